@@ -1,0 +1,146 @@
+//! The modules under a directory, and how they call each other.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use globset::GlobSet;
+
+use crate::hcl::Document;
+
+/// An index into [`Project::modules`].
+pub type ModuleId = usize;
+
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// Matched against paths relative to the directory. Such files are not edited.
+    pub exclude: Option<GlobSet>,
+    /// Directories that the settings name as roots.
+    pub roots: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Project {
+    /// Canonical.
+    pub dir: PathBuf,
+    /// The repository around `dir`, or `dir` itself. Nothing outside it is edited.
+    pub boundary: PathBuf,
+    pub modules: Vec<Module>,
+}
+
+#[derive(Debug)]
+pub struct Module {
+    /// Canonical.
+    pub dir: PathBuf,
+    pub place: Place,
+    pub is_root: bool,
+    /// Has a backend or `cloud` block.
+    pub has_backend: bool,
+    pub files: Vec<SourceFile>,
+    pub calls: Vec<Call>,
+    /// The calling module, and the index into its `calls`.
+    pub callers: Vec<(ModuleId, usize)>,
+    /// Declared providers, and those implied by a type or a provider block.
+    pub providers: Vec<Requirement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The user's own, to edit.
+    Local,
+    /// Local, but ignored, excluded or outside the repository.
+    Protected,
+    /// Downloaded by `init`.
+    Remote,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// Absolute, with symlinks resolved.
+    pub path: PathBuf,
+    /// Relative to the project's directory, with `/`.
+    pub name: String,
+    pub bytes: Arc<[u8]>,
+    /// For `.tf.json`, a read-only view in the shape of native syntax.
+    pub document: Result<Document, crate::hcl::ParseError>,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub name: String,
+    pub source: String,
+    pub version: Option<String>,
+    /// `None` if it is remote and not downloaded, or missing.
+    pub target: Option<ModuleId>,
+    /// Has `count` or `for_each`.
+    pub repeated: bool,
+    /// An index into the module's `files`.
+    pub file: usize,
+    pub line: usize,
+}
+
+#[derive(Debug)]
+pub struct Requirement {
+    pub local_name: String,
+    /// `None` where the source names no host.
+    pub host: Option<String>,
+    /// `namespace/type`, in lower case.
+    pub source: String,
+    /// From `required_providers` and from `version` in provider blocks.
+    pub constraints: Vec<Declared>,
+}
+
+#[derive(Debug)]
+pub struct Declared {
+    pub text: String,
+    pub file: usize,
+    pub line: usize,
+}
+
+impl Requirement {
+    /// Whether this is one of a pack's `addresses`.
+    pub fn is_any_of(&self, addresses: &[String]) -> bool {
+        let host = self.host.as_deref().filter(|h| !matches!(*h, "registry.terraform.io" | "registry.opentofu.org"));
+        addresses.iter().any(|address| match host {
+            None => *address == self.source,
+            Some(host) => address.split_once('/') == Some((host, &self.source)),
+        })
+    }
+}
+
+impl Project {
+    pub fn load(_dir: &Path, _options: &LoadOptions) -> std::io::Result<Self> {
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
+
+    /// `path` relative to the project's directory, with `/`; `.` for the directory itself.
+    pub fn relative(&self, path: &Path) -> String {
+        relative(&self.dir, path)
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = ModuleId> {
+        (0..self.modules.len()).filter(|&id| self.modules[id].is_root)
+    }
+
+    /// `top` and every module below it, once for each chain of call names that leads there. Cycles are cut.
+    pub fn tree(&self, top: ModuleId) -> Vec<(Vec<&str>, ModuleId)> {
+        let mut found = Vec::new();
+        let mut waiting = vec![(Vec::new(), vec![top])];
+        while let Some((names, chain)) = waiting.pop() {
+            let id = chain[chain.len() - 1];
+            for call in self.modules[id].calls.iter().rev() {
+                if let Some(target) = call.target.filter(|target| !chain.contains(target)) {
+                    waiting.push(([&names[..], &[call.name.as_str()]].concat(), [&chain[..], &[target]].concat()));
+                }
+            }
+            found.push((names, id));
+        }
+        found
+    }
+}
+
+pub fn relative(base: &Path, path: &Path) -> String {
+    let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(shared).map(|_| "..".into());
+    let parts: Vec<_> = up.chain(path.components().skip(shared).map(|c| c.as_os_str().to_string_lossy())).collect();
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}

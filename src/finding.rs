@@ -1,0 +1,57 @@
+//! What a run has to say about one place in the configuration.
+
+use serde::{Deserialize, Serialize};
+
+/// Ordered by severity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// The code was replaced by equivalent code.
+    Rewritten,
+    /// The code works, and a person should know.
+    Review,
+    /// The code will not work, or will do harm, until a person acts.
+    Manual,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Finding {
+    /// A rule's id, or `tfhop/<name>` for what no rule file is behind.
+    pub rule: String,
+    pub kind: Kind,
+    /// Relative to the directory of the run, with `/`.
+    pub file: String,
+    /// In the rewritten file, from 1.
+    pub line: usize,
+    /// The top-level block, as its module spells it.
+    pub address: String,
+    pub message: String,
+    /// The argument concerned, dotted, under its new name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guide: Option<String>,
+    /// An old default was written out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
+    /// The pinned default is the weaker security setting.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub security: bool,
+}
+
+impl Finding {
+    pub fn new(rule: &str, kind: Kind, file: &str, line: usize, address: &str, message: impl Into<String>) -> Self {
+        Self {
+            rule: rule.to_owned(),
+            kind,
+            file: file.to_owned(),
+            line,
+            address: address.to_owned(),
+            message: message.into(),
+            path: None,
+            guide: None,
+            pinned: false,
+            security: false,
+        }
+    }
+}

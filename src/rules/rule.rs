@@ -1,0 +1,267 @@
+//! Rules as the engine takes them: checked, and with one type each.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::hcl::Expr;
+
+/// Names from the top of a block down to an argument or nested block.
+pub type Path = Vec<String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Subject {
+    Resource,
+    Data,
+    Provider,
+}
+
+/// All packs of one provider that a run may need, oldest first.
+#[derive(Clone, Debug, Default)]
+pub struct Provider {
+    pub name: String,
+    /// `namespace/type`, in lower case, on either public registry; or `host/namespace/type`.
+    pub addresses: Vec<String>,
+    pub packs: Vec<Pack>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pack {
+    pub major: u64,
+    pub guide: Option<String>,
+    /// The versions that the pack was checked against, and how.
+    pub from: Option<Version>,
+    pub to: Option<Version>,
+    pub checked: Option<String>,
+    /// Empty unless the pack is embedded.
+    pub rehearsal_env: BTreeMap<String, String>,
+    /// In file order.
+    pub rules: Vec<Arc<Rule>>,
+    pub harmless: Vec<Harmless>,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// A nested rule has its parent's id, subject, type and versions.
+    pub id: String,
+    pub subject: Subject,
+    /// May hold `*`.
+    pub type_name: String,
+    /// The major of the pack that holds the rule.
+    pub major: u64,
+    pub since: Version,
+    pub deprecated: Version,
+    /// `None`: the old form never stops working.
+    pub removed: Option<Version>,
+    pub when: Option<Expr>,
+    pub note: Option<String>,
+    pub review: Option<String>,
+    pub manual: Option<String>,
+    /// A whole URL.
+    pub guide: Option<String>,
+    pub security: bool,
+    pub draft: bool,
+    pub expect: Vec<Expect>,
+    pub operation: Operation,
+}
+
+#[derive(Clone, Debug)]
+pub enum Operation {
+    /// Both `move` and `convert`.
+    Convert(Convert),
+    /// One for each listed path.
+    Remove(Remove),
+    Set(Set),
+    /// One for each listed path; an empty path is the whole block.
+    Flag(Path),
+    Relink(Relink),
+    Reshape(Reshape),
+    Retype(Retype),
+    Extract(Extract),
+}
+
+#[derive(Clone, Debug)]
+pub struct Convert {
+    pub from: Path,
+    /// Equal to `from` for a change in place.
+    pub to: Path,
+    pub value: Conversion,
+    pub read: Option<Expr>,
+    pub default: Option<Expr>,
+    pub becomes: Option<Collection>,
+    pub with: Vec<String>,
+    pub keep: bool,
+    pub both: Both,
+    pub alternatives: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Conversion {
+    /// A `move`, or a `convert` of references alone.
+    Same,
+    Value(Expr),
+    Table(BTreeMap<String, String>),
+    Cases(Vec<String>),
+}
+
+/// What to do where the old and the new argument are both set.
+#[derive(Clone, Debug)]
+pub enum Both {
+    PreferNew,
+    PreferOld,
+    Combine(Expr),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collection {
+    Set,
+    List,
+}
+
+#[derive(Clone, Debug)]
+pub struct Remove {
+    pub path: Path,
+    pub read: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Set {
+    pub path: Path,
+    pub value: SetValue,
+    pub pin: bool,
+    pub create: bool,
+    pub alternatives: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub enum SetValue {
+    Value(Expr),
+    Block,
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Relink {
+    pub from: Path,
+    pub to: Path,
+    /// Type and attribute.
+    pub sources: Vec<(String, String)>,
+    pub take: String,
+    pub with: Vec<String>,
+    pub otherwise: Option<Expr>,
+    pub read: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reshape {
+    pub from: Path,
+    pub to: Path,
+    pub shape: Shape,
+    pub read: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Object {
+        value: Option<Expr>,
+    },
+    List {
+        value: Option<Expr>,
+    },
+    Map {
+        key: Expr,
+        value: Expr,
+    },
+    Flag,
+    /// Fields in the order written.
+    Blocks {
+        fields: Vec<(String, Expr)>,
+    },
+    Block {
+        fields: Vec<(String, Expr)>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Retype {
+    pub to: String,
+    /// The rules of `use`, then of `then`.
+    pub then: Vec<Arc<Rule>>,
+    pub state: Handover,
+    pub import_id: Expr,
+    pub config_id: Option<Expr>,
+}
+
+/// How an object in state gets from the old type to the new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Handover {
+    Import,
+    Moved,
+    Type,
+}
+
+#[derive(Clone, Debug)]
+pub struct Extract {
+    pub names: Vec<String>,
+    pub to: String,
+    /// The new argument and the parent's attribute, in the order written.
+    pub link: Vec<(String, String)>,
+    pub then: Vec<Arc<Rule>>,
+    pub import_id: Expr,
+    pub exists: Option<Expr>,
+    pub reads: Vec<String>,
+}
+
+/// A difference that the first plan after the upgrade is bound to show.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Expect {
+    /// Dotted, without indexes, in the resulting resource.
+    pub path: String,
+    pub reason: String,
+    /// The apply will set a secret that import cannot read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub credential: bool,
+}
+
+/// One for each listed type and path.
+#[derive(Clone, Debug)]
+pub struct Harmless {
+    pub subject: Subject,
+    /// May hold `*`.
+    pub type_name: String,
+    /// Empty: every change of the type.
+    pub path: Path,
+    pub reason: String,
+}
+
+/// One row of `changes.tsv`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub subject: Subject,
+    pub type_name: String,
+    /// Empty for the type itself.
+    pub path: Path,
+    pub kind: ChangeKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    Removed,
+    Required,
+    ReadOnly,
+    /// Spelled as Terraform does (`list(string)`); nested blocks are `list(block)`, `set(block)` and `block`.
+    Type {
+        old: String,
+        new: String,
+    },
+    /// As HCL literals.
+    Default {
+        old: String,
+        new: String,
+    },
+}
