@@ -8,3 +8,4 @@ mod finding;
 mod hcl;
 mod rewrite;
 mod rules;
+mod text;
