@@ -1,0 +1,3 @@
+//! Tests with real Terraform and real providers. Each is `#[ignore]`d, and `tests/run` runs them.
+
+mod support;
