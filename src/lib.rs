@@ -3,9 +3,15 @@
 //! The command line is the product's interface; this library only serves the binary.
 #![allow(dead_code, unused_imports)]
 
+mod cli;
 mod config;
+mod error;
 mod finding;
 mod hcl;
+mod progress;
+mod report;
 mod rewrite;
 mod rules;
 mod text;
+
+pub use cli::main;

@@ -1,5 +1,7 @@
 //! Modules, calls, roots, constraints and the lock file. Knows nothing of rules.
 
+pub mod constraint;
 mod project;
+pub mod settings;
 
 pub use project::*;

@@ -1,0 +1,109 @@
+//! Arguments, one file per command, and the exit status. Holds no logic.
+//!
+//! A command's file has a clap `Args`, whose doc comment is its help, and `run(args, &Progress) -> Result<Status>`.
+
+mod completions;
+mod man;
+mod options;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Result, Status};
+use crate::progress::{Progress, Verbosity};
+use crate::text::printable;
+
+/// Parsing and rewriting recurse as deep as the code nests, and platforms differ in what a thread gets.
+const STACK_BYTES: usize = 8 << 20;
+
+#[derive(Parser, Debug)]
+#[command(name = "tfhop", version, about, max_term_width = 110)]
+#[command(after_help = "\
+Examples:
+  tfhop status                                       What is behind, and what each hop would take
+  tfhop upgrade --provider NAME --to 4 --dry-run     Rehearse an upgrade and write nothing
+  tfhop upgrade --provider NAME --to 4 --report upgrade.md
+
+Exit status:
+  0  done; verified, unless told not to
+  1  error; nothing was written
+  2  a person is needed: a manual finding, a changed plan, or verification that failed
+  3  the plan destroys or replaces something")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print no progress
+    #[arg(long, short, global = true, conflicts_with = "verbose", help_heading = "Output")]
+    quiet: bool,
+    /// Print every command that is run, and every finding
+    #[arg(long, short, global = true, help_heading = "Output")]
+    verbose: bool,
+}
+
+#[derive(Subcommand, Debug)]
+enum Command {
+    Completions(completions::Args),
+    Man(man::Args),
+}
+
+fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
+    let _ = progress;
+    match command {
+        Command::Completions(args) => completions::run(args),
+        Command::Man(args) => man::run(args),
+    }
+}
+
+/// Runs the command line and gives its exit status.
+pub fn main() -> ExitCode {
+    let status = match Cli::try_parse() {
+        Ok(cli) => run(cli).unwrap_or_else(|error| {
+            complain(&error);
+            Status::Error
+        }),
+        Err(usage) => {
+            _ = usage.print();
+            // clap's own status for a usage error is 2, which here means that a person is needed.
+            if usage.use_stderr() { Status::Error } else { Status::Done }
+        }
+    };
+    ExitCode::from(status as u8)
+}
+
+fn run(cli: Cli) -> Result<Status> {
+    let progress = Progress::new(match (cli.quiet, cli.verbose) {
+        (true, _) => Verbosity::Quiet,
+        (_, true) => Verbosity::Verbose,
+        _ => Verbosity::Normal,
+    });
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || dispatch(cli.command, &progress))?;
+    worker.join().unwrap_or_else(|_| Err(Error::new("tfhop has a bug").hint("Please report the message above.")))
+}
+
+fn complain(error: &Error) {
+    let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
+    let mut stderr = anstream::stderr();
+    _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&error.message));
+    if let Some(hint) = &error.hint {
+        _ = writeln!(stderr, "{bold}help{bold:#}: {}", printable(hint));
+    }
+}
+
+/// Writes to stdout. Colours are dropped off a terminal and under `NO_COLOR`, and a reader that has left is no error.
+fn print(text: &str) -> Result<()> {
+    fn write(mut stream: impl Write, text: &str) -> std::io::Result<()> {
+        stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+    }
+    let written =
+        if text.contains('\x1b') { write(anstream::stdout(), text) } else { write(std::io::stdout().lock(), text) };
+    match written {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::from(error).context("cannot write to stdout"))
+        }
+        _ => Ok(()),
+    }
+}

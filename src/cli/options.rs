@@ -1,0 +1,114 @@
+//! Options that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+
+use crate::config::settings::{Overrides, Settings};
+use crate::config::{LoadOptions, Project};
+use crate::error::{Error, Result, Status};
+use crate::report::{self, Format, Report};
+
+#[derive(Args, Clone, Debug)]
+pub struct ProjectOptions {
+    /// The directory that holds the configuration; modules and roots below it are found
+    #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
+    pub dir: PathBuf,
+    /// Leave files and directories that match this glob alone
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Terraform")]
+pub struct TerraformOptions {
+    /// A variable file, looked for here and then in each root
+    #[arg(long, value_name = "FILE")]
+    pub var_file: Vec<PathBuf>,
+    /// A variable's value
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub var: Vec<String>,
+    /// A backend setting or a file of them, as for `terraform init`
+    #[arg(long, value_name = "KEY=VALUE|FILE")]
+    pub backend_config: Vec<String>,
+    /// A workspace to work on, instead of the selected one
+    #[arg(long, value_name = "NAME")]
+    pub workspace: Vec<String>,
+    /// The terraform or tofu binary [default: the first of the two on PATH]
+    #[arg(long, value_name = "PATH", env = "TFHOP_TERRAFORM", value_hint = ValueHint::ExecutablePath)]
+    pub terraform: Option<PathBuf>,
+    /// How many roots to work on at once [default: the number of cores, at most 4]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// What to print on stdout
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Also write the report to this file: .md, .html, .sarif, .json or .txt
+    #[arg(long, value_name = "FILE", value_parser = report_file)]
+    pub report: Vec<(PathBuf, Format)>,
+}
+
+impl ProjectOptions {
+    pub fn load(&self) -> Result<(Project, Settings)> {
+        let settings = Settings::load(&self.dir)?;
+        let dir = dunce::canonicalize(&self.dir).map_err(|error| Error::io("open", &self.dir, error))?;
+        let options = LoadOptions { exclude: settings.exclusions(&dir, &self.exclude)?, roots: settings.root_dirs()? };
+        let project = Project::load(&dir, &options).map_err(|error| Error::io("read", &self.dir, error))?;
+        Ok((project, settings))
+    }
+}
+
+impl TerraformOptions {
+    /// For [`Settings::deployments`].
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            var_files: self.var_file.clone(),
+            vars: self.var.clone(),
+            backend_config: self.backend_config.clone(),
+            workspaces: self.workspace.clone(),
+            terraform: self.terraform.clone(),
+        }
+    }
+
+    pub fn jobs(&self, settings: &Settings) -> usize {
+        // Each root runs two plans at once, and a provider can take a gigabyte.
+        let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
+        self.jobs.or(settings.jobs).map_or_else(cores, NonZeroUsize::get)
+    }
+}
+
+impl OutputOptions {
+    /// Prints the report, writes its files, and gives the exit status that it calls for.
+    pub fn emit(&self, report: &Report) -> Result<Status> {
+        super::print(&report::render(report, self.format)?)?;
+        for (path, format) in &self.report {
+            std::fs::write(path, report::render(report, *format)?).map_err(|error| Error::io("write", path, error))?;
+        }
+        Ok(report.status())
+    }
+}
+
+/// Checked before the run, so that a mistyped name costs no plan.
+fn report_file(text: &str) -> Result<(PathBuf, Format), String> {
+    let name = text.to_lowercase();
+    let format = match name.rsplit_once('.').map(|(_, extension)| extension) {
+        _ if name.ends_with(".sarif.json") => Format::Sarif,
+        Some("md" | "markdown") => Format::Markdown,
+        Some("html" | "htm") => Format::Html,
+        Some("sarif") => Format::Sarif,
+        Some("json") => Format::Json,
+        Some("txt") => Format::Text,
+        _ => return Err("the extension chooses the format: .md, .html, .sarif, .json or .txt".to_owned()),
+    };
+    let path = Path::new(text);
+    if path.is_dir() {
+        return Err("it is a directory".to_owned());
+    }
+    Ok((path.to_owned(), format))
+}
