@@ -12,6 +12,7 @@ mod progress;
 mod report;
 mod rewrite;
 mod rules;
+mod terraform;
 mod text;
 
 pub use cli::main;

@@ -1,0 +1,256 @@
+//! A root's real state, reached from a private directory that holds only the backend. That needs no provider, and
+//! works whatever the root's lock file and `.terraform` look like.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde_json::{Value, json};
+
+use super::declaration::{Settings, read_settings};
+use super::{
+    DEFAULT_WORKSPACE, Declaration, Error, Initialised, Options, Scratch, Secrets, Session, State, Terraform, Variable,
+    json,
+};
+
+const NO_ARGUMENTS: &[&str] = &[];
+
+#[derive(Debug)]
+pub struct Pulled {
+    /// As the backend gave them, for a backup.
+    pub bytes: Vec<u8>,
+    pub state: State,
+}
+
+#[derive(Debug)]
+pub struct Backend {
+    pub declaration: Declaration,
+    /// The one that the user's own `terraform plan` would use.
+    pub selected_workspace: String,
+    root: PathBuf,
+    /// The declaration's settings under those of `-backend-config`.
+    settings: Settings,
+    session: Session,
+    scratch: Scratch,
+    /// Set once `init` has run: whether it kept the settings of the user's earlier `init`.
+    initialised: OnceLock<bool>,
+    workspaces: OnceLock<Vec<String>>,
+}
+
+impl Backend {
+    /// Runs nothing yet. `label` names the root in progress messages.
+    pub fn open(terraform: &Terraform, options: &Options, root: &Path, label: &str) -> Result<Self, Error> {
+        let declaration = Declaration::read(root, terraform.flavor)?;
+        let (given, data_dir) = (options.all_backend_config(), options.data_dir(root));
+        let stored = Initialised::read(&data_dir).filter(|stored| stored.kind == declaration.kind && given.is_empty());
+        let mut settings = stored.map(|stored| stored.config).unwrap_or_default();
+        settings.extend(declaration.settings.clone());
+        for entry in &given {
+            match entry.split_once('=') {
+                Some((key, value)) => settings.extend([(key.to_owned(), value.into())]),
+                None => settings.extend(read_settings(&root.join(entry))?),
+            }
+        }
+
+        let scratch = Scratch::new()?;
+        let mut session = Session::new(terraform, options, label, scratch.path());
+        session.cwd = root.to_owned();
+        settings.iter().for_each(|(key, value)| session.secrets.add_named(key, value));
+        let on_disk = || Some(fs::read_to_string(data_dir.join("environment")).ok()?.trim().to_owned());
+        let selected = options.env_var("TF_WORKSPACE").or_else(on_disk).filter(|name| !name.is_empty());
+        Ok(Self {
+            declaration,
+            selected_workspace: selected.unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned()),
+            root: root.to_owned(),
+            settings,
+            session,
+            scratch,
+            initialised: OnceLock::new(),
+            workspaces: OnceLock::new(),
+        })
+    }
+
+    /// Those among the backend's settings.
+    pub fn secrets(&self) -> &Secrets {
+        &self.session.secrets
+    }
+
+    /// Where the local backend keeps a workspace's state; `None` for any other backend.
+    pub fn local_file(&self, workspace: &str) -> Option<PathBuf> {
+        self.is_local().then(|| match workspace {
+            DEFAULT_WORKSPACE => self.local_setting("path", "terraform.tfstate"),
+            name => self.local_workspaces().join(name).join("terraform.tfstate"),
+        })
+    }
+
+    pub fn workspaces(&self) -> Result<&[String], Error> {
+        if let Some(known) = self.workspaces.get() {
+            return Ok(known);
+        }
+        let mut names = Vec::new();
+        if self.is_local() {
+            let entries = fs::read_dir(self.local_workspaces()).into_iter().flatten().flatten();
+            names.extend(entries.filter(|e| e.path().is_dir()).filter_map(|e| e.file_name().into_string().ok()));
+            names.sort();
+            names.insert(0, DEFAULT_WORKSPACE.to_owned());
+        } else {
+            let output = self.ready(&self.selected_workspace)?.attempt("workspace list", NO_ARGUMENTS)?;
+            if output.success {
+                let listed = String::from_utf8_lossy(&output.stdout);
+                let lines = listed.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
+                names.extend(lines.map(|name| name.trim().to_owned()));
+            } else if output.stderr.contains("not supported") {
+                names.push(DEFAULT_WORKSPACE.to_owned());
+            } else {
+                return Err(self.session.failure("workspace list", &output));
+            }
+        }
+        Ok(self.workspaces.get_or_init(|| names))
+    }
+
+    /// Only reads, and takes no lock. `None` if the workspace has no state yet.
+    pub fn pull(&self, workspace: &str) -> Result<Option<Pulled>, Error> {
+        self.require(workspace)?;
+        let (bytes, what) = match self.local_file(workspace) {
+            Some(path) if !path.exists() => return Ok(None),
+            Some(path) => (json::read(&path)?, path.display().to_string()),
+            None => {
+                let session = self.ready(workspace)?;
+                (session.run("state pull", NO_ARGUMENTS)?, format!("the state of workspace `{workspace}`"))
+            }
+        };
+        if bytes.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        let state = State::parse(&bytes, &what)?;
+        // Some backends answer for a missing state with an empty one that has no lineage.
+        Ok((!state.lineage.is_empty() || !state.resources.is_empty()).then_some(Pulled { bytes, state }))
+    }
+
+    /// Under the backend's lock. Without `force`, Terraform refuses another lineage, a lower serial, and other
+    /// content at the same serial.
+    pub fn push(&self, workspace: &str, state: &[u8], force: bool) -> Result<(), Error> {
+        self.require(workspace)?;
+        let file = self.scratch.write("pushed.json", state)?.display().to_string();
+        let arguments = if force { vec!["-force", &file] } else { vec![file.as_str()] };
+        self.ready(workspace)?.run("state push", &arguments).map(drop)
+    }
+
+    /// What a fresh `init` with the given settings stores, or `None` if the user's `.terraform` is what `init` kept.
+    pub fn fresh_settings(&self) -> Result<Option<Initialised>, Error> {
+        let session = self.ready(&self.selected_workspace)?;
+        Ok(Initialised::read(&session.data_dir).filter(|_| self.initialised.get() == Some(&false)))
+    }
+
+    fn is_local(&self) -> bool {
+        self.declaration.kind == "local"
+    }
+
+    fn local_setting(&self, key: &str, default: &str) -> PathBuf {
+        self.root.join(self.settings.get(key).and_then(Value::as_str).unwrap_or(default))
+    }
+
+    fn local_workspaces(&self) -> PathBuf {
+        self.local_setting("workspace_dir", "terraform.tfstate.d")
+    }
+
+    /// Several backends create a workspace that is merely asked for.
+    fn require(&self, workspace: &str) -> Result<(), Error> {
+        if workspace == DEFAULT_WORKSPACE || self.workspaces()?.iter().any(|known| known == workspace) {
+            return Ok(());
+        }
+        Err(Error::NoWorkspace { name: workspace.to_owned(), known: self.workspaces()?.to_vec() })
+    }
+
+    /// A session on the initialised backend.
+    fn ready(&self, workspace: &str) -> Result<Session, Error> {
+        if self.initialised.get().is_none() {
+            let kept = self.init()?;
+            self.initialised.get_or_init(|| kept);
+        }
+        Ok(Session { workspace: workspace.to_owned(), ..self.session.clone() })
+    }
+
+    fn init(&self) -> Result<bool, Error> {
+        let mut session = self.session.clone();
+        // These two may have no default workspace.
+        if matches!(self.declaration.kind.as_str(), "cloud" | "remote") {
+            session.workspace.clone_from(&self.selected_workspace);
+        }
+        let arguments = self.prepare()?;
+
+        // Without flags, Terraform keeps the settings of the last `init` as long as the block is unchanged.
+        let stored = session.options.data_dir(&self.root);
+        let reusable = Initialised::read(&stored).is_some_and(|stored| stored.kind == self.declaration.kind);
+        if reusable && !self.is_local() && !arguments.iter().any(|argument| argument.starts_with("-backend-config")) {
+            let (from, copy) = (stored.join(Initialised::FILE), session.data_dir.join(Initialised::FILE));
+            self.scratch.write(&copy, fs::read(&from).map_err(Error::at(&from))?)?;
+            match init_backend(&session, &arguments) {
+                Err(Error::Failed { .. }) => fs::remove_file(&copy).map_err(Error::at(&copy))?,
+                result => return result.map(|()| true),
+            }
+        }
+        init_backend(&session, &arguments).map(|()| false)
+    }
+
+    /// Writes the private directory's files, and returns the arguments for `init`.
+    fn prepare(&self) -> Result<Vec<String>, Error> {
+        let options = &self.session.options;
+        let no_providers = self.scratch.write("no-providers/.keep", "")?.with_file_name("");
+        let mut arguments = ["-input=false", "-no-color"].map(String::from).to_vec();
+        arguments.push(format!("-plugin-dir={}", no_providers.display()));
+        if self.is_local() {
+            let local = json!({ "path": self.local_file(DEFAULT_WORKSPACE), "workspace_dir": self.local_workspaces() });
+            self.scratch
+                .write("backend.tf.json", json!({ "terraform": { "backend": { "local": local } } }).to_string())?;
+            return Ok(arguments);
+        }
+        for (name, content) in &self.declaration.files {
+            self.scratch.write(name, content)?;
+        }
+        for entry in options.all_backend_config() {
+            let entry = if entry.contains('=') { entry } else { self.root.join(entry).display().to_string() };
+            arguments.push(format!("-backend-config={entry}"));
+        }
+        // A key file that is named relative to the root is not there in the private directory.
+        for (key, value) in &self.settings {
+            let names_file = ["_file", "_path", "_bundle", "credentials"].iter().any(|ending| key.ends_with(ending));
+            let file = value.as_str().filter(|path| names_file && Path::new(path).is_relative());
+            if let Some(file) = file.map(|path| self.root.join(path)).filter(|path| path.is_file()) {
+                arguments.push(format!("-backend-config={key}={}", file.display()));
+            }
+        }
+        if self.declaration.uses_variables() {
+            self.copy_variables()?;
+        }
+        Ok(arguments)
+    }
+
+    /// As files that every command loads by itself, in the order of their precedence.
+    fn copy_variables(&self) -> Result<(), Error> {
+        for (at, variable) in self.session.options.effective_variables(&self.root).into_iter().enumerate() {
+            let (content, json) = match variable {
+                Variable::File(path) => {
+                    (fs::read(&path).map_err(Error::at(&path))?, path.extension().is_some_and(|end| end == "json"))
+                }
+                Variable::Value(pair) => {
+                    let (name, value) = pair.split_once('=').unwrap_or((&pair, ""));
+                    (json!({ name: value }).to_string().into_bytes(), true)
+                }
+            };
+            self.scratch.write(format!("{at:04}.auto.tfvars{}", if json { ".json" } else { "" }), content)?;
+        }
+        Ok(())
+    }
+}
+
+/// Once the backend is set up, `init` goes on to install the providers that the state names. It is given none to
+/// find, so that step's failure is no failure here.
+fn init_backend(session: &Session, arguments: &[String]) -> Result<(), Error> {
+    let output = session.attempt("init", arguments)?;
+    let only_providers = ["Failed to query available provider packages", "Invalid legacy provider address"];
+    if output.success || only_providers.iter().any(|summary| output.stderr.contains(summary)) {
+        return Ok(());
+    }
+    Err(session.failure("init", &output))
+}

@@ -1,0 +1,192 @@
+//! A root's backend: as its code declares it, and as an earlier `init` left it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use hcl_edit::Span;
+use hcl_edit::expr::Expression;
+use hcl_edit::structure::Body;
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Error, Flavor};
+
+/// `Value::Null` stands for a value that is no plain literal.
+pub type Settings = BTreeMap<String, Value>;
+
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// The backend's type, or `cloud`. A root that declares none has `local`.
+    pub kind: String,
+    pub settings: Settings,
+    /// The name and content of files that declare this backend and no resource.
+    pub(super) files: Vec<(&'static str, String)>,
+}
+
+/// What `init` stored in a data directory. Its `config` holds secrets in clear.
+#[derive(Clone, Deserialize)]
+pub struct Initialised {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub config: Settings,
+}
+
+impl Initialised {
+    pub const FILE: &str = "terraform.tfstate";
+
+    pub fn read(data_dir: &Path) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Stored {
+            backend: Initialised,
+        }
+        let stored: Stored = serde_json::from_slice(&fs::read(data_dir.join(Self::FILE)).ok()?).ok()?;
+        Some(stored.backend)
+    }
+}
+
+impl Declaration {
+    pub fn read(root: &Path, flavor: Flavor) -> Result<Self, Error> {
+        static LIKELY: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"\bbackend\b\s*["\w/]|\bcloud"?\s*[{:]"#).unwrap());
+        let mut found = Self { kind: "local".to_owned(), settings: Settings::new(), files: Vec::new() };
+        let paths = configuration_files(root, flavor)?;
+        for path in &paths {
+            let text = read_text(path)?;
+            if LIKELY.is_match(&text) {
+                let declared =
+                    if is_json(path) { from_json(path, &text)? } else { from_native(&parse(path, &text)?, &text) };
+                found = declared.unwrap_or(found);
+            }
+        }
+        // OpenTofu lets a backend refer to variables and locals.
+        if flavor == Flavor::OpenTofu && found.settings.values().any(Value::is_null) {
+            let mut values = String::new();
+            for path in paths.iter().filter(|path| !is_json(path) && !is_override(path)) {
+                let text = read_text(path)?;
+                let body = parse(path, &text)?;
+                let blocks = body.get_blocks("variable").chain(body.get_blocks("locals"));
+                values.extend(blocks.filter_map(Span::span).map(|span| format!("{}\n", &text[span])));
+            }
+            found.files.push(("values.tf", values));
+        }
+        Ok(found)
+    }
+
+    pub(super) fn uses_variables(&self) -> bool {
+        self.files.len() > 1
+    }
+}
+
+/// The files of a module that this binary reads, overrides last.
+pub fn configuration_files(dir: &Path, flavor: Flavor) -> Result<Vec<PathBuf>, Error> {
+    let entries = fs::read_dir(dir).map_err(Error::at(dir))?;
+    let names: Vec<String> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    let is_read = |name: &&String| {
+        let (name, json) = name.strip_suffix(".json").map_or((name.as_str(), ""), |native| (native, ".json"));
+        match (name.rsplit_once('.'), flavor) {
+            (Some((_, "tf")), Flavor::Terraform) | (Some((_, "tofu")), Flavor::OpenTofu) => true,
+            (Some((stem, "tf")), Flavor::OpenTofu) => !dir.join(format!("{stem}.tofu{json}")).exists(),
+            _ => false,
+        }
+    };
+    let visible = names.iter().filter(|name| !name.starts_with('.'));
+    let mut paths: Vec<_> = visible.filter(is_read).map(|name| dir.join(name)).filter(|path| path.is_file()).collect();
+    paths.sort_by_cached_key(|path| (is_override(path), path.clone()));
+    Ok(paths)
+}
+
+fn is_override(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
+/// The top-level arguments of a variables file or a `-backend-config` file.
+pub fn read_settings(path: &Path) -> Result<Settings, Error> {
+    let text = read_text(path)?;
+    if is_json(path) {
+        return super::json::parse(text.as_bytes(), &path.display().to_string());
+    }
+    Ok(settings(&parse(path, &text)?))
+}
+
+fn read_text(path: &Path) -> Result<String, Error> {
+    let bytes = fs::read(path).map_err(Error::at(path))?;
+    Ok(crate::text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes)).replace("\r\n", "\n"))
+}
+
+fn parse(path: &Path, text: &str) -> Result<Body, Error> {
+    hcl_edit::parser::parse_body(text).map_err(|error| {
+        Error::unusable(format!("{}:{}", path.display(), error.location().line()), "is not valid HCL. Correct it")
+    })
+}
+
+fn from_native(body: &Body, text: &str) -> Option<Declaration> {
+    let mut blocks = body.get_blocks("terraform").flat_map(|block| block.body.blocks());
+    let block = blocks.find(|block| block.has_ident("backend") || block.has_ident("cloud"))?;
+    Some(Declaration {
+        kind: block.labels.first().map_or("cloud", |label| label.as_str()).to_owned(),
+        settings: settings(&block.body),
+        files: vec![("backend.tf", format!("terraform {{\n{}\n}}\n", &text[block.span()?]))],
+    })
+}
+
+fn settings(body: &Body) -> Settings {
+    fn literal(expression: &Expression) -> Value {
+        match expression {
+            Expression::String(text) => text.as_str().into(),
+            Expression::Bool(flag) => (*flag.value()).into(),
+            Expression::Number(number) => number.as_i64().map_or(Value::Null, Value::from),
+            Expression::Array(items) => items.iter().map(literal).collect(),
+            _ => Value::Null,
+        }
+    }
+    body.attributes().map(|attribute| (attribute.key.to_string(), literal(&attribute.value))).collect()
+}
+
+fn from_json(path: &Path, text: &str) -> Result<Option<Declaration>, Error> {
+    /// Wherever JSON syntax takes an object, it takes a list of them too.
+    fn objects(value: &Value) -> impl Iterator<Item = &serde_json::Map<String, Value>> {
+        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_object)
+    }
+    let file: Value = super::json::parse(text.as_bytes(), &path.display().to_string())?;
+    let mut blocks = objects(&file).filter_map(|file| file.get("terraform")).flat_map(objects).flatten();
+    Ok(blocks.find_map(|(name, block)| {
+        let (kind, body) = match name.as_str() {
+            "backend" => objects(block).flatten().next()?,
+            "cloud" => (name, block),
+            _ => return None,
+        };
+        Some(Declaration {
+            kind: kind.clone(),
+            settings: objects(body).flatten().map(|(key, value)| (key.clone(), value.clone())).collect(),
+            files: vec![("backend.tf.json", json!({ "terraform": { name: block } }).to_string())],
+        })
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::terraform::Scratch;
+
+    #[test]
+    fn an_override_wins_and_each_binary_reads_its_own_files() {
+        let root = Scratch::new().unwrap();
+        let kind = |flavor| Declaration::read(root.path(), flavor).unwrap().kind;
+        assert_eq!(kind(Flavor::Terraform), "local");
+        root.write("z.tf", "\u{feff}terraform {\r\n  backend \"s3\" {\r\n    key = \"k\"\r\n  }\r\n}\r\n").unwrap();
+        root.write("z.tofu", "terraform {\n  cloud {}\n}\n").unwrap();
+        assert_eq!([kind(Flavor::Terraform), kind(Flavor::OpenTofu)], ["s3", "cloud"]);
+        root.write("a_override.tf.json", r#"{"terraform": [{"backend": {"http": {"address": "x"}}}]}"#).unwrap();
+        let declared = Declaration::read(root.path(), Flavor::Terraform).unwrap();
+        assert_eq!((declared.kind.as_str(), &declared.settings["address"]), ("http", &json!("x")));
+    }
+}

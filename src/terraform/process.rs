@@ -1,0 +1,100 @@
+//! One child process, with a time limit, a size limit and a graceful stop.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use super::{Error, interrupt, json};
+
+/// How long Terraform gets to release its lock after Ctrl-C. A second Ctrl-C cuts it short.
+const GRACE: Duration = Duration::from_secs(60);
+/// A process that has outrun its limit is unlikely to answer at all.
+const GRACE_WHEN_HUNG: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(10);
+
+#[derive(Debug)]
+pub struct Output {
+    pub success: bool,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+/// `name` stands for the command in errors; the real arguments may hold secrets.
+pub fn run(mut command: Command, name: &str, limit: Duration) -> Result<Output, Error> {
+    let _guard = interrupt::Guard::hold();
+    interrupt::check()?;
+    let failed = |source| Error::Start { command: name.to_owned(), source };
+
+    // Nameless files, not pipes: a provider that outlives Terraform would keep a pipe open.
+    let (mut stdout, mut stderr) = (tempfile::tempfile().map_err(failed)?, tempfile::tempfile().map_err(failed)?);
+    command.stdin(Stdio::null());
+    command.stdout(stdout.try_clone().map_err(failed)?).stderr(stderr.try_clone().map_err(failed)?);
+    // In its own group Terraform gets one interrupt, ours. A second would make it exit without unlocking.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child = command.spawn().map_err(failed)?;
+
+    let status = wait(&mut child, name, limit, [&stdout, &stderr])?;
+    let stderr = String::from_utf8_lossy(&contents(&mut stderr).map_err(failed)?).into_owned();
+    Ok(Output { success: status.success(), stdout: contents(&mut stdout).map_err(failed)?, stderr })
+}
+
+fn wait(child: &mut Child, name: &str, limit: Duration, outputs: [&File; 2]) -> Result<ExitStatus, Error> {
+    let started = Instant::now();
+    loop {
+        let status = child.try_wait().map_err(|source| Error::Start { command: name.to_owned(), source })?;
+        let (error, grace) = if interrupt::received() > 0 {
+            (Error::Interrupted, GRACE)
+        } else if outputs.iter().any(|file| file.metadata().is_ok_and(|data| data.len() > json::MAX_BYTES)) {
+            (json::too_large(&format!("the output of `{name}`")), Duration::ZERO)
+        } else if let Some(status) = status {
+            return Ok(status);
+        } else if started.elapsed() > limit {
+            (Error::TimedOut { command: name.to_owned(), seconds: limit.as_secs() }, GRACE_WHEN_HUNG)
+        } else {
+            std::thread::sleep(POLL);
+            continue;
+        };
+        if status.is_none() {
+            stop(child, grace);
+        }
+        return Err(error);
+    }
+}
+
+fn stop(child: &mut Child, grace: Duration) {
+    signal(child, false);
+    let asked = Instant::now();
+    while matches!(child.try_wait(), Ok(None)) {
+        if asked.elapsed() > grace || interrupt::received() > 1 {
+            signal(child, true);
+            let _ = child.wait();
+            return;
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+#[cfg(unix)]
+fn signal(child: &mut Child, kill: bool) {
+    use nix::sys::signal::{Signal, killpg};
+    if let Ok(group) = i32::try_from(child.id()) {
+        let _ = killpg(nix::unistd::Pid::from_raw(group), if kill { Signal::SIGKILL } else { Signal::SIGINT });
+    }
+}
+
+/// The console has already passed Ctrl-C on to the child.
+#[cfg(not(unix))]
+fn signal(child: &mut Child, kill: bool) {
+    if kill {
+        let _ = child.kill();
+    }
+}
+
+fn contents(file: &mut File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
