@@ -1,22 +1,31 @@
 //! HCL text, parsing, edits and layout. Knows nothing of Terraform.
+//!
+//! hcl-edit parses; its spans then cut the original text into a tree of slices. Printing joins the slices, so what no
+//! edit touched comes back byte for byte.
 
-#[derive(Clone, Debug)]
-pub struct Expr(String);
-#[derive(Clone, Debug)]
-pub struct Document;
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct ParseError {
-    pub line: usize,
-    pub column: usize,
-    pub message: String,
-}
+mod body;
+mod build;
+mod document;
+mod expr;
+mod fold;
+mod functions;
+mod layout;
+mod lexer;
+mod mask;
+mod parse;
+mod print;
+mod simplify;
+mod text;
+mod value;
 
-impl Expr {
-    pub fn parse(text: &str) -> Result<Self, ParseError> {
-        Ok(Self(text.to_owned()))
-    }
-    pub fn text(&self) -> &str {
-        &self.0
-    }
-}
+pub use body::{Block, Body, Item, ItemId, Node};
+pub use build::Entry;
+pub use document::{Document, Rendered, Replacements};
+pub use expr::{Expr, ForClause, Kind, Operator};
+pub use fold::{Environment, evaluate, instantiate, substitute};
+pub use layout::format;
+pub use lexer::{comments, is_identifier};
+pub use parse::ParseError;
+pub use simplify::simplify;
+pub use text::Text;
+pub use value::quote;

@@ -1,0 +1,342 @@
+//! Bodies, blocks and attributes, each with the comments and spacing around it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::expr::Expr;
+use super::lexer::comments;
+use super::text::{Text, count_lines};
+
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub items: Vec<Item>,
+    /// The whole lines after the last item.
+    pub(super) tail: Text,
+}
+
+/// Follows an item through edits, so that its final line can be asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ItemId(u64);
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub id: ItemId,
+    /// The blank and comment lines above.
+    pub(super) lead: Text,
+    pub(super) indent: Text,
+    pub node: Node,
+    /// The rest of the last line, with its end.
+    pub(super) trail: Text,
+    /// New or moved, so the printer lays it out.
+    pub(super) fresh: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Node {
+    Attribute { name: Text, equals: Text, value: Expr },
+    Block(Box<Block>),
+    /// Where an item stood. Its lead holds the comments that stayed.
+    Gone,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// From the type to the opening brace.
+    pub(super) header: Text,
+    pub(super) ident: Text,
+    pub(super) labels: Vec<Text>,
+    /// The rest of the header's line; empty in a one-line block.
+    pub(super) open: Text,
+    pub body: Body,
+    /// What stands before the closing brace on its line.
+    pub(super) close: Text,
+}
+
+impl ItemId {
+    const FIRST_NEW: u64 = 1 << 32;
+
+    pub fn at(offset: usize) -> Self {
+        Self(offset as u64)
+    }
+
+    fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(ItemId::FIRST_NEW);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Where the item starts in the parsed source, if it comes from there.
+    pub fn offset(self) -> Option<usize> {
+        (self.0 < Self::FIRST_NEW).then_some(self.0 as usize)
+    }
+}
+
+impl Item {
+    fn new(node: Node) -> Self {
+        Self { id: ItemId::new(), lead: Text::default(), indent: Text::default(), node, trail: Text::default(), fresh: true }
+    }
+
+    pub fn attribute(name: &str, value: &Expr) -> Self {
+        Self::new(Node::Attribute { name: name.into(), equals: " = ".into(), value: value.standalone() })
+    }
+
+    pub fn block(ident: &str, labels: &[&str], items: Vec<Item>) -> Self {
+        let mut block = Block {
+            header: Text::default(),
+            ident: Text::default(),
+            labels: Vec::new(),
+            open: Text::default(),
+            body: Body { items, tail: Text::default() },
+            close: Text::default(),
+        };
+        block.set_header(ident, labels);
+        Self::new(Node::Block(Box::new(block)))
+    }
+
+    /// An attribute's name or a block's type; empty where an item is gone.
+    pub fn name(&self) -> &str {
+        match &self.node {
+            Node::Attribute { name, .. } => name,
+            Node::Block(block) => &block.ident,
+            Node::Gone => "",
+        }
+    }
+
+    pub fn value(&self) -> Option<&Expr> {
+        if let Node::Attribute { value, .. } = &self.node { Some(value) } else { None }
+    }
+
+    pub fn as_block(&self) -> Option<&Block> {
+        if let Node::Block(block) = &self.node { Some(block) } else { None }
+    }
+
+    pub fn as_block_mut(&mut self) -> Option<&mut Block> {
+        if let Node::Block(block) = &mut self.node { Some(block) } else { None }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        matches!(self.node, Node::Gone)
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.fresh
+    }
+
+    /// Renames an attribute, keeping an aligned `=` in its column.
+    pub fn rename(&mut self, new: &str) {
+        if let Node::Attribute { name, equals, .. } = &mut self.node {
+            let rest = equals.trim_start_matches(' ');
+            let padding = equals.len() - rest.len();
+            if padding > 1 {
+                *equals = format!("{}{rest}", " ".repeat((padding + name.len()).saturating_sub(new.len()).max(1))).into();
+            }
+            *name = new.into();
+        }
+    }
+
+    /// Comments inside the old value that the new one lacks go above the attribute.
+    pub fn set_value(&mut self, new: &Expr) {
+        let Node::Attribute { value, .. } = &mut self.node else { return };
+        let old = std::mem::replace(value, new.standalone());
+        self.fresh |= count_lines(old.text()) != count_lines(value.text());
+        let lost = missing(comments(old.text()), comments(new.text()));
+        self.add_comments(&lost);
+        if new.ends_in_heredoc() && !old.ends_in_heredoc() {
+            let beside = self.comments_beside();
+            self.add_comments(&beside);
+            self.trail = Text::default();
+            self.fresh = true;
+        }
+    }
+
+    /// Puts `new` in this item's place: it takes the id and the comments above and beside, and the comments inside
+    /// that `new` lacks go above.
+    pub fn replace(&mut self, new: Item) {
+        let (had, has) = (self.inner_comments(), new.all_comments());
+        let lost = missing(had.iter().map(String::as_str).collect(), has.iter().map(String::as_str).collect());
+        self.add_comments(&new.comments_above());
+        self.add_comments(&lost);
+        let ends_in_heredoc = new.value().is_some_and(Expr::ends_in_heredoc);
+        if ends_in_heredoc || new.as_block().is_some() != self.as_block().is_some() || !new.trail.trim().is_empty() {
+            let beside = self.comments_beside();
+            self.add_comments(&beside);
+            self.trail = new.trail;
+        }
+        self.node = new.node;
+        self.fresh = true;
+    }
+
+    pub fn comments_above(&self) -> Vec<String> {
+        owned(comments(&self.lead).into_iter().chain(comments(&self.indent)))
+    }
+
+    pub fn comments_beside(&self) -> Vec<String> {
+        owned(comments(&self.trail))
+    }
+
+    /// Those between the item's first and last character.
+    pub fn inner_comments(&self) -> Vec<String> {
+        match &self.node {
+            Node::Attribute { equals, value, .. } => owned(comments(equals).into_iter().chain(comments(value.text()))),
+            Node::Block(block) => {
+                let mut found = owned(comments(&block.header).into_iter().chain(comments(&block.open)));
+                found.extend(block.body.items.iter().flat_map(Item::all_comments));
+                found.extend(owned(comments(&block.body.tail).into_iter().chain(comments(&block.close))));
+                found
+            }
+            Node::Gone => Vec::new(),
+        }
+    }
+
+    pub fn all_comments(&self) -> Vec<String> {
+        [self.comments_above(), self.inner_comments(), self.comments_beside()].concat()
+    }
+
+    /// Adds comment lines directly above the item.
+    pub fn add_comments(&mut self, lines: &[String]) {
+        if !lines.is_empty() {
+            self.lead = format!("{}{}\n", &*self.lead, lines.join("\n")).into();
+            self.fresh = true;
+        }
+    }
+
+    /// Adds comment lines above those that the item has.
+    pub fn prepend_comments(&mut self, lines: &[String]) {
+        if !lines.is_empty() {
+            let (blank, rest) = split_blank_lines(&self.lead);
+            self.lead = format!("{blank}{}\n{rest}", lines.join("\n")).into();
+            self.fresh = true;
+        }
+    }
+
+    /// With a blank line above.
+    pub fn spaced(mut self) -> Self {
+        if split_blank_lines(&self.lead).0.is_empty() {
+            self.lead = format!("\n{}", &*self.lead).into();
+        }
+        self
+    }
+
+    /// The same code as a new item, without any comment around it.
+    pub fn duplicate(&self) -> Self {
+        Self::new(self.node.clone())
+    }
+
+    /// Takes the comment lines directly above, leaving those that a blank line sets apart.
+    pub fn take_comments_above(&mut self) -> Vec<String> {
+        let start = attached_comments_start(&self.lead);
+        let taken = owned(comments(&self.lead[start..]));
+        self.lead = self.lead.slice(0..start);
+        taken
+    }
+
+    /// Lifts the item out with its own comments, leaving a gap.
+    pub fn take(&mut self) -> Item {
+        let start = attached_comments_start(&self.lead);
+        let gap = Item { lead: self.lead.slice(0..start), fresh: false, ..Item::new(Node::Gone) };
+        let item = std::mem::replace(self, gap);
+        Item { lead: item.lead.slice(start..item.lead.len()), fresh: true, ..item }
+    }
+
+    /// Deletes the item. Every comment in and around it stays where it stood.
+    pub fn discard(&mut self) {
+        let stay = [owned(comments(&self.indent)), self.inner_comments(), self.comments_beside()].concat();
+        self.add_comments(&stay);
+        (self.node, self.indent, self.trail) = (Node::Gone, Text::default(), Text::default());
+    }
+
+    /// Calls `change` on every attribute's value, at any depth, and stores what it returns.
+    pub fn map_values(&mut self, change: &mut impl FnMut(&Expr) -> Option<Expr>) {
+        if let Some(block) = self.as_block_mut() {
+            block.body.items.iter_mut().for_each(|item| item.map_values(change));
+        } else if let Some(new) = self.value().and_then(change) {
+            self.set_value(&new);
+        }
+    }
+
+    pub fn any_value(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
+        match &self.node {
+            Node::Attribute { value, .. } => test(value),
+            Node::Block(block) => block.body.items.iter().any(|item| item.any_value(test)),
+            Node::Gone => false,
+        }
+    }
+}
+
+impl Block {
+    pub fn ident(&self) -> &str {
+        &self.ident
+    }
+
+    /// Empty if there is none.
+    pub fn label(&self, index: usize) -> &str {
+        self.labels.get(index).map_or("", |label| label)
+    }
+
+    pub fn set_header(&mut self, ident: &str, labels: &[&str]) {
+        let kept: String = comments(&self.header).iter().map(|comment| format!(" {comment}")).collect();
+        let quoted: String = labels.iter().map(|label| format!(" \"{label}\"")).collect();
+        self.header = format!("{ident}{quoted}{kept} {{").into();
+        self.ident = ident.into();
+        self.labels = labels.iter().map(|label| Text::from(*label)).collect();
+    }
+
+    /// Takes the comments that belong to the braces rather than to an item: beside the opening one, and at the end.
+    pub fn take_own_comments(&mut self) -> Vec<String> {
+        let taken = owned([&self.open, &self.body.tail].into_iter().flat_map(|text| comments(text)));
+        (self.open, self.body.tail) = (Text::default(), Text::default());
+        taken
+    }
+}
+
+impl Body {
+    pub fn get(&self, attribute: &str) -> Option<&Item> {
+        self.items.iter().find(|item| item.value().is_some() && item.name() == attribute)
+    }
+
+    pub fn get_mut(&mut self, attribute: &str) -> Option<&mut Item> {
+        self.items.iter_mut().find(|item| item.value().is_some() && item.name() == attribute)
+    }
+
+    pub fn value(&self, attribute: &str) -> Option<&Expr> {
+        self.get(attribute).and_then(Item::value)
+    }
+
+    pub fn blocks<'a>(&'a self, ident: &str) -> impl Iterator<Item = &'a Block> {
+        self.items.iter().filter_map(Item::as_block).filter(move |block| block.ident() == ident)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.iter().all(Item::is_gone)
+    }
+
+    /// Moves the items into a body of their own, to be laid out at another depth.
+    pub fn take_items(&mut self) -> Vec<Item> {
+        let mut items = std::mem::take(&mut self.items);
+        items.iter_mut().for_each(|item| item.fresh = true);
+        items
+    }
+}
+
+fn owned<'a>(comments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    comments.into_iter().map(str::to_owned).collect()
+}
+
+fn missing(had: Vec<&str>, mut has: Vec<&str>) -> Vec<String> {
+    owned(had.into_iter().filter(|comment| has.iter().position(|c| c == comment).map(|at| has.swap_remove(at)).is_none()))
+}
+
+pub(super) fn split_blank_lines(lead: &str) -> (&str, &str) {
+    lead.split_at(lead.split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum())
+}
+
+/// The offset after the last blank line that is not inside a comment.
+fn attached_comments_start(lead: &str) -> usize {
+    use super::lexer::{Lexer, Token};
+    let (mut start, mut previous) = (0, Token::Newline);
+    for (token, range) in Lexer::new(lead) {
+        if token == Token::Newline && previous == Token::Newline {
+            start = range.end;
+        }
+        previous = token;
+    }
+    start
+}

@@ -1,0 +1,273 @@
+//! Constructors for new expressions, spaced as `terraform fmt` spaces them and parenthesized only where needed.
+
+use super::expr::{Expr, ForClause, Kind, Operator, Writer, level, operator_level};
+use super::lexer::is_identifier;
+use super::value::quote;
+
+/// Beyond this, a list, call or `for` takes several lines.
+const LINE_WIDTH: usize = 90;
+
+/// An element of a list, call or object, with the comments that go above and beside it.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Option<Expr>,
+    pub value: Expr,
+    pub above: Vec<String>,
+    pub beside: Option<String>,
+}
+
+impl From<Expr> for Entry {
+    fn from(value: Expr) -> Self {
+        Self { key: None, value, above: Vec::new(), beside: None }
+    }
+}
+
+impl Expr {
+    fn leaf(kind: Kind, text: &str) -> Self {
+        Self::new(kind, text.into(), Vec::new())
+    }
+
+    pub fn null() -> Self {
+        Self::leaf(Kind::Null, "null")
+    }
+
+    pub fn bool(value: bool) -> Self {
+        Self::leaf(Kind::Bool(value), if value { "true" } else { "false" })
+    }
+
+    pub fn number(value: impl ToString) -> Self {
+        Self::leaf(Kind::Number, &value.to_string())
+    }
+
+    pub fn string(value: &str) -> Self {
+        Self::leaf(Kind::String, &quote(value))
+    }
+
+    pub fn name(name: &str) -> Self {
+        Self::leaf(Kind::Name, name)
+    }
+
+    pub fn key(name: &str) -> Self {
+        if is_identifier(name) && !matches!(name, "for" | "null") { Self::leaf(Kind::Key, name) } else { Self::string(name) }
+    }
+
+    pub fn error(reason: &str) -> Self {
+        Self::leaf(Kind::Error, reason)
+    }
+
+    /// `a.b.c`
+    pub fn path(dotted: &str) -> Self {
+        let mut names = dotted.split('.');
+        let root = Self::name(names.next().unwrap_or_default());
+        names.fold(root, |base, name| base.attribute(name))
+    }
+
+    /// `self.name`; inside a splat, of each element.
+    pub fn attribute(&self, name: &str) -> Self {
+        self.tagged_attribute(name, 0)
+    }
+
+    pub fn tagged_attribute(&self, name: &str, tag: u64) -> Self {
+        Writer::default().child(self.fitted_term()).text(".").text(name).finish(Kind::Attribute { tag })
+    }
+
+    /// `self[key]`; inside a full splat, of each element.
+    pub fn index(&self, key: &Expr) -> Self {
+        Writer::default().child(self.fitted_term()).text("[").operand(key, level::ANY).text("]").finish(Kind::Index)
+    }
+
+    pub fn splat(&self) -> Self {
+        Writer::default().child(self.fitted_term()).text("[*]").finish(Kind::Splat { full: true })
+    }
+
+    /// Such that a further step applies to the result.
+    pub fn closed(&self) -> Self {
+        if self.is_in_splat() { self.parenthesized() } else { self.clone() }
+    }
+
+    pub fn not(&self) -> Self {
+        Writer::default().text("!").operand(self, level::UNARY).finish(Kind::Not)
+    }
+
+    pub fn binary(&self, operator: Operator, right: &Expr) -> Self {
+        let level = operator_level(operator);
+        // Mixed `&&` and `||` read better with parentheses, and neither needs them around its own kind.
+        let side = |operand: &Expr, needed: u8| match (operator, operand.kind()) {
+            (Operator::Or, Kind::Binary(Operator::And)) => level::TERM,
+            (Operator::And | Operator::Or, _) => level,
+            _ => needed,
+        };
+        Writer::default()
+            .operand(self, side(self, level))
+            .text(&format!(" {} ", operator.as_str()))
+            .operand(right, side(right, level + 1))
+            .finish(Kind::Binary(operator))
+    }
+
+    pub fn conditional(&self, then: &Expr, otherwise: &Expr) -> Self {
+        Writer::default()
+            .operand(self, level::OPERAND)
+            .text(" ? ")
+            .operand(then, level::OPERAND)
+            .text(" : ")
+            .operand(otherwise, level::OPERAND)
+            .finish(Kind::Conditional)
+    }
+
+    pub fn call<E: Into<Entry>>(function: &str, arguments: impl IntoIterator<Item = E>) -> Self {
+        let arguments: Vec<Entry> = arguments.into_iter().map(Into::into).collect();
+        let breaks = match arguments.as_slice() {
+            [only] => only.has_comments(),
+            all => function == "concat" && needs_lines(all) || all.iter().any(Entry::has_comments),
+        };
+        sequence(&format!("{function}("), &arguments, ")", breaks).finish(Kind::Call { expands: false })
+    }
+
+    pub fn array<E: Into<Entry>>(elements: impl IntoIterator<Item = E>) -> Self {
+        let elements: Vec<Entry> = elements.into_iter().map(Into::into).collect();
+        let breaks = match elements.as_slice() {
+            [only] => only.has_comments(),
+            all => needs_lines(all),
+        };
+        sequence("[", &elements, "]", breaks).finish(Kind::Array)
+    }
+
+    /// On one line if it is short and `inline` allows it.
+    pub fn object(entries: &[Entry], inline: bool) -> Self {
+        if entries.is_empty() {
+            return Self::leaf(Kind::Object, "{}");
+        }
+        if inline && !needs_lines(entries) {
+            return sequence("{ ", entries, " }", false).finish(Kind::Object);
+        }
+        let mut writer = Writer::default();
+        writer.text("{\n");
+        entries.iter().for_each(|entry| entry.write_line(&mut writer, ""));
+        writer.text("}").finish(Kind::Object)
+    }
+
+    /// `[for … in collection : value if condition]`, or the object form if there is a `key`.
+    pub fn for_each(
+        names: (Option<&str>, &str),
+        collection: &Expr,
+        key: Option<&Expr>,
+        value: &Expr,
+        condition: Option<&Expr>,
+    ) -> Self {
+        let clause = ForClause {
+            key: names.0.map(str::to_owned),
+            value: names.1.to_owned(),
+            makes_object: key.is_some(),
+            groups: false,
+            has_condition: condition.is_some(),
+            is_directive: false,
+        };
+        let mut writer = Writer::default();
+        writer.text(if key.is_some() { "{ for " } else { "[for " });
+        if let Some(name) = names.0 {
+            writer.text(name).text(", ");
+        }
+        writer.text(names.1).text(" in ").operand(collection, level::OPERAND).text(" : ");
+        if let Some(key) = key {
+            writer.operand(key, level::OPERAND).text(" => ");
+        }
+        writer.operand(value, level::ANY);
+        if let Some(condition) = condition {
+            writer.text(" if ").operand(condition, level::ANY);
+        }
+        writer.text(if key.is_some() { " }" } else { "]" }).finish(Kind::For(Box::new(clause)))
+    }
+
+    /// A quoted template from literal text and expressions; nested plain templates are spliced in.
+    pub fn template(parts: &[Expr]) -> Self {
+        let mut flat: Vec<Result<String, Expr>> = Vec::new();
+        let pieces = parts.iter().flat_map(|part| part.bare().template_parts().unwrap_or_else(|| vec![part.bare().clone()]));
+        for piece in pieces {
+            match (piece.value().as_ref().and_then(super::value::to_text), flat.last_mut()) {
+                (Some(text), Some(Ok(last))) => last.push_str(&text),
+                (Some(text), _) if text.is_empty() => {}
+                (Some(text), _) => flat.push(Ok(text)),
+                (None, _) => flat.push(Err(piece)),
+            }
+        }
+        match flat.as_slice() {
+            [] => return Self::string(""),
+            [Ok(text)] => return Self::string(text),
+            [Err(only)] => return only.clone(),
+            _ => {}
+        }
+        let mut writer = Writer::default();
+        writer.text("\"");
+        for (index, piece) in flat.iter().enumerate() {
+            match piece {
+                Ok(text) => {
+                    let quoted = quote(text);
+                    let inner = &quoted[1..quoted.len() - 1];
+                    // A final `$` would escape the `${` that follows.
+                    match inner.strip_suffix('$').filter(|_| index + 1 < flat.len()) {
+                        Some(start) => writer.text(start).text("\\u0024"),
+                        None => writer.text(inner),
+                    }
+                }
+                Err(expr) => writer.text("${").operand(expr, level::ANY).text("}"),
+            };
+        }
+        writer.text("\"").finish(Kind::Template { plain: true })
+    }
+}
+
+impl Entry {
+    pub fn keyed(key: Expr, value: Expr) -> Self {
+        let is_plain = matches!(key.kind(), Kind::Key | Kind::String | Kind::Template { .. } | Kind::Parentheses);
+        Self { key: Some(if is_plain { key } else { key.parenthesized() }), ..value.into() }
+    }
+
+    fn has_comments(&self) -> bool {
+        !self.above.is_empty() || self.beside.is_some()
+    }
+
+    fn write_key(&self, writer: &mut Writer) {
+        if let Some(key) = &self.key {
+            writer.child(key.clone()).text(" = ");
+        }
+    }
+
+    fn write_line(&self, writer: &mut Writer, separator: &str) {
+        // Nothing may follow a heredoc's marker on its line.
+        let ends_line = separator.is_empty() && self.value.ends_in_heredoc();
+        for comment in self.above.iter().chain(self.beside.iter().filter(|_| ends_line)) {
+            writer.text(comment).text("\n");
+        }
+        self.write_key(writer);
+        if ends_line {
+            writer.child(self.value.clone());
+        } else {
+            writer.operand(&self.value, level::ANY).text(separator);
+            if let Some(comment) = &self.beside {
+                writer.text(" ").text(comment);
+            }
+        }
+        writer.text("\n");
+    }
+}
+
+fn needs_lines(entries: &[Entry]) -> bool {
+    let width = |entry: &Entry| entry.key.as_ref().map_or(0, |key| key.text().len() + 3) + entry.value.text().len() + 2;
+    entries.iter().any(|entry| entry.has_comments() || entry.value.text().contains('\n'))
+        || entries.iter().map(width).sum::<usize>() > LINE_WIDTH
+}
+
+fn sequence(open: &str, entries: &[Entry], close: &str, breaks: bool) -> Writer {
+    let mut writer = Writer::default();
+    writer.text(open).text(if breaks { "\n" } else { "" });
+    for (index, entry) in entries.iter().enumerate() {
+        if breaks {
+            entry.write_line(&mut writer, ",");
+        } else {
+            entry.write_key(writer.text(if index > 0 { ", " } else { "" }));
+            writer.operand(&entry.value, level::ANY);
+        }
+    }
+    writer.text(close);
+    writer
+}

@@ -1,0 +1,333 @@
+//! Runs hcl-edit on the masked copy, and cuts the original text along its spans.
+
+use std::ops::Range;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use hcl_edit::expr::{Expression, ObjectKey, TraversalOperator, UnaryOperator};
+use hcl_edit::structure::{self, Structure};
+use hcl_edit::template::{Directive, Element, Strip, Template};
+use hcl_edit::{Decorated, Ident, Span};
+
+use super::body::{Block, Body, Item, ItemId, Node};
+use super::expr::{Expr, ForClause, Kind};
+use super::lexer::{Lexer, Token, is_identifier};
+use super::mask::{Chunk, mask};
+use super::text::{Text, count_lines};
+
+/// A syntax error costs hcl-edit twice the time for each level of nesting, and an object the square of its keys.
+/// Below these sizes that cannot add up; above them the parser gets a thread and a deadline.
+const SAFE_DEPTH: usize = 9;
+const SAFE_BYTES: usize = 128 * 1024;
+const DEADLINE: Duration = Duration::from_secs(3);
+const STACK_BYTES: usize = 16 << 20;
+const MAX_STEPS: usize = 256;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ParseError {
+    pub line: usize,
+    pub column: usize,
+    pub message: String,
+}
+
+impl ParseError {
+    pub fn at(source: &str, offset: usize, message: impl Into<String>) -> Self {
+        let before = &source[..source.floor_char_boundary(offset)];
+        let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        Self { line: count_lines(before) + 1, column, message: message.into() }
+    }
+}
+
+/// An offset and a reason.
+type Fault = (usize, String);
+
+impl Expr {
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        // Parentheses make line ends mere space, as a reader of a rule file expects.
+        const OPEN: &str = "x=(";
+        let source = Text::from(format!("{OPEN}{text}\n)\n"));
+        let body = parse_items(&source).map_err(|(at, why)| ParseError::at(text, at.saturating_sub(OPEN.len()), why))?;
+        match (body.items.as_slice(), body.items.first().and_then(Item::value)) {
+            ([_], Some(value)) if *value.kind() == Kind::Parentheses => Ok(value.child(0).clone()),
+            _ => Err(ParseError::at(text, 0, "expected one expression")),
+        }
+    }
+}
+
+pub(super) fn parse_body(source: &Text) -> Result<Body, ParseError> {
+    parse_items(source).map_err(|(at, why)| ParseError::at(source, at, why))
+}
+
+fn parse_items(source: &Text) -> Result<Body, Fault> {
+    let masked = mask(source);
+    let mut cutter = Cutter { source, masked: &masked.text, base: 0, renamed_keys: Vec::new(), too_long: None };
+    let (mut items, mut at) = (Vec::new(), 0);
+    for chunk in &masked.chunks {
+        let parsed = parse_chunk(&masked.text[chunk.range.clone()], chunk);
+        let (body, renamed_keys) = parsed.map_err(|(at, why)| (chunk.range.start + at, why))?;
+        (cutter.base, cutter.renamed_keys) = (chunk.range.start, renamed_keys);
+        at = cutter.items(&body, at, source.len(), &mut items);
+    }
+    match cutter.too_long {
+        Some(at) => Err((at, format!("a reference has more than {MAX_STEPS} steps"))),
+        None => Ok(Body { items, tail: source.slice(at..source.len()) }),
+    }
+}
+
+fn parse_chunk(text: &str, chunk: &Chunk) -> Result<(structure::Body, Vec<usize>), Fault> {
+    if chunk.depth <= SAFE_DEPTH && text.len() <= SAFE_BYTES {
+        return parse_allowing_repeated_keys(text);
+    }
+    let (sender, receiver) = mpsc::channel();
+    let owned = text.to_owned();
+    let deadline = DEADLINE * (1 + (text.len() >> 20) as u32);
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || sender.send(parse_allowing_repeated_keys(&owned)).is_ok())
+        .map_err(|error| (0, format!("cannot start the parser: {error}")))?;
+    receiver.recv_timeout(deadline).unwrap_or_else(|_| {
+        let causes = "a syntax error under deep nesting, or an object with tens of thousands of keys";
+        Err((0, format!("parsing from here took over {} s; the usual causes are {causes}", deadline.as_secs())))
+    })
+}
+
+/// Terraform lets an object repeat a key. Each repeat is overwritten with a fresh name, and its offset returned.
+fn parse_allowing_repeated_keys(text: &str) -> Result<(structure::Body, Vec<usize>), Fault> {
+    let (mut text, mut renamed) = (std::borrow::Cow::Borrowed(text), Vec::new());
+    for attempt in 0.. {
+        let error = match hcl_edit::parser::parse_body(&text) {
+            Ok(body) => return Ok((body, renamed)),
+            Err(error) => error,
+        };
+        let at = text.floor_char_boundary(error.location().offset());
+        let at = at + (text[at..].len() - text[at..].trim_start().len()) * usize::from(is_repeated_key(&error));
+        match key_length(&text[at..]).filter(|_| is_repeated_key(&error) && attempt < 500) {
+            Some(length) => {
+                let letter = |place: usize| char::from(b'A' + (attempt / 26usize.pow(place.min(2) as u32) % 26) as u8);
+                text.to_mut().replace_range(at..at + length, &(0..length).map(letter).collect::<String>());
+                renamed.push(at);
+            }
+            None => return Err((at, error.message().replace('\n', "; "))),
+        }
+    }
+    unreachable!("the attempts are bounded")
+}
+
+fn is_repeated_key(error: &hcl_edit::parser::Error) -> bool {
+    error.message().contains("object key") && error.message().contains("redefined")
+}
+
+fn key_length(code: &str) -> Option<usize> {
+    let (mut lexer, mut end) = (Lexer::new(code), 0);
+    while let Some((token, range)) = lexer.next() {
+        if lexer.depth() == 0 && (token == Token::Equal || &code[range.clone()] == ":") {
+            return (end > 0).then_some(end);
+        }
+        end = range.end;
+    }
+    None
+}
+
+struct Cutter<'a> {
+    source: &'a Text,
+    masked: &'a str,
+    /// Where the chunk that the spans refer to starts.
+    base: usize,
+    renamed_keys: Vec<usize>,
+    too_long: Option<usize>,
+}
+
+type Placed = (usize, Expr);
+
+impl Cutter<'_> {
+    fn span(&self, node: &impl Span) -> Range<usize> {
+        let span = node.span().unwrap_or_default();
+        self.base + span.start..self.base + span.end
+    }
+
+    /// Just past the line end, if only space and comments lie before it.
+    fn past_line_end(&self, from: usize, limit: usize) -> usize {
+        let rest = &self.masked[from..limit];
+        let code = rest.trim_start_matches([' ', '\t']);
+        match code.starts_with('\n') {
+            true => limit - code.len() + 1,
+            false if code.is_empty() && limit == self.masked.len() => limit,
+            false => from,
+        }
+    }
+
+    fn line_start(&self, from: usize, to: usize) -> usize {
+        self.masked[from..to].rfind('\n').map_or(from, |end| from + end + 1)
+    }
+
+    /// Cuts the body's items, the first with the text from `at` on. Returns where the last one ends.
+    fn items(&mut self, body: &structure::Body, mut at: usize, limit: usize, items: &mut Vec<Item>) -> usize {
+        items.reserve_exact(body.len());
+        for structure in body.iter() {
+            let (span, node) = match structure {
+                Structure::Attribute(attribute) => {
+                    let name = self.span(&attribute.key);
+                    let (start, value) = self.expression(&attribute.value);
+                    let span = name.start..start + value.text().len();
+                    (span, Node::Attribute { equals: self.source.slice(name.end..start), name: self.source.slice(name), value })
+                }
+                Structure::Block(block) => (self.span(block), Node::Block(Box::new(self.block(block)))),
+            };
+            let (line, end) = (self.line_start(at, span.start), self.past_line_end(span.end, limit));
+            items.push(Item {
+                id: ItemId::at(span.start),
+                lead: self.source.slice(at..line),
+                indent: self.source.slice(line..span.start),
+                node,
+                trail: self.source.slice(span.end..end),
+                fresh: false,
+            });
+            at = end;
+        }
+        at
+    }
+
+    fn block(&mut self, block: &structure::Block) -> Block {
+        let (span, ident) = (self.span(block), self.span(&block.ident));
+        let labels: Vec<Range<usize>> = block.labels.iter().map(|label| self.span(label)).collect();
+        let named = labels.last().unwrap_or(&ident).end;
+        let (inside, close) = (named + self.masked[named..].find('{').unwrap_or_default() + 1, span.end - 1);
+        let first = self.past_line_end(inside, close);
+        let mut items = Vec::new();
+        let end = self.items(&block.body, first, close, &mut items);
+        let last_line = self.line_start(end, close);
+        let unquoted = |label: Range<usize>| match self.source[label.clone()].starts_with('"') {
+            true => self.source.slice(label.start + 1..label.end - 1),
+            false => self.source.slice(label),
+        };
+        Block {
+            header: self.source.slice(span.start..inside),
+            ident: self.source.slice(ident),
+            labels: labels.into_iter().map(unquoted).collect(),
+            open: self.source.slice(inside..first),
+            body: Body { items, tail: self.source.slice(end..last_line) },
+            close: self.source.slice(last_line..close),
+        }
+    }
+
+    fn node(&self, kind: Kind, span: Range<usize>, children: impl IntoIterator<Item = Placed>) -> Placed {
+        let children = children.into_iter().map(|(at, child)| ((at - span.start) as u32, child)).collect();
+        (span.start, Expr::new(kind, self.source.slice(span), children))
+    }
+
+    fn all<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expression>) -> Vec<Placed> {
+        expressions.into_iter().map(|expression| self.expression(expression)).collect()
+    }
+
+    fn expression(&mut self, expression: &Expression) -> Placed {
+        let span = self.span(expression);
+        let (kind, children) = match expression {
+            Expression::Null(_) => (Kind::Null, Vec::new()),
+            Expression::Bool(value) => (Kind::Bool(*value.value()), Vec::new()),
+            Expression::Number(_) => (Kind::Number, Vec::new()),
+            Expression::String(_) if self.source[span.clone()].starts_with('"') => (Kind::String, Vec::new()),
+            Expression::String(_) => (Kind::Template { plain: false }, Vec::new()),
+            Expression::Variable(_) => (Kind::Name, Vec::new()),
+            Expression::Array(array) => (Kind::Array, self.all(array.iter())),
+            Expression::Object(object) => {
+                (Kind::Object, object.iter().flat_map(|(key, value)| [self.key(key), self.expression(value.expr())]).collect())
+            }
+            Expression::StringTemplate(template) => {
+                let plain = template.iter().all(|element| match element {
+                    Element::Interpolation(interpolation) => interpolation.strip == Strip::None,
+                    other => !matches!(other, Element::Directive(_)),
+                });
+                (Kind::Template { plain }, self.template(template))
+            }
+            Expression::HeredocTemplate(heredoc) => (Kind::Template { plain: false }, self.template(&heredoc.template)),
+            Expression::Parenthesis(inner) => (Kind::Parentheses, self.all([inner.inner()])),
+            Expression::Conditional(c) => (Kind::Conditional, self.all([&c.cond_expr, &c.true_expr, &c.false_expr])),
+            Expression::FuncCall(call) => (Kind::Call { expands: call.args.expand_final() }, self.all(call.args.iter())),
+            Expression::UnaryOp(op) if *op.operator.value() == UnaryOperator::Not => (Kind::Not, self.all([&op.expr])),
+            Expression::UnaryOp(op) => (Kind::Negate, self.all([&op.expr])),
+            Expression::BinaryOp(op) => (Kind::Binary(*op.operator.value()), self.all([&op.lhs_expr, &op.rhs_expr])),
+            Expression::ForExpr(each) => {
+                let clause = ForClause {
+                    makes_object: each.key_expr.is_some(),
+                    groups: each.grouping,
+                    has_condition: each.cond.is_some(),
+                    is_directive: false,
+                    ..directive_clause(each.intro.key_var.as_ref(), &each.intro.value_var)
+                };
+                let parts = [Some(&each.intro.collection_expr), each.key_expr.as_ref(), Some(&each.value_expr)];
+                let condition = each.cond.as_ref().map(|condition| &condition.expr);
+                (Kind::For(Box::new(clause)), self.all(parts.into_iter().flatten().chain(condition)))
+            }
+            Expression::Traversal(traversal) => return self.traversal(traversal),
+        };
+        self.node(kind, span, children)
+    }
+
+    fn traversal(&mut self, traversal: &hcl_edit::expr::Traversal) -> Placed {
+        let mut base = self.expression(&traversal.expr);
+        if traversal.operators.len() > MAX_STEPS {
+            self.too_long = Some(base.0);
+            return base;
+        }
+        for operator in &traversal.operators {
+            let (kind, key) = match operator.value() {
+                TraversalOperator::GetAttr(_) => (Kind::Attribute { tag: 0 }, None),
+                TraversalOperator::Index(key) => (Kind::Index, Some(self.expression(key))),
+                TraversalOperator::LegacyIndex(_) => (Kind::LegacyIndex, None),
+                TraversalOperator::AttrSplat(_) => (Kind::Splat { full: false }, None),
+                TraversalOperator::FullSplat(_) => (Kind::Splat { full: true }, None),
+            };
+            base = self.node(kind, base.0..self.span(operator).end, std::iter::once(base).chain(key));
+        }
+        base
+    }
+
+    fn key(&mut self, key: &ObjectKey) -> Placed {
+        let span = self.span(key);
+        let original = &self.source[span.clone()];
+        match key {
+            _ if is_identifier(original) => self.node(Kind::Key, span, []),
+            ObjectKey::Expression(expression) => self.expression(expression),
+            ObjectKey::Ident(_) => match self.renamed_keys.contains(&(span.start - self.base)).then(|| Expr::parse(original)) {
+                Some(Ok(key)) => (span.start, key),
+                _ => self.node(Kind::Key, span, []),
+            },
+        }
+    }
+
+    fn template(&mut self, template: &Template) -> Vec<Placed> {
+        let mut children = Vec::new();
+        for element in template.iter() {
+            match element {
+                Element::Literal(_) => {}
+                Element::Interpolation(interpolation) => children.push(self.expression(&interpolation.expr)),
+                Element::Directive(directive) => match directive.as_ref() {
+                    Directive::If(choice) => {
+                        children.push(self.expression(&choice.if_expr.cond_expr));
+                        children.extend(self.template(&choice.if_expr.template));
+                        children.extend(choice.else_expr.iter().flat_map(|other| self.template(&other.template)));
+                    }
+                    Directive::For(each) => {
+                        let mut parts = vec![self.expression(&each.for_expr.collection_expr)];
+                        parts.extend(self.template(&each.for_expr.template));
+                        let clause = directive_clause(each.for_expr.key_var.as_ref(), &each.for_expr.value_var);
+                        children.push(self.node(Kind::For(Box::new(clause)), self.span(element), parts));
+                    }
+                },
+            }
+        }
+        children
+    }
+}
+
+fn directive_clause(key: Option<&Decorated<Ident>>, value: &Decorated<Ident>) -> ForClause {
+    ForClause {
+        key: key.map(|name| name.as_str().to_owned()),
+        value: value.as_str().to_owned(),
+        makes_object: false,
+        groups: false,
+        has_condition: false,
+        is_directive: true,
+    }
+}

@@ -1,0 +1,320 @@
+//! Rewrites one node, whose children are simplified already, into the smallest equivalent.
+
+use serde_json::Value;
+
+use super::build::Entry;
+use super::expr::{Expr, ForClause, Kind, Operator};
+use super::fold::instantiate;
+use super::functions;
+use super::value::{from_number, to_number, to_text};
+
+type NeverNull<'a> = &'a dyn Fn(&Expr) -> bool;
+
+pub fn simplify(node: &Expr, never_null: NeverNull) -> Expr {
+    let simpler = match node.kind() {
+        Kind::Conditional => conditional(node.child(0).bare(), node.child(1).bare(), node.child(2).bare()),
+        Kind::Binary(operator @ (Operator::And | Operator::Or)) => logic(node, *operator),
+        Kind::Call { .. } if node.function_name() == Some("try") => attempt(node),
+        Kind::Call { .. } if node.function_name() == Some("can") => node.children().next().and_then(|argument| {
+            (argument.as_error().is_some() || argument.is_literal()).then(|| Expr::bool(argument.is_literal()))
+        }),
+        _ => None,
+    };
+    simpler
+        .or_else(|| node.children().find(|child| child.bare().as_error().is_some()).map(|error| error.bare().clone()))
+        .or_else(|| strict(node, never_null))
+        .or_else(|| distribute(node, never_null))
+        .unwrap_or_else(|| node.clone())
+}
+
+/// Shorthands that simplify as they build.
+impl Expr {
+    pub fn simplified(&self) -> Expr {
+        simplify(self, &|_| false)
+    }
+
+    pub fn negated(&self) -> Expr {
+        self.not().simplified()
+    }
+
+    pub fn and(&self, other: &Expr) -> Expr {
+        self.binary(Operator::And, other).simplified()
+    }
+
+    pub fn or(&self, other: &Expr) -> Expr {
+        self.binary(Operator::Or, other).simplified()
+    }
+
+    pub fn choose(&self, then: &Expr, otherwise: &Expr) -> Expr {
+        self.conditional(then, otherwise).simplified()
+    }
+
+    /// The condition and both branches, unwrapped.
+    pub fn branches(&self) -> Option<(&Expr, &Expr, &Expr)> {
+        let node = self.bare();
+        (*node.kind() == Kind::Conditional).then(|| (node.child(0).bare(), node.child(1).bare(), node.child(2).bare()))
+    }
+
+    /// Whether the form alone rules null out.
+    pub fn is_plainly_not_null(&self) -> bool {
+        let node = self.bare();
+        match node.kind() {
+            Kind::Conditional => node.child(1).is_plainly_not_null() && node.child(2).is_plainly_not_null(),
+            Kind::Null | Kind::Name | Kind::Error => false,
+            Kind::Call { .. } => match node.function_name().unwrap_or_default() {
+                "tobool" | "tolist" | "tomap" | "tonumber" | "toset" | "tostring" | "sensitive" | "nonsensitive" => {
+                    node.children().all(Expr::is_plainly_not_null)
+                }
+                "lookup" | "try" | "one" | "element" | "jsondecode" | "yamldecode" => false,
+                name => !name.contains("::"),
+            },
+            _ => !node.is_step() || node.is_in_splat(),
+        }
+    }
+}
+
+fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Expr> {
+    if let Some(holds) = condition.as_bool() {
+        return Some(if holds { then } else { otherwise }.clone());
+    }
+    if condition.is_null() {
+        return Some(Expr::error("a condition is null"));
+    }
+    if [condition, then, otherwise].iter().any(|part| part.as_error().is_some()) {
+        return None;
+    }
+    if then.same_as(otherwise) {
+        return Some(then.clone());
+    }
+    match (then.kind(), otherwise.kind()) {
+        (Kind::Bool(true), Kind::Bool(false)) => return Some(condition.clone()),
+        (Kind::Bool(false), Kind::Bool(true)) => return Some(condition.negated()),
+        _ => {}
+    }
+    if let Some((_, inner, _)) = then.branches().filter(|(inner, ..)| inner.same_as(condition)) {
+        return Some(condition.choose(inner, otherwise));
+    }
+    if let Some((_, _, inner)) = otherwise.branches().filter(|(inner, ..)| inner.same_as(condition)) {
+        return Some(condition.choose(then, inner));
+    }
+    match condition.kind() {
+        Kind::Not => Some(condition.child(0).bare().choose(otherwise, then)),
+        // `x == null ? null : x`
+        Kind::Binary(operator @ (Operator::Eq | Operator::NotEq)) => {
+            let (if_equal, if_not) = if *operator == Operator::Eq { (then, otherwise) } else { (otherwise, then) };
+            (condition.child(1).same_as(if_equal) && condition.child(0).same_as(if_not)).then(|| if_not.clone())
+        }
+        _ => None,
+    }
+}
+
+fn logic(node: &Expr, operator: Operator) -> Option<Expr> {
+    let (left, right) = (node.child(0).bare(), node.child(1).bare());
+    let decisive = operator == Operator::Or;
+    match (left.as_bool(), right.as_bool()) {
+        (Some(value), _) | (_, Some(value)) if value == decisive => Some(Expr::bool(decisive)),
+        (Some(_), _) => Some(right.clone()),
+        (_, Some(_)) => Some(left.clone()),
+        _ => left.same_as(right).then(|| left.clone()),
+    }
+}
+
+fn attempt(node: &Expr) -> Option<Expr> {
+    let mut options: Vec<Expr> = node.children().filter(|option| option.bare().as_error().is_none()).cloned().collect();
+    if let Some(last) = options.iter().position(Expr::is_literal) {
+        options.truncate(last + 1);
+    }
+    match options.len() {
+        0 => None,
+        1 => options.pop(),
+        count => (count < node.children().len()).then(|| Expr::call("try", options)),
+    }
+}
+
+fn strict(node: &Expr, never_null: NeverNull) -> Option<Expr> {
+    match node.kind() {
+        Kind::Not => not(node.child(0).bare()),
+        Kind::Negate => Some(Expr::number(from_number(-to_number(&node.child(0).value()?)?)?)),
+        Kind::Binary(Operator::And | Operator::Or) => None,
+        Kind::Binary(operator) => binary(node.child(0).bare(), *operator, node.child(1).bare(), never_null),
+        Kind::Template { plain: true } => {
+            let parts = node.template_parts()?;
+            let has_null = parts.iter().any(Expr::is_null);
+            Some(if has_null { Expr::error("a string holds a null value") } else { Expr::template(&parts) })
+        }
+        Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex if !node.child(0).is_in_splat() => select(node),
+        Kind::Call { expands: false } => call(node, never_null),
+        Kind::For(clause) if !clause.is_directive && !clause.groups => unroll(node, clause),
+        _ => None,
+    }
+}
+
+fn not(operand: &Expr) -> Option<Expr> {
+    match operand.kind() {
+        Kind::Null => Some(Expr::error("null cannot be negated")),
+        Kind::Not => Some(operand.child(0).bare().clone()),
+        Kind::Binary(Operator::Eq) => Some(operand.child(0).binary(Operator::NotEq, operand.child(1))),
+        Kind::Binary(Operator::NotEq) => Some(operand.child(0).binary(Operator::Eq, operand.child(1))),
+        Kind::Binary(Operator::Greater)
+            if operand.child(0).function_name() == Some("length") && operand.child(1).text() == "0" =>
+        {
+            Some(operand.child(0).binary(Operator::Eq, operand.child(1)))
+        }
+        _ => operand.as_bool().map(|value| Expr::bool(!value)),
+    }
+}
+
+fn binary(left: &Expr, operator: Operator, right: &Expr, never_null: NeverNull) -> Option<Expr> {
+    if let Operator::Eq | Operator::NotEq = operator {
+        let differs_from_null = |a: &Expr, b: &Expr| b.is_null() && (a.is_plainly_not_null() || never_null(a));
+        let equal = match differs_from_null(left, right) || differs_from_null(right, left) {
+            true => false,
+            false => left.value()? == right.value()?,
+        };
+        return Some(Expr::bool(equal == (operator == Operator::Eq)));
+    }
+    let (Some(a), Some(b)) = (to_number(&left.value()?), to_number(&right.value()?)) else {
+        return Some(Expr::error("an operand is not a number"));
+    };
+    let number = match operator {
+        Operator::Less => return Some(Expr::bool(a < b)),
+        Operator::LessEq => return Some(Expr::bool(a <= b)),
+        Operator::Greater => return Some(Expr::bool(a > b)),
+        Operator::GreaterEq => return Some(Expr::bool(a >= b)),
+        Operator::Plus => a + b,
+        Operator::Minus => a - b,
+        Operator::Mul => a * b,
+        Operator::Div => a / b,
+        _ => a % b,
+    };
+    // Terraform computes with more precision, so only whole results are certain.
+    from_number(number).filter(|number| number.is_i64()).map(Expr::number)
+}
+
+fn select(node: &Expr) -> Option<Expr> {
+    let base = node.child(0).bare();
+    let key = match node.kind() {
+        Kind::Index => node.child(1).value()?,
+        Kind::LegacyIndex => Value::String(node.gap(1).rsplit('.').next()?.to_owned()),
+        _ => Value::String(node.attribute_name()?.to_owned()),
+    };
+    let found = match base.kind() {
+        Kind::Array => to_number(&key).filter(|n| *n >= 0.0).and_then(|index| base.children().nth(index as usize)),
+        Kind::Object if has_literal_keys(base) => base.entry(&to_text(&key)?),
+        Kind::Null | Kind::Bool(_) | Kind::Number | Kind::String => None,
+        _ => return None,
+    };
+    Some(found.cloned().unwrap_or_else(|| Expr::error("a key or index does not exist")))
+}
+
+fn has_literal_keys(object: &Expr) -> bool {
+    object.children().step_by(2).all(|key| key.as_string().is_some())
+}
+
+fn is_empty(collection: &Expr) -> bool {
+    matches!(collection.kind(), Kind::Array | Kind::Object) && collection.children().len() == 0
+}
+
+fn call(node: &Expr, never_null: NeverNull) -> Option<Expr> {
+    let name = node.function_name()?;
+    let arguments: Vec<&Expr> = node.children().map(Expr::bare).collect();
+    let is_array = |argument: &Expr| *argument.kind() == Kind::Array;
+    match (name, arguments.as_slice()) {
+        ("fail", [reason]) => Some(Expr::error(&reason.as_string().unwrap_or_else(|| reason.to_string()))),
+        ("coalesce", _) => {
+            let is_skipped = |option: &Expr| option.is_null() || option.text() == "\"\"";
+            let options: Vec<&Expr> = arguments.iter().copied().filter(|option| !is_skipped(option)).collect();
+            // It also skips the empty string, so a value that is never null only settles it among non-strings.
+            let no_strings = options.iter().any(|option| matches!(option.kind(), Kind::Bool(_) | Kind::Number));
+            let is_set = |option: &Expr| option.is_plainly_not_null() || never_null(option);
+            match options.as_slice() {
+                [] => Some(Expr::error("all arguments of coalesce are null or empty")),
+                [first, rest @ ..] if rest.is_empty() || first.is_literal() || (no_strings && is_set(first)) => {
+                    Some((*first).clone())
+                }
+                _ => (options.len() < arguments.len()).then(|| Expr::call(name, options.into_iter().cloned())),
+            }
+        }
+        ("length", [list]) if is_array(list) => Some(Expr::number(list.children().len())),
+        ("one", [list]) if is_array(list) && list.children().len() == 1 => Some(list.child(0).clone()),
+        ("tolist" | "toset", [inner]) if inner.function_name() == Some(name) => Some((*inner).clone()),
+        ("lookup", [map, key, default]) if *map.kind() == Kind::Object && has_literal_keys(map) && key.is_literal() => {
+            Some(map.entry(&to_text(&key.value()?)?).unwrap_or(default).clone())
+        }
+        ("concat", [only]) => Some((*only).clone()),
+        ("concat", lists) if lists.iter().any(|list| is_empty(list)) && !lists.iter().all(|list| is_empty(list)) => {
+            Some(Expr::call(name, lists.iter().copied().filter(|list| !is_empty(list)).cloned()).simplified())
+        }
+        ("concat", lists) if lists.iter().all(|list| is_array(list)) => {
+            Some(Expr::array(lists.iter().flat_map(|list| list.children()).cloned()))
+        }
+        _ => {
+            let values: Vec<Value> = arguments.iter().map(|argument| argument.value()).collect::<Option<_>>()?;
+            let result = functions::call(name, &values)?;
+            Some(result.map_or_else(|| Expr::error(&format!("{name}() refuses this value")), |value| Expr::from_value(&value)))
+        }
+    }
+}
+
+/// A `for` over a collection that is written out becomes its results.
+fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
+    let mut entries = Vec::new();
+    for (key, value) in node.child(0).elements()? {
+        let bind = |part: &Expr| {
+            instantiate(part, &mut |name: &Expr| match name.as_name()? {
+                name if name == clause.value => Some(value.clone()),
+                name => clause.binds(name).then(|| key.clone()),
+            })
+        };
+        let parts: Vec<&Expr> = node.children().skip(1).collect();
+        if clause.has_condition && !bind(parts[parts.len() - 1]).as_bool()? {
+            continue;
+        }
+        let entry = match clause.makes_object {
+            true => Entry::keyed(Expr::key(&to_text(&bind(parts[0]).value()?)?), bind(parts[1])),
+            false => bind(parts[0]).into(),
+        };
+        if entry.value.as_error().is_some() {
+            return Some(entry.value);
+        }
+        entries.push(entry);
+    }
+    Some(if clause.makes_object { Expr::object(&entries, true) } else { Expr::array(entries) })
+}
+
+impl Expr {
+    /// Keys and values in Terraform's order, if this is a collection that is written out.
+    pub fn elements(&self) -> Option<Vec<(Expr, Expr)>> {
+        let node = self.bare();
+        match node.kind() {
+            Kind::Array => Some(node.children().enumerate().map(|(i, value)| (Expr::number(i), value.clone())).collect()),
+            Kind::Object => {
+                let entries = node.entries()?.into_iter().map(|(key, value)| Some((key.as_string()?, value.clone())));
+                let sorted: std::collections::BTreeMap<_, _> = entries.collect::<Option<_>>()?;
+                Some(sorted.into_iter().map(|(key, value)| (Expr::string(&key), value)).collect())
+            }
+            Kind::Call { .. } => {
+                Some(node.value()?.as_array()?.iter().map(Expr::from_value).map(|value| (value.clone(), value)).collect())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// `f(c ? a : b)` becomes `c ? f(a) : f(b)` where `f` then disappears from both branches.
+fn distribute(node: &Expr, never_null: NeverNull) -> Option<Expr> {
+    let candidates = match node.kind() {
+        Kind::Conditional | Kind::For(_) => 1,
+        Kind::Not | Kind::Binary(_) | Kind::Call { expands: false } => node.children().len(),
+        _ => 0,
+    };
+    let (index, (condition, then, otherwise)) =
+        node.children().take(candidates).enumerate().find_map(|(index, child)| Some((index, child.branches()?)))?;
+    let branch = |value: &Expr| {
+        let applied = node.with_child(index, value.clone());
+        let result = simplify(&applied, never_null);
+        let is_settled = value.is_literal() || value.elements().is_some() || result.is_literal();
+        (is_settled && !result.is(&applied) && result.as_error().is_none()).then_some(result)
+    };
+    Some(condition.choose(&branch(then)?, &branch(otherwise)?))
+}

@@ -1,0 +1,89 @@
+//! Cheap slices of a shared source, and the lossless way between a file's bytes and that source.
+
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+#[derive(Clone, Default)]
+pub struct Text {
+    /// `None` for the empty text, which is the commonest by far.
+    source: Option<Arc<str>>,
+    start: u32,
+    end: u32,
+}
+
+impl Text {
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        if range.is_empty() {
+            return Self::default();
+        }
+        Self { source: self.source.clone(), start: self.start + range.start as u32, end: self.start + range.end as u32 }
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.source.as_ref().map_or("", |source| &source[self.start as usize..self.end as usize])
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self { source: (!text.is_empty()).then(|| text.into()), start: 0, end: text.len() as u32 }
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+/// Terraform accepts any bytes in a comment. Those that are not UTF-8 travel as private-use characters from here on.
+const STRAY_BYTES: u32 = 0x10_FE00;
+
+pub fn escape_stray_bytes(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        // Characters that are in the range already are spelled bytewise too, so that the way back is exact.
+        for c in chunk.valid().chars() {
+            match stray_byte(c) {
+                Some(_) => text.extend(c.encode_utf8(&mut [0; 4]).bytes().map(stand_in)),
+                None => text.push(c),
+            }
+        }
+        text.extend(chunk.invalid().iter().copied().map(stand_in));
+    }
+    text
+}
+
+pub fn restore_stray_bytes(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for c in text.chars() {
+        match stray_byte(c) {
+            Some(byte) => bytes.push(byte),
+            None => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+        }
+    }
+    bytes
+}
+
+pub fn stray_byte(c: char) -> Option<u8> {
+    (c as u32).checked_sub(STRAY_BYTES).and_then(|byte| u8::try_from(byte).ok())
+}
+
+fn stand_in(byte: u8) -> char {
+    char::from_u32(STRAY_BYTES + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
+}
+
+pub fn count_lines(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}

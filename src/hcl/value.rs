@@ -1,0 +1,159 @@
+//! Between literal expressions and values.
+
+use serde_json::{Number, Value};
+
+use super::build::Entry;
+use super::expr::{Expr, Kind};
+
+impl Expr {
+    /// The value, if the expression is a literal throughout.
+    pub fn value(&self) -> Option<Value> {
+        let expr = self.bare();
+        match expr.kind() {
+            Kind::Null => Some(Value::Null),
+            Kind::Bool(value) => Some(Value::Bool(*value)),
+            Kind::Number => parse_number(expr.text()).map(Value::Number),
+            Kind::String | Kind::Key => expr.as_string().map(Value::String),
+            Kind::Array => expr.children().map(Expr::value).collect(),
+            Kind::Object => {
+                let entries = expr.entries()?.into_iter();
+                entries.map(|(key, value)| Some((to_text(&key.value()?)?, value.value()?))).collect()
+            }
+            Kind::Call { .. } => match expr.arguments_of("toset")?.as_slice() {
+                [list] => {
+                    let mut elements = list.value()?.as_array()?.clone();
+                    elements.sort_by_key(to_text);
+                    elements.dedup();
+                    Some(Value::Array(elements))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub fn is_literal(&self) -> bool {
+        let expr = self.bare();
+        match expr.kind() {
+            Kind::Null | Kind::Bool(_) | Kind::Number | Kind::String | Kind::Key => true,
+            Kind::Array | Kind::Object => expr.children().all(Expr::is_literal),
+            Kind::Call { .. } => expr.value().is_some(),
+            _ => false,
+        }
+    }
+
+    pub fn as_string(&self) -> Option<String> {
+        let expr = self.bare();
+        match expr.kind() {
+            Kind::String => Some(unescape(expr.text().strip_prefix('"')?.strip_suffix('"')?)),
+            Kind::Key => Some(expr.text().to_owned()),
+            _ => None,
+        }
+    }
+
+    /// Terraform takes `"true"` and `"false"` for booleans too.
+    pub fn as_bool(&self) -> Option<bool> {
+        match (self.bare().kind(), self.bare().text()) {
+            (Kind::Bool(value), _) => Some(*value),
+            (Kind::String, "\"true\"") => Some(true),
+            (Kind::String, "\"false\"") => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn from_value(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::null(),
+            Value::Bool(value) => Self::bool(*value),
+            Value::Number(number) => Self::number(number),
+            Value::String(text) => Self::string(text),
+            Value::Array(elements) => Self::array(elements.iter().map(Self::from_value)),
+            Value::Object(fields) => {
+                let entry = |(key, value): (&String, _)| Entry::keyed(Self::key(key), Self::from_value(value));
+                Self::object(&fields.iter().map(entry).collect::<Vec<_>>(), true)
+            }
+        }
+    }
+
+    /// A plain template's literal pieces, as strings, and expressions in turn.
+    pub fn template_parts(&self) -> Option<Vec<Expr>> {
+        if *self.kind() != (Kind::Template { plain: true }) {
+            return None;
+        }
+        let count = self.children().len();
+        let mut parts = Vec::new();
+        for index in 0..=count {
+            let gap = self.gap(index);
+            let gap = if index == 0 { gap.strip_prefix('"') } else { gap.trim_start().strip_prefix('}') }?;
+            let gap = if index == count { gap.strip_suffix('"') } else { gap.trim_end().strip_suffix("${") }?;
+            parts.push(Self::string(&unescape(gap)));
+            parts.extend(self.children().nth(index).cloned());
+        }
+        Some(parts)
+    }
+}
+
+/// A string literal whose value is exactly `text`, whatever that holds.
+pub fn quote(text: &str) -> String {
+    let mut quoted = String::with_capacity(text.len() + 2);
+    quoted.push('"');
+    for (at, c) in text.char_indices() {
+        let rest = &text[at + c.len_utf8()..];
+        match c {
+            '"' => quoted.push_str("\\\""),
+            '\\' => quoted.push_str("\\\\"),
+            '\n' => quoted.push_str("\\n"),
+            '\r' => quoted.push_str("\\r"),
+            '\t' => quoted.push_str("\\t"),
+            '$' | '%' if rest.starts_with('{') => quoted.extend([c, c]),
+            // Scanners disagree on longer runs before a brace.
+            '$' | '%' if rest.trim_start_matches(c).starts_with('{') => quoted.push_str(&format!("\\u{:04x}", c as u32)),
+            _ if c.is_control() => quoted.push_str(&format!("\\u{:04x}", c as u32)),
+            _ => quoted.push(c),
+        }
+    }
+    quoted.push('"');
+    quoted
+}
+
+fn unescape(source: &str) -> String {
+    let mut text = String::with_capacity(source.len());
+    let mut rest = source;
+    while let Some(c) = rest.chars().next() {
+        let code = |digits: usize| char::from_u32(u32::from_str_radix(rest.get(2..2 + digits)?, 16).ok()?);
+        let (c, length) = match rest.as_bytes() {
+            [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => (c, 2),
+            [b'\\', b'n', ..] => ('\n', 2),
+            [b'\\', b'r', ..] => ('\r', 2),
+            [b'\\', b't', ..] => ('\t', 2),
+            [b'\\', escaped @ (b'"' | b'\\'), ..] => (char::from(*escaped), 2),
+            [b'\\', b'u', ..] => code(4).map_or((c, 1), |c| (c, 6)),
+            [b'\\', b'U', ..] => code(8).map_or((c, 1), |c| (c, 10)),
+            _ => (c, c.len_utf8()),
+        };
+        text.push(c);
+        rest = &rest[length..];
+    }
+    text
+}
+
+pub(super) fn to_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+pub(super) fn to_number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
+}
+
+pub(super) fn from_number(number: f64) -> Option<Number> {
+    const EXACT_INTEGERS: f64 = 9e15;
+    if number.fract() == 0.0 && number.abs() < EXACT_INTEGERS { Some((number as i64).into()) } else { Number::from_f64(number) }
+}
+
+fn parse_number(text: &str) -> Option<Number> {
+    text.parse::<i64>().map(Number::from).ok().or_else(|| from_number(text.parse().ok()?))
+}
