@@ -32,7 +32,11 @@ pub struct Item {
 
 #[derive(Clone, Debug)]
 pub enum Node {
-    Attribute { name: Text, equals: Text, value: Expr },
+    Attribute {
+        name: Text,
+        equals: Text,
+        value: Expr,
+    },
     Block(Box<Block>),
     /// Where an item stood. Its lead holds the comments that stayed.
     Gone,
@@ -71,7 +75,14 @@ impl ItemId {
 
 impl Item {
     fn new(node: Node) -> Self {
-        Self { id: ItemId::new(), lead: Text::default(), indent: Text::default(), node, trail: Text::default(), fresh: true }
+        Self {
+            id: ItemId::new(),
+            lead: Text::default(),
+            indent: Text::default(),
+            node,
+            trail: Text::default(),
+            fresh: true,
+        }
     }
 
     pub fn attribute(name: &str, value: &Expr) -> Self {
@@ -126,7 +137,8 @@ impl Item {
             let rest = equals.trim_start_matches(' ');
             let padding = equals.len() - rest.len();
             if padding > 1 {
-                *equals = format!("{}{rest}", " ".repeat((padding + name.len()).saturating_sub(new.len()).max(1))).into();
+                *equals =
+                    format!("{}{rest}", " ".repeat((padding + name.len()).saturating_sub(new.len()).max(1))).into();
             }
             *name = new.into();
         }
@@ -321,7 +333,9 @@ fn owned<'a>(comments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 }
 
 fn missing(had: Vec<&str>, mut has: Vec<&str>) -> Vec<String> {
-    owned(had.into_iter().filter(|comment| has.iter().position(|c| c == comment).map(|at| has.swap_remove(at)).is_none()))
+    owned(
+        had.into_iter().filter(|comment| has.iter().position(|c| c == comment).map(|at| has.swap_remove(at)).is_none()),
+    )
 }
 
 pub(super) fn split_blank_lines(lead: &str) -> (&str, &str) {

@@ -48,7 +48,11 @@ impl Expr {
     }
 
     pub fn key(name: &str) -> Self {
-        if is_identifier(name) && !matches!(name, "for" | "null") { Self::leaf(Kind::Key, name) } else { Self::string(name) }
+        if is_identifier(name) && !matches!(name, "for" | "null") {
+            Self::leaf(Kind::Key, name)
+        } else {
+            Self::string(name)
+        }
     }
 
     pub fn error(reason: &str) -> Self {
@@ -181,7 +185,8 @@ impl Expr {
     /// A quoted template from literal text and expressions; nested plain templates are spliced in.
     pub fn template(parts: &[Expr]) -> Self {
         let mut flat: Vec<Result<String, Expr>> = Vec::new();
-        let pieces = parts.iter().flat_map(|part| part.bare().template_parts().unwrap_or_else(|| vec![part.bare().clone()]));
+        let pieces =
+            parts.iter().flat_map(|part| part.bare().template_parts().unwrap_or_else(|| vec![part.bare().clone()]));
         for piece in pieces {
             match (piece.value().as_ref().and_then(super::value::to_text), flat.last_mut()) {
                 (Some(text), Some(Ok(last))) => last.push_str(&text),

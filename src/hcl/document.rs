@@ -43,7 +43,9 @@ impl Document {
         let source = utf8.map_or_else(|_| Text::from(escape_stray_bytes(content)), Text::from);
         if utf8.is_err() {
             let mut code = Lexer::new(&source).filter(|(token, _)| *token != Token::Comment);
-            if let Some((_, range)) = code.find(|(_, range)| source[range.clone()].chars().any(|c| stray_byte(c).is_some())) {
+            if let Some((_, range)) =
+                code.find(|(_, range)| source[range.clone()].chars().any(|c| stray_byte(c).is_some()))
+            {
                 return Err(ParseError::at(&source, range.start, "this is not UTF-8 text; save the file as UTF-8"));
             }
         }
@@ -101,7 +103,11 @@ impl Document {
         if self.has_bom {
             text.insert_str(0, BOM);
         }
-        Rendered { bytes: if self.has_stray_bytes { restore_stray_bytes(&text) } else { text.into_bytes() }, replaced, shifts }
+        Rendered {
+            bytes: if self.has_stray_bytes { restore_stray_bytes(&text) } else { text.into_bytes() },
+            replaced,
+            shifts,
+        }
     }
 
     /// Lays the items out whole if the code that they replace was formatted, and otherwise only their new lines.

@@ -24,7 +24,9 @@ pub enum Kind {
     /// Quoted, with no interpolation.
     String,
     /// Children: the embedded expressions. `plain` means quoted, with no directive or strip marker.
-    Template { plain: bool },
+    Template {
+        plain: bool,
+    },
     Name,
     /// An object key without quotes.
     Key,
@@ -33,17 +35,23 @@ pub enum Kind {
     Object,
     Parentheses,
     Conditional,
-    Call { expands: bool },
+    Call {
+        expands: bool,
+    },
     Not,
     Negate,
     Binary(Operator),
     /// `.name`. Callers may tag the reads that they write; parsed ones have the tag 0.
-    Attribute { tag: u64 },
+    Attribute {
+        tag: u64,
+    },
     Index,
     /// `.0`
     LegacyIndex,
     /// `[*]`, or `.*` if not `full`.
-    Splat { full: bool },
+    Splat {
+        full: bool,
+    },
     /// Children: the collection, then what its names are in scope for (key, value and condition).
     For(Box<ForClause>),
     /// What folding gives for an expression that has no value. The text is the reason.
@@ -134,7 +142,9 @@ impl Expr {
             }
             _ => true,
         };
-        same_head && a.children().len() == b.children().len() && a.children().zip(b.children()).all(|(x, y)| x.same_as(y))
+        same_head
+            && a.children().len() == b.children().len()
+            && a.children().zip(b.children()).all(|(x, y)| x.same_as(y))
     }
 
     /// Without enclosing parentheses, or the `"${…}"` of old Terraform.
@@ -142,7 +152,9 @@ impl Expr {
         match self.kind() {
             Kind::Parentheses => self.child(0).bare(),
             Kind::Template { plain: true }
-                if self.children().len() == 1 && self.gap(0).trim_end() == "\"${" && self.gap(1).trim_start() == "}\"" =>
+                if self.children().len() == 1
+                    && self.gap(0).trim_end() == "\"${"
+                    && self.gap(1).trim_start() == "}\"" =>
             {
                 self.child(0).bare()
             }
@@ -172,9 +184,12 @@ impl Expr {
     /// The name that `.name` or `["name"]` selects.
     pub fn selected_name(&self) -> Option<&str> {
         match self.kind() {
-            Kind::Index if *self.child(1).kind() == Kind::String => {
-                self.child(1).text().strip_prefix('"')?.strip_suffix('"').filter(|name| !name.contains(['\\', '$', '%']))
-            }
+            Kind::Index if *self.child(1).kind() == Kind::String => self
+                .child(1)
+                .text()
+                .strip_prefix('"')?
+                .strip_suffix('"')
+                .filter(|name| !name.contains(['\\', '$', '%'])),
             _ => self.attribute_name(),
         }
     }
@@ -222,7 +237,8 @@ impl Expr {
 
     /// Keys and values, if this is an object written out.
     pub fn entries(&self) -> Option<Vec<(&Expr, &Expr)>> {
-        (*self.kind() == Kind::Object).then(|| self.children().step_by(2).zip(self.children().skip(1).step_by(2)).collect())
+        (*self.kind() == Kind::Object)
+            .then(|| self.children().step_by(2).zip(self.children().skip(1).step_by(2)).collect())
     }
 
     /// The value of `key` in an object written out. The last one counts, as in Terraform.
@@ -246,7 +262,10 @@ impl Expr {
     pub fn ends_in_heredoc(&self) -> bool {
         match self.kind() {
             Kind::Template { .. } => self.text().starts_with("<<"),
-            _ => self.gap(self.children().len()).is_empty() && self.children().next_back().is_some_and(Expr::ends_in_heredoc),
+            _ => {
+                self.gap(self.children().len()).is_empty()
+                    && self.children().next_back().is_some_and(Expr::ends_in_heredoc)
+            }
         }
     }
 
@@ -297,7 +316,8 @@ impl Expr {
                 continue;
             };
             let extends_splat = self.is_step() && index == 0 && new.is_in_splat() && !old.is_in_splat();
-            let reads_as_key = *self.kind() == Kind::Object && index % 2 == 0 && (new.is_step() || *new.kind() == Kind::Name);
+            let reads_as_key =
+                *self.kind() == Kind::Object && index % 2 == 0 && (new.is_step() || *new.kind() == Kind::Name);
             let loses_line_end = new.ends_in_heredoc() && !self.gap(index + 1).starts_with(['\n', '\r']);
             writer.child(match extends_splat || reads_as_key || loses_line_end {
                 true => new.parenthesized(),

@@ -6,10 +6,46 @@ use serde_json::{Value, json};
 use super::value::{from_number, to_number, to_text};
 
 const KNOWN: &[&str] = &[
-    "basename", "ceil", "compact", "concat", "contains", "dirname", "distinct", "element", "endswith", "flatten", "floor",
-    "format", "join", "keys", "length", "lookup", "lower", "max", "merge", "min", "one", "regex", "regexall", "replace",
-    "slice", "split", "startswith", "strcontains", "substr", "title", "tobool", "tolist", "tomap", "tonumber", "tostring",
-    "trimprefix", "trimspace", "trimsuffix", "upper", "values",
+    "basename",
+    "ceil",
+    "compact",
+    "concat",
+    "contains",
+    "dirname",
+    "distinct",
+    "element",
+    "endswith",
+    "flatten",
+    "floor",
+    "format",
+    "join",
+    "keys",
+    "length",
+    "lookup",
+    "lower",
+    "max",
+    "merge",
+    "min",
+    "one",
+    "regex",
+    "regexall",
+    "replace",
+    "slice",
+    "split",
+    "startswith",
+    "strcontains",
+    "substr",
+    "title",
+    "tobool",
+    "tolist",
+    "tomap",
+    "tonumber",
+    "tostring",
+    "trimprefix",
+    "trimspace",
+    "trimsuffix",
+    "upper",
+    "values",
 ];
 
 /// `None` if the call is not understood and must be left to Terraform; `Some(None)` if it is an error.
@@ -37,7 +73,9 @@ fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
         ("tobool", [text]) => json!(text.parse::<bool>().ok()?),
         ("length", [text]) if arguments[0].is_string() => json!(text.chars().count()),
         ("basename", [text]) => json!(text.trim_end_matches('/').rsplit('/').next()?),
-        ("dirname", [text]) => json!(text.rsplit_once('/').map_or(".", |(dir, _)| if dir.is_empty() { "/" } else { dir })),
+        ("dirname", [text]) => {
+            json!(text.rsplit_once('/').map_or(".", |(dir, _)| if dir.is_empty() { "/" } else { dir }))
+        }
         ("startswith", [text, part]) => json!(text.starts_with(part)),
         ("endswith", [text, part]) => json!(text.ends_with(part)),
         ("strcontains", [text, part]) => json!(text.contains(part)),
@@ -89,7 +127,9 @@ fn on_collections(name: &str, arguments: &[Value]) -> Option<Value> {
             list.iter().enumerate().filter(|(i, value)| !list[..*i].contains(value)).map(|(_, v)| v.clone()).collect()
         }
         ("flatten", [list @ Array(_)]) => Array(flatten(list)),
-        ("concat", lists) => Array(lists.iter().map(|list| list.as_array().cloned()).collect::<Option<Vec<_>>>()?.concat()),
+        ("concat", lists) => {
+            Array(lists.iter().map(|list| list.as_array().cloned()).collect::<Option<Vec<_>>>()?.concat())
+        }
         ("keys", [Object(fields)]) => sorted(fields).into_keys().collect(),
         ("values", [Object(fields)]) => sorted(fields).into_values().collect(),
         ("lookup", [Object(fields), key, default @ ..]) => fields.get(&to_text(key)?).or(default.first())?.clone(),
@@ -110,7 +150,9 @@ fn flatten(value: &Value) -> Vec<Value> {
 
 fn title(text: &str) -> String {
     let starts_word = |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-    text.char_indices().map(|(at, c)| if starts_word(at) { c.to_uppercase().to_string() } else { c.to_string() }).collect()
+    text.char_indices()
+        .map(|(at, c)| if starts_word(at) { c.to_uppercase().to_string() } else { c.to_string() })
+        .collect()
 }
 
 fn format(spec: &str, values: &[&str]) -> Option<String> {

@@ -46,7 +46,8 @@ impl Layout<'_> {
             other => other.graphemes(true).count(),
         };
 
-        let mut widths: Vec<usize> = lines.iter().map(|line| line.level * self.unit.len() + width(&line.lead)).collect();
+        let mut widths: Vec<usize> =
+            lines.iter().map(|line| line.level * self.unit.len() + width(&line.lead)).collect();
         let assign_gaps = align(&widths, |index| lines[index].assign.is_some() && is_laid_out(index));
         for (index, line) in lines.iter().enumerate() {
             widths[index] += line.assign.as_ref().map_or(0, |assign| assign_gaps[index] + width(assign));
@@ -125,7 +126,10 @@ fn cells(mut tokens: &[(Token, Range<usize>)]) -> Line {
 }
 
 fn net_brackets(tokens: &[(Token, Range<usize>)]) -> isize {
-    tokens.iter().map(|(token, _)| isize::from(matches!(token, Token::Open(_))) - isize::from(*token == Token::Close)).sum()
+    tokens
+        .iter()
+        .map(|(token, _)| isize::from(matches!(token, Token::Open(_))) - isize::from(*token == Token::Close))
+        .sum()
 }
 
 /// One level for each line that left brackets open, however many.

@@ -74,7 +74,8 @@ impl<'a> Lexer<'a> {
             [b'\n', ..] => self.take(1, Token::Newline),
             [b'\r', b'\n', ..] => self.take(2, Token::Newline),
             [b'#', ..] | [b'/', b'/', ..] => {
-                let end = memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end - usize::from(rest[end - 1] == b'\r'));
+                let end =
+                    memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end - usize::from(rest[end - 1] == b'\r'));
                 self.take(end, Token::Comment)
             }
             [b'/', b'*', inside @ ..] => match memchr::memmem::find(inside, b"*/") {

@@ -47,7 +47,8 @@ impl Expr {
         // Parentheses make line ends mere space, as a reader of a rule file expects.
         const OPEN: &str = "x=(";
         let source = Text::from(format!("{OPEN}{text}\n)\n"));
-        let body = parse_items(&source).map_err(|(at, why)| ParseError::at(text, at.saturating_sub(OPEN.len()), why))?;
+        let body =
+            parse_items(&source).map_err(|(at, why)| ParseError::at(text, at.saturating_sub(OPEN.len()), why))?;
         match (body.items.as_slice(), body.items.first().and_then(Item::value)) {
             ([_], Some(value)) if *value.kind() == Kind::Parentheses => Ok(value.child(0).clone()),
             _ => Err(ParseError::at(text, 0, "expected one expression")),
@@ -170,7 +171,14 @@ impl Cutter<'_> {
                     let name = self.span(&attribute.key);
                     let (start, value) = self.expression(&attribute.value);
                     let span = name.start..start + value.text().len();
-                    (span, Node::Attribute { equals: self.source.slice(name.end..start), name: self.source.slice(name), value })
+                    (
+                        span,
+                        Node::Attribute {
+                            equals: self.source.slice(name.end..start),
+                            name: self.source.slice(name),
+                            value,
+                        },
+                    )
                 }
                 Structure::Block(block) => (self.span(block), Node::Block(Box::new(self.block(block)))),
             };
@@ -230,9 +238,10 @@ impl Cutter<'_> {
             Expression::String(_) => (Kind::Template { plain: false }, Vec::new()),
             Expression::Variable(_) => (Kind::Name, Vec::new()),
             Expression::Array(array) => (Kind::Array, self.all(array.iter())),
-            Expression::Object(object) => {
-                (Kind::Object, object.iter().flat_map(|(key, value)| [self.key(key), self.expression(value.expr())]).collect())
-            }
+            Expression::Object(object) => (
+                Kind::Object,
+                object.iter().flat_map(|(key, value)| [self.key(key), self.expression(value.expr())]).collect(),
+            ),
             Expression::StringTemplate(template) => {
                 let plain = template.iter().all(|element| match element {
                     Element::Interpolation(interpolation) => interpolation.strip == Strip::None,
@@ -243,7 +252,9 @@ impl Cutter<'_> {
             Expression::HeredocTemplate(heredoc) => (Kind::Template { plain: false }, self.template(&heredoc.template)),
             Expression::Parenthesis(inner) => (Kind::Parentheses, self.all([inner.inner()])),
             Expression::Conditional(c) => (Kind::Conditional, self.all([&c.cond_expr, &c.true_expr, &c.false_expr])),
-            Expression::FuncCall(call) => (Kind::Call { expands: call.args.expand_final() }, self.all(call.args.iter())),
+            Expression::FuncCall(call) => {
+                (Kind::Call { expands: call.args.expand_final() }, self.all(call.args.iter()))
+            }
             Expression::UnaryOp(op) if *op.operator.value() == UnaryOperator::Not => (Kind::Not, self.all([&op.expr])),
             Expression::UnaryOp(op) => (Kind::Negate, self.all([&op.expr])),
             Expression::BinaryOp(op) => (Kind::Binary(*op.operator.value()), self.all([&op.lhs_expr, &op.rhs_expr])),
@@ -289,10 +300,12 @@ impl Cutter<'_> {
         match key {
             _ if is_identifier(original) => self.node(Kind::Key, span, []),
             ObjectKey::Expression(expression) => self.expression(expression),
-            ObjectKey::Ident(_) => match self.renamed_keys.contains(&(span.start - self.base)).then(|| Expr::parse(original)) {
-                Some(Ok(key)) => (span.start, key),
-                _ => self.node(Kind::Key, span, []),
-            },
+            ObjectKey::Ident(_) => {
+                match self.renamed_keys.contains(&(span.start - self.base)).then(|| Expr::parse(original)) {
+                    Some(Ok(key)) => (span.start, key),
+                    _ => self.node(Kind::Key, span, []),
+                }
+            }
         }
     }
 

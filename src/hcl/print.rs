@@ -75,7 +75,8 @@ impl<'a> Printer<'a> {
         self.text.extend([&*block.header, &block.open]);
         let items = block.body.items.as_slice();
         let was_one_line = !block.open.ends_with('\n');
-        let stays_one_line = |item: &Item| item.lead.is_empty() && (item.is_gone() || (!item.fresh && item.value().is_some()));
+        let stays_one_line =
+            |item: &Item| item.lead.is_empty() && (item.is_gone() || (!item.fresh && item.value().is_some()));
         if was_one_line && items.iter().all(stays_one_line) && block.body.tail.is_empty() {
             items.iter().for_each(|item| self.item(item));
             if items.is_empty() || !block.body.is_empty() || !block.close.trim().is_empty() {

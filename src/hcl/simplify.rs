@@ -251,7 +251,12 @@ fn call(node: &Expr, never_null: NeverNull) -> Option<Expr> {
         _ => {
             let values: Vec<Value> = arguments.iter().map(|argument| argument.value()).collect::<Option<_>>()?;
             let result = functions::call(name, &values)?;
-            Some(result.map_or_else(|| Expr::error(&format!("{name}() refuses this value")), |value| Expr::from_value(&value)))
+            Some(
+                result.map_or_else(
+                    || Expr::error(&format!("{name}() refuses this value")),
+                    |value| Expr::from_value(&value),
+                ),
+            )
         }
     }
 }
@@ -287,15 +292,17 @@ impl Expr {
     pub fn elements(&self) -> Option<Vec<(Expr, Expr)>> {
         let node = self.bare();
         match node.kind() {
-            Kind::Array => Some(node.children().enumerate().map(|(i, value)| (Expr::number(i), value.clone())).collect()),
+            Kind::Array => {
+                Some(node.children().enumerate().map(|(i, value)| (Expr::number(i), value.clone())).collect())
+            }
             Kind::Object => {
                 let entries = node.entries()?.into_iter().map(|(key, value)| Some((key.as_string()?, value.clone())));
                 let sorted: std::collections::BTreeMap<_, _> = entries.collect::<Option<_>>()?;
                 Some(sorted.into_iter().map(|(key, value)| (Expr::string(&key), value)).collect())
             }
-            Kind::Call { .. } => {
-                Some(node.value()?.as_array()?.iter().map(Expr::from_value).map(|value| (value.clone(), value)).collect())
-            }
+            Kind::Call { .. } => Some(
+                node.value()?.as_array()?.iter().map(Expr::from_value).map(|value| (value.clone(), value)).collect(),
+            ),
             _ => None,
         }
     }

@@ -107,7 +107,9 @@ pub fn quote(text: &str) -> String {
             '\t' => quoted.push_str("\\t"),
             '$' | '%' if rest.starts_with('{') => quoted.extend([c, c]),
             // Scanners disagree on longer runs before a brace.
-            '$' | '%' if rest.trim_start_matches(c).starts_with('{') => quoted.push_str(&format!("\\u{:04x}", c as u32)),
+            '$' | '%' if rest.trim_start_matches(c).starts_with('{') => {
+                quoted.push_str(&format!("\\u{:04x}", c as u32))
+            }
             _ if c.is_control() => quoted.push_str(&format!("\\u{:04x}", c as u32)),
             _ => quoted.push(c),
         }
@@ -151,7 +153,11 @@ pub(super) fn to_number(value: &Value) -> Option<f64> {
 
 pub(super) fn from_number(number: f64) -> Option<Number> {
     const EXACT_INTEGERS: f64 = 9e15;
-    if number.fract() == 0.0 && number.abs() < EXACT_INTEGERS { Some((number as i64).into()) } else { Number::from_f64(number) }
+    if number.fract() == 0.0 && number.abs() < EXACT_INTEGERS {
+        Some((number as i64).into())
+    } else {
+        Number::from_f64(number)
+    }
 }
 
 fn parse_number(text: &str) -> Option<Number> {
