@@ -12,6 +12,7 @@ mod progress;
 mod report;
 mod rewrite;
 mod rules;
+mod store;
 mod terraform;
 mod text;
 

@@ -3,6 +3,7 @@
 pub mod constraint;
 pub mod lockfile;
 mod project;
+pub mod record;
 pub mod settings;
 
 pub use project::*;

@@ -1,0 +1,124 @@
+//! Finished runs, newest last: what `undo` takes back, and the old configuration that verification starts from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::disk::mode_of;
+use super::journal::{Entry, Header, Journal, StateMark};
+use super::{Error, Store, failed, read_if_present};
+
+const KEPT_RUNS: usize = 20;
+
+/// What to put over today's tree to get the old configuration. `None`: the file did not exist.
+pub type OldConfiguration = BTreeMap<PathBuf, Option<Arc<[u8]>>>;
+
+#[derive(Debug)]
+pub struct Undone {
+    pub command: String,
+    pub restored: Vec<String>,
+    pub deleted: Vec<String>,
+    /// As they stood when the run was made.
+    pub states: Vec<StateMark>,
+    /// How many runs before it can be undone too.
+    pub earlier_runs: usize,
+}
+
+impl Store {
+    fn history_dir(&self) -> PathBuf {
+        self.private_dir().join("history")
+    }
+
+    pub(super) fn history_path(&self, number: u64) -> PathBuf {
+        self.history_dir().join(number.to_string())
+    }
+
+    fn history(&self) -> Vec<u64> {
+        let names = fs::read_dir(self.history_dir()).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let numbers: BTreeSet<u64> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+        numbers.into_iter().collect()
+    }
+
+    pub(super) fn add_to_history(&self, journal: &Path) -> Result<(), Error> {
+        let history = self.history();
+        self.disk.create_dir(&self.history_dir())?;
+        self.disk.rename(journal, &self.history_path(history.last().map_or(1, |last| last.saturating_add(1))))?;
+        for old in history.iter().rev().skip(KEPT_RUNS - 1) {
+            let _ = self.disk.remove(&self.history_path(*old));
+        }
+        Ok(())
+    }
+
+    /// The configuration and lock files as they were before the last upgrade, whatever was edited by hand since.
+    pub fn old_configuration(&self) -> Result<Option<OldConfiguration>, Error> {
+        let mut old = OldConfiguration::new();
+        for number in self.history().into_iter().rev() {
+            let path = self.history_path(number);
+            let bytes = fs::read(&path).map_err(failed("read", &path))?;
+            let journal = self.parse_journal(&path, &bytes)?;
+            let entries = || journal.changes.iter().chain(&journal.untouched);
+            old.extend(entries().map(|entry| (entry.path.clone(), entry.before.map(Arc::from))));
+            if journal.header.is_baseline {
+                let known: BTreeSet<&Path> = entries().map(|entry| entry.path.as_path()).collect();
+                let dirs: BTreeSet<&Path> = known.iter().filter_map(|path| path.parent()).collect();
+                let present = dirs.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+                let added = present.filter(|path| is_configuration(path) && !known.contains(path.as_path()));
+                old.extend(added.filter(|path| !path.is_symlink()).map(|path| (path, None)));
+                return Ok(Some(old));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes the last run back. Without `force`, refuses if one of its files was edited since.
+    pub fn undo(&self, force: bool) -> Result<Undone, Error> {
+        let history = self.history();
+        let &number = history.last().ok_or_else(|| Error::NothingToUndo(self.dir.clone()))?;
+        let path = self.history_path(number);
+        let bytes = fs::read(&path).map_err(failed("read", &path))?;
+        let run = self.parse_journal(&path, &bytes)?;
+        let current = run.changes.iter().map(|entry| read_if_present(&entry.path)).collect::<Result<Vec<_>, _>>()?;
+
+        let (mut changes, mut edited) = (Vec::new(), Vec::new());
+        for (entry, current) in run.changes.iter().zip(&current) {
+            let current = current.as_deref();
+            if current == entry.before {
+                continue;
+            }
+            if current != entry.after && !only_gained_hashes(entry, current) {
+                edited.push(self.name(&entry.path));
+            }
+            let mode = entry.mode.or_else(|| mode_of(&entry.path));
+            changes.push(Entry { path: entry.path.clone(), before: current, after: entry.before, mode });
+        }
+        if !edited.is_empty() && !force {
+            return Err(Error::EditedSince { command: run.header.command, files: edited });
+        }
+        let names = |deleted: bool| {
+            changes.iter().filter(|entry| entry.after.is_none() == deleted).map(|e| self.name(&e.path)).collect()
+        };
+        let (restored, deleted) = (names(false), names(true));
+        let header = Header { command: "undo".to_owned(), undoes: Some(number), ..Header::default() };
+        self.transact(&Journal { header, changes, untouched: Vec::new() })?;
+        // It describes code that is gone.
+        let _ = self.disk.remove(&self.private_dir().join(super::REPORT));
+        let Header { command, states, .. } = run.header;
+        Ok(Undone { command, restored, deleted, states, earlier_runs: history.len() - 1 })
+    }
+}
+
+fn is_configuration(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// The `terraform init` that the report asks for fills in the lock file. That is nobody's work to lose.
+fn only_gained_hashes(entry: &Entry, current: Option<&[u8]>) -> bool {
+    let selections = |bytes: &[u8]| -> Vec<String> {
+        let text = String::from_utf8_lossy(bytes);
+        let lines = text.lines().map(|line| line.split_whitespace().collect::<String>());
+        lines.filter(|line| line.starts_with("provider") || line.starts_with("version")).collect()
+    };
+    entry.path.ends_with(".terraform.lock.hcl") && entry.after.map(selections) == current.map(selections)
+}

@@ -1,0 +1,140 @@
+//! One run's changes in one file: a line of JSON, then the contents that it lists.
+//!
+//! As `.tfhop/journal` it says that the run is not finished; moved to `.tfhop/history/`, that it is.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Store, failed};
+use crate::config::{Place, Project};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// What a commit is part of.
+#[derive(Clone, Debug, Default)]
+pub struct Operation {
+    /// As typed after `tfhop`.
+    pub command: String,
+    /// The configuration before an upgrade. Without it, the last upgrade's stays the baseline.
+    pub baseline: Option<Vec<(PathBuf, Arc<[u8]>)>>,
+    pub states: Vec<StateMark>,
+}
+
+impl Operation {
+    /// A run that takes a hop, so that `project` becomes the baseline of later verifications.
+    pub fn upgrade(project: &Project) -> Self {
+        let modules = project.modules.iter().filter(|module| module.place != Place::Remote);
+        let files = modules.flat_map(|module| &module.files).filter(|file| file.path.starts_with(&project.boundary));
+        Self {
+            baseline: Some(files.map(|file| (file.path.clone(), file.bytes.clone())).collect()),
+            ..Self::of("upgrade")
+        }
+    }
+
+    pub fn of(command: &str) -> Self {
+        Self { command: command.to_owned(), ..Self::default() }
+    }
+}
+
+/// Where a state stood, so that `undo` can tell that it has moved on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StateMark {
+    /// Relative to the directory of the run.
+    pub root: String,
+    pub workspace: String,
+    pub lineage: String,
+    pub serial: u64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Header {
+    pub command: String,
+    pub is_baseline: bool,
+    /// The history entry that this run takes back.
+    pub undoes: Option<u64>,
+    pub states: Vec<StateMark>,
+}
+
+#[derive(Debug)]
+pub struct Entry<'a> {
+    pub path: PathBuf,
+    pub before: Option<&'a [u8]>,
+    pub after: Option<&'a [u8]>,
+    /// Of a file that is deleted.
+    pub mode: Option<u32>,
+}
+
+#[derive(Debug)]
+pub struct Journal<'a> {
+    pub header: Header,
+    pub changes: Vec<Entry<'a>>,
+    /// The rest of a baseline. These have no `after`.
+    pub untouched: Vec<Entry<'a>>,
+}
+
+/// The name, the lengths before and after, and the mode.
+type Listed = (String, Option<usize>, Option<usize>, Option<u32>);
+
+#[derive(Serialize, Deserialize)]
+struct Index<H> {
+    format_version: u32,
+    header: H,
+    changes: Vec<Listed>,
+    untouched: Vec<Listed>,
+}
+
+impl Store {
+    pub(super) fn write_journal(&self, path: &Path, journal: &Journal) -> Result<(), Error> {
+        let listed = |e: &Entry| (self.name(&e.path), e.before.map(<[u8]>::len), e.after.map(<[u8]>::len), e.mode);
+        let index = Index {
+            format_version: FORMAT_VERSION,
+            header: &journal.header,
+            changes: journal.changes.iter().map(listed).collect(),
+            untouched: journal.untouched.iter().map(listed).collect(),
+        };
+        let line = serde_json::to_vec(&index).map_err(|error| failed("write", path)(error.into()))?;
+        let contents = journal.changes.iter().chain(&journal.untouched).flat_map(|e| [e.before, e.after]).flatten();
+        self.disk.write_private(path, &[&line[..], b"\n"].into_iter().chain(contents).collect::<Vec<_>>())
+    }
+
+    pub(super) fn parse_journal<'a>(&self, path: &Path, bytes: &'a [u8]) -> Result<Journal<'a>, Error> {
+        let unreadable = |problem: String| Error::Unreadable { path: path.to_owned(), problem };
+        let damaged = || unreadable("is damaged; check your files against version control, then delete it".into());
+        let (line, mut rest) = bytes.split_at(memchr::memchr(b'\n', bytes).ok_or_else(damaged)? + 1);
+        let index: serde_json::Value = serde_json::from_slice(line).map_err(|_| damaged())?;
+        if index["format_version"] != FORMAT_VERSION {
+            return Err(unreadable(format!("has format {}, which needs a newer tfhop", index["format_version"])));
+        }
+        let index: Index<Header> = serde_json::from_value(index).map_err(|_| damaged())?;
+        let boundary = self.boundary();
+        let mut entry = |(name, before, after, mode): Listed| {
+            let mut take = |length: Option<usize>| length.map(|n| rest.split_off(..n).ok_or_else(damaged)).transpose();
+            let path = resolve(&self.dir, &name).filter(|path| path.starts_with(boundary));
+            let path = path.ok_or_else(|| unreadable(format!("names {name}, which is outside the repository")))?;
+            Ok(Entry { path, before: take(before)?, after: take(after)?, mode })
+        };
+        let changes = index.changes.into_iter().map(&mut entry).collect::<Result<_, Error>>()?;
+        let untouched = index.untouched.into_iter().map(&mut entry).collect::<Result<_, Error>>()?;
+        Ok(Journal { header: index.header, changes, untouched })
+    }
+}
+
+/// A journal may have come with a checkout, so its names are not trusted to stay clear of links or of `.git`.
+fn resolve(dir: &Path, name: &str) -> Option<PathBuf> {
+    let mut path = dir.to_owned();
+    for component in Path::new(name).components() {
+        match component {
+            Component::Normal(part) if !part.eq_ignore_ascii_case(".git") => path.push(part),
+            Component::ParentDir if path.pop() => {}
+            _ => return None,
+        }
+    }
+    path.ancestors().find(|part| part.symlink_metadata().is_ok()).and_then(|existing| {
+        let real = dunce::canonicalize(existing).ok()?;
+        let below = path.strip_prefix(existing).ok()?;
+        let real: PathBuf = real.components().chain(below.components()).collect();
+        (!real.components().any(|part| part.as_os_str() == ".git")).then_some(real)
+    })
+}

@@ -1,0 +1,153 @@
+//! Writes to the user's tree, all or nothing, and keeps `.tfhop/`: the history, the last report and state backups.
+
+mod backup;
+mod commit;
+mod disk;
+mod history;
+mod journal;
+mod lock;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+pub use backup::back_up;
+pub use history::{OldConfiguration, Undone};
+pub use journal::{Operation, StateMark};
+
+use disk::Disk;
+use lock::DirLock;
+
+const PRIVATE_DIR: &str = ".tfhop";
+const REPORT: &str = "report.json";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("another tfhop is running in {}; wait for it to finish", .0.display())]
+    Busy(PathBuf),
+    #[error("cannot {verb} {}: {cause}", .path.display())]
+    Io { verb: &'static str, path: PathBuf, cause: io::Error },
+    #[error("{0} changed while tfhop was running, so nothing was written; run the command again")]
+    Changed(String),
+    #[error("{0} is read-only, so nothing was written; make it writable, or leave it out with --exclude")]
+    ReadOnly(String),
+    #[error("{0}; every file is as it was before")]
+    RolledBack(Box<Error>),
+    #[error("{0}; some files are half upgraded, and the next run of tfhop will put them back")]
+    Stranded(Box<Error>),
+    #[error("an earlier run was interrupted while it wrote; `tfhop undo` or `tfhop upgrade` puts the files back")]
+    Interrupted,
+    #[error("{} {problem}", .path.display())]
+    Unreadable { path: PathBuf, problem: String },
+    #[error("there is nothing to undo in {}", .0.display())]
+    NothingToUndo(PathBuf),
+    #[error(
+        "these files were edited after `tfhop {command}`:\n  {}\nnothing was undone; --force discards the edits",
+        .files.join("\n  ")
+    )]
+    EditedSince { command: String, files: Vec<String> },
+}
+
+/// For `map_err`.
+fn failed<'a>(verb: &'static str, path: &'a Path) -> impl FnOnce(io::Error) -> Error + 'a {
+    move |cause| Error::Io { verb, path: path.to_owned(), cause }
+}
+
+/// The `.tfhop/` of one directory. It is created by the first write.
+#[derive(Debug)]
+pub struct Store {
+    dir: PathBuf,
+    disk: Disk,
+    _lock: Option<DirLock>,
+    recovered: Option<String>,
+}
+
+impl Store {
+    /// For a command that writes: excludes other runs until dropped, and puts back what an interrupted run left half
+    /// written. Call it before reading the configuration, and show [`Store::recovered`].
+    pub fn lock(dir: &Path) -> Result<Self, Error> {
+        Self::lock_on(dir, Disk::default())
+    }
+
+    fn lock_on(dir: &Path, disk: Disk) -> Result<Self, Error> {
+        let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
+        let mut store = Self { dir, disk, _lock: None, recovered: None };
+        store._lock = Some(DirLock::take(&store)?);
+        store.recovered = store.recover()?;
+        Ok(store)
+    }
+
+    /// For a command that leaves the user's files alone. Refuses a half-written tree.
+    pub fn open(dir: &Path) -> Result<Self, Error> {
+        let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
+        let store = Self { dir, disk: Disk::default(), _lock: None, recovered: None };
+        if store.journal_path().exists() {
+            DirLock::take(&store)?;
+            return Err(Error::Interrupted);
+        }
+        Ok(store)
+    }
+
+    /// What [`Store::lock`] did about an interrupted run, as a sentence for the user.
+    pub fn recovered(&self) -> Option<&str> {
+        self.recovered.as_deref()
+    }
+
+    pub fn save_report(&self, json: &[u8]) -> Result<(), Error> {
+        self.save(REPORT, json)
+    }
+
+    pub fn last_report(&self) -> Result<Option<Vec<u8>>, Error> {
+        self.load(REPORT)
+    }
+
+    /// Replaces a private file at once.
+    pub fn save(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        let dir = self.create_private_dir()?;
+        let path = dir.join(name);
+        // Runs that only read the tree hold no lock, so each needs a draft of its own.
+        let mut draft = tempfile::NamedTempFile::new_in(&dir).map_err(failed("write", &path))?;
+        io::Write::write_all(&mut draft, bytes).map_err(failed("write", &path))?;
+        draft.persist(&path).map(drop).map_err(|error| failed("write", &path)(error.error))
+    }
+
+    pub fn load(&self, name: &str) -> Result<Option<Vec<u8>>, Error> {
+        read_if_present(&self.private_dir().join(name))
+    }
+
+    /// Where state backups go unless the user names a place.
+    pub fn backup_dir(&self) -> PathBuf {
+        self.private_dir().join("backups")
+    }
+
+    fn private_dir(&self) -> PathBuf {
+        self.dir.join(PRIVATE_DIR)
+    }
+
+    pub fn create_private_dir(&self) -> Result<PathBuf, Error> {
+        let dir = self.private_dir();
+        let ignore = dir.join(".gitignore");
+        if !fs::metadata(&ignore).is_ok_and(|found| found.len() >= 2) {
+            self.disk.create_dir(&dir)?;
+            self.disk.write_private(&ignore, &[b"*\n"])?;
+        }
+        Ok(dir)
+    }
+
+    fn name(&self, path: &Path) -> String {
+        crate::config::relative(&self.dir, path)
+    }
+
+    /// The repository around the directory, or the directory itself.
+    fn boundary(&self) -> &Path {
+        self.dir.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&self.dir)
+    }
+}
+
+fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(failed("read", path)),
+    }
+}
