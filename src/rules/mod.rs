@@ -1,5 +1,11 @@
 //! The rule file format and its loading. Never edits.
 
+pub mod changes;
+mod library;
+mod load;
+mod problem;
 mod rule;
 
+pub use library::{Library, PackSource, Summary};
+pub use problem::{LoadError, Origin, Problem, closest};
 pub use rule::*;

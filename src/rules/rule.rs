@@ -6,6 +6,7 @@ use std::sync::Arc;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use super::Origin;
 use crate::hcl::Expr;
 
 /// Names from the top of a block down to an argument or nested block.
@@ -18,6 +19,42 @@ pub enum Subject {
     Provider,
 }
 
+impl Subject {
+    /// The keyword of the block, and the key of a rule.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Resource => "resource",
+            Self::Data => "data",
+            Self::Provider => "provider",
+        }
+    }
+
+    /// `type.path`, with `data.` or `provider.` before it where that applies.
+    pub fn address(self, type_name: &str, path: &[String]) -> String {
+        let mut address = match self {
+            Self::Resource => type_name.to_owned(),
+            _ => format!("{}.{type_name}", self.keyword()),
+        };
+        for name in path {
+            address.push('.');
+            address.push_str(name);
+        }
+        address
+    }
+}
+
+/// Whether `name` fits a rule's type, in which `*` stands for any text.
+pub fn type_matches(pattern: &str, name: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
+    let Some(mut rest) = name.strip_prefix(head) else { return false };
+    let (middle, end) = tail.rsplit_once('*').unwrap_or(("", tail));
+    for part in middle.split('*') {
+        let Some((_, after)) = rest.split_once(part) else { return false };
+        rest = after;
+    }
+    rest.ends_with(end)
+}
+
 /// All packs of one provider that a run may need, oldest first.
 #[derive(Clone, Debug, Default)]
 pub struct Provider {
@@ -27,7 +64,7 @@ pub struct Provider {
     pub packs: Vec<Pack>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Pack {
     pub major: u64,
     pub guide: Option<String>,
@@ -47,6 +84,7 @@ pub struct Pack {
 pub struct Rule {
     /// A nested rule has its parent's id, subject, type and versions.
     pub id: String,
+    pub origin: Origin,
     pub subject: Subject,
     /// May hold `*`.
     pub type_name: String,
@@ -83,6 +121,22 @@ pub enum Operation {
     Extract(Extract),
 }
 
+impl Operation {
+    /// The path in the rule's id.
+    pub fn path(&self) -> &[String] {
+        match self {
+            Self::Convert(Convert { from: path, .. })
+            | Self::Remove(Remove { path, .. })
+            | Self::Set(Set { path, .. })
+            | Self::Flag(path)
+            | Self::Relink(Relink { from: path, .. })
+            | Self::Reshape(Reshape { from: path, .. }) => path,
+            Self::Retype(_) => &[],
+            Self::Extract(extract) => &extract.names[..1],
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Convert {
     pub from: Path,
@@ -115,7 +169,8 @@ pub enum Both {
     Combine(Expr),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Collection {
     Set,
     List,
@@ -231,6 +286,7 @@ pub struct Expect {
 /// One for each listed type and path.
 #[derive(Clone, Debug)]
 pub struct Harmless {
+    pub origin: Origin,
     pub subject: Subject,
     /// May hold `*`.
     pub type_name: String,
@@ -240,7 +296,7 @@ pub struct Harmless {
 }
 
 /// One row of `changes.tsv`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Change {
     pub subject: Subject,
     pub type_name: String,
@@ -249,7 +305,7 @@ pub struct Change {
     pub kind: ChangeKind,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ChangeKind {
     Removed,
     Required,

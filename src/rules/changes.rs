@@ -1,0 +1,87 @@
+//! `changes.tsv`: the breaking schema changes of one hop.
+
+use std::fmt;
+
+use super::load::{check_format, parse_path};
+use super::{Change, ChangeKind, Origin, Problem, Subject};
+
+pub const FILE: &str = "changes.tsv";
+const HEADER: &str = "# tfhop changes, format ";
+const COLUMNS: &str = "block\ttype\tpath\tchange\told\tnew";
+const REMEDY: &str = "write the file again with `tfhop rules draft`";
+
+/// `source` says which versions were compared.
+pub fn render(source: &str, changes: &[Change]) -> String {
+    let mut text = format!("{HEADER}1: {source}\n{COLUMNS}\n");
+    for change in changes {
+        let (word, values) = match &change.kind {
+            ChangeKind::Removed => ("removed", String::new()),
+            ChangeKind::Required => ("required", String::new()),
+            ChangeKind::ReadOnly => ("read-only", String::new()),
+            ChangeKind::Type { old, new } => ("type", format!("\t{old}\t{new}")),
+            ChangeKind::Default { old, new } => ("default", format!("\t{old}\t{new}")),
+        };
+        let (block, path) = (change.subject.keyword(), change.path.join("."));
+        text += &format!("{block}\t{}\t{path}\t{word}{values}\n", change.type_name);
+    }
+    text
+}
+
+pub fn parse(file: &str, text: &str) -> Result<Vec<Change>, Problem> {
+    let mut lines = text.lines().zip(1..);
+    let format = lines.next().and_then(|(line, _)| line.strip_prefix(HEADER)?.split(':').next()?.trim().parse().ok());
+    let top = Origin::new(file, 1);
+    check_format(format.ok_or_else(|| top.problem("the first line does not name the format", REMEDY))?, &top)?;
+    lines
+        .filter(|(line, _)| !(line.trim().is_empty() || line.starts_with('#') || *line == COLUMNS))
+        .map(|(line, number)| {
+            parse_row(line).ok_or_else(|| Origin::new(file, number).problem("this is not a row of changes", REMEDY))
+        })
+        .collect()
+}
+
+fn parse_row(line: &str) -> Option<Change> {
+    let cells: Vec<_> = line.trim_end().split('\t').collect();
+    let [block, type_name, path, rest @ ..] = &cells[..] else { return None };
+    let subject = [Subject::Resource, Subject::Data, Subject::Provider].into_iter().find(|s| s.keyword() == *block)?;
+    let kind = match *rest {
+        ["removed"] => ChangeKind::Removed,
+        ["required"] => ChangeKind::Required,
+        ["read-only"] => ChangeKind::ReadOnly,
+        ["type", old, new] => ChangeKind::Type { old: old.into(), new: new.into() },
+        ["default", old, new] => ChangeKind::Default { old: old.into(), new: new.into() },
+        _ => return None,
+    };
+    let path = if path.is_empty() { Vec::new() } else { parse_path(path)? };
+    (!path.is_empty() || kind == ChangeKind::Removed).then(|| Change {
+        subject,
+        type_name: (*type_name).to_owned(),
+        path,
+        kind,
+    })
+}
+
+impl Change {
+    pub fn address(&self) -> String {
+        self.subject.address(&self.type_name, &self.path)
+    }
+
+    /// A list became a set of the same elements or the reverse, which the engine handles without a rule.
+    pub fn is_list_set_swap(&self) -> bool {
+        let ChangeKind::Type { old, new } = &self.kind else { return false };
+        let swapped = |a: &str, b: &str| a.strip_prefix("list(").is_some_and(|of| b.strip_prefix("set(") == Some(of));
+        swapped(old, new) || swapped(new, old)
+    }
+}
+
+impl fmt::Display for ChangeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Removed => write!(f, "removed"),
+            Self::Required => write!(f, "now required"),
+            Self::ReadOnly => write!(f, "now read-only"),
+            Self::Type { old, new } => write!(f, "type {old} -> {new}"),
+            Self::Default { old, new } => write!(f, "default {old} -> {new}"),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! One entry of a file to the rules that it stands for: one for each type and listed path.
+
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::format::{HarmlessEntry, Names, RuleEntry};
+use super::operation::Keys;
+use super::read::Located;
+use super::{Context, is_name, parse_path, parse_version};
+use crate::rules::problem::suggest;
+use crate::rules::{Harmless, Operation, Problem, Rule, Subject};
+
+const TOP_LEVEL_ONLY: [&str; 9] =
+    ["resource", "data", "provider", "since", "deprecated", "removed", "draft", "retype", "extract"];
+
+pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>, Problem> {
+    let keys = Keys::new(entry, context)?;
+    let written = &entry.value;
+    let (since, deprecated, removed) = versions(entry, context.major)?;
+    let mut common = Rule {
+        id: String::new(),
+        origin: entry.origin.clone(),
+        subject: Subject::Resource,
+        type_name: String::new(),
+        major: context.major,
+        since,
+        deprecated,
+        removed,
+        when: None,
+        note: None,
+        review: None,
+        manual: None,
+        guide: None,
+        security: false,
+        draft: written.draft,
+        expect: Vec::new(),
+        operation: Operation::Flag(Vec::new()),
+    };
+    describe(&mut common, &keys)?;
+    let suffix = match &written.name {
+        Some(name) if name.is_empty() || name.contains(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)) => {
+            return Err(entry.at("name").problem(format!("`{name}` cannot end an id"), "use letters, digits, - and _"));
+        }
+        Some(name) => format!(":{name}"),
+        None => String::new(),
+    };
+    let operations = keys.operations(Vec::new())?;
+    let mut rules = Vec::new();
+    for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {
+        if !matches!((keys.operation, subject), ("retype", Subject::Data) | (_, Subject::Resource))
+            && matches!(keys.operation, "retype" | "extract")
+        {
+            let message = format!("`{}` does not apply to a {} block", keys.operation, subject.keyword());
+            return Err(entry.at(subject.keyword()).problem(message, "use `move` or `flag`"));
+        }
+        for operation in &operations {
+            let address = subject.address(type_name, operation.path());
+            let id = format!("{}/v{}/{address}{suffix}", context.provider, context.major);
+            let mut rule = Rule { id, subject, type_name: type_name.clone(), ..common.clone() };
+            rule.operation = match operation {
+                Operation::Retype(_) | Operation::Extract(_) => keys.operations(nested(&keys, &rule)?)?.remove(0),
+                _ => operation.clone(),
+            };
+            rules.push(rule);
+        }
+    }
+    Ok(rules)
+}
+
+/// Sets what top-level and nested rules both have.
+fn describe(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
+    let (entry, written) = (keys.entry, &keys.entry.value);
+    rule.origin = entry.origin.clone();
+    rule.when = keys.optional("when", &written.when, &["old"])?;
+    for (key, text, slot) in [
+        ("note", &written.note, &mut rule.note),
+        ("review", &written.review, &mut rule.review),
+        ("manual", &written.manual, &mut rule.manual),
+    ] {
+        *slot = text.as_ref().map(|text| text.trim().to_owned());
+        if slot.as_deref() == Some("") {
+            return Err(entry.at(key).problem(format!("`{key}` is empty"), "write a sentence for the user"));
+        }
+    }
+    match (written.guide.as_deref(), keys.context.guide) {
+        (None, _) => {}
+        (Some(anchor), Some(page)) if anchor.starts_with('#') => rule.guide = Some(format!("{page}{anchor}")),
+        (Some(url), _) if super::is_web_address(url) => rule.guide = Some(url.to_owned()),
+        (Some(other), _) => {
+            let advice = "write a whole https URL, or `#anchor` with a `guide` in pack.toml";
+            return Err(entry.at("guide").problem(format!("`{other}` is not a link"), advice));
+        }
+    }
+    rule.security = written.security;
+    for expect in &written.expect {
+        keys.path("expect", &expect.path)?;
+    }
+    rule.expect = written.expect.clone();
+    Ok(())
+}
+
+fn nested(keys: &Keys, parent: &Rule) -> Result<Vec<Arc<Rule>>, Problem> {
+    let groups = keys.context.groups;
+    let mut entries = Vec::new();
+    for name in keys.entry.value.r#use.iter() {
+        let group = groups.get(name.as_str()).ok_or_else(|| {
+            let advice = suggest(name, groups.keys().copied(), "add a [[group]] with this name to the pack");
+            keys.entry.at("use").problem(format!("there is no group `{name}`"), advice)
+        })?;
+        entries.extend(&group.then);
+    }
+    let mut rules = Vec::new();
+    for entry in entries.into_iter().chain(&keys.entry.then) {
+        if let Some(key) = TOP_LEVEL_ONLY.iter().find(|key| entry.has(key)) {
+            let advice = "remove it: a nested rule edits its parent's block, at its parent's versions";
+            return Err(entry.at(key).problem(format!("a nested rule cannot have `{key}`"), advice));
+        }
+        let keys = Keys::new(entry, keys.context)?;
+        let mut rule = parent.clone();
+        describe(&mut rule, &keys)?;
+        let operations = keys.operations(Vec::new())?;
+        rules.extend(operations.into_iter().map(|operation| Arc::new(Rule { operation, ..rule.clone() })));
+    }
+    Ok(rules)
+}
+
+fn versions(entry: &Located<RuleEntry>, major: u64) -> Result<(Version, Version, Option<Version>), Problem> {
+    let read = |key, text: &Option<String>| text.as_ref().map(|text| parse_version(text, &entry.at(key))).transpose();
+    let first = Version::new(major, 0, 0);
+    let removed = match entry.value.removed.as_deref() {
+        Some("never") => None,
+        _ => Some(read("removed", &entry.value.removed)?.unwrap_or_else(|| first.clone())),
+    };
+    let deprecated = read("deprecated", &entry.value.deprecated)?.or_else(|| removed.clone()).unwrap_or(first);
+    let since = read("since", &entry.value.since)?.unwrap_or_else(|| deprecated.clone());
+    if let Some(removed) = removed.as_ref().filter(|removed| deprecated > **removed) {
+        let message = format!("`deprecated` ({deprecated}) is later than `removed` ({removed})");
+        return Err(entry.at("deprecated").problem(message, "set `removed` to a later version, or to \"never\""));
+    }
+    if since > deprecated {
+        let message = format!("`since` ({since}) is later than `deprecated` ({deprecated})");
+        let advice = "the rule would write what the target lacks: set `deprecated` and `removed` no earlier";
+        return Err(entry.at("since").problem(message, advice));
+    }
+    Ok((since, deprecated, removed))
+}
+
+fn targets<'a, T>(entry: &Located<T>, names: [&'a Names; 3]) -> Result<Vec<(Subject, &'a String)>, Problem> {
+    let subjects = [Subject::Resource, Subject::Data, Subject::Provider].into_iter().zip(names);
+    let targets: Vec<_> = subjects.flat_map(|(subject, names)| names.iter().map(move |name| (subject, name))).collect();
+    if targets.is_empty() {
+        return Err(entry.origin.problem("this applies to nothing", "add `resource`, `data` or `provider`"));
+    }
+    match targets.iter().find(|(_, name)| !is_name(&name.replace('*', "x"))) {
+        Some((subject, name)) => {
+            let advice = "write a type's name alone; `*` is a wildcard";
+            Err(entry.at(subject.keyword()).problem(format!("`{name}` is not a type"), advice))
+        }
+        None => Ok(targets),
+    }
+}
+
+pub fn harmless(entry: &Located<HarmlessEntry>) -> Result<Vec<Harmless>, Problem> {
+    let written = &entry.value;
+    if written.reason.trim().is_empty() {
+        return Err(entry.at("reason").problem("`reason` is empty", "say why nothing breaks"));
+    }
+    let bad = |text| entry.at("path").problem(format!("`{text}` is not a path"), "write names joined by dots");
+    let mut paths: Vec<_> =
+        written.path.iter().map(|text| parse_path(text).ok_or_else(|| bad(text))).collect::<Result<_, _>>()?;
+    if paths.is_empty() {
+        paths.push(Vec::new());
+    }
+    let mut found = Vec::new();
+    for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {
+        found.extend(paths.iter().map(|path| Harmless {
+            origin: entry.origin.clone(),
+            subject,
+            type_name: type_name.clone(),
+            path: path.clone(),
+            reason: written.reason.trim().to_owned(),
+        }));
+    }
+    Ok(found)
+}

@@ -1,0 +1,263 @@
+//! Rule files as they are written. The comments become the descriptions in the JSON Schema.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+use crate::rules::{Collection, Expect, Handover};
+
+/// `pack.toml`: what a pack's rules are for.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PackFile {
+    /// The version of the rule format: 1.
+    pub format: i64,
+    /// The name that users give to `--provider`.
+    pub provider: String,
+    /// `namespace/type` on either public registry, or `host/namespace/type`.
+    #[serde(default)]
+    pub addresses: Vec<String>,
+    /// The URL of the provider's upgrade guide.
+    pub guide: Option<String>,
+    /// The old version that the pack was checked against.
+    pub from: Option<String>,
+    /// The new version that the pack was checked against.
+    pub to: Option<String>,
+    /// How the pack was checked, for the coverage page.
+    pub checked: Option<String>,
+    /// Variables that switch side effects of planning off. Honoured in embedded packs only.
+    #[serde(default)]
+    pub rehearsal_env: BTreeMap<String, String>,
+}
+
+/// The rules of one service.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RuleFile {
+    /// The version of the rule format, where it is not the pack's.
+    pub format: Option<i64>,
+    #[serde(default, rename = "rule")]
+    #[schemars(with = "Vec<RuleEntry>")]
+    _rules: IgnoredAny,
+    #[serde(default, rename = "group")]
+    #[schemars(with = "Vec<GroupEntry>")]
+    _groups: IgnoredAny,
+    #[serde(default, rename = "harmless")]
+    #[schemars(with = "Vec<HarmlessEntry>")]
+    _harmless: IgnoredAny,
+}
+
+/// Nested rules that several `retype` or `extract` rules share.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GroupEntry {
+    /// What `use` calls the group.
+    pub name: String,
+    #[serde(default, rename = "then")]
+    #[schemars(with = "Vec<RuleEntry>")]
+    _then: IgnoredAny,
+}
+
+/// A schema change that breaks no configuration.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HarmlessEntry {
+    #[serde(default)]
+    pub resource: Names,
+    #[serde(default)]
+    pub data: Names,
+    #[serde(default)]
+    pub provider: Names,
+    /// Omit it for every change of the type.
+    #[serde(default)]
+    pub path: Names,
+    /// Why nothing breaks.
+    pub reason: String,
+}
+
+/// One operation, and what it applies to.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RuleEntry {
+    /// Resource types; `*` is a wildcard.
+    pub resource: Names,
+    /// Data source types; `*` is a wildcard.
+    pub data: Names,
+    /// The provider whose block the rule applies to.
+    pub provider: Names,
+
+    /// Rename, nest or hoist this path.
+    pub r#move: Option<String>,
+    /// Compute a new value from this path.
+    pub convert: Option<String>,
+    /// Drop these paths, which have no successor.
+    pub remove: Names,
+    /// Write this path where it is absent.
+    pub set: Option<String>,
+    /// Report these paths, or with `true` the whole block.
+    pub flag: Option<Flagged>,
+    /// Take another attribute of the resource that this path's value comes from.
+    pub relink: Option<String>,
+    /// Turn the blocks at this path into values, or back.
+    pub reshape: Option<String>,
+    /// The type that replaces this one.
+    pub retype: Option<String>,
+    /// Top-level names that move into a new resource.
+    pub extract: Names,
+
+    /// The rule fires only where this holds.
+    pub when: Option<Code>,
+    /// The version from which the new form works.
+    pub since: Option<String>,
+    /// The version from which the old form warns.
+    pub deprecated: Option<String>,
+    /// The version from which the old form fails or changes meaning, or `never`.
+    pub removed: Option<String>,
+    /// The reason, shown with the edit.
+    pub note: Option<String>,
+    /// The text of a `review` finding.
+    pub review: Option<String>,
+    /// The text of a `manual` finding; on a rule that edits, given only where the edit cannot be made.
+    pub manual: Option<String>,
+    /// `#anchor` in the pack's guide, or a whole URL.
+    pub guide: Option<String>,
+    /// A pin keeps a weaker security setting.
+    pub security: bool,
+    /// Differences that the first plan is bound to show.
+    pub expect: Vec<Expect>,
+    /// Tells apart two rules on the same type and path.
+    pub name: Option<String>,
+    /// The rule only yields findings.
+    pub draft: bool,
+
+    /// The new path; for `extract`, the new type.
+    pub to: Option<String>,
+    /// The new value.
+    pub value: Option<Code>,
+    /// Old strings and their replacements. Others pass through.
+    pub values: Option<BTreeMap<String, String>>,
+    /// The spellings of a value that became case-sensitive.
+    pub cases: Option<Vec<String>>,
+    /// How a reference gets the old value back.
+    pub read: Option<Code>,
+    /// The old default, where the new one differs.
+    pub default: Option<Code>,
+    /// A list became a set, or the reverse.
+    pub becomes: Option<Collection>,
+    /// Siblings that are consumed too.
+    pub with: Names,
+    /// Leave the source in place for later rules.
+    pub keep: bool,
+    /// Which argument wins if both are set.
+    pub prefer: Option<Prefer>,
+    /// Joins the converted `old` and the existing `new`.
+    pub combine: Option<Code>,
+    /// Other values that repair may try.
+    pub alternatives: Vec<Code>,
+    /// `false` for a value that the new version needs.
+    pub pin: Option<bool>,
+    /// Create missing parent blocks.
+    pub create: bool,
+    /// The resulting shape.
+    pub r#as: Option<As>,
+    /// The `type.attribute` that the value comes from.
+    pub from: Names,
+    /// The attribute to take in its place.
+    pub take: Option<String>,
+    /// The value where no link is found.
+    pub otherwise: Option<Code>,
+    /// The key of each element of the map.
+    pub key: Option<Code>,
+    /// The arguments of each new block, from `item` and `key`.
+    #[schemars(with = "BTreeMap<String, Code>")]
+    pub fields: Table<Code>,
+    /// Rules that turn the old body into the new.
+    #[serde(rename = "then")]
+    #[schemars(with = "Vec<RuleEntry>")]
+    _then: IgnoredAny,
+    /// Groups that run before `then`.
+    pub r#use: Names,
+    /// How the object in state gets to the new type.
+    pub state: Option<Handover>,
+    /// The id to import, from attributes in state.
+    pub import_id: Option<Code>,
+    /// The id from the new block's arguments, for when no state is at hand.
+    pub config_id: Option<Code>,
+    /// Arguments of the new resource, and the parent's attributes that fill them.
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub link: Table<String>,
+    /// Whether there is anything to import, from the parent's attributes in state.
+    pub exists: Option<Code>,
+    /// Attributes of the parent that references should take from the new resource.
+    pub reads: Names,
+}
+
+/// The keys keep their positions, so that the order as written can be restored.
+pub type Table<T> = BTreeMap<Spanned<String>, T>;
+
+pub fn in_order<T>(table: &Table<T>) -> Vec<(&String, &T)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries.into_iter().map(|(key, value)| (key.get_ref(), value)).collect()
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a name in quotes, or a list of them")]
+pub enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}
+
+impl std::ops::Deref for Names {
+    type Target = [String];
+
+    fn deref(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Many(names) => names,
+        }
+    }
+}
+
+/// An HCL expression.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected an HCL expression in quotes")]
+pub enum Code {
+    Text(String),
+    Bool(bool),
+    Number(i64),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected `true`, a path or a list of paths")]
+pub enum Flagged {
+    Block(bool),
+    Paths(Names),
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Prefer {
+    New,
+    Old,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum As {
+    Object,
+    List,
+    Map,
+    Flag,
+    Blocks,
+    Block,
+}

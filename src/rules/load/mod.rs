@@ -1,0 +1,124 @@
+//! The text of a pack's files to checked rules.
+
+mod conflict;
+mod entry;
+pub mod expression;
+pub mod format;
+mod operation;
+pub mod read;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use semver::Version;
+
+use self::format::GroupEntry;
+use self::read::{Entries, Located};
+use super::{Origin, Pack, Path, Problem, Rule};
+
+/// A rule file's text. Rules of a higher layer replace those of a lower one that have the same id.
+pub struct RuleText<'a> {
+    pub file: &'a str,
+    pub text: &'a str,
+    /// 0 for embedded files.
+    pub layer: usize,
+}
+
+pub struct Context<'a> {
+    provider: &'a str,
+    major: u64,
+    guide: Option<&'a str>,
+    groups: &'a BTreeMap<&'a str, &'a Located<GroupEntry>>,
+    /// Whether to look inside expressions. Tests do that for embedded packs, so that each run need not.
+    thorough: bool,
+}
+
+/// Adds what is sound in `files` to `pack`, and returns what is not.
+pub fn fill(pack: &mut Pack, provider: &str, files: &[RuleText], thorough: bool) -> Vec<Problem> {
+    let entries: Vec<Entries> = files.par_iter().map(|file| read::rule_file(file.file, file.text)).collect();
+    let mut problems: Vec<Problem> = entries.iter().flat_map(|file| file.problems.clone()).collect();
+
+    let (mut groups, mut seen) = (BTreeMap::new(), HashMap::new());
+    for (file, entries) in files.iter().zip(&entries) {
+        for group in &entries.groups {
+            let name = group.value.name.as_str();
+            groups.insert(name, group);
+            if let Some(first) = seen.insert((file.layer, name), &group.origin) {
+                problems.push(group.origin.problem(format!("group `{name}` is also at {first}"), "rename one"));
+            }
+        }
+        for harmless in &entries.harmless {
+            match entry::harmless(harmless) {
+                Ok(found) => pack.harmless.extend(found),
+                Err(problem) => problems.push(problem),
+            }
+        }
+    }
+
+    let context = Context { provider, major: pack.major, guide: pack.guide.as_deref(), groups: &groups, thorough };
+    let lowered: Vec<Vec<_>> =
+        entries.par_iter().map(|file| file.rules.iter().map(|rule| entry::rules(rule, &context)).collect()).collect();
+    let mut layers: BTreeMap<usize, Vec<Rule>> = BTreeMap::new();
+    for (file, results) in files.iter().zip(lowered) {
+        for result in results {
+            match result {
+                Ok(rules) => layers.entry(file.layer).or_default().extend(rules),
+                Err(problem) => problems.push(problem),
+            }
+        }
+    }
+    for (layer, rules) in layers {
+        if thorough || layer > 0 {
+            problems.extend(conflict::duplicates(&rules));
+        }
+        overlay(&mut pack.rules, rules);
+    }
+    if thorough {
+        problems.extend(conflict::unreachable(&pack.rules));
+    }
+    problems.sort();
+    problems.dedup_by(|a, b| a.origin == b.origin && a.suggestion == b.suggestion);
+    problems
+}
+
+fn overlay(rules: &mut Vec<Arc<Rule>>, layer: Vec<Rule>) {
+    let places: HashMap<String, usize> = rules.iter().enumerate().map(|(at, rule)| (rule.id.clone(), at)).collect();
+    for rule in layer {
+        match places.get(&rule.id) {
+            Some(&at) => rules[at] = Arc::new(rule),
+            None => rules.push(Arc::new(rule)),
+        }
+    }
+}
+
+pub fn check_format(format: i64, at: &Origin) -> Result<(), Problem> {
+    if format == 1 {
+        return Ok(());
+    }
+    let message = format!("this file is in format {format}, and this tfhop reads only format 1");
+    Err(at.problem(message, "install a newer tfhop, or use rules written for this one"))
+}
+
+pub fn parse_path(text: &str) -> Option<Path> {
+    text.split('.').map(|name| is_name(name).then(|| name.to_owned())).collect()
+}
+
+pub fn parse_version(text: &str, at: &Origin) -> Result<Version, Problem> {
+    Version::parse(text)
+        .map_err(|_| at.problem(format!("`{text}` is not a version"), "write all three parts: \"4.0.0\""))
+}
+
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
+}
+
+pub fn is_web_address(text: &str) -> bool {
+    (text.starts_with("https://") || text.starts_with("http://")) && !text.contains(char::is_whitespace)
+}
+
+/// Terraform finds a type's provider by the word before its first underscore.
+fn is_type_of(provider: &str, name: &str) -> bool {
+    is_name(name) && name.split('_').next() == provider.split('-').next()
+}
