@@ -1,9 +1,17 @@
 //! Modules, calls, roots, constraints and the lock file. Knows nothing of rules.
 
 pub mod constraint;
+mod declarations;
+mod discover;
+pub mod json;
+pub mod json_edit;
 pub mod lockfile;
+mod module;
 mod project;
 pub mod record;
 pub mod settings;
 
+pub use declarations::{Declarations, Site};
+pub use module::provider_of;
 pub use project::*;
+mod walk;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use globset::GlobSet;
 
-use crate::hcl::Document;
+use crate::hcl::{Block, Document, Item};
 
 /// An index into [`Project::modules`].
 pub type ModuleId = usize;
@@ -25,6 +25,8 @@ pub struct Project {
     /// The repository around `dir`, or `dir` itself. Nothing outside it is edited.
     pub boundary: PathBuf,
     pub modules: Vec<Module>,
+    /// Terragrunt files that generate code.
+    pub generators: Vec<SourceFile>,
 }
 
 #[derive(Debug)]
@@ -36,6 +38,10 @@ pub struct Module {
     /// Has a backend or `cloud` block.
     pub has_backend: bool,
     pub files: Vec<SourceFile>,
+    /// The module's test files, which `files` leaves out.
+    pub tests: Vec<SourceFile>,
+    /// Variable files in or below the directory, for roots.
+    pub variable_files: Vec<SourceFile>,
     pub calls: Vec<Call>,
     /// The calling module, and the index into its `calls`.
     pub callers: Vec<(ModuleId, usize)>,
@@ -60,6 +66,11 @@ pub struct SourceFile {
     /// Relative to the project's directory, with `/`.
     pub name: String,
     pub bytes: Arc<[u8]>,
+    /// Not ignored, excluded or outside the repository.
+    pub editable: bool,
+    pub is_json: bool,
+    /// Its blocks are merged into those of the other files.
+    pub is_override: bool,
     /// For `.tf.json`, a read-only view in the shape of native syntax.
     pub document: Result<Document, crate::hcl::ParseError>,
 }
@@ -96,6 +107,18 @@ pub struct Declared {
     pub line: usize,
 }
 
+impl SourceFile {
+    /// The top-level blocks with their indexes; none if the file does not parse.
+    pub fn blocks(&self) -> impl Iterator<Item = (usize, &Item, &Block)> {
+        let items = self.document.iter().flat_map(|document| document.body.items.iter().enumerate());
+        items.filter_map(|(index, item)| Some((index, item, item.as_block()?)))
+    }
+
+    pub fn line(&self, item: &Item) -> usize {
+        self.document.as_ref().map_or(1, |document| document.line(item.id))
+    }
+}
+
 impl Requirement {
     /// Whether this is one of a pack's `addresses`.
     pub fn is_any_of(&self, addresses: &[String]) -> bool {
@@ -108,10 +131,6 @@ impl Requirement {
 }
 
 impl Project {
-    pub fn load(_dir: &Path, _options: &LoadOptions) -> std::io::Result<Self> {
-        Err(std::io::ErrorKind::Unsupported.into())
-    }
-
     /// `path` relative to the project's directory, with `/`; `.` for the directory itself.
     pub fn relative(&self, path: &Path) -> String {
         relative(&self.dir, path)

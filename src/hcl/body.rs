@@ -102,6 +102,11 @@ impl Item {
         Self::new(Node::Block(Box::new(block)))
     }
 
+    /// As if it had been parsed at `id`.
+    pub fn placed(self, id: ItemId) -> Self {
+        Self { id, fresh: false, ..self }
+    }
+
     /// An attribute's name or a block's type; empty where an item is gone.
     pub fn name(&self) -> &str {
         match &self.node {

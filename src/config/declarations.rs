@@ -1,0 +1,62 @@
+//! What a module declares, by name.
+
+use std::collections::HashMap;
+
+use super::project::Module;
+use crate::hcl::{Block, Expr};
+
+/// A top-level block: indexes into the module's files and that file's items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub file: usize,
+    pub item: usize,
+}
+
+#[derive(Default)]
+pub struct Declarations<'a> {
+    /// By block type and labels. Override files' blocks follow the one that they override.
+    blocks: HashMap<[&'a str; 3], Vec<(Site, &'a Block)>>,
+    locals: HashMap<&'a str, &'a Expr>,
+}
+
+impl<'a> Declarations<'a> {
+    pub fn of(module: &'a Module) -> Self {
+        let mut found = Self::default();
+        for (file, source) in module.files.iter().enumerate() {
+            for (item, _, block) in source.blocks() {
+                match block.ident() {
+                    "locals" => found
+                        .locals
+                        .extend(block.body.items.iter().filter_map(|local| Some((local.name(), local.value()?)))),
+                    "check" => block.body.blocks("data").for_each(|data| found.add(Site { file, item }, data)),
+                    _ => found.add(Site { file, item }, block),
+                }
+            }
+        }
+        found
+    }
+
+    fn add(&mut self, site: Site, block: &'a Block) {
+        self.blocks.entry([block.ident(), block.label(0), block.label(1)]).or_default().push((site, block));
+    }
+
+    /// Pass an empty second label for blocks that have one label.
+    pub fn all<'s>(&'s self, ident: &'s str, first: &'s str, second: &'s str) -> &'s [(Site, &'a Block)] {
+        // Shortening the keys' lifetime lets a caller look up names that it holds only briefly.
+        let blocks: &'s HashMap<[&'s str; 3], Vec<(Site, &'a Block)>> = &self.blocks;
+        blocks.get(&[ident, first, second]).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn block(&self, ident: &str, first: &str, second: &str) -> Option<&'a Block> {
+        self.all(ident, first, second).first().map(|(_, block)| *block)
+    }
+
+    /// An argument of a named block, as the override files leave it.
+    pub fn argument(&self, ident: &str, name: &str, argument: &str) -> Option<&'a Expr> {
+        self.all(ident, name, "").iter().rev().find_map(|(_, block)| block.body.value(argument))
+    }
+
+    pub fn local(&self, name: &str) -> Option<&'a Expr> {
+        self.locals.get(name).copied()
+    }
+}

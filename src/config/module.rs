@@ -1,0 +1,231 @@
+//! Reads one directory as a module: its files, calls and provider requirements.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use globset::GlobSet;
+
+use super::project::{Call, Declared, Module, Place, Requirement, SourceFile, relative};
+use super::walk::{FileRole, role, role_of, visible_files};
+use crate::hcl::{Block, Document, Expr, Item, ParseError};
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const ROOT_MARKS: &[&str] = &[".terraform.lock.hcl", "terraform.tfstate", "terraform.tfstate.d"];
+
+pub struct Reader<'a> {
+    pub dir: &'a Path,
+    pub boundary: &'a Path,
+    /// The files under `dir` that are not ignored.
+    pub visible: &'a BTreeSet<PathBuf>,
+    pub exclude: Option<&'a GlobSet>,
+}
+
+impl Reader<'_> {
+    /// `is_root` says only that the module looks like one; its callers are not known yet.
+    pub fn module(&self, dir: &Path, remote: bool) -> io::Result<Module> {
+        let mut module = Module {
+            dir: dir.to_owned(),
+            place: Place::Remote,
+            is_root: false,
+            has_backend: false,
+            files: Vec::new(),
+            tests: Vec::new(),
+            variable_files: Vec::new(),
+            calls: Vec::new(),
+            callers: Vec::new(),
+            providers: Vec::new(),
+        };
+        for (name, kind) in list(dir)? {
+            let path = dir.join(&name);
+            module.is_root |= ROOT_MARKS.contains(&name.as_str());
+            let read = || self.read(&path, kind.is_symlink(), remote);
+            match role(&name) {
+                _ if name == "tests" && !remote && path.is_dir() => {
+                    let tests = list(&path)?.into_iter().filter(|(name, _)| role(name) == Some(FileRole::Test));
+                    module.tests.extend(tests.map(|(name, _)| self.file(&path.join(name))));
+                }
+                _ if kind.is_dir() => {}
+                Some(FileRole::Configuration) => module.files.push(read()),
+                Some(FileRole::Test) if !remote => module.tests.push(read()),
+                Some(FileRole::Variables) if !remote => module.variable_files.push(read()),
+                _ => {}
+            }
+        }
+        // The order in which Terraform merges them.
+        module.files.sort_by_key(|file| file.is_override);
+        if !remote {
+            module.place = if module.files.iter().any(|file| file.editable) { Place::Local } else { Place::Protected };
+        }
+        describe(&mut module);
+        Ok(module)
+    }
+
+    pub fn file(&self, path: &Path) -> SourceFile {
+        self.read(path, true, false)
+    }
+
+    fn read(&self, path: &Path, may_be_link: bool, remote: bool) -> SourceFile {
+        let real =
+            if may_be_link { dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()) } else { path.to_owned() };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
+        let is_json = name.ends_with(".json");
+        let (bytes, document) = match read_limited(&real) {
+            Ok(bytes) => {
+                let document = match (is_json, role_of(path)) {
+                    (false, _) => Document::parse(&bytes),
+                    (true, role) => super::json::view(&bytes, role == Some(FileRole::Variables)),
+                };
+                (bytes, document)
+            }
+            Err(error) => (Vec::new(), Err(ParseError::at("", 0, format!("cannot be read: {error}")))),
+        };
+        SourceFile {
+            name: relative(self.dir, &real),
+            editable: !remote && self.may_edit(&real),
+            is_json,
+            is_override: stem == "override" || stem.ends_with("_override"),
+            path: real,
+            bytes: bytes.into(),
+            document,
+        }
+    }
+
+    fn may_edit(&self, path: &Path) -> bool {
+        let is_excluded = |globs: &GlobSet| {
+            let name = relative(self.dir, path);
+            Path::new(&name).ancestors().any(|part| !part.as_os_str().is_empty() && globs.is_match(part))
+        };
+        let is_visible = || match (path.starts_with(self.dir), path.parent()) {
+            (false, Some(parent)) if path.starts_with(self.boundary) => {
+                visible_files(self.boundary, parent, false).is_ok_and(|files| files.contains(path))
+            }
+            _ => self.visible.contains(path),
+        };
+        !self.exclude.is_some_and(is_excluded) && is_visible()
+    }
+}
+
+fn list(dir: &Path) -> io::Result<Vec<(String, fs::FileType)>> {
+    let entries =
+        fs::read_dir(dir).map_err(|error| io::Error::other(format!("cannot list {}: {error}", dir.display())))?;
+    let mut names = entries
+        .map(|entry| entry.and_then(|entry| Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?))))
+        .collect::<io::Result<Vec<_>>>()?;
+    names.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(names)
+}
+
+fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
+    // Asked first, because opening a pipe would wait for ever.
+    match fs::metadata(path)? {
+        about if !about.is_file() => Err(io::Error::other("it is not a regular file")),
+        about if about.len() > MAX_FILE_BYTES => {
+            Err(io::Error::other(format!("it is larger than tfhop's limit of {} MiB", MAX_FILE_BYTES >> 20)))
+        }
+        _ => match fs::read(path)? {
+            bytes if bytes.contains(&0) && !matches!(bytes[0], 0xfe | 0xff) => {
+                Err(io::Error::other("it is a binary file"))
+            }
+            bytes => Ok(bytes),
+        },
+    }
+}
+
+pub fn is_local_source(source: &str) -> bool {
+    ["./", "../", ".\\", "..\\"].iter().any(|prefix| source.starts_with(prefix)) || source == "." || source == ".."
+}
+
+/// The local name of the provider that a `resource`, `data` or `provider` block belongs to.
+pub fn provider_of(block: &Block) -> &str {
+    let named = block.body.value("provider").filter(|_| block.ident() != "provider");
+    // Old code quotes the reference.
+    let text = named.map_or_else(|| block.label(0), |reference| reference.text().trim_matches('"'));
+    match (named, block.ident()) {
+        (Some(_), _) => text.split(['.', '[']).next().unwrap_or(text),
+        (None, "provider") => text,
+        (None, _) => text.split('_').next().unwrap_or(text),
+    }
+}
+
+fn describe(module: &mut Module) {
+    let mut providers = Providers::default();
+    for (index, file) in module.files.iter().enumerate() {
+        let declared = |item: &Item, value: Option<&Expr>| {
+            let value = value?;
+            Some(Declared {
+                text: value.as_string().unwrap_or_else(|| value.to_string()),
+                file: index,
+                line: file.line(item),
+            })
+        };
+        for (_, item, block) in file.blocks() {
+            let text = |name| block.body.value(name).and_then(Expr::as_string);
+            match block.ident() {
+                "terraform" => {
+                    module.has_backend |=
+                        block.body.blocks("backend").chain(block.body.blocks("cloud")).next().is_some();
+                    for entry in block.body.blocks("required_providers").flat_map(|block| &block.body.items) {
+                        let Some(value) = entry.value() else { continue };
+                        let requirement = providers.named(entry.name());
+                        if let Some(source) = value.entry("source").and_then(Expr::as_string) {
+                            (requirement.host, requirement.source) = split_source(&source);
+                        }
+                        let version = if value.entries().is_some() { value.entry("version") } else { Some(value) };
+                        requirement.constraints.extend(declared(entry, version));
+                    }
+                }
+                "provider" => {
+                    module.is_root = true;
+                    let version = block.body.get("version").and_then(|version| declared(version, version.value()));
+                    providers.named(block.label(0)).constraints.extend(version);
+                }
+                "resource" | "data" | "ephemeral" => _ = providers.named(provider_of(block)),
+                "check" => block.body.blocks("data").for_each(|data| _ = providers.named(provider_of(data))),
+                "module" => {
+                    match file.is_override.then(|| module.calls.iter_mut().find(|c| c.name == block.label(0))).flatten()
+                    {
+                        Some(call) => call.source = text("source").unwrap_or_else(|| call.source.clone()),
+                        None => module.calls.push(Call {
+                            name: block.label(0).to_owned(),
+                            source: text("source").unwrap_or_default(),
+                            version: text("version"),
+                            target: None,
+                            repeated: block.body.value("count").or(block.body.value("for_each")).is_some(),
+                            file: index,
+                            line: file.line(item),
+                        }),
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    module.is_root |= module.has_backend;
+    module.providers = providers.0;
+    module.providers.retain(|requirement| requirement.source != "hashicorp/terraform");
+}
+
+#[derive(Default)]
+struct Providers(Vec<Requirement>);
+
+impl Providers {
+    fn named(&mut self, name: &str) -> &mut Requirement {
+        let index = self.0.iter().position(|requirement| requirement.local_name == name).unwrap_or_else(|| {
+            let (host, source) = split_source(name);
+            self.0.push(Requirement { local_name: name.to_owned(), host, source, constraints: Vec::new() });
+            self.0.len() - 1
+        });
+        &mut self.0[index]
+    }
+}
+
+fn split_source(source: &str) -> (Option<String>, String) {
+    let source = source.trim().to_lowercase();
+    match source.split('/').collect::<Vec<_>>().as_slice() {
+        [host, namespace, name] => (Some((*host).to_owned()), format!("{namespace}/{name}")),
+        [name] => (None, format!("hashicorp/{name}")),
+        _ => (None, source),
+    }
+}
