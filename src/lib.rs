@@ -12,6 +12,7 @@ mod progress;
 mod report;
 mod rewrite;
 mod rules;
+mod schema;
 mod store;
 mod terraform;
 mod text;

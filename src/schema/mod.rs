@@ -1,0 +1,13 @@
+//! Provider schemas, their differences, and drafts of rules from them.
+
+mod diff;
+mod model;
+mod read;
+
+pub use diff::changes;
+pub use model::*;
+pub use read::{from_file, from_json};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SchemaError(pub String);

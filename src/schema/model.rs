@@ -1,0 +1,198 @@
+//! One version of one provider, whichever format described it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::rules::{Subject, type_matches};
+
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    /// The provider block is here too, under the provider's name.
+    pub types: BTreeMap<(Subject, String), Block>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub fields: BTreeMap<String, Field>,
+    pub deprecated: bool,
+    /// The description and the deprecation message.
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub kind: Type,
+    pub mode: Mode,
+    /// The provider fills in a value where none is given.
+    pub computed: bool,
+    /// At most one element.
+    pub single: bool,
+    /// An attribute that Terraform also accepts in the form of blocks.
+    pub takes_blocks: bool,
+    /// `None`: the format does not say. `Null`: it has none.
+    pub default: Option<Value>,
+    pub deprecated: bool,
+    /// The description and the deprecation message.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Required,
+    Optional,
+    ReadOnly,
+    /// A member of an object type, of which Terraform's format says no more.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub enum Type {
+    String,
+    Number,
+    Bool,
+    Any,
+    List(Box<Type>),
+    Set(Box<Type>),
+    Map(Box<Type>),
+    Object(Block),
+    Block(Block),
+}
+
+impl Schema {
+    pub fn get(&self, subject: Subject, name: &str) -> Option<&Block> {
+        match subject {
+            Subject::Provider => self.of(subject).next().map(|(_, block)| block),
+            _ => self.types.get(&(subject, name.to_owned())),
+        }
+    }
+
+    pub fn of(&self, subject: Subject) -> impl Iterator<Item = (&str, &Block)> {
+        let from = self.types.range((subject, String::new())..);
+        from.take_while(move |((of, _), _)| *of == subject).map(|((_, name), block)| (name.as_str(), block))
+    }
+
+    /// The types that a rule's `pattern` applies to.
+    pub fn matching<'a>(&'a self, subject: Subject, pattern: &'a str) -> Vec<(&'a str, &'a Block)> {
+        if pattern.contains('*') {
+            self.of(subject).filter(|(name, _)| type_matches(pattern, name)).collect()
+        } else {
+            self.get(subject, pattern).map(|block| (pattern, block)).into_iter().collect()
+        }
+    }
+
+    /// Adds the types and fields that only `other` has.
+    pub fn absorb(&mut self, other: &Self) {
+        for (key, block) in &other.types {
+            self.types.entry(key.clone()).and_modify(|own| own.learn(block, true)).or_insert_with(|| block.clone());
+        }
+    }
+
+    /// Fills in what this format does not say (defaults, what an object's members require) from a nearby version.
+    pub fn complete_from(&mut self, other: &Self) {
+        for (key, block) in &mut self.types {
+            if let Some(other) = other.types.get(key) {
+                block.learn(other, false);
+            }
+        }
+    }
+}
+
+impl Block {
+    pub fn field(&self, path: &[String]) -> Option<&Field> {
+        let (name, parents) = path.split_last()?;
+        self.inner(parents)?.fields.get(name)
+    }
+
+    /// The nested block or object at `path`; itself for an empty path.
+    pub fn inner(&self, path: &[String]) -> Option<&Self> {
+        path.iter().try_fold(self, |block, name| block.fields.get(name)?.kind.block())
+    }
+
+    pub fn inner_mut(&mut self, path: &[String]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |block, name| block.fields.get_mut(name)?.kind.block_mut())
+    }
+
+    fn learn(&mut self, other: &Self, adopt: bool) {
+        self.deprecated |= other.deprecated;
+        for (name, theirs) in &other.fields {
+            let Some(own) = self.fields.get_mut(name) else {
+                if adopt {
+                    self.fields.insert(name.clone(), theirs.clone());
+                }
+                continue;
+            };
+            if own.mode == Mode::Unknown {
+                (own.mode, own.computed, own.single) = (theirs.mode, theirs.computed, theirs.single);
+            }
+            if own.default.is_none() && own.mode == theirs.mode {
+                own.default.clone_from(&theirs.default);
+            }
+            if own.text.is_empty() {
+                own.text.clone_from(&theirs.text);
+            }
+            own.deprecated |= theirs.deprecated;
+            if let (Some(own), Some(theirs)) = (own.kind.block_mut(), theirs.kind.block()) {
+                own.learn(theirs, adopt);
+            }
+        }
+    }
+}
+
+impl Field {
+    pub fn new(kind: Type, mode: Mode) -> Self {
+        let (computed, text) = (mode == Mode::ReadOnly, String::new());
+        Self { kind, mode, computed, single: false, takes_blocks: false, default: None, deprecated: false, text }
+    }
+
+    pub fn settable(&self) -> bool {
+        self.mode != Mode::ReadOnly
+    }
+
+    /// Whether code may write it as nested blocks.
+    pub fn is_block(&self) -> bool {
+        self.takes_blocks || matches!(self.kind.element(), Type::Block(_))
+    }
+}
+
+impl Type {
+    /// The type inside all collections.
+    pub fn element(&self) -> &Self {
+        match self {
+            Self::List(of) | Self::Set(of) | Self::Map(of) => of.element(),
+            other => other,
+        }
+    }
+
+    pub fn block(&self) -> Option<&Block> {
+        match self.element() {
+            Self::Object(block) | Self::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    pub fn block_mut(&mut self) -> Option<&mut Block> {
+        match self {
+            Self::List(of) | Self::Set(of) | Self::Map(of) => of.block_mut(),
+            Self::Object(block) | Self::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::String => f.write_str("string"),
+            Self::Number => f.write_str("number"),
+            Self::Bool => f.write_str("bool"),
+            Self::Any => f.write_str("any"),
+            Self::List(of) => write!(f, "list({of})"),
+            Self::Set(of) => write!(f, "set({of})"),
+            Self::Map(of) => write!(f, "map({of})"),
+            Self::Object(_) => f.write_str("object"),
+            Self::Block(_) => f.write_str("block"),
+        }
+    }
+}

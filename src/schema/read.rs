@@ -1,0 +1,270 @@
+//! Reads `terraform providers schema -json`, and the dump of an SDK schema that some providers publish.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Block, Field, Mode, Schema, SchemaError, Type};
+use crate::rules::Subject;
+
+const MAX_BYTES: u64 = 512 << 20;
+
+pub fn from_file(path: &Path, provider: &str) -> Result<Schema, SchemaError> {
+    let named = |message: String| SchemaError(format!("{}: {message}", path.display()));
+    if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+        return Err(named("larger than 512 MiB, which no provider's schema is".into()));
+    }
+    let bytes = std::fs::read(path).map_err(|error| named(error.to_string()))?;
+    from_json(&bytes, provider).map_err(|error| named(error.0))
+}
+
+/// `provider` is the last part of the provider's address.
+pub fn from_json(bytes: &[u8], provider: &str) -> Result<Schema, SchemaError> {
+    let refuse = |why: String| SchemaError(format!("{why}; write one with `terraform providers schema -json`"));
+    let text = crate::text::decode(bytes).ok_or_else(|| refuse("this is not text, so not a schema".into()))?;
+    let file: File = serde_json::from_str(&text).map_err(|error| refuse(format!("not a schema: {error}")))?;
+    let version = file.format_version.or(file.published_version).unwrap_or_default();
+    if !matches!(version.split('.').next(), Some("" | "0" | "1")) {
+        return Err(SchemaError(format!("the schema is in format {version}, which this tfhop cannot read")));
+    }
+    let mut types = BTreeMap::new();
+    if let Some(published) = file.published.filter(|_| file.published_name.is_none_or(|name| name == provider)) {
+        types.insert((Subject::Provider, provider.to_owned()), sdk_block(published.schema, false));
+        for (subject, entries) in [(Subject::Resource, published.resources), (Subject::Data, published.data_sources)] {
+            types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.into_block())));
+        }
+        return Ok(Schema { types });
+    }
+    let mut providers = file.provider_schemas.into_iter();
+    let (_, found) = providers
+        .find(|(address, _)| address.rsplit('/').next() == Some(provider))
+        .ok_or_else(|| refuse(format!("it holds no schema of {provider}")))?;
+    types.insert((Subject::Provider, provider.to_owned()), found.provider.block.into());
+    for (subject, entries) in [(Subject::Resource, found.resource_schemas), (Subject::Data, found.data_source_schemas)]
+    {
+        types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.block.into())));
+    }
+    Ok(Schema { types })
+}
+
+#[derive(Deserialize)]
+struct File {
+    format_version: Option<String>,
+    #[serde(default)]
+    provider_schemas: BTreeMap<String, CoreProvider>,
+    #[serde(rename = "schemaVersion")]
+    published_version: Option<String>,
+    #[serde(rename = "providerName")]
+    published_name: Option<String>,
+    #[serde(rename = "providerSchema")]
+    published: Option<SdkProvider>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CoreProvider {
+    provider: CoreNested,
+    resource_schemas: BTreeMap<String, CoreNested>,
+    data_source_schemas: BTreeMap<String, CoreNested>,
+}
+
+/// A type, a nested block or a nested attribute type.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CoreNested {
+    block: CoreBlock,
+    attributes: BTreeMap<String, CoreAttribute>,
+    nesting_mode: String,
+    min_items: u64,
+    max_items: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CoreBlock {
+    attributes: BTreeMap<String, CoreAttribute>,
+    block_types: BTreeMap<String, CoreNested>,
+    description: String,
+    deprecated: bool,
+    deprecation_message: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CoreAttribute {
+    r#type: Value,
+    nested_type: Option<CoreNested>,
+    required: bool,
+    optional: bool,
+    computed: bool,
+    description: String,
+    deprecated: bool,
+    deprecation_message: String,
+}
+
+impl From<CoreBlock> for Block {
+    fn from(core: CoreBlock) -> Self {
+        let mut fields: BTreeMap<_, Field> = core.attributes.into_iter().map(|(name, a)| (name, a.into())).collect();
+        for (name, nested) in core.block_types {
+            let block = Self::from(nested.block);
+            let (deprecated, text) = (block.deprecated, block.text.clone());
+            let field = Field::new(nest(&nested.nesting_mode, Type::Block(block)), mode(nested.min_items > 0, true));
+            fields.insert(name, Field { single: nested.max_items == 1, deprecated, text, ..field });
+        }
+        Self { fields, deprecated: core.deprecated, text: sentences(core.deprecation_message, &core.description) }
+    }
+}
+
+impl From<CoreAttribute> for Field {
+    fn from(core: CoreAttribute) -> Self {
+        let mode = mode(core.required, core.optional);
+        let plain = core.nested_type.is_none();
+        let kind = match core.nested_type {
+            Some(nested) => {
+                let block = CoreBlock { attributes: nested.attributes, ..CoreBlock::default() };
+                nest(&nested.nesting_mode, Type::Object(block.into()))
+            }
+            None => value_type(&core.r#type, mode),
+        };
+        Self {
+            takes_blocks: plain && is_object_collection(&kind),
+            computed: core.computed,
+            deprecated: core.deprecated,
+            text: sentences(core.deprecation_message, &core.description),
+            ..Self::new(kind, mode)
+        }
+    }
+}
+
+fn value_type(json: &Value, parent: Mode) -> Type {
+    match (json.as_str().or(json[0].as_str()).unwrap_or_default(), &json[1]) {
+        ("string", _) => Type::String,
+        ("number", _) => Type::Number,
+        ("bool", _) => Type::Bool,
+        (nesting @ ("list" | "set" | "map"), of) => nest(nesting, value_type(of, parent)),
+        ("object", Value::Object(members)) => {
+            let mode = if parent == Mode::ReadOnly { parent } else { Mode::Unknown };
+            let member = |(name, json): (&String, _)| {
+                let kind = value_type(json, mode);
+                (name.clone(), Field { takes_blocks: is_object_collection(&kind), ..Field::new(kind, mode) })
+            };
+            Type::Object(Block { fields: members.iter().map(member).collect(), ..Block::default() })
+        }
+        _ => Type::Any,
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SdkProvider {
+    schema: BTreeMap<String, SdkField>,
+    resources: BTreeMap<String, SdkType>,
+    data_sources: BTreeMap<String, SdkType>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SdkType {
+    schema: BTreeMap<String, SdkField>,
+    timeouts: BTreeMap<String, Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SdkField {
+    r#type: String,
+    /// Present where the field is an attribute although it has a nested schema.
+    config_mode: Option<String>,
+    elem: Option<Box<SdkField>>,
+    schema: Option<BTreeMap<String, SdkField>>,
+    required: bool,
+    optional: bool,
+    computed: bool,
+    max_items: u64,
+    default: Value,
+    description: String,
+}
+
+impl SdkType {
+    /// With `id` and `timeouts`, which the SDK adds itself.
+    fn into_block(self) -> Block {
+        let mut block = sdk_block(self.schema, false);
+        let text = || Field::new(Type::String, Mode::Optional);
+        block.fields.entry("id".into()).or_insert(Field { computed: true, ..text() });
+        if !self.timeouts.is_empty() {
+            let fields = self.timeouts.into_keys().map(|name| (name, text())).collect();
+            let timeouts = Type::Block(Block { fields, ..Block::default() });
+            block.fields.entry("timeouts".into()).or_insert(Field::new(timeouts, Mode::Optional));
+        }
+        block
+    }
+}
+
+fn sdk_block(schema: BTreeMap<String, SdkField>, in_object: bool) -> Block {
+    let field = |mut sdk: SdkField| {
+        let mode = mode(sdk.required, sdk.optional);
+        let mut kind = sdk_type(&mut sdk, in_object || mode == Mode::ReadOnly);
+        if let Some(block) = kind.block_mut().filter(|_| mode == Mode::ReadOnly) {
+            make_read_only(block);
+        }
+        Field {
+            takes_blocks: is_object_collection(&kind),
+            computed: sdk.computed,
+            single: sdk.max_items == 1,
+            default: Some(sdk.default),
+            text: sdk.description,
+            ..Field::new(kind, mode)
+        }
+    };
+    Block { fields: schema.into_iter().map(|(name, sdk)| (name, field(sdk))).collect(), ..Block::default() }
+}
+
+fn sdk_type(sdk: &mut SdkField, in_object: bool) -> Type {
+    let in_object = in_object || sdk.config_mode.is_some();
+    let mut element = || Box::new(sdk.elem.as_mut().map_or(Type::String, |elem| sdk_type(elem, in_object)));
+    match (sdk.r#type.as_str(), sdk.schema.take()) {
+        (_, Some(schema)) if in_object => Type::Object(sdk_block(schema, true)),
+        (_, Some(schema)) => Type::Block(sdk_block(schema, false)),
+        ("TypeString", _) => Type::String,
+        ("TypeBool", _) => Type::Bool,
+        ("TypeInt" | "TypeFloat", _) => Type::Number,
+        ("TypeList", _) => Type::List(element()),
+        ("TypeSet", _) => Type::Set(element()),
+        ("TypeMap", _) => Type::Map(element()),
+        _ => Type::Any,
+    }
+}
+
+fn make_read_only(block: &mut Block) {
+    for field in block.fields.values_mut() {
+        field.mode = Mode::ReadOnly;
+        field.kind.block_mut().map(make_read_only);
+    }
+}
+
+fn is_object_collection(kind: &Type) -> bool {
+    matches!(kind, Type::List(of) | Type::Set(of) if matches!(**of, Type::Object(_)))
+}
+
+fn nest(nesting: &str, of: Type) -> Type {
+    match nesting {
+        "list" => Type::List(of.into()),
+        "set" => Type::Set(of.into()),
+        "map" => Type::Map(of.into()),
+        _ => of,
+    }
+}
+
+fn mode(required: bool, optional: bool) -> Mode {
+    match (required, optional) {
+        (true, _) => Mode::Required,
+        (false, true) => Mode::Optional,
+        (false, false) => Mode::ReadOnly,
+    }
+}
+
+fn sentences(first: String, second: &str) -> String {
+    if first.is_empty() { second.to_owned() } else { format!("{first} {second}") }
+}
