@@ -37,6 +37,9 @@ pub struct Finding {
     /// The pinned default is the weaker security setting.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub security: bool,
+    /// The line itself, with secrets masked, unless the finding is `rewritten`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
 }
 
 impl Finding {
@@ -52,6 +55,7 @@ impl Finding {
             guide: None,
             pinned: false,
             security: false,
+            code: None,
         }
     }
 }

@@ -88,7 +88,10 @@ impl OutputOptions {
     pub fn emit(&self, report: &Report) -> Result<Status> {
         super::print(&report::render(report, self.format)?)?;
         for (path, format) in &self.report {
-            std::fs::write(path, report::render(report, *format)?).map_err(|error| Error::io("write", path, error))?;
+            let text = anstream::adapter::strip_str(&report::render(report, *format)?).to_string();
+            let written =
+                std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| std::fs::write(path, text));
+            written.map_err(|error| Error::io("write", path, error))?;
         }
         Ok(report.status())
     }

@@ -1,8 +1,20 @@
 //! One model of a run's results, and one file per way to show it. Computes no results.
 
+mod actions;
+mod code;
+mod html;
+mod literals;
+mod markdown;
+mod merge;
 mod model;
+mod outline;
+mod sarif;
+mod text;
 
 pub use model::*;
+pub use outline::counted;
+
+use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -15,6 +27,18 @@ pub enum Format {
     Html,
 }
 
-pub fn render(report: &Report, _format: Format) -> crate::error::Result<String> {
-    Ok(serde_json::to_string_pretty(report)? + "\n")
+/// Text comes with colours.
+pub fn render(report: &Report, format: Format) -> Result<String> {
+    Ok(match format {
+        Format::Text => text::render(report),
+        Format::Json => serde_json::to_string_pretty(report)? + "\n",
+        Format::Markdown => markdown::render(report),
+        Format::Sarif => serde_json::to_string_pretty(&sarif::render(report))? + "\n",
+        Format::Html => html::render(report)?,
+    })
+}
+
+/// The JSON Schema of [`Format::Json`].
+pub fn schema() -> Result<String> {
+    Ok(serde_json::to_string_pretty(&schemars::schema_for!(Report))? + "\n")
 }

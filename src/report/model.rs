@@ -22,11 +22,17 @@ pub struct Report {
     /// The git commit that was checked out, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// The directory of the run, relative to its repository; absent at the top.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
+    /// The Terraform options of the run, for later tfhop commands. Values that may be secret read `...`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
     #[serde(default)]
     pub upgrades: Vec<Upgrade>,
     /// Every root of the run, also those that another shard verifies.
     #[serde(default)]
-    pub roots: Vec<String>,
+    pub roots: Vec<Root>,
     /// Remarks about the run as a whole.
     #[serde(default)]
     pub notes: Vec<String>,
@@ -51,11 +57,30 @@ pub struct Upgrade {
     pub to: Version,
 }
 
+/// One root with one state, and how it is planned.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Root {
+    pub path: String,
+    /// The path with the workspace and the name of the settings entry.
+    pub label: String,
+    /// `terraform` or `tofu`.
+    pub program: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    /// For `init`. Values that may be secret read `...`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub init_options: Vec<String>,
+    /// For `plan` and `apply`, likewise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plan_options: Vec<String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Action {
     pub text: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
+    /// To run in the directory of the run, quoted for a POSIX shell.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
 }
 
 /// One state step for one resource or instance.
@@ -82,7 +107,7 @@ pub struct Step {
     pub file: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum StepKind {
     /// A `moved` block.
@@ -123,7 +148,7 @@ pub enum Level {
 }
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// The plan holds exactly the steps that were written; at level `validate`, the code is valid.
@@ -280,5 +305,22 @@ impl Difference {
             file: None,
             line: None,
         }
+    }
+}
+
+impl StepKind {
+    /// Done by `tfhop state apply`.
+    pub fn is_state_edit(self) -> bool {
+        matches!(self, Self::StateRm | Self::StateRetype)
+    }
+
+    pub fn is_command(self) -> bool {
+        matches!(self, Self::CommandMv | Self::CommandRm | Self::CommandImport)
+    }
+}
+
+impl PlannedAction {
+    pub fn destroys(self) -> bool {
+        matches!(self, Self::Delete | Self::Replace)
     }
 }

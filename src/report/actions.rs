@@ -1,0 +1,128 @@
+//! What a person must do next, in order. It follows from the rest of the report, so a merged one has its own.
+
+use std::collections::BTreeSet;
+
+use super::outline::counted;
+use super::{Action, Level, Report, Root, StepKind, Verdict};
+use crate::finding::Kind;
+
+/// With more roots than this, one command stands for all.
+const ROOTS_SPELLED_OUT: usize = 4;
+
+impl Report {
+    /// Fills `actions`.
+    pub fn advise(&mut self) {
+        let mut actions = Vec::new();
+        let mut add = |text: &str, commands: Vec<String>| actions.push(Action { text: text.to_owned(), commands });
+        let tfhop = |command: &str| vec![format!("tfhop {command} {}", join(&self.options)).trim_end().to_owned()];
+        let has = |wanted: fn(StepKind) -> bool| self.steps.iter().any(|step| wanted(step.kind));
+        let (edits, scripts) = (has(StepKind::is_state_edit), has(StepKind::is_command));
+        let (verdict, manual) = (self.verification.verdict, self.count(Kind::Manual));
+        let passed = matches!(verdict, Verdict::Clean | Verdict::Expected);
+        if self.command == "upgrade" && self.files.is_empty() && self.steps.is_empty() && manual == 0 {
+            if passed || verdict == Verdict::NotRun {
+                return;
+            }
+        } else if self.dry_run {
+            add("Nothing was written. Run the same command without `--dry-run`.", Vec::new());
+        }
+
+        if manual > 0 {
+            add(&format!("Resolve the {} below.", counted(manual, "manual item")), Vec::new());
+        }
+        match verdict {
+            Verdict::Destructive => {
+                add("Do not apply yet. Remove the cause of each destroy or replacement.", Vec::new())
+            }
+            Verdict::Changed => add(
+                "Remove the cause of each difference in the plan, or accept it with a reason in `tfhop.toml`.",
+                Vec::new(),
+            ),
+            Verdict::Failed => add("Fix what stopped the verification.", tfhop("doctor")),
+            _ => {}
+        }
+        if self.roots.is_empty() {
+            if !self.upgrades.is_empty() {
+                add(
+                    "This is a reusable module. Release it, then run `tfhop upgrade` in each root that calls it.",
+                    Vec::new(),
+                );
+            }
+        } else {
+            if manual > 0 || !passed || self.verification.level < Level::Plan {
+                add("Verify the code against the real state.", tfhop("verify"));
+            }
+            if edits || scripts {
+                add(
+                    "Freeze every pipeline that applies these roots: old code on edited state plans duplicates.",
+                    Vec::new(),
+                );
+            }
+            if !self.steps.is_empty() {
+                let text = "Back up the state, and keep the copy private: it holds secrets.";
+                add(text, self.commands("state pull", |_| &[], " > backup.tfstate"));
+            }
+            if edits {
+                add(
+                    "Edit the state, then merge this change. tfhop shows the edits and asks first.",
+                    tfhop("state apply"),
+                );
+            }
+            let init = self.commands("init", |root| &root.init_options, "");
+            add("Install the new provider, and commit the lock file with the hashes that this adds.", init);
+            if scripts {
+                let files = self.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
+                let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| join(["sh", file]));
+                add("Run the state commands, then merge this change.", commands.collect());
+            }
+            let text = match edits || scripts {
+                true => "Apply, after checking that the plan is the one described here. Then unfreeze the pipelines.",
+                false => "Apply, after checking that the plan is the one described here.",
+            };
+            add(text, self.commands("apply", |root| &root.plan_options, ""));
+            if has(|kind| matches!(kind, StepKind::Import | StepKind::Removed) || kind.is_command()) {
+                add("Once every workspace is applied, delete the steps that have done their work.", tfhop("clean"));
+            }
+        }
+        if !self.upgrades.is_empty() {
+            let restore = if edits { tfhop("state restore") } else { Vec::new() };
+            let text = "To go back before the apply, run this or revert the commit. After the apply, the old provider \
+                may not read the state, so it needs the earlier state too.";
+            add(text, [restore, vec!["tfhop undo".to_owned()]].concat());
+        }
+        self.actions = actions;
+    }
+
+    /// One Terraform command for each root.
+    fn commands(&self, command: &str, options: fn(&Root) -> &[String], tail: &str) -> Vec<String> {
+        if self.roots.len() > ROOTS_SPELLED_OUT {
+            return vec![format!(
+                "{} {command}{tail}  # in each of the {} roots",
+                self.roots[0].program,
+                self.roots.len()
+            )];
+        }
+        let spell = |(index, root): (usize, &Root)| {
+            let workspace = root.workspace.as_ref().filter(|_| command != "init");
+            let workspace = workspace.map(|name| format!("TF_WORKSPACE={}", join([name])));
+            let dir = (root.path != ".").then(|| join([format!("-chdir={}", root.path)]));
+            let words =
+                [workspace, Some(join([&root.program])), dir, Some(command.to_owned()), Some(join(options(root)))];
+            let line = words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+            // Several backups must not land in one file.
+            line + &if self.roots.len() > 1 { tail.replace('.', &format!("-{}.", index + 1)) } else { tail.to_owned() }
+        };
+        let mut commands: Vec<_> = self.roots.iter().enumerate().map(spell).collect();
+        commands.dedup();
+        commands
+    }
+}
+
+/// Quoted for a POSIX shell where needed.
+fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let quote = |word: &str| match word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=./:@,".contains(c)) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    };
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}

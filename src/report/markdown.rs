@@ -1,0 +1,126 @@
+//! Markdown that fits a pull request comment.
+
+use super::Report;
+use super::outline::{self, Cell, Span, counted};
+use crate::text::printable;
+
+/// GitHub's limit is in characters. Bytes are never fewer.
+const LIMIT: usize = 65_536;
+const ROOM_FOR_NOTICE: usize = 600;
+/// However many roots there are, what to do must still fit.
+const ROOM_FOR_SUMMARY: usize = LIMIT / 4;
+
+/// Takes pieces until one does not fit, and from then on only counts them.
+#[derive(Default)]
+struct Page {
+    text: String,
+    left_out: Vec<(&'static str, usize)>,
+}
+
+impl Page {
+    /// `opening` is written only together with the first of `pieces`.
+    fn add(&mut self, title: &'static str, mut opening: String, pieces: impl ExactSizeIterator<Item = String>) {
+        let mut remaining = pieces.len();
+        for piece in pieces.take_while(|_| self.left_out.is_empty()) {
+            if self.text.len() + opening.len() + piece.len() > LIMIT - ROOM_FOR_NOTICE {
+                break;
+            }
+            self.text.extend([std::mem::take(&mut opening), piece]);
+            remaining -= 1;
+        }
+        if remaining > 0 {
+            self.left_out.push((title, remaining));
+        }
+    }
+}
+
+pub fn render(report: &Report) -> String {
+    let mut page = Page { text: format!("## {}\n\n", escape(&outline::headline(report))), ..Page::default() };
+    let summary = outline::summary(report);
+    for (index, line) in summary.iter().map(|line| format!("- {}\n", spans(line, false))).enumerate() {
+        if page.text.len() + line.len() > ROOM_FOR_SUMMARY {
+            page.text += &format!("- and {} in the full report\n", counted(summary.len() - index, "more line"));
+            break;
+        }
+        page.text += &line;
+    }
+    let actions = report.actions.iter().enumerate().map(|(index, action)| {
+        let number = format!("{}. ", index + 1);
+        let commands =
+            if action.commands.is_empty() { String::new() } else { fenced("sh", &action.commands.join("\n")) };
+        let indented: String = commands.lines().map(|line| format!("{}{line}\n", " ".repeat(number.len()))).collect();
+        format!("{number}{}\n{indented}", spans(&outline::prose(&action.text), false))
+    });
+    page.add("What to do", "\n### What to do\n\n".to_owned(), actions);
+    for section in outline::sections(report) {
+        let (names, rule) = (section.columns.join(" | "), "---|".repeat(section.columns.len()));
+        let rows = section.rows.iter().map(|row| {
+            format!("| {} |\n", row.cells.iter().map(|cell| spans(cell, true)).collect::<Vec<_>>().join(" | "))
+        });
+        page.add(section.title, format!("\n### {}\n\n| {names} |\n|{rule}\n", section.title), rows);
+    }
+    let files = report.files.iter().map(|file| {
+        let name = printable(&file.path).replace('&', "&amp;").replace('<', "&lt;").replace('\n', " ");
+        format!("\n<details><summary><code>{name}</code></summary>\n\n{}\n</details>\n", fenced("diff", &file.diff))
+    });
+    page.add("Changed files", "\n### Changed files\n".to_owned(), files);
+
+    if !page.left_out.is_empty() {
+        let parts: Vec<_> = page.left_out.iter().map(|(title, count)| format!("{count} of “{title}”")).collect();
+        page.text += &format!(
+            "\n> Cut to fit a pull request comment. Left out: {}. The HTML and JSON reports have everything.\n",
+            parts.join(", ")
+        );
+    }
+    page.text
+}
+
+fn spans(cell: &Cell, in_table: bool) -> String {
+    let spell = |span: &Span| match span {
+        Span::Text(text) => escape(text),
+        Span::Code(code) => {
+            let code = if in_table { code.replace('|', "\\|") } else { code.clone() }.replace('\n', " ");
+            let (ticks, pad) = (ticks(&code, 1), if code.contains('`') { " " } else { "" });
+            format!("{ticks}{pad}{code}{pad}{ticks}")
+        }
+        Span::Guide(url) => format!("[Guide](<{url}>)"),
+    };
+    let mut text = String::new();
+    for piece in cell.iter().map(spell) {
+        // Two code spans that touch would read as one longer delimiter.
+        if text.ends_with('`') && piece.starts_with('`') {
+            text.push(' ');
+        }
+        text += &piece;
+    }
+    text.trim().to_owned()
+}
+
+fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' => escaped.push_str("<br>"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            // A backslash does not stop a mention or an issue link, but a zero-width space does.
+            '@' => escaped.push_str("@&#8203;"),
+            '#' => escaped.push_str("\\#&#8203;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// More backticks than `text` has in a row.
+fn ticks(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}
+
+fn fenced(language: &str, text: &str) -> String {
+    let fence = ticks(text, 3);
+    format!("{fence}{language}\n{}\n{fence}\n", printable(text.trim_end_matches('\n')))
+}

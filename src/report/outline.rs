@@ -1,0 +1,291 @@
+//! What a report says and in which order, before any format. The most important comes first.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
+
+use serde::Serialize;
+
+use super::{Attribution, Difference, Level, Report, RootResult, Step, Verdict};
+use crate::error::Status;
+use crate::finding::{Finding, Kind};
+
+/// How many of a row's places or addresses are named.
+const NAMED: usize = 3;
+const LONGEST_SPAN: usize = 2000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Span {
+    Text(String),
+    Code(String),
+    /// Always `http` or `https`.
+    Guide(String),
+}
+
+pub type Cell = Vec<Span>;
+
+pub struct Section<'a> {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub columns: &'static [&'static str],
+    pub rows: Vec<Row<'a>>,
+}
+
+pub struct Row<'a> {
+    pub cells: Vec<Cell>,
+    /// What the row stands for, if it is about findings.
+    pub findings: Vec<&'a Finding>,
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// An enum's name as the JSON spells it.
+pub fn name(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+/// A message, in which backticks mark code.
+pub fn prose(text: &str) -> Cell {
+    if text.matches('`').count() % 2 == 1 {
+        return vec![Span::Text(shorten(text))];
+    }
+    let parts = text.split('`').enumerate().filter(|(_, part)| !part.is_empty());
+    parts.map(|(index, part)| if index % 2 == 1 { code(part) } else { Span::Text(shorten(part)) }).collect()
+}
+
+fn code(text: &str) -> Span {
+    Span::Code(shorten(text))
+}
+
+fn plain(text: impl AsRef<str>) -> Span {
+    Span::Text(shorten(text.as_ref()))
+}
+
+fn shorten(text: &str) -> String {
+    let end = text.floor_char_boundary(LONGEST_SPAN);
+    let kept = crate::text::printable(&text[..end]);
+    if end < text.len() { format!("{kept}…") } else { kept.into_owned() }
+}
+
+pub fn guide(finding: &Finding) -> Option<&str> {
+    let is_safe = |url: &&str| url.bytes().all(|byte| byte.is_ascii_graphic() && !b"<>\"'`\\|".contains(&byte));
+    finding.guide.as_deref().filter(|url| url.starts_with("https://") || url.starts_with("http://")).filter(is_safe)
+}
+
+/// The verdict in one sentence.
+pub fn headline(report: &Report) -> String {
+    let verification = &report.verification;
+    let verdict = match (verification.verdict, verification.level) {
+        (Verdict::Destructive, _) => {
+            let doomed = differences(report).filter(|(_, difference)| difference.action.destroys());
+            match doomed.map(|(root, d)| (&root.label, &d.address)).collect::<BTreeSet<_>>().len() {
+                0 => "Do not apply: the plan is destructive".to_owned(),
+                count => format!("Do not apply: the plan destroys or replaces {}", counted(count, "object")),
+            }
+        }
+        (Verdict::Failed, _) => "Not verified: the verification failed".to_owned(),
+        (Verdict::Changed, _) => "Not verified: the plan changes the infrastructure".to_owned(),
+        (Verdict::NotRun, _) if !verification.roots.is_empty() => "Not verified: not every root was planned".to_owned(),
+        (Verdict::NotRun, _) if report.command == "upgrade" => "Not verified: no plan was run".to_owned(),
+        (Verdict::NotRun, _) if report.status() == Status::Done => "Nothing needs a person".to_owned(),
+        (Verdict::NotRun, _) => "A person is needed".to_owned(),
+        (Verdict::Clean, Level::Plan) if report.steps.is_empty() => "Verified: the plan changes nothing".to_owned(),
+        (Verdict::Clean, Level::Plan) => "Verified: the state steps leave the infrastructure as it is".to_owned(),
+        (Verdict::Expected, Level::Plan) => "Verified: the plan has only expected differences".to_owned(),
+        _ if verification.roots.iter().any(|root| root.level == Level::Plan) => {
+            "Verified in part: some of the code was validated but not planned".to_owned()
+        }
+        _ => "Validated only: the code is valid, and no plan was run".to_owned(),
+    };
+    match report.count(Kind::Manual) {
+        0 => verdict,
+        manual => format!("{verdict}; {} to resolve", counted(manual, "manual item")),
+    }
+}
+
+/// What was done and how the verdict was reached, a sentence each.
+pub fn summary(report: &Report) -> Vec<Cell> {
+    let mut lines = Vec::new();
+    if !report.upgrades.is_empty() || !report.files.is_empty() {
+        let hops = report.upgrades.iter().map(|hop| format!("{} {} → {}: ", hop.provider, hop.from, hop.to));
+        let edits = report.findings.iter().filter(|f| f.kind == Kind::Rewritten || f.pinned).count();
+        let tally = format!(
+            "{}, {} to review, {}; {} {}.",
+            counted(edits, "edit"),
+            report.count(Kind::Review),
+            counted(report.steps.len(), "state step"),
+            counted(report.files.len(), "file"),
+            if report.dry_run { "would change" } else { "changed" },
+        );
+        let tally = if report.command == "verify" { String::new() } else { tally };
+        lines.push(vec![plain((hops.collect::<String>().replace(": ", ", ") + &tally).trim_end_matches(", "))]);
+    }
+    let mut methods = group(&report.verification.roots, |root| (root.verdict, method(root)));
+    methods.sort_by_key(|((verdict, _), _)| std::cmp::Reverse(*verdict));
+    for ((verdict, method), roots) in methods {
+        let labels = some(roots.iter().map(|root| root.label.clone()));
+        lines.push([labels, vec![plain(format!(": {}. ", name(verdict)))], prose(&method)].concat());
+    }
+    lines.extend(report.notes.iter().map(|note| prose(note)));
+    lines
+}
+
+fn method(root: &RootResult) -> String {
+    let mut method = match (root.level, root.baseline) {
+        (Level::Plan, true) => "Compared the plan of the new code with a baseline plan of the old",
+        (Level::Plan, false) => "Judged the plan with no baseline, so every difference counts",
+        (Level::Validate, _) => "Ran `validate`, which does not look at the infrastructure",
+        (Level::None, _) => "No plan was made",
+    }
+    .to_owned();
+    method.extend(root.terraform.iter().map(|terraform| format!(", on {terraform}")));
+    if root.repair_rounds > 0 {
+        method += &format!(", after {}", counted(root.repair_rounds, "repair round"));
+    }
+    method += if root.cached { ", in a recent run on the same input." } else { "." };
+    root.notes.iter().fold(method, |method, note| format!("{method} {note}"))
+}
+
+/// Those that have rows.
+pub fn sections(report: &Report) -> Vec<Section<'_>> {
+    const FINDINGS: &[&str] = &["Rule", "Where", "What and why"];
+    let findings = |wanted: fn(&Finding) -> bool| report.findings.iter().filter(move |finding| wanted(finding));
+    let by_message =
+        |wanted| group(findings(wanted), |f| (&f.rule, &f.message)).into_iter().map(|(_, f)| finding_row(f));
+    let mut pinned: Vec<_> = by_message(|f| f.pinned && f.kind != Kind::Manual).collect();
+    pinned.sort_by_key(|row| !row.findings[0].security);
+    let mut edits = group(findings(|f| f.kind == Kind::Rewritten && !f.pinned), |finding| &finding.rule);
+    edits.sort_by_key(|(rule, _)| *rule);
+
+    let section = |id, title, columns, rows| Section { id, title, columns, rows };
+    let sections = [
+        section("errors", "Why the verification failed", &["Root", "Error"][..], error_rows(report)),
+        section("destroyed", "Destroyed or replaced", &["Object", "Change", "Cause"], difference_rows(report, true)),
+        section("manual", "Manual items", FINDINGS, by_message(|f| f.kind == Kind::Manual).collect()),
+        section("pinned", "Pinned defaults", FINDINGS, pinned),
+        section("steps", "State steps", &["Step", "Objects", "Rule"], step_rows(report)),
+        section("plan", "Plan differences", &["Object", "Change", "Cause"], difference_rows(report, false)),
+        section("review", "To review", FINDINGS, by_message(|f| f.kind == Kind::Review && !f.pinned).collect()),
+        section("edits", "Edits", FINDINGS, edits.into_iter().map(|(_, findings)| finding_row(findings)).collect()),
+    ];
+    sections.into_iter().filter(|section| !section.rows.is_empty()).collect()
+}
+
+fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
+    let first = findings[0];
+    let mut reason = prose(&first.message);
+    if first.security {
+        reason.insert(0, plain("Security: "));
+    }
+    reason.extend(guide(first).into_iter().flat_map(|url| [plain(" "), Span::Guide(url.to_owned())]));
+    let places = some(findings.iter().map(|finding| format!("{}:{}", finding.file, finding.line)));
+    Row { cells: vec![vec![code(&first.rule)], places, reason], findings }
+}
+
+fn row<'a>(cells: impl Into<Vec<Cell>>) -> Row<'a> {
+    Row { cells: cells.into(), findings: Vec::new() }
+}
+
+fn error_rows(report: &Report) -> Vec<Row<'_>> {
+    let errors = report.verification.roots.iter().flat_map(|root| root.errors.iter().map(move |error| (root, error)));
+    let rows = group(errors, |(_, error)| *error).into_iter();
+    rows.map(|(error, roots)| row([some(roots.iter().map(|(root, _)| root.label.clone())), prose(error)])).collect()
+}
+
+fn differences(report: &Report) -> impl Iterator<Item = (&RootResult, &Difference)> {
+    report.verification.roots.iter().flat_map(|root| root.differences.iter().map(move |difference| (root, difference)))
+}
+
+fn difference_rows(report: &Report, destroying: bool) -> Vec<Row<'_>> {
+    let all: Vec<_> = differences(report).filter(|(_, d)| d.action.destroys() == destroying).collect();
+    // Of a replacement's many differences, those that force it are its cause.
+    let forced: BTreeSet<_> =
+        all.iter().filter(|(_, d)| d.forces_replacement).map(|(r, d)| (&r.label, &d.address)).collect();
+    let shown = all.iter().filter(|(root, d)| d.forces_replacement || !forced.contains(&(&root.label, &d.address)));
+    let mut groups = group(shown, |(_, d)| (d.attribution, d.action, &d.path, &d.before, &d.after, &d.reason, &d.rule));
+    groups.sort_by_key(|(key, _)| (key.0, key.1));
+    let spell = |members: Vec<&(&RootResult, &Difference)>| {
+        let first = members[0].1;
+        let several_roots = report.verification.roots.len() > 1;
+        let objects = members.iter().map(|(root, d)| placed(&d.address, several_roots.then_some(&root.label)));
+        let mut change = vec![plain(name(first.action))];
+        change.extend(
+            first
+                .path
+                .iter()
+                .flat_map(|path| [plain(if first.forces_replacement { ", forced by " } else { " " }), code(path)]),
+        );
+        if first.before.is_some() || first.after.is_some() {
+            let value = |value: &Option<String>| code(value.as_deref().unwrap_or("null"));
+            change.extend([plain(": "), value(&first.before), plain(" → "), value(&first.after)]);
+        }
+        let mut cause = prose(match first.attribution {
+            Attribution::Upgrade => "Caused by the upgrade. ",
+            Attribution::Baseline => "The old code plans this too. ",
+            Attribution::Declared => "A one-time difference that a rule declares. ",
+            Attribution::Accepted => "Accepted in `tfhop.toml`. ",
+            Attribution::Step => "A state step. ",
+        });
+        cause.extend(first.reason.iter().flat_map(|reason| prose(&format!("{reason} "))));
+        cause.extend(first.rule.iter().flat_map(|rule| [plain("Rule "), code(rule), plain(". ")]));
+        if let (Some(file), Some(line)) = (&first.file, first.line) {
+            cause.extend([plain("See "), code(&format!("{file}:{line}")), plain(".")]);
+        }
+        row([some(objects), change, cause])
+    };
+    groups.into_iter().map(|(_, members)| spell(members)).collect()
+}
+
+fn step_rows(report: &Report) -> Vec<Row<'_>> {
+    let several_roots = report.roots.len() > 1;
+    let spell = |step: &&Step| {
+        let addresses: Vec<_> = [&step.from, &step.to].into_iter().flatten().map(String::as_str).collect();
+        let place = [Some(&step.root).filter(|_| several_roots), step.workspace.as_ref()];
+        let place = place.into_iter().flatten().cloned().reduce(|root, workspace| format!("{root}, {workspace}"));
+        placed(&addresses.join(" → "), place.as_ref())
+            + &step.id.as_ref().map_or(String::new(), |id| format!(" ← {id}"))
+    };
+    let groups = group(&report.steps, |step| (step.kind, &step.rule)).into_iter();
+    groups
+        .map(|((kind, rule), steps)| row([vec![plain(name(kind))], some(steps.iter().map(spell)), vec![code(rule)]]))
+        .collect()
+}
+
+fn placed(address: &str, place: Option<&String>) -> String {
+    place.map_or_else(|| address.to_owned(), |place| format!("{place}: {address}"))
+}
+
+/// The first few as code, and how many more there are.
+fn some(names: impl ExactSizeIterator<Item = String>) -> Cell {
+    let count = names.len();
+    let mut cell: Cell = names.take(NAMED).flat_map(|name| [plain(", "), code(&name)]).skip(1).collect();
+    if count > NAMED {
+        cell.push(plain(format!(" and {} more", count - NAMED)));
+    }
+    cell
+}
+
+/// Groups in the order of their first members.
+fn group<T, K: Hash + Eq + Clone>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<(K, Vec<T>)> {
+    let (mut groups, mut places) = (Vec::<(K, Vec<T>)>::new(), HashMap::new());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert_with_key(|key: &K| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(item);
+    }
+    groups
+}
+
+/// How many findings of each kind, from `rewritten` to `manual`, each root and module has.
+pub fn tallies(report: &Report) -> BTreeMap<&str, [usize; 3]> {
+    let roots = report.roots.iter().map(|root| &root.path).chain(report.verification.roots.iter().map(|r| &r.root));
+    let mut tallies: BTreeMap<_, _> = roots.map(|path| (path.as_str(), [0; 3])).collect();
+    for finding in &report.findings {
+        let dir = finding.file.rsplit_once('/').map_or(".", |(dir, _)| dir);
+        tallies.entry(dir).or_default()[finding.kind as usize] += 1;
+    }
+    tallies
+}
