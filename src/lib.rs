@@ -13,6 +13,7 @@ mod report;
 mod rewrite;
 mod rules;
 mod schema;
+mod steps;
 mod store;
 mod terraform;
 mod text;

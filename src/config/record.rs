@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ModuleId, Project};
 use crate::rewrite::{Expected, FileChange, Start, WantedStep};
+use crate::terraform::{Address, State};
 
 pub const FILE_NAME: &str = "tfhop-upgrade.json";
 const FORMAT_VERSION: u32 = 1;
@@ -30,9 +31,9 @@ pub struct Record {
     /// In a root: what the steps of all its modules come to in each of its states.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub states: Vec<StateSteps>,
-    /// In a root: the new addresses of its modules' steps that `clean` found applied everywhere.
+    /// In a root: the new addresses of the steps that have been worked out against a state.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub settled: BTreeSet<String>,
+    pub resolved: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +53,9 @@ pub struct StateSteps {
     /// Relative to the root.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub var_files: Vec<String>,
+    /// How the configuration tells this state from the root's others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selected_by: Option<Selector>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<StateEdit>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -61,14 +65,22 @@ pub struct StateSteps {
     pub scripted: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selector {
+    /// A root variable; without one, the workspace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+    pub value: String,
+}
+
 /// A change to one resource instance in a state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StateEdit {
     pub rule: String,
-    pub address: String,
+    pub address: Address,
     /// The address under the new type. Without it, the instance is taken out of the state.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub to: Option<String>,
+    pub to: Option<Address>,
     /// A digest of the object that was rehearsed, without its secrets.
     pub object: String,
 }
@@ -77,9 +89,12 @@ pub struct StateEdit {
 pub struct Import {
     pub rule: String,
     /// The instance whose attributes gave the id.
-    pub from: String,
-    pub to: String,
+    pub from: Address,
+    pub to: Address,
     pub id: String,
+    /// The root's provider configuration, where it is not the type's default one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -144,6 +159,12 @@ fn read(path: &Path) -> Result<Stored, String> {
             Ok(Stored { path: path.to_owned(), bytes: None, record: Record::default() })
         }
         Err(error) => Err(error.to_string()),
+    }
+}
+
+impl StateSteps {
+    pub fn is_for(&self, workspace: &str, state: &State) -> bool {
+        self.workspace == workspace && self.lineage == state.lineage
     }
 }
 

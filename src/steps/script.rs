@@ -1,0 +1,124 @@
+//! The steps as commands, for a Terraform without the blocks.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::guard;
+use crate::config::record::{Import, StateSteps};
+use crate::terraform::{Address, ModulePath};
+
+pub const FILE_NAME: &str = "tfhop-steps.sh";
+pub const STAGING_FILE: &str = "tfhop-staging.tf";
+
+const HEAD: &str = r#"#!/bin/sh
+# State steps, written by tfhop. Run this once for each state, after `init` and with its workspace selected.
+# Steps that are done are skipped, so it is safe to run again. Arguments, such as -var, go to each import.
+set -eu
+cd "$(dirname "$0")"
+terraform=${TERRAFORM:-@PROGRAM@}
+export @GUARD@=true
+
+in_state() {
+  if listed=$("$terraform" state list -no-color "$1" 2>&1); then
+    [ -n "$listed" ]
+  else
+    case $listed in *"Unknown "*) return 1 ;; esac
+    printf '%s\n' "$listed" >&2
+    exit 1
+  fi
+}
+
+(umask 077 && mkdir -p .tfhop/backups && echo '*' >.tfhop/.gitignore)
+backup=.tfhop/backups/script-$(date +%Y%m%d-%H%M%S)-$$.tfstate
+(umask 077 && "$terraform" state pull >"$backup")
+echo "The state is backed up in $backup."
+lineage=$(sed -n 's/^  "lineage": "\([^"]*\)".*/\1/p' "$backup")
+
+case "$("$terraform" workspace show) $lineage" in
+"#;
+
+const OTHER_STATE: &str = r#"*)
+  echo "These steps were written for another state. Run tfhop upgrade on this one first." >&2
+  exit 1
+  ;;
+esac
+"#;
+
+/// One word of a POSIX shell, whatever it holds.
+pub fn quote(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=,:@".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// `terraform import` evaluates the configuration, and fails on a reference to an instance whose sibling is in the
+/// state while it is not. So instances with keys go to resources that nothing refers to, and are moved when all are in.
+pub fn staging_address(import: &Import, at: usize) -> Option<Address> {
+    let staged = Address { module: ModulePath::default(), name: format!("tfhop_{at}"), key: None, ..import.to.clone() };
+    import.to.key.as_ref().map(|_| staged)
+}
+
+/// Declares the staging resources. An import looks at no argument but `provider`.
+pub fn staging_blocks(imports: &[Import]) -> String {
+    let block = |(at, import): (usize, &Import)| {
+        let Address { type_name, name, .. } = staging_address(import, at)?;
+        let provider = import.provider.as_ref().map(|provider| format!(" provider = {provider} ")).unwrap_or_default();
+        Some(format!("resource \"{type_name}\" \"{name}\" {{{provider}}}\n"))
+    };
+    imports.iter().enumerate().filter_map(block).collect()
+}
+
+/// `None` if no state has its steps as commands.
+pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
+    let is_needed = states.iter().any(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()));
+    let cases: BTreeMap<_, _> =
+        states.iter().map(|state| (format!("{} {}", state.workspace, state.lineage), state)).collect();
+    let mut text = HEAD.replace("@PROGRAM@", program).replace("@GUARD@", guard::ENVIRONMENT_VARIABLE);
+    for (name, state) in cases {
+        _ = writeln!(text, "{})", quote(&name));
+        commands(state).iter().for_each(|command| _ = writeln!(text, "  {command}"));
+        text.push_str("  ;;\n");
+    }
+    text.push_str(OTHER_STATE);
+    _ = match states {
+        [_] => writeln!(text, "rm -f {}", guard::FILE_NAME),
+        _ => writeln!(text, "echo 'Once this has run for every state, delete {} if it is there.'", guard::FILE_NAME),
+    };
+    is_needed.then_some(text)
+}
+
+fn commands(state: &StateSteps) -> Vec<String> {
+    let word = |address: &Address| quote(&address.to_string());
+    let mut lines = Vec::new();
+    if state.edits.iter().any(|edit| edit.to.is_some()) {
+        lines.push("# Terraform has no command that changes a type.".to_owned());
+        let options = format!("--yes --backup-dir .tfhop/backups --workspace {}", quote(&state.workspace));
+        lines.push(format!(r#""${{TFHOP:-tfhop}}" state apply {options} --terraform "$terraform""#));
+    }
+    // These come first, because nothing else works while the state holds a type that the provider has dropped.
+    for old in state.edits.iter().filter(|edit| edit.to.is_none()).map(|edit| word(&edit.address)) {
+        lines.push(format!(r#"if in_state {old}; then "$terraform" state rm {old}; fi"#));
+    }
+    let staging = staging_blocks(&state.imports);
+    if !staging.is_empty() {
+        lines.push(
+            "# An import fails on references to siblings that are still missing, so these take a detour.".to_owned(),
+        );
+        lines.push(format!("trap 'rm -f {STAGING_FILE}' EXIT"));
+        let blocks: String = staging.lines().map(|block| format!("\\\n    {} ", quote(block))).collect();
+        lines.push(format!(r"printf '%s\n' {blocks}>{STAGING_FILE}"));
+    }
+    let var_files: String = state.var_files.iter().map(|file| quote(&format!("-var-file={file}")) + " ").collect();
+    let mut moves = Vec::new();
+    for (at, import) in state.imports.iter().enumerate() {
+        let (to, id) = (word(&import.to), quote(&import.id));
+        let run = |to: &str| format!(r#""$terraform" import {var_files}"$@" {to} {id}"#);
+        lines.push(match staging_address(import, at).as_ref().map(word) {
+            None => format!("in_state {to} || {}", run(&to)),
+            Some(staged) => {
+                moves.push(format!(r#"in_state {to} || "$terraform" state mv {staged} {to}"#));
+                format!("in_state {to} || in_state {staged} || {}", run(&staged))
+            }
+        });
+    }
+    [lines, moves].concat()
+}
