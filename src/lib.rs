@@ -9,6 +9,7 @@ mod error;
 mod finding;
 mod hcl;
 mod progress;
+mod registry;
 mod report;
 mod rewrite;
 mod rules;
@@ -17,5 +18,6 @@ mod steps;
 mod store;
 mod terraform;
 mod text;
+mod upgrade;
 
 pub use cli::main;

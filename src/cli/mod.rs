@@ -5,6 +5,8 @@
 mod completions;
 mod man;
 mod options;
+mod report;
+mod upgrade;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -38,20 +40,23 @@ struct Cli {
     /// Print no progress
     #[arg(long, short, global = true, conflicts_with = "verbose", help_heading = "Output")]
     quiet: bool,
-    /// Print every command that is run, and every finding
+    /// Print every command that is run
     #[arg(long, short, global = true, help_heading = "Output")]
     verbose: bool,
 }
 
 #[derive(Subcommand, Debug)]
 enum Command {
+    Upgrade(Box<upgrade::Args>),
+    Report(report::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
 
 fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
-    let _ = progress;
     match command {
+        Command::Upgrade(args) => upgrade::run(*args, progress),
+        Command::Report(args) => report::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Man(args) => man::run(args),
     }

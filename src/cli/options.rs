@@ -113,5 +113,9 @@ fn report_file(text: &str) -> Result<(PathBuf, Format), String> {
     if path.is_dir() {
         return Err("it is a directory".to_owned());
     }
+    let absolute = std::path::absolute(path).map_err(|error| error.to_string())?;
+    if let Some(dir) = absolute.ancestors().skip(1).find(|dir| dir.exists()) {
+        tempfile::tempfile_in(dir).map_err(|error| format!("cannot write in {}: {}", dir.display(), error.kind()))?;
+    }
     Ok((path.to_owned(), format))
 }

@@ -10,8 +10,8 @@ mod module;
 mod project;
 pub mod record;
 pub mod settings;
+pub mod walk;
 
 pub use declarations::{Declarations, Site};
 pub use module::provider_of;
 pub use project::*;
-mod walk;

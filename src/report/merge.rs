@@ -9,12 +9,11 @@ use super::{FORMAT_VERSION, Report, Verification};
 use crate::error::{Error, Result};
 
 impl Report {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
             format_version: u32,
         }
-        let bytes = std::fs::read(path).map_err(|error| Error::io("read", path, error))?;
         let refuse = |cause: &dyn std::fmt::Display| {
             Error::new(format!("{} is not a tfhop report: {cause}", path.display()))
                 .hint("Write one with `--report FILE.json` or `--format json`.")
@@ -24,7 +23,7 @@ impl Report {
             let what = if error.is_eof() { "it ends early" } else { "it has something else" };
             refuse(&format_args!("{what} at line {}, column {}", error.line(), error.column()))
         };
-        let text = crate::text::decode(&bytes).ok_or_else(|| refuse(&"it is not text"))?;
+        let text = crate::text::decode(bytes).ok_or_else(|| refuse(&"it is not text"))?;
         match serde_json::from_str::<Header>(&text).map_err(located)?.format_version {
             FORMAT_VERSION => serde_json::from_str(&text).map_err(located),
             other => {

@@ -1,0 +1,147 @@
+//! `tfhop upgrade`
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use crate::config::settings::{self, Settings};
+use crate::error::{Error, Result, Status};
+use crate::progress::Progress;
+use crate::report::Level;
+use crate::rewrite::Selection;
+use crate::store::Store;
+use crate::upgrade::spelling::{Named, Wanted};
+use crate::upgrade::{self, Goal, Options};
+
+/// Rewrite the code for a newer provider, write the state steps, and verify both with a plan
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop upgrade --provider NAME --to 4 --var-file prod.tfvars --report upgrade.md
+  tfhop upgrade --provider NAME --to 4 --no-verify --dry-run     Only show the edits; needs no credentials
+  tfhop upgrade --provider NAME --from 3.117.0 --to 4.74.0       After a bot raised the version
+  tfhop upgrade infra --provider ONE@6 --provider OTHER@3        Several providers, one verification")]
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectOptions,
+    /// The provider to upgrade; repeat it as NAME@VERSION for several
+    #[arg(long, short, value_name = "NAME[@VERSION]", required = true)]
+    provider: Vec<Named>,
+    /// The target: 4 is the newest 4.x, and 4.74.0 is exactly that
+    #[arg(long, value_name = "VERSION")]
+    to: Option<Wanted>,
+    /// The version that the code was written for; NAME@VERSION with several providers [default: the lock file, then
+    /// the constraints]
+    #[arg(long, value_name = "[NAME@]VERSION", value_parser = starting_version)]
+    from: Vec<Named>,
+    /// Do everything but write
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+    /// Run no Terraform and use no network
+    #[arg(long)]
+    no_verify: bool,
+    /// Verify with `validate` alone, which needs no state or credentials
+    #[arg(long, conflicts_with = "no_verify")]
+    validate_only: bool,
+    /// Edit shared modules even if roots outside this run call them
+    #[arg(long)]
+    allow_outside_roots: bool,
+    #[command(flatten)]
+    rules: RuleOptions,
+    #[command(flatten)]
+    terraform: TerraformOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Rules")]
+struct RuleOptions {
+    /// Leave out what the target only deprecates
+    #[arg(long)]
+    required_only: bool,
+    /// Take the new defaults instead of pinning the old ones
+    #[arg(long)]
+    adopt_defaults: bool,
+    /// Apply only the rules whose id matches this glob
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave out the rules whose id matches this glob
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    skip: Vec<String>,
+    /// A directory of rule packs that add to or override the built-in ones
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    rules: Vec<PathBuf>,
+}
+
+pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    let goals = args.goals()?;
+    let store = if args.dry_run { Store::open(&args.project.dir) } else { Store::lock(&args.project.dir) }?;
+    let (project, settings) = args.project.load()?;
+    let options = Options {
+        goals,
+        selection: args.rules.selection(&settings)?,
+        rules: args.rules.rules,
+        level: match (args.no_verify, args.validate_only) {
+            (true, _) => Level::None,
+            (_, true) => Level::Validate,
+            _ => Level::Plan,
+        },
+        dry_run: args.dry_run,
+        allow_outside_roots: args.allow_outside_roots,
+        overrides: args.terraform.overrides(),
+        jobs: args.terraform.jobs(&settings),
+    };
+    let report = upgrade::run(&project, &settings, &options, &store, progress)?;
+    let status = args.output.emit(&report);
+    // Freeing a large project node by node takes longer than exiting.
+    std::mem::forget((project, report));
+    status
+}
+
+impl Args {
+    fn goals(&self) -> Result<Vec<Goal>> {
+        let is_for = |from: &Named, provider: &Named| {
+            from.name == provider.name || (from.name.is_empty() && self.provider.len() == 1)
+        };
+        if let Some(stray) = self.from.iter().find(|from| !self.provider.iter().any(|provider| is_for(from, provider)))
+        {
+            return Err(Error::new(match stray.name.as_str() {
+                "" => "with several providers, --from has to say which it means".to_owned(),
+                name => format!("--from names {name}, but no --provider does"),
+            })
+            .hint("Write --provider NAME@TARGET --from NAME@VERSION."));
+        }
+        if self.to.is_some() && self.provider.iter().filter(|provider| provider.version.is_none()).count() != 1 {
+            return Err(Error::new("--to goes with exactly one --provider that has no @VERSION")
+                .hint("Write each provider as --provider NAME@VERSION, and leave --to out."));
+        }
+        let goal = |provider: &Named| {
+            let Some(to) = provider.version.clone().or(self.to.clone()) else {
+                return Err(Error::new(format!("no target version for {}", provider.name))
+                    .hint("Give it with --to VERSION. `tfhop status` shows what there is."));
+            };
+            let from = self.from.iter().rfind(|from| is_for(from, provider)).and_then(|from| from.version.as_ref());
+            Ok(Goal { provider: provider.name.clone(), to, from: from.map(Wanted::lowest) })
+        };
+        self.provider.iter().map(goal).collect()
+    }
+}
+
+impl RuleOptions {
+    /// `--only` replaces the settings' list; `--skip` adds to theirs.
+    fn selection(&self, settings: &Settings) -> Result<Selection> {
+        Ok(Selection {
+            required_only: self.required_only || settings.required_only,
+            adopt_defaults: self.adopt_defaults || settings.adopt_defaults,
+            only: settings::globs(if self.only.is_empty() { &settings.only } else { &self.only })?,
+            skip: settings::globs(settings.skip.iter().chain(&self.skip))?,
+            prepare: None,
+        })
+    }
+}
+
+fn starting_version(text: &str) -> Result<Named, String> {
+    if text.contains('@') { text.parse() } else { Ok(Named { name: String::new(), version: Some(text.parse()?) }) }
+}

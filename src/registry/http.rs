@@ -1,0 +1,119 @@
+//! GET for JSON, with time-outs, bounded retries, and each token for its own host alone.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use reqwest::StatusCode;
+use reqwest::blocking::{Client, Response};
+use serde_json::Value;
+use url::{Host, Url};
+
+const ATTEMPTS: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const LARGEST_BODY: u64 = 64 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error("{0} was not asked, as the network is not to be used")]
+    Offline(String),
+    #[error("{host} cannot be reached ({cause})")]
+    Unreachable { host: String, cause: String },
+    #[error("{0} refuses access; set its `TF_TOKEN_` variable or run `terraform login {0}`")]
+    Refused(String),
+    #[error("{0} was not found")]
+    NotFound(String),
+    #[error("{host} {what}")]
+    Unusable { host: String, what: String },
+}
+
+pub struct Http {
+    /// `None`: the network is not to be used.
+    timeout: Option<Duration>,
+    tokens: BTreeMap<String, String>,
+    /// Reading the system's certificates takes a while, and most runs need none.
+    client: OnceLock<Result<Client, String>>,
+    /// So that being offline costs one time-out, not one per request.
+    unreachable: Mutex<BTreeMap<String, Failure>>,
+}
+
+/// With the port, unless it is the scheme's own.
+pub fn host_of(url: &Url) -> String {
+    let host = url.host_str().unwrap_or_default();
+    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
+}
+
+impl Http {
+    pub fn new(timeout: Option<Duration>, tokens: BTreeMap<String, String>) -> Self {
+        Self { timeout, tokens, client: OnceLock::new(), unreachable: Mutex::default() }
+    }
+
+    /// The document, and where redirects led to it.
+    pub fn get(&self, url: &Url) -> Result<(Value, Url), Failure> {
+        let host = host_of(url);
+        let unusable = |what: String| Failure::Unusable { host: host.clone(), what };
+        let mut attempt = 1;
+        let response = loop {
+            let response = self.send(url, &host)?;
+            let status = response.status();
+            if attempt == ATTEMPTS || !(status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()) {
+                break response;
+            }
+            let asked = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+            std::thread::sleep(
+                asked.map_or(FIRST_PAUSE * 2_u32.pow(attempt - 1), Duration::from_secs).min(LONGEST_PAUSE),
+            );
+            attempt += 1;
+        };
+        match response.status() {
+            StatusCode::OK => {}
+            StatusCode::NOT_FOUND => return Err(Failure::NotFound(format!("{host}{}", url.path()))),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => return Err(Failure::Refused(host)),
+            status => return Err(unusable(format!("answers {status}"))),
+        }
+        let (found_at, mut body) = (response.url().clone(), Vec::new());
+        response.take(LARGEST_BODY).read_to_end(&mut body).map_err(|_| unusable("broke off its answer".to_owned()))?;
+        let document =
+            serde_json::from_slice(&body).map_err(|_| unusable("answers with something other than JSON".to_owned()))?;
+        Ok((document, found_at))
+    }
+
+    fn send(&self, url: &Url, host: &str) -> Result<Response, Failure> {
+        let timeout = self.timeout.ok_or_else(|| Failure::Offline(host.to_owned()))?;
+        let known = || self.unreachable.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(failure) = known().get(host) {
+            return Err(failure.clone());
+        }
+        let give_up = |cause: String| {
+            known().entry(host.to_owned()).or_insert(Failure::Unreachable { host: host.to_owned(), cause }).clone()
+        };
+        let client = self.client.get_or_init(|| {
+            let builder = Client::builder().user_agent(concat!("tfhop/", env!("CARGO_PKG_VERSION")));
+            builder.timeout(timeout).build().map_err(|error| root_cause(&error))
+        });
+        let mut request = client.as_ref().map_err(|cause| give_up(cause.clone()))?.get(url.clone());
+        // The client itself drops the header when a redirect leaves the host.
+        if let Some(token) = self.tokens.get(host).filter(|_| is_private_channel(url)) {
+            request = request.bearer_auth(token.trim());
+        }
+        request
+            .send()
+            .map_err(|error| give_up(if error.is_timeout() { "timed out".to_owned() } else { root_cause(&error) }))
+    }
+}
+
+fn is_private_channel(url: &Url) -> bool {
+    url.scheme() == "https"
+        || match url.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        }
+}
+
+/// The outer errors repeat the URL, which may hold credentials.
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

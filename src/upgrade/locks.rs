@@ -1,0 +1,54 @@
+//! Makes each lock file name the target, so that a plain `init` selects it.
+
+use rayon::prelude::*;
+
+use super::survey::Top;
+use crate::config::Project;
+use crate::config::constraint::{self, Constraint};
+use crate::config::lockfile::{self, Entry, LockFile};
+use crate::rewrite::{FileChange, Hop};
+
+/// The entries of `hops` without hashes, which only Terraform can add. Other entries keep their bytes.
+pub fn changes(project: &Project, tops: &[Top], hops: &[Hop]) -> Vec<FileChange> {
+    let change = |top: &Top| {
+        let module = &project.modules[top.id];
+        // A reusable module is not given a lock file. And where a constraint could not be raised, `init` would refuse.
+        if !(module.is_root || top.lock.bytes.is_some()) || !top.is_readable(project) {
+            return None;
+        }
+        let mut lock = top.lock.clone();
+        hops.iter()
+            .filter(|hop| hop.modules.contains_key(&top.id))
+            .for_each(|hop| select(project, top, hop, &mut lock));
+        let path = module.dir.join(lockfile::FILE_NAME);
+        (lock.text() != top.lock.text()).then(|| FileChange {
+            path: if lock.bytes.is_some() { dunce::canonicalize(&path).unwrap_or(path) } else { path },
+            before: lock.bytes.clone(),
+            after: Some(lock.text().into()),
+        })
+    };
+    let mut changes: Vec<_> = tops.par_iter().filter_map(change).collect();
+    // Roots may share one lock file through symlinks.
+    changes.retain(|change| change.path.starts_with(&project.boundary));
+    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    changes.dedup_by(|a, b| a.path == b.path);
+    changes
+}
+
+fn select(project: &Project, top: &Top, hop: &Hop, lock: &mut LockFile) {
+    for address in top.standing(project, &hop.provider.addresses).into_iter().flat_map(|standing| standing.addresses) {
+        if lock.get(&address).is_some_and(|entry| entry.version == hop.to) {
+            continue;
+        }
+        let mut all = Constraint::default();
+        for (id, required) in top.requirements(project).filter(|(_, required)| top.address(required) == address) {
+            for declared in &required.constraints {
+                let raised = constraint::raise(&declared.text, &hop.to, hop.exact, !project.modules[id].is_root);
+                let raised = raised.ok().flatten().filter(|_| hop.modules.contains_key(&id));
+                all = all.and(Constraint::parse(raised.as_ref().unwrap_or(&declared.text)).unwrap_or_default());
+            }
+        }
+        let constraints = Some(all.canonical()).filter(|text| !text.is_empty());
+        lock.set(Entry { address, version: hop.to.clone(), constraints, hashes: Vec::new() });
+    }
+}

@@ -1,0 +1,137 @@
+//! Which version of a provider each part of a project is on, by its lock files and constraints.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+use semver::Version;
+
+use crate::config::constraint::Constraint;
+use crate::config::lockfile::LockFile;
+use crate::config::settings::{Deployment, Overrides, Settings};
+use crate::config::{Declared, Module, ModuleId, Place, Project, Requirement};
+use crate::error::Result;
+use crate::registry::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
+
+/// A module that nothing calls: a root, or a reusable module on its own.
+#[derive(Debug)]
+pub struct Top {
+    pub id: ModuleId,
+    /// Itself and every module below it.
+    pub tree: BTreeSet<ModuleId>,
+    pub lock: LockFile,
+    /// The host of providers and modules whose source names none.
+    pub registry: &'static str,
+}
+
+/// How one top stands with one provider.
+#[derive(Debug)]
+pub struct Standing<'a> {
+    pub top: &'a Top,
+    /// `host/namespace/type` of each of the provider's addresses that is in use.
+    pub addresses: BTreeSet<String>,
+    pub locked: Option<Version>,
+    /// Those of the whole tree together. One that Terraform would refuse is left to the rewriter to report.
+    pub constraint: Constraint,
+}
+
+/// The tops that are the user's to edit.
+pub fn tops(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<Top>> {
+    let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
+    let top = |(id, module): (ModuleId, &Module)| {
+        let lock = LockFile::read(&module.dir)?;
+        let registry = registry(module, &lock, &settings.deployments(&module.dir, overrides), only_tofu);
+        Ok(Top { id, tree: below(project, id), lock, registry })
+    };
+    let modules = project.modules.par_iter().enumerate();
+    let tops: Vec<_> = modules.filter(|(_, m)| m.callers.is_empty() && m.place == Place::Local).map(top).collect();
+    tops.into_iter().collect()
+}
+
+fn below(project: &Project, top: ModuleId) -> BTreeSet<ModuleId> {
+    let (mut found, mut waiting) = (BTreeSet::new(), vec![top]);
+    while let Some(id) = waiting.pop() {
+        if found.insert(id) {
+            waiting.extend(project.modules[id].calls.iter().filter_map(|call| call.target));
+        }
+    }
+    found
+}
+
+fn registry(module: &Module, lock: &LockFile, deployments: &[Deployment], only_tofu: bool) -> &'static str {
+    let is_tofu = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
+    let named = deployments.iter().find_map(|deployment| deployment.terraform.as_deref()).map(is_tofu);
+    let locked = lock.entries().find_map(|entry| match entry.address.split('/').next() {
+        Some(OPENTOFU_REGISTRY) => Some(true),
+        Some(TERRAFORM_REGISTRY) => Some(false),
+        _ => None,
+    });
+    let has_tofu_files = || module.files.iter().any(|file| file.name.trim_end_matches(".json").ends_with(".tofu"));
+    if named.or(locked).unwrap_or_else(|| only_tofu || has_tofu_files()) {
+        OPENTOFU_REGISTRY
+    } else {
+        TERRAFORM_REGISTRY
+    }
+}
+
+impl Top {
+    /// `terraform` or `tofu`.
+    pub fn program(&self) -> &'static str {
+        if self.registry == OPENTOFU_REGISTRY { "tofu" } else { "terraform" }
+    }
+
+    /// Every requirement in the tree, with its module.
+    pub fn requirements<'a>(&self, project: &'a Project) -> impl Iterator<Item = (ModuleId, &'a Requirement)> {
+        self.tree.iter().flat_map(|&id| project.modules[id].providers.iter().map(move |required| (id, required)))
+    }
+
+    pub fn address(&self, requirement: &Requirement) -> String {
+        format!("{}/{}", requirement.host.as_deref().unwrap_or(self.registry), requirement.source)
+    }
+
+    /// The constraints in the tree on any of a pack's `addresses`.
+    pub fn declared<'a>(
+        &self,
+        project: &'a Project,
+        addresses: &[String],
+    ) -> impl Iterator<Item = (ModuleId, &'a Declared)> {
+        let requirements = self.requirements(project).filter(|(_, required)| required.is_any_of(addresses));
+        requirements.flat_map(|(id, required)| required.constraints.iter().map(move |declared| (id, declared)))
+    }
+
+    /// Whether every file that is the user's own could be parsed.
+    pub fn is_readable(&self, project: &Project) -> bool {
+        let local = self.tree.iter().map(|&id| &project.modules[id]).filter(|module| module.place == Place::Local);
+        local.flat_map(|module| &module.files).all(|file| file.document.is_ok())
+    }
+
+    /// `None` if it does not use the provider.
+    pub fn standing(&self, project: &Project, addresses: &[String]) -> Option<Standing<'_>> {
+        let entries = || self.lock.entries().filter(|entry| entry.is_any_of(addresses));
+        let required = self.requirements(project).filter(|(_, required)| required.is_any_of(addresses));
+        let locked = entries().map(|entry| entry.address.clone());
+        let in_use: BTreeSet<_> = required.map(|(_, required)| self.address(required)).chain(locked).collect();
+        let constraints = self.declared(project, addresses).filter_map(|(_, one)| Constraint::parse(&one.text).ok());
+        (!in_use.is_empty()).then(|| Standing {
+            top: self,
+            addresses: in_use,
+            locked: entries().map(|entry| entry.version.clone()).min(),
+            constraint: constraints.fold(Constraint::default(), Constraint::and),
+        })
+    }
+}
+
+impl Standing<'_> {
+    /// The locked version, else the oldest that the constraints allow.
+    ///
+    /// A floor such as `>= 1.0` says little. Where it lies before `oldest_major`, the first that has a pack to leave it
+    /// by, and later majors are allowed, that one is taken.
+    pub fn current(&self, oldest_major: Option<u64>) -> Option<Version> {
+        self.locked.clone().or_else(|| {
+            let last_major = self.constraint.last_major();
+            let floor = self.constraint.floor().or_else(|| Some(Version::new(last_major?, 0, 0)))?;
+            let reachable = oldest_major.filter(|&major| last_major.is_none_or(|last| major <= last));
+            Some(reachable.map_or(floor.clone(), |major| floor.max(Version::new(major, 0, 0))))
+        })
+    }
+}
