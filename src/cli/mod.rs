@@ -7,6 +7,7 @@ mod man;
 mod options;
 mod report;
 mod upgrade;
+mod rules;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ struct Cli {
 enum Command {
     Upgrade(Box<upgrade::Args>),
     Report(report::Args),
+    Rules(rules::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -57,6 +59,7 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
     match command {
         Command::Upgrade(args) => upgrade::run(*args, progress),
         Command::Report(args) => report::run(args),
+        Command::Rules(args) => rules::run(args, progress),
         Command::Completions(args) => completions::run(args),
         Command::Man(args) => man::run(args),
     }

@@ -171,6 +171,33 @@ impl Library {
         Ok(())
     }
 
+    /// The packs that `names` select (`google`, `google/v6`). No names: those of `--rules` if there are any, else all.
+    pub fn select(&self, names: &[String]) -> Result<Vec<(&Summary, Vec<&PackSource>)>, crate::error::Error> {
+        let mut wanted = Vec::new();
+        for name in names {
+            let (provider, major) = match name.rsplit_once('/').map(|(provider, pack)| (provider, major_of(pack))) {
+                Some((provider, Some(major))) => (provider, Some(major)),
+                _ => (name.as_str(), None),
+            };
+            let unknown = || crate::error::Error::new(format!("there is no pack for `{name}`"));
+            let found = self.find(provider).ok_or_else(|| unknown().hint(self.suggest(provider)))?;
+            if major.is_some_and(|major| found.packs.iter().all(|pack| pack.header.major != major)) {
+                let packs: Vec<_> = found.packs.iter().map(PackSource::name).collect();
+                return Err(unknown().hint(format!("there are: {}", packs.join(", "))));
+            }
+            wanted.push((&found.name, major));
+        }
+        let any_on_disk = self.providers().flat_map(|provider| &provider.packs).any(|pack| pack.dir.is_some());
+        let chosen = |pack: &&PackSource| match names {
+            [] => pack.dir.is_some() || !any_on_disk,
+            _ => wanted
+                .iter()
+                .any(|(name, major)| **name == pack.provider && major.is_none_or(|m| m == pack.header.major)),
+        };
+        let all = self.providers().map(|provider| (provider, provider.packs.iter().filter(chosen).collect::<Vec<_>>()));
+        Ok(all.filter(|(_, packs)| !packs.is_empty()).collect())
+    }
+
     /// A hint for a name that [`Library::find`] does not know.
     pub fn suggest(&self, name: &str) -> String {
         let names: Vec<_> = self.providers.keys().map(String::as_str).collect();
@@ -217,6 +244,11 @@ impl PackSource {
             texts.iter().map(|(file, text)| RuleText { file: &file.name, text, layer: file.layer }).collect();
         problems.extend(load::fill(&mut pack, &self.provider, &texts, thorough));
         (pack, problems)
+    }
+
+    /// Where the pack's list of changes is, if it has one.
+    pub fn changes_origin(&self) -> Option<Origin> {
+        self.files.get(changes::FILE).map(|file| Origin::new(file.name.as_str(), 0))
     }
 
     /// The text of the file that an [`Origin`] names.

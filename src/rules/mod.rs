@@ -1,6 +1,7 @@
 //! The rule file format and its loading. Never edits.
 
 pub mod changes;
+pub mod check;
 mod library;
 mod load;
 mod problem;

@@ -102,6 +102,8 @@ pub struct Rule {
     pub guide: Option<String>,
     pub security: bool,
     pub draft: bool,
+    /// The pack's schemas do not show what the rule is about.
+    pub unchecked: bool,
     pub expect: Vec<Expect>,
     pub operation: Operation,
 }
@@ -121,7 +123,56 @@ pub enum Operation {
     Extract(Extract),
 }
 
+impl Rule {
+    pub fn applies_to(&self, subject: Subject, type_name: &str) -> bool {
+        self.subject == subject && (subject == Subject::Provider || type_matches(&self.type_name, type_name))
+    }
+}
+
 impl Operation {
+    /// The key that names the operation in a rule file.
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Self::Convert(Convert { value: Conversion::Same, from, to, .. }) if from != to => "move",
+            Self::Convert(_) => "convert",
+            Self::Remove(_) => "remove",
+            Self::Set(_) => "set",
+            Self::Flag(_) => "flag",
+            Self::Relink(_) => "relink",
+            Self::Reshape(_) => "reshape",
+            Self::Retype(_) => "retype",
+            Self::Extract(_) => "extract",
+        }
+    }
+
+    /// The rules under a `retype` or `extract`.
+    pub fn nested(&self) -> &[Arc<Rule>] {
+        match self {
+            Self::Retype(Retype { then, .. }) | Self::Extract(Extract { then, .. }) => then,
+            _ => &[],
+        }
+    }
+
+    /// The path that the operation writes within its block.
+    pub fn target(&self) -> Option<&[String]> {
+        match self {
+            Self::Convert(Convert { to: path, .. })
+            | Self::Set(Set { path, .. })
+            | Self::Relink(Relink { to: path, .. })
+            | Self::Reshape(Reshape { to: path, .. }) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The siblings that the operation consumes beside its source.
+    pub fn consumed(&self) -> impl Iterator<Item = Path> {
+        let with = match self {
+            Self::Convert(Convert { with, .. }) | Self::Relink(Relink { with, .. }) => &with[..],
+            _ => &[],
+        };
+        with.iter().map(|name| [&self.path()[..self.path().len() - 1], std::slice::from_ref(name)].concat())
+    }
+
     /// The path in the rule's id.
     pub fn path(&self) -> &[String] {
         match self {

@@ -3,10 +3,12 @@
 mod diff;
 mod model;
 mod read;
+mod shelf;
 
 pub use diff::changes;
 pub use model::*;
 pub use read::{from_file, from_json};
+pub use shelf::{Shelf, Source};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

@@ -74,12 +74,15 @@ impl Schema {
     }
 
     /// The types that a rule's `pattern` applies to.
-    pub fn matching<'a>(&'a self, subject: Subject, pattern: &'a str) -> Vec<(&'a str, &'a Block)> {
-        if pattern.contains('*') {
-            self.of(subject).filter(|(name, _)| type_matches(pattern, name)).collect()
-        } else {
-            self.get(subject, pattern).map(|block| (pattern, block)).into_iter().collect()
+    pub fn matching(&self, subject: Subject, pattern: &str) -> Vec<(&str, &Block)> {
+        if subject == Subject::Provider || pattern.contains('*') {
+            return self
+                .of(subject)
+                .filter(|(name, _)| subject == Subject::Provider || type_matches(pattern, name))
+                .collect();
         }
+        let found = self.types.get_key_value(&(subject, pattern.to_owned()));
+        found.map(|((_, name), block)| (name.as_str(), block)).into_iter().collect()
     }
 
     /// Adds the types and fields that only `other` has.

@@ -34,6 +34,7 @@ pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>,
         guide: None,
         security: false,
         draft: written.draft,
+        unchecked: false,
         expect: Vec::new(),
         operation: Operation::Flag(Vec::new()),
     };
@@ -93,6 +94,7 @@ fn describe(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
         }
     }
     rule.security = written.security;
+    rule.unchecked |= written.unchecked.is_some();
     for expect in &written.expect {
         keys.path("expect", &expect.path)?;
     }

@@ -132,6 +132,8 @@ pub struct RuleEntry {
     pub name: Option<String>,
     /// The rule only yields findings.
     pub draft: bool,
+    /// Why the pack's schemas do not show this rule's paths, such as a beta-only argument.
+    pub unchecked: Option<String>,
 
     /// The new path; for `extract`, the new type.
     pub to: Option<String>,

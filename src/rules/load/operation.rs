@@ -9,7 +9,7 @@ use crate::hcl::Expr;
 use crate::rules::*;
 
 const COMMON: &str = "resource data provider when since deprecated removed note review manual guide security expect \
-    name draft";
+    name draft unchecked";
 const OPERATIONS: [(&str, &str); 9] = [
     ("move", "to read default becomes with keep prefer combine alternatives"),
     ("convert", "to value values cases read default becomes with keep prefer combine alternatives"),

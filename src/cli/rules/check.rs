@@ -1,0 +1,35 @@
+//! `tfhop rules check`
+
+use super::{Format, Packs, Schemas};
+use crate::error::{Result, Status};
+use crate::progress::Progress;
+use crate::rules::check;
+
+/// Check rule files, and account for every breaking change of their packs
+///
+/// Fails on a mistake in a rule, and on a change that is not rewritten, flagged or declared harmless. With schemas,
+/// every path must also exist, and every replaced type must be covered in full. -v lists all changes.
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop rules check --rules rules
+  tfhop rules check PROVIDER/v4 --rules rules --real --schemas target/schemas")]
+pub struct Args {
+    #[command(flatten)]
+    packs: Packs,
+    /// Get missing schemas from the real providers
+    #[arg(long)]
+    real: bool,
+    #[command(flatten)]
+    schemas: Schemas,
+    /// What to print on stdout
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    let library = args.packs.rules.open()?;
+    let report = check::run(&library, &args.packs.names, &args.schemas.source(args.real, progress)?)?;
+    args.format.print(&report, || report.text(progress.is_verbose()))?;
+    Ok(super::status(report.passed()))
+}
