@@ -18,6 +18,8 @@ pub struct Outline<'a> {
     pub flagged: bool,
     /// A rule says how reads of a list that became a set are converted.
     pub converted: bool,
+    /// A rule with a guard took it, so later rules may still meet it.
+    pub leftover: bool,
     /// A rule computed it, so its members are not known.
     pub opaque: bool,
     /// The rule that put it here.
@@ -87,6 +89,15 @@ impl<'a> Outline<'a> {
 
     /// Applies a rule that stays within its block. A guard is taken to hold.
     pub fn apply(&mut self, rule: &'a Rule) {
+        let source = rule.operation.path();
+        let before = self.get(source).filter(|_| rule.when.is_some()).cloned();
+        self.perform(rule);
+        if let Some(before) = before.filter(|_| self.get(source).is_none()) {
+            self.put(source, Self { leftover: true, ..before });
+        }
+    }
+
+    fn perform(&mut self, rule: &'a Rule) {
         let operation = &rule.operation;
         let source = operation.path();
         let value = |read_only| Self { by: Some(rule), always: true, read_only, ..Self::default() };
@@ -119,6 +130,7 @@ impl<'a> Outline<'a> {
                     }
                     _ => Self {
                         by: Some(rule),
+                        leftover: false,
                         always: old.always || convert.default.is_some(),
                         converted: old.converted || convert.becomes.is_some() || convert.read.is_some(),
                         ..old

@@ -130,7 +130,7 @@ impl<'a> Run<'a, '_> {
 
     /// `mover` brought this block here, and so answers for all that is in it.
     fn compare(&mut self, outline: &Outline<'a>, block: &Block, fit: &Fit, path: &mut Path, mover: Option<&'a Rule>) {
-        for (name, child) in outline.children.iter().filter(|(_, child)| !child.flagged) {
+        for (name, child) in outline.children.iter().filter(|(_, child)| !child.flagged && !child.leftover) {
             path.push(name.clone());
             let own = child.by.filter(|by| by.major == self.against.pack.major);
             let trusted = child.by.is_some_and(|by| by.unchecked);
