@@ -43,6 +43,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The code was changed here.
+    pub fn is_edit(&self) -> bool {
+        self.kind == Kind::Rewritten || self.pinned
+    }
+
     pub fn new(rule: &str, kind: Kind, file: &str, line: usize, address: &str, message: impl Into<String>) -> Self {
         Self {
             rule: rule.to_owned(),

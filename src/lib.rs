@@ -14,6 +14,7 @@ mod report;
 mod rewrite;
 mod rules;
 mod schema;
+mod status;
 mod steps;
 mod store;
 mod terraform;

@@ -6,8 +6,9 @@ mod completions;
 mod man;
 mod options;
 mod report;
-mod upgrade;
 mod rules;
+mod status;
+mod upgrade;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -48,6 +49,7 @@ struct Cli {
 
 #[derive(Subcommand, Debug)]
 enum Command {
+    Status(status::Args),
     Upgrade(Box<upgrade::Args>),
     Report(report::Args),
     Rules(rules::Args),
@@ -57,6 +59,7 @@ enum Command {
 
 fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
     match command {
+        Command::Status(args) => status::run(args, progress),
         Command::Upgrade(args) => upgrade::run(*args, progress),
         Command::Report(args) => report::run(args),
         Command::Rules(args) => rules::run(args, progress),

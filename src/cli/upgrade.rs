@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::config::settings::{self, Settings};
+use crate::config::settings::Settings;
 use crate::error::{Error, Result, Status};
 use crate::progress::Progress;
 use crate::report::Level;
-use crate::rewrite::Selection;
 use crate::store::Store;
 use crate::upgrade::spelling::{Named, Wanted};
 use crate::upgrade::{self, Goal, Options};
@@ -78,11 +77,11 @@ struct RuleOptions {
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let goals = args.goals()?;
     let store = if args.dry_run { Store::open(&args.project.dir) } else { Store::lock(&args.project.dir) }?;
-    let (project, settings) = args.project.load()?;
+    let (project, mut settings) = args.project.load()?;
+    args.rules.apply_to(&mut settings);
     let options = Options {
         goals,
-        selection: args.rules.selection(&settings)?,
-        rules: args.rules.rules,
+        selection: upgrade::selection(&settings)?,
         level: match (args.no_verify, args.validate_only) {
             (true, _) => Level::None,
             (_, true) => Level::Validate,
@@ -131,14 +130,14 @@ impl Args {
 
 impl RuleOptions {
     /// `--only` replaces the settings' list; `--skip` adds to theirs.
-    fn selection(&self, settings: &Settings) -> Result<Selection> {
-        Ok(Selection {
-            required_only: self.required_only || settings.required_only,
-            adopt_defaults: self.adopt_defaults || settings.adopt_defaults,
-            only: settings::globs(if self.only.is_empty() { &settings.only } else { &self.only })?,
-            skip: settings::globs(settings.skip.iter().chain(&self.skip))?,
-            prepare: None,
-        })
+    fn apply_to(self, settings: &mut Settings) {
+        settings.required_only |= self.required_only;
+        settings.adopt_defaults |= self.adopt_defaults;
+        if !self.only.is_empty() {
+            settings.only = self.only;
+        }
+        settings.skip.extend(self.skip);
+        settings.rules.extend(self.rules);
     }
 }
 

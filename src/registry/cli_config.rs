@@ -40,8 +40,7 @@ impl Method {
         let matches = |pattern: &String| {
             let pattern = pattern.to_lowercase();
             let has_host = pattern.matches('/').count() == 2;
-            let is_public =
-                address.starts_with(super::TERRAFORM_REGISTRY) || address.starts_with(super::OPENTOFU_REGISTRY);
+            let is_public = super::short(address) != address;
             (has_host || is_public) && pattern.rsplit('/').zip(address.rsplit('/')).all(|(a, b)| a == "*" || a == b)
         };
         (self.include.is_empty() || self.include.iter().any(matches)) && !self.exclude.iter().any(matches)

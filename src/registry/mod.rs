@@ -110,6 +110,14 @@ impl Registry {
     }
 }
 
+/// A provider's address as rule packs spell it: without the host, if that is a public registry.
+pub fn short(address: &str) -> &str {
+    match address.split_once('/') {
+        Some((TERRAFORM_REGISTRY | OPENTOFU_REGISTRY, rest)) => rest,
+        _ => address,
+    }
+}
+
 fn unusable(host: &str, what: &str) -> Failure {
     Failure::Unusable { host: host.to_owned(), what: what.to_owned() }
 }

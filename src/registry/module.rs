@@ -70,9 +70,7 @@ fn requirement(entry: &Value) -> Option<(String, Constraint)> {
         Some(source) => source.to_owned(),
         None => format!("{}/{}", field("namespace").unwrap_or("hashicorp"), field("name")?),
     };
-    let source = source.to_lowercase();
-    let short = [super::TERRAFORM_REGISTRY, super::OPENTOFU_REGISTRY].iter().find_map(|host| source.strip_prefix(host));
-    let source = short.map_or(source.as_str(), |rest| rest.trim_start_matches('/')).to_owned();
+    let source = super::short(&source.to_lowercase()).to_owned();
     Some((source, Constraint::parse(field("version").unwrap_or_default()).ok()?))
 }
 

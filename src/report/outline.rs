@@ -109,7 +109,7 @@ pub fn summary(report: &Report) -> Vec<Cell> {
     let mut lines = Vec::new();
     if !report.upgrades.is_empty() || !report.files.is_empty() {
         let hops = report.upgrades.iter().map(|hop| format!("{} {} → {}: ", hop.provider, hop.from, hop.to));
-        let edits = report.findings.iter().filter(|f| f.kind == Kind::Rewritten || f.pinned).count();
+        let edits = report.findings.iter().filter(|finding| finding.is_edit()).count();
         let tally = format!(
             "{}, {} to review, {}; {} {}.",
             counted(edits, "edit"),

@@ -8,13 +8,12 @@ pub mod spelling;
 pub mod survey;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 pub use describe::describe;
 pub use hops::Goal;
 
 use crate::config::record::Records;
-use crate::config::settings::{Overrides, Settings};
+use crate::config::settings::{Overrides, Settings, globs};
 use crate::config::{Place, Project};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -30,8 +29,6 @@ use survey::Top;
 pub struct Options {
     pub goals: Vec<Goal>,
     pub selection: Selection,
-    /// Directories of packs, after those of the settings.
-    pub rules: Vec<PathBuf>,
     /// How far to verify.
     pub level: Level,
     pub dry_run: bool,
@@ -97,9 +94,20 @@ pub fn run(
     Ok(report)
 }
 
+/// The rules that the settings ask for.
+pub fn selection(settings: &Settings) -> Result<Selection> {
+    Ok(Selection {
+        required_only: settings.required_only,
+        adopt_defaults: settings.adopt_defaults,
+        only: globs(&settings.only)?,
+        skip: globs(&settings.skip)?,
+        prepare: None,
+    })
+}
+
 impl Run<'_> {
     fn hops(&self, said: &mut Report) -> Result<Vec<Hop>> {
-        let library = Library::open(&[&self.settings.rules[..], &self.options.rules].concat())?;
+        let library = Library::open(&self.settings.rules)?;
         let online = self.options.level != Level::None;
         let planner = hops::Planner { project: self.project, records: &self.records, tops: &self.tops, online };
         let (mut hops, mut names) = (Vec::new(), BTreeSet::new());

@@ -78,7 +78,7 @@ impl FromStr for Named {
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, version) = text.split_once('@').map_or((text, None), |(name, version)| (name, Some(version)));
         let name = name.trim().to_lowercase();
-        let name = name.trim_start_matches("registry.terraform.io/").trim_start_matches("registry.opentofu.org/");
+        let name = crate::registry::short(&name);
         if name.is_empty() {
             return Err("the provider's name is missing".to_owned());
         }

@@ -48,7 +48,8 @@ pub fn tops(project: &Project, settings: &Settings, overrides: &Overrides) -> Re
     tops.into_iter().collect()
 }
 
-fn below(project: &Project, top: ModuleId) -> BTreeSet<ModuleId> {
+/// `top` and every module below it.
+pub fn below(project: &Project, top: ModuleId) -> BTreeSet<ModuleId> {
     let (mut found, mut waiting) = (BTreeSet::new(), vec![top]);
     while let Some(id) = waiting.pop() {
         if found.insert(id) {

@@ -1,0 +1,63 @@
+//! `tfhop status`
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use super::options::ProjectOptions;
+use crate::config::settings::Overrides;
+use crate::error::{Result, Status};
+use crate::progress::Progress;
+use crate::rules::Library;
+use crate::status::{self, Request};
+use crate::upgrade::spelling::Named;
+
+/// Show which providers are behind in each root, and what each hop would take
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop status infra
+  tfhop status --provider NAME --offline
+  tfhop status --offline --format json | jq -c .matrix     One CI job per root")]
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectOptions,
+    /// Show only this provider
+    #[arg(long, short, value_name = "NAME")]
+    provider: Vec<Named>,
+    /// Use no network
+    #[arg(long)]
+    offline: bool,
+    /// A directory of rule packs that add to or override the built-in ones
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    rules: Vec<PathBuf>,
+    /// The terraform or tofu binary, which decides the default registry
+    #[arg(long, value_name = "PATH", env = "TFHOP_TERRAFORM", value_hint = ValueHint::ExecutablePath)]
+    terraform: Option<PathBuf>,
+    /// What to print on stdout
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    let (project, settings) = args.project.load()?;
+    let request = Request {
+        library: &Library::open(&[&settings.rules[..], &args.rules].concat())?,
+        providers: &Vec::from_iter(args.provider.into_iter().map(|provider| provider.name)),
+        overrides: &Overrides { terraform: args.terraform, ..Overrides::default() },
+        online: !args.offline,
+    };
+    let overview = status::overview(&project, &settings, &request, progress)?;
+    super::print(&match args.format {
+        Format::Text => overview.to_string(),
+        Format::Json => serde_json::to_string_pretty(&overview)? + "\n",
+    })?;
+    Ok(Status::Done)
+}
