@@ -22,3 +22,4 @@ mod text;
 mod upgrade;
 
 pub use cli::main;
+mod verify;

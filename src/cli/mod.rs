@@ -9,6 +9,7 @@ mod report;
 mod rules;
 mod status;
 mod upgrade;
+mod verify;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -51,6 +52,7 @@ struct Cli {
 enum Command {
     Status(status::Args),
     Upgrade(Box<upgrade::Args>),
+    Verify(verify::Args),
     Report(report::Args),
     Rules(rules::Args),
     Completions(completions::Args),
@@ -61,6 +63,7 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
     match command {
         Command::Status(args) => status::run(args, progress),
         Command::Upgrade(args) => upgrade::run(*args, progress),
+        Command::Verify(args) => verify::run(args, progress),
         Command::Report(args) => report::run(args),
         Command::Rules(args) => rules::run(args, progress),
         Command::Completions(args) => completions::run(args),

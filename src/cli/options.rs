@@ -1,7 +1,8 @@
 //! Options that several commands share.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{Args, ValueHint};
 
@@ -38,6 +39,9 @@ pub struct TerraformOptions {
     /// The terraform or tofu binary [default: the first of the two on PATH]
     #[arg(long, value_name = "PATH", env = "TFHOP_TERRAFORM", value_hint = ValueHint::ExecutablePath)]
     pub terraform: Option<PathBuf>,
+    /// Stop a Terraform command that takes longer than this [default: 1800]
+    #[arg(long, value_name = "SECONDS", env = "TFHOP_TIMEOUT")]
+    pub timeout: Option<NonZeroU64>,
     /// How many roots to work on at once [default: the number of cores, at most 4]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -73,6 +77,7 @@ impl TerraformOptions {
             backend_config: self.backend_config.clone(),
             workspaces: self.workspace.clone(),
             terraform: self.terraform.clone(),
+            timeout: self.timeout.map(|seconds| Duration::from_secs(seconds.get())),
         }
     }
 

@@ -87,6 +87,8 @@ pub struct Overrides {
     pub backend_config: Vec<String>,
     pub workspaces: Vec<String>,
     pub terraform: Option<PathBuf>,
+    /// For each Terraform command.
+    pub timeout: Option<std::time::Duration>,
 }
 
 /// Everything needed to plan one root against one state.

@@ -83,6 +83,24 @@ impl Backend {
         })
     }
 
+    /// Whether anything says that this workspace was deployed: a backend, a name, or a state file's remains.
+    pub fn expects_state(&self, workspace: &str) -> bool {
+        let remains = |file: PathBuf| file.exists() || file.with_added_extension("backup").exists();
+        !self.declaration.files.is_empty()
+            || workspace != DEFAULT_WORKSPACE
+            || self.local_file(workspace).is_some_and(remains)
+    }
+
+    /// The workspace that `named` stands for. A `cloud` block can name one itself, which `init` then selects.
+    pub fn resolve_workspace(&self, named: Option<&str>) -> Result<String, Error> {
+        let name = named.unwrap_or(&self.selected_workspace);
+        if self.declaration.kind == "cloud" && name == DEFAULT_WORKSPACE {
+            let selected = fs::read_to_string(self.ready(name)?.data_dir.join("environment"));
+            return Ok(selected.map_or_else(|_| name.to_owned(), |selected| selected.trim().to_owned()));
+        }
+        Ok(name.to_owned())
+    }
+
     pub fn workspaces(&self) -> Result<&[String], Error> {
         if let Some(known) = self.workspaces.get() {
             return Ok(known);
@@ -156,6 +174,9 @@ impl Backend {
 
     /// Several backends create a workspace that is merely asked for.
     fn require(&self, workspace: &str) -> Result<(), Error> {
+        if !self.is_local() {
+            self.ready(workspace)?;
+        }
         if workspace == DEFAULT_WORKSPACE || self.workspaces()?.iter().any(|known| known == workspace) {
             return Ok(());
         }
@@ -165,17 +186,17 @@ impl Backend {
     /// A session on the initialised backend.
     fn ready(&self, workspace: &str) -> Result<Session, Error> {
         if self.initialised.get().is_none() {
-            let kept = self.init()?;
+            let kept = self.init(workspace)?;
             self.initialised.get_or_init(|| kept);
         }
         Ok(Session { workspace: workspace.to_owned(), ..self.session.clone() })
     }
 
-    fn init(&self) -> Result<bool, Error> {
+    fn init(&self, workspace: &str) -> Result<bool, Error> {
         let mut session = self.session.clone();
         // These two may have no default workspace.
         if matches!(self.declaration.kind.as_str(), "cloud" | "remote") {
-            session.workspace.clone_from(&self.selected_workspace);
+            workspace.clone_into(&mut session.workspace);
         }
         let arguments = self.prepare()?;
 

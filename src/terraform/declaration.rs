@@ -5,14 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use hcl_edit::Span;
-use hcl_edit::expr::Expression;
-use hcl_edit::structure::Body;
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Error, Flavor};
+use crate::hcl::{Body, Document, Item, Replacements};
 
 /// `Value::Null` stands for a value that is no plain literal.
 pub type Settings = BTreeMap<String, Value>;
@@ -56,8 +54,7 @@ impl Declaration {
         for path in &paths {
             let text = read_text(path)?;
             if LIKELY.is_match(&text) {
-                let declared =
-                    if is_json(path) { from_json(path, &text)? } else { from_native(&parse(path, &text)?, &text) };
+                let declared = if is_json(path) { from_json(path, &text)? } else { from_native(&parse(path, &text)?) };
                 found = declared.unwrap_or(found);
             }
         }
@@ -65,17 +62,19 @@ impl Declaration {
         if flavor == Flavor::OpenTofu && found.settings.values().any(Value::is_null) {
             let mut values = String::new();
             for path in paths.iter().filter(|path| !is_json(path) && !is_override(path)) {
-                let text = read_text(path)?;
-                let body = parse(path, &text)?;
-                let blocks = body.get_blocks("variable").chain(body.get_blocks("locals"));
-                values.extend(blocks.filter_map(Span::span).map(|span| format!("{}\n", &text[span])));
+                let document = parse(path, &read_text(path)?)?;
+                for (index, item) in document.body.items.iter().enumerate() {
+                    if matches!(item.name(), "variable" | "locals") {
+                        values += &format!("{}\n", document.source_of(index));
+                    }
+                }
             }
             found.files.push(("values.tf", values));
         }
         Ok(found)
     }
 
-    pub(super) fn uses_variables(&self) -> bool {
+    pub fn uses_variables(&self) -> bool {
         self.files.len() > 1
     }
 }
@@ -114,7 +113,7 @@ pub fn read_settings(path: &Path) -> Result<Settings, Error> {
     if is_json(path) {
         return super::json::parse(text.as_bytes(), &path.display().to_string());
     }
-    Ok(settings(&parse(path, &text)?))
+    Ok(settings(&parse(path, &text)?.body))
 }
 
 fn read_text(path: &Path) -> Result<String, Error> {
@@ -122,33 +121,32 @@ fn read_text(path: &Path) -> Result<String, Error> {
     Ok(crate::text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes)).replace("\r\n", "\n"))
 }
 
-fn parse(path: &Path, text: &str) -> Result<Body, Error> {
-    hcl_edit::parser::parse_body(text).map_err(|error| {
-        Error::unusable(format!("{}:{}", path.display(), error.location().line()), "is not valid HCL. Correct it")
-    })
+fn parse(path: &Path, text: &str) -> Result<Document, Error> {
+    Document::parse(text.as_bytes())
+        .map_err(|error| Error::unusable(format!("{}:{}", path.display(), error.line), "is not valid HCL. Correct it"))
 }
 
-fn from_native(body: &Body, text: &str) -> Option<Declaration> {
-    let mut blocks = body.get_blocks("terraform").flat_map(|block| block.body.blocks());
-    let block = blocks.find(|block| block.has_ident("backend") || block.has_ident("cloud"))?;
+fn from_native(document: &Document) -> Option<Declaration> {
+    let mut items = document.body.blocks("terraform").flat_map(|block| &block.body.items);
+    let item = items.find(|item| item.as_block().is_some() && matches!(item.name(), "backend" | "cloud"))?;
+    let block = item.as_block()?;
+    let alone = Item::block("terraform", &[], vec![item.duplicate()]);
+    let text = Document::parse(b"terraform {}\n").ok()?.render(&Replacements::from([(0, vec![alone])])).bytes;
     Some(Declaration {
-        kind: block.labels.first().map_or("cloud", |label| label.as_str()).to_owned(),
+        kind: if block.ident() == "cloud" { "cloud" } else { block.label(0) }.to_owned(),
         settings: settings(&block.body),
-        files: vec![("backend.tf", format!("terraform {{\n{}\n}}\n", &text[block.span()?]))],
+        files: vec![("backend.tf", String::from_utf8(text).ok()?)],
     })
 }
 
 fn settings(body: &Body) -> Settings {
-    fn literal(expression: &Expression) -> Value {
-        match expression {
-            Expression::String(text) => text.as_str().into(),
-            Expression::Bool(flag) => (*flag.value()).into(),
-            Expression::Number(number) => number.as_i64().map_or(Value::Null, Value::from),
-            Expression::Array(items) => items.iter().map(literal).collect(),
-            _ => Value::Null,
-        }
-    }
-    body.attributes().map(|attribute| (attribute.key.to_string(), literal(&attribute.value))).collect()
+    // A heredoc is no literal, but may hold a secret.
+    let literal = |value: &crate::hcl::Expr| {
+        let heredoc =
+            || Some(value.text().strip_prefix("<<")?.split_once('\n')?.1.trim_end().rsplit_once('\n')?.0.into());
+        value.value().or_else(heredoc).unwrap_or_default()
+    };
+    body.items.iter().filter_map(|item| Some((item.name().to_owned(), literal(item.value()?)))).collect()
 }
 
 fn from_json(path: &Path, text: &str) -> Result<Option<Declaration>, Error> {

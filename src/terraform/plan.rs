@@ -56,7 +56,13 @@ pub struct Change {
     pub after_sensitive: Value,
     /// Each path holds names and indexes.
     pub replace_paths: Vec<Vec<Value>>,
-    pub importing: Option<IgnoredAny>,
+    pub importing: Option<Importing>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Importing {
+    /// `None` for an import by identity.
+    pub id: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +124,14 @@ pub struct PriorResource {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Configuration {
+    pub provider_config: BTreeMap<String, ConfiguredProvider>,
     pub root_module: ConfiguredModule,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ConfiguredProvider {
+    pub full_name: Option<String>,
+    pub version_constraint: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]

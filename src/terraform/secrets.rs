@@ -1,7 +1,8 @@
 //! The values that must not be shown. Terraform's marks miss copies, so they are recognised by value.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
@@ -13,6 +14,8 @@ use super::{Plan, State};
 
 /// Shorter secrets are hidden only where they are a whole value: blanking `1` in every message would give it away.
 const SHORTEST_IN_TEXT: usize = 4;
+/// Shorter ones are hidden only as whole words, or a user name of `root` would garble every other address.
+const SHORTEST_IN_WORD: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Secrets {
@@ -23,6 +26,52 @@ pub struct Secrets {
 impl fmt::Debug for Secrets {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} secrets", self.values.len())
+    }
+}
+
+/// An output that holds a whole resource must be marked as a whole, which makes no secret of the resource's region or
+/// size. So its fields count only where they are not that resource's own attributes, whose marks are known.
+struct Outputs<'a> {
+    values: Vec<&'a Value>,
+    /// By the `id` of each object in the outputs: the resources that have it.
+    resources: HashMap<&'a str, Vec<Value>>,
+}
+
+impl<'a> Outputs<'a> {
+    fn new(values: impl Iterator<Item = &'a Value>) -> Self {
+        let values: Vec<_> = values.collect();
+        let (mut resources, mut waiting) = (HashMap::new(), values.clone());
+        while let Some(value) = waiting.pop() {
+            resources.extend(value["id"].as_str().map(|id| (id, Vec::new())));
+            waiting.extend(
+                value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|o| o.values())),
+            );
+        }
+        Self { values, resources }
+    }
+
+    fn meet(&mut self, attributes: &Value) {
+        if let Some(same) = attributes["id"].as_str().and_then(|id| self.resources.get_mut(id)) {
+            same.push(attributes.clone());
+        }
+    }
+
+    fn add_to(mut self, secrets: &mut Secrets) {
+        while let Some(value) = self.values.pop() {
+            match value {
+                Value::Array(items) => self.values.extend(items),
+                Value::Object(fields) => {
+                    let same = value["id"].as_str().and_then(|id| self.resources.get(id));
+                    let is_whole = |resource: &&Value| {
+                        resource.as_object().is_some_and(|all| all.keys().all(|key| fields.contains_key(key)))
+                    };
+                    let resource = same.into_iter().flatten().find(is_whole).unwrap_or(&Value::Null);
+                    self.values
+                        .extend(fields.iter().filter(|(key, field)| resource[key] != **field).map(|(_, field)| field));
+                }
+                scalar => secrets.add_value(scalar),
+            }
+        }
     }
 }
 
@@ -91,9 +140,11 @@ impl Secrets {
         struct Step {
             value: Value,
         }
-        state.outputs().values().filter(|output| output.sensitive).for_each(|output| self.add_value(&output.value));
+        let outputs = state.outputs();
+        let mut outputs = Outputs::new(outputs.values().filter(|output| output.sensitive).map(|output| &output.value));
         for instance in state.resources.iter().flat_map(|resource| &resource.instances) {
             let attributes = instance.attributes();
+            outputs.meet(&attributes);
             // Older states do not record what the provider's schema marks.
             self.add_named("", &attributes);
             for path in instance.get::<Vec<Vec<Step>>>("sensitive_attributes").unwrap_or_default() {
@@ -107,6 +158,7 @@ impl Secrets {
                 self.add_value(marked.unwrap_or_else(|whole_set| whole_set));
             }
         }
+        outputs.add_to(self);
     }
 
     pub fn add_plan(&mut self, plan: &Plan) {
@@ -115,15 +167,18 @@ impl Secrets {
             self.add_marked(&change.before, &change.before_sensitive);
             self.add_marked(&change.after, &change.after_sensitive);
         }
-        for change in plan.output_changes.values() {
-            for (value, marks) in [(&change.before, &change.before_sensitive), (&change.after, &change.after_sensitive)]
-            {
-                self.add_marked(value, marks);
-            }
-        }
+        let sides = plan
+            .output_changes
+            .values()
+            .flat_map(|c| [(&c.before, &c.before_sensitive), (&c.after, &c.after_sensitive)]);
+        let mut outputs =
+            Outputs::new(sides.filter(|(_, marks)| marks.to_string().contains("true")).map(|(value, _)| value));
         for resource in plan.prior_resources() {
             self.add_marked(&resource.values, &resource.sensitive_values);
+            self.add_named("", &resource.values);
+            outputs.meet(&resource.values);
         }
+        outputs.add_to(self);
         let root = &plan.configuration.root_module;
         for (name, variable) in &plan.variables {
             if root.variables.get(name).is_some_and(|declared| declared.sensitive) {
@@ -157,21 +212,32 @@ impl Secrets {
         })
     }
 
+    fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || c == '_');
+        self.matcher().find_overlapping_iter(text).map(|found| found.range()).filter(move |span| {
+            span.len() >= SHORTEST_IN_WORD
+                || !(joins(text[..span.start].chars().next_back()) || joins(text[span.end..].chars().next()))
+        })
+    }
+
     /// Whether any part of `value` is or contains a secret.
     pub fn are_in(&self, value: &Value) -> bool {
         match value {
-            Value::String(text) => self.values.contains(text) || self.matcher().is_match(text),
+            Value::String(text) => self.values.contains(text) || self.spans(text).next().is_some(),
             Value::Number(number) => self.values.contains(&number.to_string()),
             Value::Array(items) => items.iter().any(|item| self.are_in(item)),
             Value::Object(fields) => {
-                fields.iter().any(|(key, field)| self.matcher().is_match(key) || self.are_in(field))
+                fields.iter().any(|(key, field)| self.spans(key).next().is_some() || self.are_in(field))
             }
             Value::Null | Value::Bool(_) => false,
         }
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        let mut spans: Vec<_> = self.matcher().find_overlapping_iter(text).map(|found| found.range()).collect();
+        if self.values.contains(text) {
+            return Self::MASK.to_owned();
+        }
+        let mut spans: Vec<_> = self.spans(text).collect();
         spans.sort_by_key(|span| span.start);
         let (mut clean, mut done) = (String::new(), 0);
         for span in spans {

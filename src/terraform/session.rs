@@ -92,7 +92,7 @@ impl Session {
     }
 
     /// Standard output is left out: it may be a state.
-    pub(super) fn failure(&self, subcommand: &str, output: &Output) -> Error {
+    pub fn failure(&self, subcommand: &str, output: &Output) -> Error {
         let said = if output.stderr.trim().is_empty() { "It gave no reason." } else { output.stderr.trim() };
         Error::Failed { command: self.spell(subcommand), output: self.secrets.scrub(said) }
     }

@@ -1,0 +1,52 @@
+//! `tfhop verify`
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use crate::error::{Result, Status};
+use crate::progress::Progress;
+use crate::store::Store;
+use crate::verify::{Setup, recheck};
+
+/// Plan the code as it is now and the code from before the upgrade, and explain every difference
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop verify --var-file prod.tfvars                      After edits by hand
+  tfhop verify --base origin/main                          In a pull request's fresh checkout
+  tfhop verify --plan after.json --baseline before.json    Where only a server can plan")]
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectOptions,
+    /// Take the old code from this commit [default: what the last upgrade stored in .tfhop]
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "plan")]
+    base: Option<String>,
+    /// Judge this output of `terraform show -json`, and run no Terraform
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    plan: Option<PathBuf>,
+    /// The same for the old code
+    #[arg(long, value_name = "FILE", requires = "plan", value_hint = ValueHint::FilePath)]
+    baseline: Option<PathBuf>,
+    /// Also fail on changes that the old code plans too, such as drift
+    #[arg(long)]
+    strict: bool,
+    /// Verify with `validate` alone, which needs no state or credentials
+    #[arg(long, conflicts_with_all = ["plan", "base"])]
+    validate_only: bool,
+    #[command(flatten)]
+    terraform: TerraformOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    let store = Store::open(&args.project.dir)?;
+    let (project, settings) = args.project.load()?;
+    let mut setup = Setup::new(&settings, args.terraform.overrides(), progress, args.terraform.jobs(&settings));
+    setup.strict |= args.strict;
+    setup.validate_only = args.validate_only;
+    let options = recheck::Options { base: args.base, plan: args.plan, baseline: args.baseline };
+    args.output.emit(&recheck::recheck(&project, setup, &options, &store)?)
+}

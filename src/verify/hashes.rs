@@ -1,0 +1,111 @@
+//! The upgraded providers' lock entries, with hashes for the platforms that the team uses.
+
+use std::collections::HashMap;
+
+use semver::Version;
+
+use super::providers::cli_configuration;
+use super::{Hop, Target};
+use crate::config::lockfile::{Entry, LockFile};
+use crate::terraform::{Error, Scratch, Session};
+
+/// Asks for each version's hashes once, however many roots want them.
+#[derive(Default)]
+pub struct Hashes(HashMap<(String, Version), Option<Vec<String>>>);
+
+impl Hashes {
+    /// `lock` is what the rehearsal's `init` left. What could not be kept is added to `notes`.
+    pub fn entries(
+        &mut self,
+        target: &Target,
+        lock: &LockFile,
+        hops: &[Hop],
+        platforms: &[String],
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Entry>, Error> {
+        let old_lock = LockFile::read(&target.dir).unwrap_or_default();
+        let upgraded = lock.entries().filter(|entry| hops.iter().any(|hop| entry.is_any_of(&hop.addresses)));
+        let mut entries: Vec<Entry> = upgraded.cloned().collect();
+        for entry in &mut entries {
+            let (name, address) = (target.terraform.name(), entry.address.clone());
+            if platforms.is_empty() {
+                let had = old_lock.get(&address).map_or(0, count_platforms);
+                let lost_archives = old_lock.get(&address).is_some_and(has_archives) && !has_archives(entry);
+                if had > count_platforms(entry) || lost_archives {
+                    notes.push(format!(
+                        "The lock entry of {address} had hashes for other platforms, and hashes do not say which. \
+                         The new one is for {} only. Give --platform for each, or run \
+                         `{name} providers lock -platform=OS_ARCH {address}`.",
+                        target.terraform.platform
+                    ));
+                }
+                continue;
+            }
+            let key = (address.clone(), entry.version.clone());
+            if !self.0.contains_key(&key) {
+                self.0.insert(key.clone(), fetch(target, entry, platforms)?);
+            }
+            match &self.0[&key] {
+                Some(hashes) => {
+                    entry.hashes.extend_from_slice(hashes);
+                    entry.hashes.sort();
+                    entry.hashes.dedup();
+                }
+                None => notes.push(format!(
+                    "Could not get the hashes of {address} {} for {}. Where those packages can be reached, run \
+                     `{name} providers lock -platform={} {address}`.",
+                    entry.version,
+                    platforms.join(", "),
+                    platforms.join(" -platform=")
+                )),
+            }
+        }
+        Ok(entries)
+    }
+}
+
+fn count_platforms(entry: &Entry) -> usize {
+    entry.hashes.iter().filter(|hash| hash.starts_with("h1:")).count()
+}
+
+fn has_archives(entry: &Entry) -> bool {
+    entry.hashes.iter().any(|hash| hash.starts_with("zh:"))
+}
+
+/// `providers lock` ignores the CLI configuration, so its sources are passed on one by one.
+fn fetch(target: &Target, entry: &Entry, platforms: &[String]) -> Result<Option<Vec<String>>, Error> {
+    let configuration = cli_configuration(&target.options, target.terraform.flavor);
+    let methods = configuration.iter().flat_map(|file| file.body.blocks("provider_installation"));
+    let source = |method: &crate::hcl::Block| {
+        let setting = |name| method.body.value(name)?.as_string();
+        match method.ident() {
+            "filesystem_mirror" => Some(Some(format!("-fs-mirror={}", setting("path")?))),
+            "network_mirror" => Some(Some(format!("-net-mirror={}", setting("url")?))),
+            "direct" => Some(None),
+            _ => None,
+        }
+    };
+    let mut sources: Vec<_> = methods.flat_map(|all| &all.body.items).filter_map(|m| source(m.as_block()?)).collect();
+    if sources.is_empty() {
+        sources.push(None);
+    }
+
+    let scratch = Scratch::new()?;
+    let required = serde_json::json!({ "p": { "source": entry.address, "version": entry.version } });
+    scratch
+        .write("main.tf.json", serde_json::json!({ "terraform": { "required_providers": required } }).to_string())?;
+    let mut session = Session::new(&target.terraform, &target.options, &target.label, scratch.path());
+    session.cwd.clone_from(&target.dir);
+    for source in sources {
+        let arguments: Vec<_> = platforms.iter().map(|name| format!("-platform={name}")).chain(source).collect();
+        match session.run("providers lock", &arguments) {
+            Ok(_) => {
+                let lock = LockFile::read(scratch.path()).unwrap_or_default();
+                return Ok(lock.get(&entry.address).map(|found| found.hashes.clone()));
+            }
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(_) => {}
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,76 @@
+//! Plans every target, and again after each repair.
+
+use std::sync::Arc;
+
+use super::hashes::Hashes;
+use super::repair::Repair;
+use super::trial::{Heard, Stage, Trial};
+use super::{Candidate, Lessons, Old, Setup, Target, Verified};
+use crate::config::Project;
+use crate::error::Result;
+use crate::terraform::interrupt;
+
+/// Plans after the first.
+const MOST_REPAIR_ROUNDS: usize = 3;
+
+/// Verifies what `attempt` makes, and calls it again with what the plans teach. Returns the last attempt in which no
+/// lesson proved wrong.
+pub fn run<T>(
+    project: &Project,
+    targets: &[Target],
+    setup: &Setup,
+    old: &Old,
+    mut attempt: impl FnMut(&Lessons) -> Result<(T, Candidate)>,
+) -> Result<(T, Verified)> {
+    let stage = Stage { project, targets, setup, old };
+    let mut trials: Vec<_> = targets.iter().map(|target| Trial::new(stage, target)).collect();
+    let mut repair = Repair::new(stage);
+    let (mut made, mut candidate) = attempt(&Lessons::default())?;
+    let mut best = hear(setup, &mut trials, &candidate)?;
+    let (mut last, mut rounds) = (best.clone(), 0);
+    while rounds < MOST_REPAIR_ROUNDS && repair.propose(&trials, &best, &candidate)? {
+        let (next_made, next_candidate) = attempt(&repair.lessons())?;
+        let heard = hear(setup, &mut trials, &next_candidate)?;
+        // The rewriter declines a lesson about something that the user wrote, and then nothing runs.
+        rounds += usize::from(heard.iter().zip(&last).any(|(now, before)| !Arc::ptr_eq(now, before)));
+        last.clone_from(&heard);
+        if repair.confirm(&best, &heard) {
+            (made, candidate, best) = (next_made, next_candidate, heard);
+        }
+    }
+    let mut verified = conclude(stage, &best)?;
+    for (at, result) in verified.results.iter_mut().enumerate() {
+        result.repair_rounds = last[at].result.repair_rounds;
+        repair.annotate(&best[at], result);
+    }
+    Ok((made, verified))
+}
+
+/// Verifies code as it is, without repair.
+pub fn once(project: &Project, targets: &[Target], setup: &Setup, old: &Old, new: &Candidate) -> Result<Verified> {
+    let stage = Stage { project, targets, setup, old };
+    let heard = setup.each(targets.iter().collect(), |target| Ok(Trial::new(stage, target).hear(new)?))?;
+    conclude(Stage { old: &Old::default(), ..stage }, &heard)
+}
+
+fn hear(setup: &Setup, trials: &mut [Trial], candidate: &Candidate) -> Result<Vec<Arc<Heard>>> {
+    setup.each(trials.iter_mut().collect(), |trial| Ok(trial.hear(candidate)?))
+}
+
+fn conclude(stage: Stage, heard: &[Arc<Heard>]) -> Result<Verified> {
+    let (mut verified, mut hashes) = (Verified::default(), Hashes::default());
+    for (target, heard) in stage.targets.iter().zip(heard) {
+        let mut result = heard.result.clone();
+        if let Some((lock, hops)) = heard.lock.as_ref().zip(stage.old.hops.get(&target.root))
+            && stage.project.modules[target.root].is_root
+            && !verified.locks.contains_key(&target.root)
+        {
+            let entries = hashes.entries(target, lock, hops, &stage.setup.platforms, &mut result.notes)?;
+            verified.locks.insert(target.root, entries);
+        }
+        verified.secrets.extend(&heard.secrets);
+        verified.results.push(result);
+    }
+    interrupt::check()?;
+    Ok(verified)
+}

@@ -1,0 +1,79 @@
+//! What repair needs of the new provider's schema: whether code may set a path.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::rewrite::PathStep;
+
+/// Each type is parsed when it is asked for: a large provider has over a thousand.
+#[derive(Default)]
+pub struct Schemas(HashMap<String, Box<RawValue>>);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    attributes: HashMap<String, Attribute>,
+    block_types: HashMap<String, Nested>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Nested {
+    nesting_mode: String,
+    block: Block,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attribute {
+    optional: bool,
+    required: bool,
+    sensitive: bool,
+}
+
+impl Schemas {
+    /// Takes the output of `providers schema -json`.
+    pub fn add(&mut self, json: &[u8]) {
+        #[derive(Deserialize)]
+        struct Dump {
+            provider_schemas: HashMap<String, Provider>,
+        }
+        #[derive(Deserialize)]
+        struct Provider {
+            #[serde(default)]
+            resource_schemas: HashMap<String, Box<RawValue>>,
+        }
+        let providers = serde_json::from_slice(json).map(|dump: Dump| dump.provider_schemas).unwrap_or_default();
+        self.0.extend(providers.into_values().flat_map(|provider| provider.resource_schemas));
+    }
+
+    pub fn has(&self, type_name: &str) -> bool {
+        self.0.contains_key(type_name)
+    }
+
+    /// The argument that `path` is in, if code may set it and the plan's indexes are the code's.
+    pub fn argument<'a>(&self, type_name: &str, object: &Value, path: &'a [PathStep]) -> Option<&'a [PathStep]> {
+        let resource: Nested = serde_json::from_str(self.0.get(type_name)?.get()).ok()?;
+        let (mut block, mut object) = (&resource.block, object);
+        for (at, step) in path.iter().enumerate() {
+            match step {
+                PathStep::Index(index) => object = &object[index],
+                PathStep::Name(name) => {
+                    if let Some(attribute) = block.attributes.get(name) {
+                        let is_writable = (attribute.optional || attribute.required) && !attribute.sensitive;
+                        return is_writable.then(|| &path[..=at]);
+                    }
+                    let nested = block.block_types.get(name)?;
+                    (block, object) = (&nested.block, &object[name]);
+                    if nested.nesting_mode == "set" && object.as_array()?.len() > 1 {
+                        return None;
+                    }
+                }
+            }
+        }
+        None
+    }
+}
