@@ -5,9 +5,11 @@
 
 mod cli;
 mod config;
+mod cutover;
 mod error;
 mod finding;
 mod hcl;
+mod moves;
 mod progress;
 mod registry;
 mod report;

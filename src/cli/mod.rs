@@ -2,12 +2,16 @@
 //!
 //! A command's file has a clap `Args`, whose doc comment is its help, and `run(args, &Progress) -> Result<Status>`.
 
+mod clean;
 mod completions;
 mod man;
+mod moves;
 mod options;
 mod report;
 mod rules;
+mod state;
 mod status;
+mod undo;
 mod upgrade;
 mod verify;
 
@@ -53,6 +57,10 @@ enum Command {
     Status(status::Args),
     Upgrade(Box<upgrade::Args>),
     Verify(verify::Args),
+    Moves(moves::Args),
+    State(state::Args),
+    Clean(clean::Args),
+    Undo(undo::Args),
     Report(report::Args),
     Rules(rules::Args),
     Completions(completions::Args),
@@ -64,6 +72,10 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
         Command::Status(args) => status::run(args, progress),
         Command::Upgrade(args) => upgrade::run(*args, progress),
         Command::Verify(args) => verify::run(args, progress),
+        Command::Moves(args) => moves::run(args, progress),
+        Command::State(args) => state::run(args, progress),
+        Command::Clean(args) => clean::run(args, progress),
+        Command::Undo(args) => undo::run(args, progress),
         Command::Report(args) => report::run(args),
         Command::Rules(args) => rules::run(args, progress),
         Command::Completions(args) => completions::run(args),

@@ -9,7 +9,10 @@ use clap::{Args, ValueHint};
 use crate::config::settings::{Overrides, Settings};
 use crate::config::{LoadOptions, Project};
 use crate::error::{Error, Result, Status};
+use crate::progress::Progress;
 use crate::report::{self, Format, Report};
+use crate::store::Store;
+use crate::verify::Setup;
 
 #[derive(Args, Clone, Debug)]
 pub struct ProjectOptions {
@@ -59,6 +62,13 @@ pub struct OutputOptions {
 }
 
 impl ProjectOptions {
+    /// For a command that writes. Call it before [`Self::load`], since it may put files back.
+    pub fn lock(&self, progress: &Progress) -> Result<Store> {
+        let store = Store::lock(&self.dir)?;
+        store.recovered().inspect(|recovered| progress.note(recovered));
+        Ok(store)
+    }
+
     pub fn load(&self) -> Result<(Project, Settings)> {
         let settings = Settings::load(&self.dir)?;
         let dir = dunce::canonicalize(&self.dir).map_err(|error| Error::io("open", &self.dir, error))?;
@@ -69,6 +79,10 @@ impl ProjectOptions {
 }
 
 impl TerraformOptions {
+    pub fn setup<'a>(&self, settings: &'a Settings, progress: &Progress) -> Setup<'a> {
+        Setup::new(settings, self.overrides(), progress, self.jobs(settings))
+    }
+
     /// For [`Settings::deployments`].
     pub fn overrides(&self) -> Overrides {
         Overrides {
@@ -89,16 +103,29 @@ impl TerraformOptions {
 }
 
 impl OutputOptions {
+    /// For a command that has no verdict, and whose text is its notes.
+    pub fn emit_notes(&self, report: &Report) -> Result<()> {
+        if self.format != Format::Text {
+            return self.emit(report).map(drop);
+        }
+        super::print(&format!("{}\n", crate::text::printable(&report.notes.join("\n"))))?;
+        self.write_files(report)
+    }
+
     /// Prints the report, writes its files, and gives the exit status that it calls for.
     pub fn emit(&self, report: &Report) -> Result<Status> {
         super::print(&report::render(report, self.format)?)?;
+        self.write_files(report).map(|()| report.status())
+    }
+
+    fn write_files(&self, report: &Report) -> Result<()> {
         for (path, format) in &self.report {
             let text = anstream::adapter::strip_str(&report::render(report, *format)?).to_string();
             let written =
                 std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| std::fs::write(path, text));
             written.map_err(|error| Error::io("write", path, error))?;
         }
-        Ok(report.status())
+        Ok(())
     }
 }
 

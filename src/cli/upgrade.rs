@@ -9,7 +9,10 @@ use crate::config::settings::Settings;
 use crate::error::{Error, Result, Status};
 use crate::progress::Progress;
 use crate::report::Level;
+use crate::rewrite::Selection;
+use crate::steps::Style;
 use crate::store::Store;
+use crate::terraform::Address;
 use crate::upgrade::spelling::{Named, Wanted};
 use crate::upgrade::{self, Goal, Options};
 
@@ -49,6 +52,8 @@ pub struct Args {
     #[command(flatten)]
     rules: RuleOptions,
     #[command(flatten)]
+    steps: StepOptions,
+    #[command(flatten)]
     terraform: TerraformOptions,
     #[command(flatten)]
     output: OutputOptions,
@@ -74,6 +79,22 @@ struct RuleOptions {
     rules: Vec<PathBuf>,
 }
 
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "State steps")]
+struct StepOptions {
+    /// How to write the state steps
+    #[arg(long = "steps", value_enum, default_value_t, value_name = "FORM")]
+    style: Style,
+    /// Take ids from this saved `terraform state pull`; once for each state of the run
+    #[arg(long = "state", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    state_files: Vec<PathBuf>,
+    /// Only make the type changes that the current provider already supports, as blocks, and keep its version;
+    /// --prepare=TYPE.NAME,... chooses some
+    #[arg(long, value_name = "ADDRESS", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = block_address)]
+    #[arg(conflicts_with = "style")]
+    prepare: Option<Vec<String>>,
+}
+
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let goals = args.goals()?;
     let store = if args.dry_run { Store::open(&args.project.dir) } else { Store::lock(&args.project.dir) }?;
@@ -81,7 +102,9 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     args.rules.apply_to(&mut settings);
     let options = Options {
         goals,
-        selection: upgrade::selection(&settings)?,
+        selection: Selection { prepare: args.steps.prepare, ..upgrade::selection(&settings)? },
+        style: args.steps.style,
+        state_files: args.steps.state_files,
         level: match (args.no_verify, args.validate_only) {
             (true, _) => Level::None,
             (_, true) => Level::Validate,
@@ -139,6 +162,11 @@ impl RuleOptions {
         settings.skip.extend(self.skip);
         settings.rules.extend(self.rules);
     }
+}
+
+/// A block's code is shared by all of its instances, so keys and module calls cannot narrow it.
+fn block_address(text: &str) -> Result<String, String> {
+    text.parse::<Address>().map(|address| address.block()).map_err(|error| error.to_string())
 }
 
 fn starting_version(text: &str) -> Result<Named, String> {

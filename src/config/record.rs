@@ -60,6 +60,9 @@ pub struct StateSteps {
     pub edits: Vec<StateEdit>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<Import>,
+    /// Extracted instances for which a plan has overruled the rule's `exists`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub importable: BTreeMap<Address, bool>,
     /// The imports are commands in a script, not blocks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub scripted: bool,

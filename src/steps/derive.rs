@@ -43,7 +43,7 @@ impl<'a> Deriver<'a> {
             };
             if !objects.is_empty() {
                 derived.insert((objects[0].stored.without_keys(), self.last_of(&step.to).clone()));
-                self.derive(step, objects, inventory, &mut found);
+                self.derive(step, objects, inventory, &recorded.importable, &mut found);
             }
         }
 
@@ -69,7 +69,14 @@ impl<'a> Deriver<'a> {
         recorded.imports = imports.filter_map(|import| self.follow(import, Value::Null).ok().flatten()).collect();
     }
 
-    fn derive(&self, step: &Placed, objects: &[Object], inventory: &Inventory, found: &mut Found) {
+    fn derive(
+        &self,
+        step: &Placed,
+        objects: &[Object],
+        inventory: &Inventory,
+        importable: &BTreeMap<Address, bool>,
+        found: &mut Found,
+    ) {
         for object in objects {
             let key = match step.wanted.action {
                 WantedAction::Extract { keys, .. } => extracted_key(keys, object.address.key.as_ref()),
@@ -92,7 +99,10 @@ impl<'a> Deriver<'a> {
                 let (rule, address) = (step.wanted.rule.clone(), object.stored.clone());
                 found.edits.push(StateEdit { rule, address, to, object: digest(object.instance) });
             }
-            match step.imports().then(|| self.import(step.wanted, object, to.clone())) {
+            let known = importable.get(&to).copied();
+            match (step.imports() && known != Some(false))
+                .then(|| self.import(step.wanted, object, to.clone(), known.is_some()))
+            {
                 Some(Ok(Some(import))) if !inventory.holds(&import.to) => found.imports.push(import),
                 Some(Err(problem)) if !inventory.holds(&to) => {
                     let message = format!(
@@ -107,9 +117,16 @@ impl<'a> Deriver<'a> {
         }
     }
 
-    fn import(&self, step: &WantedStep, object: &Object, to: Address) -> Result<Option<Import>, String> {
+    fn import(
+        &self,
+        step: &WantedStep,
+        object: &Object,
+        to: Address,
+        is_known_to_exist: bool,
+    ) -> Result<Option<Import>, String> {
         let attributes = object.instance.attributes();
         if let WantedAction::Extract { exists, .. } = &step.action
+            && !is_known_to_exist
             && evaluate(exists, &attributes)? != Value::Bool(true)
         {
             return Ok(None);

@@ -69,24 +69,37 @@ pub fn standing<'a>(state: &State, edits: &'a [StateEdit]) -> Standing<'a> {
 
 /// Makes those of the edits whose instances are there.
 pub fn edit_state(state: &mut State, edits: &[StateEdit]) {
-    let by_address: HashMap<&Address, &StateEdit> = edits.iter().map(|edit| (&edit.address, edit)).collect();
-    let mut retyped: BTreeMap<Address, Resource> = BTreeMap::new();
+    relocate(state, &edits.iter().map(|edit| (&edit.address, edit.to.as_ref())).collect());
+    rename_dependencies(state, edits);
+}
+
+/// All at once, so that an address can be both left and taken.
+pub fn move_instances(state: &mut State, moves: &BTreeMap<Address, Address>) {
+    relocate(state, &moves.iter().map(|(from, to)| (from, Some(to))).collect());
+}
+
+/// An instance without a destination leaves the state.
+fn relocate(state: &mut State, destinations: &HashMap<&Address, Option<&Address>>) {
+    let mut arrivals: BTreeMap<Address, Resource> = BTreeMap::new();
     state.resources.retain_mut(|resource| {
         let instances = std::mem::take(&mut resource.instances);
-        let was_empty = instances.is_empty();
-        let mut kept = Vec::new();
-        for instance in instances {
-            match by_address.get(&resource.address(instance.key())).map(|edit| &edit.to) {
+        let (was_empty, mut kept) = (instances.is_empty(), Vec::new());
+        for mut instance in instances {
+            match destinations.get(&resource.address(instance.key())) {
                 None => kept.push(instance),
                 Some(None) => {}
                 Some(Some(to)) => {
                     let renamed = || {
                         let mut renamed = resource.clone();
-                        (renamed.module, renamed.type_name, renamed.name) =
-                            (to.module.clone(), to.type_name.clone(), to.name.clone());
+                        Address { module: renamed.module, type_name: renamed.type_name, name: renamed.name, .. } =
+                            (*to).clone();
                         renamed
                     };
-                    retyped.entry(Address { key: None, ..to.clone() }).or_insert_with(renamed).instances.push(instance);
+                    if instance.key() != to.key {
+                        instance.set("index_key", &serde_json::json!(to.key));
+                    }
+                    let whole = Address { key: None, ..(*to).clone() };
+                    arrivals.entry(whole).or_insert_with(renamed).instances.push(instance);
                 }
             }
         }
@@ -94,12 +107,11 @@ pub fn edit_state(state: &mut State, edits: &[StateEdit]) {
         was_empty || !resource.instances.is_empty()
     });
     for resource in &mut state.resources {
-        if let Some(more) = retyped.remove(&resource.address(None)) {
+        if let Some(more) = arrivals.remove(&resource.address(None)) {
             resource.instances.extend(more.instances);
         }
     }
-    state.resources.extend(retyped.into_values());
-    rename_dependencies(state, edits);
+    state.resources.extend(arrivals.into_values());
 }
 
 /// They order a later destroy.

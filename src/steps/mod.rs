@@ -13,22 +13,23 @@ mod root;
 pub mod script;
 mod selector;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 
 pub use code::{Code, resources};
 pub use dialect::{Dialect, Feature};
-pub use edit::{edit_state, standing};
+pub use edit::{edit_state, move_instances, standing};
 pub use inventory::{Inventory, Moves};
 pub use root::new_step;
 
 use crate::config::constraint::Constraint;
 use crate::config::record::{Record, Records, StateSteps};
 use crate::config::{ModuleId, Place, Project};
+use crate::error::{Error, Result};
 use crate::finding::{Finding, Kind};
-use crate::report::{Step, StepKind};
+use crate::report::{Report, Step, StepKind};
 use crate::rewrite::{FileChange, Outcome, Request, WantedAction};
 use crate::terraform::State;
 use blocks::{Block, BlockKind};
@@ -50,6 +51,8 @@ pub struct Input<'a> {
     /// The roots to write steps for.
     pub roots: &'a BTreeMap<ModuleId, RootInput<'a>>,
     pub style: Style,
+    /// What plans have shown, by a state's lineage and an extracted instance: whether there is anything to import.
+    pub decided: &'a BTreeMap<(String, String), bool>,
 }
 
 #[derive(Default)]
@@ -78,11 +81,25 @@ impl StateAtHand<'_> {
 
 #[derive(Debug, Default)]
 pub struct Planned {
-    /// Those that changed or have steps, as they will be written.
-    pub records: BTreeMap<ModuleId, Record>,
-    pub steps: Vec<Step>,
+    steps: Vec<Step>,
     /// The oldest binary that understands the blocks.
-    pub oldest: Option<Dialect>,
+    oldest: Option<Dialect>,
+    /// The resources whose state edit `--prepare` would spare.
+    preparable: BTreeSet<String>,
+}
+
+impl Planned {
+    pub fn add_to(self, report: &mut Report) {
+        report.steps = self.steps;
+        report.notes.extend(self.oldest.map(|oldest| format!("The state steps need {oldest} or newer.")));
+        if !self.preparable.is_empty() {
+            report.notes.push(format!(
+                "Recommended, as it spares the state edits for {}: run `tfhop undo`, then this command with \
+                 `--prepare`, apply that, and then upgrade.",
+                Vec::from_iter(self.preparable).join(", ")
+            ));
+        }
+    }
 }
 
 /// What one module gets.
@@ -95,10 +112,11 @@ struct Part {
     findings: Vec<Finding>,
     steps: Vec<Step>,
     oldest: Option<Dialect>,
+    preparable: BTreeSet<String>,
 }
 
 /// Adds the step files, the records and their findings to `outcome`.
-pub fn plan(input: &Input, outcome: &mut Outcome) -> Planned {
+pub fn plan(input: &Input, outcome: &mut Outcome) -> Result<Planned> {
     let project = input.project;
     let mut records: BTreeMap<_, _> =
         outcome.modules.par_iter().map(|(&id, done)| (id, module::record(input, id, done))).collect();
@@ -122,6 +140,15 @@ pub fn plan(input: &Input, outcome: &mut Outcome) -> Planned {
     };
     let dialects: BTreeMap<_, _> = trees.par_iter().map(dialect_of).collect();
     let can = |dialect: &Dialect, feature| input.style == Style::Blocks && dialect.has(feature);
+
+    if input.request.selection.prepare.is_some()
+        && let Some(old) = dialects.values().find(|dialect| !dialect.has(Feature::Removed))
+    {
+        return Err(Error::new(format!("--prepare writes `removed` blocks, which {old} cannot take")).hint(format!(
+            "Move to {} or newer first, or upgrade without --prepare.",
+            old.first_with(Feature::Removed)
+        )));
+    }
 
     // First each module's own blocks, which decide what is left for its roots to do.
     let own = |(&id, roots): (&ModuleId, &Vec<ModuleId>)| {
@@ -150,8 +177,16 @@ pub fn plan(input: &Input, outcome: &mut Outcome) -> Planned {
                 steps
             };
             let steps = tree.iter().flat_map(place).collect();
-            root::Root { id, code: &code[&id], input: &input.roots[&id], dialect: &dialects[&id], can: &can, steps }
-                .plan(&mut record, &mut part);
+            root::Root {
+                id,
+                code: &code[&id],
+                input: &input.roots[&id],
+                dialect: &dialects[&id],
+                can: &can,
+                decided: input.decided,
+                steps,
+            }
+            .plan(&mut record, &mut part);
         }
         write_blocks(&code[&id], &dialect, &mut part);
         (id, record, part)
@@ -165,6 +200,7 @@ pub fn plan(input: &Input, outcome: &mut Outcome) -> Planned {
         files.extend(part.files.into_iter().map(|change| (change.path.clone(), change)));
         outcome.findings.extend(part.findings);
         planned.steps.extend(part.steps);
+        planned.preparable.extend(part.preparable);
         planned.oldest = planned.oldest.into_iter().chain(part.oldest).max_by(|a, b| a.version.cmp(&b.version));
     }
     let changes: Vec<_> = records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)).collect();
@@ -172,7 +208,7 @@ pub fn plan(input: &Input, outcome: &mut Outcome) -> Planned {
     outcome.files = files.into_values().collect();
     outcome.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     outcome.findings.dedup();
-    Planned { records, ..planned }
+    Ok(planned)
 }
 
 fn own_part(code: &Code, record: &Record, has_no_root: bool, can: &dyn Fn(Feature) -> bool) -> (ModuleSteps, Part) {

@@ -1,6 +1,6 @@
 //! Everything that one root needs for the steps of all its modules.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::blocks::{self, Block, BlockKind, Key};
 use super::code::Code;
@@ -22,6 +22,7 @@ pub struct Root<'a> {
     pub input: &'a RootInput<'a>,
     pub dialect: &'a Dialect,
     pub can: &'a dyn Fn(Feature) -> bool,
+    pub decided: &'a BTreeMap<(String, String), bool>,
     pub steps: Vec<Placed<'a>>,
 }
 
@@ -62,6 +63,11 @@ impl Root<'_> {
                     part.blocks.push(Block::removed(&step.from.to_string()));
                     part.steps.push(self.step(step, StepKind::Removed, Some(&step.from), None));
                 }
+                if let (WantedAction::Retype { preparable: true, .. }, Method::Edit { guard: Guard::NoSchema, .. }) =
+                    (&step.wanted.action, step.method)
+                {
+                    part.preparable.insert(step.from.to_string());
+                }
                 needs_guard |= matches!(step.method, Method::Edit { guard: Guard::File, .. })
                     || record.states.iter().any(|state| state.scripted);
             }
@@ -90,9 +96,15 @@ impl Root<'_> {
             if !given.var_files.is_empty() {
                 state.var_files = given.var_files.iter().map(|file| relative(&self.code.module.dir, file)).collect();
             }
+            let decided = self.decided.iter().filter(|((lineage, _), _)| *lineage == given.state.lineage);
+            state.importable.extend(decided.filter_map(|((_, to), exists)| Some((to.parse().ok()?, *exists))));
             part.findings.extend(deriver.update(state, inventory));
         }
-        if record.states.iter().all(|state| state.edits.is_empty() && state.imports.is_empty()) {
+        if record
+            .states
+            .iter()
+            .all(|state| state.edits.is_empty() && state.imports.is_empty() && state.importable.is_empty())
+        {
             record.states.clear();
         }
         if inventories.is_empty() {
@@ -132,8 +144,7 @@ impl Root<'_> {
         };
         format!(
             "No state of `{root}` was at hand, {missing}.{old_object} Run the same `tfhop upgrade` with access to the \
-             state, or with --state FILE, to complete the steps.{}",
-            prepare_advice(step)
+             state, or with --state FILE, to complete the steps."
         )
     }
 
@@ -145,10 +156,9 @@ impl Root<'_> {
         let how = if states.iter().any(|state| state.scripted) { script::FILE_NAME } else { "tfhop state apply" };
         format!(
             "A state edit is pending in `{}`: `{how}` {what} ({instances} instance{}). Freeze the pipelines first, and \
-             merge straight after: the old code would plan a second copy on the edited state.{}",
+             merge straight after: the old code would plan a second copy on the edited state.",
             self.name(),
             if instances == 1 { "" } else { "s" },
-            prepare_advice(step)
         )
     }
 
@@ -240,16 +250,6 @@ impl Root<'_> {
 
 pub fn new_step(root: String, kind: StepKind, rule: &str) -> Step {
     Step { root, workspace: None, kind, from: None, to: None, id: None, rule: rule.to_owned(), file: None }
-}
-
-fn prepare_advice(step: &Placed) -> &'static str {
-    match (&step.wanted.action, step.method) {
-        (WantedAction::Retype { preparable: true, .. }, Method::Edit { guard: Guard::NoSchema, .. }) => {
-            " Recommended instead, as it needs no state edit: `tfhop undo`, then the upgrade with --prepare, an apply, \
-             and the upgrade itself."
-        }
-        _ => "",
-    }
 }
 
 /// Drops the imports that the user has written too, for the same instance or with `for_each` over the resource.

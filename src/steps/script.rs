@@ -10,12 +10,8 @@ use crate::terraform::{Address, ModulePath};
 pub const FILE_NAME: &str = "tfhop-steps.sh";
 pub const STAGING_FILE: &str = "tfhop-staging.tf";
 
-const HEAD: &str = r#"#!/bin/sh
-# State steps, written by tfhop. Run this once for each state, after `init` and with its workspace selected.
+const PURPOSE: &str = r#"# State steps, written by tfhop. Run this once for each state, after `init` and with its workspace selected.
 # Steps that are done are skipped, so it is safe to run again. Arguments, such as -var, go to each import.
-set -eu
-cd "$(dirname "$0")"
-terraform=${TERRAFORM:-@PROGRAM@}
 export @GUARD@=true
 
 in_state() {
@@ -27,6 +23,11 @@ in_state() {
     exit 1
   fi
 }
+"#;
+
+const START: &str = r#"set -eu
+cd "$(dirname "$0")"
+terraform=${TERRAFORM:-@PROGRAM@}
 
 (umask 077 && mkdir -p .tfhop/backups && echo '*' >.tfhop/.gitignore)
 backup=.tfhop/backups/script-$(date +%Y%m%d-%H%M%S)-$$.tfstate
@@ -38,7 +39,7 @@ case "$("$terraform" workspace show) $lineage" in
 "#;
 
 const OTHER_STATE: &str = r#"*)
-  echo "These steps were written for another state. Run tfhop upgrade on this one first." >&2
+  echo "These steps were written for another state. Run tfhop on this one first." >&2
   exit 1
   ;;
 esac
@@ -70,20 +71,24 @@ pub fn staging_blocks(imports: &[Import]) -> String {
 /// `None` if no state has its steps as commands.
 pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
     let is_needed = states.iter().any(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()));
-    let cases: BTreeMap<_, _> =
-        states.iter().map(|state| (format!("{} {}", state.workspace, state.lineage), state)).collect();
-    let mut text = HEAD.replace("@PROGRAM@", program).replace("@GUARD@", guard::ENVIRONMENT_VARIABLE);
-    for (name, state) in cases {
-        _ = writeln!(text, "{})", quote(&name));
-        commands(state).iter().for_each(|command| _ = writeln!(text, "  {command}"));
-        text.push_str("  ;;\n");
-    }
-    text.push_str(OTHER_STATE);
+    let cases = states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state)));
+    let mut text = assemble(&PURPOSE.replace("@GUARD@", guard::ENVIRONMENT_VARIABLE), program, cases.collect());
     _ = match states {
         [_] => writeln!(text, "rm -f {}", guard::FILE_NAME),
         _ => writeln!(text, "echo 'Once this has run for every state, delete {} if it is there.'", guard::FILE_NAME),
     };
     is_needed.then_some(text)
+}
+
+/// A script that backs the selected state up, and runs the lines for its workspace and lineage.
+pub fn assemble(preamble: &str, program: &str, cases: BTreeMap<(&str, &str), Vec<String>>) -> String {
+    let mut text = format!("#!/bin/sh\n{preamble}\n{}", START.replace("@PROGRAM@", program));
+    for ((workspace, lineage), lines) in cases {
+        _ = writeln!(text, "{})", quote(&format!("{workspace} {lineage}")));
+        lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
+        text.push_str("  ;;\n");
+    }
+    text + OTHER_STATE
 }
 
 fn commands(state: &StateSteps) -> Vec<String> {

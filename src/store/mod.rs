@@ -94,6 +94,11 @@ impl Store {
         self.recovered.as_deref()
     }
 
+    /// Canonical.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
     pub fn save_report(&self, json: &[u8]) -> Result<(), Error> {
         self.save(REPORT, json)
     }

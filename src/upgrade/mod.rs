@@ -5,9 +5,11 @@ pub mod hops;
 mod locks;
 mod outside;
 pub mod spelling;
+mod states;
 pub mod survey;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 pub use describe::describe;
 pub use hops::Goal;
@@ -21,8 +23,7 @@ use crate::report::{Level, Report};
 use crate::rewrite::{self, FileChange, Hop, Request, Selection};
 use crate::rules::Library;
 use crate::steps;
-use crate::store::{Operation, Store};
-use crate::terraform::Secrets;
+use crate::store::{Operation, StateMark, Store};
 use survey::Top;
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,9 @@ pub struct Options {
     pub allow_outside_roots: bool,
     pub overrides: Overrides,
     pub jobs: usize,
+    pub style: steps::Style,
+    /// In place of the real states.
+    pub state_files: Vec<PathBuf>,
 }
 
 /// What every stage of one run reads.
@@ -73,14 +77,16 @@ pub fn run(
         ..describe("upgrade", project, taking_part, settings, &options.overrides)
     };
 
-    let stateless_roots = project.roots().collect();
+    let roots: Vec<_> = project.roots().filter(|id| hops.iter().any(|hop| hop.modules.contains_key(id))).collect();
+    let states = run.offline_states(&roots, &mut report.notes)?;
+    let stateless_roots = states.incomplete(project);
     let request = Request { hops, selection: options.selection.clone(), stateless_roots, learned: Vec::new() };
     let mut outcome = rewrite::run(project, &request);
     run.guard_outside_roots(&request.hops, &outcome.files, &mut report)?;
-    let roots = project.roots().filter(|id| request.hops.iter().any(|hop| hop.modules.contains_key(id)));
-    let roots = &roots.map(|id| (id, steps::RootInput::default())).collect();
-    let input = steps::Input { project, records: &run.records, request: &request, roots, style: Default::default() };
-    report.steps = steps::plan(&input, &mut outcome).steps;
+    let (roots, decided) = (&states.inputs(), &BTreeMap::new());
+    let input =
+        steps::Input { project, records: &run.records, request: &request, roots, decided, style: options.style };
+    steps::plan(&input, &mut outcome)?.add_to(&mut report);
     let mut changes = outcome.files;
     if options.selection.prepare.is_none() {
         changes.extend(locks::changes(project, &run.tops, &request.hops));
@@ -88,9 +94,9 @@ pub fn run(
     report.findings.extend(outcome.findings);
 
     report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    report.show_code(project, &changes, Secrets::default());
+    report.show_code(project, &changes, states.secrets());
     report.advise();
-    run.write(store, &request.hops, &changes, &report)?;
+    run.write(store, &request.hops, &changes, &report, states.marks(project))?;
     Ok(report)
 }
 
@@ -143,7 +149,14 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn write(&self, store: &Store, hops: &[Hop], changes: &[FileChange], report: &Report) -> Result<()> {
+    fn write(
+        &self,
+        store: &Store,
+        hops: &[Hop],
+        changes: &[FileChange],
+        report: &Report,
+        states: Vec<StateMark>,
+    ) -> Result<()> {
         if self.options.dry_run {
             return Ok(());
         }
@@ -156,7 +169,7 @@ impl Run<'_> {
         };
         let operation =
             if hops.iter().any(is_new) { Operation::upgrade(self.project) } else { Operation::of("upgrade") };
-        store.commit(&operation, changes)?;
+        store.commit(&Operation { states, ..operation }, changes)?;
         // The files are written, so from here on nothing may look as if the run had failed.
         if (!changes.is_empty() || report.verification.level != Level::None)
             && let Err(error) = store.save_report(&serde_json::to_vec(report)?)

@@ -30,6 +30,7 @@ pub use rehearsal::Rehearsal;
 pub use rounds::{once, run};
 pub use saved::judge_saved;
 pub use target::{Setup, Target};
+pub use trial::describe;
 
 use crate::config::{ModuleId, lockfile};
 use crate::finding::Finding;

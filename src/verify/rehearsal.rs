@@ -1,5 +1,6 @@
 //! Terraform on a private copy of one version of the code, with a private copy of the state.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,6 +12,8 @@ use super::mirror::Mirror;
 use super::{Code, Target, providers};
 use crate::config::Project;
 use crate::config::lockfile::LockFile;
+use crate::config::record::Import;
+use crate::steps::{guard, move_instances, script};
 use crate::terraform::{
     Address, DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LOCK_FILE, Plan, Session, State, Variable,
 };
@@ -44,6 +47,8 @@ impl Rehearsal {
         session.workspace.clone_from(&target.workspace);
         // A data source that runs git must not refresh the user's index.
         session.options.env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
+        // The copy of the state has its edits made.
+        session.options.env.insert(guard::ENVIRONMENT_VARIABLE.to_owned(), "true".to_owned());
         for variable in &mut session.options.variables {
             if let Variable::File(path) = variable
                 && let Ok(original) = dunce::canonicalize(&*path)
@@ -103,8 +108,24 @@ impl Rehearsal {
         if self.drop_conflicting_switches(&errors.collect::<String>()) { self.plan_once(flags) } else { Ok(planned) }
     }
 
-    /// Imports into the copy of the state, as a script of commands would.
-    pub fn import(&mut self, address: &Address, id: &str) -> Result<(), Error> {
+    /// Imports into the copy of the state, the way that the script of commands does.
+    pub fn run_imports(&mut self, imports: &[Import]) -> Result<(), Error> {
+        self.mirror.write(&self.session.cwd.join(script::STAGING_FILE), script::staging_blocks(imports).as_bytes())?;
+        let mut moves = BTreeMap::new();
+        for (at, import) in imports.iter().enumerate() {
+            let staged = script::staging_address(import, at);
+            self.import(staged.as_ref().unwrap_or(&import.to), &import.id)?;
+            moves.extend(staged.map(|staged| (staged, import.to.clone())));
+        }
+        let staging = self.session.dir.join(script::STAGING_FILE);
+        fs::remove_file(&staging).map_err(Error::at(&staging))?;
+        let file = self.state_file(&self.session.workspace);
+        let mut state = State::read(&file)?;
+        move_instances(&mut state, &moves);
+        self.mirror.scratch.write(&file, state.to_bytes()).map(drop)
+    }
+
+    fn import(&mut self, address: &Address, id: &str) -> Result<(), Error> {
         let mut arguments = ["-input=false", "-lock=false", "-no-color"].map(String::from).to_vec();
         arguments.extend(self.session.options.variable_arguments(&self.session.cwd));
         arguments.extend([address.to_string(), id.to_owned()]);

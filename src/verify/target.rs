@@ -84,7 +84,7 @@ impl<'a> Setup<'a> {
         pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
     }
 
-    fn options(&self, deployment: &Deployment) -> Options {
+    pub fn options(&self, deployment: &Deployment) -> Options {
         let (progress, tasks) = (self.progress.clone(), Mutex::new(HashMap::new()));
         let progress = terraform::Progress::new(move |event| {
             let Ok(mut tasks) = tasks.lock() else { return };

@@ -240,9 +240,9 @@ impl<'a> Trial<'a> {
         if let Some(script) = steps.filter(|steps| steps.scripted) {
             let held: HashSet<_> =
                 state.resources.iter().flat_map(|r| r.instances.iter().map(|one| r.address(one.key()))).collect();
-            for import in script.imports.iter().filter(|import| !held.contains(&import.to)) {
-                rehearsal.import(&import.to, &import.id)?;
-            }
+            rehearsal.run_imports(
+                &script.imports.iter().filter(|one| !held.contains(&one.to)).cloned().collect::<Vec<_>>(),
+            )?;
         }
         rehearsal.plan(&[])
     }

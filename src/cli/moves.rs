@@ -1,0 +1,35 @@
+//! `tfhop moves`
+
+use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use crate::error::{Result, Status};
+use crate::progress::Progress;
+use crate::steps::Style;
+use crate::store::Store;
+
+/// After a refactoring by hand, write the `moved` blocks that keep its objects, and verify them
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop moves --var-file prod.tfvars
+  tfhop moves --steps commands --dry-run     Show them as `state mv` commands")]
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectOptions,
+    /// How to write the moves; those that blocks cannot express are always commands
+    #[arg(long, value_enum, default_value_t, value_name = "FORM")]
+    steps: Style,
+    /// Do everything but write
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+    #[command(flatten)]
+    terraform: TerraformOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    let store = if args.dry_run { Store::open(&args.project.dir)? } else { args.project.lock(progress)? };
+    let (project, settings) = args.project.load()?;
+    let setup = args.terraform.setup(&settings, progress);
+    args.output.emit(&crate::moves::run(&project, &setup, args.steps, (!args.dry_run).then_some(&store))?)
+}

@@ -1,0 +1,38 @@
+//! `tfhop undo`
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use super::options::{OutputOptions, TerraformOptions};
+use crate::config::settings::Settings;
+use crate::cutover::{Access, undo};
+use crate::error::{Result, Status};
+use crate::progress::Progress;
+use crate::store::Store;
+
+/// Put back every file that the last `upgrade`, `moves` or `clean` wrote
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop undo
+  tfhop undo --force     Also where files were edited since")]
+pub struct Args {
+    /// The directory that the run was given
+    #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
+    dir: PathBuf,
+    /// Discard later edits to those files
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    terraform: TerraformOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    let store = Store::lock(&args.dir)?;
+    let settings = Settings::load(&args.dir)?;
+    let report = undo::run(&store, &Access(&args.terraform.setup(&settings, progress)), args.force)?;
+    args.output.emit_notes(&report).map(|()| Status::Done)
+}

@@ -1,0 +1,44 @@
+//! `tfhop undo`: takes the last run back, and warns of states that no longer fit the old code.
+
+use std::path::Path;
+
+use super::access::Access;
+use crate::error::Result;
+use crate::report::Report;
+use crate::store::{StateMark, Store};
+
+pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
+    let mut report = Report::new("undo");
+    // Taking the interrupted run back was the undo.
+    if let Some(recovered) = store.recovered() {
+        report.notes.push(recovered.to_owned());
+        return Ok(report);
+    }
+    let undone = store.undo(force)?;
+    report.notes.extend(undone.restored.iter().map(|name| format!("Restored {name}.")));
+    report.notes.extend(undone.deleted.iter().map(|name| format!("Deleted {name}.")));
+    report.notes.push(match undone.earlier_runs {
+        0 => format!("`tfhop {}` is undone.", undone.command),
+        _ => format!("`tfhop {}` is undone. Another `tfhop undo` takes back the run before it.", undone.command),
+    });
+    report.notes.extend(undone.states.iter().filter_map(|mark| warning(store.dir(), mark, access)));
+    Ok(report)
+}
+
+fn warning(dir: &Path, mark: &StateMark, access: &Access) -> Option<String> {
+    let StateMark { root, workspace, lineage, serial } = mark;
+    let slots = access.pull(&dir.join(root), root, |_, _| Ok(vec![workspace.clone()])).unwrap_or_default();
+    let state = format!("the state of `{root}` (workspace {workspace})");
+    match slots.iter().filter_map(|slot| slot.state()).find(|state| state.lineage == *lineage) {
+        Some(now) if now.serial == *serial => None,
+        Some(now) => Some(format!(
+            "Warning: {state} has moved on, from serial {serial} to {}. If that was `tfhop state apply` or an apply of \
+             the new code, the old code can plan a destroy or a second copy. See `tfhop state restore`, and read the \
+             plan before you apply.",
+            now.serial
+        )),
+        None => Some(format!(
+            "Warning: {state} could not be read, so it may have moved on. Read the plan before you apply."
+        )),
+    }
+}
