@@ -6,6 +6,7 @@
 mod cli;
 mod config;
 mod cutover;
+mod doctor;
 mod error;
 mod finding;
 mod hcl;

@@ -4,6 +4,7 @@
 
 mod clean;
 mod completions;
+mod doctor;
 mod man;
 mod moves;
 mod options;
@@ -61,6 +62,7 @@ enum Command {
     State(state::Args),
     Clean(clean::Args),
     Undo(undo::Args),
+    Doctor(doctor::Args),
     Report(report::Args),
     Rules(rules::Args),
     Completions(completions::Args),
@@ -71,6 +73,7 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
     match command {
         Command::Status(args) => status::run(args, progress),
         Command::Upgrade(args) => upgrade::run(*args, progress),
+        Command::Doctor(args) => doctor::run(args, progress),
         Command::Verify(args) => verify::run(args, progress),
         Command::Moves(args) => moves::run(args, progress),
         Command::State(args) => state::run(args, progress),

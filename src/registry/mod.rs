@@ -14,7 +14,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::error::Result;
-use cli_config::{CliConfig, Source};
+pub use cli_config::{CliConfig, Source};
 pub use http::Failure;
 use http::Http;
 pub use module::{ModuleAddress, Release};

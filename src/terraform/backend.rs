@@ -29,11 +29,12 @@ pub struct Backend {
     pub selected_workspace: String,
     root: PathBuf,
     /// The declaration's settings under those of `-backend-config`.
+    pub given: Settings,
+    /// Without that flag, also those that the user's last `init` stored.
     settings: Settings,
     session: Session,
     scratch: Scratch,
-    /// Set once `init` has run: whether it kept the settings of the user's earlier `init`.
-    initialised: OnceLock<bool>,
+    initialised: OnceLock<()>,
     workspaces: OnceLock<Vec<String>>,
 }
 
@@ -41,27 +42,34 @@ impl Backend {
     /// Runs nothing yet. `label` names the root in progress messages.
     pub fn open(terraform: &Terraform, options: &Options, root: &Path, label: &str) -> Result<Self, Error> {
         let declaration = Declaration::read(root, terraform.flavor)?;
-        let (given, data_dir) = (options.all_backend_config(), options.data_dir(root));
-        let stored = Initialised::read(&data_dir).filter(|stored| stored.kind == declaration.kind && given.is_empty());
-        let mut settings = stored.map(|stored| stored.config).unwrap_or_default();
-        settings.extend(declaration.settings.clone());
-        for entry in &given {
+        let (flags, data_dir) = (options.all_backend_config(), options.data_dir(root));
+        let mut given = declaration.settings.clone();
+        for entry in &flags {
             match entry.split_once('=') {
-                Some((key, value)) => settings.extend([(key.to_owned(), value.into())]),
-                None => settings.extend(read_settings(&root.join(entry))?),
+                Some((key, value)) => given.extend([(key.to_owned(), value.into())]),
+                None => given.extend(read_settings(&root.join(entry))?),
             }
         }
+        let stored = Initialised::read(&data_dir);
+        let holds =
+            |stored: &&Initialised| declaration.is_explicit() && stored.kind == declaration.kind && flags.is_empty();
+        let mut settings = stored.as_ref().filter(holds).map(|stored| stored.config.clone()).unwrap_or_default();
+        settings.extend(given.clone());
 
         let scratch = Scratch::new()?;
         let mut session = Session::new(terraform, options, label, scratch.path());
         session.cwd = root.to_owned();
-        settings.iter().for_each(|(key, value)| session.secrets.add_named(key, value));
+        settings
+            .iter()
+            .chain(stored.iter().flat_map(|stored| &stored.config))
+            .for_each(|(key, value)| session.secrets.add_named(key, value));
         let on_disk = || Some(fs::read_to_string(data_dir.join("environment")).ok()?.trim().to_owned());
         let selected = options.env_var("TF_WORKSPACE").or_else(on_disk).filter(|name| !name.is_empty());
         Ok(Self {
             declaration,
             selected_workspace: selected.unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned()),
             root: root.to_owned(),
+            given,
             settings,
             session,
             scratch,
@@ -86,7 +94,7 @@ impl Backend {
     /// Whether anything says that this workspace was deployed: a backend, a name, or a state file's remains.
     pub fn expects_state(&self, workspace: &str) -> bool {
         let remains = |file: PathBuf| file.exists() || file.with_added_extension("backup").exists();
-        !self.declaration.files.is_empty()
+        self.declaration.is_explicit()
             || workspace != DEFAULT_WORKSPACE
             || self.local_file(workspace).is_some_and(remains)
     }
@@ -154,10 +162,11 @@ impl Backend {
         self.ready(workspace)?.run("state push", &arguments).map(drop)
     }
 
-    /// What a fresh `init` with the given settings stores, or `None` if the user's `.terraform` is what `init` kept.
-    pub fn fresh_settings(&self) -> Result<Option<Initialised>, Error> {
-        let session = self.ready(&self.selected_workspace)?;
-        Ok(Initialised::read(&session.data_dir).filter(|_| self.initialised.get() == Some(&false)))
+    /// Terraform's refusal, if the lock cannot be taken. Otherwise it is released at once, and nothing is written.
+    pub fn lock_holder(&self, workspace: &str) -> Result<Option<String>, Error> {
+        self.require(workspace)?;
+        let output = self.ready(workspace)?.attempt("state rm", &["-no-color", "-dry-run", "tfhop_lock.probe"])?;
+        Ok(output.stderr.contains("acquiring the state lock").then(|| self.secrets().scrub(output.stderr.trim())))
     }
 
     fn is_local(&self) -> bool {
@@ -186,13 +195,13 @@ impl Backend {
     /// A session on the initialised backend.
     fn ready(&self, workspace: &str) -> Result<Session, Error> {
         if self.initialised.get().is_none() {
-            let kept = self.init(workspace)?;
-            self.initialised.get_or_init(|| kept);
+            self.init(workspace)?;
+            self.initialised.get_or_init(|| ());
         }
         Ok(Session { workspace: workspace.to_owned(), ..self.session.clone() })
     }
 
-    fn init(&self, workspace: &str) -> Result<bool, Error> {
+    fn init(&self, workspace: &str) -> Result<(), Error> {
         let mut session = self.session.clone();
         // These two may have no default workspace.
         if matches!(self.declaration.kind.as_str(), "cloud" | "remote") {
@@ -208,10 +217,10 @@ impl Backend {
             self.scratch.write(&copy, fs::read(&from).map_err(Error::at(&from))?)?;
             match init_backend(&session, &arguments) {
                 Err(Error::Failed { .. }) => fs::remove_file(&copy).map_err(Error::at(&copy))?,
-                result => return result.map(|()| true),
+                result => return result,
             }
         }
-        init_backend(&session, &arguments).map(|()| false)
+        init_backend(&session, &arguments)
     }
 
     /// Writes the private directory's files, and returns the arguments for `init`.

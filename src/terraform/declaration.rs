@@ -74,6 +74,10 @@ impl Declaration {
         Ok(found)
     }
 
+    pub fn is_explicit(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     pub fn uses_variables(&self) -> bool {
         self.files.len() > 1
     }
@@ -146,7 +150,9 @@ fn settings(body: &Body) -> Settings {
             || Some(value.text().strip_prefix("<<")?.split_once('\n')?.1.trim_end().rsplit_once('\n')?.0.into());
         value.value().or_else(heredoc).unwrap_or_default()
     };
-    body.items.iter().filter_map(|item| Some((item.name().to_owned(), literal(item.value()?)))).collect()
+    let nested = |item: &Item| Some(settings(&item.as_block()?.body).into_iter().collect());
+    let entry = |item: &Item| Some((item.name().to_owned(), item.value().map(literal).or_else(|| nested(item))?));
+    body.items.iter().filter_map(entry).collect()
 }
 
 fn from_json(path: &Path, text: &str) -> Result<Option<Declaration>, Error> {

@@ -154,6 +154,13 @@ pub fn value_at<'a>(value: &'a Value, path: &[PathStep]) -> Option<&'a Value> {
     })
 }
 
+/// Whether `object` has the attribute that `path` is in. A map's key may be absent; a block's may not.
+pub fn has_place(object: &Value, path: &[PathStep]) -> bool {
+    let is_attribute = |at: usize| at == 0 || matches!(path[at - 1], PathStep::Index(_));
+    let last = (0..path.len()).rfind(|&at| is_attribute(at) && matches!(path[at], PathStep::Name(_)));
+    value_at(object, &path[..last.map_or(0, |at| at + 1)]).is_some()
+}
+
 pub fn names(path: &[PathStep]) -> impl DoubleEndedIterator<Item = &str> {
     path.iter().filter_map(|step| if let PathStep::Name(name) = step { Some(name.as_str()) } else { None })
 }

@@ -1,12 +1,13 @@
 //! The upgraded providers' lock entries, with hashes for the platforms that the team uses.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use semver::Version;
 
-use super::providers::cli_configuration;
 use super::{Hop, Target};
 use crate::config::lockfile::{Entry, LockFile};
+use crate::registry::{CliConfig, Source};
 use crate::terraform::{Error, Scratch, Session};
 
 /// Asks for each version's hashes once, however many roots want them.
@@ -43,7 +44,7 @@ impl Hashes {
             }
             let key = (address.clone(), entry.version.clone());
             if !self.0.contains_key(&key) {
-                self.0.insert(key.clone(), fetch(target, entry, platforms)?);
+                self.0.insert(key.clone(), fetch_hashes(target, entry, platforms)?);
             }
             match &self.0[&key] {
                 Some(hashes) => {
@@ -73,22 +74,23 @@ fn has_archives(entry: &Entry) -> bool {
 }
 
 /// `providers lock` ignores the CLI configuration, so its sources are passed on one by one.
-fn fetch(target: &Target, entry: &Entry, platforms: &[String]) -> Result<Option<Vec<String>>, Error> {
-    let configuration = cli_configuration(&target.options, target.terraform.flavor);
-    let methods = configuration.iter().flat_map(|file| file.body.blocks("provider_installation"));
-    let source = |method: &crate::hcl::Block| {
-        let setting = |name| method.body.value(name)?.as_string();
-        match method.ident() {
-            "filesystem_mirror" => Some(Some(format!("-fs-mirror={}", setting("path")?))),
-            "network_mirror" => Some(Some(format!("-net-mirror={}", setting("url")?))),
-            "direct" => Some(None),
-            _ => None,
+pub fn fetch_hashes(target: &Target, entry: &Entry, platforms: &[String]) -> Result<Option<Vec<String>>, Error> {
+    let own = target.options.env.iter().map(|(name, value)| (name.into(), value.into()));
+    let configuration = CliConfig::load(&std::env::vars_os().chain(own).collect()).unwrap_or_default();
+    let from_directory = |dir: &Path| Some(format!("-fs-mirror={}", dir.display()));
+    let sources: Vec<Option<String>> = match &configuration.methods {
+        Some(methods) => (methods.iter().filter(|method| method.serves(&entry.address)))
+            .map(|method| match &method.source {
+                Source::Direct => None,
+                Source::Directory(dir) => from_directory(dir),
+                Source::Network(url) => Some(format!("-net-mirror={url}")),
+            })
+            .collect(),
+        None => {
+            let holding = configuration.implied_mirrors.iter().filter(|dir| dir.join(&entry.address).is_dir());
+            holding.map(|dir| from_directory(dir)).chain([None]).collect()
         }
     };
-    let mut sources: Vec<_> = methods.flat_map(|all| &all.body.items).filter_map(|m| source(m.as_block()?)).collect();
-    if sources.is_empty() {
-        sources.push(None);
-    }
 
     let scratch = Scratch::new()?;
     let required = serde_json::json!({ "p": { "source": entry.address, "version": entry.version } });

@@ -4,7 +4,7 @@ mod attribution;
 mod baseline;
 mod code;
 mod completeness;
-mod delta;
+pub mod delta;
 mod git;
 mod hashes;
 mod intent;
@@ -26,6 +26,7 @@ use semver::Version;
 
 pub use code::Code;
 pub use git::code_at;
+pub use hashes::fetch_hashes;
 pub use rehearsal::Rehearsal;
 pub use rounds::{once, run};
 pub use saved::judge_saved;

@@ -11,7 +11,7 @@ use crate::hcl::Document;
 use crate::terraform::{Error, Flavor, LOCK_FILE, Options, Session, interrupt};
 
 /// The user's `.terraformrc` or `.tofurc`. Terraform reads it itself; tfhop only works around it.
-pub fn cli_configuration(options: &Options, flavor: Flavor) -> Option<Document> {
+fn cli_configuration(options: &Options, flavor: Flavor) -> Option<Document> {
     let names: &[&str] = if flavor == Flavor::OpenTofu { &["tofu", "terraform"] } else { &["terraform"] };
     let at_home = names.iter().filter_map(|name| match options.env_var("APPDATA").filter(|_| cfg!(windows)) {
         Some(data) => Some(Path::new(&data).join(format!("{name}.rc"))),

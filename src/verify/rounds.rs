@@ -7,6 +7,7 @@ use super::repair::Repair;
 use super::trial::{Heard, Stage, Trial};
 use super::{Candidate, Lessons, Old, Setup, Target, Verified};
 use crate::config::Project;
+use crate::doctor::Retired;
 use crate::error::Result;
 use crate::terraform::interrupt;
 
@@ -22,7 +23,7 @@ pub fn run<T>(
     old: &Old,
     mut attempt: impl FnMut(&Lessons) -> Result<(T, Candidate)>,
 ) -> Result<(T, Verified)> {
-    let stage = Stage { project, targets, setup, old };
+    let stage = Stage { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
     let mut trials: Vec<_> = targets.iter().map(|target| Trial::new(stage, target)).collect();
     let mut repair = Repair::new(stage);
     let (mut made, mut candidate) = attempt(&Lessons::default())?;
@@ -48,7 +49,7 @@ pub fn run<T>(
 
 /// Verifies code as it is, without repair.
 pub fn once(project: &Project, targets: &[Target], setup: &Setup, old: &Old, new: &Candidate) -> Result<Verified> {
-    let stage = Stage { project, targets, setup, old };
+    let stage = Stage { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
     let heard = setup.each(targets.iter().collect(), |target| Ok(Trial::new(stage, target).hear(new)?))?;
     conclude(Stage { old: &Old::default(), ..stage }, &heard)
 }

@@ -11,14 +11,17 @@ use super::intent::Intent;
 use super::rehearsal::Planned;
 use super::source::Sources;
 use super::target::STACK_BYTES;
-use super::{Candidate, Code, Old, Rehearsal, Setup, Target};
+use super::{Candidate, Code, Hop, Old, Rehearsal, Setup, Target};
 use crate::config::lockfile::LockFile;
 use crate::config::record::StateSteps;
 use crate::config::{Place, Project, record};
+use crate::doctor::{self, Goal, Patient, Retired};
+use crate::finding::Kind;
 use crate::report::{Level, RootResult, Verdict};
 use crate::steps::edit_state;
 use crate::terraform::plan::ResourceChange;
 use crate::terraform::{Diagnostic, Error, LOCK_FILE, Secrets, State};
+use crate::upgrade::spelling::Wanted;
 
 const MOST_ERRORS: usize = 25;
 
@@ -29,6 +32,7 @@ pub struct Stage<'a> {
     pub targets: &'a [Target],
     pub setup: &'a Setup<'a>,
     pub old: &'a Old,
+    pub retired: &'a Retired,
 }
 
 pub struct Trial<'a> {
@@ -97,6 +101,7 @@ impl<'a> Trial<'a> {
     fn examine(&mut self, candidate: &Candidate, heard: &mut Heard) -> Result<(), Error> {
         let (Stage { project, setup, .. }, target) = (self.stage, self.target);
         heard.intent = Intent::read(project, target.root, &candidate.code).map_err(|why| Error::unusable("", why))?;
+        heard.result.notes = self.diagnose(&candidate.code, &heard.intent);
         let state = match &target.pulled {
             _ if setup.validate_only => Err("--validate-only was given"),
             _ if !project.modules[target.root].is_root => Err("this is a reusable module, with no state of its own"),
@@ -117,6 +122,19 @@ impl<'a> Trial<'a> {
             Ok(state) => self.plan(candidate, state, heard),
             Err(why) => self.validate(&candidate.code, why, heard),
         }
+    }
+
+    /// The doctor's quick checks. They explain a failure, or warn of one that the user's own run would meet.
+    fn diagnose(&self, code: &Code, intent: &Intent) -> Vec<String> {
+        let (Stage { project, old, retired, .. }, target) = (self.stage, self.target);
+        let goal =
+            |hop: &Hop| Goal { addresses: hop.addresses.clone(), to: Wanted::Exact(hop.to.clone()), is_ahead: false };
+        let goals: Vec<_> = old.hops.get(&target.root).into_iter().flatten().map(goal).collect();
+        let steps = target.state().and_then(|state| steps_for(&intent.states, state, &target.workspace));
+        let edits = steps.map_or(&[][..], |steps| &steps.edits);
+        let problems = doctor::quick_checks(&Patient { project, target, code, goals: &goals, edits, retired });
+        let problems = problems.into_iter().filter(|finding| finding.kind == Kind::Manual);
+        problems.map(|finding| format!("{}:{}: {}", finding.file, finding.line, finding.message)).collect()
     }
 
     /// A mistyped key or workspace yields an empty state, and then nothing looks harmed.
@@ -237,6 +255,9 @@ impl<'a> Trial<'a> {
         }
         let rehearsal = self.rehearsal(code, Some(&state))?;
         heard.lock = Some(rehearsal.lock());
+        if steps.is_some() {
+            rehearsal.pass_guard();
+        }
         if let Some(script) = steps.filter(|steps| steps.scripted) {
             let held: HashSet<_> =
                 state.resources.iter().flat_map(|r| r.instances.iter().map(|one| r.address(one.key()))).collect();

@@ -10,7 +10,7 @@ use crate::report::{Attribution, Difference, PlannedAction};
 use crate::rewrite::PathStep;
 use crate::terraform::Address;
 use crate::terraform::plan::{Action, ResourceChange};
-use crate::verify::delta::{Delta, deltas, is_empty, is_within, names, overlap, value_at};
+use crate::verify::delta::{Delta, deltas, has_place, is_empty, is_within, names, overlap};
 
 const SETS_CREDENTIAL: &str = "apply will set this credential";
 
@@ -161,13 +161,6 @@ fn steps(path: &[Value]) -> Vec<PathStep> {
         other => Some(PathStep::Index(other.as_u64()?.try_into().ok()?)),
     };
     path.iter().map_while(step).collect()
-}
-
-/// Whether the new schema still has the attribute that `path` is in. A map's key may be absent; a block's may not.
-fn has_place(object: &Value, path: &[PathStep]) -> bool {
-    let is_attribute = |at: usize| at == 0 || matches!(path[at - 1], PathStep::Index(_));
-    let last = (0..path.len()).rfind(|&at| is_attribute(at) && matches!(path[at], PathStep::Name(_)));
-    value_at(object, &path[..last.map_or(0, |at| at + 1)]).is_some()
 }
 
 /// Whether `new` is the baseline's `old` under another name. Flags change alike too easily, so theirs must be akin.

@@ -1,0 +1,63 @@
+//! "Provider dependency changes detected": the state needs providers that the code does not.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::{Patient, listed};
+use crate::finding::{Finding, Kind};
+use crate::registry::short;
+use crate::terraform::Mode;
+
+pub fn check(patient: &Patient) -> Vec<Finding> {
+    let Some(state) = patient.target.state() else { return Vec::new() };
+    let (project, lock) = (patient.project, patient.lock());
+    let tree: HashMap<_, _> = project.tree(patient.target.root).into_iter().collect();
+    let required = tree.values().flat_map(|&id| &project.modules[id].providers);
+    let required: HashSet<_> = required.map(|needed| needed.source.as_str()).collect();
+    // A module that was not downloaded may well need the provider.
+    let is_unread = |calls: &[&str]| {
+        (0..calls.len()).any(|depth| {
+            let calls_here = tree.get(&calls[..depth]).map_or(&[][..], |&id| &project.modules[id].calls);
+            calls_here.iter().any(|call| call.name == calls[depth] && call.target.is_none())
+        })
+    };
+
+    let mut users: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    for resource in &state.resources {
+        let Some(address) = resource.provider_source().filter(|address| !address.starts_with("terraform.io/builtin/"))
+        else {
+            continue;
+        };
+        if !required.contains(address.split_once('/').unwrap_or_default().1.to_lowercase().as_str()) {
+            users.entry(address).or_default().push(resource);
+        }
+    }
+    users.retain(|_, resources| !resources.iter().any(|resource| is_unread(&resource.module.names())));
+
+    let finding = |(address, resources): (String, Vec<&crate::terraform::state::Resource>)| {
+        let mut names: Vec<_> =
+            resources.iter().map(|resource| resource.address(None).without_keys().to_string()).collect();
+        names.sort();
+        names.dedup();
+        let is_locked = lock.entries().any(|entry| short(&entry.address) == short(&address));
+        let mut message = format!("Only {} needs {address}, for {}.", patient.state_name(), listed(&names));
+        if resources.iter().any(|resource| resource.mode == Mode::Managed) {
+            message += " The code declares none of them, so the next apply would destroy them. Another branch may have \
+                        been deployed here: if so, merge it first.";
+        }
+        if !is_locked {
+            message += &format!(
+                " The lock file lacks this provider, so `init -lockfile=readonly` fails with \"Provider dependency \
+                 changes detected\". If they are meant to go, run {} and commit the lock file.",
+                patient.command("init")
+            );
+        } else {
+            message += &format!(" If they are meant to go, {} shows it.", patient.command("plan"));
+        }
+        let spot = match lock.bytes {
+            Some(_) => patient.in_lock_file(&lock, &address),
+            None => Patient::setting(patient.root(), &["required_providers"]),
+        };
+        patient.finding("state-only-provider", Kind::Manual, spot, message)
+    };
+    users.into_iter().map(finding).collect()
+}
