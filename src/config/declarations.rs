@@ -1,5 +1,6 @@
 //! What a module declares, by name.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::project::Module;
@@ -17,6 +18,10 @@ pub struct Declarations<'a> {
     /// By block type and labels. Override files' blocks follow the one that they override.
     blocks: HashMap<[&'a str; 3], Vec<(Site, &'a Block)>>,
     locals: HashMap<&'a str, &'a Expr>,
+    /// Without overrides, in the order written.
+    in_order: Vec<&'a Block>,
+    by_type: OnceCell<HashMap<[&'a str; 2], Vec<&'a Block>>>,
+    by_argument: OnceCell<HashMap<[&'a str; 2], Vec<&'a Block>>>,
 }
 
 impl<'a> Declarations<'a> {
@@ -37,7 +42,9 @@ impl<'a> Declarations<'a> {
     }
 
     fn add(&mut self, site: Site, block: &'a Block) {
-        self.blocks.entry([block.ident(), block.label(0), block.label(1)]).or_default().push((site, block));
+        let same = self.blocks.entry([block.ident(), block.label(0), block.label(1)]).or_default();
+        self.in_order.extend(same.is_empty().then_some(block));
+        same.push((site, block));
     }
 
     /// Pass an empty second label for blocks that have one label.
@@ -56,7 +63,36 @@ impl<'a> Declarations<'a> {
         self.all(ident, name, "").iter().rev().find_map(|(_, block)| block.body.value(argument))
     }
 
+    pub fn of_type(&self, ident: &str, type_name: &str) -> Vec<&'a Block> {
+        let index = || grouped(self.in_order.iter().map(|block| ([block.ident(), block.label(0)], *block)));
+        found(self.by_type.get_or_init(index), [ident, type_name])
+    }
+
+    /// The resources and data sources that set an argument to just this code.
+    pub fn with_argument(&self, name: &str, value: &Expr) -> Vec<&'a Block> {
+        let arguments = |block: &'a Block| {
+            block.body.items.iter().filter_map(move |item| Some(([item.name(), item.value()?.bare().text()], block)))
+        };
+        let blocks = self.in_order.iter().copied().filter(|block| matches!(block.ident(), "resource" | "data"));
+        found(self.by_argument.get_or_init(|| grouped(blocks.flat_map(arguments))), [name, value.bare().text()])
+    }
+
+    /// Of the variables, or the outputs.
+    pub fn names(&self, ident: &str) -> Vec<&'a str> {
+        self.in_order.iter().filter(|block| block.ident() == ident).map(|block| block.label(0)).collect()
+    }
+
     pub fn local(&self, name: &str) -> Option<&'a Expr> {
         self.locals.get(name).copied()
     }
+}
+
+fn grouped<'a>(blocks: impl Iterator<Item = ([&'a str; 2], &'a Block)>) -> HashMap<[&'a str; 2], Vec<&'a Block>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    blocks.for_each(|(key, block)| groups.entry(key).or_default().push(block));
+    groups
+}
+
+fn found<'k, 'a>(groups: &HashMap<[&'k str; 2], Vec<&'a Block>>, key: [&'k str; 2]) -> Vec<&'a Block> {
+    groups.get(&key).cloned().unwrap_or_default()
 }

@@ -102,6 +102,11 @@ impl Item {
         Self::new(Node::Block(Box::new(block)))
     }
 
+    /// No code, only a place for comments.
+    pub fn gap() -> Self {
+        Self { fresh: false, ..Self::new(Node::Gone) }
+    }
+
     /// As if it had been parsed at `id`.
     pub fn placed(self, id: ItemId) -> Self {
         Self { id, fresh: false, ..self }
@@ -154,7 +159,7 @@ impl Item {
         let Node::Attribute { value, .. } = &mut self.node else { return };
         let old = std::mem::replace(value, new.standalone());
         self.fresh |= count_lines(old.text()) != count_lines(value.text());
-        let lost = missing(comments(old.text()), comments(new.text()));
+        let lost = missing_comments(&comments(old.text()), &comments(new.text()));
         self.add_comments(&lost);
         if new.ends_in_heredoc() && !old.ends_in_heredoc() {
             let beside = self.comments_beside();
@@ -168,7 +173,7 @@ impl Item {
     /// that `new` lacks go above.
     pub fn replace(&mut self, new: Item) {
         let (had, has) = (self.inner_comments(), new.all_comments());
-        let lost = missing(had.iter().map(String::as_str).collect(), has.iter().map(String::as_str).collect());
+        let lost = missing_comments(&had, &has);
         self.add_comments(&new.comments_above());
         self.add_comments(&lost);
         let ends_in_heredoc = new.value().is_some_and(Expr::ends_in_heredoc);
@@ -248,7 +253,7 @@ impl Item {
     /// Lifts the item out with its own comments, leaving a gap.
     pub fn take(&mut self) -> Item {
         let start = attached_comments_start(&self.lead);
-        let gap = Item { lead: self.lead.slice(0..start), fresh: false, ..Item::new(Node::Gone) };
+        let gap = Item { lead: self.lead.slice(0..start), ..Item::gap() };
         let item = std::mem::replace(self, gap);
         Item { lead: item.lead.slice(start..item.lead.len()), fresh: true, ..item }
     }
@@ -258,6 +263,16 @@ impl Item {
         let stay = [owned(comments(&self.indent)), self.inner_comments(), self.comments_beside()].concat();
         self.add_comments(&stay);
         (self.node, self.indent, self.trail) = (Node::Gone, Text::default(), Text::default());
+    }
+
+    /// Deletes an item whose code and comments the caller has put elsewhere.
+    pub fn vanish(&mut self) {
+        *self = Self { id: self.id, ..Self::gap() };
+    }
+
+    /// Adds above the item those of `comments` that it does not hold already.
+    pub fn keep_comments(&mut self, comments: &[String]) {
+        self.add_comments(&missing_comments(comments, &self.all_comments()));
     }
 
     /// Calls `change` on every attribute's value, at any depth, and stores what it returns.
@@ -337,10 +352,12 @@ fn owned<'a>(comments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     comments.into_iter().map(str::to_owned).collect()
 }
 
-fn missing(had: Vec<&str>, mut has: Vec<&str>) -> Vec<String> {
-    owned(
-        had.into_iter().filter(|comment| has.iter().position(|c| c == comment).map(|at| has.swap_remove(at)).is_none()),
-    )
+/// The comments of `had` that `has` lacks, counting repeats.
+pub fn missing_comments(had: &[impl AsRef<str>], has: &[impl AsRef<str>]) -> Vec<String> {
+    let mut counts = std::collections::HashMap::new();
+    has.iter().for_each(|comment| *counts.entry(comment.as_ref().trim_end()).or_insert(0) += 1);
+    let is_lost = |comment: &&str| counts.get_mut(comment.trim_end()).filter(|n| **n > 0).map(|n| *n -= 1).is_none();
+    owned(had.iter().map(AsRef::as_ref).filter(is_lost))
 }
 
 pub(super) fn split_blank_lines(lead: &str) -> (&str, &str) {

@@ -53,6 +53,11 @@ impl Document {
         Ok(Self { has_bom: unmarked.is_some(), has_stray_bytes: utf8.is_err(), ..Self::view(source, body) })
     }
 
+    /// Whether rendered bytes parse, without building their tree.
+    pub fn check(bytes: &[u8]) -> Result<(), ParseError> {
+        super::parse::check(&String::from_utf8_lossy(bytes))
+    }
+
     /// A body that stands for a source in another syntax, with item ids at that source's offsets. Not for rendering.
     pub fn view(source: Text, body: Body) -> Self {
         Self { body, source, has_bom: false, has_stray_bytes: false, line_starts: OnceLock::new() }

@@ -235,6 +235,15 @@ impl Expr {
         }
     }
 
+    /// How many of the steps that follow this splat it applies to each element.
+    pub fn splat_reach(&self, following: &[&Expr]) -> usize {
+        let is_reached = |step: &&&Expr| {
+            *self.kind() == Kind::Splat { full: true }
+                || matches!(step.kind(), Kind::Attribute { .. } | Kind::LegacyIndex)
+        };
+        following.iter().take_while(is_reached).count()
+    }
+
     /// Keys and values, if this is an object written out.
     pub fn entries(&self) -> Option<Vec<(&Expr, &Expr)>> {
         (*self.kind() == Kind::Object)

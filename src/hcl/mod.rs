@@ -5,6 +5,7 @@
 
 mod body;
 mod build;
+mod cut;
 mod document;
 mod expr;
 mod fold;
@@ -13,12 +14,13 @@ mod layout;
 mod lexer;
 mod mask;
 mod parse;
+mod prefix;
 mod print;
 mod simplify;
 mod text;
 mod value;
 
-pub use body::{Block, Body, Item, ItemId, Node};
+pub use body::{Block, Body, Item, ItemId, Node, missing_comments};
 pub use build::Entry;
 pub use document::{Document, Rendered, Replacements};
 pub use expr::{Expr, ForClause, Kind, Operator};

@@ -60,6 +60,14 @@ pub(super) fn parse_body(source: &Text) -> Result<Body, ParseError> {
     parse_items(source).map_err(|(at, why)| ParseError::at(source, at, why))
 }
 
+pub(super) fn check(source: &str) -> Result<(), ParseError> {
+    let masked = mask(source);
+    masked.chunks.iter().try_for_each(|chunk| {
+        let parsed = parse_chunk(&masked.text[chunk.range.clone()], chunk);
+        parsed.map(drop).map_err(|(at, why)| ParseError::at(source, chunk.range.start + at, why))
+    })
+}
+
 fn parse_items(source: &Text) -> Result<Body, Fault> {
     let masked = mask(source);
     let mut cutter = Cutter { source, masked: &masked.text, base: 0, renamed_keys: Vec::new(), too_long: None };

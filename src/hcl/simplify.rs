@@ -41,6 +41,32 @@ impl Expr {
         self.binary(Operator::And, other).simplified()
     }
 
+    /// Like [`Expr::and`], but `other` may fail where `self` is false. Terraform evaluates both sides of `&&`.
+    pub fn and_then(&self, other: &Expr) -> Expr {
+        let can_fail = other.any(&mut |part| match part.kind() {
+            Kind::Call { .. } => !matches!(part.function_name(), Some("try" | "can")) && !part.is_literal(),
+            _ => part.is_step() && part.chain().1.len() > 1,
+        });
+        if can_fail { self.choose(other, &Expr::bool(false)) } else { self.and(other) }
+    }
+
+    /// Whether this condition's being `holds` means that `value` is not null.
+    pub fn proves_not_null(&self, value: &Expr, holds: bool) -> bool {
+        let node = self.bare();
+        match node.kind() {
+            Kind::Not => node.child(0).proves_not_null(value, !holds),
+            Kind::Binary(operator @ (Operator::And | Operator::Or)) => {
+                (*operator == Operator::And) == holds && node.children().any(|part| part.proves_not_null(value, holds))
+            }
+            Kind::Binary(operator @ (Operator::Eq | Operator::NotEq)) => {
+                (*operator == Operator::NotEq) == holds
+                    && node.children().any(Expr::is_null)
+                    && node.children().any(|side| side.same_as(value))
+            }
+            _ => false,
+        }
+    }
+
     pub fn or(&self, other: &Expr) -> Expr {
         self.binary(Operator::Or, other).simplified()
     }
@@ -241,6 +267,16 @@ fn call(node: &Expr, never_null: NeverNull) -> Option<Expr> {
         ("lookup", [map, key, default]) if *map.kind() == Kind::Object && has_literal_keys(map) && key.is_literal() => {
             Some(map.entry(&to_text(&key.value()?)?).unwrap_or(default).clone())
         }
+        ("keys", [map]) if *map.kind() == Kind::Object => {
+            Some(Expr::array(map.elements()?.into_iter().map(|(key, _)| key)))
+        }
+        ("flatten", [list]) if is_array(list) && !list.is_literal() => flattened(list).map(Expr::array),
+        (_, [text, rest @ ..]) if *text.kind() == (Kind::Template { plain: true }) => {
+            super::prefix::call(name, text, rest)
+        }
+        ("startswith", [text, prefix]) if matches!(text.function_name(), Some("upper" | "lower")) => {
+            super::prefix::call(name, text, &[prefix])
+        }
         ("concat", [only]) => Some((*only).clone()),
         ("concat", lists) if lists.iter().any(|list| is_empty(list)) && !lists.iter().all(|list| is_empty(list)) => {
             Some(Expr::call(name, lists.iter().copied().filter(|list| !is_empty(list)).cloned()).simplified())
@@ -261,9 +297,19 @@ fn call(node: &Expr, never_null: NeverNull) -> Option<Expr> {
     }
 }
 
+/// The leaves of nested lists, if none of them could be a list itself.
+fn flattened(value: &Expr) -> Option<Vec<Expr>> {
+    match value.bare().kind() {
+        Kind::Array => Some(value.bare().children().map(flattened).collect::<Option<Vec<_>>>()?.concat()),
+        Kind::Object | Kind::Template { .. } => Some(vec![value.clone()]),
+        _ => value.is_literal().then(|| vec![value.clone()]),
+    }
+}
+
 /// A `for` over a collection that is written out becomes its results.
 fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
     let mut entries = Vec::new();
+    let mut left_out = Vec::new();
     for (key, value) in node.child(0).elements()? {
         let bind = |part: &Expr| {
             instantiate(part, &mut |name: &Expr| match name.as_name()? {
@@ -273,6 +319,7 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
         };
         let parts: Vec<&Expr> = node.children().skip(1).collect();
         if clause.has_condition && !bind(parts[parts.len() - 1]).as_bool()? {
+            left_out.push(key.clone());
             continue;
         }
         let entry = match clause.makes_object {
@@ -283,6 +330,15 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
             return Some(entry.value);
         }
         entries.push(entry);
+    }
+    // A mere filter keeps the object as its author wrote it.
+    let source = node.child(0).bare();
+    let only_filters = clause.makes_object
+        && node.child(1).as_name() == clause.key.as_deref()
+        && node.child(2).as_name() == Some(&clause.value);
+    if let Some(written) = source.entries().filter(|_| only_filters) {
+        let is_left_out = |index: &usize| left_out.iter().any(|key| key.as_string() == written[*index].0.as_string());
+        return Some(source.without(&(0..written.len()).filter(is_left_out).collect::<Vec<_>>()));
     }
     Some(if clause.makes_object { Expr::object(&entries, true) } else { Expr::array(entries) })
 }

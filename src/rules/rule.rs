@@ -320,6 +320,8 @@ pub struct Extract {
     pub import_id: Expr,
     pub exists: Option<Expr>,
     pub reads: Vec<String>,
+    /// Types extracted from the same parent that must be applied first.
+    pub after: Vec<String>,
 }
 
 /// A difference that the first plan after the upgrade is bound to show.

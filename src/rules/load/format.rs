@@ -195,6 +195,8 @@ pub struct RuleEntry {
     pub exists: Option<Code>,
     /// Attributes of the parent that references should take from the new resource.
     pub reads: Names,
+    /// `extract`: types extracted from the same parent that the new resource depends on.
+    pub after: Names,
 }
 
 /// The keys keep their positions, so that the order as written can be restored.

@@ -19,7 +19,7 @@ const OPERATIONS: [(&str, &str); 9] = [
     ("relink", "to from take with otherwise read"),
     ("reshape", "as to read value key fields"),
     ("retype", "then use state import_id config_id"),
-    ("extract", "to link then use import_id exists reads"),
+    ("extract", "to link then use import_id exists reads after"),
 ];
 /// Terraform's own blocks, which run commands or reach other hosts.
 const OFF_LIMITS: [&str; 3] = ["provisioner", "connection", "dynamic"];
@@ -219,6 +219,7 @@ impl<'a> Keys<'a> {
             import_id: self.import_id(&["new"])?,
             exists: self.optional("exists", &rule.exists, &[])?,
             reads: self.names("reads", &rule.reads)?,
+            after: self.names("after", &rule.after)?,
         })
     }
 

@@ -1,0 +1,40 @@
+//! Takes elements out of a list or object that is written out, leaving the rest of its text.
+
+use super::expr::{Expr, Kind, Writer};
+use super::lexer::{Lexer, Token};
+
+impl Expr {
+    /// Without the elements, or entries, at these positions. Comments stay.
+    pub fn without(&self, positions: &[usize]) -> Expr {
+        let stride = if *self.kind() == Kind::Object { 2 } else { 1 };
+        let count = self.children().len();
+        let mut writer = Writer::default();
+        let mut gap = self.gap(0).to_owned();
+        for first in (0..count).step_by(stride) {
+            let after = self.gap(first + stride);
+            if !positions.contains(&(first / stride)) {
+                for index in first..first + stride {
+                    writer.text(if index == first { &gap } else { self.gap(index) }).child(self.child(index).clone());
+                }
+                gap = after.to_owned();
+                continue;
+            }
+            let comma = Lexer::new(after).find(|(token, _)| *token == Token::Comma).map(|(_, range)| range);
+            let after =
+                comma.map_or_else(|| after.to_owned(), |comma| [&after[..comma.start], &after[comma.end..]].concat());
+            let rest = after.trim_start_matches([' ', '\t']);
+            let before = gap.trim_end_matches([' ', '\t']);
+            gap = match rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')) {
+                Some(next_line) if before.ends_with('\n') => [before, next_line].concat(),
+                Some(_) => [before, rest].concat(),
+                None if first + stride == count && !gap.contains('\n') => {
+                    [before.trim_end_matches(','), &after].concat()
+                }
+                None => [&gap, rest].concat(),
+            };
+        }
+        let is_blank = gap.len() > 2 && gap.starts_with(['[', '{']) && gap[1..gap.len() - 1].trim().is_empty();
+        let gap = if is_blank { [&gap[..1], &gap[gap.len() - 1..]].concat() } else { gap };
+        writer.text(&gap).finish(self.kind().clone())
+    }
+}

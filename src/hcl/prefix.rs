@@ -1,0 +1,25 @@
+//! Folds the string functions whose result a template's literal start decides.
+
+use super::expr::Expr;
+
+pub fn call(name: &str, text: &Expr, rest: &[&Expr]) -> Option<Expr> {
+    let (template, recase): (&Expr, fn(&str) -> String) = match text.function_name() {
+        Some("upper") => (text.children().next()?.bare(), str::to_uppercase),
+        Some("lower") => (text.children().next()?.bare(), str::to_lowercase),
+        _ => (text, str::to_owned),
+    };
+    let mut parts = template.template_parts()?;
+    let start = recase(&parts[0].as_string()?);
+    let arguments: Vec<String> = rest.iter().map(|a| a.as_string().unwrap_or_else(|| a.to_string())).collect();
+    let decides = |prefix: &str| rest[0].is_literal() && (start.len() >= prefix.len() || !prefix.starts_with(&start));
+    let remainder = match (name, arguments.as_slice()) {
+        ("startswith", [prefix]) if decides(prefix) => return Some(Expr::bool(start.starts_with(prefix))),
+        ("trimprefix", [prefix]) if decides(prefix) => start.strip_prefix(prefix).unwrap_or(&start),
+        ("substr", [offset, length]) if length == "-1" && start.is_ascii() => {
+            start.get(offset.parse::<usize>().ok()?..)?
+        }
+        _ => return None,
+    };
+    parts[0] = Expr::string(remainder);
+    Some(Expr::template(&parts))
+}

@@ -1,0 +1,11 @@
+//! What can be known of an expression without running Terraform. Always reads the configuration as it was loaded.
+
+mod origin;
+mod select;
+mod trace;
+mod values;
+
+pub use origin::{At, Binding, Nullness, Object, Origin, Owner, Part};
+pub use select::Selector;
+pub use trace::World;
+pub use values::{Decision, Values};

@@ -1,0 +1,152 @@
+//! Takes one resource, data source or provider block through its rules.
+
+use semver::Version;
+
+use super::catalog::{Urgency, is_repeatable, paths, urgency};
+use super::draft::{Draft, Note, Setting, address_of, subject_of};
+use super::ignore::Ignores;
+use super::nested;
+use super::net::Net;
+use super::operations::Run;
+use super::references::rewrite_ignore_changes;
+use crate::finding::Kind;
+use crate::hcl::Item;
+use crate::rules::{Operation, Rule};
+
+/// More type changes in a row than this can only be a cycle in the rules.
+const MAX_GENERATIONS: usize = 8;
+
+/// `None` if no rule or change concerns the block's type.
+pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> Option<Draft<'a>> {
+    let block = setting.original;
+    if !setting.catalog.concerns(subject_of(block)?, block.label(0)) {
+        return None;
+    }
+    let mut draft = Draft::new(item.clone());
+    Journey { setting, ignores }.run(&mut draft, &setting.start.from, 0);
+    for added in &mut draft.added {
+        rewrite_ignore_changes(added);
+        draft.trail.added.push((added.address(), std::mem::take(&mut added.trail)));
+    }
+    rewrite_ignore_changes(&mut draft);
+    Some(draft)
+}
+
+struct Journey<'j, 's, 'a> {
+    setting: Setting<'s, 'a>,
+    ignores: &'j Ignores,
+}
+
+impl<'a> Journey<'_, '_, 'a> {
+    /// `generation` counts the rules that made this block; one that a rule made was never upgraded before.
+    fn run(&self, draft: &mut Draft<'a>, from: &Version, generation: usize) {
+        let setting = self.setting;
+        let (Some(subject), type_name) = (subject_of(draft.block()), draft.block().label(0).to_owned()) else { return };
+        let (rules, changes) =
+            (setting.catalog.rules(subject, &type_name), setting.catalog.changes(subject, &type_name));
+        let done = setting.start.done.as_ref().filter(|_| generation == 0);
+        let mut ignored = Vec::new();
+        for pack in &setting.catalog.hop.provider.packs {
+            for &rule in rules.iter().filter(|rule| rule.major == pack.major) {
+                let Some(urgency) = self.urgency(rule, from, generation) else { continue };
+                let was_due = done.is_some_and(|done| self::urgency(rule, from, done) == Some(urgency));
+                let is_repeat = was_due && !setting.start.pending.contains(&rule.id);
+                if self.ignores.covers(&rule.id) {
+                    ignored.push(rule);
+                } else if !self.is_selected(rule, urgency, generation) {
+                    draft.pending.extend(
+                        (!is_repeat && (!is_repeatable(rule, &rules) || has_default(rule))).then_some(rule.id.as_str()),
+                    );
+                } else if !is_repeat || is_repeatable(rule, &rules) {
+                    self.apply(Run::new(setting, draft, rule, urgency, is_repeat), generation);
+                    if draft.block().label(0) != type_name {
+                        return;
+                    }
+                }
+            }
+            if from.major < pack.major && pack.major <= setting.target().major {
+                let is_repeat = done.is_some_and(|done| done.major >= pack.major);
+                let net = Net { setting, pack, rules: &rules, ignored: &ignored, is_repeat };
+                changes
+                    .iter()
+                    .filter(|(of, _)| of.major == pack.major)
+                    .for_each(|(_, change)| net.check(draft, change));
+            }
+        }
+    }
+
+    fn urgency(&self, rule: &Rule, from: &Version, generation: usize) -> Option<Urgency> {
+        let setting = self.setting;
+        let Some(addresses) = setting.request.selection.prepare.as_ref().filter(|_| generation == 0) else {
+            return urgency(rule, from, setting.target());
+        };
+        let own = address_of(setting.original);
+        let is_named =
+            |address: &String| address.split('[').next().is_some_and(|a| a == own || a.ends_with(&format!(".{own}")));
+        let is_ready = matches!(rule.operation, Operation::Retype(_)) && rule.since <= *from;
+        urgency(rule, from, &setting.catalog.hop.to)
+            .filter(|_| is_ready && (addresses.is_empty() || addresses.iter().any(is_named)))
+            .map(|_| Urgency::Deprecation)
+    }
+
+    fn is_selected(&self, rule: &Rule, urgency: Urgency, generation: usize) -> bool {
+        let selection = &self.setting.request.selection;
+        let is_optional = urgency == Urgency::Deprecation && selection.prepare.is_none();
+        !(is_optional && (selection.required_only || self.setting.is_read_only))
+            && (generation > 0 || selection.only.as_ref().is_none_or(|only| only.is_match(&rule.id)))
+            && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(&rule.id))
+    }
+
+    /// A deprecation that cannot be completed is taken back whole.
+    fn apply(&self, mut run: Run<'_, '_, 'a>, generation: usize) {
+        let rule = run.rule;
+        let before = (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.clone());
+        let (old_type, had_added) = (run.draft.block().label(0).to_owned(), run.draft.added.len());
+        run.apply();
+        let draft = run.draft;
+        if generation < MAX_GENERATIONS {
+            match &rule.operation {
+                Operation::Retype(_) if draft.block().label(0) != old_type => {
+                    self.run(draft, &rule.since, generation + 1)
+                }
+                Operation::Extract(_) => {
+                    draft.added[had_added..].iter_mut().for_each(|added| self.run(added, &rule.since, generation + 1));
+                }
+                _ => {}
+            }
+        }
+
+        let Some(before) = before else { return };
+        let new_notes = draft
+            .notes
+            .iter()
+            .skip(before.notes.len())
+            .chain(draft.added[had_added..].iter().flat_map(|added| &added.notes));
+        let mut obstacles = new_notes.filter(|note| note.finding.kind == Kind::Manual);
+        if let Some(obstacle) = obstacles.next() {
+            let path = paths(rule).0;
+            let at =
+                if before.find(path).iter().any(|(_, id)| *id == obstacle.at) { obstacle.at } else { before.item.id };
+            let message =
+                format!("This is deprecated, but still works and stays as it is. {}", obstacle.finding.message);
+            *draft = before;
+            draft.notes.push(Note::of(rule, Kind::Review, at, path, message));
+            self.setting.names.forget_move(self.setting.original, &rule.operation);
+        }
+    }
+}
+
+fn has_default(rule: &Rule) -> bool {
+    matches!(&rule.operation, Operation::Convert(convert) if convert.default.is_some())
+}
+
+/// Spares the copy of a block that a rule will not touch.
+fn may_edit(rule: &Rule, draft: &Draft) -> bool {
+    let has = |name: &String| nested::named(draft.body(&[]), name).next().is_some();
+    match &rule.operation {
+        Operation::Flag(_) => false,
+        Operation::Extract(extract) => extract.names.iter().any(has),
+        Operation::Convert(convert) if !convert.with.is_empty() => true,
+        _ => paths(rule).0.first().is_none_or(has),
+    }
+}

@@ -1,0 +1,94 @@
+//! Findings on calls of modules that tfhop reads but may not edit, or cannot read at all.
+
+use std::collections::HashMap;
+
+use super::catalog::Catalog;
+use super::draft::Note;
+use super::module::ModuleWork;
+use crate::config::constraint::Constraint;
+use crate::config::{Call, ModuleId, Place, Project};
+use crate::finding::Kind;
+use crate::hcl::ItemId;
+
+const RULE: &str = "tfhop/module";
+const SHOWN: usize = 3;
+
+/// What stands in the way in a module that is only read.
+pub fn obstacles(project: &Project, work: &ModuleWork, catalogs: &[Catalog]) -> Vec<(Kind, String)> {
+    let module = &project.modules[work.id];
+    let mut found = Vec::new();
+    for hop in catalogs.iter().map(|catalog| catalog.hop) {
+        let declared =
+            module.providers.iter().filter(|p| p.is_any_of(&hop.provider.addresses)).flat_map(|p| &p.constraints);
+        let forbidding =
+            declared.filter(|declared| Constraint::parse(&declared.text).is_ok_and(|allowed| !allowed.allows(&hop.to)));
+        found.extend(
+            forbidding.map(|declared| (Kind::Manual, format!("it requires {} `{}`", hop.provider.name, declared.text))),
+        );
+    }
+    found.extend(
+        module
+            .files
+            .iter()
+            .filter(|file| file.document.is_err())
+            .map(|file| (Kind::Review, format!("{} does not parse", file.name))),
+    );
+    for draft in work.drafts.values() {
+        for note in draft.notes.iter().map(|note| &note.finding) {
+            let subject = note
+                .path
+                .as_ref()
+                .map_or_else(|| format!("`{}`", draft.address()), |path| format!("`{path}` of `{}`", draft.address()));
+            found.push(match note.kind {
+                Kind::Review if note.pinned => (Kind::Review, format!("{subject} gets a new default")),
+                Kind::Review if !draft.is_changed => (Kind::Review, format!("{subject} is affected")),
+                _ => (Kind::Manual, format!("{subject} must change")),
+            });
+        }
+    }
+    found
+}
+
+pub fn note(
+    project: &Project,
+    call: &Call,
+    at: ItemId,
+    obstacles: &HashMap<ModuleId, Vec<(Kind, String)>>,
+) -> Option<Note> {
+    let unread = |call: &Call| {
+        let hint = if call.source.starts_with('.') {
+            "its directory does not exist"
+        } else {
+            "run `terraform init` first to download it"
+        };
+        format!("module \"{}\" could not be read, so it was not checked ({hint})", call.name)
+    };
+    let Some(target) = call.target else {
+        return Some(Note::new(RULE, Kind::Review, at, format!("The {}.", unread(call))));
+    };
+    let advice = match project.modules[target].place {
+        Place::Local => return None,
+        Place::Remote => "Move to a release of it that supports the new version",
+        Place::Protected => "It is ignored, excluded or outside the repository, so upgrade it there",
+    };
+    let mut found: Vec<(Kind, String)> = Vec::new();
+    for (_, id) in project.tree(target) {
+        found.extend(obstacles.get(&id).into_iter().flatten().cloned());
+        found.extend(
+            project.modules[id]
+                .calls
+                .iter()
+                .filter(|call| call.target.is_none())
+                .map(|call| (Kind::Review, unread(call))),
+        );
+    }
+    let kind = found.iter().map(|(kind, _)| *kind).max()?;
+    let mut reasons: Vec<&str> = Vec::new();
+    for (_, reason) in found.iter().filter(|(of, _)| *of == kind) {
+        reasons.extend(Some(reason.as_str()).filter(|reason| !reasons.contains(reason)));
+    }
+    let more = if reasons.len() > SHOWN { format!("; and {} more", reasons.len() - SHOWN) } else { String::new() };
+    let effect = if kind == Kind::Manual { "blocks the upgrade" } else { "may behave differently after the upgrade" };
+    reasons.truncate(SHOWN);
+    Some(Note::new(RULE, kind, at, format!("This module {effect}: {}{more}. {advice}.", reasons.join("; "))))
+}

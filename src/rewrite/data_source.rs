@@ -1,0 +1,62 @@
+//! The data sources that a rule's `data()` asks for.
+
+use super::scope::Scope;
+use crate::hcl::{Block, Expr, Item};
+
+/// A reference to the data source, which is added to the scope unless the module has the same one.
+pub fn refer(scope: &mut Scope, type_name: &str, arguments: Option<&Expr>) -> Expr {
+    if let Some(error) = arguments.filter(|arguments| arguments.as_error().is_some()) {
+        return error.clone();
+    }
+    let entries = arguments.and_then(Expr::entries).unwrap_or_default();
+    let entries: Vec<(String, &Expr)> = entries
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .filter_map(|(key, value)| Some((key.as_string()?, value)))
+        .collect();
+    let mentions = |name: &str| entries.iter().any(|(_, value)| value.mentions(name));
+    if scope.setting.file.is_json || scope.iterators().into_iter().any(mentions) {
+        return Expr::error(&format!("It needs a `{type_name}` data source, which tfhop cannot add here."));
+    }
+
+    // A lookup for an instance that does not exist could fail, so it is repeated as its reader is.
+    let reader = scope.draft.block();
+    let is_repeated = !entries.is_empty();
+    let meta = ["provider", "count", "for_each"].into_iter().filter(|name| is_repeated || *name == "provider");
+    let mut items: Vec<Item> = meta.filter_map(|name| Some(Item::attribute(name, reader.body.value(name)?))).collect();
+    for (index, (name, value)) in entries.iter().enumerate() {
+        let item = Item::attribute(name, value);
+        items.push(if index == 0 && !items.is_empty() { item.spaced() } else { item });
+    }
+
+    let code = items.iter().map(|item| format!("{}={:?}", item.name(), item.value())).collect::<String>();
+    let setting = scope.setting;
+    let same_provider =
+        |block: &Block| block.body.value("provider").map(Expr::text) == reader.body.value("provider").map(Expr::text);
+    let is_plain =
+        |block: &&Block| block.body.items.iter().all(|item| item.name() == "provider") && same_provider(block);
+    let existing = setting.world.declarations(setting.module).of_type("data", type_name).into_iter().find(is_plain);
+    let name = match existing.filter(|_| entries.is_empty()) {
+        Some(block) => block.label(1).to_owned(),
+        None => {
+            let wanted = if entries.is_empty() { "current" } else { reader.label(1) };
+            let mut known = setting.names.data_sources.borrow_mut();
+            let name = known
+                .entry(format!("{type_name} {code}"))
+                .or_insert_with(|| setting.free_name("data", type_name, wanted, "lookup"));
+            scope.data_sources.push(Item::block("data", &[type_name, name], items).spaced());
+            name.clone()
+        }
+    };
+    let reference = Expr::name("data").attribute(type_name).attribute(&name);
+    if is_repeated { instance(&reference, reader) } else { reference }
+}
+
+/// The instance of `reference` that matches the current one of `block`.
+pub fn instance(reference: &Expr, block: &Block) -> Expr {
+    match (block.body.value("count"), block.body.value("for_each")) {
+        (Some(_), _) => reference.index(&Expr::path("count.index")),
+        (_, Some(_)) => reference.index(&Expr::path("each.key")),
+        _ => reference.clone(),
+    }
+}

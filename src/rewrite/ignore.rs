@@ -1,0 +1,30 @@
+//! `# tfhop:ignore RULE…` comments.
+
+use crate::hcl::Item;
+use crate::rules::type_matches;
+
+const MARKER: &str = "tfhop:ignore";
+
+/// The patterns above or inside one top-level block.
+#[derive(Default)]
+pub struct Ignores(Vec<String>);
+
+impl Ignores {
+    /// `source` is the block's text, which spares the search in nearly all blocks.
+    pub fn of(item: &Item, source: &str) -> Self {
+        if !source.contains(MARKER) {
+            return Self::default();
+        }
+        let patterns = |comment: &String| {
+            let rest = comment.split_once(MARKER)?.1.lines().next().unwrap_or_default().trim_end_matches("*/");
+            // Every id has a slash; any other word starts the author's reason.
+            let words = rest.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+            Some(words.take_while(|word| word.contains(['/', '*'])).map(str::to_owned).collect::<Vec<_>>())
+        };
+        Self(item.all_comments().iter().filter_map(patterns).flatten().collect())
+    }
+
+    pub fn covers(&self, rule: &str) -> bool {
+        self.0.iter().any(|pattern| type_matches(pattern, rule))
+    }
+}

@@ -1,0 +1,70 @@
+//! Writes the values that repair took from a plan.
+
+use super::contract::PathStep;
+use super::draft::{Draft, Note};
+use super::nested::{self, Place};
+use super::operations::append;
+use crate::finding::Kind;
+use crate::hcl::{Expr, Item};
+
+pub const RULE: &str = "tfhop/repair";
+
+/// Leaves alone what the user wrote, and a path that the code has no one place for.
+pub fn write(draft: &mut Draft, path: &[PathStep], value: &serde_json::Value, reason: &str) {
+    let Some((PathStep::Name(name), blocks)) = path.split_last() else { return };
+    let mut trial = draft.clone();
+    let Some(place) = enter(&mut trial, blocks) else { return };
+    let (value, body) = (Expr::from_value(value), trial.body_mut(&place));
+    let id = match body.items.iter_mut().find(|item| nested::name(item) == name) {
+        Some(written) if written.id.offset().is_some() || written.value().is_none() => return,
+        Some(pinned) => {
+            pinned.set_value(&value);
+            pinned.id
+        }
+        None => {
+            let item = Item::attribute(name, &value);
+            let id = item.id;
+            append(body, item);
+            id
+        }
+    };
+
+    let names = path.iter().filter_map(|step| if let PathStep::Name(name) = step { Some(name.as_str()) } else { None });
+    let dotted = names.collect::<Vec<_>>().join(".");
+    let mut note = Note::new(RULE, Kind::Review, id, reason);
+    // A rule's plea to fill this in, or its own pin, is answered now.
+    let is_answered =
+        |old: &mut Note| old.finding.path.as_ref() == Some(&dotted) && (old.at == id || old.at == draft.holder(&place));
+    for old in trial.notes.extract_if(.., is_answered) {
+        (note.finding.guide, note.finding.security) = (old.finding.guide, old.finding.security);
+    }
+    (note.finding.path, note.finding.pinned) = (Some(dotted), true);
+    trial.notes.push(note);
+    *draft = trial;
+}
+
+fn enter(draft: &mut Draft, mut steps: &[PathStep]) -> Option<Place> {
+    let mut place = Place::new();
+    while let [PathStep::Name(name), rest @ ..] = steps {
+        let (index, rest) = if let [PathStep::Index(index), rest @ ..] = rest { (*index, rest) } else { (0, rest) };
+        let blocks: Vec<&Item> = nested::named(draft.body(&place), name).collect();
+        let is_countable = |item: &&Item| {
+            item.as_block().is_some()
+                && nested::dynamic(item).is_none_or(|each| blocks.len() == 1 && each.single().is_some())
+        };
+        let id = match blocks.get(index) {
+            _ if !blocks.iter().all(is_countable) => return None,
+            Some(block) => block.id,
+            None if index == 0 => {
+                let block = Item::block(name, &[], Vec::new());
+                let id = block.id;
+                append(draft.body_mut(&place), block);
+                id
+            }
+            None => return None,
+        };
+        place.push(id);
+        steps = rest;
+    }
+    steps.is_empty().then_some(place)
+}

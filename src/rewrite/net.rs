@@ -1,0 +1,167 @@
+//! The safety net: every use of a listed schema change that the rules left becomes a finding.
+
+use super::catalog::paths;
+use super::draft::{Draft, Note, Setting};
+use super::nested;
+use crate::finding::Kind;
+use crate::hcl::ItemId;
+use crate::rules::{Change, ChangeKind, Collection, Operation, Pack, Rule, SetValue, Subject, type_matches};
+
+pub const UNHANDLED: &str = "tfhop/unhandled-change";
+
+pub struct Net<'n, 's, 'a> {
+    pub setting: Setting<'s, 'a>,
+    pub pack: &'a Pack,
+    /// All rules of the block's type, and those that a comment switched off.
+    pub rules: &'n [&'a Rule],
+    pub ignored: &'n [&'a Rule],
+    /// The module has taken this hop before.
+    pub is_repeat: bool,
+}
+
+impl<'a> Net<'_, '_, 'a> {
+    pub fn check(&self, draft: &mut Draft<'a>, change: &'a Change) {
+        let path = &change.path[..];
+        let covers = |rule: &&&Rule| match (paths(rule), &rule.operation) {
+            (_, Operation::Retype(_)) | (([], _), Operation::Flag(_)) => path.is_empty(),
+            (_, Operation::Extract(extract)) => path.first().is_some_and(|name| extract.names.contains(name)),
+            ((from, to), _) => (!from.is_empty() && path.starts_with(from)) || (!to.is_empty() && to == path),
+        };
+        let is_later = |rule: &&Rule| {
+            rule.major == self.pack.major
+                && rule.removed.as_ref().is_some_and(|at| at.major == rule.major && at > self.setting.target())
+        };
+        let is_harmless = self.pack.harmless.iter().any(|harmless| {
+            harmless.subject == change.subject
+                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
+                && path.starts_with(&harmless.path)
+        });
+        if is_harmless
+            || self.ignored.iter().any(|rule| covers(&rule))
+            || self.rules.iter().filter(covers).any(is_later)
+        {
+            return;
+        }
+        let mut own_rules =
+            self.rules.iter().filter(covers).filter(|rule| rule.major <= self.pack.major && !rule.draft);
+        let (version, dotted) =
+            (format!("{} {}", self.setting.catalog.hop.provider.name, self.pack.major), path.join("."));
+        match &change.kind {
+            ChangeKind::Removed if path.is_empty() => {
+                let what = format!(
+                    "`{}` does not exist in {version}. Replace it, and take it out of the state first.",
+                    change.type_name
+                );
+                self.report(draft, draft.item.id, path, Kind::Manual, what);
+            }
+            // A later pack may have given the name back.
+            _ if self.is_repeat
+                && self.rules.iter().any(|rule| rule.major > self.pack.major && paths(rule).1.starts_with(path)) => {}
+            ChangeKind::Removed => {
+                self.where_set(
+                    draft,
+                    path,
+                    Kind::Manual,
+                    &format!(
+                        "`{dotted}` does not exist in {version}. Look up its successor in the provider's upgrade guide."
+                    ),
+                );
+                draft.trail.unhandled(self.pack.major, path, Kind::Manual);
+            }
+            ChangeKind::ReadOnly => {
+                for (place, id) in draft.find(path) {
+                    if !draft.get(&place, id).and_then(|item| item.value()).is_some_and(|value| value.is_null()) {
+                        self.report(
+                            draft,
+                            id,
+                            path,
+                            Kind::Manual,
+                            format!("`{dotted}` can no longer be set in {version}. Delete it."),
+                        );
+                    }
+                }
+            }
+            _ if self.is_repeat => {}
+            ChangeKind::Required if own_rules.any(|rule| asks_a_person(rule)) => {}
+            ChangeKind::Required => {
+                // A provider's settings can come from the environment.
+                let kind = if change.subject == Subject::Provider { Kind::Review } else { Kind::Manual };
+                self.where_unset(
+                    draft,
+                    path,
+                    kind,
+                    &format!("`{dotted}` is required in {version}. Set it to the value that is in use."),
+                );
+            }
+            ChangeKind::Type { new, .. } if change.is_list_set_swap() => {
+                let reads_itself = |rule: &&Rule| matches!(&rule.operation, Operation::Convert(c) if c.from == path && (c.becomes.is_some() || c.read.is_some()));
+                if !own_rules.any(reads_itself) {
+                    draft.trail.became(
+                        self.pack.major,
+                        path,
+                        if new.starts_with("set") { Collection::Set } else { Collection::List },
+                    );
+                }
+            }
+            _ if own_rules.next().is_some() => {}
+            ChangeKind::Type { old, new } => self.retyped(draft, path, old, new, &version),
+            ChangeKind::Default { old, new } => {
+                let what = format!(
+                    "The default of `{dotted}` changes from {old} to {new} in {version}. Set it to keep the old one."
+                );
+                self.where_unset(draft, path, Kind::Review, &what);
+            }
+        }
+    }
+
+    fn retyped(&self, draft: &mut Draft<'a>, path: &'a [String], old: &str, new: &str, version: &str) {
+        let what =
+            format!("`{}` changes from {old} to {new} in {version}. Rewrite it in the new form.", path.join("."));
+        let (was_block, is_block) = (old.contains("block"), new.contains("block"));
+        for (place, id) in draft.find(path) {
+            let written_as_block = draft.get(&place, id).is_some_and(|item| item.as_block().is_some());
+            match (written_as_block == is_block, is_block) {
+                (false, _) if was_block != is_block => self.report(draft, id, path, Kind::Manual, what.clone()),
+                (_, false) => self.report(draft, id, path, Kind::Review, what.clone()),
+                _ => {}
+            }
+        }
+        if old.replace("object", "block") != new.replace("object", "block") {
+            draft.trail.unhandled(self.pack.major, path, Kind::Review);
+        }
+    }
+
+    fn where_set(&self, draft: &mut Draft, path: &[String], kind: Kind, what: &str) {
+        draft.find(path).into_iter().for_each(|(_, id)| self.report(draft, id, path, kind, what.to_owned()));
+    }
+
+    fn where_unset(&self, draft: &mut Draft, path: &[String], kind: Kind, what: &str) {
+        let Some((name, parents)) = path.split_last() else { return };
+        for place in nested::places(draft.body(&[]), parents) {
+            let is_inherited = self.setting.file.is_override && place.is_empty();
+            if !is_inherited && nested::named(draft.body(&place), name).next().is_none() {
+                self.report(draft, draft.holder(&place), path, kind, what.to_owned());
+            }
+        }
+    }
+
+    /// A rule's finding on the same thing has better advice, so it is raised in place of adding another.
+    fn report(&self, draft: &mut Draft, at: ItemId, path: &[String], kind: Kind, what: String) {
+        let dotted = Some(path.join(".")).filter(|path| !path.is_empty());
+        let is_same = |note: &&mut Note| {
+            note.at == at && note.finding.path == dotted && note.finding.kind != Kind::Rewritten && !note.finding.pinned
+        };
+        match draft.notes.iter_mut().rev().find(is_same) {
+            Some(note) => note.finding.kind = note.finding.kind.max(kind),
+            None => {
+                let mut note = Note::new(UNHANDLED, kind, at, what);
+                (note.finding.path, note.finding.guide) = (dotted, self.pack.guide.clone());
+                draft.notes.push(note);
+            }
+        }
+    }
+}
+
+fn asks_a_person(rule: &Rule) -> bool {
+    matches!(&rule.operation, Operation::Set(set) if matches!(set.value, SetValue::Unknown))
+}

@@ -1,0 +1,181 @@
+//! `move` and `convert`.
+
+use super::nulls::{handles_null, or_else, unless_null};
+use super::placing::shared_depth;
+use super::{Run, cannot_convert, spellings};
+use crate::finding::Kind;
+use crate::hcl::{Expr, Item, ItemId};
+use crate::rewrite::analysis::Decision;
+use crate::rewrite::draft::Note;
+use crate::rewrite::nested::{self, Place};
+use crate::rewrite::scope::Scope;
+use crate::rules::{Both, Conversion, Convert};
+
+pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert) {
+    let sources = sources(run, convert);
+    let had = run.draft.notes.len();
+    let unset = unset_places(run, convert, &sources);
+    let depth = shared_depth(&convert.from, &convert.to);
+    for (place, id) in &sources {
+        let is_attribute = run.draft.get(place, *id).is_some_and(|item| item.value().is_some());
+        let has_rival = || sources.iter().any(|(other, _)| other != place && other[..depth] == place[..depth]);
+        if !run.holds(place, Some(*id)) {
+            continue;
+        }
+        if is_attribute && depth < place.len() && !matches!(convert.both, Both::Combine(_)) && has_rival() {
+            let why = format!(
+                "`{}` is set in several blocks, but `{}` takes one value.",
+                convert.from.join("."),
+                convert.to.join(".")
+            );
+            run.draft.failed(run.rule, *id, &convert.from, &why);
+            continue;
+        }
+        one(run, convert, place, *id);
+    }
+    for place in unset {
+        pin_default(run, convert, &place);
+    }
+    let fired = run.draft.notes[had..].iter().any(|note| note.finding.kind != Kind::Manual && !note.finding.pinned);
+    if !convert.keep && run.concerns_reads(fired) {
+        run.draft.trail.converted(run.rule, convert, run.urgency);
+    }
+}
+
+/// The source, or failing that the first of the siblings that it is combined with.
+fn sources(run: &Run, convert: &Convert) -> Vec<(Place, ItemId)> {
+    let mut found = run.draft.find(&convert.from);
+    for sibling in &convert.with {
+        let path = [&convert.from[..convert.from.len() - 1], std::slice::from_ref(sibling)].concat();
+        for (place, id) in run.draft.find(&path) {
+            if !found.iter().any(|(other, _)| *other == place) {
+                found.push((place, id));
+            }
+        }
+    }
+    found
+}
+
+fn unset_places(run: &Run, convert: &Convert, sources: &[(Place, ItemId)]) -> Vec<Place> {
+    if convert.default.is_none() {
+        return Vec::new();
+    }
+    let places = nested::places(run.draft.body(&[]), &convert.from[..convert.from.len() - 1]).into_iter();
+    places.filter(|place| run.may_pin(place) && !sources.iter().any(|(other, _)| other == place)).collect()
+}
+
+fn template<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert) -> Option<&'a Expr> {
+    let Conversion::Value(value) = &convert.value else { return None };
+    Some(run.chosen(value, &convert.alternatives, &convert.to))
+}
+
+fn converted(scope: &mut Scope, convert: &Convert, template: Option<&Expr>, old: &Expr) -> Expr {
+    let mut fill = |scope: &mut Scope, old: &Expr| {
+        scope.bind("old", old.clone());
+        template.map_or_else(|| old.clone(), |template| scope.evaluate(template))
+    };
+    match template {
+        Some(template) if convert.with.is_empty() && !handles_null(template) => unless_null(scope, old, &mut fill),
+        Some(_) => fill(scope, old.bare()),
+        None => spellings::respell(scope, &convert.value, old).unwrap_or_else(|| old.clone()),
+    }
+}
+
+fn one<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId], id: ItemId) {
+    let (rule, from, to) = (run.rule, &convert.from[..], &convert.to[..]);
+    let template = template(run, convert);
+    let Some(item) = run.draft.get(place, id) else { return };
+    let source = Some(item).filter(|item| nested::name(item) == from[from.len() - 1]);
+    let mut scope = run.scope(place).about(source);
+    let mut is_pinned = false;
+    let value = match source.map(|item| (item.value(), nested::dynamic(item))) {
+        Some((None, each)) => template.map(|template| {
+            let value = scope.evaluate(template);
+            each.map_or(value.clone(), |each| each.lift(&value, &Expr::null()))
+        }),
+        other => {
+            let mut old = other.and_then(|(value, _)| value.cloned()).unwrap_or_else(Expr::null);
+            if let Some(default) = convert.default.as_ref().filter(|_| !run.setting.request.selection.adopt_defaults) {
+                let default = scope.evaluate(default);
+                let filled = or_else(&scope, &old, &default, true);
+                is_pinned = !filled.same_as(&old);
+                old = if is_pinned { filled } else { old };
+            }
+            Some(converted(&mut scope, convert, template, &old))
+        }
+    };
+    let doubt = source.and_then(Item::value).and_then(|old| spellings::doubt(&scope, &convert.value, old));
+    let is_same = value.as_ref().is_none_or(|new| item.value().is_some_and(|old| old.same_as(new)));
+    let (was_block, data_sources) = (item.as_block().is_some(), scope.data_sources);
+
+    if let Some(doubt) = doubt {
+        run.draft.notes.push(Note::of(rule, Kind::Review, id, to, format!("`{}` {doubt}", to.join("."))));
+    }
+    if let Some(reason) = value.as_ref().and_then(Expr::as_error) {
+        return run.draft.failed(rule, id, from, &cannot_convert(from, reason));
+    }
+    let is_dropped = value.as_ref().is_some_and(Expr::is_null) && (!is_same || convert.keep || from.len() != to.len());
+    if (is_same && from == to && convert.with.is_empty()) || (is_dropped && convert.keep) {
+        return;
+    }
+    run.adopt(data_sources);
+    let name = &to[to.len() - 1];
+    if !convert.keep {
+        run.consume(place, &convert.with, id);
+    }
+    let holder = match (&value, run.draft.get_mut(place, id)) {
+        (Some(value), _) if convert.keep => {
+            run.relocate((place, id), (from, to), Some(Item::attribute(name, value)), &convert.both)
+        }
+        (_, Some(item)) if is_dropped => {
+            item.discard();
+            id
+        }
+        (_, Some(item)) => {
+            match &value {
+                Some(value) if was_block => item.replace(Item::attribute(name, value)),
+                Some(value) if !is_same => item.set_value(value),
+                _ => {}
+            }
+            run.relocate((place, id), (from, to), None, &convert.both)
+        }
+        _ => id,
+    };
+    let (old_name, new_name) = (from.join("."), to.join("."));
+    let what = match (is_dropped, from == to, is_same) {
+        (true, ..) => format!("`{old_name}` is left out, which has the same effect."),
+        (_, true, _) => format!("The value of `{old_name}` is converted."),
+        (_, _, true) => format!("`{old_name}` is now `{new_name}`."),
+        _ => format!("`{old_name}` is now `{new_name}`, with its value converted."),
+    };
+    match is_pinned {
+        true => run.draft.pinned(rule, holder, to, &format!("{what} Where it is null, it keeps the old default.")),
+        false => run.draft.edited(rule, holder, to, &what),
+    }
+}
+
+fn pin_default<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]) {
+    let (from, to) = (&convert.from, &convert.to);
+    let template = template(run, convert);
+    let mut scope = run.scope(place).about(None);
+    let guard = scope.guard();
+    let (Some(default), Some(condition)) = (&convert.default, guard.as_condition()) else { return };
+    let default = scope.evaluate(default);
+    let value = condition.choose(&converted(&mut scope, convert, template, &default), &Expr::null());
+    let depth = shared_depth(from, to);
+    let existing = nested::places(run.draft.body(&place[..depth]), &to[depth..to.len() - 1]);
+    let is_set = |inner: &Place| {
+        let there = run.draft.body(&[&place[..depth], inner].concat()).value(&to[to.len() - 1]);
+        there.is_some_and(|value| !run.setting.may_be_null(value, &scope.at, false))
+    };
+    if value.is_null()
+        || value.as_error().is_some()
+        || guard.decision == Decision::Certain(false)
+        || existing.iter().any(is_set)
+    {
+        return;
+    }
+    let item = Item::attribute(&to[to.len() - 1], &value);
+    let id = run.relocate((place, item.id), (from, to), Some(item), &Both::PreferNew);
+    run.draft.pinned(run.rule, id, to, &super::set::describe_pin(to, &value));
+}

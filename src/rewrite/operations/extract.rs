@@ -1,0 +1,237 @@
+//! `extract`.
+
+use super::Run;
+use super::retype::{over_state, wanted};
+use crate::hcl::{Block, Expr, Item, instantiate, substitute};
+use crate::rewrite::analysis::{At, Origin};
+use crate::rewrite::catalog::Urgency;
+use crate::rewrite::contract::{Keys, WantedAction};
+use crate::rewrite::draft::{Draft, Step, address_of};
+use crate::rewrite::{data_source, nested};
+use crate::rules::Extract;
+
+pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
+    let (rule, setting) = (run.rule, run.setting);
+    let is_extracted = |item: &Item| extract.names.iter().any(|name| name == nested::name(item));
+    let Some(first) = run.draft.body(&[]).items.iter().find(|item| is_extracted(item)) else { return };
+    let (first_id, path) = (first.id, [nested::name(first).to_owned()]);
+    let what = format!("`{}` is now a resource of its own, `{}`", path[0], extract.to);
+    if !run.holds(&[], Some(first_id)) || run.refuses_structure(first_id, &path, &what) {
+        return;
+    }
+    if let Some(obstacle) = obstacle(run, extract) {
+        run.draft.failed(rule, first_id, &path, &format!("{what}, but {obstacle}."));
+        return;
+    }
+
+    let mut items: Vec<Item> =
+        run.draft.body_mut(&[]).items.iter_mut().filter(|item| is_extracted(item)).map(Item::take).collect();
+    let presence = presence(run, &mut items);
+    if presence.as_bool() == Some(false) {
+        items.iter_mut().for_each(Item::discard);
+        run.draft.body_mut(&[]).items.extend(items);
+        run.draft.edited(rule, first_id, &path, &format!("`{}` set nothing, and is removed.", path[0]));
+        return;
+    }
+
+    let parent = run.draft.block();
+    let repetition = Repetition::narrowed(parent, &presence);
+    let instance = repetition.rekey(&data_source::instance(&Expr::path(&address_of(setting.original)), parent));
+    let comments = items[0].take_comments_above();
+    items
+        .iter_mut()
+        .for_each(|item| item.map_values(&mut |value| Some(repetition.rekey(value)).filter(|new| !new.is(value))));
+    let mut body: Vec<Item> =
+        parent.body.value("provider").map(|provider| Item::attribute("provider", provider)).into_iter().collect();
+    body.extend(repetition.argument.as_ref().map(|(name, value)| Item::attribute(name, value)));
+    for (index, (argument, attribute)) in extract.link.iter().enumerate() {
+        let link = Item::attribute(argument, &instance.tagged_attribute(attribute, rule.major));
+        body.push(if index == 0 && !body.is_empty() { link.spaced() } else { link });
+    }
+    body.extend(items);
+    let name = setting.free_name("resource", &extract.to, parent.label(1), &path[0]);
+    let mut block = Item::block("resource", &[&extract.to, &name], body).spaced();
+    block.add_comments(&comments);
+
+    let mut draft = Draft::new(block);
+    let mut inner = Run::new(setting, &mut draft, rule, Urgency::Required, false);
+    inner.nested(&extract.then);
+    inner.expect();
+    carry_over(run, extract, &mut draft, &repetition);
+    let (id, address) = (draft.item.id, draft.address());
+    draft.edited(rule, id, &[], &format!("`{}` of `{}` is now this resource.", path[0], run.draft.address()));
+
+    let is_conditional = presence.as_bool().is_none();
+    let exists = match &extract.exists {
+        Some(template) => over_state(setting, &draft, template).to_string(),
+        None => extract
+            .names
+            .iter()
+            .map(|name| format!("try(length({name}) > 0, {name} != null)"))
+            .collect::<Vec<_>>()
+            .join(" || "),
+    };
+    let action = WantedAction::Extract { keys: repetition.keys, exists, conditional: is_conditional };
+    let config_id = instantiate(&over_config(&draft, &extract.import_id, &instance), &mut |node: &Expr| {
+        matches!(node.function_name(), Some("source" | "target")).then(|| over_state(setting, &draft, node))
+    });
+    draft.step = Some(Step {
+        wanted: wanted(setting, &rule.id, address, action, &over_state(setting, &draft, &extract.import_id)),
+        config_id: Some(config_id).filter(|id| id.as_error().is_none() && !id.is_null()),
+    });
+    run.draft.trail.extracted(rule, extract, run.draft.added.len(), repetition.keys, is_conditional, run.urgency);
+    run.draft.added.push(draft);
+}
+
+/// The import id in terms of the parent's attributes and the new block's arguments.
+fn over_config(draft: &Draft, template: &Expr, parent: &Expr) -> Expr {
+    let replace = &mut |node: &Expr| match node.dotted()?.as_slice() {
+        ["new", name] => Some(draft.body(&[]).value(name).map_or_else(Expr::null, |value| value.bare().clone())),
+        [name] => Some(parent.attribute(name)),
+        _ => None,
+    };
+    substitute(template, replace).unwrap_or_else(|| template.clone())
+}
+
+fn obstacle(run: &Run, extract: &Extract) -> Option<String> {
+    let setting = run.setting;
+    let (declared, original) = (setting.world.declarations(setting.module), setting.original);
+    let sets_it = |block: &Block| {
+        extract
+            .names
+            .iter()
+            .map(String::as_str)
+            .chain(["count", "for_each"])
+            .any(|name| nested::named(&block.body, name).next().is_some())
+    };
+    if declared.all("resource", original.label(0), original.label(1))[1..].iter().any(|(_, block)| sets_it(block)) {
+        return Some("an override file sets it too; merge the two first".to_owned());
+    }
+    let (link, _) = extract.link.first()?;
+    let parent_of = |block: &Block| {
+        let origins =
+            block.body.value(link).map(|value| setting.world.origins(value, &At::block(setting.module, block)));
+        let owner = |origin| if let Origin::Object(object) = origin { Some(object.owner.key()) } else { None };
+        origins
+            .unwrap_or_default()
+            .into_iter()
+            .filter_map(owner)
+            .map(|key| (key, address_of(block)))
+            .collect::<Vec<_>>()
+    };
+    let mut managed = setting.names.managed.borrow_mut();
+    let rivals = managed.entry(extract.to.clone()).or_insert_with(|| {
+        declared.of_type("resource", &extract.to).iter().flat_map(|block| parent_of(block)).collect()
+    });
+    let rival = rivals.get(&(std::ptr::from_ref(original) as usize))?;
+    Some(format!("`{rival}` manages that already; move the settings that you want there, and delete them here"))
+}
+
+/// Where the items set anything. A lone dynamic block that stands for one optional block is unwrapped, since the new
+/// resource then exists just where that block did.
+fn presence(run: &Run, items: &mut [Item]) -> Expr {
+    if let [only] = items
+        && let Some(single) = nested::dynamic(only).and_then(|each| each.single())
+    {
+        nested::settle(only, &single.key, &single.value);
+        return single.condition;
+    }
+    let scope = run.scope(&[]);
+    let of = |item: &Item| match (item.value(), nested::dynamic(item)) {
+        (Some(value), _) => scope.is_set(value),
+        (None, each) => each.map_or_else(|| Expr::bool(true), |each| each.presence()),
+    };
+    items.iter().fold(Expr::bool(false), |any, item| any.or(&of(item)))
+}
+
+struct Repetition {
+    argument: Option<(&'static str, Expr)>,
+    keys: Keys,
+}
+
+impl Repetition {
+    /// The parent's `count` or `for_each`, less the instances where `presence` fails.
+    fn narrowed(parent: &Block, presence: &Expr) -> Self {
+        let (count, for_each) = (parent.body.value("count"), parent.body.value("for_each"));
+        let same = |name, value: Expr| Self { argument: Some((name, value)), keys: Keys::Same };
+        let (zero, one) = (Expr::number(0), Expr::number(1));
+        match (count.map(Expr::bare), for_each.map(Expr::bare)) {
+            (None, None) if presence.as_bool().is_some() => Self { argument: None, keys: Keys::Same },
+            (None, None) => Self { argument: Some(("count", presence.choose(&one, &zero))), keys: Keys::Zero },
+            (Some(count), _) if presence.as_bool().is_some() => same("count", count.clone()),
+            (Some(count), _) if !presence.mentions("count") => same(
+                "count",
+                match count.branches() {
+                    Some((enabled, many, none)) if none.same_as(&zero) => {
+                        enabled.and_then(presence).choose(many, &zero)
+                    }
+                    _ => presence.choose(count, &zero),
+                },
+            ),
+            (Some(count), _) => {
+                let name = nested::unused_name("index", &[presence]);
+                let index = Expr::name(&name);
+                let condition = with_index(presence, &index);
+                let indexes = Expr::for_each(
+                    (None, &name),
+                    &Expr::call("range", [count.clone()]),
+                    Some(&index),
+                    &index,
+                    Some(&condition),
+                );
+                Self { argument: Some(("for_each", indexes)), keys: Keys::IndexAsString }
+            }
+            (None, Some(for_each)) if presence.as_bool().is_some() => same("for_each", for_each.clone()),
+            (None, Some(for_each)) => {
+                let (key, value) = (nested::unused_name("key", &[presence]), nested::unused_name("value", &[presence]));
+                let (k, v) = (Expr::name(&key), Expr::name(&value));
+                let condition = nested::bind(presence, "each", &k, &v).unwrap_or_else(|| presence.clone());
+                same("for_each", Expr::for_each((Some(&key), &value), for_each, Some(&k), &v, Some(&condition)))
+            }
+        }
+    }
+
+    /// A value of the parent's, as the new block must spell it.
+    fn rekey(&self, value: &Expr) -> Expr {
+        if self.keys == Keys::IndexAsString { with_index(value, &Expr::path("each.value")) } else { value.clone() }
+    }
+}
+
+pub fn with_index(value: &Expr, index: &Expr) -> Expr {
+    let is_index = |node: &Expr| node.dotted().is_some_and(|names| names == ["count", "index"]);
+    substitute(value, &mut |node| is_index(node).then(|| index.clone())).unwrap_or_else(|| value.clone())
+}
+
+/// `depends_on`, and what of `lifecycle` concerns the extracted settings.
+fn carry_over(run: &mut Run, extract: &Extract, draft: &mut Draft, repetition: &Repetition) {
+    let parent = run.draft.block();
+    let siblings =
+        run.draft.added.iter().filter(|sibling| extract.after.iter().any(|wanted| wanted == sibling.block().label(0)));
+    let mut dependencies: Vec<Expr> =
+        parent.body.value("depends_on").into_iter().flat_map(Expr::children).cloned().collect();
+    dependencies.extend(siblings.map(|sibling| Expr::path(&sibling.address())));
+    if !dependencies.is_empty() {
+        draft.body_mut(&[]).items.push(Item::attribute("depends_on", &Expr::array(dependencies)).spaced());
+    }
+
+    let Some(lifecycle) = parent.body.blocks("lifecycle").next() else { return };
+    let is_ours = |entry: &&Expr| {
+        let name = entry.as_string().unwrap_or_else(|| entry.chain().0.to_string());
+        extract.names.contains(&name)
+    };
+    let mut items = Vec::new();
+    for (name, value) in lifecycle.body.items.iter().filter_map(|item| Some((item.name(), item.value()?))) {
+        let ours: Vec<Expr> = value.children().filter(is_ours).cloned().collect();
+        match name {
+            "ignore_changes" if !ours.is_empty() => items.push(Item::attribute(name, &Expr::array(ours))),
+            "ignore_changes" if value.text() != "all" => {}
+            "ignore_changes" | "prevent_destroy" | "create_before_destroy" => {
+                items.push(Item::attribute(name, &repetition.rekey(value)))
+            }
+            _ => {}
+        }
+    }
+    if !items.is_empty() {
+        draft.body_mut(&[]).items.push(Item::block("lifecycle", &[], items));
+    }
+}

@@ -1,0 +1,74 @@
+//! `flag`, and the findings of rules that are still drafts.
+
+use super::Run;
+use crate::finding::Kind;
+use crate::hcl::ItemId;
+use crate::rewrite::analysis::Decision;
+use crate::rewrite::catalog::{Urgency, paths};
+use crate::rewrite::draft::{Note, sentences};
+use crate::rewrite::nested;
+use crate::rules::{Operation, Rule};
+
+pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, path: &'a [String]) {
+    if path.is_empty() && !run.setting.file.is_override {
+        report(run, &[], None, path);
+    }
+    for (place, id) in run.draft.find(path) {
+        report(run, &place, Some(id), path);
+    }
+    if !path.is_empty() && run.rule.when.is_none() {
+        run.draft.trail.flagged(run.rule, path, kind(run.rule, run.urgency));
+    }
+}
+
+fn kind(rule: &Rule, urgency: Urgency) -> Kind {
+    if rule.manual.is_some() && urgency == Urgency::Required { Kind::Manual } else { Kind::Review }
+}
+
+pub fn report(run: &mut Run, place: &[ItemId], source: Option<ItemId>, path: &[String]) {
+    let rule = run.rule;
+    let item = source.and_then(|id| run.draft.get(place, id));
+    let (kind, doubt) = match run.scope(place).about(item).guard().decision {
+        Decision::Certain(false) | Decision::Assumed(false) => return,
+        Decision::Certain(true) | Decision::Assumed(true) => (kind(rule, run.urgency), None),
+        Decision::Open => (Kind::Review, Some("Whether this applies depends on values that tfhop cannot see.")),
+    };
+    let advice = rule.manual.as_deref().or(rule.review.as_deref()).unwrap_or_default();
+    let subject = path.last().filter(|name| !advice.contains(name.as_str())).map(|_| format!("`{}`:", path.join(".")));
+    let message = sentences([subject.as_deref(), Some(advice), rule.note.as_deref(), doubt]);
+    let mut note = Note::of(rule, kind, source.unwrap_or(run.draft.holder(place)), path, message);
+    note.finding.security = rule.security;
+    run.draft.notes.push(note);
+}
+
+/// A draft says what it would do, wherever it would do it.
+pub fn unconfirmed(run: &mut Run) {
+    let rule = run.rule;
+    let (from, to) = paths(rule);
+    let (sites, proposal): (Vec<ItemId>, String) = match &rule.operation {
+        Operation::Retype(retype) => (vec![run.draft.item.id], format!("this type may have become `{}`", retype.to)),
+        Operation::Set(_) => {
+            let places = nested::places(run.draft.body(&[]), &to[..to.len() - 1]).into_iter();
+            let unset = places.filter(|place| {
+                run.may_add(place) && nested::named(run.draft.body(place), &to[to.len() - 1]).next().is_none()
+            });
+            (unset.map(|place| run.draft.holder(&place)).collect(), format!("`{}` may have to be set", to.join(".")))
+        }
+        _ if from.is_empty() => (vec![run.draft.item.id], "this type changed".to_owned()),
+        _ => {
+            let change = if to.is_empty() || to == from {
+                "changed".to_owned()
+            } else {
+                format!("may have become `{}`", to.join("."))
+            };
+            run.draft.trail.flagged(rule, from, Kind::Review);
+            (run.draft.find(from).into_iter().map(|(_, id)| id).collect(), format!("`{}` {change}", from.join(".")))
+        }
+    };
+    let what = format!("An unconfirmed draft rule says that {proposal}; nothing was edited.");
+    let advice = rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref());
+    let path = if from.is_empty() { to } else { from };
+    run.draft.notes.extend(
+        sites.into_iter().map(|at| Note::of(rule, Kind::Review, at, path, sentences([Some(what.as_str()), advice]))),
+    );
+}

@@ -1,0 +1,220 @@
+//! One file for each operation of the rule format.
+
+mod convert;
+mod extract;
+mod flag;
+mod nulls;
+mod placing;
+mod relink;
+mod remove;
+mod reshape;
+mod retype;
+mod set;
+mod spellings;
+
+pub use extract::with_index;
+pub use placing::append;
+pub use relink::retarget;
+pub use reshape::as_objects;
+
+use super::analysis::Decision;
+use super::catalog::{Urgency, paths};
+use super::contract::{Choice, Expected, Learned};
+use super::draft::{Draft, Note, Setting, sentences};
+use super::scope::Scope;
+use crate::finding::Kind;
+use crate::hcl::{Expr, Item, ItemId};
+use crate::rules::{Operation, Rule};
+
+/// One rule at work on one block.
+pub struct Run<'r, 's, 'a> {
+    pub setting: Setting<'s, 'a>,
+    pub draft: &'r mut Draft<'a>,
+    pub rule: &'a Rule,
+    pub urgency: Urgency,
+    /// The module has had this rule before, so nothing is pinned.
+    is_repeat: bool,
+    /// Inside a `retype` or `extract`, where no safety net follows.
+    is_nested: bool,
+}
+
+impl<'r, 's, 'a> Run<'r, 's, 'a> {
+    pub fn new(
+        setting: Setting<'s, 'a>,
+        draft: &'r mut Draft<'a>,
+        rule: &'a Rule,
+        urgency: Urgency,
+        is_repeat: bool,
+    ) -> Self {
+        Self { setting, draft, rule, urgency, is_repeat, is_nested: false }
+    }
+
+    pub fn apply(&mut self) {
+        let rule = self.rule;
+        let (had, had_entries) = (self.draft.notes.len(), self.draft.trail.entries.len());
+        let settled = self.settled_reads();
+        match &rule.operation {
+            _ if rule.draft => flag::unconfirmed(self),
+            Operation::Convert(convert) => convert::apply(self, convert),
+            Operation::Remove(remove) => remove::apply(self, remove),
+            Operation::Set(set) => set::apply(self, set),
+            Operation::Flag(path) => flag::apply(self, path),
+            Operation::Relink(relink) => relink::apply(self, relink),
+            Operation::Reshape(reshape) => reshape::apply(self, reshape),
+            Operation::Retype(retype) => retype::apply(self, retype),
+            // It reports, and declares what to expect, on the new resource.
+            Operation::Extract(extract) => return extract::apply(self, extract),
+        }
+        if self.draft.notes.len() > had {
+            self.expect();
+        }
+        if let Some(entry) = self.draft.trail.entries.get_mut(had_entries).filter(|_| !settled.is_empty()) {
+            entry.settled = settled;
+        }
+    }
+
+    /// The parts of the rule's `read` that speak of this block's code or of the run, evaluated before any edit.
+    fn settled_reads(&self) -> Vec<(Expr, Expr)> {
+        let read = match &self.rule.operation {
+            Operation::Convert(convert) => &convert.read,
+            Operation::Remove(remove) => &remove.read,
+            Operation::Relink(relink) => &relink.read,
+            Operation::Reshape(reshape) => &reshape.read,
+            _ => &None,
+        };
+        let mut settled = Vec::new();
+        let mut settle = |node: &Expr| {
+            let is_link = node.attribute_name().is_some() && node.child(0).function_name() == Some("linked");
+            if is_link || matches!(node.function_name(), Some("source" | "target")) {
+                settled.push((node.clone(), self.scope(&[]).about(None).evaluate(node)));
+            }
+            false
+        };
+        read.iter().for_each(|template| _ = template.any(&mut settle));
+        settled
+    }
+
+    fn expect(&mut self) {
+        let (rule, draft) = (self.rule, &mut *self.draft);
+        let expected = |difference| Expected { rule: rule.id.clone(), address: String::new(), difference };
+        draft.expected.extend(rule.expect.iter().cloned().map(expected));
+    }
+
+    /// Runs the nested rules of a `retype` or `extract`.
+    fn nested(&mut self, rules: &'a [std::sync::Arc<Rule>]) {
+        for rule in rules {
+            // Within the new type, each of them is required.
+            Run { is_nested: true, ..Run::new(self.setting, self.draft, rule, Urgency::Required, false) }.apply();
+        }
+    }
+
+    fn scope<'x>(&'x self, place: &'x [ItemId]) -> Scope<'x, 'a> {
+        Scope::new(self.setting, self.draft, self.rule, place)
+    }
+
+    fn adopt(&mut self, data_sources: Vec<Item>) {
+        self.draft.added.extend(data_sources.into_iter().map(Draft::new));
+    }
+
+    fn may_pin(&self, place: &[ItemId]) -> bool {
+        !self.setting.request.selection.adopt_defaults && self.may_add(place)
+    }
+
+    /// What is absent from an override is taken from the block that it overrides; its nested blocks replace whole.
+    fn may_add(&self, place: &[ItemId]) -> bool {
+        !self.is_repeat && !(self.setting.file.is_override && place.is_empty())
+    }
+
+    /// For an edit that cannot be made conditional: whether the guard holds. One that is open is reported.
+    fn holds(&mut self, place: &[ItemId], source: Option<ItemId>) -> bool {
+        if self.rule.when.is_none() {
+            return true;
+        }
+        let item = source.and_then(|id| self.draft.get(place, id));
+        let (at, path) = (source.unwrap_or(self.draft.holder(place)), paths(self.rule).0);
+        match self.scope(place).about(item).guard().decision {
+            Decision::Certain(holds) => holds,
+            Decision::Assumed(holds) => {
+                if holds {
+                    self.assumed(at, path);
+                }
+                holds
+            }
+            Decision::Open => {
+                self.undecided(at, path);
+                false
+            }
+        }
+    }
+
+    /// Whether references follow a rule that may not have fired: its argument may be read without being set.
+    fn concerns_reads(&self, fired: bool) -> bool {
+        let holds = || {
+            matches!(self.scope(&[]).about(None).guard().decision, Decision::Certain(true) | Decision::Assumed(true))
+        };
+        let path = paths(self.rule).0;
+        fired || self.rule.when.is_none() || (self.draft.find(path).is_empty() && holds())
+    }
+
+    fn assumed(&mut self, at: ItemId, path: &[String]) {
+        let when = self.rule.when.as_ref().map_or("", Expr::text);
+        let message = format!(
+            "This edit holds if `{when}`, which tfhop took from variables' defaults. Check it if they are set otherwise."
+        );
+        self.draft.notes.push(Note::of(self.rule, Kind::Review, at, path, message));
+    }
+
+    /// At the top level only a `review`: if the old form really stops working, the safety net raises it.
+    fn undecided(&mut self, at: ItemId, path: &[String]) {
+        let rule = self.rule;
+        let subject = if path.is_empty() { "This block".to_owned() } else { format!("`{}`", path.join(".")) };
+        let when = rule.when.as_ref().map_or("", Expr::text);
+        let why = format!("{subject} must change if `{when}`, which depends on values that tfhop cannot see.");
+        let advice = rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref());
+        let kind =
+            if self.is_nested && !matches!(rule.operation, Operation::Set(_)) { Kind::Manual } else { Kind::Review };
+        self.draft.notes.push(Note::of(rule, kind, at, path, sentences([Some(why.as_str()), advice])));
+    }
+
+    /// The rule's value, or the alternative that repair asked for.
+    fn chosen(&mut self, value: &'a Expr, alternatives: &'a [Expr], path: &[String]) -> &'a Expr {
+        if alternatives.is_empty() {
+            return value;
+        }
+        let choice = Choice {
+            rule: self.rule.id.clone(),
+            address: self.draft.address(),
+            path: path.join("."),
+            alternatives: alternatives.len(),
+        };
+        let asked = self.setting.request.learned.iter().rev().find_map(|learned| match learned {
+            Learned::Alternative { module, address, path, index }
+                if (*module, address, path) == (self.setting.module, &choice.address, &choice.path) =>
+            {
+                alternatives.get(*index)
+            }
+            _ => None,
+        });
+        if !self.draft.choices.contains(&choice) {
+            self.draft.choices.push(choice);
+        }
+        asked.unwrap_or(value)
+    }
+
+    /// Reports an edit that this kind of file cannot take.
+    fn refuses_structure(&mut self, at: ItemId, path: &[String], what: &str) -> bool {
+        let why = match self.setting {
+            Setting { is_read_only: true, .. } => "tfhop may not edit this file",
+            Setting { file, .. } if file.is_json => "tfhop does not restructure JSON files",
+            _ => return false,
+        };
+        self.draft.failed(self.rule, at, path, &format!("{what}, and {why}."));
+        true
+    }
+}
+
+/// A reason that folding or a rule's `fail()` gave, as a sentence.
+fn cannot_convert(path: &[String], reason: &str) -> String {
+    let separator = if reason.starts_with(char::is_lowercase) { ":" } else { "." };
+    format!("`{}` could not be converted{separator} {}.", path.join("."), reason.trim_end_matches('.'))
+}

@@ -1,0 +1,59 @@
+//! Keeps null meaning "unset" through a conversion.
+
+use crate::hcl::{Expr, Kind, Operator};
+use crate::rewrite::scope::Scope;
+
+/// `value`, or `fallback` where that is null.
+pub fn or_else(scope: &Scope, value: &Expr, fallback: &Expr, is_silent: bool) -> Expr {
+    let value = value.bare();
+    if value.is_null() {
+        return fallback.clone();
+    }
+    if fallback.is_null() || !scope.setting.may_be_null(value, &scope.at, is_silent) {
+        return value.clone();
+    }
+    if let Some((condition, then, otherwise)) = value.branches().filter(|(_, a, b)| a.is_null() || b.is_null()) {
+        let branch = |branch: &Expr, taken| match condition.proves_not_null(branch, taken) {
+            true => branch.clone(),
+            false => or_else(scope, branch, fallback, is_silent),
+        };
+        return condition.choose(&branch(then, true), &branch(otherwise, false));
+    }
+    // `coalesce` skips the empty string too, and fails if nothing is left.
+    match fallback.kind() {
+        Kind::Bool(_) | Kind::Number | Kind::String if fallback.text() != "\"\"" => {
+            Expr::call("coalesce", [value.clone(), fallback.clone()])
+        }
+        _ => value.binary(Operator::NotEq, &Expr::null()).conditional(value, fallback),
+    }
+}
+
+/// `convert(value)`, or null where `value` is.
+pub fn unless_null(scope: &mut Scope, value: &Expr, convert: &mut dyn FnMut(&mut Scope, &Expr) -> Expr) -> Expr {
+    let value = value.bare();
+    if value.is_null() {
+        return Expr::null();
+    }
+    if !scope.setting.may_be_null(value, &scope.at, false) {
+        return convert(scope, value);
+    }
+    if let Some((condition, then, otherwise)) = value.branches().filter(|(_, a, b)| a.is_null() || b.is_null()) {
+        let mut branch = |branch: &Expr, taken| match condition.proves_not_null(branch, taken) {
+            true => convert(scope, branch),
+            false => unless_null(scope, branch, convert),
+        };
+        return condition.choose(&branch(then, true), &branch(otherwise, false));
+    }
+    value.binary(Operator::Eq, &Expr::null()).choose(&Expr::null(), &convert(scope, value))
+}
+
+/// Whether a rule's expression deals with a null `old` itself.
+pub fn handles_null(template: &Expr) -> bool {
+    template.any(&mut |node| {
+        let takes_old = node.children().any(|child| child.as_name() == Some("old"));
+        match node.kind() {
+            Kind::Binary(Operator::Eq | Operator::NotEq) => takes_old && node.children().any(Expr::is_null),
+            _ => takes_old && matches!(node.function_name(), Some("coalesce" | "has")),
+        }
+    })
+}

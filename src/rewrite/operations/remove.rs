@@ -1,0 +1,58 @@
+//! `remove`.
+
+use super::Run;
+use crate::finding::Kind;
+use crate::hcl::Expr;
+use crate::rewrite::draft::{Note, sentences};
+use crate::rewrite::nested;
+use crate::rules::Remove;
+
+pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
+    let (rule, path) = (run.rule, &remove.path[..]);
+    let mut is_gone = false;
+    for (place, id) in run.draft.find(path) {
+        let condition = match &rule.when {
+            Some(_) => run.scope(&place).about(run.draft.get(&place, id)).guard().as_condition(),
+            None => Some(Expr::bool(true)),
+        };
+        let Some(condition) = condition else {
+            run.undecided(id, path);
+            continue;
+        };
+        if condition.as_bool() == Some(false) {
+            continue;
+        }
+        let Some(item) = run.draft.get_mut(&place, id) else { continue };
+        let held_nothing = item.value().is_some_and(Expr::is_null);
+        let what = match (condition.as_bool(), item.value()) {
+            (Some(_), _) => {
+                item.discard();
+                is_gone = true;
+                "is removed"
+            }
+            (None, Some(value)) => {
+                item.set_value(&condition.choose(&Expr::null(), value));
+                "is left unset where it no longer applies"
+            }
+            (None, None) => {
+                nested::narrow(item, &condition.negated());
+                "is left out where it no longer applies"
+            }
+        };
+        let what = format!("`{}` {what}.", path.join("."));
+        match held_nothing {
+            true => run.draft.notes.push(Note::of(
+                rule,
+                Kind::Rewritten,
+                id,
+                path,
+                sentences([Some(what.as_str()), Some("It was null.")]),
+            )),
+            false => run.draft.edited(rule, id, path, &what),
+        }
+    }
+    // A guarded removal drops a value, not the argument itself, unless it says how to read it.
+    if rule.when.is_none() || (remove.read.is_some() && run.concerns_reads(is_gone)) {
+        run.draft.trail.removed(rule, path, remove.read.as_ref(), run.urgency);
+    }
+}

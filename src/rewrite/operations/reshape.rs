@@ -1,0 +1,265 @@
+//! `reshape`: blocks to values, and back.
+
+use super::nulls::or_else;
+use super::{Run, cannot_convert};
+use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind};
+use crate::rewrite::nested;
+use crate::rewrite::scope::Scope;
+use crate::rules::{Both, Reshape, Shape};
+
+pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, reshape: &'a Reshape) {
+    let (rule, from, to) = (run.rule, &reshape.from[..], &reshape.to[..]);
+    let makes_blocks = matches!(reshape.shape, Shape::Blocks { .. } | Shape::Block { .. });
+    let mut sources = run.draft.find(from);
+    sources.retain(|(place, id)| run.draft.get(place, *id).is_some_and(|item| item.value().is_some() == makes_blocks));
+    sources.dedup_by(|a, b| a.0 == b.0);
+    let shape = match reshape.shape {
+        Shape::Object { value: None } => "an object",
+        Shape::Object { .. } => "a value",
+        Shape::List { .. } => "a list",
+        Shape::Map { .. } => "a map",
+        Shape::Flag => "a boolean",
+        Shape::Blocks { .. } => "blocks",
+        Shape::Block { .. } => "a block",
+    };
+    let renamed = if from == to { String::new() } else { format!(" `{}`,", to.join(".")) };
+    let what = format!("`{}` is now{renamed} {shape}", from.join("."));
+    let mut fired = false;
+    for (place, id) in sources {
+        // JSON spells an object and a block alike.
+        let is_done = run.setting.file.is_json && from == to && matches!(reshape.shape, Shape::Object { value: None });
+        if is_done || !run.holds(&place, Some(id)) || run.refuses_structure(id, from, &what) {
+            continue;
+        }
+        let result = match &reshape.shape {
+            Shape::Blocks { fields } => to_blocks(run, reshape, fields, true, (&place, id)),
+            Shape::Block { fields } => to_blocks(run, reshape, fields, false, (&place, id)),
+            _ => to_value(run, reshape, (&place, id)),
+        };
+        fired |= result.is_ok();
+        match result {
+            Ok(holder) => run.draft.edited(rule, holder, to, &format!("{what}.")),
+            Err(reason) => run.draft.failed(rule, id, from, &cannot_convert(from, &reason)),
+        }
+    }
+    if run.concerns_reads(fired) {
+        run.draft.trail.reshaped(rule, reshape, run.urgency);
+    }
+}
+
+fn checked(value: Expr) -> Result<Expr, String> {
+    let mut reason = None;
+    value.any(&mut |part| {
+        reason = part.as_error().map(str::to_owned);
+        reason.is_some()
+    });
+    reason.map_or(Ok(value), Err)
+}
+
+/// A block's arguments as an object, with their comments.
+fn object(body: &Body, inline: bool) -> Expr {
+    let (mut entries, mut above, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+    for item in &body.items {
+        let name = nested::name(item);
+        match item.value() {
+            _ if item.is_gone() => above.extend(item.comments_above()),
+            Some(value) => {
+                above.extend(item.comments_above());
+                let beside = Some(item.comments_beside().join(" ")).filter(|comment| !comment.is_empty());
+                entries.push(Entry {
+                    above: std::mem::take(&mut above),
+                    beside,
+                    ..Entry::keyed(Expr::key(name), value.clone())
+                });
+            }
+            None if seen.contains(&name) => {}
+            None => {
+                seen.push(name);
+                entries.push(Entry::keyed(Expr::key(name), as_objects(&nested::named(body, name).collect::<Vec<_>>())));
+            }
+        }
+    }
+    Expr::object(&entries, inline)
+}
+
+/// Blocks as the list of objects that a reference to them would see.
+pub fn as_objects(blocks: &[&Item]) -> Expr {
+    let element = |item: &Item| nested::content(item).map_or_else(Expr::null, |body| object(body, false));
+    list(blocks.iter().map(|item| (*item, element(item).into())).collect())
+}
+
+/// The elements in order: runs of static blocks make a list each, and so does each dynamic one.
+fn list(blocks: Vec<(&Item, Entry)>) -> Expr {
+    let (mut lists, mut run): (Vec<Entry>, Vec<Entry>) = (Vec::new(), Vec::new());
+    for (item, entry) in blocks {
+        let Some(each) = nested::dynamic(item) else {
+            run.push(entry);
+            continue;
+        };
+        if !run.is_empty() {
+            lists.push(Expr::array(std::mem::take(&mut run)).into());
+        }
+        let value = match each.single() {
+            Some(_) => each.lift(&Expr::array([entry.value]), &Expr::array::<Expr>([])),
+            None => each.comprehension(None, &entry.value, None),
+        };
+        lists.push(Entry { value, ..entry });
+    }
+    if !run.is_empty() || lists.is_empty() {
+        lists.push(Expr::array(run).into());
+    }
+    if lists.len() == 1 { lists.remove(0).value } else { Expr::call("concat", lists) }
+}
+
+fn to_value(run: &mut Run, reshape: &Reshape, (place, id): (&[ItemId], ItemId)) -> Result<ItemId, String> {
+    let name = &reshape.from[reshape.from.len() - 1];
+    let blocks: Vec<&Item> =
+        nested::named(run.draft.body(place), name).filter(|item| item.as_block().is_some()).collect();
+    let evaluate = |item: &Item, template: Option<&Expr>| match template {
+        Some(template) => run.scope(&[place, &[item.id]].concat()).about(None).evaluate(template),
+        None => nested::content(item).map_or_else(Expr::null, |body| object(body, false)),
+    };
+    // The first block's comments stay above the attribute; the others' go with their elements.
+    let entry = |item: &Item, value: Expr| Entry {
+        above: if item.id == id { Vec::new() } else { item.comments_above() },
+        ..value.into()
+    };
+    let value = match &reshape.shape {
+        Shape::List { value } => {
+            list(blocks.iter().map(|item| (*item, entry(item, evaluate(item, value.as_ref())))).collect())
+        }
+        Shape::Object { value } => blocks.iter().rev().fold(Expr::null(), |otherwise, item| {
+            let value = evaluate(item, value.as_ref());
+            nested::dynamic(item).map_or(value.clone(), |each| each.lift(&value, &otherwise))
+        }),
+        Shape::Map { key, value } => {
+            map(blocks.iter().map(|item| (*item, evaluate(item, Some(key)), entry(item, evaluate(item, Some(value))))))
+        }
+        _ => blocks.iter().fold(Expr::bool(false), |any, item| {
+            any.or(&nested::dynamic(item).map_or(Expr::bool(true), |each| each.presence()))
+        }),
+    };
+    let value = checked(value)?;
+    let others: Vec<(ItemId, Vec<String>)> = blocks[1..].iter().map(|item| (item.id, item.all_comments())).collect();
+    for (other, _) in &others {
+        run.draft.get_mut(place, *other).into_iter().for_each(Item::vanish);
+    }
+    if let Some(first) = run.draft.get_mut(place, id) {
+        first.replace(Item::attribute(name, &value));
+        first.keep_comments(&others.into_iter().flat_map(|(_, comments)| comments).collect::<Vec<_>>());
+    }
+    let both = match reshape.shape {
+        Shape::List { .. } => Both::Combine(Expr::call("concat", [Expr::name("new"), Expr::name("old")])),
+        _ => Both::PreferNew,
+    };
+    Ok(run.relocate((place, id), (&reshape.from, &reshape.to), None, &both))
+}
+
+fn map<'i>(blocks: impl Iterator<Item = (&'i Item, Expr, Entry)>) -> Expr {
+    let (mut maps, mut run): (Vec<Expr>, Vec<Entry>) = (Vec::new(), Vec::new());
+    for (item, key, entry) in blocks {
+        match nested::dynamic(item) {
+            None => {
+                let key = key.as_string().map_or(key, |text| Expr::key(&text));
+                run.push(Entry { above: entry.above, ..Entry::keyed(key, entry.value) });
+            }
+            Some(each) => {
+                maps.extend((!run.is_empty()).then(|| Expr::object(&std::mem::take(&mut run), false)));
+                maps.push(each.comprehension(Some(&key), &entry.value, None));
+            }
+        }
+    }
+    maps.extend((!run.is_empty()).then(|| Expr::object(&run, false)));
+    if maps.len() == 1 { maps.remove(0) } else { Expr::call("merge", maps) }
+}
+
+fn fill(scope: &mut Scope, name: &str, fields: &[(String, Expr)], key: Expr, element: Expr) -> Result<Item, String> {
+    scope.bind("key", key);
+    scope.bind("item", element);
+    let values = fields.iter().map(|(field, template)| Ok((field, checked(scope.evaluate(template))?)));
+    let values: Vec<(&String, Expr)> = values.collect::<Result<_, String>>()?;
+    Ok(Item::block(
+        name,
+        &[],
+        values
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(field, value)| Item::attribute(field, value))
+            .collect(),
+    ))
+}
+
+fn to_blocks(
+    run: &mut Run,
+    reshape: &Reshape,
+    fields: &[(String, Expr)],
+    many: bool,
+    (place, id): (&[ItemId], ItemId),
+) -> Result<ItemId, String> {
+    let name = &reshape.to[reshape.to.len() - 1];
+    let source = run.draft.get(place, id);
+    let old = source.and_then(Item::value).map_or_else(Expr::null, |value| value.bare().clone());
+    let mut scope = run.scope(place).about(source);
+    // An object's entries keep the order in which they were written.
+    let written = match old.entries().filter(|_| old.elements().is_some()) {
+        Some(entries) => Some(
+            entries
+                .into_iter()
+                .map(|(key, value)| (Expr::string(&key.as_string().unwrap_or_default()), value.clone()))
+                .collect(),
+        ),
+        None => old.elements(),
+    };
+    let blocks: Vec<Item> = match written {
+        _ if old.is_null() => Vec::new(),
+        _ if !many => {
+            let mut block = fill(&mut scope, name, fields, Expr::number(0), old.clone())?;
+            nested::narrow(&mut block, &scope.is_set(&old));
+            vec![block]
+        }
+        Some(elements) => elements
+            .into_iter()
+            .map(|(key, element)| fill(&mut scope, name, fields, key, element))
+            .collect::<Result<_, _>>()?,
+        None => {
+            let iterator = Expr::name(&nested::unused_name(name, &[&old]));
+            let for_each = or_else(&scope, &old, &empty_like(&scope, &old, fields), false);
+            scope.at = scope.at.with(iterator.text(), crate::rewrite::analysis::Binding::Iterator(old.clone()));
+            let mut block = fill(&mut scope, name, fields, iterator.attribute("key"), iterator.attribute("value"))?;
+            nested::repeat(&mut block, &for_each, Some(iterator.text()));
+            vec![block]
+        }
+    };
+    let data_sources = scope.data_sources;
+    run.adopt(data_sources);
+
+    let body = run.draft.body_mut(place);
+    let index = body.items.iter().position(|item| item.id == id).unwrap_or_default();
+    let mut blocks = blocks.into_iter();
+    match blocks.next() {
+        Some(first) => body.items[index].replace(first),
+        None => {
+            body.items[index].discard();
+            return Ok(id);
+        }
+    }
+    let others: Vec<Item> = blocks.collect();
+    let ids: Vec<ItemId> = std::iter::once(id).chain(others.iter().map(|item| item.id)).collect();
+    body.items.splice(index + 1..index + 1, others);
+    for id in ids {
+        run.relocate((place, id), (&reshape.from, &reshape.to), None, &Both::PreferNew);
+    }
+    Ok(id)
+}
+
+/// A conditional needs both results to be lists, or both maps.
+fn empty_like(scope: &Scope, value: &Expr, fields: &[(String, Expr)]) -> Expr {
+    use crate::rewrite::analysis::Origin;
+    let is_map = scope.setting.world.origins(value, &scope.at).iter().find_map(|origin| match origin {
+        Origin::Typed(constraint, _) => Some(matches!(constraint.function_name(), Some("map" | "object"))),
+        Origin::Written(value, _) if !value.is_null() => Some(*value.kind() == Kind::Object),
+        _ => None,
+    });
+    let uses_key = fields.iter().any(|(_, template)| template.mentions("key"));
+    if is_map.unwrap_or(uses_key) { Expr::object(&[], true) } else { Expr::array::<Expr>([]) }
+}

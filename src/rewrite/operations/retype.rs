@@ -1,0 +1,130 @@
+//! `retype`.
+
+use super::Run;
+use crate::finding::Kind;
+use crate::hcl::{Expr, instantiate, substitute};
+use crate::rewrite::analysis::Decision;
+use crate::rewrite::catalog::Urgency;
+use crate::rewrite::contract::{WantedAction, WantedStep};
+use crate::rewrite::draft::{Draft, Note, Setting, Step, address_of};
+use crate::rules::{Handover, Retype, Subject};
+
+pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
+    let (rule, setting, id) = (run.rule, run.setting, run.draft.item.id);
+    let old_address = run.draft.address();
+    let (ident, name) = (run.draft.block().ident().to_owned(), run.draft.block().label(1).to_owned());
+
+    // An override follows the block that it overrides, which has the arguments to decide by.
+    let declared = setting.world.declarations(setting.module);
+    let base = declared
+        .block(&ident, setting.original.label(0), setting.original.label(1))
+        .filter(|_| setting.file.is_override);
+    let decision = match base {
+        Some(base) if !setting.names.has_moved(base, &retype.to) => return,
+        Some(_) => Decision::Certain(true),
+        None => run.scope(&[]).about(None).guard().decision,
+    };
+    match decision {
+        Decision::Certain(true) => {}
+        Decision::Assumed(true) => run.assumed(id, &[]),
+        Decision::Open => return run.undecided(id, &[]),
+        _ => return,
+    }
+    if run.refuses_structure(id, &[], &format!("This type is replaced by `{}`", retype.to)) {
+        return;
+    }
+
+    // Doubts about the other successors are settled now.
+    run.draft
+        .notes
+        .retain(|note| note.at != id || note.finding.path.is_some() || note.finding.rule == rule.id || !is_doubt(note));
+    let new_name = setting.names.moved(base.unwrap_or(setting.original), &retype.to, || {
+        setting.free_name(&ident, &retype.to, &name, "migrated")
+    });
+    run.draft.block_mut().set_header(&ident, &[&retype.to, &new_name]);
+    run.nested(&retype.then);
+    let new_address = run.draft.address();
+    run.draft.trail.address = Some((rule, new_address.clone()));
+    run.draft.edited(rule, id, &[], &format!("`{old_address}` is now `{new_address}`."));
+    if rule.subject != Subject::Resource || base.is_some() {
+        return;
+    }
+
+    let config_id = retype.config_id.as_ref().map(|template| run.scope(&[]).about(None).evaluate(template));
+    let config_id = config_id.filter(|id| id.as_error().is_none() && !id.is_null());
+    let lacks_id = retype.state != Handover::Moved
+        && config_id.is_none()
+        && setting.request.stateless_roots.contains(&setting.module);
+    if lacks_id && run.urgency == Urgency::Deprecation {
+        let why = format!(
+            "Its successor `{}` needs an import, whose id is only in the state. Run the upgrade again where the state can be read.",
+            retype.to
+        );
+        return run.draft.notes.push(Note::of(rule, Kind::Manual, id, &[], why));
+    }
+    let action = WantedAction::Retype {
+        handover: retype.state,
+        old_type_gone: rule.removed.as_ref().is_some_and(|removed| removed <= setting.target()),
+        preparable: rule.since <= setting.start.from,
+    };
+    let import_id = over_state(setting, run.draft, &retype.import_id);
+    let step = Step { wanted: wanted(setting, &rule.id, new_address, action, &import_id), config_id };
+    run.draft.step = Some(match run.draft.step.take() {
+        Some(earlier) => chain(earlier, step, &import_id),
+        None => step,
+    });
+}
+
+fn is_doubt(note: &Note) -> bool {
+    note.finding.kind == Kind::Review && note.finding.message.starts_with("This block must change if")
+}
+
+pub fn wanted(setting: Setting, rule: &str, to: String, action: WantedAction, import_id: &Expr) -> WantedStep {
+    WantedStep {
+        rule: rule.to_owned(),
+        from: address_of(setting.original),
+        to,
+        action,
+        import_id: import_id.to_string(),
+        from_config: None,
+        file: String::new(),
+        line: 0,
+    }
+}
+
+/// Leaves only the state's attributes open. `new.x` is the new block's literal, or else the old attribute `x`.
+pub fn over_state(setting: Setting, draft: &Draft, template: &Expr) -> Expr {
+    instantiate(template, &mut |node: &Expr| {
+        let version = || semver::Version::parse(&node.children().next()?.as_string()?).ok();
+        match (node.function_name(), node.dotted().as_deref()) {
+            (Some("source"), _) => Some(Expr::bool(setting.start.from >= version()?)),
+            (Some("target"), _) => Some(Expr::bool(*setting.target() >= version()?)),
+            (_, Some(["new", name])) => Some(match draft.body(&[]).value(name) {
+                Some(value) if value.is_literal() => value.clone(),
+                Some(_) => Expr::name(name),
+                None => Expr::null(),
+            }),
+            _ => None,
+        }
+    })
+}
+
+/// Two steps for one block become one, since the state never sees the type in between.
+fn chain(earlier: Step, mut later: Step, later_id: &Expr) -> Step {
+    let earlier_id = Expr::parse(&earlier.wanted.import_id).ok();
+    let through = substitute(later_id, &mut |node| earlier_id.clone().filter(|_| node.as_name() == Some("id")));
+    later.wanted.import_id = through.as_ref().unwrap_or(later_id).to_string();
+    later.config_id = later.config_id.or(earlier.config_id);
+    later.wanted.action = match (earlier.wanted.action, later.wanted.action) {
+        (
+            WantedAction::Retype { handover, old_type_gone, .. },
+            WantedAction::Retype { handover: next, preparable, .. },
+        ) => {
+            let handover =
+                if handover == Handover::Type && next == Handover::Type { handover } else { Handover::Import };
+            WantedAction::Retype { handover, old_type_gone, preparable }
+        }
+        (extract, _) => extract,
+    };
+    later
+}

@@ -1,0 +1,126 @@
+//! `set`.
+
+use super::nulls::or_else;
+use super::{Run, append, cannot_convert, flag};
+use crate::hcl::{Expr, Item, ItemId};
+use crate::rewrite::nested::{self, Place};
+use crate::rules::{Set, SetValue};
+
+pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set) {
+    let Some((name, parents)) = set.path.split_last() else { return };
+    if set.create && !matches!(set.value, SetValue::Unknown) {
+        create_parents(run, set, Vec::new(), parents);
+    }
+    for place in nested::places(run.draft.body(&[]), parents) {
+        let is_present = nested::named(run.draft.body(&place), name).next().is_some();
+        match &set.value {
+            SetValue::Unknown if is_present || !run.may_add(&place) => {}
+            SetValue::Unknown => flag::report(run, &place, None, &set.path),
+            _ if !is_wanted(run, set, &place) => {}
+            SetValue::Block if is_present => {}
+            SetValue::Block => block(run, set, &place),
+            SetValue::Value(value) => attribute(run, set, value, &place),
+        }
+    }
+}
+
+fn is_wanted(run: &Run, set: &Set, place: &[ItemId]) -> bool {
+    if set.pin { run.may_pin(place) } else { run.may_add(place) }
+}
+
+/// Makes the missing blocks first and takes them back if nothing goes in, since the guard is read from inside them.
+fn create_parents<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, place: Place, parents: &[String]) {
+    let Some((first, rest)) = parents.split_first() else { return };
+    if !is_wanted(run, set, &place) {
+        return;
+    }
+    let mut trial = run.draft.clone();
+    let innermost = parents.iter().fold(place.clone(), |place, name| {
+        let block = Item::block(name, &[], Vec::new());
+        let id = block.id;
+        trial.body_mut(&place).items.push(block);
+        [&place[..], &[id]].concat()
+    });
+    let mut scope = crate::rewrite::scope::Scope::new(run.setting, &trial, run.rule, &innermost).about(None);
+    let has_value = !matches!(&set.value, SetValue::Value(value) if scope.evaluate(value).is_null());
+    let blocks = match scope.guard().as_condition().filter(|needed| has_value && needed.as_bool() != Some(false)) {
+        Some(needed) => run.open_blocks(&place, first, &needed),
+        None => nested::named(run.draft.body(&place), first).map(|item| item.id).collect(),
+    };
+    for block in blocks {
+        create_parents(run, set, [&place[..], &[block]].concat(), rest);
+    }
+}
+
+fn condition(run: &mut Run, set: &Set, place: &[ItemId]) -> Option<Expr> {
+    let condition = run.scope(place).about(None).guard().as_condition();
+    if condition.is_none() {
+        run.undecided(run.draft.holder(place), &set.path);
+    }
+    condition.filter(|condition| condition.as_bool() != Some(false))
+}
+
+fn block(run: &mut Run, set: &Set, place: &[ItemId]) {
+    let Some(condition) = condition(run, set, place) else { return };
+    let mut block = Item::block(&set.path[set.path.len() - 1], &[], Vec::new());
+    nested::narrow(&mut block, &condition);
+    let id = block.id;
+    append(run.draft.body_mut(place), block);
+    report(run, set, id, &format!("A `{}` block is added.", set.path.join(".")));
+}
+
+fn attribute<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, template: &'a Expr, place: &[ItemId]) {
+    let name = &set.path[set.path.len() - 1];
+    let existing = nested::named(run.draft.body(place), name).next().map(|item| (item.id, item.value().cloned()));
+    let at = run.draft.position(run.setting.module, place);
+    if existing
+        .as_ref()
+        .is_some_and(|(_, value)| !value.as_ref().is_some_and(|value| run.setting.may_be_null(value, &at, set.pin)))
+    {
+        return;
+    }
+    let Some(condition) = condition(run, set, place) else { return };
+    let template = run.chosen(template, &set.alternatives, &set.path);
+    let mut scope = run.scope(place).about(None);
+    let value = condition.choose(&scope.evaluate(template), &Expr::null());
+    let filled = existing.and_then(|(id, old)| Some((id, or_else(&scope, &old?, &value, set.pin))));
+    let data_sources = scope.data_sources;
+    if let Some(reason) = value.as_error() {
+        return run.draft.failed(run.rule, run.draft.holder(place), &set.path, &cannot_convert(&set.path, reason));
+    }
+    if value.is_null() {
+        return;
+    }
+    run.adopt(data_sources);
+    match filled {
+        Some((id, filled)) => {
+            run.draft.get_mut(place, id).into_iter().for_each(|item| item.set_value(&filled));
+            let fallback = if set.pin { "keeps the old default" } else { "gets the value that the new version needs" };
+            report(run, set, id, &format!("Where `{}` is null, it {fallback}.", set.path.join(".")));
+        }
+        None => {
+            let item = Item::attribute(name, &value);
+            let id = item.id;
+            append(run.draft.body_mut(place), item);
+            let what =
+                if set.pin { describe_pin(&set.path, &value) } else { format!("`{}` is added.", set.path.join(".")) };
+            report(run, set, id, &what);
+        }
+    }
+}
+
+fn report(run: &mut Run, set: &Set, at: ItemId, what: &str) {
+    if set.pin {
+        run.draft.pinned(run.rule, at, &set.path, what)
+    } else {
+        run.draft.edited(run.rule, at, &set.path, what)
+    }
+}
+
+/// Only a literal is shown, which comes from the rule: the user's own values stay out of findings.
+pub fn describe_pin(path: &[String], value: &Expr) -> String {
+    match value.is_literal() && !value.text().contains('\n') {
+        true => format!("`{} = {value}` keeps the old default.", path.join(".")),
+        false => format!("`{}` is set to keep the old default.", path.join(".")),
+    }
+}

@@ -1,0 +1,201 @@
+//! Turns a module's drafts into new files, located findings and wanted steps.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::contract::{ConfigImport, FileChange, ModuleOutcome, Outcome};
+use super::draft::{Draft, Note};
+use super::module::{ModuleWork, files, ignores};
+use super::operations::with_index;
+use crate::config::{Site, SourceFile, json_edit};
+use crate::finding::{Finding, Kind};
+use crate::hcl::{Document, Expr, Item, ItemId, Replacements};
+
+const SYNTAX: &str = "tfhop/syntax";
+
+pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
+    let error = file.document.as_ref().err()?;
+    let message = format!(
+        "Column {}: {}. {consequence} Fix the file and run the upgrade again.",
+        error.column,
+        error.message.trim_end_matches('.')
+    );
+    Some(Finding::new(SYNTAX, Kind::Manual, &file.name, error.line, "", message))
+}
+
+pub fn finish(work: ModuleWork) -> Outcome {
+    let ModuleWork { id, module, mut drafts, hops } = work;
+    let mut outcome = Outcome::default();
+    let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
+    let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
+    let mut written = HashSet::new();
+    for (index, file) in files(module).enumerate() {
+        let later = drafts.split_off(&Site { file: index + 1, item: 0 });
+        let mut own: Vec<(Site, Draft)> = std::mem::replace(&mut drafts, later).into_iter().collect();
+        outcome.findings.extend(unreadable(file, "It is left as it is."));
+        let Some(document) = file.document.as_ref().ok().filter(|_| !own.is_empty()) else { continue };
+        for (site, draft) in &mut own {
+            // Several blocks may have asked for the same data source.
+            draft.added.retain(|added| written.insert(added.address()));
+            if !file.is_json {
+                keep_comments(draft, &document.body.items[site.item], document.source_of(site.item));
+            }
+        }
+        note_unused_values(document, &mut own);
+        if let Err(finding) = write(file, document, own, &mut outcome, &mut result) {
+            return Outcome { findings: vec![*finding], ..Outcome::default() };
+        }
+    }
+    outcome.modules.extend((!result.hops.is_empty()).then_some((id, result)));
+    outcome
+}
+
+fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
+    std::iter::once(draft).chain(&draft.added).map(|draft| &draft.item)
+}
+
+/// The last resort for a comment whose code was folded away.
+fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
+    if draft.is_changed && !crate::hcl::comments(source).is_empty() {
+        let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
+        let lost = crate::hcl::missing_comments(&original.all_comments(), &has);
+        if !lost.is_empty() {
+            let mut gap = Item::gap();
+            gap.add_comments(&lost);
+            draft.block_mut().body.items.push(gap);
+        }
+    }
+}
+
+/// A variable or local that the file no longer uses has lost its effect there, which its users should hear.
+fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
+    fn names<'i>(items: impl Iterator<Item = &'i Item>) -> BTreeSet<String> {
+        let mut found = BTreeSet::new();
+        let mut add = |node: &Expr| {
+            if node.attribute_name().is_some()
+                && matches!(node.child(0).as_name(), Some("var" | "local"))
+                && !found.contains(node.text())
+            {
+                found.insert(node.to_string());
+            }
+            false
+        };
+        items.for_each(|item| _ = item.any_value(&mut |value| value.any(&mut add)));
+        found
+    }
+    let dropped = |(site, draft): &(Site, Draft)| match draft.is_changed {
+        true => &names(std::iter::once(&document.body.items[site.item])) - &names(items(draft)),
+        false => BTreeSet::new(),
+    };
+    let dropped: Vec<BTreeSet<String>> = drafts.iter().map(dropped).collect();
+    if dropped.iter().all(BTreeSet::is_empty) {
+        return;
+    }
+    let drafted: HashSet<usize> = drafts.iter().map(|(site, _)| site.item).collect();
+    let untouched =
+        document.body.items.iter().enumerate().filter(|(index, _)| !drafted.contains(index)).map(|(_, item)| item);
+    let used = names(untouched.chain(drafts.iter().flat_map(|(_, draft)| items(draft))));
+    for ((_, draft), dropped) in drafts.iter_mut().zip(dropped) {
+        let unused: Vec<String> = dropped.difference(&used).map(|name| format!("`{name}`")).collect();
+        if !unused.is_empty() {
+            let message = format!(
+                "This block no longer uses {}, and nothing else in the file does. Check that no effect is lost.",
+                unused.join(", ")
+            );
+            draft.notes.push(Note::new("tfhop/unused-value", Kind::Review, draft.item.id, message));
+        }
+    }
+}
+
+fn write(
+    file: &SourceFile,
+    document: &Document,
+    drafts: Vec<(Site, Draft)>,
+    outcome: &mut Outcome,
+    result: &mut ModuleOutcome,
+) -> Result<(), Box<Finding>> {
+    let changed = drafts.iter().filter(|(_, draft)| draft.is_changed && file.editable);
+    let replacements: Replacements =
+        changed.map(|(site, draft)| (site.item, items(draft).cloned().collect())).collect();
+    let refuse = |line, why: &str| {
+        let message = format!(
+            "tfhop could not produce valid code here ({why}), so the module is left as it is. Please report this."
+        );
+        Box::new(Finding::new(SYNTAX, Kind::Manual, &file.name, line, "", message))
+    };
+    let (bytes, line): (Option<Vec<u8>>, Box<dyn Fn(Site, ItemId) -> Option<usize>>) = match file.is_json {
+        _ if replacements.is_empty() => (None, Box::new(|_, id| id.offset().map(|_| document.line(id)))),
+        true => {
+            let edited =
+                json_edit::render(document, &replacements).ok_or_else(|| refuse(1, "the edit has no JSON form"))?;
+            crate::config::json::parse(&edited.text).map_err(|error| refuse(error.line, &error.message))?;
+            let mark = if file.bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+            (
+                Some(format!("{mark}{}", edited.text).into_bytes()),
+                Box::new(move |site, _| edited.lines.get(site.item).copied()),
+            )
+        }
+        false => {
+            let mut rendered = document.render(&replacements);
+            Document::check(&rendered.bytes).map_err(|error| refuse(error.line, &error.message))?;
+            (Some(std::mem::take(&mut rendered.bytes)), Box::new(move |_, id| rendered.line(document, id)))
+        }
+    };
+    if let Some(after) = bytes.filter(|bytes| **bytes != *file.bytes) {
+        outcome.files.push(FileChange {
+            path: file.path.clone(),
+            before: Some(file.bytes.clone()),
+            after: Some(after),
+        });
+    }
+
+    for (site, mut draft) in drafts {
+        let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
+        let added = std::mem::take(&mut draft.added);
+        for draft in std::iter::once(draft).chain(added) {
+            let address = draft.address();
+            let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
+            let import = config_import(&draft);
+            for Note { at, mut finding } in draft.notes {
+                if !file.editable && (finding.kind == Kind::Rewritten || finding.pinned) {
+                    finding.message =
+                        format!("{} This file is ignored or excluded, so make that edit yourself.", finding.message);
+                    (finding.kind, finding.pinned) = (Kind::Manual, false);
+                }
+                (finding.file, finding.line, finding.address) =
+                    (file.name.clone(), line(site, at).unwrap_or(own_line), address.clone());
+                outcome.findings.extend(
+                    Some(finding).filter(|finding| finding.kind == Kind::Rewritten || !ignores.covers(&finding.rule)),
+                );
+            }
+            if let Some(mut step) = draft.step.map(|step| step.wanted) {
+                (step.from_config, step.file, step.line) = (import, file.name.clone(), own_line);
+                step.to.clone_from(&address);
+                result.steps.push(step);
+            }
+            for mut expected in draft.expected {
+                expected.address.clone_from(&address);
+                result.expected.push(expected);
+            }
+            result.choices.extend(draft.choices);
+        }
+    }
+    Ok(())
+}
+
+fn config_import(draft: &Draft) -> Option<ConfigImport> {
+    let id = draft.step.as_ref()?.config_id.as_ref()?;
+    let (address, body) = (draft.address(), draft.body(&[]));
+    let (for_each, to, id) = match (body.value("count"), body.value("for_each")) {
+        (Some(count), _) => {
+            let indexes = Expr::call("range", [count.bare().clone()]);
+            (Some(indexes), format!("{address}[each.value]"), with_index(id, &Expr::path("each.value")))
+        }
+        (_, Some(for_each)) => (Some(for_each.clone()), format!("{address}[each.key]"), id.clone()),
+        _ => (None, address, id.clone()),
+    };
+    Some(ConfigImport {
+        for_each: for_each.map(|value| value.standalone().to_string()),
+        to,
+        id: id.standalone().to_string(),
+    })
+}

@@ -1,0 +1,115 @@
+//! Reports a changed resource that is handed, whole, to code that tfhop cannot rewrite.
+
+use std::collections::BTreeSet;
+
+use super::reader::Reader;
+use super::trail::{Effect, Entry};
+use crate::config::Place;
+use crate::finding::Kind;
+use crate::hcl::{self, Block, Expr};
+use crate::rewrite::analysis::{At, Object, Origin, Selector};
+use crate::rewrite::draft::{Note, address_of};
+
+const RULE: &str = "tfhop/escaping-resource";
+const MAX_DEPTH: usize = 6;
+const SHOWN: usize = 4;
+
+impl<'a> Reader<'_, 'a> {
+    pub(super) fn check_function(&mut self, call: &Expr, at: &At<'a>) {
+        let name = call.function_name().unwrap_or_default();
+        if matches!(name, "templatefile" | "templatestring" | "jsonencode" | "yamlencode") {
+            call.children().for_each(|argument| self.escapes(argument, at, &format!("`{name}`")));
+        }
+    }
+
+    pub(super) fn check_block(&mut self, block: &Block, at: &At<'a>) {
+        let module = &self.world.project.modules[self.module];
+        let callee = module.calls.iter().filter(|_| block.ident() == "module").find(|call| call.name == block.label(0));
+        let callee =
+            callee.and_then(|call| call.target).filter(|&id| self.world.project.modules[id].place == Place::Local);
+        for (item, value) in block.body.items.iter().filter_map(|item| Some((item, item.value()?))) {
+            self.item = item.id;
+            match (block.ident(), item.name(), callee) {
+                ("output", "value", _) if self.world.is_open(self.module) => {
+                    self.escapes(value, at, "whatever reads this output")
+                }
+                ("module", "depends_on" | "for_each" | "count" | "providers", _) => {}
+                ("module", _, None) => self.escapes(value, at, "a module that tfhop does not edit"),
+                ("module", name, Some(callee)) => {
+                    if let Some(constraint) = self.world.declarations(callee).argument("variable", name, "type") {
+                        self.check_type(value, at, name, constraint);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The changed attributes below each resource, or part of one, that a value holds.
+    fn changes_within(&self, value: &Expr, at: &At<'a>) -> Vec<(String, Vec<&Entry<'a>>)> {
+        let mut objects: Vec<std::rc::Rc<Object<'a>>> = Vec::new();
+        let mut level = if value.is_literal() { Vec::new() } else { self.world.origins(value, at) };
+        for _ in 0..MAX_DEPTH {
+            objects.extend(
+                level
+                    .iter()
+                    .filter_map(|origin| if let Origin::Object(object) = origin { Some(object.clone()) } else { None }),
+            );
+            level.retain(|origin| match origin {
+                Origin::Written(value, _) => matches!(value.kind(), hcl::Kind::Array | hcl::Kind::Object),
+                other => matches!(other, Origin::Each(_)),
+            });
+            level = self.world.select(&level, Selector::Any);
+        }
+        let changes = |object: &std::rc::Rc<Object<'a>>| {
+            let names = object.names();
+            let is_below = |entry: &&Entry| {
+                entry.parents.len() >= names.len()
+                    && entry.parents.iter().zip(&names).all(|(a, b)| a == b)
+                    && !matches!(entry.effect, Effect::Flagged(_))
+            };
+            let entries: Vec<&Entry> = self.trails.get(object.owner.key())?.entries.iter().filter(is_below).collect();
+            (!entries.is_empty()).then(|| (address_of(object.owner.block), entries))
+        };
+        objects.iter().filter_map(changes).collect()
+    }
+
+    fn escapes(&mut self, value: &Expr, at: &At<'a>, to: &str) {
+        let describe = |(owner, entries): (String, Vec<&Entry>)| {
+            let message = format!(
+                "`{owner}` goes to {to} with attributes that changed ({}). Check that nothing there relies on them.",
+                listed(&entries)
+            );
+            Note::new(RULE, Kind::Review, self.item, message)
+        };
+        let notes: Vec<Note> = self.changes_within(value, at).into_iter().map(describe).collect();
+        self.notes.extend(notes);
+    }
+
+    /// A variable keeps its type, so one that names a changed attribute no longer fits the resource.
+    fn check_type(&mut self, value: &Expr, at: &At<'a>, variable: &str, constraint: &Expr) {
+        if !constraint.any(&mut |part| part.function_name() == Some("object")) {
+            return;
+        }
+        let is_named = |entry: &&Entry| {
+            entry.path().all(|name| constraint.any(&mut |part| *part.kind() == hcl::Kind::Key && part.text() == name))
+                && (entry.rule.is_some() || !entry.is_in_place())
+        };
+        let describe = |(owner, entries): (String, Vec<&Entry>)| {
+            let named: Vec<&Entry> = entries.into_iter().filter(is_named).collect();
+            let message = format!(
+                "The type of `{variable}` names attributes of `{owner}` that changed ({}). Pass an object with the old names, or change the type.",
+                listed(&named)
+            );
+            (!named.is_empty()).then(|| Note::new(RULE, Kind::Manual, self.item, message))
+        };
+        let notes: Vec<Note> = self.changes_within(value, at).into_iter().filter_map(describe).collect();
+        self.notes.extend(notes);
+    }
+}
+
+fn listed(entries: &[&Entry]) -> String {
+    let paths: BTreeSet<String> = entries.iter().map(|entry| format!("`{}`", entry.dotted())).collect();
+    let shown = paths.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
+    if paths.len() > SHOWN { format!("{shown} and {} more", paths.len() - SHOWN) } else { shown }
+}

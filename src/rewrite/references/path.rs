@@ -1,0 +1,260 @@
+//! Takes one read of a resource's attribute through that resource's trail.
+
+use super::trail::{Effect, Entry, Read};
+use crate::finding::Kind;
+use crate::hcl::{self, Expr, instantiate};
+use crate::rules::Collection;
+
+#[derive(Clone)]
+pub enum Step {
+    /// `written` is the step as it stands in the code, if it is unchanged. `is_behind`: taken before this expression,
+    /// by a local or a `for`.
+    Name {
+        name: String,
+        written: Option<Expr>,
+        is_behind: bool,
+    },
+    Index(Expr),
+    First,
+    /// Gives a collection its old type back.
+    Cast(Collection, usize),
+}
+
+/// What the surrounding code does with a value.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    /// A list and a set are the same to it.
+    pub ignores_order: bool,
+    /// A splat follows.
+    pub is_spread: bool,
+    /// Inside `try` or `can`, where a missing attribute is no error.
+    pub is_caught: bool,
+    /// Only a plain path is allowed.
+    pub is_path: bool,
+}
+
+/// Something to tell the user about the entry with this index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Remark {
+    Rewritten,
+    Reordered,
+    Flagged(Kind),
+    Lost(Kind),
+    Gone(Kind),
+}
+
+pub struct Walk<'w, 'a> {
+    pub entries: &'w [Entry<'a>],
+    pub base: &'w Expr,
+    /// Gives the reader's spelling of an expression from the read block's own module.
+    pub import: &'w mut dyn FnMut(&Expr) -> Option<Expr>,
+    pub remarks: Vec<(usize, Remark)>,
+}
+
+impl Step {
+    pub fn written(step: &Expr) -> Self {
+        match step.selected_name() {
+            Some(name) => Self::Name { name: name.to_owned(), written: Some(step.clone()), is_behind: false },
+            None => Self::Index(step.clone()),
+        }
+    }
+
+    pub fn behind(name: &str) -> Self {
+        Self::Name { name: name.to_owned(), written: None, is_behind: true }
+    }
+
+    pub fn new(name: &str) -> Self {
+        Self::Name { name: name.to_owned(), written: None, is_behind: false }
+    }
+
+    fn name(&self) -> Option<&str> {
+        if let Self::Name { name, .. } = self { Some(name) } else { None }
+    }
+
+    fn is_behind(&self) -> bool {
+        matches!(self, Self::Name { is_behind: true, .. })
+    }
+
+    /// A read that a rule wrote already speaks the language of that rule's pack.
+    fn is_newer_than(&self, entry: &Entry) -> bool {
+        matches!(self, Self::Name { written: Some(step), .. } if matches!(step.kind(), hcl::Kind::Attribute { tag } if *tag >= entry.major))
+    }
+}
+
+/// The positions of the steps that spell the entry's path, if `steps` start with it.
+pub fn matching(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
+    let names = || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.name()?)));
+    let length = entry.parents.len() + 1;
+    names()
+        .take(length)
+        .map(|(_, name)| name)
+        .eq(entry.path())
+        .then(|| names().take(length).map(|(index, _)| index).collect())
+}
+
+impl Walk<'_, '_> {
+    /// The new expression, or `None` if the read must stay as it is. Starts at the entry `first`.
+    pub fn read(&mut self, mut steps: Vec<Step>, first: usize, usage: Usage) -> Option<Expr> {
+        for (index, entry) in self.entries.iter().enumerate().skip(first) {
+            let Some(positions) = matching(entry, &steps) else { continue };
+            let last = positions[positions.len() - 1];
+            let (is_behind, mut remark) = (steps[last].is_behind(), |remark| self.remarks.push((index, remark)));
+            let (to, read, becomes) = match entry.effect {
+                Effect::Moved { .. } if entry.is_in_place() && steps[last].is_newer_than(entry) => continue,
+                Effect::Moved { to, read, becomes } => (to, read, becomes),
+                Effect::Flagged(_) if is_behind || usage.is_path => continue,
+                Effect::Flagged(kind) => {
+                    remark(Remark::Flagged(kind));
+                    continue;
+                }
+                // What reads the whole of it was told.
+                _ if is_behind => break,
+                Effect::Gone(kind) => return self.stop(index, Remark::Gone(kind)),
+                Effect::Extracted { kind, .. } => {
+                    return self.stop(index, if usage.is_path { Remark::Gone(kind) } else { Remark::Lost(kind) });
+                }
+            };
+            match read {
+                Read::Through(_) | Read::Lost(_) if is_behind => break,
+                Read::Through(_) if usage.is_path && to.is_empty() => {
+                    return self.stop(index, Remark::Gone(Kind::Manual));
+                }
+                Read::Lost(kind) if !usage.is_path => return self.stop(index, Remark::Lost(kind)),
+                _ => {}
+            }
+
+            let mut rest = steps.split_off(last + 1);
+            let Some(mut moved) = move_steps(&steps, &positions, to) else {
+                return self.stop(index, Remark::Lost(Kind::Manual));
+            };
+            moved.extend(becomes.filter(|_| !is_behind).map(|collection| Step::Cast(collection, index)));
+            let is_renamed = !to.is_empty() && !entry.is_in_place();
+            match read {
+                Read::Through(template) if !usage.is_path => {
+                    let value = self.through(index, template, (&steps, &positions), moved)?;
+                    let is_same = value.same_as(&self.assemble(self.base, &steps, Usage::default()));
+                    self.remarks.extend((!is_same).then_some((index, Remark::Rewritten)));
+                    return Some(self.assemble(&value.closed(), &rest, usage).simplified());
+                }
+                // A converted value has other parts than the old one had.
+                Read::Through(_) | Read::Lost(_) if is_renamed => rest.clear(),
+                Read::WithoutIndex if is_behind => {}
+                Read::WithoutIndex if matches!(rest.first(), Some(Step::Index(_) | Step::First)) => {
+                    rest.remove(0);
+                    self.remarks.push((index, Remark::Rewritten));
+                }
+                Read::WithoutIndex if !usage.is_spread && !usage.is_path => {
+                    self.remarks.push((index, Remark::Rewritten));
+                    return self.read(moved, index + 1, Usage::default()).map(|object| object.splat());
+                }
+                _ => {}
+            }
+            self.remarks.extend((is_renamed && !is_behind).then_some((index, Remark::Rewritten)));
+            steps = [moved, rest].concat();
+        }
+        Some(self.assemble(self.base, &steps, usage))
+    }
+
+    fn stop(&mut self, index: usize, remark: Remark) -> Option<Expr> {
+        self.remarks.push((index, remark));
+        None
+    }
+
+    /// Fills in a rule's `read`. Each attribute that it names goes on through the later entries.
+    fn through(
+        &mut self,
+        index: usize,
+        template: &Expr,
+        (steps, positions): (&[Step], &[usize]),
+        new: Vec<Step>,
+    ) -> Option<Expr> {
+        let entry = &self.entries[index];
+        let mut is_lost = false;
+        let value = instantiate(template, &mut |node: &Expr| {
+            let value = match entry.settled.iter().find(|(part, _)| part.is(node)) {
+                Some((_, value)) => (self.import)(value),
+                None => {
+                    let (root, tail) = node.chain();
+                    let tail: Vec<Step> = tail.into_iter().map(Step::written).collect();
+                    let is_plain = |step: &Expr| {
+                        step.attribute_name().is_some()
+                            || (*step.kind() == hcl::Kind::Index && step.child(1).is_literal())
+                    };
+                    let name = root.as_name().filter(|_| node.chain().1.into_iter().all(is_plain))?;
+                    let up =
+                        |levels: usize| positions.len().checked_sub(levels).map(|depth| &steps[..positions[depth]]);
+                    let path = match name {
+                        "new" => Some([new.clone(), tail].concat()),
+                        "self" => up(positions.len()).map(|outer| [outer, &tail].concat()),
+                        "parent" => up(2).map(|outer| [outer, &tail].concat()),
+                        sibling => up(1).map(|outer| [outer, &[Step::new(sibling)], &tail].concat()),
+                    };
+                    let behind = |steps: &[Step]| steps.iter().filter(|step| step.is_behind()).count();
+                    path.filter(|path| behind(path) == behind(steps))
+                        .and_then(|path| self.read(path, index + 1, Usage::default()))
+                }
+            };
+            is_lost |= value.is_none();
+            Some(value.unwrap_or_else(Expr::null))
+        });
+        match is_lost || value.as_error().is_some() {
+            true => self.stop(index, Remark::Lost(Kind::Manual)),
+            false => Some(value),
+        }
+    }
+
+    fn assemble(&mut self, base: &Expr, steps: &[Step], usage: Usage) -> Expr {
+        let mut expr = base.clone();
+        for (position, step) in steps.iter().enumerate() {
+            let next = steps[position + 1..].iter().find(|step| !matches!(step, Step::Cast(..)));
+            expr = match step {
+                Step::Name { is_behind: true, .. } => continue,
+                Step::Name { written: Some(step), .. } | Step::Index(step) => step.step_on(&expr),
+                Step::Name { name, .. } => expr.attribute(name),
+                Step::First => expr.index(&Expr::number(0)),
+                // A path cannot point into a set.
+                Step::Cast(Collection::Set, index) if usage.is_path => {
+                    self.remarks.extend(next.map(|_| (*index, Remark::Rewritten)));
+                    break;
+                }
+                Step::Cast(collection, index) => match (collection, next) {
+                    (_, None) if usage.ignores_order || usage.is_spread || usage.is_path => continue,
+                    (Collection::Set, None | Some(Step::Index(_) | Step::First)) => {
+                        self.remarks.push((*index, Remark::Reordered));
+                        Expr::call("tolist", [expr])
+                    }
+                    (Collection::List, None) => {
+                        self.remarks.push((*index, Remark::Rewritten));
+                        Expr::call("toset", [expr])
+                    }
+                    _ => continue,
+                },
+            };
+        }
+        expr
+    }
+}
+
+/// `steps`, which end at the old path's last name, leading to `to` instead. `None` if the blocks that differ were
+/// entered elsewhere, or by another index than the first.
+fn move_steps(steps: &[Step], positions: &[usize], to: &[String]) -> Option<Vec<Step>> {
+    let same = positions.iter().zip(to).take_while(|(position, name)| steps[**position].name() == Some(name)).count();
+    if to.is_empty() || (same == positions.len() && same == to.len()) {
+        return Some(steps.to_vec());
+    }
+    let shared = same.min(positions.len() - 1).min(to.len() - 1);
+    let (kept, left) = steps.split_at(positions[shared]);
+    if steps[steps.len() - 1].is_behind() {
+        return Some(to.iter().map(|name| Step::behind(name)).collect());
+    }
+    let is_other_element = |step: &Step| matches!(step, Step::Index(index) if !matches!(index.text().rsplit(['.', '[']).next(), Some("0" | "0]")));
+    if left.iter().any(|step| step.is_behind() || is_other_element(step)) {
+        return None;
+    }
+    let mut moved = kept.to_vec();
+    for name in &to[shared..] {
+        moved.extend((moved.len() > kept.len()).then_some(Step::First));
+        moved.push(Step::new(name));
+    }
+    Some(moved)
+}

@@ -1,0 +1,408 @@
+//! Rewrites the references in one expression.
+
+use std::collections::{HashMap, HashSet};
+
+use super::path::{Remark, Step, Usage, Walk, matching};
+use super::trail::{Effect, Entry, Trail};
+use crate::config::ModuleId;
+use crate::finding::Kind;
+use crate::hcl::{self, Expr, ItemId};
+use crate::rewrite::analysis::{At, Object, Origin, Selector, World};
+use crate::rewrite::contract::Keys;
+use crate::rewrite::draft::{Note, address_of, sentences};
+use crate::rewrite::nested::unused_name;
+use crate::rewrite::net::UNHANDLED;
+
+/// Functions to which a list and a set are the same.
+const IGNORE_ORDER: &[&str] = &[
+    "length",
+    "contains",
+    "toset",
+    "tolist",
+    "sort",
+    "one",
+    "setunion",
+    "setintersection",
+    "setsubtract",
+    "anytrue",
+    "alltrue",
+];
+
+/// The trails of all changed blocks among modules that call each other.
+#[derive(Default)]
+pub struct Trails<'a> {
+    by_block: HashMap<usize, Trail<'a>>,
+    /// A traversal that has none of these names cannot be affected.
+    names: HashSet<&'a str>,
+    /// One trail for each original block type and type name, for test mocks.
+    pub(super) by_type: HashMap<(&'a str, &'a str), usize>,
+}
+
+impl<'a> Trails<'a> {
+    pub fn insert(&mut self, block: &'a hcl::Block, trail: Trail<'a>) {
+        if trail.is_empty() {
+            return;
+        }
+        let key = std::ptr::from_ref(block) as usize;
+        self.names.extend(trail.entries.iter().map(|entry| entry.name));
+        self.names.extend(trail.address.as_ref().map(|_| block.label(0)));
+        self.by_type.entry((block.ident(), block.label(0))).or_insert(key);
+        self.by_block.insert(key, trail);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_block.is_empty()
+    }
+
+    pub(super) fn get(&self, key: usize) -> Option<&Trail<'a>> {
+        self.by_block.get(&key)
+    }
+}
+
+pub struct Reader<'r, 'a> {
+    pub(super) world: &'r World<'a>,
+    pub(super) trails: &'r Trails<'a>,
+    pub(super) module: ModuleId,
+    /// The attribute being read.
+    pub(super) item: ItemId,
+    pub notes: Vec<Note>,
+}
+
+/// A traversal as far as it has been rewritten.
+struct Progress<'r, 'a> {
+    expr: Expr,
+    origins: Vec<Origin<'a>>,
+    /// `expr` is no longer a part of the original.
+    is_rebuilt: bool,
+    is_edited: bool,
+    /// Stands in for the trail of the block that the origins name.
+    trail: Option<&'r Trail<'a>>,
+}
+
+impl<'r, 'a> Reader<'r, 'a> {
+    pub fn new(world: &'r World<'a>, trails: &'r Trails<'a>, module: ModuleId) -> Self {
+        Self { world, trails, module, item: ItemId::at(0), notes: Vec::new() }
+    }
+
+    /// `None` if nothing changes.
+    pub(super) fn expression(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
+        let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
+        match expr.kind() {
+            _ if expr.children().len() == 0 => None,
+            _ if expr.is_step() => self.traversal(expr, at, usage),
+            hcl::Kind::For(clause) => {
+                let within = at.within(clause, expr.child(0));
+                let ignores_order = clause.key.is_none() && (clause.makes_object || usage.ignores_order);
+                expr.map_children(|index, child| match index {
+                    0 => self.expression(child, at, Usage { ignores_order, ..inner }),
+                    _ => self.expression(child, &within, inner),
+                })
+            }
+            hcl::Kind::Call { .. } => {
+                let name = expr.function_name().unwrap_or_default();
+                self.check_function(expr, at);
+                if let Some(read) = self.lookup(expr, at, usage) {
+                    return read;
+                }
+                let usage = match name {
+                    "try" | "can" => Usage { is_caught: true, ..inner },
+                    "sensitive" | "nonsensitive" => usage,
+                    _ => Usage { ignores_order: IGNORE_ORDER.contains(&name), ..inner },
+                };
+                expr.map_children(|_, child| self.expression(child, at, usage))
+            }
+            hcl::Kind::Array if usage.is_path => expr.map_children(|_, child| self.expression(child, at, usage)),
+            _ if !expr.bare().is(expr) => expr.map_children(|_, child| self.expression(child, at, usage)),
+            _ => expr.map_children(|_, child| self.expression(child, at, inner)),
+        }
+    }
+
+    /// `lookup(resource, "name", default)`. The outer `None`: it is something else.
+    fn lookup(&mut self, call: &Expr, at: &At<'a>, usage: Usage) -> Option<Option<Expr>> {
+        let arguments = call.arguments_of("lookup")?;
+        let name = arguments.get(1)?.as_string().filter(|name| self.trails.names.contains(name.as_str()))?;
+        let origins = self.world.origins(arguments[0], at);
+        origins.iter().find(|origin| matches!(origin, Origin::Object(object) if !object.many))?;
+        let others = call.map_children(|_, child| self.expression(child, at, Usage::default()));
+        let rewritten = others.as_ref().unwrap_or(call);
+        let start =
+            Progress { expr: rewritten.child(0).closed(), origins, is_rebuilt: true, is_edited: false, trail: None };
+        let usage = Usage { is_caught: usage.is_caught || arguments.len() > 2, ..usage };
+        let end = self.follow(start, &[Expr::name("x").attribute(&name)], usage);
+        Some(match end.expr.attribute_name().filter(|_| end.expr.child(0).same_as(rewritten.child(0))) {
+            _ if !end.is_edited => others.clone(),
+            Some(new) => Some(rewritten.with_child(1, Expr::string(new))),
+            None if end.expr.chain().1.len() > arguments[0].chain().1.len() + 1 && arguments.len() > 2 => {
+                Some(Expr::call("try", [end.expr, rewritten.child(2).clone()]))
+            }
+            None => Some(end.expr),
+        })
+    }
+
+    fn traversal(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
+        if !self.may_concern(expr) {
+            let keys_only = Usage { is_caught: usage.is_caught, ..Usage::default() };
+            return expr.map_children(|_, child| self.expression(child, at, keys_only));
+        }
+        let (root, written) = expr.chain();
+        let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
+        let new_root = self.expression(root, at, inner);
+        let mut is_edited = new_root.is_some();
+        let rekeyed = |step: &&Expr| {
+            let new = step.map_children(|index, key| if index == 1 { self.expression(key, at, inner) } else { None });
+            is_edited |= new.is_some();
+            new.unwrap_or_else(|| (*step).clone())
+        };
+        let steps: Vec<Expr> = written.iter().map(rekeyed).collect();
+        let (origins, taken) = self.world.start(root, &written, at);
+        let start =
+            taken.checked_sub(1).map_or_else(|| new_root.unwrap_or_else(|| root.clone()), |last| steps[last].clone());
+        let mut progress = Progress { expr: start, origins, is_rebuilt: is_edited, is_edited, trail: None };
+
+        let is_address =
+            root.as_name().is_some_and(|name| at.find(name).is_none() && !matches!(name, "var" | "local" | "module"));
+        let direct = if let (true, [Origin::Object(object)]) = (is_address, &progress.origins[..]) {
+            self.trails.get(object.owner.key())
+        } else {
+            None
+        };
+        if let Some(trail) = direct {
+            if let Some(read) = self.extracted(trail, &mut progress, &steps[taken..], usage) {
+                return Some(read);
+            }
+            if let Some((rule, address)) = &trail.address {
+                let message = format!("The reference to `{}` now names `{address}`.", progress.expr);
+                self.notes.push(Note::of(rule, Kind::Rewritten, self.item, &[], message));
+                (progress.expr, progress.is_rebuilt, progress.is_edited) = (Expr::path(address), true, true);
+            }
+        }
+        let end = self.follow(progress, &steps[taken..], usage);
+        end.is_edited.then_some(end.expr)
+    }
+
+    fn may_concern(&self, mut expr: &Expr) -> bool {
+        while expr.is_step() {
+            if expr.selected_name().is_some_and(|name| self.trails.names.contains(name)) {
+                return true;
+            }
+            expr = expr.child(0);
+        }
+        expr.as_name().is_some_and(|name| self.trails.names.contains(name))
+    }
+
+    /// A direct read of something that became a resource of its own.
+    fn extracted(
+        &mut self,
+        trail: &'r Trail<'a>,
+        from: &mut Progress<'r, 'a>,
+        steps: &[Expr],
+        usage: Usage,
+    ) -> Option<Expr> {
+        let instance = steps.first().filter(|step| {
+            matches!(&from.origins[..], [Origin::Object(o)] if o.many) && step.attribute_name().is_none()
+        });
+        let path: Vec<Step> = steps[usize::from(instance.is_some())..].iter().map(Step::written).collect();
+        let entry = trail
+            .entries
+            .iter()
+            .find(|entry| !matches!(entry.effect, Effect::Flagged(_)) && matching(entry, &path).is_some())?;
+        let Effect::Extracted { added, keys, is_conditional, .. } = entry.effect else { return None };
+        let (address, added) = trail.added.get(added)?;
+        let is_splat = instance.is_some_and(|step| matches!(step.kind(), hcl::Kind::Splat { .. }));
+        let expr = match keys {
+            Keys::Zero => Expr::path(address).index(&Expr::number(0)),
+            Keys::IndexAsString if is_splat => Expr::call("values", [Expr::path(address)]),
+            _ => Expr::path(address),
+        };
+        let message = format!("`{}` of `{}` is now read from `{address}`.", entry.name, from.expr);
+        let had = self.notes.len();
+        let start =
+            Progress { expr, origins: from.origins.clone(), is_rebuilt: true, is_edited: true, trail: Some(added) };
+        let read = self.follow(start, steps, Usage { is_caught: false, ..usage }).expr;
+        if self.notes[had..].iter().any(|note| note.finding.kind == Kind::Manual) {
+            self.notes.truncate(had);
+            return None;
+        }
+        self.notes.extend(entry.rule.map(|rule| Note::of(rule, Kind::Rewritten, self.item, &[], message)));
+        let may_be_missing = is_conditional && !is_splat && !usage.is_caught && !usage.is_path;
+        Some(if may_be_missing { Expr::call("try", [read, Expr::null()]) } else { read })
+    }
+
+    fn follow(&mut self, mut progress: Progress<'r, 'a>, mut steps: &[Expr], usage: Usage) -> Progress<'r, 'a> {
+        while let [step, rest @ ..] = steps {
+            let is_splat = |step: &Expr| matches!(step.kind(), hcl::Kind::Splat { .. });
+            let on_object =
+                progress.origins.iter().any(|origin| matches!(origin, Origin::Object(object) if !object.many));
+            let (length, read) = match step.selected_name() {
+                None if is_splat(step) => {
+                    let length = 1 + step.splat_reach(&rest.iter().collect::<Vec<_>>());
+                    (length, self.splat(&progress, &steps[..length], Usage { ignores_order: false, ..usage }))
+                }
+                Some(_) if on_object => {
+                    let length = steps.iter().position(is_splat).unwrap_or(steps.len());
+                    (
+                        length,
+                        self.attribute(&progress, &steps[..length], Usage { is_spread: length < steps.len(), ..usage }),
+                    )
+                }
+                _ => (1, None),
+            };
+            let taken;
+            (taken, steps) = steps.split_at(length);
+            progress.is_edited |= read.is_some();
+            progress.expr = match read {
+                Some(read)
+                    if steps.is_empty()
+                        || matches!(read.chain().1.as_slice(), [.., last] if last.kind() == taken[length - 1].kind())
+                            && !read.text().contains("[*]") =>
+                {
+                    read
+                }
+                Some(read) => read.closed(),
+                None if progress.is_rebuilt => taken.iter().fold(progress.expr, |base, step| step.step_on(&base)),
+                None => taken[length - 1].clone(),
+            };
+            progress.is_rebuilt |= progress.is_edited;
+            progress.origins = self.world.follow(progress.origins, &taken.iter().collect::<Vec<_>>());
+        }
+        progress
+    }
+
+    /// `steps` are a splat and what it applies to each element.
+    fn splat(&mut self, progress: &Progress<'r, 'a>, steps: &[Expr], usage: Usage) -> Option<Expr> {
+        let name = unused_name("item", &[&progress.expr, &steps[steps.len() - 1]]);
+        let origins = self.world.splat(&progress.origins);
+        let start =
+            Progress { expr: Expr::name(&name), origins, is_rebuilt: true, is_edited: false, trail: progress.trail };
+        let each = Some(self.follow(start, &steps[1..], usage)).filter(|each| each.is_edited)?.expr;
+        let (root, inner) = each.chain();
+        if root.as_name() == Some(&name) {
+            // The old splat form stops at a bracket.
+            let has_brackets = inner.iter().any(|step| *step.kind() == hcl::Kind::Index);
+            let start = if has_brackets { progress.expr.splat() } else { steps[0].step_on(&progress.expr) };
+            return Some(inner.iter().fold(start, |base, step| step.step_on(&base)));
+        }
+        let is_list = progress
+            .origins
+            .iter()
+            .all(|origin| matches!(origin, Origin::Each(_)) || matches!(origin, Origin::Object(o) if o.many));
+        let list = if is_list { progress.expr.clone() } else { progress.expr.splat() };
+        Some(Expr::for_each((None, &name), &list, None, &each, None))
+    }
+
+    /// `steps` start with an attribute of a resource, or of one of its blocks.
+    fn attribute(&mut self, progress: &Progress<'r, 'a>, steps: &[Expr], usage: Usage) -> Option<Expr> {
+        let unchanged = steps.iter().fold(progress.expr.clone(), |base, step| step.step_on(&base));
+        let mut results: Vec<Expr> = Vec::new();
+        let mut stays = false;
+        for origin in &progress.origins {
+            let read = match origin {
+                Origin::Object(object) if !object.many => self.on_object(object, progress, steps, usage),
+                other if self.world.select(std::slice::from_ref(other), Selector::of(&steps[0])).is_empty() => continue,
+                _ => None,
+            };
+            match read.filter(|read| !read.same_as(&unchanged)) {
+                Some(read) if !results.iter().any(|known| known.same_as(&read)) => results.push(read),
+                Some(_) => {}
+                None => stays = true,
+            }
+        }
+        if results.len() + usize::from(stays) < 2 || usage.is_path {
+            return results.pop();
+        }
+        let message = format!(
+            "`{}` is read from values of different kinds, not all of which changed alike, so each form is tried in turn. Check that the first to work is the right one.",
+            steps[0].selected_name().unwrap_or_default()
+        );
+        self.notes.push(Note::new("tfhop/mixed-reference", Kind::Review, self.item, message));
+        results.extend(stays.then_some(unchanged));
+        Some(Expr::call("try", results))
+    }
+
+    fn on_object(
+        &mut self,
+        object: &Object<'a>,
+        progress: &Progress<'r, 'a>,
+        steps: &[Expr],
+        usage: Usage,
+    ) -> Option<Expr> {
+        let trail = progress.trail.or_else(|| self.trails.get(object.owner.key()))?;
+        let path = object.names().into_iter().map(Step::behind).chain(steps.iter().map(Step::written)).collect();
+        let is_here = object.owner.module == self.module;
+        let mut other = Reader::new(self.world, self.trails, self.module);
+        let mut import = |value: &Expr| {
+            let is_portable = value.is_literal()
+                || (is_here && value.as_error().is_none() && !value.mentions("each") && !value.mentions("count"));
+            is_portable.then(|| {
+                other.expression(value, &At::module(other.module), Usage::default()).unwrap_or_else(|| value.clone())
+            })
+        };
+        let mut walk = Walk { entries: &trail.entries, base: &progress.expr, import: &mut import, remarks: Vec::new() };
+        let read = walk.read(path, 0, usage);
+        let mut remarks = walk.remarks;
+        if read.is_none() {
+            remarks.retain(|(_, remark)| !matches!(remark, Remark::Rewritten | Remark::Reordered));
+        }
+        // A flag's advice says more than the safety net does about the same attribute.
+        if let [(flag, Remark::Flagged(_)), (_, Remark::Gone(kind))] = remarks[..] {
+            remarks = vec![(flag, Remark::Gone(kind))];
+        }
+        let owner = address_of(object.owner.block);
+        self.notes.extend(
+            remarks.into_iter().map(|(index, remark)| note(&trail.entries[index], remark, &owner, self.item, usage)),
+        );
+        read
+    }
+}
+
+fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) -> Note {
+    let subject = format!("This reads `{}` of `{owner}`", entry.dotted());
+    let rule = entry.rule;
+    let advice = rule.and_then(|rule| rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref()));
+    let successor = match entry.effect {
+        Effect::Moved { to, .. } if !to.is_empty() && !entry.is_in_place() => format!("is now `{}`", to.join(".")),
+        Effect::Extracted { .. } => "is now a resource of its own".to_owned(),
+        _ => "changed".to_owned(),
+    };
+    let (kind, what, advice) = match remark {
+        Remark::Rewritten => (Kind::Rewritten, format!("{subject}, which {successor}."), None),
+        Remark::Reordered => (
+            Kind::Review,
+            format!("{subject}, which is now a set. `tolist` sorts it, so check that nothing relies on the old order."),
+            None,
+        ),
+        Remark::Flagged(kind) if rule.is_none() => {
+            (kind, format!("{subject}, whose type changed. Check how the value is used."), None)
+        }
+        Remark::Flagged(kind) => (kind, format!("{subject}."), advice),
+        Remark::Lost(kind) => (
+            kind,
+            format!("{subject}, which {successor} in a way that tfhop cannot follow here. Rewrite the reference."),
+            advice,
+        ),
+        Remark::Gone(kind) => (
+            kind,
+            format!("{subject}, which the new version drops."),
+            advice.or(Some("Take the value from elsewhere, or delete the reference.")),
+        ),
+    };
+    let is_hidden = usage.is_caught && kind == Kind::Manual;
+    let message =
+        sentences([Some(what.as_str()), is_hidden.then_some("The fallback beside it now always applies."), advice]);
+    let kind = if is_hidden { Kind::Review } else { kind };
+    rule.map_or_else(
+        || {
+            Note::new(
+                if kind == Kind::Manual || matches!(remark, Remark::Flagged(_) | Remark::Gone(_)) {
+                    UNHANDLED
+                } else {
+                    "tfhop/list-or-set"
+                },
+                kind,
+                at,
+                &message,
+            )
+        },
+        |rule| Note::of(rule, kind, at, &[], &message),
+    )
+}

@@ -1,0 +1,138 @@
+//! Finds the expressions in a top-level block, and what each is used for.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::path::Usage;
+use super::reader::Reader;
+use crate::finding::Kind;
+use crate::hcl::{Block, Body, Expr, Item, ItemId};
+use crate::rewrite::analysis::{At, Binding, Object, Origin, Owner};
+use crate::rewrite::draft::Note;
+use crate::rewrite::nested;
+
+/// New values by attribute, and new first labels by block.
+#[derive(Default)]
+pub struct Edits {
+    pub(super) values: HashMap<ItemId, Expr>,
+    pub(super) labels: HashMap<ItemId, String>,
+}
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.labels.is_empty()
+    }
+
+    pub fn apply(&self, item: &mut Item) {
+        let id = item.id;
+        if let Some(block) = item.as_block_mut() {
+            if let Some(label) = self.labels.get(&id) {
+                block.set_header(&block.ident().to_owned(), &[label]);
+            }
+            block.body.items.iter_mut().for_each(|item| self.apply(item));
+        } else if let Some(value) = self.values.get(&id) {
+            item.set_value(value);
+        }
+    }
+}
+
+impl<'a> Reader<'_, 'a> {
+    /// `original` is the block as it was loaded, if it was.
+    pub fn block(&mut self, item: &Item, original: Option<&'a Block>) -> Edits {
+        let mut edits = Edits::default();
+        let Some(block) = item.as_block() else { return edits };
+        let mut at = At::block(self.module, block);
+        if let Some(block) = original.filter(|block| matches!(block.ident(), "resource" | "data")) {
+            let object = Object { owner: Owner { module: self.module, block }, many: false, parts: Vec::new() };
+            at = at.with("self", Binding::Known(vec![Origin::Object(Rc::new(object))]));
+        }
+        self.check_block(block, &at);
+        self.item(item, "", &at, &mut edits);
+        edits
+    }
+
+    /// An expression that stands outside the configuration's own blocks.
+    pub fn loose(&mut self, expr: &Expr, block: &Block) -> Expr {
+        let had = self.notes.len();
+        let new = self.expression(expr, &At::block(self.module, block), Usage::default());
+        self.notes.truncate(had);
+        new.unwrap_or_else(|| expr.clone())
+    }
+
+    fn body(&mut self, body: &Body, parent: &str, at: &At<'a>, edits: &mut Edits) {
+        body.items.iter().for_each(|item| self.item(item, parent, at, edits));
+    }
+
+    fn item(&mut self, item: &Item, parent: &str, at: &At<'a>, edits: &mut Edits) {
+        self.item = item.id;
+        if let Some(value) = item.value() {
+            let usage = Usage::default();
+            let new = match (parent, item.name()) {
+                ("lifecycle", "ignore_changes") | ("variable", "type") | ("module", "providers") => None,
+                ("resource" | "data" | "import", "provider") | ("dynamic", "iterator") => None,
+                ("import", "to") => self.address(value),
+                ("lifecycle", "replace_triggered_by") | (_, "depends_on" | "expect_failures") => {
+                    self.expression(value, at, Usage { is_path: true, ..usage })
+                }
+                // A provider converts its argument to the type that it wants.
+                ("resource" | "data" | "provider" | "argument", name) if name != "for_each" => {
+                    self.expression(value, at, Usage { ignores_order: true, ..usage })
+                }
+                _ => self.expression(value, at, usage),
+            };
+            return edits.values.extend(new.map(|new| (item.id, new)));
+        }
+        let Some(block) = item.as_block() else { return };
+        match (parent, block.ident()) {
+            ("", "terraform" | "moved" | "removed") => {}
+            // It tests another module.
+            ("", "run") if block.body.blocks("module").next().is_some() => {}
+            (_, "mock_resource" | "mock_data" | "override_resource" | "override_data") if parent != "resource" => {
+                self.mock(item, edits)
+            }
+            (_, "dynamic") => {
+                let inside = nested::enter(at, item);
+                for part in &block.body.items {
+                    match part.as_block() {
+                        Some(content) => self.body(&content.body, "argument", &inside, edits),
+                        None => self.item(part, "dynamic", at, edits),
+                    }
+                }
+            }
+            ("resource" | "data" | "provider" | "argument", ident) if !matches!(ident, "lifecycle" | "provisioner") => {
+                self.body(&block.body, "argument", at, edits);
+            }
+            (_, ident) => self.body(&block.body, ident, at, edits),
+        }
+    }
+
+    /// The block that an address such as `module.a["x"].type.name[0]` names, and the steps before its type.
+    pub(super) fn locate<'e>(&self, address: &'e Expr) -> Option<(&'a Block, Option<&'e Expr>, Vec<&'e Expr>)> {
+        let (root, steps) = address.chain();
+        let parts: Vec<&Expr> = std::iter::once(root).chain(steps).collect();
+        let name = |index: usize| parts.get(index).and_then(|part| part.as_name().or(part.attribute_name()));
+        let (mut module, mut index) = (self.module, 0);
+        while name(index) == Some("module") {
+            module = self.world.project.modules[module]
+                .calls
+                .iter()
+                .find(|call| Some(&*call.name) == name(index + 1))?
+                .target?;
+            index += if name(index + 2).is_some() { 2 } else { 3 };
+        }
+        let (ident, start) = if name(index) == Some("data") { ("data", index + 1) } else { ("resource", index) };
+        let block = self.world.declarations(module).block(ident, name(start)?, name(start + 1)?)?;
+        Some((block, index.checked_sub(1).map(|last| parts[last]), parts[start + 2..].to_vec()))
+    }
+
+    pub(super) fn address(&mut self, address: &Expr) -> Option<Expr> {
+        let (block, modules, key) = self.locate(address)?;
+        let (rule, new) = self.trails.get(std::ptr::from_ref(block) as usize)?.address.as_ref()?;
+        self.notes.push(Note::of(rule, Kind::Rewritten, self.item, &[], format!("This now names `{new}`.")));
+        let named = modules.map_or_else(
+            || Expr::path(new),
+            |base| new.split('.').fold(base.clone(), |base, name| base.attribute(name)),
+        );
+        Some(key.iter().fold(named, |base, step| step.step_on(&base)))
+    }
+}

@@ -1,0 +1,323 @@
+//! What the names in a rule's expressions mean at one place in a block.
+
+use super::analysis::{At, Decision, Origin, Owner};
+use super::draft::{Draft, Setting};
+use super::operations::{as_objects, retarget};
+use super::{data_source, nested};
+use crate::hcl::{Body, Environment, Expr, Item, ItemId, Kind, Operator, instantiate};
+use crate::rules::Rule;
+
+/// Stands for a value of another block that is not known; a guard that keeps it cannot be written out.
+const UNKNOWN: &str = "tfhop_unknown";
+
+pub struct Scope<'s, 'a> {
+    pub setting: Setting<'s, 'a>,
+    pub draft: &'s Draft<'a>,
+    pub rule: &'s Rule,
+    place: &'s [ItemId],
+    pub at: At<'a>,
+    /// The source, if it is a block. Its arguments are seen from inside.
+    old_block: Option<&'s Item>,
+    names: Vec<(&'static str, Expr)>,
+    is_guard: bool,
+    is_assumed: bool,
+    /// The data sources that the results refer to.
+    pub data_sources: Vec<Item>,
+}
+
+/// A guard's answer, and what is left of it for Terraform to decide.
+pub struct Guard {
+    pub decision: Decision,
+    /// `None` if that cannot be written here.
+    pub condition: Option<Expr>,
+}
+
+impl Guard {
+    /// For an edit that can be made conditional: the condition, which is a literal where it is certain.
+    pub fn as_condition(&self) -> Option<Expr> {
+        match (self.decision, &self.condition) {
+            (Decision::Certain(holds), _) | (Decision::Assumed(holds), None) => Some(Expr::bool(holds)),
+            (_, condition) => condition.clone(),
+        }
+    }
+}
+
+enum Found {
+    /// After this many names.
+    Value(Expr, usize),
+    Absent,
+}
+
+impl<'s, 'a> Scope<'s, 'a> {
+    pub fn new(setting: Setting<'s, 'a>, draft: &'s Draft<'a>, rule: &'s Rule, place: &'s [ItemId]) -> Self {
+        Self {
+            at: draft.position(setting.module, place),
+            setting,
+            draft,
+            rule,
+            place,
+            old_block: None,
+            names: Vec::new(),
+            is_guard: false,
+            is_assumed: false,
+            data_sources: Vec::new(),
+        }
+    }
+
+    /// With `old` as the item, or null.
+    pub fn about(mut self, source: Option<&'s Item>) -> Self {
+        match source {
+            Some(block) if block.as_block().is_some() => {
+                self.at = nested::enter(&self.at, block);
+                self.old_block = Some(block);
+            }
+            _ => self.bind("old", source.and_then(Item::value).map_or_else(Expr::null, |value| value.bare().clone())),
+        }
+        self
+    }
+
+    pub fn bind(&mut self, name: &'static str, value: Expr) {
+        self.names.retain(|(bound, _)| *bound != name);
+        self.names.push((name, value));
+    }
+
+    pub fn evaluate(&mut self, template: &Expr) -> Expr {
+        instantiate(template, self).bare().clone()
+    }
+
+    pub fn guard(&mut self) -> Guard {
+        match &self.rule.when {
+            Some(when) => self.decide(when),
+            None => Guard { decision: Decision::Certain(true), condition: None },
+        }
+    }
+
+    fn decide(&mut self, template: &Expr) -> Guard {
+        let was_guard = std::mem::replace(&mut self.is_guard, true);
+        let condition = self.evaluate(template);
+        self.is_guard = was_guard;
+        let decision = match self.setting.world.decide(&condition, &self.at) {
+            Decision::Certain(holds) if self.is_assumed => Decision::Assumed(holds),
+            decision => decision,
+        };
+        let is_writable = !self.is_assumed && !condition.mentions(UNKNOWN) && condition.as_error().is_none();
+        Guard { decision, condition: is_writable.then_some(condition) }
+    }
+
+    pub fn is_set(&self, value: &Expr) -> Expr {
+        match self.setting.may_be_null(value, &self.at, false) {
+            true => {
+                crate::hcl::simplify(&value.bare().binary(Operator::NotEq, &Expr::null()), &|v| self.is_never_null(v))
+            }
+            false => Expr::bool(true),
+        }
+    }
+
+    /// The body that a path starts in, and the names that remain.
+    fn start<'n>(&self, names: &'n [&'n str]) -> Option<(&'s Body, &'n [&'n str])> {
+        let ups = names.iter().take_while(|name| **name == "parent").count();
+        match names {
+            ["old", rest @ ..] => Some((nested::content(self.old_block?)?, rest)),
+            ["self", rest @ ..] if !rest.is_empty() => Some((self.draft.body(&[]), rest)),
+            _ if ups < names.len() => {
+                Some((self.draft.body(&self.place[..self.place.len().saturating_sub(ups)]), &names[ups..]))
+            }
+            _ => Some((self.draft.body(self.place), names)),
+        }
+    }
+
+    /// `leaf` gives the value of the items at the end; through an absent block, the result is `absent`.
+    fn descend(&self, body: &Body, names: &[&str], absent: &Expr, leaf: &dyn Fn(&[&Item]) -> Expr) -> Found {
+        let items: Vec<&Item> = names.first().map_or_else(Vec::new, |name| nested::named(body, name).collect());
+        // Inside one of several such blocks, that one is meant.
+        let enclosing = items.iter().find(|item| self.place.contains(&item.id));
+        match (items.as_slice(), names) {
+            ([], _) => Found::Absent,
+            (_, [_]) => Found::Value(leaf(&items), 1),
+            ([only], _) if only.value().is_some() => {
+                Found::Value(only.value().map_or_else(Expr::null, |v| v.bare().clone()), 1)
+            }
+            _ => {
+                let mut result = Found::Absent;
+                for item in enclosing.map_or(items.as_slice(), std::slice::from_ref).iter().rev() {
+                    let inner = nested::content(item).map(|body| self.descend(body, &names[1..], absent, leaf));
+                    let Some(Found::Value(value, taken)) = inner else { continue };
+                    let otherwise = if let Found::Value(later, _) = &result { later } else { absent };
+                    let lifted =
+                        nested::dynamic(item).filter(|_| enclosing.is_none()).map(|each| each.lift(&value, otherwise));
+                    result = Found::Value(lifted.unwrap_or(value), taken + 1);
+                }
+                result
+            }
+        }
+    }
+
+    fn value_of(items: &[&Item]) -> Expr {
+        items[0].value().map_or_else(|| as_objects(items), |value| value.bare().clone())
+    }
+
+    fn presence_of(&self, items: &[&Item]) -> Expr {
+        let presence = |item: &&Item| match (item.value(), nested::dynamic(item)) {
+            (Some(value), _) => self.is_set(value),
+            (None, Some(each)) if !self.place.contains(&item.id) => each.presence(),
+            _ => Expr::bool(true),
+        };
+        items.iter().map(presence).fold(Expr::bool(false), |any, one| any.or(&one))
+    }
+
+    /// The names of a path such as `a[0].b`, if it is one.
+    fn names_of(node: &Expr) -> Option<Vec<&str>> {
+        let (root, steps) = node.chain();
+        let named = steps
+            .into_iter()
+            .filter(|step| step.attribute_name().is_some() || step.gap(1) != "[" || step.child(1).text() != "0");
+        std::iter::once(root.as_name()).chain(named.map(Expr::attribute_name)).collect()
+    }
+
+    fn path(&mut self, node: &Expr) -> Option<Expr> {
+        let names = Self::names_of(node).filter(|_| node.as_name().or(node.attribute_name()).is_some())?;
+        if let Some((_, value)) = self.names.iter().find(|(name, _)| *name == names[0]) {
+            let is_attribute_of_null = value.is_null() && node.is_step();
+            return (node.as_name().is_some() || is_attribute_of_null).then(|| value.clone());
+        }
+        let Some((body, names)) = self.start(&names) else { return Some(Expr::null()) };
+        if names.is_empty() {
+            return Some(self.old_block.map_or_else(Expr::null, |block| as_objects(&[block])));
+        }
+        match self.descend(body, names, &Expr::null(), &Self::value_of) {
+            // The rest selects within a value, which folding does.
+            Found::Value(value, taken) => (taken == names.len()).then_some(value),
+            Found::Absent => Some(Expr::null()),
+        }
+    }
+
+    fn has(&mut self, argument: &Expr) -> Expr {
+        let names = Self::names_of(argument).filter(|names| !self.names.iter().any(|(bound, _)| *bound == names[0]));
+        let found = names.as_deref().and_then(|names| self.start(names)).map(|(body, names)| match names {
+            [] => (Found::Value(Expr::bool(true), 0), 0),
+            _ => (self.descend(body, names, &Expr::bool(false), &|items| self.presence_of(items)), names.len()),
+        });
+        match found {
+            Some((Found::Absent, _)) => Expr::bool(false),
+            Some((Found::Value(presence, taken), length)) if taken == length => presence,
+            _ => {
+                let value = self.evaluate(argument);
+                if value.as_error().is_some() { Expr::bool(false) } else { self.is_set(&value) }
+            }
+        }
+    }
+
+    /// The blocks that a value refers to, if that is all that it can be.
+    fn owners(&mut self, argument: &Expr) -> Option<Vec<Owner<'a>>> {
+        let value = self.evaluate(argument);
+        let origins = Origin::untyped(&self.setting.world.origins(&value, &self.at));
+        let is_blank = |origin: &Origin| matches!(origin, Origin::Written(v, _) if v.is_null() || v.text() == "\"\"");
+        let owner = |origin: &Origin<'a>| if let Origin::Object(object) = origin { Some(object.owner) } else { None };
+        origins
+            .iter()
+            .filter(|origin| !is_blank(origin))
+            .map(owner)
+            .collect::<Option<Vec<_>>>()
+            .filter(|all| !all.is_empty())
+    }
+
+    /// `linked(x).a.b` in a guard: what every linked block has there.
+    fn linked_value(&mut self, argument: &Expr, names: &[&str]) -> Expr {
+        let mut seen: Vec<Expr> = Vec::new();
+        for owner in self.owners(argument).unwrap_or_default() {
+            let value = match self.descend(&owner.block.body, names, &Expr::null(), &Self::value_of) {
+                Found::Value(value, taken) => names[taken..].iter().fold(value, |base, name| base.attribute(name)),
+                // What a data source does not set, the cloud fills in.
+                Found::Absent if owner.block.ident() == "data" => Expr::name(UNKNOWN),
+                Found::Absent => Expr::null(),
+            };
+            let values = self.setting.world.values(&value, &At::block(owner.module, owner.block));
+            self.is_assumed |= values.is_assumed;
+            seen.extend(if values.are_literals() { values.seen } else { vec![Expr::name(UNKNOWN)] });
+        }
+        agreed(seen)
+    }
+
+    fn linked(&mut self, node: &Expr) -> Option<Expr> {
+        let (root, steps) = node.chain();
+        let argument = *root.arguments_of("linked")?.first()?;
+        let names: Vec<&str> = steps.iter().filter_map(|step| step.attribute_name()).collect();
+        if self.is_guard && node.attribute_name().is_some() {
+            return Some(self.linked_value(argument, &names));
+        }
+        let ([_], [take]) = (steps.as_slice(), names.as_slice()) else { return None };
+        let value = self.evaluate(argument);
+        let link = retarget(self, &value, take, None);
+        Some(link.unwrap_or_else(|| Expr::error("It does not refer to a resource that tfhop can follow.")))
+    }
+
+    fn function(&mut self, node: &Expr) -> Option<Expr> {
+        let arguments: Vec<&Expr> = node.children().collect();
+        let version = |argument: &Expr| semver::Version::parse(&argument.as_string()?).ok();
+        Some(match (node.function_name()?, arguments.as_slice()) {
+            ("has", [argument]) => self.has(argument),
+            ("source", [at_least]) => Expr::bool(self.setting.start.from >= version(at_least)?),
+            ("target", [at_least]) => Expr::bool(*self.setting.target() >= version(at_least)?),
+            ("known", [argument]) => Expr::bool(self.evaluate(argument).is_literal()),
+            ("seen", [argument]) => {
+                let value = self.evaluate(argument);
+                Expr::array(self.setting.world.values(&value, &self.at).seen.into_iter().filter(Expr::is_literal))
+            }
+            ("position", []) => self.position(),
+            ("type", [link]) => {
+                let owners = self.owners(link.arguments_of("linked")?.first()?).unwrap_or_default();
+                agreed(owners.iter().map(|owner| Expr::string(owner.type_name())).collect())
+            }
+            ("data", [type_name, rest @ ..]) => {
+                let arguments = rest.first().map(|arguments| self.evaluate(arguments));
+                data_source::refer(self, &type_name.as_string()?, arguments.as_ref())
+            }
+            _ => return None,
+        })
+    }
+
+    /// Tells the enclosing block from its siblings.
+    fn position(&self) -> Expr {
+        let Some((id, outer)) = self.place.split_last() else { return Expr::number(1) };
+        let Some(item) = self.draft.get(outer, *id) else { return Expr::number(1) };
+        let siblings: Vec<ItemId> =
+            nested::named(self.draft.body(outer), nested::name(item)).map(|item| item.id).collect();
+        let number = Expr::number(1 + siblings.iter().position(|sibling| sibling == id).unwrap_or_default());
+        match nested::dynamic(item).map(|each| Expr::name(each.iterator).attribute("key")) {
+            None => number,
+            Some(key) if siblings.len() == 1 => key,
+            Some(key) => Expr::template(&[number, Expr::string("-"), key]),
+        }
+    }
+
+    /// The names of the dynamic blocks' iterators around this place.
+    pub fn iterators(&self) -> Vec<&str> {
+        let around = nested::along(&self.draft.block().body, self.place).into_iter().chain(self.old_block);
+        around.filter_map(nested::dynamic).map(|each| each.iterator).collect()
+    }
+}
+
+fn agreed(values: Vec<Expr>) -> Expr {
+    let first = values.first().filter(|first| values.iter().all(|value| value.same_as(first)));
+    first.cloned().unwrap_or_else(|| Expr::name(UNKNOWN))
+}
+
+impl Environment for Scope<'_, '_> {
+    fn resolve(&mut self, node: &Expr) -> Option<Expr> {
+        match node.kind() {
+            Kind::Call { .. } => self.function(node),
+            // A branch that fails cannot be left to Terraform, so its condition is decided like a guard.
+            Kind::Conditional if !self.is_guard && node.any(&mut |part| part.function_name() == Some("fail")) => {
+                match self.decide(node.child(0)).decision {
+                    Decision::Certain(holds) => Some(self.evaluate(node.child(if holds { 1 } else { 2 }))),
+                    _ => None,
+                }
+            }
+            _ => self.linked(node).or_else(|| self.path(node)),
+        }
+    }
+
+    fn is_never_null(&self, value: &Expr) -> bool {
+        !self.setting.may_be_null(value, &self.at, false)
+    }
+}
