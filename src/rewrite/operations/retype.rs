@@ -50,11 +50,13 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
         return;
     }
 
-    let config_id = retype.config_id.as_ref().map(|template| run.scope(&[]).about(None).evaluate(template));
+    let is_stateless = setting.request.stateless_roots.contains(&setting.module) && retype.state != Handover::Moved;
+    let mut scope = run.scope(&[]).about(None);
+    let config_id = retype.config_id.as_ref().filter(|_| is_stateless).map(|template| scope.evaluate(template));
     let config_id = config_id.filter(|id| id.as_error().is_none() && !id.is_null());
-    let lacks_id = retype.state != Handover::Moved
-        && config_id.is_none()
-        && setting.request.stateless_roots.contains(&setting.module);
+    let data_sources = if config_id.is_some() { scope.data_sources } else { Vec::new() };
+    run.adopt(data_sources);
+    let lacks_id = is_stateless && config_id.is_none();
     if lacks_id && run.urgency == Urgency::Deprecation {
         let why = format!(
             "Its successor `{}` needs an import, whose id is only in the state. Run the upgrade again where the state can be read.",
