@@ -1,0 +1,82 @@
+# Verifies every root of a pull request, one job each, and posts one merged report.
+name: tfhop verify
+on: pull_request
+permissions:
+  contents: read
+
+jobs:
+  roots:
+    runs-on: ubuntu-latest
+    outputs:
+      matrix: ${{ steps.status.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo install --locked --git "$TFHOP_GIT_URL" --root "$RUNNER_TEMP" tfhop
+        env:
+          TFHOP_GIT_URL: ${{ vars.TFHOP_GIT_URL }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: tfhop
+          path: ${{ runner.temp }}/bin/tfhop
+      - id: status
+        shell: bash
+        run: |
+          matrix=$("$RUNNER_TEMP/bin/tfhop" status --offline --format json | jq -c .matrix)
+          echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
+
+  verify:
+    name: verify ${{ matrix.name }}
+    needs: roots
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.roots.outputs.matrix) }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_wrapper: false
+      - uses: actions/download-artifact@v4
+        with:
+          name: tfhop
+          path: ${{ runner.temp }}/bin
+      # Sign in to your cloud here. Reading the state and the infrastructure is all that is needed.
+      - run: |
+          chmod +x "$RUNNER_TEMP/bin/tfhop"
+          "$RUNNER_TEMP/bin/tfhop" verify --base "$BASE" --shard "$SHARD" --report "$RUNNER_TEMP/shard-$INDEX.json"
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+          SHARD: ${{ matrix.shard }}
+          INDEX: ${{ strategy.job-index }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ strategy.job-index }}
+          path: ${{ runner.temp }}/shard-*.json
+
+  # Make this job the required check: it fails if a root has no report.
+  report:
+    needs: verify
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    permissions:
+      pull-requests: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: |
+          chmod +x tfhop
+          ./tfhop report shard-*.json --report report.md --report report.html
+      - if: ${{ !cancelled() && hashFiles('report.md') != '' }}
+        run: gh pr comment "$PULL_REQUEST" --body-file report.md
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PULL_REQUEST: ${{ github.event.pull_request.html_url }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: report
+          path: report.html
