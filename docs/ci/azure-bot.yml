@@ -13,8 +13,8 @@ jobs:
       clean: all
     steps:
       - checkout: self
-        fetchDepth: 0
-        persistCredentials: true
+        fetchDepth: "0"
+        persistCredentials: "true"
       - bash: cargo install --locked --git "$TFHOP_GIT_URL" tfhop
       # Give this step your cloud credentials.
       - bash: ci/complete-bump.sh "$(git merge-base HEAD origin/main)" --report "$AGENT_TEMPDIRECTORY/report.md"

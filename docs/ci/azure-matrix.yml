@@ -28,7 +28,7 @@ jobs:
       matrix: $[ dependencies.roots.outputs['status.matrix'] ]
     steps:
       - checkout: self
-        fetchDepth: 0
+        fetchDepth: "0"
       - download: current
         artifact: tfhop
       # Give this step your cloud credentials. The commit is a merge, whose first parent is the target branch.

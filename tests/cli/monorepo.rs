@@ -1,0 +1,63 @@
+//! Many roots over shared modules.
+
+use crate::support::Sandbox;
+use crate::support::acme::{BOX, LOCK, calls, locked, requires, root};
+
+fn repository() -> Sandbox {
+    let sandbox = Sandbox::acme(&[("modules/box/main.tf", &(requires(">= 1.0") + BOX))]);
+    sandbox.write("modules/wrapper/main.tf", calls("../box"));
+    for (name, module) in [("a", "box"), ("b", "wrapper")] {
+        sandbox.write(&format!("envs/{name}/main.tf"), root("~> 1.2") + &calls(&format!("../../modules/{module}")));
+        sandbox.write(&format!("envs/{name}/{LOCK}"), locked("acme", "1.2.0"));
+    }
+    sandbox.commit();
+    sandbox
+}
+
+#[test]
+fn one_run_finds_every_root_and_edits_a_shared_module_once() {
+    let sandbox = repository();
+    let report = sandbox.hop(&["--to", "2", "--format", "json"]).exits(0).json();
+    let roots: Vec<_> = report["roots"].as_array().unwrap().iter().map(|root| &root["path"]).collect();
+    assert_eq!(roots, ["envs/a", "envs/b"]);
+    let findings = report["findings"].as_array().unwrap();
+    assert_eq!(findings.iter().filter(|finding| finding["rule"] == "acme/v2/acme_box.colour").count(), 1);
+    assert!(sandbox.read(&format!("envs/b/{LOCK}")).contains("2.5.0"));
+}
+
+#[test]
+fn refuses_to_break_a_root_outside_the_run() {
+    let sandbox = repository();
+    let files = sandbox.files();
+    for run in [&["envs/a"][..], &["modules/box"], &["--exclude", "envs/b"]] {
+        let refusal = sandbox.hop(&[run, &["--to", "2"]].concat()).exits(1).says("--allow-outside-roots");
+        refusal.says("stays on acme 1.2.0").says(if run == ["envs/a"] { "`../b` calls" } else { "envs/b` calls" });
+    }
+    assert_eq!(sandbox.files(), files);
+    sandbox.hop(&["envs/a", "--to", "2", "--allow-outside-roots"]).exits(0).says("upgrade it before its next plan");
+    assert_eq!(sandbox.read(&format!("envs/b/{LOCK}")), locked("acme", "1.2.0"));
+    sandbox.hop(&["envs/b", "--to", "2"]).exits(0);
+}
+
+#[test]
+fn a_root_that_is_ahead_is_left_alone() {
+    let sandbox = repository();
+    sandbox.write("envs/c/main.tf", root("~> 3.0"));
+    sandbox.hop(&["--to", "2"]).exits(0).says("envs/c is on acme 3.0.0 already");
+    assert_eq!(sandbox.read("envs/c/main.tf"), root("~> 3.0"));
+    assert!(!sandbox.exists(&format!("envs/c/{LOCK}")));
+}
+
+#[test]
+fn offline_no_setting_is_run_and_the_advice_uses_them() {
+    let sandbox = repository();
+    sandbox.settings(
+        "[[root]]\npath = 'envs/*'\nwrapper = ['git', 'init', 'wrapper-ran']\nterraform = 'no-such-terraform'\n\
+         workspaces = ['prod']\nvar_files = ['{workspace} eu.tfvars']\nvars = { key = 'hidden-value' }",
+    );
+    let run = sandbox.hop(&["--to", "2"]).exits(0).never_says("hidden-value");
+    run.says("TF_WORKSPACE=prod terraform -chdir=envs/a apply '-var-file=prod eu.tfvars' -var=key=...");
+    assert!(!sandbox.exists("wrapper-ran") && !sandbox.exists("envs/a/wrapper-ran"));
+    sandbox.settings("[[root]]\npath = 'env/*'");
+    sandbox.hop(&["--to", "2"]).exits(1).says("`env/*` matches no directory");
+}

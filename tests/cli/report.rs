@@ -1,0 +1,151 @@
+//! What reports say, in every format, and how they merge.
+
+use serde_json::json;
+
+use crate::support::acme::{BOX, root};
+use crate::support::reports::{SECRET, awkward, full, shard};
+use crate::support::{Sandbox, repository};
+
+const FORMATS: [&str; 5] = ["text", "markdown", "html", "sarif", "json"];
+
+#[track_caller]
+fn assert_in_order(text: &str, parts: &[&str]) {
+    parts.iter().fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is out of place:\n{text}")).1);
+}
+
+#[test]
+fn opens_with_the_verdict_and_goes_on_by_importance() {
+    let sandbox = awkward();
+    let mut report = full(&sandbox);
+    report["dry_run"] = false.into();
+    sandbox.write("../full.json", report.to_string());
+    for format in ["text", "markdown", "html"] {
+        let run = sandbox.tfhop(&["report", "../full.json", "../full.json", "--format", format]).exits(3);
+        #[rustfmt::skip]
+        assert_in_order(&run.stdout, &[
+            "Do not apply: the plan destroys or replaces 1 object", "baseline plan",
+            "What to do", "Freeze", "state pull", "tfhop state apply", "terraform init", "terraform apply", "tfhop clean",
+            "tfhop state restore", "tfhop undo",
+            "Destroyed or replaced", "acme_disk.d", "forced by", "zone", "disk.tf:3",
+            "Manual items", "Tapes are retired",
+            "Pinned defaults", "acme_disk.tls", "acme_disk.size",
+            "State steps", "acme_old.a",
+            "Plan differences", "acme_box.drifted", "The old code plans this too",
+            "Edits", "acme_box.colour", "The spelling changed", "guide#color",
+        ]);
+    }
+}
+
+#[test]
+fn the_terminal_gets_compiler_style_diagnostics() {
+    let sandbox = Sandbox::acme(&[("main.tf", &(root("~> 1.2") + "resource \"acme_tape\" \"t\" {}\n"))]);
+    let run = sandbox.hop(&["--to", "2"]).exits(2);
+    assert_in_order(&run.stdout, &["manual[acme/v2/acme_tape]: ", "--> main.tf:7", "7 | resource \"acme_tape\"", "^^^ acme_tape.t"]);
+}
+
+#[test]
+fn no_format_shows_a_secret_and_each_is_reproducible() {
+    let (first, second) = (awkward(), awkward());
+    for format in FORMATS {
+        let run = |sandbox: &Sandbox| sandbox.hop(&["--to", "2", "-n", "--format", format]).exits(2).never_says(SECRET).stdout;
+        assert_eq!(run(&first), run(&second));
+    }
+    first.hop(&["--to", "2"]).says("password = \"(sensitive)\"");
+    assert!(!first.read(".tfhop/report.json").contains(SECRET));
+}
+
+#[test]
+fn the_users_text_stays_text() {
+    let mut sandbox = awkward();
+    sandbox.write("../full.json", full(&sandbox).to_string());
+    sandbox.set_env("NO_COLOR", "").set_env("CLICOLOR_FORCE", "1");
+    let render = |format| sandbox.tfhop(&["report", "../full.json", "--format", format]).never_says("\u{1b}[2J").stdout;
+    assert!(render("text").contains("\\u{1b}[2J"));
+    let page = render("html");
+    assert_eq!((page.matches("<script").count(), page.matches("<img").count()), (1, 0));
+
+    let markdown = render("markdown");
+    assert!(markdown.contains("\n````diff\n") && markdown.contains("<code>m/&lt;img src=x>"));
+    for row in markdown.lines().filter(|line| line.starts_with("| ")) {
+        assert_eq!(row.replace("\\|", "").matches('|').count(), 4, "{row}");
+    }
+    let mut report = shard("a", "clean", json!([]));
+    report["roots"] = json!([]);
+    report["notes"] = json!(["<b> *x* [a](b) @team #1 `\n# h"]);
+    sandbox.write("../note.json", report.to_string());
+    assert!(
+        (sandbox.tfhop(&["report", "../note.json", "--format", "markdown"]).stdout)
+            .contains(r"- &lt;b&gt; \*x\* \[a\](b) @&#8203;team \#&#8203;1 \`<br>\#&#8203; h")
+    );
+}
+
+#[test]
+fn five_hundred_renames_take_one_row() {
+    let boxes: String = (0..500).map(|n| BOX.replace("\"a\"", &format!("\"a{n}\""))).collect();
+    let sandbox = Sandbox::acme(&[("main.tf", &(root("~> 1.2") + &boxes))]);
+    let markdown = sandbox.hop(&["--to", "2", "--format", "markdown"]).exits(0).says("and 497 more").stdout;
+    assert_eq!(markdown.matches("acme_box.colour").count(), 1);
+}
+
+#[test]
+fn markdown_is_cut_at_the_least_important_end() {
+    let sandbox = awkward();
+    let mut report = full(&sandbox);
+    let finding = |n| json!({"rule": "r", "kind": "review", "file": "f.tf", "line": 1, "address": "a", "message": format!("é{n:0>200}")});
+    report["findings"].as_array_mut().unwrap().extend((0..1000).map(finding));
+    sandbox.write("../large.json", report.to_string());
+    let run = sandbox.tfhop(&["report", "../large.json", "--format", "markdown"]).exits(3).never_says("### Edits");
+    assert!((60_000..=65_536).contains(&run.stdout.len()));
+    assert_in_order(&run.stdout, &["Do not apply", "### Plan differences", "Cut to fit", "of “To review”", "of “Changed files”"]);
+}
+
+#[test]
+fn report_files_go_by_extension_and_the_last_run_can_be_shown_again() {
+    let sandbox = awkward();
+    sandbox.tfhop(&["report"]).exits(1).says("no run has left a report");
+    let files = ["txt", "md", "html", "sarif", "json"].map(|extension| format!("../out/report.{extension}"));
+    let options: Vec<_> = files.iter().flat_map(|file| ["--report", file]).collect();
+    sandbox.hop(&[&["--to", "2"], &options[..]].concat()).exits(2);
+    for (format, file) in FORMATS.iter().zip(&files) {
+        assert_eq!(sandbox.tfhop(&["report", "--format", format]).exits(2).stdout, sandbox.read(file), "{format}");
+    }
+}
+
+#[test]
+fn merging_needs_every_root_from_one_commit() {
+    let sandbox = Sandbox::new();
+    let change = json!([{"address": "x.y", "action": "update", "attribution": "upgrade"}]);
+    let (a, mut b) = (shard("a", "clean", json!([])), shard("b", "changed", change));
+    sandbox.write("a.json", a.to_string());
+    sandbox.write("b.json", format!("\u{feff}{b}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let merged = sandbox.tfhop(&["report", "a.json", "b.json", "--format", "json"]).exits(2).never_says("stale");
+    assert_eq!(merged.json()["verification"]["verdict"], "changed");
+    assert_eq!(sandbox.tfhop(&["report", "b.json", "a.json", "--format", "json"]).stdout, merged.stdout);
+
+    sandbox.tfhop(&["report", "a.json"]).exits(1).says("no report covers b");
+    b["commit"] = "decade".into();
+    sandbox.write("b.json", b.to_string());
+    sandbox.tfhop(&["report", "a.json", "b.json"]).exits(1).says("a.json comes from c0ffee, but b.json from decade");
+    for (text, complaint) in [("{\"format_version\": 9}", "format 9"), ("{\"format", "ends early"), ("[]", "not a tfhop report")] {
+        sandbox.write("b.json", text);
+        sandbox.tfhop(&["report", "b.json"]).exits(1).says(complaint);
+    }
+}
+
+#[test]
+fn runs_in_different_directories_merge_under_their_own_paths() {
+    let code = root("~> 1.2") + BOX;
+    let sandbox = Sandbox::acme(&[("a/main.tf", &code), ("b/main.tf", &code)]);
+    sandbox.commit();
+    for dir in ["a", "b"] {
+        sandbox.hop(&[dir, "--to", "2", "--format", "sarif"]).exits(0).says(&format!("\"uri\": \"{dir}/main.tf\""));
+    }
+    sandbox.tfhop(&["report", "a", "b"]).exits(0).says("a/main.tf:8, b/main.tf:8").says("terraform -chdir=b init");
+}
+
+#[test]
+fn the_published_schema_is_current() {
+    let published = std::fs::read_to_string(repository().join("docs/report.schema.json")).unwrap();
+    let current = Sandbox::new().tfhop(&["report", "--schema"]).exits(0).stdout;
+    assert!(published.replace('\r', "") == current, "run `tfhop report --schema > docs/report.schema.json`");
+}
