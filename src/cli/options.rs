@@ -12,6 +12,7 @@ use crate::error::{Error, Result, Status};
 use crate::progress::Progress;
 use crate::report::{self, Format, Report};
 use crate::store::Store;
+use crate::verify::Reuse;
 use crate::verify::Setup;
 
 #[derive(Args, Clone, Debug)]
@@ -103,6 +104,10 @@ impl TerraformOptions {
 }
 
 impl OutputOptions {
+    pub fn reuse(&self, no_cache: bool) -> Reuse {
+        Reuse { enabled: !no_cache, outputs: self.report.iter().map(|(path, _)| path.clone()).collect() }
+    }
+
     /// For a command that has no verdict, and whose text is its notes.
     pub fn emit_notes(&self, report: &Report) -> Result<()> {
         if self.format != Format::Text {

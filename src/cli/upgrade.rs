@@ -46,6 +46,15 @@ pub struct Args {
     /// Verify with `validate` alone, which needs no state or credentials
     #[arg(long, conflicts_with = "no_verify")]
     validate_only: bool,
+    /// Also fail on changes that the old code plans too, such as drift
+    #[arg(long, conflicts_with_all = ["no_verify", "validate_only"])]
+    strict: bool,
+    /// Plan also the roots that passed within the last hour on the same input
+    #[arg(long)]
+    no_cache: bool,
+    /// Give the lock file hashes for this platform too, such as darwin_arm64
+    #[arg(long, value_name = "OS_ARCH", value_delimiter = ',', conflicts_with = "no_verify")]
+    platform: Vec<String>,
     /// Edit shared modules even if roots outside this run call them
     #[arg(long)]
     allow_outside_roots: bool,
@@ -100,7 +109,10 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let store = if args.dry_run { Store::open(&args.project.dir) } else { Store::lock(&args.project.dir) }?;
     let (project, mut settings) = args.project.load()?;
     args.rules.apply_to(&mut settings);
+    settings.strict |= args.strict;
+    settings.platforms.extend(args.platform);
     let options = Options {
+        reuse: args.output.reuse(args.no_cache),
         goals,
         selection: Selection { prepare: args.steps.prepare, ..upgrade::selection(&settings)? },
         style: args.steps.style,

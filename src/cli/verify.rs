@@ -8,7 +8,7 @@ use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
 use crate::error::{Result, Status};
 use crate::progress::Progress;
 use crate::store::Store;
-use crate::verify::{Setup, recheck};
+use crate::verify::{Setup, Shard, recheck};
 
 /// Plan the code as it is now and the code from before the upgrade, and explain every difference
 #[derive(clap::Args, Debug)]
@@ -16,6 +16,7 @@ use crate::verify::{Setup, recheck};
 Examples:
   tfhop verify --var-file prod.tfvars                      After edits by hand
   tfhop verify --base origin/main                          In a pull request's fresh checkout
+  tfhop verify --shard 1/4 --report shard-1.json           One of four CI jobs
   tfhop verify --plan after.json --baseline before.json    Where only a server can plan")]
 pub struct Args {
     #[command(flatten)]
@@ -35,6 +36,12 @@ pub struct Args {
     /// Verify with `validate` alone, which needs no state or credentials
     #[arg(long, conflicts_with_all = ["plan", "base"])]
     validate_only: bool,
+    /// Verify only the Ith of N even shares of the roots; `tfhop report` merges their reports
+    #[arg(long, value_name = "I/N", conflicts_with = "plan")]
+    shard: Option<Shard>,
+    /// Plan also the roots that passed within the last hour on the same input
+    #[arg(long)]
+    no_cache: bool,
     #[command(flatten)]
     terraform: TerraformOptions,
     #[command(flatten)]
@@ -47,6 +54,12 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let mut setup = Setup::new(&settings, args.terraform.overrides(), progress, args.terraform.jobs(&settings));
     setup.strict |= args.strict;
     setup.validate_only = args.validate_only;
-    let options = recheck::Options { base: args.base, plan: args.plan, baseline: args.baseline };
+    let options = recheck::Options {
+        base: args.base,
+        plan: args.plan,
+        baseline: args.baseline,
+        shard: args.shard,
+        reuse: args.output.reuse(args.no_cache),
+    };
     args.output.emit(&recheck::recheck(&project, setup, &options, &store)?)
 }

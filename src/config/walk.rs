@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use ignore::{WalkBuilder, WalkState};
 
-const NEVER_ENTERED: &[&str] =
+pub const NEVER_ENTERED: &[&str] =
     &[".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".tfhop", "node_modules"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

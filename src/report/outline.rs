@@ -88,6 +88,7 @@ pub fn headline(report: &Report) -> String {
         (Verdict::Changed, _) => "Not verified: the plan changes the infrastructure".to_owned(),
         (Verdict::NotRun, _) if !verification.roots.is_empty() => "Not verified: not every root was planned".to_owned(),
         (Verdict::NotRun, _) if report.command == "upgrade" => "Not verified: no plan was run".to_owned(),
+        (Verdict::NotRun, _) if report.command == "verify" => "This shard has no root to verify".to_owned(),
         (Verdict::NotRun, _) if report.status() == Status::Done => "Nothing needs a person".to_owned(),
         (Verdict::NotRun, _) => "A person is needed".to_owned(),
         (Verdict::Clean, Level::Plan) if report.steps.is_empty() => "Verified: the plan changes nothing".to_owned(),

@@ -178,7 +178,7 @@ fn notes(failures: &[Failure]) -> Vec<String> {
     offline.into_iter().chain(others).collect()
 }
 
-/// The jobs deal the roots out as [`crate::upgrade::Shard`] does.
+/// The jobs deal the roots out as [`crate::verify::Shard`] does.
 fn matrix(all: &[RootStatus]) -> Matrix {
     let roots: Vec<_> = all.iter().filter(|root| !root.reusable).collect();
     let jobs = roots.len().clamp(1, MOST_JOBS);

@@ -1,15 +1,20 @@
 //! Makes each lock file name the target, so that a plain `init` selects it.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::survey::Top;
-use crate::config::Project;
 use crate::config::constraint::{self, Constraint};
 use crate::config::lockfile::{self, Entry, LockFile};
+use crate::config::{ModuleId, Project};
 use crate::rewrite::{FileChange, Hop};
 
-/// The entries of `hops` without hashes, which only Terraform can add. Other entries keep their bytes.
-pub fn changes(project: &Project, tops: &[Top], hops: &[Hop]) -> Vec<FileChange> {
+/// By root, the entries that a rehearsal's `init` completed.
+pub type Hashed = BTreeMap<ModuleId, Vec<Entry>>;
+
+/// Sets the entries of `hops`, with hashes only where `hashed` has them. Other entries keep their bytes.
+pub fn changes(project: &Project, tops: &[Top], hops: &[Hop], hashed: &Hashed) -> Vec<FileChange> {
     let change = |top: &Top| {
         let module = &project.modules[top.id];
         // A reusable module is not given a lock file. And where a constraint could not be raised, `init` would refuse.
@@ -20,6 +25,7 @@ pub fn changes(project: &Project, tops: &[Top], hops: &[Hop]) -> Vec<FileChange>
         hops.iter()
             .filter(|hop| hop.modules.contains_key(&top.id))
             .for_each(|hop| select(project, top, hop, &mut lock));
+        hashed.get(&top.id).into_iter().flatten().for_each(|entry| add_hashes(entry, &mut lock));
         let path = module.dir.join(lockfile::FILE_NAME);
         (lock.text() != top.lock.text()).then(|| FileChange {
             path: if lock.bytes.is_some() { dunce::canonicalize(&path).unwrap_or(path) } else { path },
@@ -50,5 +56,16 @@ fn select(project: &Project, top: &Top, hop: &Hop, lock: &mut LockFile) {
         }
         let constraints = Some(all.canonical()).filter(|text| !text.is_empty());
         lock.set(Entry { address, version: hop.to.clone(), constraints, hashes: Vec::new() });
+    }
+}
+
+fn add_hashes(hashed: &Entry, lock: &mut LockFile) {
+    if let Some(entry) = lock.get(&hashed.address).filter(|entry| entry.version == hashed.version) {
+        let mut hashes = [&entry.hashes[..], &hashed.hashes].concat();
+        hashes.sort();
+        hashes.dedup();
+        if hashes.len() > entry.hashes.len() {
+            lock.set(Entry { hashes, ..entry.clone() });
+        }
     }
 }

@@ -7,8 +7,9 @@ mod outside;
 pub mod spelling;
 mod states;
 pub mod survey;
+mod verified;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use describe::describe;
@@ -16,14 +17,17 @@ pub use hops::Goal;
 
 use crate::config::record::Records;
 use crate::config::settings::{Overrides, Settings, globs};
-use crate::config::{Place, Project};
+use crate::config::{ModuleId, Place, Project};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::report::{Level, Report};
-use crate::rewrite::{self, FileChange, Hop, Request, Selection};
+use crate::report::{Level, Report, counted};
+use crate::rewrite::{self, FileChange, Hop, Outcome, Request, Selection};
 use crate::rules::Library;
 use crate::steps;
 use crate::store::{Operation, StateMark, Store};
+use crate::terraform::Secrets;
+use crate::verify::Lessons;
+use states::States;
 use survey::Top;
 
 #[derive(Clone, Debug)]
@@ -36,6 +40,7 @@ pub struct Options {
     pub allow_outside_roots: bool,
     pub overrides: Overrides,
     pub jobs: usize,
+    pub reuse: crate::verify::Reuse,
     pub style: steps::Style,
     /// In place of the real states.
     pub state_files: Vec<PathBuf>,
@@ -46,9 +51,26 @@ struct Run<'a> {
     project: &'a Project,
     settings: &'a Settings,
     options: &'a Options,
+    store: &'a Store,
     progress: &'a Progress,
     records: Records,
+    /// Those that take part.
     tops: Vec<Top>,
+    hops: Vec<Hop>,
+    shared_outside: Vec<outside::Shared>,
+}
+
+/// One rewrite with its state steps.
+struct Draft {
+    outcome: Outcome,
+    planned: steps::Planned,
+}
+
+/// What is to be written, and what is known beside the report.
+struct Finished {
+    changes: Vec<FileChange>,
+    secrets: Secrets,
+    states: Vec<StateMark>,
 }
 
 pub fn run(
@@ -62,41 +84,31 @@ pub fn run(
         return Err(Error::new(format!("there is no Terraform code to edit in {}", project.dir.display()))
             .hint("Name the directory that holds the .tf files, and check what is excluded."));
     }
+    let (modules, roots) = (counted(project.modules.len(), "module"), counted(project.roots().count(), "root"));
+    progress.detail(format_args!("found {modules}, with {roots}"));
     let (records, tops) =
         rayon::join(|| Records::load(project), || survey::tops(project, settings, &options.overrides));
-    let run = Run { project, settings, options, progress, records: records?, tops: tops? };
+    let (hops, shared_outside) = (Vec::new(), Vec::new());
+    let mut run =
+        Run { project, settings, options, store, progress, records: records?, tops: tops?, hops, shared_outside };
 
     let mut said = Report::default();
-    let hops = run.hops(&mut said)?;
-    let taking_part = run.tops.iter().filter(|top| hops.iter().any(|hop| hop.modules.contains_key(&top.id)));
+    run.hops = run.plan_hops(&mut said)?;
+    run.tops.retain(|top| run.hops.iter().any(|hop| hop.modules.contains_key(&top.id)));
+    run.shared_outside = outside::shared(project, settings, &run.hops)?;
     let mut report = Report {
         dry_run: options.dry_run,
-        upgrades: said.upgrades,
+        upgrades: if run.is_preparing() { Vec::new() } else { said.upgrades },
         notes: store.recovered().map(str::to_owned).into_iter().chain(said.notes).collect(),
         findings: said.findings,
-        ..describe("upgrade", project, taking_part, settings, &options.overrides)
+        ..describe("upgrade", project, &run.tops, settings, &options.overrides)
     };
 
-    let roots: Vec<_> = project.roots().filter(|id| hops.iter().any(|hop| hop.modules.contains_key(id))).collect();
-    let states = run.offline_states(&roots, &mut report.notes)?;
-    let stateless_roots = states.incomplete(project);
-    let request = Request { hops, selection: options.selection.clone(), stateless_roots, learned: Vec::new() };
-    let mut outcome = rewrite::run(project, &request);
-    run.guard_outside_roots(&request.hops, &outcome.files, &mut report)?;
-    let (roots, decided) = (&states.inputs(), &BTreeMap::new());
-    let input =
-        steps::Input { project, records: &run.records, request: &request, roots, decided, style: options.style };
-    steps::plan(&input, &mut outcome)?.add_to(&mut report);
-    let mut changes = outcome.files;
-    if options.selection.prepare.is_none() {
-        changes.extend(locks::changes(project, &run.tops, &request.hops));
-    }
-    report.findings.extend(outcome.findings);
-
+    let finished = if options.level == Level::None { run.offline(&mut report)? } else { run.verified(&mut report)? };
     report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    report.show_code(project, &changes, states.secrets());
+    report.show_code(project, &finished.changes, finished.secrets);
     report.advise();
-    run.write(store, &request.hops, &changes, &report, states.marks(project))?;
+    run.write(&finished.changes, finished.states, &report)?;
     Ok(report)
 }
 
@@ -112,7 +124,7 @@ pub fn selection(settings: &Settings) -> Result<Selection> {
 }
 
 impl Run<'_> {
-    fn hops(&self, said: &mut Report) -> Result<Vec<Hop>> {
+    fn plan_hops(&self, said: &mut Report) -> Result<Vec<Hop>> {
         let library = Library::open(&self.settings.rules)?;
         let online = self.options.level != Level::None;
         let planner = hops::Planner { project: self.project, records: &self.records, tops: &self.tops, online };
@@ -137,42 +149,84 @@ impl Run<'_> {
         Ok(hops)
     }
 
-    fn guard_outside_roots(&self, hops: &[Hop], changes: &[FileChange], report: &mut Report) -> Result<()> {
-        // Preparing raises no constraint, but leaves steps that every caller has to take.
-        let broken = outside::broken(self.project, self.settings, hops, changes)?;
+    fn offline(&self, report: &mut Report) -> Result<Finished> {
+        let states = self.offline_states(&self.roots(), &mut report.notes)?;
+        let draft = self.draft(&states, &Lessons::default())?;
+        self.finish(draft, &states, &locks::Hashed::new(), report)
+    }
+
+    fn roots(&self) -> Vec<ModuleId> {
+        self.tops.iter().map(|top| top.id).filter(|&id| self.project.modules[id].is_root).collect()
+    }
+
+    fn is_preparing(&self) -> bool {
+        self.options.selection.prepare.is_some()
+    }
+
+    /// If not, the run only completes an earlier one, whose baseline still holds.
+    fn sets_baseline(&self) -> bool {
+        let is_new = |hop: &Hop| {
+            let required = |id: ModuleId| self.project.modules[id].providers.iter();
+            let uses = |id| required(id).any(|required| required.is_any_of(&hop.provider.addresses));
+            hop.modules.iter().any(|(&id, start)| uses(id) && start.done.as_ref() != Some(&hop.to))
+        };
+        self.hops.iter().any(is_new)
+    }
+
+    fn request(&self, states: &States, lessons: &Lessons) -> Request {
+        Request {
+            hops: self.hops.clone(),
+            selection: self.options.selection.clone(),
+            stateless_roots: states.incomplete(self.project),
+            learned: lessons.learned.clone(),
+        }
+    }
+
+    fn draft(&self, states: &States, lessons: &Lessons) -> Result<Draft> {
+        let request = &self.request(states, lessons);
+        let mut outcome = rewrite::run(self.project, request);
+        let (project, records, roots) = (self.project, &self.records, &states.inputs());
+        let input =
+            steps::Input { project, records, request, roots, decided: &lessons.imports, style: self.options.style };
+        let planned = steps::plan(&input, &mut outcome)?;
+        Ok(Draft { outcome, planned })
+    }
+
+    fn lock_changes(&self, hashed: &locks::Hashed) -> Vec<FileChange> {
+        if self.is_preparing() { Vec::new() } else { locks::changes(self.project, &self.tops, &self.hops, hashed) }
+    }
+
+    fn finish(&self, draft: Draft, states: &States, hashed: &locks::Hashed, report: &mut Report) -> Result<Finished> {
+        let Draft { outcome: Outcome { files: mut changes, findings, .. }, planned } = draft;
+        let broken = self.broken_roots(&changes)?.into_iter();
+        report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
+        report.findings.extend(findings);
+        planned.add_to(report);
+        changes.extend(self.lock_changes(hashed));
+        Ok(Finished { changes, secrets: states.secrets(), states: states.marks(self.project) })
+    }
+
+    /// Refuses to break any, unless told to.
+    fn broken_roots(&self, changes: &[FileChange]) -> Result<Vec<&str>> {
+        let broken = outside::broken(self.project, &self.shared_outside, changes);
         if !broken.is_empty() && !self.options.allow_outside_roots {
             return Err(Error::new(format!("this would break roots outside the run:\n  {}", broken.join("\n  "))).hint(
                 "Run tfhop on a directory that holds them too, or give --allow-outside-roots and upgrade them next.",
             ));
         }
-        report.notes.extend(broken.iter().map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
-        Ok(())
+        Ok(broken)
     }
 
-    fn write(
-        &self,
-        store: &Store,
-        hops: &[Hop],
-        changes: &[FileChange],
-        report: &Report,
-        states: Vec<StateMark>,
-    ) -> Result<()> {
+    fn write(&self, changes: &[FileChange], states: Vec<StateMark>, report: &Report) -> Result<()> {
+        crate::terraform::interrupt::check()?;
         if self.options.dry_run {
             return Ok(());
         }
-        crate::terraform::interrupt::check()?;
-        // A run that only completes an earlier one keeps that one's baseline.
-        let is_new = |hop: &Hop| {
-            let uses =
-                |id: usize| self.project.modules[id].providers.iter().any(|r| r.is_any_of(&hop.provider.addresses));
-            hop.modules.iter().any(|(&id, start)| uses(id) && start.done.as_ref() != Some(&hop.to))
-        };
-        let operation =
-            if hops.iter().any(is_new) { Operation::upgrade(self.project) } else { Operation::of("upgrade") };
-        store.commit(&Operation { states, ..operation }, changes)?;
+        let operation = if self.sets_baseline() { Operation::upgrade(self.project) } else { Operation::of("upgrade") };
+        self.store.commit(&Operation { states, ..operation }, changes)?;
         // The files are written, so from here on nothing may look as if the run had failed.
-        if (!changes.is_empty() || report.verification.level != Level::None)
-            && let Err(error) = store.save_report(&serde_json::to_vec(report)?)
+        if (!changes.is_empty() || !report.verification.roots.is_empty())
+            && let Err(error) = self.store.save_report(&serde_json::to_vec(report)?)
         {
             self.progress.note(format_args!("warning: `tfhop report` will not have this run: {error}"));
         }

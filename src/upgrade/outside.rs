@@ -1,6 +1,6 @@
 //! Roots that are not part of the run and call a module that it edits.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -8,85 +8,101 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::hops::oldest_major;
-use super::survey::Top;
+use super::survey::{self, Top};
 use crate::config::constraint::{self, Constraint};
 use crate::config::lockfile::LockFile;
 use crate::config::settings::Settings;
-use crate::config::{LoadOptions, Project, walk};
+use crate::config::{LoadOptions, Module, ModuleId, Place, Project, walk};
 use crate::error::{Error, Result};
 use crate::rewrite::{FileChange, Hop};
+use crate::rules::Provider;
 
 static LOCAL_SOURCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"source"?\s*[=:]\s*"(\.\.?[/\\][^"\n]*)""#).expect("the pattern is valid"));
 
-/// A sentence for each root that `changes` would leave with a module that its provider version does not fit.
-pub fn broken(project: &Project, settings: &Settings, hops: &[Hop], changes: &[FileChange]) -> Result<Vec<String>> {
-    let is_code = |path: &&Path| walk::role_of(path) == Some(walk::FileRole::Configuration);
-    let changed: BTreeSet<_> = changes.iter().map(|change| change.path.as_path()).filter(is_code).collect();
-    let is_edited =
-        |module: &&crate::config::Module| module.files.iter().any(|file| changed.contains(file.path.as_path()));
-    let edited: BTreeSet<_> = project.modules.iter().filter(is_edited).map(|module| module.dir.as_path()).collect();
-    if edited.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut sentences = Vec::new();
-    let in_run = |id| hops.iter().any(|hop| hop.modules.contains_key(&id));
-    for id in (0..project.modules.len()).filter(|&id| project.modules[id].callers.is_empty() && !in_run(id)) {
-        sentences.extend(judge(project, project, id, hops, &edited)?);
+/// A module of the run that a root outside it calls.
+pub struct Shared {
+    pub module: ModuleId,
+    /// Why the root would break if the module were upgraded, as a sentence.
+    conflict: Option<String>,
+    /// The calling root.
+    root: PathBuf,
+}
+
+pub fn shared(project: &Project, settings: &Settings, hops: &[Hop]) -> Result<Vec<Shared>> {
+    let ids = hops.iter().flat_map(|hop| hop.modules.keys().copied());
+    let in_run: HashMap<_, _> = ids.map(|id| (project.modules[id].dir.as_path(), id)).collect();
+    let mut found = Vec::new();
+    for (id, module) in project.modules.iter().enumerate() {
+        if module.callers.is_empty() && !in_run.contains_key(module.dir.as_path()) {
+            found.extend(used_by(project, project, id, hops, &in_run)?);
+        }
     }
     if project.dir != project.boundary {
         let options = LoadOptions { exclude: None, roots: settings.root_dirs()? };
         let load = |dir: &PathBuf| {
             let other = Project::load(dir, &options).map_err(|error| Error::io("read", dir, error))?;
             let id = other.modules.iter().position(|module| module.dir == *dir);
-            id.map_or(Ok(None), |id| judge(project, &other, id, hops, &edited))
+            id.map_or(Ok(Vec::new()), |id| used_by(project, &other, id, hops, &in_run))
         };
-        let verdicts: Vec<Result<_>> = callers_elsewhere(project, &edited)?.par_iter().map(load).collect();
-        sentences.extend(verdicts.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        let each: Vec<Result<_>> = callers_elsewhere(project, &in_run)?.par_iter().map(load).collect();
+        found.extend(each.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten());
     }
-    Ok(sentences)
+    Ok(found)
+}
+
+/// A sentence for each root that `changes` would leave with a module that its provider version does not fit.
+pub fn broken<'a>(project: &Project, shared: &'a [Shared], changes: &[FileChange]) -> Vec<&'a str> {
+    let changed: HashSet<_> = changes.iter().filter(|_| !shared.is_empty()).map(|change| &change.path).collect();
+    let is_edited = |one: &&Shared| project.modules[one.module].files.iter().any(|file| changed.contains(&file.path));
+    let mut broken: Vec<_> = shared.iter().filter(|one| one.conflict.is_some()).filter(is_edited).collect();
+    broken.dedup_by_key(|one| &one.root);
+    broken.into_iter().filter_map(|one| one.conflict.as_deref()).collect()
 }
 
 /// `id` is a module of `other` that nothing calls.
-fn judge(
+fn used_by(
     project: &Project,
     other: &Project,
-    id: usize,
+    id: ModuleId,
     hops: &[Hop],
-    edited: &BTreeSet<&Path>,
-) -> Result<Option<String>> {
-    let tree: BTreeSet<_> = other.tree(id).into_iter().map(|(_, id)| id).collect();
-    let shared: Vec<_> =
-        tree.iter().map(|&id| &other.modules[id]).filter(|m| edited.contains(m.dir.as_path())).collect();
-    let Some(first) = shared.first() else { return Ok(None) };
-    let module = &other.modules[id];
-    let top = Top { id, tree, lock: LockFile::read(&module.dir)?, registry: crate::registry::TERRAFORM_REGISTRY };
+    in_run: &HashMap<&Path, ModuleId>,
+) -> Result<Vec<Shared>> {
+    let (caller, tree) = (&other.modules[id], survey::below(other, id));
+    let modules: Vec<_> = tree.iter().filter_map(|&id| in_run.get(other.modules[id].dir.as_path()).copied()).collect();
+    if modules.is_empty() {
+        return Ok(Vec::new());
+    }
+    let top = Top { id, tree, lock: LockFile::read(&caller.dir)?, registry: crate::registry::TERRAFORM_REGISTRY };
     // An excluded directory is never marked as a root, whatever it holds.
-    let is_root =
-        module.is_root || module.has_backend || top.lock.bytes.is_some() || module.place != crate::config::Place::Local;
-    for hop in hops.iter().filter(|_| is_root) {
-        let Some(standing) = top.standing(other, &hop.provider.addresses) else { continue };
-        let current = standing.current(oldest_major(&hop.provider));
-        let required =
-            shared.iter().flat_map(|module| &module.providers).filter(|r| r.is_any_of(&hop.provider.addresses));
+    if !(caller.is_root || caller.has_backend || top.lock.bytes.is_some() || caller.place != Place::Local) {
+        return Ok(Vec::new());
+    }
+    let conflict = |module: &Module, hop: &Hop| {
+        let Provider { name, addresses, .. } = &*hop.provider;
+        let current = top.standing(other, addresses)?.current(oldest_major(&hop.provider));
+        let required = module.providers.iter().filter(|required| required.is_any_of(addresses));
         let fits = current.as_ref().filter(|&current| *current >= hop.to).is_some_and(|current| {
             required.flat_map(|required| &required.constraints).all(|declared| {
                 let raised = constraint::raise(&declared.text, &hop.to, hop.exact, true).ok().flatten();
                 raised.is_none_or(|raised| Constraint::parse(&raised).is_ok_and(|raised| raised.allows(current)))
             })
         });
-        if !fits {
-            let version = current.map_or("an unknown version".to_owned(), |current| current.to_string());
-            let (root, shared) = (project.relative(&module.dir), project.relative(&first.dir));
-            return Ok(Some(format!("`{root}` calls `{shared}` and stays on {} {version}", hop.provider.name)));
-        }
-    }
-    Ok(None)
+        let version = current.map_or("of an unknown version".to_owned(), |current| current.to_string());
+        let (root, module) = (project.relative(&caller.dir), project.relative(&module.dir));
+        (!fits).then(|| format!("`{root}` calls `{module}` and stays on {name} {version}"))
+    };
+    let one = |module: ModuleId| Shared {
+        module,
+        conflict: hops.iter().find_map(|hop| conflict(&project.modules[module], hop)),
+        root: caller.dir.clone(),
+    };
+    Ok(modules.into_iter().map(one).collect())
 }
 
-/// The directories elsewhere in the repository from which calls lead to `edited`, and that nothing calls. The rest of a
+/// The directories elsewhere in the repository from which calls lead to `in_run`, and that nothing calls. The rest of a
 /// large repository is only searched, not parsed; a false match is sorted out when its directory is.
-fn callers_elsewhere(project: &Project, edited: &BTreeSet<&Path>) -> Result<Vec<PathBuf>> {
+fn callers_elsewhere(project: &Project, in_run: &HashMap<&Path, ModuleId>) -> Result<Vec<PathBuf>> {
     let files = walk::visible_files(&project.boundary, &project.boundary, true)?;
     let calls = files
         .par_iter()
@@ -101,7 +117,7 @@ fn callers_elsewhere(project: &Project, edited: &BTreeSet<&Path>) -> Result<Vec<
     for (target, caller) in calls.collect::<Vec<_>>() {
         callers.entry(target).or_default().push(caller);
     }
-    let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(edited.iter().copied()));
+    let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(in_run.keys().copied()));
     while let Some(dir) = waiting.pop() {
         waiting.extend(callers.get(dir).into_iter().flatten().filter(|&&caller| reached.insert(caller)));
     }

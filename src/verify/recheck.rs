@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Candidate, Code, Hop, Old, Setup, Target, code_at, judge_saved, once};
+use super::{Candidate, Code, Hop, Old, Recent, Reuse, Setup, Shard, Target, code_at, judge_saved, once};
 use crate::config::record::{self, Record, Records};
 use crate::config::{ModuleId, Project};
 use crate::error::{Error, Result};
@@ -26,6 +26,8 @@ pub struct Options {
     /// Plans that were made elsewhere: the new one, and the baseline.
     pub plan: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
+    pub shard: Option<Shard>,
+    pub reuse: Reuse,
 }
 
 /// What the upgrade's report knew, kept for when a verification's report has taken its place.
@@ -55,7 +57,11 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
         tops.retain(took_part);
     }
     let mut report = describe("verify", project, &tops, setup.settings, &setup.overrides);
-    let ids: Vec<ModuleId> = tops.iter().map(|top| top.id).collect();
+    let mut ids: Vec<ModuleId> = tops.iter().map(|top| top.id).collect();
+    if let Some(shard) = options.shard {
+        let share = shard.of(project);
+        ids.retain(|id| share.contains(id));
+    }
     report.steps = ids.iter().flat_map(|&id| recorded_steps(project, id, records.of(id))).collect();
     let mut memory = Memory::load(store)?;
     let candidate = Candidate { findings: memory.findings.clone(), ..Candidate::default() };
@@ -72,8 +78,12 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
         };
         let mut old = Old { code, had_state: memory.had_state.clone(), ..Old::default() };
         add_hops(project, &tops, &records, &mut old, &mut setup, &mut report)?;
+        let recent = Recent::open("verify", project, &setup, store, &options.reuse);
         let targets = Target::open_all(project, &ids, &setup)?;
-        once(project, &targets, &setup, &old, &candidate)?.results
+        let (reused, targets) = recent.sort_out(targets, &Code::default(), old.code.as_ref());
+        let results = once(project, &targets, &setup, &old, &candidate)?.results;
+        recent.keep(&targets, &results, &Code::default(), old.code.as_ref());
+        [reused, results].concat()
     };
     report.verification = Verification::of(results);
     report.advise();

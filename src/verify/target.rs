@@ -35,7 +35,7 @@ pub struct Setup<'a> {
     pub env: BTreeMap<String, String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Target {
     pub root: ModuleId,
     pub dir: PathBuf,

@@ -48,7 +48,8 @@ fn a_closed_pipe_is_no_failure() {
     for args in [&["completions", "bash"][..], &["--help"], &["status"], &["upgrade", "-p", "acme@2", "--no-verify"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let status = sandbox.tfhop_command(args).stdout(writer.try_clone().unwrap()).stderr(Stdio::from(writer)).status();
+        let status =
+            sandbox.tfhop_command(args).stdout(writer.try_clone().unwrap()).stderr(Stdio::from(writer)).status();
         assert_eq!(status.unwrap().code(), Some(0), "{args:?}");
     }
 }
@@ -56,7 +57,8 @@ fn a_closed_pipe_is_no_failure() {
 #[test]
 fn the_package_holds_what_the_binary_embeds() {
     let mut cargo = std::process::Command::new(env!("CARGO"));
-    let listed = Run::of(cargo.args(["package", "--list", "--allow-dirty", "--offline"]).current_dir(repository())).exits(0);
+    let listed =
+        Run::of(cargo.args(["package", "--list", "--allow-dirty", "--offline"]).current_dir(repository())).exits(0);
     let listed: Vec<_> = listed.stdout.lines().map(|line| repository().join(line)).collect();
     let walk = |dir, depth| ignore::WalkBuilder::new(repository().join(dir)).max_depth(depth).build().flatten();
     for file in walk("rules", Some(3)).chain(walk("src", None)).filter(|entry| entry.path().is_file()) {

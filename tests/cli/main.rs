@@ -1,3 +1,8 @@
 //! Tests of the command line that need nothing installed. One module for each topic.
 
+mod habits;
+mod monorepo;
+mod report;
+mod status;
 mod support;
+mod upgrade;

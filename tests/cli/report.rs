@@ -10,7 +10,9 @@ const FORMATS: [&str; 5] = ["text", "markdown", "html", "sarif", "json"];
 
 #[track_caller]
 fn assert_in_order(text: &str, parts: &[&str]) {
-    parts.iter().fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is out of place:\n{text}")).1);
+    parts.iter().fold(text, |rest, part| {
+        rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is out of place:\n{text}")).1
+    });
 }
 
 #[test]
@@ -40,14 +42,19 @@ fn opens_with_the_verdict_and_goes_on_by_importance() {
 fn the_terminal_gets_compiler_style_diagnostics() {
     let sandbox = Sandbox::acme(&[("main.tf", &(root("~> 1.2") + "resource \"acme_tape\" \"t\" {}\n"))]);
     let run = sandbox.hop(&["--to", "2"]).exits(2);
-    assert_in_order(&run.stdout, &["manual[acme/v2/acme_tape]: ", "--> main.tf:7", "7 | resource \"acme_tape\"", "^^^ acme_tape.t"]);
+    assert_in_order(
+        &run.stdout,
+        &["manual[acme/v2/acme_tape]: ", "--> main.tf:7", "7 | resource \"acme_tape\"", "^^^ acme_tape.t"],
+    );
 }
 
 #[test]
 fn no_format_shows_a_secret_and_each_is_reproducible() {
     let (first, second) = (awkward(), awkward());
     for format in FORMATS {
-        let run = |sandbox: &Sandbox| sandbox.hop(&["--to", "2", "-n", "--format", format]).exits(2).never_says(SECRET).stdout;
+        let run = |sandbox: &Sandbox| {
+            sandbox.hop(&["--to", "2", "-n", "--format", format]).exits(2).never_says(SECRET).stdout
+        };
         assert_eq!(run(&first), run(&second));
     }
     first.hop(&["--to", "2"]).says("password = \"(sensitive)\"");
@@ -96,7 +103,10 @@ fn markdown_is_cut_at_the_least_important_end() {
     sandbox.write("../large.json", report.to_string());
     let run = sandbox.tfhop(&["report", "../large.json", "--format", "markdown"]).exits(3).never_says("### Edits");
     assert!((60_000..=65_536).contains(&run.stdout.len()));
-    assert_in_order(&run.stdout, &["Do not apply", "### Plan differences", "Cut to fit", "of “To review”", "of “Changed files”"]);
+    assert_in_order(
+        &run.stdout,
+        &["Do not apply", "### Plan differences", "Cut to fit", "of “To review”", "of “Changed files”"],
+    );
 }
 
 #[test]
@@ -126,7 +136,9 @@ fn merging_needs_every_root_from_one_commit() {
     b["commit"] = "decade".into();
     sandbox.write("b.json", b.to_string());
     sandbox.tfhop(&["report", "a.json", "b.json"]).exits(1).says("a.json comes from c0ffee, but b.json from decade");
-    for (text, complaint) in [("{\"format_version\": 9}", "format 9"), ("{\"format", "ends early"), ("[]", "not a tfhop report")] {
+    for (text, complaint) in
+        [("{\"format_version\": 9}", "format 9"), ("{\"format", "ends early"), ("[]", "not a tfhop report")]
+    {
         sandbox.write("b.json", text);
         sandbox.tfhop(&["report", "b.json"]).exits(1).says(complaint);
     }

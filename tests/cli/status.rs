@@ -40,7 +40,10 @@ fn shows_versions_and_what_each_hop_would_bring() {
     let hops: Vec<_> = status["hops"].as_array().unwrap().iter().map(|hop| (&hop["to"], &hop["effort"])).collect();
     let effort = |edits, manual| json!({"edits": edits, "review": 0, "manual": manual});
     assert_eq!(json!(hops), json!([["2.10.0", effort(2, 1)], ["3.4.0", effort(1, 0)], ["4.0.0", null]]));
-    sandbox.tfhop(&["status"]).says("acme ~> 1.2 1.2.0 4.0.0").says("1 → 2 (2.10.0): 2 edits, 0 to review, 1 manual item");
+    sandbox
+        .tfhop(&["status"])
+        .says("acme ~> 1.2 1.2.0 4.0.0")
+        .says("1 → 2 (2.10.0): 2 edits, 0 to review, 1 manual item");
     assert_eq!(sandbox.files(), files);
 }
 
@@ -97,8 +100,12 @@ fn a_token_goes_only_to_its_own_host() {
     sandbox.write("../home/.terraform.d/credentials.tfrc.json", credentials.to_string());
     sandbox.set_env("TF_TOKEN_registry_terraform_io", "not-yours");
     assert_eq!(acme(&sandbox)["newest"], "4.0.0");
-    sandbox.set_env(format!("TF_TOKEN_{}", own.host.replace('.', "_")), "from-env").tfhop(&["status", "-v"]).never_says("from-env");
-    let token = |request: &String| request.lines().find_map(|line| line.strip_prefix("authorization: ")).map(str::to_owned);
+    sandbox
+        .set_env(format!("TF_TOKEN_{}", own.host.replace('.', "_")), "from-env")
+        .tfhop(&["status", "-v"])
+        .never_says("from-env");
+    let token =
+        |request: &String| request.lines().find_map(|line| line.strip_prefix("authorization: ")).map(str::to_owned);
     assert_eq!(own.requests().iter().filter_map(token).collect::<Vec<_>>(), ["Bearer from-file", "Bearer from-env"]);
     assert_eq!(other.requests().iter().map(token).collect::<Vec<_>>(), [None, None]);
 }
@@ -111,7 +118,8 @@ fn discovery_goes_through_the_proxy_to_the_registry_of_the_binary() {
     sandbox.set_env("HTTPS_PROXY", format!("http://{}", proxy.host));
     sandbox.tfhop(&["status", "--terraform", "terraform"]).exits(0);
     sandbox.tfhop(&["status", "--terraform", "tofu"]).exits(0);
-    let asked: Vec<_> = proxy.requests().iter().map(|request| request.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect();
+    let asked: Vec<_> =
+        proxy.requests().iter().map(|request| request.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect();
     assert_eq!(asked, ["CONNECT registry.terraform.io:443", "CONNECT registry.opentofu.org:443"]);
 }
 
@@ -121,7 +129,8 @@ fn a_network_mirror_stands_in_for_the_registry() {
     server.answer("/m/registry.terraform.io/hashicorp/acme/index.json", OK, r#"{"versions": {"2.1.0": {}}}"#);
     server.answer(ACME, OK, RELEASES);
     let mirror = format!("network_mirror {{\n url = \"http://{}/m/\"\n include = [\"hashicorp/*\"]\n}}", server.host);
-    let methods = format!("provider_installation {{\n{mirror}\ndirect {{ exclude = [\"registry.terraform.io/*/acme\"] }}\n}}\n");
+    let methods =
+        format!("provider_installation {{\n{mirror}\ndirect {{ exclude = [\"registry.terraform.io/*/acme\"] }}\n}}\n");
     let status = acme(&project(&(methods + &services_at(&server.host))));
     assert_eq!((&status["newest"], status["hops"].as_array().unwrap().len()), (&json!("2.1.0"), 1));
 }
@@ -130,12 +139,19 @@ fn a_network_mirror_stands_in_for_the_registry() {
 fn names_the_first_release_of_a_module_that_allows_a_hop() {
     let server = Server::start();
     let needs = [("1.0.0", "~> 1.0"), ("1.1.0", "~> 1.0"), ("2.0.0", ">= 2.0, < 3.0"), ("2.1.0", "~> 2.2")];
-    let release = |(version, needs)| json!({"version": version, "root": {"providers": [{"name": "acme", "version": needs}]}});
-    server.answer("/modules/team/net/acme/versions", OK, json!({"modules": [{"versions": needs.map(release)}]}).to_string());
+    let release =
+        |(version, needs)| json!({"version": version, "root": {"providers": [{"name": "acme", "version": needs}]}});
+    server.answer(
+        "/modules/team/net/acme/versions",
+        OK,
+        json!({"modules": [{"versions": needs.map(release)}]}).to_string(),
+    );
     server.answer(ACME, OK, RELEASES);
     let sandbox = project(&services_at(&server.host));
     sandbox.write("net.tf", "module \"net\" {\n  source  = \"team/net/acme\"\n  version = \"~> 1.0\"\n}\n");
     let run = sandbox.tfhop(&["status"]).exits(0);
-    run.says("blocked by module.net (net.tf:1), which needs ~> 1.0; its version 2.0.0 is the first to allow this 2 → 3")
-        .says("none of its releases allows this");
+    run.says(
+        "blocked by module.net (net.tf:1), which needs ~> 1.0; its version 2.0.0 is the first to allow this 2 → 3",
+    )
+    .says("none of its releases allows this");
 }

@@ -19,7 +19,10 @@ fn raises_constraints_and_only_this_providers_lock_entry() {
     ]);
     let report = sandbox.hop(&["--to", "2.3.1", "--format", "json"]).exits(0).json();
     assert_eq!(report["upgrades"], json!([{"provider": "acme", "from": "1.4.0", "to": "2.3.1"}]));
-    assert_eq!((&report["verification"]["level"], &report["verification"]["verdict"]), (&json!("none"), &json!("not-run")));
+    assert_eq!(
+        (&report["verification"]["level"], &report["verification"]["verdict"]),
+        (&json!("none"), &json!("not-run"))
+    );
     assert!(report["actions"].to_string().contains("terraform init"));
     assert_eq!(sandbox.read("main.tf"), root("~> 2.3") + &calls("./m"));
     assert_eq!(sandbox.read("m/main.tf"), requires(">= 2.3") + &BOX.replace("colour", "color"));
@@ -62,7 +65,8 @@ fn needs_no_constraint_lock_or_provider_block_given_from() {
 
 #[test]
 fn from_wins_over_what_a_bot_raised() {
-    let sandbox = Sandbox::acme(&[("main.tf", BOX), ("versions.tf", &root("~> 2.9")), (LOCK, &locked("acme", "2.9.1"))]);
+    let sandbox =
+        Sandbox::acme(&[("main.tf", BOX), ("versions.tf", &root("~> 2.9")), (LOCK, &locked("acme", "2.9.1"))]);
     sandbox.hop(&["--to", "2", "--dry-run"]).exits(0).says("as a bot does").says("0 edits");
     sandbox.hop(&["--from", "1.2.0", "--to", "2"]).exits(0).says("acme 1.2.0 → 2.9.1");
     assert!(sandbox.read("main.tf").contains("color"));
@@ -93,7 +97,10 @@ fn offline_the_target_comes_from_a_filesystem_mirror() {
         sandbox.write(&format!("../mirror/registry.terraform.io/hashicorp/acme/{name}"), "");
     }
     let (mirror, config) = (sandbox.outside("mirror"), sandbox.outside("rc"));
-    sandbox.write("../rc", format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n  direct {{}}\n}}"));
+    sandbox.write(
+        "../rc",
+        format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n  direct {{}}\n}}"),
+    );
     sandbox.write(LOCK, locked("acme", "1.2.0"));
     sandbox.set_env("TF_CLI_CONFIG_FILE", config).hop(&["--to", "2"]).exits(0).says("acme 1.2.0 → 2.8.0");
 }
@@ -134,7 +141,8 @@ fn each_control_works_as_a_flag_and_as_a_setting() {
             sandbox.settings(setting);
             sandbox.hop(&[&["--to", "2"], flags].concat()).exits(0);
             let text = sandbox.read("old/main.tf");
-            let found: Vec<_> = ["color", "title", "size", "tls"].into_iter().filter(|name| text.contains(name)).collect();
+            let found: Vec<_> =
+                ["color", "title", "size", "tls"].into_iter().filter(|name| text.contains(name)).collect();
             assert_eq!(found, written, "{flags:?} {setting}");
         }
     }
@@ -152,7 +160,11 @@ fn settings_work_as_windows_saves_them_and_in_any_path() {
 fn errors_name_the_cause_and_write_nothing() {
     let sandbox = project();
     let files = sandbox.files();
-    sandbox.tfhop(&["upgrade", "--provider", "acne", "--to", "2"]).exits(1).says("unknown provider `acne`").says("acme");
+    sandbox
+        .tfhop(&["upgrade", "--provider", "acne", "--to", "2"])
+        .exits(1)
+        .says("unknown provider `acne`")
+        .says("acme");
     sandbox.hop(&["--to", "4.0.0"]).exits(1).says("no rule pack for acme 3 → 4").says("--rules");
     sandbox.hop(&["--to", "1.1.0"]).exits(1).says("acme 1.2.0 → 1.1.0 is a downgrade");
     sandbox.hop(&["--to", "~> 2"]).exits(1).says("such as 4");

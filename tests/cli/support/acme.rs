@@ -54,7 +54,9 @@ pub fn root(constraint: &str) -> String {
 }
 
 pub fn locked(name: &str, version: &str) -> String {
-    format!("provider \"registry.terraform.io/hashicorp/{name}\" {{\n  version = \"{version}\"\n  hashes = [\n    \"h1:old\",\n  ]\n}}\n")
+    format!(
+        "provider \"registry.terraform.io/hashicorp/{name}\" {{\n  version = \"{version}\"\n  hashes = [\n    \"h1:old\",\n  ]\n}}\n"
+    )
 }
 
 pub fn calls(source: &str) -> String {
@@ -72,7 +74,8 @@ impl Sandbox {
     }
 
     pub fn write_pack(&self, name: &str, major: u64, checked: &str, rules: &str) {
-        let header = format!("format = 1\nprovider = \"{name}\"\naddresses = [\"hashicorp/{name}\"]\nto = \"{checked}\"\n");
+        let header =
+            format!("format = 1\nprovider = \"{name}\"\naddresses = [\"hashicorp/{name}\"]\nto = \"{checked}\"\n");
         self.write(&format!("../packs/{name}/v{major}/pack.toml"), header + "guide = \"https://example.com/guide\"\n");
         self.write(&format!("../packs/{name}/v{major}/rules.toml"), rules);
     }

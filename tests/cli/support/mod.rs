@@ -1,6 +1,10 @@
 //! A temporary directory to write a configuration into and run tfhop in. The real tests build on it too.
 #![allow(dead_code, reason = "each of the two test binaries uses a part")]
 
+pub mod acme;
+pub mod reports;
+pub mod server;
+
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;

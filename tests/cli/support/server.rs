@@ -51,5 +51,6 @@ impl Server {
 }
 
 fn response(status: &str, body: &[u8]) -> Vec<u8> {
-    [format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
+    [format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len()).as_bytes(), body]
+        .concat()
 }

@@ -1,0 +1,183 @@
+//! Verifications that passed a short while ago, so that a rerun on the same input only plans what is left.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Code, Setup, Target};
+use crate::config::walk::{self, FileRole};
+use crate::config::{Place, Project, lockfile};
+use crate::report::{Level, RootResult, Verdict};
+use crate::store::Store;
+use crate::terraform::Variable;
+use crate::upgrade::survey;
+
+const FORMAT_VERSION: u32 = 1;
+/// The cloud can change without any input changing.
+const LIFETIME: Duration = Duration::from_secs(60 * 60);
+/// What a shell changes from one command to the next.
+const VOLATILE_VARIABLES: [&str; 6] = ["_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Reuse {
+    pub enabled: bool,
+    /// The files that the run itself writes its report to.
+    pub outputs: Vec<PathBuf>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    format_version: u32,
+    /// By label.
+    passed: BTreeMap<String, Passed>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Passed {
+    input: String,
+    at: SystemTime,
+    result: RootResult,
+}
+
+/// The inputs are read when it is opened, so that an edit made during a long plan does not count as verified.
+pub struct Recent<'a> {
+    file: String,
+    project: &'a Project,
+    setup: &'a Setup<'a>,
+    store: &'a Store,
+    enabled: bool,
+    /// Each module's own files, by directory, as digests of their content.
+    modules: BTreeMap<&'a Path, BTreeMap<PathBuf, String>>,
+    /// Of all that any root may read: the other files of the repository, rules, the environment, and tfhop itself.
+    common: String,
+}
+
+impl<'a> Recent<'a> {
+    /// Each command has its own, so the first `verify` after an upgrade always plans.
+    pub fn open(command: &str, project: &'a Project, setup: &'a Setup, store: &'a Store, reuse: &Reuse) -> Self {
+        let mut others = BTreeSet::new();
+        let mut modules = BTreeMap::new();
+        for module in project.modules.iter().filter(|module| module.place != Place::Remote) {
+            // Listed, not walked, because ignored files count too.
+            let files = std::fs::read_dir(&module.dir).into_iter().flatten().flatten().map(|entry| entry.path());
+            let (own, rest): (Vec<_>, Vec<_>) = files.filter(|path| path.is_file()).partition(|path| is_own(path));
+            let content = |path: PathBuf| (digest(std::fs::read(&path).ok().as_deref()), path);
+            modules.insert(module.dir.as_path(), own.into_iter().map(content).map(|(sum, path)| (path, sum)).collect());
+            others.extend(rest);
+        }
+        for dir in [&project.boundary].into_iter().chain(&setup.settings.rules) {
+            let mut walk = ignore::WalkBuilder::new(dir);
+            walk.hidden(false).filter_entry(|entry| !walk::NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
+            let files = walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file());
+            others.extend(
+                files.filter(|path| !(is_own(path) && path.parent().is_some_and(|dir| modules.contains_key(dir)))),
+            );
+        }
+        for output in reuse.outputs.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
+            others.remove(&output);
+        }
+        // A local state counts as its root's state, and not as every root's file.
+        others.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().contains(".tfstate"));
+        others.extend(std::env::current_exe());
+        let stamp = |path: PathBuf| (path.metadata().ok().map(|found| (found.len(), found.modified().ok())), path);
+        let variables =
+            std::env::vars_os().filter(|(name, _)| VOLATILE_VARIABLES.iter().all(|volatile| name != volatile));
+        let stamps: Vec<_> = others.into_iter().map(stamp).collect();
+        let common = digest((stamps, variables.collect::<BTreeSet<_>>(), setup.strict, &setup.platforms));
+        Self { file: format!("recent-{command}.json"), project, setup, store, enabled: reuse.enabled, modules, common }
+    }
+
+    /// The results that still stand, and the targets that have none.
+    pub fn sort_out(&self, targets: Vec<Target>, new: &Code, old: Option<&Code>) -> (Vec<RootResult>, Vec<Target>) {
+        let (mut passed, old) = (self.load().passed, digest(old.map(|code| &code.0)));
+        let (mut reused, mut left) = (Vec::new(), Vec::new());
+        for target in targets {
+            let stands = |last: &Passed| self.enabled && Some(&last.input) == self.input(&target, new, &old).as_ref();
+            match passed.remove(&target.label).filter(stands) {
+                Some(last) => reused.push(RootResult { cached: true, ..last.result }),
+                None => left.push(target),
+            }
+        }
+        (reused, left)
+    }
+
+    /// Remembers the `results` of `targets` that passed, and forgets the others.
+    pub fn keep(&self, targets: &[Target], results: &[RootResult], new: &Code, old: Option<&Code>) {
+        let (mut stored, old) = (self.load(), digest(old.map(|code| &code.0)));
+        for (target, result) in targets.iter().zip(results) {
+            let has_passed =
+                result.level == Level::Plan && matches!(result.verdict, Verdict::Clean | Verdict::Expected);
+            match self.input(target, new, &old).filter(|_| has_passed) {
+                Some(input) => {
+                    let passed = Passed { input, at: SystemTime::now(), result: result.clone() };
+                    stored.passed.insert(target.label.clone(), passed)
+                }
+                None => stored.passed.remove(&target.label),
+            };
+        }
+        // Without it, the next run only takes longer.
+        if let Ok(json) = serde_json::to_vec(&stored)
+            && let Err(error) = self.store.save(&self.file, &json)
+        {
+            self.setup.progress.detail(format_args!("the results are not kept for a rerun: {error}"));
+        }
+    }
+
+    fn load(&self) -> Stored {
+        let stored = self.store.load(&self.file).ok().flatten().and_then(|json| serde_json::from_slice(&json).ok());
+        let mut stored: Stored = stored.filter(|one: &Stored| one.format_version == FORMAT_VERSION).unwrap_or_default();
+        stored.passed.retain(|_, passed| passed.at.elapsed().is_ok_and(|age| age < LIFETIME));
+        Stored { format_version: FORMAT_VERSION, ..stored }
+    }
+
+    /// `None` for a target without state, which is quick to validate again.
+    fn input(&self, target: &Target, new: &Code, old: &str) -> Option<String> {
+        let state = target.state()?.to_bytes();
+        let dirs =
+            survey::below(self.project, target.root).into_iter().map(|id| self.project.modules[id].dir.as_path());
+        let mut files = BTreeMap::new();
+        for (dir, own) in dirs.filter_map(|dir| self.modules.get_key_value(dir)) {
+            files.extend(own.iter().map(|(path, sum)| (path, sum.clone())));
+            let below = new.0.range(dir.to_path_buf()..).take_while(|(path, _)| path.starts_with(dir));
+            files.extend(
+                below.filter(|(path, _)| path.parent() == Some(dir)).map(|(p, bytes)| (p, digest(bytes.as_deref()))),
+            );
+        }
+        let variable = |variable| match variable {
+            Variable::File(path) => std::fs::read(path).unwrap_or_default(),
+            Variable::Value(pair) => pair.into_bytes(),
+        };
+        let variables: Vec<_> = target.options.all_variables(&target.dir).into_iter().map(variable).collect();
+        let how = (target.terraform.to_string(), &target.workspace, &target.options.env, &target.options.wrapper);
+        Some(digest((&self.common, old, files, state, variables, how)))
+    }
+}
+
+/// Whether only the module in the file's directory, and its callers, can be affected by it.
+fn is_own(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name == lockfile::FILE_NAME
+        || name.starts_with("tfhop-")
+        || matches!(walk::role(&name), Some(FileRole::Configuration | FileRole::Variables | FileRole::Test))
+}
+
+/// Secrets go in, so the digest has to be one that cannot be reversed.
+fn digest(value: impl Hash) -> String {
+    struct Strong(Sha256);
+    impl Hasher for Strong {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0.update(bytes);
+        }
+
+        fn finish(&self) -> u64 {
+            self.0.clone().finalize().iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
+        }
+    }
+    let mut hasher = Strong(Sha256::new());
+    value.hash(&mut hasher);
+    hasher.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
