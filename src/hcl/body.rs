@@ -95,7 +95,7 @@ impl Item {
             ident: Text::default(),
             labels: Vec::new(),
             open: Text::default(),
-            body: Body { items, tail: Text::default() },
+            body: Body::of(items),
             close: Text::default(),
         };
         block.set_header(ident, labels);
@@ -320,6 +320,10 @@ impl Block {
 }
 
 impl Body {
+    pub fn of(items: Vec<Item>) -> Self {
+        Self { items, tail: Text::default() }
+    }
+
     pub fn get(&self, attribute: &str) -> Option<&Item> {
         self.items.iter().find(|item| item.value().is_some() && item.name() == attribute)
     }

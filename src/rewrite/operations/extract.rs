@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::retype::{over_state, wanted};
-use crate::hcl::{Block, Expr, Item, instantiate, substitute};
+use crate::hcl::{Block, Body, Expr, Item, instantiate, substitute};
 use crate::rewrite::analysis::{At, Origin};
 use crate::rewrite::catalog::Urgency;
 use crate::rewrite::contract::{Keys, WantedAction};
@@ -41,6 +41,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
     items
         .iter_mut()
         .for_each(|item| item.map_values(&mut |value| Some(repetition.rekey(value)).filter(|new| !new.is(value))));
+    let arguments = Body::of(items.clone());
     let mut body: Vec<Item> =
         parent.body.value("provider").map(|provider| Item::attribute("provider", provider)).into_iter().collect();
     body.extend(repetition.argument.as_ref().map(|(name, value)| Item::attribute(name, value)));
@@ -72,7 +73,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
             .join(" || "),
     };
     let action = WantedAction::Extract { keys: repetition.keys, exists, conditional: is_conditional };
-    let config_id = instantiate(&over_config(&draft, &extract.import_id, &instance), &mut |node: &Expr| {
+    let config_id = instantiate(&over_config(&draft, &extract.import_id, &arguments, &instance), &mut |node: &Expr| {
         matches!(node.function_name(), Some("source" | "target")).then(|| over_state(setting, &draft, node))
     });
     draft.step = Some(Step {
@@ -83,11 +84,11 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
     run.draft.added.push(draft);
 }
 
-/// The import id in terms of the parent's attributes and the new block's arguments.
-fn over_config(draft: &Draft, template: &Expr, parent: &Expr) -> Expr {
+/// The import id in terms of the parent's attributes, what was extracted from it and the new block's arguments.
+fn over_config(draft: &Draft, template: &Expr, extracted: &Body, parent: &Expr) -> Expr {
     let replace = &mut |node: &Expr| match node.dotted()?.as_slice() {
         ["new", name] => Some(draft.body(&[]).value(name).map_or_else(Expr::null, |value| value.bare().clone())),
-        [name] => Some(parent.attribute(name)),
+        [name] => Some(extracted.value(name).map_or_else(|| parent.attribute(name), |value| value.bare().clone())),
         _ => None,
     };
     substitute(template, replace).unwrap_or_else(|| template.clone())

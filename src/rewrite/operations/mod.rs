@@ -68,6 +68,17 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
         if self.draft.notes.len() > had {
             self.expect();
         }
+        if self.is_repeat {
+            // References that kept their name cannot be told from those that were rewritten.
+            self.draft
+                .trail
+                .entries
+                .extract_if(had_entries.., |entry| {
+                    entry.is_in_place()
+                        && entry.rule.is_some_and(|rule| !matches!(rule.operation, Operation::Remove(_)))
+                })
+                .count();
+        }
         if let Some(entry) = self.draft.trail.entries.get_mut(had_entries).filter(|_| !settled.is_empty()) {
             entry.settled = settled;
         }

@@ -56,7 +56,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
     let config_id = config_id.filter(|id| id.as_error().is_none() && !id.is_null());
     let data_sources = if config_id.is_some() { scope.data_sources } else { Vec::new() };
     run.adopt(data_sources);
-    let lacks_id = is_stateless && config_id.is_none();
+    let lacks_id = config_id.is_none() && (is_stateless || (retype.state != Handover::Moved && may_be_root(setting)));
     if lacks_id && run.urgency == Urgency::Deprecation {
         let why = format!(
             "Its successor `{}` needs an import, whose id is only in the state. Run the upgrade again where the state can be read.",
@@ -75,6 +75,18 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
         Some(earlier) => chain(earlier, step, &import_id),
         None => step,
     });
+}
+
+/// A directory with no mark of a root, and no sign either that anything calls it. Steps recorded for callers would
+/// never be taken there, and its objects would be forgotten and made again.
+fn may_be_root(setting: Setting) -> bool {
+    let (module, declared) =
+        (&setting.world.project.modules[setting.module], setting.world.declarations(setting.module));
+    let needs_input =
+        || declared.names("variable").iter().any(|name| declared.argument("variable", name, "default").is_none());
+    let has_module_layout =
+        module.files.iter().any(|file| file.path.file_stem().is_some_and(|stem| stem == "variables"));
+    !module.is_root && module.callers.is_empty() && !has_module_layout && !needs_input()
 }
 
 fn is_doubt(note: &Note) -> bool {

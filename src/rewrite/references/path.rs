@@ -143,7 +143,7 @@ impl Walk<'_, '_> {
                     rest.remove(0);
                     self.remarks.push((index, Remark::Rewritten));
                 }
-                Read::WithoutIndex if !usage.is_spread && !usage.is_path => {
+                Read::WithoutIndex if rest.is_empty() && !usage.is_spread && !usage.is_path => {
                     self.remarks.push((index, Remark::Rewritten));
                     return self.read(moved, index + 1, Usage::default()).map(|object| object.splat());
                 }

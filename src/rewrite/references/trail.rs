@@ -143,6 +143,10 @@ impl<'a> Trail<'a> {
     }
 
     pub fn removed(&mut self, rule: &'a Rule, path: &'a [String], read: Option<&'a Expr>, urgency: Urgency) {
+        // An argument that became read-only reads as it did.
+        if read.and_then(Expr::as_name).is_some_and(|name| path.last().is_some_and(|last| last == name)) {
+            return;
+        }
         let through = |template| Effect::Moved { to: &[], read: Read::Through(template), becomes: None };
         self.push(Some(rule), rule.major, path, read.map_or(Effect::Gone(severity(urgency)), through));
     }
