@@ -1,4 +1,5 @@
-//! Embeds everything under `rules/` that the binary reads, so that a new pack needs no registration.
+//! Embeds the packs under `rules/`, with the fixtures that `rules show` and `rules test` use, so that
+//! a new pack needs no registration.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -22,13 +23,12 @@ fn collect(dir: &Path, prefix: &str, files: &mut Vec<String>) -> io::Result<()> 
     for entry in fs::read_dir(dir)? {
         let path = entry?.path();
         let Some(name) = path.file_name().and_then(|name| name.to_str()) else { continue };
-        // Of a fixture, `rules show` needs only the input.
-        if name.starts_with('.') || name == "after" {
+        if name.starts_with('.') || name.ends_with(".md") {
             continue;
         }
         if path.is_dir() {
             collect(&path, &format!("{prefix}{name}/"), files)?;
-        } else if [".toml", ".tsv", ".tf"].iter().any(|ending| name.ends_with(ending)) {
+        } else {
             files.push(format!("{prefix}{name}"));
         }
     }

@@ -6,6 +6,7 @@ mod library;
 mod load;
 mod problem;
 mod rule;
+pub mod test;
 
 pub use library::{Library, PackSource, Summary};
 pub use problem::{LoadError, Origin, Problem, closest};

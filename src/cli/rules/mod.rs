@@ -1,6 +1,7 @@
 //! `tfhop rules`
 
 mod check;
+mod test;
 
 use std::path::{Path, PathBuf};
 
@@ -28,11 +29,13 @@ pub struct Args {
 #[derive(Subcommand, Debug)]
 enum Command {
     Check(check::Args),
+    Test(test::Args),
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     match args.command {
         Command::Check(args) => check::run(args, progress),
+        Command::Test(args) => test::run(args, progress),
     }
 }
 

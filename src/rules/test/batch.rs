@@ -1,0 +1,94 @@
+//! All generated examples of a pack that share their versions, as one module with a file for each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use semver::Version;
+
+use super::example::{self, Example, Form, Writer};
+use super::trial::Files;
+use crate::rules::{Operation, Pack, Provider, Rule};
+use crate::schema::{Schema, Shelf, type_of};
+
+#[derive(Default)]
+pub struct Batch<'a> {
+    /// By file.
+    pub examples: BTreeMap<String, (&'a Rule, &'a Rule, Example)>,
+}
+
+impl Batch<'_> {
+    pub fn files(&self, provider: &Provider) -> Files {
+        let mut files: Files = self.examples.iter().map(|(name, (.., e))| (name.clone(), e.text.clone())).collect();
+        files
+            .insert("main.tf".into(), format!("{}\n{}", requirement(&provider.addresses[0], None), example::VARIABLES));
+        files
+    }
+}
+
+pub fn requirement(address: &str, version: Option<&Version>) -> String {
+    let version = version.map(|version| format!(", version = \"{version}\"")).unwrap_or_default();
+    let entry = format!("{} = {{ source = {}{version} }}", type_of(address), crate::hcl::quote(address));
+    format!("terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n")
+}
+
+/// The versions that the pack was checked against, or else the first of the two majors.
+pub fn hop_of(pack: &Pack) -> (Version, Version) {
+    let first = |major| Version::new(major, 0, 0);
+    let from = pack.from.clone().unwrap_or_else(|| first(pack.major.saturating_sub(1)));
+    (from, pack.to.clone().unwrap_or_else(|| first(pack.major)))
+}
+
+/// The pack's own hop, widened as far as `rule` needs to fire.
+pub fn hop_for(pack: &Pack, rule: &Rule) -> (Version, Version) {
+    let (mut from, to) = hop_of(pack);
+    let last = rule.removed.as_ref().filter(|removed| **removed <= to).unwrap_or(&rule.deprecated);
+    if *last <= from {
+        from = Version::new(last.major.saturating_sub(u64::from(last.minor == 0 && last.patch == 0)), 0, 0);
+    }
+    (from, to.max(rule.deprecated.clone()))
+}
+
+pub fn batches<'a>(pack: &'a Pack, shelf: &Shelf) -> BTreeMap<(Version, Version), Batch<'a>> {
+    let mut batches: BTreeMap<_, Batch> = BTreeMap::new();
+    let mut seen = BTreeSet::new();
+    for rule in &pack.rules {
+        let hop = hop_for(pack, rule);
+        let batch = batches.entry(hop.clone()).or_default();
+        for focus in [rule].into_iter().chain(rule.operation.nested()) {
+            let Some(writer) = writer(pack, shelf, rule, focus, (&hop.0, &hop.1)) else { continue };
+            for form in [Form::Literal, Form::Variable, Form::Dynamic, Form::Reference] {
+                let is_new = writer.example(form, "x").is_some_and(|plain| seen.insert((&rule.id, plain.text)));
+                let name = format!("e{}", batch.examples.len());
+                if let Some(example) = is_new.then(|| writer.example(form, &name)).flatten() {
+                    batch.examples.insert(format!("{name}.tf"), (rule, focus, example));
+                }
+            }
+        }
+    }
+    batches
+}
+
+/// `None` where there are schemas and none has the rule's path.
+pub fn writer<'a>(
+    pack: &Pack,
+    shelf: &'a Shelf,
+    rule: &'a Rule,
+    focus: &'a Rule,
+    versions: (&'a Version, &'a Version),
+) -> Option<Writer<'a>> {
+    let path = focus.operation.path();
+    let needed = if matches!(focus.operation, Operation::Set(_)) { &path[..path.len() - 1] } else { path };
+    let holder = |schema: &'a Schema| {
+        let mut types = schema.matching(rule.subject, &rule.type_name).into_iter();
+        let (type_name, _) = types.find(|(_, block)| needed.is_empty() || block.field(needed).is_some())?;
+        Some(Writer { rule, focus, type_name, schema: Some(schema), versions })
+    };
+    let old =
+        |version: &&Version| version.major + 1 >= pack.major && rule.removed.as_ref().is_none_or(|at| *version < at);
+    let mut known: Vec<_> = shelf.keys().filter(old).collect();
+    if known.is_empty() || rule.unchecked {
+        let plain = !rule.type_name.contains('*') && std::ptr::eq(rule, focus);
+        return plain.then_some(Writer { rule, focus, type_name: &rule.type_name, schema: None, versions });
+    }
+    known.sort_by_key(|version| Some(*version) != pack.from.as_ref());
+    known.into_iter().find_map(|version| holder(&shelf[version]))
+}
