@@ -295,6 +295,17 @@ impl File {
     }
 }
 
+/// An embedded file, by its path below `rules/`.
+pub fn embedded(path: &str) -> Option<&'static [u8]> {
+    EMBEDDED.iter().find(|(name, _)| *name == path).map(|(_, bytes)| *bytes)
+}
+
+/// False for a directory that is missing or has no packs yet. A faulty one counts, so that opening it says why.
+pub(super) fn holds_packs(dir: &Path) -> bool {
+    let mut packs = Vec::new();
+    dir.exists() && (find_packs(dir, 2, &mut packs).is_err() || !packs.is_empty())
+}
+
 fn find_packs(dir: &Path, depth: usize, packs: &mut Vec<(u64, PathBuf)>) -> Result<(), Problem> {
     let entries = list(dir)?;
     let named = |dir: &Path| major_of(dir.file_name()?.to_str()?);

@@ -2,12 +2,16 @@
 
 pub mod changes;
 pub mod check;
+pub mod coverage;
+pub mod describe;
 mod library;
 mod load;
 mod problem;
 mod rule;
+pub mod scaffold;
 pub mod test;
 
-pub use library::{Library, PackSource, Summary};
+pub use library::{Library, PackSource, Summary, embedded};
+pub use load::check_format;
 pub use problem::{LoadError, Origin, Problem, closest};
 pub use rule::*;

@@ -1,7 +1,9 @@
 //! Provider schemas, their differences, and drafts of rules from them.
 
 mod diff;
+pub mod draft;
 mod model;
+mod probe;
 mod read;
 mod shelf;
 mod sketch;

@@ -85,6 +85,11 @@ impl Schema {
         found.map(|((_, name), block)| (name.as_str(), block)).into_iter().collect()
     }
 
+    /// Whether its format says what the defaults are.
+    pub fn has_defaults(&self) -> bool {
+        self.types.values().flat_map(|block| block.fields.values()).any(|field| field.default.is_some())
+    }
+
     /// Adds the types and fields that only `other` has.
     pub fn absorb(&mut self, other: &Self) {
         for (key, block) in &other.types {

@@ -49,9 +49,20 @@ impl Source {
         }
     }
 
+    /// The newest schema of this major that is named as a published one.
+    pub fn published(&self, address: &str, major: u64) -> Result<Option<Schema>> {
+        let is_published = |path: &PathBuf| path.to_string_lossy().ends_with(".published.json");
+        let found =
+            self.files(address)?.into_iter().rfind(|(version, path)| version.major == major && is_published(path));
+        Ok(found.map(|(_, path)| from_file(&path, type_of(address))).transpose()?)
+    }
+
     fn ask(&self, address: &str, version: &Version) -> Result<Schema> {
         let name = format!("{}-{version}.json", type_of(address));
-        let terraform = self.terraform.as_ref().ok_or_else(|| Error::new(format!("there is no {name}")))?;
+        let terraform = self.terraform.as_ref().ok_or_else(|| {
+            Error::new(format!("there is no schema of {address} {version}, and no Terraform to ask for it"))
+                .hint(format!("Save the output of `terraform providers schema -json` as {name} in --schemas DIR."))
+        })?;
         let _task = self.progress.task(format!("reading the schema of {address} {version}"));
         let json = terraform.provider_schema(&Options::default(), address, version)?;
         let schema = from_json(&json, type_of(address))?;

@@ -51,6 +51,15 @@ impl Sketch {
         }
     }
 
+    /// Says whether it was there.
+    pub fn remove(&mut self, path: &[String]) -> bool {
+        match path {
+            [] => false,
+            [name] => self.values.remove(name).is_some() || self.blocks.remove(name).is_some(),
+            [name, rest @ ..] => self.blocks.get_mut(name).is_some_and(|inner| inner.remove(rest)),
+        }
+    }
+
     /// Not indented: pass the whole file through `hcl::format`.
     pub fn render(&self, header: &str) -> String {
         let mut text = format!("{header} {{\n");

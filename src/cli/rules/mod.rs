@@ -1,6 +1,9 @@
 //! `tfhop rules`
 
+mod browse;
 mod check;
+mod draft;
+mod new;
 mod test;
 
 use std::path::{Path, PathBuf};
@@ -28,12 +31,24 @@ pub struct Args {
 
 #[derive(Subcommand, Debug)]
 enum Command {
+    List(browse::List),
+    Show(browse::Show),
+    New(new::Args),
+    Draft(draft::Args),
     Check(check::Args),
     Test(test::Args),
+    Schema(browse::Schema),
+    Coverage(browse::Coverage),
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     match args.command {
+        Command::List(args) => browse::list(args),
+        Command::Show(args) => browse::show(args),
+        Command::Schema(args) => browse::schema(args),
+        Command::Coverage(args) => browse::coverage(args),
+        Command::New(args) => new::run(args),
+        Command::Draft(args) => draft::run(args, progress),
         Command::Check(args) => check::run(args, progress),
         Command::Test(args) => test::run(args, progress),
     }

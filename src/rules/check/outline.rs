@@ -20,6 +20,8 @@ pub struct Outline<'a> {
     pub converted: bool,
     /// A rule with a guard took it, so later rules may still meet it.
     pub leftover: bool,
+    /// It was in its block before another block was moved onto that.
+    pub native: bool,
     /// A rule computed it, so its members are not known.
     pub opaque: bool,
     /// The rule that put it here.
@@ -71,7 +73,7 @@ impl<'a> Outline<'a> {
         slot.always |= existing.always;
         slot.flagged |= existing.flagged;
         for (name, child) in existing.children {
-            slot.children.entry(name).or_insert(child);
+            slot.children.entry(name).or_insert(Self { native: true, ..child });
         }
     }
 
@@ -131,6 +133,7 @@ impl<'a> Outline<'a> {
                     _ => Self {
                         by: Some(rule),
                         leftover: false,
+                        native: false,
                         always: old.always || convert.default.is_some(),
                         converted: old.converted || convert.becomes.is_some() || convert.read.is_some(),
                         ..old

@@ -41,6 +41,8 @@ struct Fit<'a> {
     subject: Subject,
     old_type: &'a str,
     new_type: &'a str,
+    /// The `retype` or `extract` that leads there.
+    by: Option<&'a Rule>,
 }
 
 impl<'a> Run<'a, '_> {
@@ -97,11 +99,17 @@ impl<'a> Run<'a, '_> {
             }
         }
         if let Some(block) = self.schema.get(subject, name).filter(|_| !replaced) {
-            self.compare(&outline, block, &Fit { subject, old_type: name, new_type: name }, &mut Vec::new(), None);
+            self.compare(
+                &outline,
+                block,
+                &Fit { subject, old_type: name, new_type: name, by: None },
+                &mut Vec::new(),
+                None,
+            );
         }
     }
 
-    fn replace(&mut self, mut outline: Outline<'a>, rule: &'a Rule, old_type: &str, new_type: &'a str) {
+    fn replace(&mut self, mut outline: Outline<'a>, rule: &'a Rule, old_type: &'a str, new_type: &'a str) {
         if !self.is_due(rule) {
             return;
         }
@@ -124,14 +132,22 @@ impl<'a> Run<'a, '_> {
                 _ => outline.apply(step),
             }
         }
-        let fit = Fit { subject: rule.subject, old_type, new_type };
+        let fit = Fit { subject: rule.subject, old_type, new_type, by: Some(rule) };
         self.compare(&outline, block, &fit, &mut Vec::new(), Some(rule));
     }
 
     /// `mover` brought this block here, and so answers for all that is in it.
-    fn compare(&mut self, outline: &Outline<'a>, block: &Block, fit: &Fit, path: &mut Path, mover: Option<&'a Rule>) {
+    fn compare(
+        &mut self,
+        outline: &Outline<'a>,
+        block: &Block,
+        fit: &Fit<'a>,
+        path: &mut Path,
+        mover: Option<&'a Rule>,
+    ) {
         for (name, child) in outline.children.iter().filter(|(_, child)| !child.flagged && !child.leftover) {
             path.push(name.clone());
+            let mover = if child.native { fit.by } else { mover };
             let own = child.by.filter(|by| by.major == self.against.pack.major);
             let trusted = child.by.is_some_and(|by| by.unchecked);
             let blamed = own.or(mover).filter(|_| !trusted);

@@ -1,6 +1,6 @@
 //! `tfhop rules test`: runs a pack's fixtures and generated examples through the engine, and past real providers.
 
-pub(super) mod batch;
+pub mod batch;
 pub(super) mod example;
 pub(super) mod fixture;
 mod guard;

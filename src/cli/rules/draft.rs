@@ -1,0 +1,91 @@
+//! `tfhop rules draft`
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use semver::Version;
+
+use super::Schemas;
+use crate::error::{Error, Result, Status};
+use crate::progress::Progress;
+use crate::rules::ChangeKind;
+use crate::schema::draft::{self, Drafted, Request};
+use crate::upgrade::spelling::Wanted;
+
+/// List a hop's breaking changes, and draft a rule for each one that has none
+///
+/// Writes the pack's changes.tsv and appends to its drafts.toml; rules that exist are never touched. Changed defaults
+/// come from published schemas, and from planning each type on both versions against a loopback endpoint.
+#[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop rules draft --provider PROVIDER --from 3.117.0 --to 4.0.0
+  tfhop rules draft --provider NAMESPACE/PROVIDER --from 1.9.0 --to 2.0.0 \\
+      --from-schema old.json --to-schema new.json --no-probe")]
+pub struct Args {
+    /// A provider that has a pack, or NAMESPACE/NAME
+    #[arg(long, short, value_name = "NAME")]
+    provider: String,
+    /// The old version; repeat it to cover several of one major
+    #[arg(long, value_name = "VERSION", required = true)]
+    from: Vec<Wanted>,
+    /// The new version
+    #[arg(long, value_name = "VERSION")]
+    to: Wanted,
+    /// The schema of each --from, from `terraform providers schema -json` or as the provider publishes it
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    from_schema: Vec<PathBuf>,
+    /// The schema of --to
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    to_schema: Option<PathBuf>,
+    /// The directory of packs to write into
+    #[arg(long, value_name = "DIR", default_value = "rules", value_hint = ValueHint::DirPath)]
+    rules: PathBuf,
+    /// How to point the provider at a loopback endpoint [default: the embedded probe.toml]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    probe: Option<PathBuf>,
+    /// Plan nothing; changed defaults then come from published schemas alone
+    #[arg(long, conflicts_with = "probe")]
+    no_probe: bool,
+    #[command(flatten)]
+    schemas: Schemas,
+}
+
+pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    if !args.from_schema.is_empty() && args.from_schema.len() != args.from.len() {
+        return Err(Error::new("give --from-schema once for each --from, in the same order"));
+    }
+    let files = args.from_schema.iter().map(|file| Some(file.as_path())).chain(std::iter::repeat(None));
+    let mut from: Vec<(Version, _)> = args.from.iter().map(Wanted::lowest).zip(files).collect();
+    from.sort();
+    let request = Request {
+        provider: &args.provider,
+        from,
+        to: (args.to.lowest(), args.to_schema.as_deref()),
+        rules: &args.rules,
+        probe: (!args.no_probe).then_some(args.probe.as_deref()),
+    };
+    // Files may make Terraform unnecessary.
+    let source = match args.schemas.source(true, progress) {
+        Err(_) if args.schemas.terraform.is_none() => args.schemas.source(false, progress)?,
+        found => found?,
+    };
+    super::print(&text(&draft::run(&request, &source)?))?;
+    Ok(Status::Done)
+}
+
+fn text(drafted: &Drafted) -> String {
+    let Drafted { dir, changes, drafts, successors, .. } = drafted;
+    let defaults = changes.iter().filter(|change| matches!(change.kind, ChangeKind::Default { .. })).count();
+    let published = if drafted.published_defaults { "Published defaults were compared. " } else { "" };
+    let probed = match &drafted.probed {
+        Ok(probed) => format!("{} of {} resource types could be probed.", probed.planned, probed.types),
+        Err(why) => format!("No type was probed: {why}"),
+    };
+    format!(
+        "{}: {} breaking changes, {defaults} of them defaults.\n{published}{probed}\n\
+         New drafts: {drafts}, {successors} of them with a successor.\n",
+        dir.display(),
+        changes.len(),
+    )
+}
