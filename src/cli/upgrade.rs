@@ -86,6 +86,12 @@ struct RuleOptions {
     /// A directory of rule packs that add to or override the built-in ones
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     rules: Vec<PathBuf>,
+    /// Use no pack: report each use of what the two versions' schemas show to have changed
+    #[arg(long, conflicts_with_all = ["rules", "only", "required_only", "adopt_defaults"])]
+    no_rules: bool,
+    /// For --no-rules, a directory of PROVIDER-VERSION.json schemas; those that Terraform gives are kept there
+    #[arg(long, value_name = "DIR", env = "TFHOP_SCHEMAS", value_hint = ValueHint::DirPath)]
+    schemas: Option<PathBuf>,
 }
 
 #[derive(clap::Args, Debug)]
@@ -108,12 +114,15 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let goals = args.goals()?;
     let store = if args.dry_run { Store::open(&args.project.dir) } else { Store::lock(&args.project.dir) }?;
     let (project, mut settings) = args.project.load()?;
+    let (no_rules, schemas) = (args.rules.no_rules, args.rules.schemas.clone());
     args.rules.apply_to(&mut settings);
     settings.strict |= args.strict;
     settings.platforms.extend(args.platform);
     let options = Options {
         reuse: args.output.reuse(args.no_cache),
         goals,
+        no_rules,
+        schemas,
         selection: Selection { prepare: args.steps.prepare, ..upgrade::selection(&settings)? },
         style: args.steps.style,
         state_files: args.steps.state_files,

@@ -64,8 +64,10 @@ impl<'a> Journey<'_, '_, 'a> {
                     }
                 }
             }
-            if from.major < pack.major && pack.major <= setting.target().major {
-                let is_repeat = done.is_some_and(|done| done.major >= pack.major);
+            let is_crossed = from.major < pack.major && pack.major <= setting.target().major;
+            if is_crossed || pack.derived && from < setting.target() {
+                let is_repeat = done
+                    .is_some_and(|done| if pack.derived { done >= setting.target() } else { done.major >= pack.major });
                 let net = Net { setting, pack, rules: &rules, ignored: &ignored, is_repeat };
                 changes
                     .iter()

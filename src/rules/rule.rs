@@ -78,6 +78,8 @@ pub struct Pack {
     pub rules: Vec<Arc<Rule>>,
     pub harmless: Vec<Harmless>,
     pub changes: Vec<Change>,
+    /// Made for one upgrade from its two schemas, so its changes apply within a major too.
+    pub derived: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! One whole upgrade: from the project and the goals to written files and a report.
 
+mod derived;
 mod describe;
 pub mod hops;
 mod locks;
@@ -44,6 +45,9 @@ pub struct Options {
     pub style: steps::Style,
     /// In place of the real states.
     pub state_files: Vec<PathBuf>,
+    /// Work from schemas instead of packs.
+    pub no_rules: bool,
+    pub schemas: Option<PathBuf>,
 }
 
 /// What every stage of one run reads.
@@ -141,7 +145,9 @@ impl Run<'_> {
                 None => said.notes.push(unused),
             }
         }
-        hops.iter().try_for_each(hops::require_packs)?;
+        for hop in &mut hops {
+            if self.options.no_rules { self.derive_pack(hop, said) } else { hops::require_packs(hop) }?;
+        }
         // Exit status 0 would claim a verification.
         if hops.is_empty() && online {
             return Err(Error::new(said.notes.join(" ")).hint("`tfhop status` lists the providers in use."));

@@ -73,9 +73,10 @@ impl<'a> Run<'a, '_> {
         let rules = in_order(against.packs, subject, name).filter(|rule| rule.major >= against.pack.major);
         let rules: Vec<_> = rules.filter(|rule| self.fires(rule)).collect();
         // The version itself is a source only for a deprecated type that it still has.
-        let replaced = rules.iter().any(|rule| matches!(rule.operation, Operation::Retype(_)));
-        let version = self.version;
-        let sources = against.schemas(|known| known < version || replaced && known == version);
+        let retypes = || rules.iter().filter(|rule| matches!(rule.operation, Operation::Retype(_)));
+        let (replaced, version) = (retypes().any(|rule| rule.when.is_none()), self.version);
+        let lingers = retypes().any(|rule| rule.removed.as_ref().is_none_or(|removed| removed > version));
+        let sources = against.schemas(|known| known < version || lingers && known == version);
         let mut outline = Outline::of(sources.filter_map(|schema| schema.get(subject, name)));
         for rule in rules {
             match &rule.operation {

@@ -234,6 +234,7 @@ fn guessed_in_place(operation: &Operation) -> bool {
         Operation::Convert(convert) => {
             convert.from == convert.to && matches!(convert.value, Conversion::Value(_) | Conversion::Same)
         }
+        Operation::Relink(relink) => relink.from == relink.to,
         Operation::Set(Set { value: SetValue::Value(value), .. }) => !value.is_literal(),
         _ => false,
     }

@@ -203,7 +203,9 @@ impl Report {
         let mut out = String::new();
         for pack in &self.packs {
             for Failure { case, message } in &pack.failures {
-                _ = writeln!(out, "failed: {} {case}\n  {}\n", pack.pack, message.trim_end().replace('\n', "\n  "));
+                let pack = if case.starts_with(&pack.pack) { String::new() } else { format!("{} ", pack.pack) };
+                _ = writeln!(out, "failed: {pack}{case}");
+                message.lines().chain([""]).for_each(|line| _ = writeln!(out, "{}", format!("  {line}").trim_end()));
             }
             pack.updated.iter().for_each(|name| _ = writeln!(out, "updated: {} tests/{name}/after", pack.pack));
             pack.unexercised.iter().filter(|_| in_full).for_each(|id| _ = writeln!(out, "not exercised: {id}"));
