@@ -24,6 +24,7 @@ use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result, Status};
 use crate::progress::{Progress, Verbosity};
+use crate::terraform::interrupt;
 use crate::text::printable;
 
 /// Parsing and rewriting recurse as deep as the code nests, and platforms differ in what a thread gets.
@@ -99,6 +100,9 @@ pub fn main() -> ExitCode {
             if usage.use_stderr() { Status::Error } else { Status::Done }
         }
     };
+    if status == Status::Error && interrupt::was_received() {
+        return ExitCode::from(interrupt::EXIT_STATUS);
+    }
     ExitCode::from(status as u8)
 }
 

@@ -41,6 +41,10 @@ pub(super) fn received() -> usize {
     RECEIVED.load(SeqCst)
 }
 
+pub fn was_received() -> bool {
+    received() > 0
+}
+
 /// Call before writing anything that a run with Terraform led to.
 pub fn check() -> Result<(), Error> {
     if received() == 0 { Ok(()) } else { Err(Error::Interrupted) }

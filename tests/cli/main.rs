@@ -6,3 +6,4 @@ mod report;
 mod status;
 mod support;
 mod upgrade;
+mod verify;

@@ -1,3 +1,5 @@
 //! Tests with real Terraform and real providers. Each is `#[ignore]`d, and `tests/run` runs them.
 
+mod doctor;
+mod rehearsal;
 mod support;

@@ -1,8 +1,6 @@
 //! The plan diff: each thing that the new plan would do, and why.
 
 mod steps;
-#[cfg(test)]
-mod tests;
 mod values;
 
 use std::collections::HashSet;

@@ -1,0 +1,204 @@
+//! The plan diff on saved plans, and input that must be refused.
+
+use serde_json::{Value, json};
+
+use crate::support::{Run, Sandbox};
+
+fn plan(changes: &[Value]) -> Value {
+    let anchor = change("t.anchor", &["no-op"], json!({}), json!({}));
+    json!({"format_version": "1.2", "planned_values": {}, "resource_changes": ([changes, &[anchor]].concat())})
+}
+
+fn change(address: &str, actions: &[&str], before: Value, after: Value) -> Value {
+    json!({"address": address, "change": {"actions": actions, "before": before, "after": after}})
+}
+
+fn update(address: &str, before: Value, after: Value) -> Value {
+    change(address, &["update"], before, after)
+}
+
+fn with(mut resource: Value, key: &str, value: Value) -> Value {
+    resource["change"][key] = value;
+    resource
+}
+
+fn import(address: &str, id: &str) -> Value {
+    with(change(address, &["no-op"], json!({"id": id}), json!({"id": id})), "importing", json!({"id": id}))
+}
+
+fn verify(sandbox: &Sandbox, after: &Value, before: Option<&Value>) -> Run {
+    sandbox.write("../after.json", after.to_string());
+    let mut arguments = vec!["verify", "--format", "json", "--plan", "../after.json"];
+    if let Some(before) = before {
+        sandbox.write("../before.json", before.to_string());
+        arguments.extend(["--baseline", "../before.json"]);
+    }
+    sandbox.tfhop(&arguments)
+}
+
+#[track_caller]
+fn check(sandbox: &Sandbox, after: &[Value], before: &[Value], verdict: &str, attributions: &[&str]) -> Run {
+    let run = verify(sandbox, &plan(after), Some(&plan(before)));
+    let verification = &run.json()["verification"];
+    let differences = verification["roots"][0]["differences"].as_array().unwrap();
+    let found: Vec<_> = differences.iter().map(|difference| difference["attribution"].as_str().unwrap()).collect();
+    assert_eq!((verification["verdict"].as_str().unwrap(), &found[..]), (verdict, attributions), "{}", run.stdout);
+    run.exits(match verdict {
+        "clean" | "expected" => 0,
+        "destructive" => 3,
+        _ => 2,
+    })
+}
+
+/// A root in which `old.db` became `new.db`.
+fn retyped() -> Sandbox {
+    let record = json!({
+        "format_version": 1,
+        "steps": [{
+            "rule": "r", "from": "old.db", "to": "new.db", "import_id": "id",
+            "action": "retype", "handover": "import", "old_type_gone": false, "preparable": false,
+        }],
+        "expected": [{
+            "rule": "r", "address": "new.db",
+            "difference": {"path": "password", "reason": "Import cannot read it.", "credential": true},
+        }],
+        "states": [{
+            "workspace": "default", "lineage": "l",
+            "imports": [{"rule": "r", "from": "old.db", "to": "new.db", "id": "DB-1"}],
+        }],
+    });
+    let code = "provider \"new\" {}\n\nresource \"new\" \"db\" {\n  zone = \"a\"\n}\n";
+    Sandbox::with_files(&[("main.tf", code), ("tfhop-upgrade.json", &record.to_string())])
+}
+
+#[test]
+fn the_baseline_excuses_only_the_same_change() {
+    let sandbox = Sandbox::new();
+    let size = |address, after| update(address, json!({"size": 1, "tls": "1.0"}), after);
+    let drift = [size("t.a[0]", json!({"size": 2, "tls": "1.0"}))];
+    check(&sandbox, &drift, &drift, "expected", &["baseline"]);
+    check(&sandbox, &[size("t.a[1]", json!({"size": 2, "tls": "1.0"}))], &drift, "changed", &["upgrade"]);
+    check(&sandbox, &[size("t.a[0]", json!({"size": 3, "tls": "1.0"}))], &drift, "changed", &["upgrade"]);
+    check(&sandbox, &[size("t.a[0]", json!({"size": 2, "tls": "1.2"}))], &drift, "changed", &["baseline", "upgrade"]);
+    verify(&sandbox, &plan(&drift), None).exits(2).says("every difference counts");
+
+    let flip = |name: &str, from: bool| [update("t.a", json!({name: from}), json!({name: !from}))];
+    check(&sandbox, &flip("bgp_enabled", true), &flip("disable_bgp", false), "expected", &["baseline"]);
+    check(&sandbox, &flip("public_enabled", false), &flip("enable_bgp", false), "changed", &["upgrade"]);
+
+    let doomed = [change("t.a", &["delete"], json!({}), Value::Null)];
+    check(&sandbox, &doomed, &doomed, "destructive", &["baseline"]);
+}
+
+#[test]
+fn every_written_step_must_be_in_the_plan() {
+    let sandbox = retyped();
+    let old = |action| change("old.db", &[action], json!({"id": "db-1"}), Value::Null);
+    let create = change("new.db", &["create"], Value::Null, json!({}));
+    check(&sandbox, &[old("forget"), import("new.db", "DB-1")], &[], "clean", &["step", "step"]);
+    check(&sandbox, &[old("delete"), import("new.db", "DB-1")], &[], "destructive", &["upgrade", "step"])
+        .says("also deletes it");
+    check(&sandbox, &[old("forget"), create], &[], "changed", &["upgrade", "upgrade"]);
+    check(&sandbox, &[], &[], "failed", &[]).says("The import of new.db was written");
+    check(&sandbox, &[change("new.db", &["no-op"], json!({}), json!({}))], &[], "clean", &[]);
+}
+
+#[test]
+fn a_declared_credential_is_named_and_never_shown() {
+    let sandbox = retyped();
+    let password = |before: Value| update("new.db", json!({"password": before}), json!({"password": "Canary-1"}));
+    let imported = with(password(Value::Null), "importing", json!({"id": "DB-1"}));
+    check(&sandbox, &[imported], &[], "expected", &["step", "declared"])
+        .says("apply will set this credential")
+        .never_says("Canary");
+    check(&sandbox, &[password(json!("Canary-0"))], &[], "changed", &["upgrade"]).never_says("Canary");
+}
+
+#[test]
+fn a_replacement_names_its_cause_and_cannot_be_accepted() {
+    let sandbox = retyped();
+    sandbox.write("tfhop.toml", "[[accept]]\naddress = 'new.db'\npath = 'zone'\nreason = 'Planned move.'\n");
+    let (before, after) = (json!({"zone": "b", "id": "x"}), json!({"zone": "a"}));
+    check(&sandbox, &[update("new.db", json!({"zone": "b"}), after.clone())], &[], "expected", &["accepted"]);
+    let replaced = with(change("new.db", &["delete", "create"], before, after), "replace_paths", json!([["zone"]]));
+    let run =
+        check(&sandbox, &[with(replaced, "after_unknown", json!({"id": true}))], &[], "destructive", &["upgrade"]);
+    let difference = &run.json()["verification"]["roots"][0]["differences"][0];
+    let told = ["path", "forces_replacement", "rule", "file", "line"].map(|key| difference[key].clone());
+    assert_eq!(told, [json!("zone"), json!(true), json!("r"), json!("main.tf"), json!(4)]);
+}
+
+#[test]
+fn a_plan_that_proves_nothing_fails() {
+    let sandbox = Sandbox::new();
+    let forgotten = json!({"values": {"root_module": {"resources": [{"address": "t.unplanned"}]}}});
+    for (key, value, cause) in [
+        ("errored", json!(true), "failed part of the way"),
+        ("complete", json!(false), "incomplete"),
+        ("prior_state", forgotten, "says nothing of t.unplanned"),
+        ("resource_changes", json!([change("t.a", &["melt"], json!({}), json!({}))]), "does not know"),
+        ("resource_changes", json!([change("t.a", &["create"], Value::Null, json!({}))]), "creates everything"),
+    ] {
+        let mut after = plan(&[]);
+        after[key] = value;
+        let run = verify(&sandbox, &after, Some(&after)).exits(2).says(cause);
+        assert_eq!(run.json()["verification"]["verdict"], "failed");
+    }
+}
+
+#[test]
+fn plans_are_read_as_shells_save_them() {
+    let sandbox = Sandbox::new();
+    let text = format!("\u{feff}{:#}\r\n", plan(&[])).replace('\n', "\r\n");
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, status) in [(text.as_bytes(), 0), (&utf16, 0), (&text.as_bytes()[..60], 1), (&[b'['; 100_000], 1)] {
+        sandbox.write("plan.json", bytes);
+        sandbox.tfhop(&["verify", "--plan", "plan.json"]).exits(status).never_says("panicked");
+    }
+    std::fs::File::create(sandbox.path("plan.json")).unwrap().set_len(2 << 30).unwrap();
+    sandbox.tfhop(&["verify", "--plan", "plan.json"]).exits(1).says("larger than the limit of 1024 MiB");
+}
+
+/// A real binary cannot be made to hang, and it is not needed to refuse a state.
+#[cfg(unix)]
+fn with_fake_terraform(otherwise: &str) -> Sandbox {
+    use std::os::unix::fs::PermissionsExt;
+    let mut sandbox = Sandbox::with_files(&[("main.tf", "provider \"t\" {}\nresource \"t\" \"a\" {}\n")]);
+    let program = sandbox.outside("terraform");
+    std::fs::write(&program, format!("#!/bin/sh\n[ \"$1\" = version ] && exec echo Terraform v1.9.0\n{otherwise}\n"))
+        .unwrap();
+    std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.set_env("TFHOP_TERRAFORM", program);
+    sandbox
+}
+
+#[cfg(unix)]
+#[test]
+fn a_terraform_that_hangs_is_stopped() {
+    let run = with_fake_terraform("exec sleep 600").tfhop(&["verify", "--timeout", "2"]);
+    run.exits(2).says("`terraform init` did not finish within 2 s");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_state_that_cannot_be_read_fails_the_verification() {
+    let sandbox = with_fake_terraform("exit 1");
+    for (state, cause) in [
+        (r#"{"version": 3, "modules": []}"#, "version 3 state"),
+        (r#"{"encrypted_data": "AAAA", "encryption_version": "v0"}"#, "is encrypted"),
+        (r#"{"version": 4, "resour"#, "cut off"),
+        (r#"{"version": 4, "lineage": "l", "resources": []}"#, "missing or empty"),
+        ("", "missing or empty"),
+    ] {
+        sandbox.write("terraform.tfstate", state);
+        sandbox.tfhop(&["verify"]).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn a_missing_binary_or_commit_is_an_error() {
+    let mut sandbox = Sandbox::with_files(&[("main.tf", "provider \"t\" {}\n")]);
+    sandbox.tfhop(&["verify", "--base", "main"]).exits(1).says("--base needs git");
+    sandbox.set_env("PATH", "");
+    sandbox.tfhop(&["verify"]).exits(1).says("neither `terraform` nor `tofu` is on PATH");
+}
