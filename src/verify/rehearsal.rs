@@ -40,7 +40,7 @@ impl Rehearsal {
     /// `side` says in progress messages which version this is.
     pub fn new(project: &Project, target: &Target, code: &Code, side: &str) -> Result<Self, Error> {
         let mirror = Mirror::new(project, target.root, code)?;
-        let label = format!("{} [{side}]", target.label);
+        let label = if target.label == "." { side.to_owned() } else { format!("{}, {side}", target.label) };
         let mut session = Session::new(&target.terraform, &target.options, &label, &mirror.place(&target.dir));
         session.cwd.clone_from(&target.dir);
         session.secrets = target.secrets.clone();

@@ -175,7 +175,7 @@ impl<'a> Trial<'a> {
 
     fn validate(&mut self, code: &Code, why: &str, heard: &mut Heard) -> Result<(), Error> {
         heard.result.level = Level::Validate;
-        heard.result.notes.push(format!("Validated only, because {why}. That says nothing of what a plan would do."));
+        heard.result.notes.push(format!("No plan was made, because {why}."));
         let code = with_aliases_configured(self.target, code);
         let rehearsal = self.rehearsal(&code, None)?;
         heard.lock = Some(rehearsal.lock());
@@ -341,8 +341,7 @@ fn with_aliases_configured(target: &Target, code: &Code) -> Code {
     let lists =
         required.flat_map(|block| &block.body.items).filter_map(|item| item.value()?.entry("configuration_aliases"));
     let mut text = String::new();
-    for alias in lists.flat_map(|list| list.children()).filter_map(|alias| alias.dotted()) {
-        let [provider, alias] = alias[..] else { continue };
+    for (provider, alias) in lists.flat_map(|list| list.children()).filter_map(|alias| alias.text().split_once('.')) {
         let is_it = |block: &crate::hcl::Block| {
             block.label(0) == provider
                 && block.body.value("alias").and_then(|name| name.as_string()).as_deref() == Some(alias)

@@ -176,7 +176,7 @@ fn with_fake_terraform(otherwise: &str) -> Sandbox {
 #[test]
 fn a_terraform_that_hangs_is_stopped() {
     let run = with_fake_terraform("exec sleep 600").tfhop(&["verify", "--timeout", "2"]);
-    run.exits(2).says("`terraform init` did not finish within 2 s");
+    run.exits(2).says("did not finish within 2 s");
 }
 
 #[cfg(unix)]
