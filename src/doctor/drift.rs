@@ -29,7 +29,6 @@ pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
     };
     edit_state(&mut state, patient.edits);
     let mut rehearsal = Rehearsal::new(project, target, code, "drift")?;
-    rehearsal.pass_guard();
     let planned = match rehearsal.prepare(code, Some(&state)).and_then(|()| rehearsal.plan(&["-refresh-only"])) {
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(error) => return unchecked(&rehearsal.explain(&error)),

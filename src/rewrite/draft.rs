@@ -85,6 +85,8 @@ pub struct Draft<'a> {
     pub step: Option<Step>,
     pub expected: Vec<Expected>,
     pub choices: Vec<Choice>,
+    /// Arguments that a `set` added. Nothing of the user's is in them, so repair may replace them.
+    pub supplied: Vec<ItemId>,
     /// Rules that were left out and cannot be told from done work later.
     pub pending: Vec<&'a str>,
 }
@@ -183,6 +185,7 @@ impl<'a> Draft<'a> {
             step: None,
             expected: Vec::new(),
             choices: Vec::new(),
+            supplied: Vec::new(),
             pending: Vec::new(),
         }
     }

@@ -9,14 +9,14 @@ use crate::hcl::{Expr, Item};
 
 pub const RULE: &str = "tfhop/repair";
 
-/// Leaves alone what the user wrote, and a path that the code has no one place for.
+/// Leaves alone what the user wrote or a rule converted, and a path that the code has no one place for.
 pub fn write(draft: &mut Draft, path: &[PathStep], value: &serde_json::Value, reason: &str) {
     let Some((PathStep::Name(name), blocks)) = path.split_last() else { return };
     let mut trial = draft.clone();
     let Some(place) = enter(&mut trial, blocks) else { return };
     let (value, body) = (Expr::from_value(value), trial.body_mut(&place));
     let id = match body.items.iter_mut().find(|item| nested::name(item) == name) {
-        Some(written) if written.id.offset().is_some() || written.value().is_none() => return,
+        Some(written) if !draft.supplied.contains(&written.id) => return,
         Some(pinned) => {
             pinned.set_value(&value);
             pinned.id

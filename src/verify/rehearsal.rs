@@ -96,11 +96,6 @@ impl Rehearsal {
         Ok(())
     }
 
-    /// For a state that has had its edits.
-    pub fn pass_guard(&mut self) {
-        self.session.options.env.insert(crate::steps::guard::ENVIRONMENT_VARIABLE.to_owned(), "true".to_owned());
-    }
-
     /// The lock file as `init` left it.
     pub fn lock(&self) -> LockFile {
         LockFile::read(&self.session.dir).unwrap_or_default()

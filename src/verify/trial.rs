@@ -255,9 +255,6 @@ impl<'a> Trial<'a> {
         }
         let rehearsal = self.rehearsal(code, Some(&state))?;
         heard.lock = Some(rehearsal.lock());
-        if steps.is_some() {
-            rehearsal.pass_guard();
-        }
         if let Some(script) = steps.filter(|steps| steps.scripted) {
             let held: HashSet<_> =
                 state.resources.iter().flat_map(|r| r.instances.iter().map(|one| r.address(one.key()))).collect();

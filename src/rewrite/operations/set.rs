@@ -102,6 +102,7 @@ fn attribute<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, template: &'a Expr, pl
             let item = Item::attribute(name, &value);
             let id = item.id;
             append(run.draft.body_mut(place), item);
+            run.draft.supplied.push(id);
             let what =
                 if set.pin { describe_pin(&set.path, &value) } else { format!("`{}` is added.", set.path.join(".")) };
             report(run, set, id, &what);

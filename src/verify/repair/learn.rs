@@ -38,7 +38,7 @@ impl Repair<'_> {
         let Some((_, resource)) = peers.iter().find(|(_, peer)| peer.address == lead.address) else {
             return Ok(Ok(()));
         };
-        if choice.is_none() && (delta.before.is_null() || delta.sensitive || !is_plain(&delta.before)) {
+        if choice.is_none() && ((delta.before.is_null() && !is_new_flag(case)) || delta.sensitive || !is_plain(&delta.before)) {
             return Ok(Ok(()));
         }
         let is_here = |other: &&Lead, heard: &Heard| is_at(other, heard, site);
@@ -150,7 +150,10 @@ fn agreed_value<'a>(case: &Case<'a>, path: &[PathStep]) -> Result<Option<&'a Val
     let peers: Vec<_> = case.peers.iter().filter(|(_, peer)| lives_on(peer)).collect();
     // An instance that lacks the nested block is not touched by what is written in it.
     let values: Vec<_> = peers.iter().filter_map(|(_, peer)| value_at(&peer.change.before, path)).collect();
-    let Some(&value) = values.iter().find(|value| !value.is_null()) else { return Ok(None) };
+    let is_off = |value: &&Value| value.is_null() || **value == false;
+    let is_off = is_new_flag(case) && values.iter().all(is_off);
+    let known = values.iter().copied().find(|value| !value.is_null());
+    let Some(value) = known.or(is_off.then_some(&Value::Bool(false))) else { return Ok(None) };
     // A map that has entries afterwards too is set by the code, or by the provider's own settings.
     let is_filled_map = |(_, peer): &&(usize, &ResourceChange)| {
         value_at(&peer.change.after, path).is_some_and(|after| after.is_object() && !is_empty(after))
@@ -162,11 +165,18 @@ fn agreed_value<'a>(case: &Case<'a>, path: &[PathStep]) -> Result<Option<&'a Val
         Ok(None)
     } else if peers.iter().any(is_marked) || peers.iter().any(|(target, _)| case.heard[*target].secrets.are_in(value)) {
         Err("the value is sensitive".to_owned())
-    } else if values.iter().all(|other| is_alike(other, value)) {
+    } else if is_off || values.iter().all(|other| is_alike(other, value)) {
         Ok(Some(value))
     } else {
         Err("the instances that share this code have different values".to_owned())
     }
+}
+
+/// A flag that the object has no value for, and that the new version switches on. Providers take `false` for no
+/// change there. After an import, null only means that the value cannot be read.
+fn is_new_flag(case: &Case) -> bool {
+    let is_imported = case.heard.iter().any(|heard| heard.intent.origin(&case.lead.address).is_some());
+    case.delta.before.is_null() && case.delta.after == true && !is_imported
 }
 
 /// Nested objects are often managed by resources of their own, so they are never copied.
