@@ -1,9 +1,28 @@
-//! Takes elements out of a list or object that is written out, leaving the rest of its text.
+//! Replaces or takes out elements of a list or object that is written out, leaving the rest of its text.
 
 use super::expr::{Expr, Kind, Writer};
 use super::lexer::{Lexer, Token};
 
 impl Expr {
+    /// This list with `elements` in place of the one at `position`.
+    pub fn spliced(&self, position: usize, elements: &[Expr]) -> Expr {
+        let Some((last, others)) = elements.split_last() else { return self.without(&[position]) };
+        let before = self.gap(position);
+        let separator = before.rfind('\n').map_or_else(
+            || ", ".to_owned(),
+            |end| format!(",{}", &before[end - usize::from(before[..end].ends_with('\r'))..]),
+        );
+        let mut writer = Writer::default();
+        for (index, child) in self.children().enumerate() {
+            writer.text(self.gap(index));
+            for other in others.iter().filter(|_| index == position) {
+                writer.child(other.clone()).text(&separator);
+            }
+            writer.child(if index == position { last } else { child }.clone());
+        }
+        writer.text(self.gap(self.children().len())).finish(Kind::Array)
+    }
+
     /// Without the elements, or entries, at these positions. Comments stay.
     pub fn without(&self, positions: &[usize]) -> Expr {
         let stride = if *self.kind() == Kind::Object { 2 } else { 1 };

@@ -1,4 +1,4 @@
-//! Folds the string functions whose result a template's literal start decides.
+//! Folds the string functions whose result a template's literal parts decide.
 
 use super::expr::Expr;
 
@@ -22,4 +22,21 @@ pub fn call(name: &str, text: &Expr, rest: &[&Expr]) -> Option<Expr> {
     };
     parts[0] = Expr::string(remainder);
     Some(Expr::template(&parts))
+}
+
+impl Expr {
+    /// `[before, after]` the last `separator` that is written out in a string or template; otherwise a `split`.
+    pub fn cut(&self, separator: &str) -> Expr {
+        let parts = self.template_parts().unwrap_or_else(|| vec![self.clone()]);
+        let at_separator = parts.iter().enumerate().rev().find_map(|(index, part)| {
+            let text = part.as_string()?;
+            let (before, after) = text.rsplit_once(separator)?;
+            let halves = [
+                [&parts[..index], &[Expr::string(before)]].concat(),
+                [&[Expr::string(after)], &parts[index + 1..]].concat(),
+            ];
+            Some(Expr::array(halves.map(|half| Expr::template(&half))))
+        });
+        at_separator.unwrap_or_else(|| Expr::call("split", [Expr::string(separator), self.clone()]).simplified())
+    }
 }

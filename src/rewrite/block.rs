@@ -24,6 +24,8 @@ pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> 
     }
     let mut draft = Draft::new(item.clone());
     Journey { setting, ignores }.run(&mut draft, &setting.start.from, 0);
+    let inner: Vec<Draft> = draft.added.iter_mut().flat_map(|added| std::mem::take(&mut added.added)).collect();
+    draft.added.extend(inner);
     for added in &mut draft.added {
         rewrite_ignore_changes(added);
         draft.trail.added.push((added.address(), std::mem::take(&mut added.trail)));
@@ -45,7 +47,7 @@ impl<'a> Journey<'_, '_, 'a> {
         let (rules, changes) =
             (setting.catalog.rules(subject, &type_name), setting.catalog.changes(subject, &type_name));
         let done = setting.start.done.as_ref().filter(|_| generation == 0);
-        let mut ignored = Vec::new();
+        let (mut ignored, mut has_successor) = (Vec::new(), false);
         for pack in &setting.catalog.hop.provider.packs {
             for &rule in rules.iter().filter(|rule| rule.major == pack.major) {
                 let Some(urgency) = self.urgency(rule, from, generation) else { continue };
@@ -57,8 +59,9 @@ impl<'a> Journey<'_, '_, 'a> {
                     draft.pending.extend(
                         (!is_repeat && (!is_repeatable(rule, &rules) || has_default(rule))).then_some(rule.id.as_str()),
                     );
-                } else if !is_repeat || is_repeatable(rule, &rules) {
-                    self.apply(Run::new(setting, draft, rule, urgency, is_repeat), generation);
+                } else if !(has_successor && is_about_type(rule)) && (!is_repeat || is_repeatable(rule, &rules)) {
+                    let is_kept = self.apply(Run::new(setting, draft, rule, urgency, is_repeat), generation);
+                    has_successor |= !is_kept && is_about_type(rule);
                     if draft.block().label(0) != type_name {
                         return;
                     }
@@ -99,8 +102,8 @@ impl<'a> Journey<'_, '_, 'a> {
             && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(&rule.id))
     }
 
-    /// A deprecation that cannot be completed is taken back whole.
-    fn apply(&self, mut run: Run<'_, '_, 'a>, generation: usize) {
+    /// A deprecation that cannot be completed is taken back whole, and the result is false.
+    fn apply(&self, mut run: Run<'_, '_, 'a>, generation: usize) -> bool {
         let rule = run.rule;
         let before = (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.clone());
         let (old_type, had_added) = (run.draft.block().label(0).to_owned(), run.draft.added.len());
@@ -118,11 +121,11 @@ impl<'a> Journey<'_, '_, 'a> {
             }
         }
 
-        let Some(before) = before else { return };
+        let Some(before) = before else { return true };
         let new_notes = draft
             .notes
             .iter()
-            .skip(before.notes.len())
+            .filter(|note| !before.notes.contains(note))
             .chain(draft.added[had_added..].iter().flat_map(|added| &added.notes));
         let mut obstacles = new_notes.filter(|note| note.finding.kind == Kind::Manual);
         if let Some(obstacle) = obstacles.next() {
@@ -134,8 +137,16 @@ impl<'a> Journey<'_, '_, 'a> {
             *draft = before;
             draft.notes.push(Note::of(rule, Kind::Review, at, path, message));
             self.setting.names.forget_move(self.setting.original, &rule.operation);
+            return false;
         }
+        true
     }
+}
+
+/// One of the rules that choose a type's successor, or the flag that catches the rest.
+fn is_about_type(rule: &Rule) -> bool {
+    matches!(&rule.operation, Operation::Retype(_))
+        || matches!(&rule.operation, Operation::Flag(path) if path.is_empty() && rule.when.is_none())
 }
 
 fn has_default(rule: &Rule) -> bool {

@@ -65,10 +65,12 @@ impl Names {
 }
 
 /// A finding whose line is not known yet.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Note {
     pub at: ItemId,
     pub finding: Finding,
+    /// A guard could not be decided.
+    pub is_doubt: bool,
 }
 
 #[derive(Clone)]
@@ -156,7 +158,7 @@ pub fn subject_of(block: &Block) -> Option<Subject> {
 
 impl Note {
     pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl Into<String>) -> Self {
-        Self { at, finding: Finding::new(rule, kind, "", 0, "", message) }
+        Self { at, is_doubt: false, finding: Finding::new(rule, kind, "", 0, "", message) }
     }
 
     pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
@@ -240,6 +242,12 @@ impl<'a> Draft<'a> {
     /// The block that holds `place`, for a finding about something absent.
     pub fn holder(&self, place: &[ItemId]) -> ItemId {
         place.last().copied().unwrap_or(self.item.id)
+    }
+
+    /// Drops the open questions about the block's type, once a later rule has the answer or the advice.
+    pub fn settle_doubts(&mut self) {
+        let id = self.item.id;
+        self.notes.retain(|note| !(note.is_doubt && note.at == id && note.finding.path.is_none()));
     }
 
     /// Records an edit, as a `review` finding if the rule asks for one.

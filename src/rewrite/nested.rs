@@ -107,7 +107,12 @@ impl Dynamic<'_> {
         // As a `for` variable, a name such as `data` or `local` would hide the references that start with it.
         let is_reserved =
             matches!(self.iterator, "data" | "local" | "var" | "module" | "path" | "each" | "count" | "self");
-        let value_name = if is_reserved { unused_name("item", &parts) } else { self.iterator.to_owned() };
+        let own_key = Expr::name(self.iterator).attribute("key");
+        let value_name = match parts.iter().any(|part| part.any(&mut |node| node.same_as(&own_key))) {
+            true => unused_name("value", &parts),
+            false if is_reserved => unused_name("item", &parts),
+            false => self.iterator.to_owned(),
+        };
         let key_name = unused_name("key", &[&parts[..], &[&Expr::name(&value_name)]].concat());
         let bound = |part: &Expr| self.bind(part, &Expr::name(&key_name), &Expr::name(&value_name));
         let (key, value, condition) = (key.map(bound), bound(value), condition.map(bound));

@@ -155,7 +155,7 @@ fn write(
             let address = draft.address();
             let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
             let import = config_import(&draft);
-            for Note { at, mut finding } in draft.notes {
+            for Note { at, mut finding, .. } in draft.notes {
                 if !file.editable && (finding.kind == Kind::Rewritten || finding.pinned) {
                     finding.message =
                         format!("{} This file is ignored or excluded, so make that edit yourself.", finding.message);

@@ -263,6 +263,14 @@ impl<'s, 'a> Scope<'s, 'a> {
                 let value = self.evaluate(argument);
                 Expr::array(self.setting.world.values(&value, &self.at).seen.into_iter().filter(Expr::is_literal))
             }
+            ("outline", [text]) => {
+                let value = self.evaluate(text);
+                let outline = |parts: Vec<Expr>| {
+                    parts.iter().map(|part| part.as_string().unwrap_or_else(|| "x".to_owned())).collect::<String>()
+                };
+                value.template_parts().map_or(value.clone(), |parts| Expr::string(&outline(parts)))
+            }
+            ("cut", [text, separator]) => self.evaluate(text).cut(&separator.as_string()?),
             ("position", []) => self.position(),
             ("type", [link]) => {
                 let owners = self.owners(link.arguments_of("linked")?.first()?).unwrap_or_default();

@@ -90,8 +90,8 @@ struct Frame<'a> {
 }
 
 pub enum Binding<'a> {
-    /// A `for` expression's value.
-    Element(Expr),
+    /// A `for` expression's value, and the name of its key.
+    Element(Expr, Option<String>),
     /// `each`, or a dynamic block's iterator: an object with `key` and `value`.
     Iterator(Expr),
     Key,
@@ -120,7 +120,7 @@ impl<'a> At<'a> {
 
     /// Inside a `for` expression's result.
     pub fn within(&self, clause: &crate::hcl::ForClause, collection: &Expr) -> Self {
-        let inner = self.with(&clause.value, Binding::Element(collection.clone()));
+        let inner = self.with(&clause.value, Binding::Element(collection.clone(), clause.key.clone()));
         clause.key.as_ref().map_or(inner.clone(), |key| inner.with(key, Binding::Key))
     }
 

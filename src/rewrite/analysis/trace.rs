@@ -71,7 +71,7 @@ impl<'a> World<'a> {
         if let Some((binding, outer)) = at.find(first) {
             let elements = |collection| self.select(&self.origins(collection, outer), Selector::Any);
             return match (binding, name(0)) {
-                (Binding::Element(collection), _) => (elements(collection), 0),
+                (Binding::Element(collection, _), _) => (elements(collection), 0),
                 (Binding::Iterator(collection), "value") => (elements(collection), 1),
                 (Binding::Iterator(_), _) => unknown(Nullness::Never, 1),
                 (Binding::Key, _) => unknown(Nullness::Never, 0),

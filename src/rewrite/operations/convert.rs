@@ -70,6 +70,18 @@ fn template<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert) -> Option<&'a E
 }
 
 fn converted(scope: &mut Scope, convert: &Convert, template: Option<&Expr>, old: &Expr) -> Expr {
+    // A literal branch folds away, and in place a branch that the guard is not about stays as it is.
+    if let Some((condition, then, otherwise)) = old
+        .branches()
+        .filter(|(_, a, b)| template.is_some() && [a, b].iter().any(|branch| branch.is_literal() && !branch.is_null()))
+    {
+        let mut branch = |branch: &Expr| {
+            scope.bind("old", branch.clone());
+            let is_exempt = convert.from == convert.to && scope.guard().decision == Decision::Certain(false);
+            if is_exempt { branch.clone() } else { converted(scope, convert, template, branch) }
+        };
+        return condition.choose(&branch(then), &branch(otherwise));
+    }
     let mut fill = |scope: &mut Scope, old: &Expr| {
         scope.bind("old", old.clone());
         template.map_or_else(|| old.clone(), |template| scope.evaluate(template))

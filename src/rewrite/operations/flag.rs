@@ -38,6 +38,9 @@ pub fn report(run: &mut Run, place: &[ItemId], source: Option<ItemId>, path: &[S
     let message = sentences([subject.as_deref(), Some(advice), rule.note.as_deref(), doubt]);
     let mut note = Note::of(rule, kind, source.unwrap_or(run.draft.holder(place)), path, message);
     note.finding.security = rule.security;
+    if path.is_empty() && rule.when.is_none() {
+        run.draft.settle_doubts();
+    }
     run.draft.notes.push(note);
 }
 

@@ -184,7 +184,9 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
         let advice = rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref());
         let kind =
             if self.is_nested && !matches!(rule.operation, Operation::Set(_)) { Kind::Manual } else { Kind::Review };
-        self.draft.notes.push(Note::of(rule, kind, at, path, sentences([Some(why.as_str()), advice])));
+        self.draft
+            .notes
+            .push(Note { is_doubt: true, ..Note::of(rule, kind, at, path, sentences([Some(why.as_str()), advice])) });
     }
 
     /// The rule's value, or the alternative that repair asked for.

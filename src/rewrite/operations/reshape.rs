@@ -222,7 +222,8 @@ fn to_blocks(
             .map(|(key, element)| fill(&mut scope, name, fields, key, element))
             .collect::<Result<_, _>>()?,
         None => {
-            let iterator = Expr::name(&nested::unused_name(name, &[&old]));
+            let is_outer_name = scope.iterators().contains(&name.as_str());
+            let iterator = Expr::name(&if is_outer_name { format!("{name}_item") } else { name.clone() });
             let for_each = or_else(&scope, &old, &empty_like(&scope, &old, fields), false);
             scope.at = scope.at.with(iterator.text(), crate::rewrite::analysis::Binding::Iterator(old.clone()));
             let mut block = fill(&mut scope, name, fields, iterator.attribute("key"), iterator.attribute("value"))?;

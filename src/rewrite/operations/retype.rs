@@ -34,10 +34,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
         return;
     }
 
-    // Doubts about the other successors are settled now.
-    run.draft
-        .notes
-        .retain(|note| note.at != id || note.finding.path.is_some() || note.finding.rule == rule.id || !is_doubt(note));
+    run.draft.settle_doubts();
     let new_name = setting.names.moved(base.unwrap_or(setting.original), &retype.to, || {
         setting.free_name(&ident, &retype.to, &name, "migrated")
     });
@@ -87,10 +84,6 @@ fn may_be_root(setting: Setting) -> bool {
     let has_module_layout =
         module.files.iter().any(|file| file.path.file_stem().is_some_and(|stem| stem == "variables"));
     !module.is_root && module.callers.is_empty() && !has_module_layout && !needs_input()
-}
-
-fn is_doubt(note: &Note) -> bool {
-    note.finding.kind == Kind::Review && note.finding.message.starts_with("This block must change if")
 }
 
 pub fn wanted(setting: Setting, rule: &str, to: String, action: WantedAction, import_id: &Expr) -> WantedStep {

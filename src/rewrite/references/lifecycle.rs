@@ -1,9 +1,9 @@
 //! `ignore_changes`, whose entries are paths in the block itself.
 
 use super::path::{Remark, Step, Usage, Walk};
-use super::trail::Trail;
+use super::trail::{Effect, Trail};
 use crate::finding::Kind;
-use crate::hcl::{self, Expr};
+use crate::hcl::{self, Expr, Item, ItemId};
 use crate::rewrite::draft::{Draft, Note};
 
 /// What a path becomes, `None` if it is gone; and the remarks on the way.
@@ -23,48 +23,83 @@ pub fn renamed_path(trail: &Trail, name: &str) -> Option<(Option<String>, bool)>
     (!remarks.is_empty() && new.as_deref() != Some(name)).then(|| (new.clone(), new.is_some()))
 }
 
-pub fn rewrite_ignore_changes(draft: &mut Draft) {
-    let lifecycle = draft.body(&[]).items.iter().find(|item| item.name() == "lifecycle");
-    let attribute = lifecycle.and_then(|item| Some((item.id, item.as_block()?.body.get("ignore_changes")?)));
-    let Some((lifecycle, id, list)) =
-        attribute.and_then(|(lifecycle, item)| Some((lifecycle, item.id, item.value()?.clone())))
-    else {
-        return;
+/// What was hoisted out of a block before the entry `gone` removed it.
+fn successors(trail: &Trail, gone: usize) -> Vec<Expr> {
+    let block: Vec<&str> = trail.entries[gone].path().collect();
+    let hoisted = trail.entries[..gone].iter().enumerate().filter_map(|(index, entry)| {
+        let Effect::Moved { to, .. } = entry.effect else { return None };
+        let is_inside = |path: &[String]| path.iter().take(block.len()).eq(&block);
+        let path = Expr::parse(&to.join("[0].")).ok().filter(|_| is_inside(entry.parents) && !is_inside(to))?;
+        let later = Trail { entries: trail.entries[index + 1..].to_vec(), ..Trail::default() };
+        walk(&later, &path, AS_PATH).0
+    });
+    hoisted.collect()
+}
+
+const AS_PATH: Usage = Usage { is_path: true, ignores_order: false, is_spread: false, is_caught: false };
+
+/// The entries that take an old one's place, if that changes; and what to say of it.
+fn revise(trail: &Trail, entry: &Expr, at: ItemId) -> Option<(Vec<Expr>, Note)> {
+    // Old code quotes the paths.
+    let old = entry.as_string().map_or_else(|| Some(entry.clone()), |text| Expr::parse(&text).ok())?;
+    let (new, remarks) = walk(trail, &old, AS_PATH);
+    let (index, remark) = *remarks.last()?;
+    let is_whole = old.chain().1.iter().filter(|step| step.selected_name().is_some()).count()
+        == trail.entries[index].parents.len();
+    let (kind, paths) = match (new, remark) {
+        (Some(new), _) => (Kind::Rewritten, vec![new]),
+        (None, Remark::Lost(kind)) => (kind, vec![entry.clone()]),
+        (None, _) => (Kind::Rewritten, if is_whole { successors(trail, index) } else { Vec::new() }),
     };
+    let what = match paths.as_slice() {
+        _ if kind != Kind::Rewritten => "changed in a way that tfhop cannot follow. Name its successor".to_owned(),
+        [] => "is no longer here, so its entry is dropped".to_owned(),
+        paths => format!("is now {}", paths.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ")),
+    };
+    let message = format!("In `ignore_changes`, `{old}` {what}.");
+    let note = match trail.entries[index].rule {
+        Some(rule) => Note::of(rule, kind, at, &[], message),
+        None => Note::new("tfhop/ignore-changes", kind, at, message),
+    };
+    Some((paths, note))
+}
+
+pub fn rewrite_ignore_changes(draft: &mut Draft) {
+    let Some(lifecycle) = draft.body(&[]).items.iter().find(|item| item.name() == "lifecycle") else { return };
+    let attribute = lifecycle.as_block().and_then(|block| block.body.get("ignore_changes"));
+    let Some((id, list)) = attribute.and_then(|item| Some((item.id, item.value()?))) else { return };
     if *list.kind() != hcl::Kind::Array {
         return;
     }
 
-    let (mut paths, mut dropped, mut notes): (Vec<Expr>, Vec<usize>, Vec<Note>) = (Vec::new(), Vec::new(), Vec::new());
-    let renamed = list.map_children(|index, entry| {
-        // Old code quotes the paths.
-        let old = entry.as_string().map_or_else(|| Some(entry.clone()), |text| Expr::parse(&text).ok())?;
-        let (new, remarks) = walk(&draft.trail, &old, Usage { is_path: true, ..Usage::default() });
-        let (last, remark) = remarks.last().map(|(last, remark)| (&draft.trail.entries[*last], *remark)).unzip();
-        let is_repeat = new.as_ref().is_some_and(|new| {
-            paths.iter().any(|path| path.same_as(new))
-                || (!new.same_as(&old) && list.children().any(|other| other.same_as(new)))
-        });
-        paths.extend(new.clone().filter(|_| !is_repeat));
-        let (kind, what) = match (&new, remark) {
-            (_, None) => return None,
-            (None, Some(Remark::Lost(kind))) => {
-                (kind, "changed in a way that tfhop cannot follow. Name its successor".to_owned())
-            }
-            (None, _) => (Kind::Rewritten, "is no longer here, so its entry is dropped".to_owned()),
-            (Some(new), _) => (Kind::Rewritten, format!("is now `{new}`")),
+    let revised: Vec<_> = list.children().map(|entry| revise(&draft.trail, entry, id)).collect();
+    let mut present: Vec<Expr> =
+        list.children().zip(&revised).filter(|(_, new)| new.is_none()).map(|(old, _)| old.clone()).collect();
+    let (mut new_list, mut notes) = (list.clone(), Vec::new());
+    let mut position = 0;
+    for revision in revised {
+        let Some((mut paths, note)) = revision else {
+            position += 1;
+            continue;
         };
-        let message = format!("In `ignore_changes`, `{old}` {what}.");
-        notes.push(last.and_then(|entry| entry.rule).map_or_else(
-            || Note::new("tfhop/ignore-changes", kind, id, &message),
-            |rule| Note::of(rule, kind, id, &[], &message),
-        ));
-        dropped.extend((is_repeat || (new.is_none() && kind == Kind::Rewritten)).then_some(index));
-        new
-    });
-    if renamed.is_some() || !dropped.is_empty() {
-        let list = renamed.unwrap_or(list).without(&dropped);
-        draft.get_mut(&[lifecycle], id).into_iter().for_each(|item| item.set_value(&list));
+        paths.retain(|path| {
+            !present.iter().any(|other| other.same_as(path)) && {
+                present.push(path.clone());
+                true
+            }
+        });
+        new_list = new_list.spliced(position, &paths);
+        position += paths.len();
+        notes.push(note);
+    }
+    if notes.is_empty() {
+        return;
+    }
+    let (lifecycle, is_alone) = (lifecycle.id, draft.body(&[lifecycle.id]).items.len() == 1);
+    match (new_list.children().len(), is_alone) {
+        (0, true) => draft.get_mut(&[], lifecycle).into_iter().for_each(Item::discard),
+        (0, false) => draft.get_mut(&[lifecycle], id).into_iter().for_each(Item::discard),
+        _ => draft.get_mut(&[lifecycle], id).into_iter().for_each(|item| item.set_value(&new_list)),
     }
     draft.notes.extend(notes);
 }

@@ -33,6 +33,25 @@ pub struct Usage {
     pub is_path: bool,
 }
 
+/// Functions to which a list and a set are the same.
+const IGNORE_ORDER: &[&str] = &[
+    "length",
+    "contains",
+    "toset",
+    "tolist",
+    "sort",
+    "one",
+    "setunion",
+    "setintersection",
+    "setsubtract",
+    "anytrue",
+    "alltrue",
+];
+
+pub fn takes_any_collection(call: &Expr) -> bool {
+    call.function_name().is_some_and(|name| IGNORE_ORDER.contains(&name))
+}
+
 /// Something to tell the user about the entry with this index.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Remark {
@@ -134,7 +153,11 @@ impl Walk<'_, '_> {
                     let value = self.through(index, template, (&steps, &positions), moved)?;
                     let is_same = value.same_as(&self.assemble(self.base, &steps, Usage::default()));
                     self.remarks.extend((!is_same).then_some((index, Remark::Rewritten)));
-                    return Some(self.assemble(&value.closed(), &rest, usage).simplified());
+                    return Some(if rest.is_empty() {
+                        value
+                    } else {
+                        self.assemble(&value.closed(), &rest, usage).simplified()
+                    });
                 }
                 // A converted value has other parts than the old one had.
                 Read::Through(_) | Read::Lost(_) if is_renamed => rest.clear(),
@@ -189,9 +212,12 @@ impl Walk<'_, '_> {
                         "parent" => up(2).map(|outer| [outer, &tail].concat()),
                         sibling => up(1).map(|outer| [outer, &[Step::new(sibling)], &tail].concat()),
                     };
+                    let ignores_order = template.any(&mut |call| {
+                        takes_any_collection(call) && call.children().any(|argument| argument.is(node))
+                    });
                     let behind = |steps: &[Step]| steps.iter().filter(|step| step.is_behind()).count();
                     path.filter(|path| behind(path) == behind(steps))
-                        .and_then(|path| self.read(path, index + 1, Usage::default()))
+                        .and_then(|path| self.read(path, index + 1, Usage { ignores_order, ..Usage::default() }))
                 }
             };
             is_lost |= value.is_none();

@@ -2,31 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::path::{Remark, Step, Usage, Walk, matching};
+use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
 use super::trail::{Effect, Entry, Trail};
 use crate::config::ModuleId;
 use crate::finding::Kind;
 use crate::hcl::{self, Expr, ItemId};
-use crate::rewrite::analysis::{At, Object, Origin, Selector, World};
+use crate::rewrite::analysis::{At, Binding, Object, Origin, Selector, World};
 use crate::rewrite::contract::Keys;
 use crate::rewrite::draft::{Note, address_of, sentences};
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::net::UNHANDLED;
-
-/// Functions to which a list and a set are the same.
-const IGNORE_ORDER: &[&str] = &[
-    "length",
-    "contains",
-    "toset",
-    "tolist",
-    "sort",
-    "one",
-    "setunion",
-    "setintersection",
-    "setsubtract",
-    "anytrue",
-    "alltrue",
-];
 
 /// The trails of all changed blocks among modules that call each other.
 #[derive(Default)]
@@ -107,7 +92,7 @@ impl<'r, 'a> Reader<'r, 'a> {
                 let usage = match name {
                     "try" | "can" => Usage { is_caught: true, ..inner },
                     "sensitive" | "nonsensitive" => usage,
-                    _ => Usage { ignores_order: IGNORE_ORDER.contains(&name), ..inner },
+                    _ => Usage { ignores_order: takes_any_collection(expr), ..inner },
                 };
                 expr.map_children(|_, child| self.expression(child, at, usage))
             }
@@ -159,6 +144,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             taken.checked_sub(1).map_or_else(|| new_root.unwrap_or_else(|| root.clone()), |last| steps[last].clone());
         let mut progress = Progress { expr: start, origins, is_rebuilt: is_edited, is_edited, trail: None };
 
+        if let Some(read) = self.extracted_by_key(root, &steps, at, usage) {
+            return Some(read);
+        }
         let is_address =
             root.as_name().is_some_and(|name| at.find(name).is_none() && !matches!(name, "var" | "local" | "module"));
         let direct = if let (true, [Origin::Object(object)]) = (is_address, &progress.origins[..]) {
@@ -167,7 +155,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             None
         };
         if let Some(trail) = direct {
-            if let Some(read) = self.extracted(trail, &mut progress, &steps[taken..], usage) {
+            if let Some(read) = self.extracted(trail, &progress, &steps[taken..], usage) {
                 return Some(read);
             }
             if let Some((rule, address)) = &trail.address {
@@ -190,11 +178,30 @@ impl<'r, 'a> Reader<'r, 'a> {
         expr.as_name().is_some_and(|name| self.trails.names.contains(name))
     }
 
+    /// The same from a loop over the resource's instances, whose key finds the new resource's.
+    fn extracted_by_key(&mut self, root: &Expr, steps: &[Expr], at: &At<'a>, usage: Usage) -> Option<Expr> {
+        let (collection, key, steps) = match at.find(root.as_name()?)?.0 {
+            Binding::Element(collection, Some(key)) => (collection, Expr::name(key), steps),
+            Binding::Iterator(collection) if steps.first()?.selected_name() == Some("value") => {
+                (collection, root.attribute("key"), &steps[1..])
+            }
+            _ => return None,
+        };
+        let origins = self.world.origins(collection, at);
+        let [Origin::Object(object)] = &origins[..] else { return None };
+        let trail = self
+            .trails
+            .get(object.owner.key())
+            .filter(|_| object.many && collection.bare().text() == address_of(object.owner.block))?;
+        let start = Progress { expr: collection.clone(), origins, is_rebuilt: true, is_edited: false, trail: None };
+        self.extracted(trail, &start, &[&[collection.index(&key)], steps].concat(), usage)
+    }
+
     /// A direct read of something that became a resource of its own.
     fn extracted(
         &mut self,
         trail: &'r Trail<'a>,
-        from: &mut Progress<'r, 'a>,
+        from: &Progress<'r, 'a>,
         steps: &[Expr],
         usage: Usage,
     ) -> Option<Expr> {
@@ -365,6 +372,9 @@ fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) ->
         _ => "changed".to_owned(),
     };
     let (kind, what, advice) = match remark {
+        Remark::Rewritten if entry.is_in_place() && rule.is_some_and(|rule| rule.review.is_some()) => {
+            (Kind::Review, format!("{subject}, which {successor}."), rule.and_then(|rule| rule.review.as_deref()))
+        }
         Remark::Rewritten => (Kind::Rewritten, format!("{subject}, which {successor}."), None),
         Remark::Reordered => (
             Kind::Review,

@@ -17,7 +17,7 @@ const FUNCTIONS: &str = "abs alltrue anytrue base64decode base64encode base64gzi
     signum slice sort split startswith strcontains strrev substr sum textdecodebase64 textencodebase64 timeadd \
     timecmp title tobool tolist tomap tonumber toset tostring transpose trim trimprefix trimspace trimsuffix try \
     upper urlencode uuidv5 values yamldecode yamlencode zipmap \
-    data fail has known linked position seen source target type";
+    cut data fail has known linked outline position seen source target type";
 
 #[derive(Default)]
 pub struct Uses {
