@@ -47,7 +47,11 @@ impl Expr {
             Kind::Call { .. } => !matches!(part.function_name(), Some("try" | "can")) && !part.is_literal(),
             _ => part.is_step() && part.chain().1.len() > 1,
         });
-        if can_fail { self.choose(other, &Expr::bool(false)) } else { self.and(other) }
+        let is_guarded = |part: &Expr| self.proves_not_null(part, true);
+        let compares = |part: &Expr| matches!(part.kind(), Kind::Binary(Operator::Eq | Operator::NotEq));
+        let needs_value =
+            is_guarded(other) || other.any(&mut |part| !compares(part) && part.children().any(is_guarded));
+        if can_fail || needs_value { self.choose(other, &Expr::bool(false)) } else { self.and(other) }
     }
 
     /// Whether this condition's being `holds` means that `value` is not null.
@@ -122,6 +126,11 @@ fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Expr> 
     }
     if let Some((_, _, inner)) = otherwise.branches().filter(|(inner, ..)| inner.same_as(condition)) {
         return Some(condition.choose(then, inner));
+    }
+    if let Some((outer, inner, _)) =
+        condition.branches().filter(|(.., no)| no.as_bool() == Some(false) && otherwise.is_literal())
+    {
+        return Some(outer.conditional(&inner.choose(then, otherwise), otherwise));
     }
     match condition.kind() {
         Kind::Not => Some(condition.child(0).bare().choose(otherwise, then)),

@@ -71,6 +71,14 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     /// `None` if nothing changes.
     pub(super) fn expression(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
+        let new = self.parts(expr, at, usage)?;
+        // A read that became a constant, or a list written out, settles the tests around it.
+        let is_settled = |(old, new): (&Expr, &Expr)| !old.is(new) && (new.is_literal() || new.elements().is_some());
+        let settles = new.kind() == expr.kind() && expr.children().zip(new.children()).any(is_settled);
+        Some(Some(new.simplified()).filter(|simpler| settles && simpler.as_error().is_none()).unwrap_or(new))
+    }
+
+    fn parts(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         match expr.kind() {
             _ if expr.children().len() == 0 => None,

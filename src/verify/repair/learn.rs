@@ -38,7 +38,9 @@ impl Repair<'_> {
         let Some((_, resource)) = peers.iter().find(|(_, peer)| peer.address == lead.address) else {
             return Ok(Ok(()));
         };
-        if choice.is_none() && ((delta.before.is_null() && !is_new_flag(case)) || delta.sensitive || !is_plain(&delta.before)) {
+        if choice.is_none()
+            && ((delta.before.is_null() && !is_new_flag(case)) || delta.sensitive || !is_plain(&delta.before))
+        {
             return Ok(Ok(()));
         }
         let is_here = |other: &&Lead, heard: &Heard| is_at(other, heard, site);
