@@ -18,7 +18,8 @@ impl Run<'_> {
         let first = rewrite::run(project, &self.request(&local, &Lessons::default()));
         self.broken_roots(&first.files)?;
 
-        let recent = Recent::open("upgrade", project, &setup, self.store, &self.options.reuse);
+        // A rerun has the same baseline as the run that it repeats.
+        let recent = Recent::open("upgrade", project, &setup, self.store, &self.options.reuse, None);
         let mut targets = Target::open_all(project, &Vec::from_iter(self.tops.iter().map(|top| top.id)), &setup)?;
         self.adopt(&mut targets, report)?;
         let mut states = local.with_targets(&targets);
@@ -39,7 +40,7 @@ impl Run<'_> {
         finished.secrets.extend(&verified.secrets);
         targets.iter().for_each(|target| finished.secrets.extend(&target.secrets));
         if !self.options.dry_run {
-            recent.keep(&left, &verified.results, &Code::of(&finished.changes), None);
+            recent.keep(&left, &verified.results, &Code::of(&finished.changes));
         }
         report.verification = Verification::of([reused, verified.results].concat());
         Ok(finished)
@@ -79,7 +80,7 @@ impl Run<'_> {
             return Ok((Vec::new(), targets.to_vec()));
         }
         let candidate = self.candidate(&self.draft(states, &Lessons::default())?);
-        Ok(recent.sort_out(targets.to_vec(), &candidate.code, None))
+        Ok(recent.sort_out(targets.to_vec(), &candidate.code))
     }
 
     fn old(&self) -> Result<Old> {

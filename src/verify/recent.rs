@@ -50,7 +50,7 @@ pub struct Recent<'a> {
     setup: &'a Setup<'a>,
     store: &'a Store,
     enabled: bool,
-    /// Each module's own files, by directory, as digests of their content.
+    /// Each module's own files, by directory, as digests of their content now and in the old code.
     modules: BTreeMap<&'a Path, BTreeMap<PathBuf, String>>,
     /// Of all that any root may read: the other files of the repository, rules, the environment, and tfhop itself.
     common: String,
@@ -58,9 +58,9 @@ pub struct Recent<'a> {
 
 impl<'a> Recent<'a> {
     /// Each command has its own, so the first `verify` after an upgrade always plans.
-    pub fn open(command: &str, project: &'a Project, setup: &'a Setup, store: &'a Store, reuse: &Reuse) -> Self {
+    pub fn open(command: &str, project: &'a Project, setup: &'a Setup, store: &'a Store, reuse: &Reuse, old: Option<&Code>) -> Self {
         let mut others = BTreeSet::new();
-        let mut modules = BTreeMap::new();
+        let mut modules: BTreeMap<_, BTreeMap<_, String>> = BTreeMap::new();
         for module in project.modules.iter().filter(|module| module.place != Place::Remote) {
             // Listed, not walked, because ignored files count too.
             let files = std::fs::read_dir(&module.dir).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -86,17 +86,24 @@ impl<'a> Recent<'a> {
         let stamp = |path: PathBuf| (path.metadata().ok().map(|found| (found.len(), found.modified().ok())), path);
         let variables =
             std::env::vars_os().filter(|(name, _)| VOLATILE_VARIABLES.iter().all(|volatile| name != volatile));
+        let mut old_others = Vec::new();
+        for (path, bytes) in old.iter().flat_map(|code| &code.0) {
+            match path.parent().and_then(|dir| modules.get_mut(dir)).filter(|_| is_own(path)) {
+                Some(own) => own.entry(path.clone()).or_default().push_str(&digest(bytes)),
+                None => old_others.push((path, bytes)),
+            }
+        }
         let stamps: Vec<_> = others.into_iter().map(stamp).collect();
-        let common = digest((stamps, variables.collect::<BTreeSet<_>>(), setup.strict, &setup.platforms));
+        let common = digest((stamps, old.map(|_| old_others), variables.collect::<BTreeSet<_>>(), setup.strict, &setup.platforms));
         Self { file: format!("recent-{command}.json"), project, setup, store, enabled: reuse.enabled, modules, common }
     }
 
     /// The results that still stand, and the targets that have none.
-    pub fn sort_out(&self, targets: Vec<Target>, new: &Code, old: Option<&Code>) -> (Vec<RootResult>, Vec<Target>) {
-        let (mut passed, old) = (self.load().passed, digest(old.map(|code| &code.0)));
+    pub fn sort_out(&self, targets: Vec<Target>, new: &Code) -> (Vec<RootResult>, Vec<Target>) {
+        let mut passed = self.load().passed;
         let (mut reused, mut left) = (Vec::new(), Vec::new());
         for target in targets {
-            let stands = |last: &Passed| self.enabled && Some(&last.input) == self.input(&target, new, &old).as_ref();
+            let stands = |last: &Passed| self.enabled && Some(&last.input) == self.input(&target, new).as_ref();
             match passed.remove(&target.label).filter(stands) {
                 Some(last) => reused.push(RootResult { cached: true, ..last.result }),
                 None => left.push(target),
@@ -106,12 +113,12 @@ impl<'a> Recent<'a> {
     }
 
     /// Remembers the `results` of `targets` that passed, and forgets the others.
-    pub fn keep(&self, targets: &[Target], results: &[RootResult], new: &Code, old: Option<&Code>) {
-        let (mut stored, old) = (self.load(), digest(old.map(|code| &code.0)));
+    pub fn keep(&self, targets: &[Target], results: &[RootResult], new: &Code) {
+        let mut stored = self.load();
         for (target, result) in targets.iter().zip(results) {
             let has_passed =
                 result.level == Level::Plan && matches!(result.verdict, Verdict::Clean | Verdict::Expected);
-            match self.input(target, new, &old).filter(|_| has_passed) {
+            match self.input(target, new).filter(|_| has_passed) {
                 Some(input) => {
                     let passed = Passed { input, at: SystemTime::now(), result: result.clone() };
                     stored.passed.insert(target.label.clone(), passed)
@@ -135,7 +142,7 @@ impl<'a> Recent<'a> {
     }
 
     /// `None` for a target without state, which is quick to validate again.
-    fn input(&self, target: &Target, new: &Code, old: &str) -> Option<String> {
+    fn input(&self, target: &Target, new: &Code) -> Option<String> {
         let state = target.state()?.to_bytes();
         let dirs =
             survey::below(self.project, target.root).into_iter().map(|id| self.project.modules[id].dir.as_path());
@@ -153,7 +160,7 @@ impl<'a> Recent<'a> {
         };
         let variables: Vec<_> = target.options.all_variables(&target.dir).into_iter().map(variable).collect();
         let how = (target.terraform.to_string(), &target.workspace, &target.options.env, &target.options.wrapper);
-        Some(digest((&self.common, old, files, state, variables, how)))
+        Some(digest((&self.common, files, state, variables, how)))
     }
 }
 

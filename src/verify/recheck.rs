@@ -78,11 +78,11 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
         };
         let mut old = Old { code, had_state: memory.had_state.clone(), ..Old::default() };
         add_hops(project, &tops, &records, &mut old, &mut setup, &mut report)?;
-        let recent = Recent::open("verify", project, &setup, store, &options.reuse);
+        let recent = Recent::open("verify", project, &setup, store, &options.reuse, old.code.as_ref());
         let targets = Target::open_all(project, &ids, &setup)?;
-        let (reused, targets) = recent.sort_out(targets, &Code::default(), old.code.as_ref());
+        let (reused, targets) = recent.sort_out(targets, &Code::default());
         let results = once(project, &targets, &setup, &old, &candidate)?.results;
-        recent.keep(&targets, &results, &Code::default(), old.code.as_ref());
+        recent.keep(&targets, &results, &Code::default());
         [reused, results].concat()
     };
     report.verification = Verification::of(results);

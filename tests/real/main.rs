@@ -2,4 +2,7 @@
 
 mod doctor;
 mod rehearsal;
+mod formats;
+mod monorepo;
+mod registry;
 mod support;
