@@ -7,14 +7,19 @@ use std::time::Duration;
 use clap::ValueHint;
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::cutover::{Access, apply, restore};
+use crate::cutover::{Access, apply, restore, save};
 use crate::error::{Error, Result, Status};
 use crate::progress::Progress;
 use crate::terraform::interrupt;
 use crate::text::printable;
 
-/// Make the state edits that an upgrade recorded, or take them back
+/// Back the states up, make the state edits that an upgrade recorded, or take them back
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Examples:
+  tfhop state backup
+  tfhop state apply
+  tfhop state restore")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -22,6 +27,11 @@ pub struct Args {
 
 #[derive(clap::Subcommand, Debug)]
 enum Command {
+    /// Save a private copy of every state, even where `init` has not run since the upgrade
+    #[command(after_help = "\
+Examples:
+  tfhop state backup --backup-dir /mnt/backups")]
+    Backup(Common),
     /// Show the recorded edits, back each state up, and push it once under the backend's lock
     #[command(after_help = "\
 Examples:
@@ -58,12 +68,13 @@ struct Common {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let (Command::Apply(common) | Command::Restore { common, .. }) = &args.command;
+    let (Command::Backup(common) | Command::Apply(common) | Command::Restore { common, .. }) = &args.command;
     let store = common.project.lock(progress)?;
     let (project, settings) = common.project.load()?;
     let access = Access(&common.terraform.setup(&settings, progress));
     let backup_dir = common.backup_dir.as_deref();
     let (report, status) = match args.command {
+        Command::Backup(_) => (save::back_up(&project, &access, &store, backup_dir)?, Status::Done),
         Command::Apply(_) => {
             let prepared = apply::prepare(&project, &access, &store, backup_dir)?;
             common.confirm(prepared.question())?;

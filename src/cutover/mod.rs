@@ -5,6 +5,7 @@ pub mod apply;
 mod backups;
 pub mod clean;
 pub mod restore;
+pub mod save;
 pub mod undo;
 
 pub use access::Access;

@@ -49,7 +49,11 @@ impl Report {
                 );
             }
         } else {
-            if manual > 0 || !passed || self.verification.level < Level::Plan {
+            if self.command == "upgrade" && self.verification.level < Level::Plan && !self.steps.is_empty() {
+                let text = "Run the same upgrade with access to the state, and without `--no-verify` or \
+                    `--validate-only`. That completes the state steps and verifies them.";
+                add(text, Vec::new());
+            } else if manual > 0 || !passed || self.verification.level < Level::Plan {
                 add("Verify the code against the real state.", tfhop("verify"));
             }
             if edits || scripts {
@@ -58,18 +62,15 @@ impl Report {
                     Vec::new(),
                 );
             }
-            if !self.steps.is_empty() {
-                let text = "Back up the state, and keep the copy private: it holds secrets.";
-                add(text, self.commands("state pull", |_| &[], " > backup.tfstate"));
-            }
+            add("Back up the state. The copy holds secrets, so keep it private.", tfhop("state backup"));
             if edits {
                 add(
                     "Edit the state, then merge this change. tfhop shows the edits and asks first.",
                     tfhop("state apply"),
                 );
             }
-            let init = self.commands("init", |root| &root.init_options, "");
-            add("Install the new provider, and commit the lock file with the hashes that this adds.", init);
+            let init = self.commands("init", |root| &root.init_options);
+            add("Install the new provider. Commit the lock file with any hashes that this adds.", init);
             if scripts {
                 let files = self.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
                 let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| join(["sh", file]));
@@ -79,40 +80,34 @@ impl Report {
                 true => "Apply, after checking that the plan is the one described here. Then unfreeze the pipelines.",
                 false => "Apply, after checking that the plan is the one described here.",
             };
-            add(text, self.commands("apply", |root| &root.plan_options, ""));
+            add(text, self.commands("apply", |root| &root.plan_options));
             if has(|kind| matches!(kind, StepKind::Import | StepKind::Removed) || kind.is_command()) {
                 add("Once every workspace is applied, delete the steps that have done their work.", tfhop("clean"));
             }
         }
-        if !self.upgrades.is_empty() {
+        if self.command == "upgrade" || !self.upgrades.is_empty() {
             let restore = if edits { tfhop("state restore") } else { Vec::new() };
-            let text = "To go back before the apply, run this or revert the commit. After the apply, the old provider \
-                may not read the state, so it needs the earlier state too.";
+            let text = "To go back before the apply, run this or revert the commit. After it, the old provider may \
+                not read the state, so also put the backup back with `state push -force`.";
             add(text, [restore, vec!["tfhop undo".to_owned()]].concat());
         }
         self.actions = actions;
     }
 
     /// One Terraform command for each root.
-    fn commands(&self, command: &str, options: fn(&Root) -> &[String], tail: &str) -> Vec<String> {
+    fn commands(&self, command: &str, options: fn(&Root) -> &[String]) -> Vec<String> {
         if self.roots.len() > ROOTS_SPELLED_OUT {
-            return vec![format!(
-                "{} {command}{tail}  # in each of the {} roots",
-                self.roots[0].program,
-                self.roots.len()
-            )];
+            return vec![format!("{} {command}  # in each of the {} roots", self.roots[0].program, self.roots.len())];
         }
-        let spell = |(index, root): (usize, &Root)| {
+        let spell = |root: &Root| {
             let workspace = root.workspace.as_ref().filter(|_| command != "init");
             let workspace = workspace.map(|name| format!("TF_WORKSPACE={}", join([name])));
             let dir = (root.path != ".").then(|| join([format!("-chdir={}", root.path)]));
             let words =
                 [workspace, Some(join([&root.program])), dir, Some(command.to_owned()), Some(join(options(root)))];
-            let line = words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-            // Several backups must not land in one file.
-            line + &if self.roots.len() > 1 { tail.replace('.', &format!("-{}.", index + 1)) } else { tail.to_owned() }
+            words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
         };
-        let mut commands: Vec<_> = self.roots.iter().enumerate().map(spell).collect();
+        let mut commands: Vec<_> = self.roots.iter().map(spell).collect();
         commands.dedup();
         commands
     }

@@ -109,24 +109,26 @@ pub fn headline(report: &Report) -> String {
 pub fn summary(report: &Report) -> Vec<Cell> {
     let mut lines = Vec::new();
     if !report.upgrades.is_empty() || !report.files.is_empty() {
-        let hops = report.upgrades.iter().map(|hop| format!("{} {} → {}: ", hop.provider, hop.from, hop.to));
-        let edits = report.findings.iter().filter(|finding| finding.is_edit()).count();
+        let hops = report.upgrades.iter().map(|hop| format!("{} {} → {}", hop.provider, hop.from, hop.to));
         let tally = format!(
-            "{}, {} to review, {}; {} {}.",
-            counted(edits, "edit"),
+            "{}, {} to review, {}; {} {}",
+            counted(report.findings.iter().filter(|finding| finding.is_edit()).count(), "edit"),
             report.count(Kind::Review),
             counted(report.steps.len(), "state step"),
             counted(report.files.len(), "file"),
             if report.dry_run { "would change" } else { "changed" },
         );
-        let tally = if report.command == "verify" { String::new() } else { tally };
-        lines.push(vec![plain((hops.collect::<String>().replace(": ", ", ") + &tally).trim_end_matches(", "))]);
+        let parts =
+            [hops.collect::<Vec<_>>().join(", "), if report.command == "verify" { String::new() } else { tally }];
+        lines.push(vec![plain(parts.join(": ").trim_matches([':', ' ']).to_owned() + ".")]);
     }
     let mut methods = group(&report.verification.roots, |root| (root.verdict, method(root)));
     methods.sort_by_key(|((verdict, _), _)| std::cmp::Reverse(*verdict));
     for ((verdict, method), roots) in methods {
         let labels = some(roots.iter().map(|root| root.label.clone()));
-        lines.push([labels, vec![plain(format!(": {}. ", name(verdict)))], prose(&method)].concat());
+        let which = [labels, vec![plain(format!(": {}. ", name(verdict)))]].concat();
+        let is_all = report.verification.roots.len() == 1 && roots[0].label == ".";
+        lines.push([if is_all { Vec::new() } else { which }, prose(&method)].concat());
     }
     lines.extend(report.notes.iter().map(|note| prose(note)));
     lines
@@ -175,12 +177,16 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
 
 fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
     let first = findings[0];
-    let mut reason = prose(&first.message);
+    let messages = group(&findings, |finding| &finding.message);
+    let messages: Vec<_> = messages.iter().map(|(message, _)| message.as_str()).collect();
+    let more = if messages.len() > NAMED { " …" } else { "" };
+    let mut reason = prose(&(messages[..messages.len().min(NAMED)].join("\n") + more));
     if first.security {
         reason.insert(0, plain("Security: "));
     }
     reason.extend(guide(first).into_iter().flat_map(|url| [plain(" "), Span::Guide(url.to_owned())]));
-    let places = some(findings.iter().map(|finding| format!("{}:{}", finding.file, finding.line)));
+    let places = group(&findings, |finding| (&finding.file, finding.line)).into_iter();
+    let places = some(places.map(|((file, line), _)| format!("{file}:{line}")));
     Row { cells: vec![vec![code(&first.rule)], places, reason], findings }
 }
 

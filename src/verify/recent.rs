@@ -58,7 +58,14 @@ pub struct Recent<'a> {
 
 impl<'a> Recent<'a> {
     /// Each command has its own, so the first `verify` after an upgrade always plans.
-    pub fn open(command: &str, project: &'a Project, setup: &'a Setup, store: &'a Store, reuse: &Reuse, old: Option<&Code>) -> Self {
+    pub fn open(
+        command: &str,
+        project: &'a Project,
+        setup: &'a Setup,
+        store: &'a Store,
+        reuse: &Reuse,
+        old: Option<&Code>,
+    ) -> Self {
         let mut others = BTreeSet::new();
         let mut modules: BTreeMap<_, BTreeMap<_, String>> = BTreeMap::new();
         for module in project.modules.iter().filter(|module| module.place != Place::Remote) {
@@ -94,7 +101,13 @@ impl<'a> Recent<'a> {
             }
         }
         let stamps: Vec<_> = others.into_iter().map(stamp).collect();
-        let common = digest((stamps, old.map(|_| old_others), variables.collect::<BTreeSet<_>>(), setup.strict, &setup.platforms));
+        let common = digest((
+            stamps,
+            old.map(|_| old_others),
+            variables.collect::<BTreeSet<_>>(),
+            setup.strict,
+            &setup.platforms,
+        ));
         Self { file: format!("recent-{command}.json"), project, setup, store, enabled: reuse.enabled, modules, common }
     }
 

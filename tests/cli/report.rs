@@ -26,7 +26,7 @@ fn opens_with_the_verdict_and_goes_on_by_importance() {
         #[rustfmt::skip]
         assert_in_order(&run.stdout, &[
             "Do not apply: the plan destroys or replaces 1 object", "baseline plan",
-            "What to do", "Freeze", "state pull", "tfhop state apply", "terraform init", "terraform apply", "tfhop clean",
+            "What to do", "Freeze", "tfhop state backup", "tfhop state apply", "terraform init", "terraform apply", "tfhop clean",
             "tfhop state restore", "tfhop undo",
             "Destroyed or replaced", "acme_disk.d", "forced by", "zone", "disk.tf:3",
             "Manual items", "Tapes are retired",

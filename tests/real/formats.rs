@@ -20,7 +20,15 @@ fn sarif_and_json_fit_their_schemas() {
         [("out.sarif.json", sarif, "\"error\""), ("out.json", repository().join("docs/report.schema.json"), "\"plan\"")]
     {
         let sandbox = rendered(file);
-        let check = || Run::of(sandbox.command("check-jsonschema").args(["--regex-variant", "python", "--schemafile"]).arg(&schema).arg(file));
+        let check = || {
+            Run::of(
+                sandbox
+                    .command("check-jsonschema")
+                    .args(["--regex-variant", "python", "--schemafile"])
+                    .arg(&schema)
+                    .arg(file),
+            )
+        };
         check().exits(0);
         sandbox.replace(file, level, "\"nonsense\"");
         check().exits(1);

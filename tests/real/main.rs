@@ -1,8 +1,8 @@
 //! Tests with real Terraform and real providers. Each is `#[ignore]`d, and `tests/run` runs them.
 
 mod doctor;
-mod rehearsal;
 mod formats;
 mod monorepo;
 mod registry;
+mod rehearsal;
 mod support;

@@ -97,6 +97,11 @@ fn three_roots_are_upgraded_once_and_verified_in_two_shards() {
     assert_eq!(results(&json(0, &upgrade)), ["envs/a clean", "envs/b clean cached", "envs/c clean cached"]);
     assert_eq!(lab.files(), files);
     assert!(lab.read("modules/app/main.tf").contains("\">= 3.1.0, < 4\""));
+    lab.try_terraform(&["-chdir=envs/b", "state", "pull"]).exits(1);
+    lab.tfhop(&["state", "backup", "envs/b", "--backup-dir", "../backups"]).exits(0);
+    let backup = std::fs::read_dir(lab.outside("backups")).unwrap().next().unwrap().unwrap().path();
+    let lineage = |text: String| serde_json::from_str::<Value>(&text).unwrap()["lineage"].take();
+    assert_eq!(lineage(std::fs::read_to_string(backup).unwrap()), lineage(lab.read("envs/b/terraform.tfstate")));
     lab.terraform(&["-chdir=envs/b", "init", "-lockfile=readonly"]).says("hashicorp/helm v3.1.2");
 
     let head = lab.commit();
