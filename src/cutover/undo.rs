@@ -6,6 +6,7 @@ use super::access::Access;
 use crate::error::Result;
 use crate::report::Report;
 use crate::store::{StateMark, Store};
+use crate::terraform::State;
 
 pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
     let mut report = Report::new("undo");
@@ -26,10 +27,16 @@ pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
 }
 
 fn warning(dir: &Path, mark: &StateMark, access: &Access) -> Option<String> {
-    let StateMark { root, workspace, lineage, serial } = mark;
-    let slots = access.pull(&dir.join(root), root, |_, _| Ok(vec![workspace.clone()])).unwrap_or_default();
+    let StateMark { root, workspace, lineage, serial, file } = mark;
+    let states: Vec<State> = match file {
+        Some(file) => State::read(&dir.join(file)).into_iter().collect(),
+        None => {
+            let slots = access.pull(&dir.join(root), root, |_, _| Ok(vec![workspace.clone()])).unwrap_or_default();
+            slots.into_iter().filter_map(|slot| Some(slot.pulled?.state)).collect()
+        }
+    };
     let state = format!("the state of `{root}` (workspace {workspace})");
-    match slots.iter().filter_map(|slot| slot.state()).find(|state| state.lineage == *lineage) {
+    match states.iter().find(|state| state.lineage == *lineage) {
         Some(now) if now.serial == *serial => None,
         Some(now) => Some(format!(
             "Warning: {state} has moved on, from serial {serial} to {}. If that was `tfhop state apply` or an apply of \

@@ -125,5 +125,10 @@ fn commands(state: &StateSteps) -> Vec<String> {
             }
         });
     }
+    if !state.imports.is_empty() {
+        moves
+            .push("# An import blanks the outputs that it cannot work out, and other states may read them.".to_owned());
+        moves.push(format!(r#""$terraform" refresh {var_files}"$@" >/dev/null"#));
+    }
     [lines, moves].concat()
 }

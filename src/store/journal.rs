@@ -46,6 +46,8 @@ pub struct StateMark {
     pub workspace: String,
     pub lineage: String,
     pub serial: u64,
+    /// The local backend's file, relative to the directory of the run. It can be checked without Terraform.
+    pub file: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -110,6 +110,10 @@ impl State {
         self.resources.iter().all(|resource| resource.mode != Mode::Managed || resource.instances.is_empty())
     }
 
+    pub fn take_outputs_from(&mut self, other: &Self) {
+        self.rest.extend(other.rest.get_key_value("outputs").map(|(name, outputs)| (name.clone(), outputs.clone())));
+    }
+
     pub fn outputs(&self) -> BTreeMap<String, Output> {
         get(&self.rest, "outputs").unwrap_or_default()
     }

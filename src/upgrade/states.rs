@@ -15,11 +15,13 @@ use crate::verify::Target;
 
 pub struct States<'a>(BTreeMap<ModuleId, Root<'a>>);
 
+/// A state, with its deployment and workspace.
+type AtHand<'a> = (Deployment, String, Cow<'a, State>);
+
 #[derive(Default)]
 struct Root<'a> {
     binary: Option<Dialect>,
-    /// With its deployment and workspace.
-    states: Vec<(Deployment, String, Cow<'a, State>)>,
+    states: Vec<AtHand<'a>>,
     /// Some deployment's state could not be had.
     is_incomplete: bool,
     other_workspaces: Vec<String>,
@@ -108,7 +110,10 @@ impl<'a> States<'a> {
     }
 
     pub fn marks(&self, project: &Project) -> Vec<StateMark> {
-        let mark = |(id, workspace, state): (ModuleId, &String, &State)| StateMark {
+        let mark = |(id, (deployment, workspace, state)): (ModuleId, &AtHand)| StateMark {
+            file: LocalBackend::of(&project.modules[id], deployment)
+                .and_then(|local| local.file(workspace))
+                .map(|file| project.relative(&file)),
             root: project.relative(&project.modules[id].dir),
             workspace: workspace.clone(),
             lineage: state.lineage.clone(),
@@ -119,14 +124,12 @@ impl<'a> States<'a> {
 
     pub fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
-        self.all().for_each(|(.., state)| secrets.add_state(state));
+        self.all().for_each(|(_, (.., state))| secrets.add_state(state));
         secrets
     }
 
-    fn all(&self) -> impl Iterator<Item = (ModuleId, &String, &State)> {
-        self.0
-            .iter()
-            .flat_map(|(&id, root)| root.states.iter().map(move |(_, workspace, state)| (id, workspace, &**state)))
+    fn all(&self) -> impl Iterator<Item = (ModuleId, &AtHand<'a>)> {
+        self.0.iter().flat_map(|(&id, root)| root.states.iter().map(move |state| (id, state)))
     }
 }
 

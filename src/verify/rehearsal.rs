@@ -111,7 +111,8 @@ impl Rehearsal {
     /// Imports into the copy of the state, the way that the script of commands does.
     pub fn run_imports(&mut self, imports: &[Import]) -> Result<(), Error> {
         self.mirror.write(&self.session.cwd.join(script::STAGING_FILE), script::staging_blocks(imports).as_bytes())?;
-        let mut moves = BTreeMap::new();
+        let file = self.state_file(&self.session.workspace);
+        let (before, mut moves) = (State::read(&file)?, BTreeMap::new());
         for (at, import) in imports.iter().enumerate() {
             let staged = script::staging_address(import, at);
             self.import(staged.as_ref().unwrap_or(&import.to), &import.id)?;
@@ -119,8 +120,9 @@ impl Rehearsal {
         }
         let staging = self.session.dir.join(script::STAGING_FILE);
         fs::remove_file(&staging).map_err(Error::at(&staging))?;
-        let file = self.state_file(&self.session.workspace);
         let mut state = State::read(&file)?;
+        // An import blanks outputs, and the plan is to compare them with what they were.
+        state.take_outputs_from(&before);
         move_instances(&mut state, &moves);
         self.mirror.scratch.write(&file, state.to_bytes()).map(drop)
     }

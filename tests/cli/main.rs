@@ -5,6 +5,8 @@ mod habits;
 mod monorepo;
 mod report;
 mod status;
+mod steps;
 mod support;
+mod undo;
 mod upgrade;
 mod verify;

@@ -1,8 +1,10 @@
 //! Tests with real Terraform and real providers. Each is `#[ignore]`d, and `tests/run` runs them.
 
+mod demo;
 mod doctor;
 mod formats;
 mod monorepo;
 mod registry;
 mod rehearsal;
+mod steps;
 mod support;

@@ -254,7 +254,8 @@ impl<'a> Keys<'a> {
 
     fn new_type(&self, key: &str, name: Option<&str>) -> Result<String, Problem> {
         let (name, provider) = (name.unwrap_or_default(), self.context.provider);
-        if !is_type_of(provider, name) {
+        // Terraform's built-in type only holds a value.
+        if !is_type_of(provider, name) && (key, name) != ("retype", "terraform_data") {
             let advice = format!("a rule may only write types of its pack's provider: `{provider}_…`");
             return Err(self.entry.at(key).problem(format!("`{name}` is not a type of {provider}"), advice));
         }
