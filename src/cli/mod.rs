@@ -16,7 +16,7 @@ mod undo;
 mod upgrade;
 mod verify;
 
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
@@ -126,13 +126,21 @@ fn complain(error: &Error) {
     }
 }
 
-/// Writes to stdout. Colours are dropped off a terminal and under `NO_COLOR`, and a reader that has left is no error.
+/// Writes to stdout. Colours are dropped off a terminal and under `NO_COLOR`.
 fn print(text: &str) -> Result<()> {
-    fn write(mut stream: impl Write, text: &str) -> std::io::Result<()> {
-        stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
-    }
-    let written =
-        if text.contains('\x1b') { write(anstream::stdout(), text) } else { write(std::io::stdout().lock(), text) };
+    let mut stdout = anstream::stdout();
+    delivered(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// As it is made, because a monorepo's report runs to tens of megabytes.
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    let mut stdout = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    let written = serde_json::to_writer_pretty(&mut stdout, value).map_err(std::io::Error::from);
+    delivered(written.and_then(|()| stdout.write_all(b"\n")).and_then(|()| stdout.flush()))
+}
+
+/// A reader that has left is no error.
+fn delivered(written: std::io::Result<()>) -> Result<()> {
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::from(error).context("cannot write to stdout"))

@@ -119,7 +119,10 @@ impl OutputOptions {
 
     /// Prints the report, writes its files, and gives the exit status that it calls for.
     pub fn emit(&self, report: &Report) -> Result<Status> {
-        super::print(&report::render(report, self.format)?)?;
+        match self.format {
+            Format::Json => super::print_json(report)?,
+            format => super::print(&report::render(report, format)?)?,
+        }
         self.write_files(report).map(|()| report.status())
     }
 

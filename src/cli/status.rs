@@ -55,9 +55,9 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         online: !args.offline,
     };
     let overview = status::overview(&project, &settings, &request, progress)?;
-    super::print(&match args.format {
-        Format::Text => overview.to_string(),
-        Format::Json => serde_json::to_string_pretty(&overview)? + "\n",
-    })?;
+    match args.format {
+        Format::Text => super::print(&overview.to_string())?,
+        Format::Json => super::print_json(&overview)?,
+    }
     Ok(Status::Done)
 }

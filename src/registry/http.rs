@@ -25,9 +25,14 @@ pub enum Failure {
     Refused(String),
     #[error("{0} was not found")]
     NotFound(String),
+    #[error("{0}, so no registry or mirror was asked")]
+    Unconfigured(String),
     #[error("{host} {what}")]
     Unusable { host: String, what: String },
 }
+
+/// A document, and the URL that redirects led to, which its links are relative to.
+pub type Answer = Result<(Value, Url), Failure>;
 
 pub struct Http {
     /// `None`: the network is not to be used.
@@ -50,8 +55,7 @@ impl Http {
         Self { timeout, tokens, client: OnceLock::new(), unreachable: Mutex::default() }
     }
 
-    /// The document, and where redirects led to it.
-    pub fn get(&self, url: &Url) -> Result<(Value, Url), Failure> {
+    pub fn get(&self, url: &Url) -> Answer {
         let host = host_of(url);
         let unusable = |what: String| Failure::Unusable { host: host.clone(), what };
         let mut attempt = 1;

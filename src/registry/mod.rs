@@ -13,10 +13,9 @@ use semver::Version;
 use serde_json::Value;
 use url::Url;
 
-use crate::error::Result;
 pub use cli_config::{CliConfig, Source};
 pub use http::Failure;
-use http::Http;
+use http::{Answer, Http};
 pub use module::{ModuleAddress, Release};
 
 pub const TERRAFORM_REGISTRY: &str = "registry.terraform.io";
@@ -25,9 +24,11 @@ const TIMEOUT_SECONDS: u64 = 10;
 
 pub struct Registry {
     config: CliConfig,
+    /// Why `config` is empty. It may have named mirrors, so then nothing is asked.
+    unconfigured: Option<Failure>,
     http: Http,
-    /// Each host's discovery document, and the URL that its entries are relative to.
-    discovered: Mutex<BTreeMap<String, Result<(Value, Url), Failure>>>,
+    /// Each host's discovery document.
+    discovered: Mutex<BTreeMap<String, Answer>>,
 }
 
 /// What the sources that answered have, and why the others did not.
@@ -39,13 +40,16 @@ pub struct Versions {
 
 impl Registry {
     /// Follows Terraform's CLI configuration. Unless `online`, only filesystem mirrors are asked.
-    pub fn new(online: bool) -> Result<Self> {
-        let mut config = CliConfig::load(&std::env::vars_os().collect())?;
+    pub fn new(online: bool) -> Self {
+        let (mut config, unconfigured) = match CliConfig::load(&std::env::vars_os().collect()) {
+            Ok(config) => (config, None),
+            Err(error) => (CliConfig::default(), Some(Failure::Unconfigured(error.message))),
+        };
         let seconds = std::env::var("TF_REGISTRY_CLIENT_TIMEOUT").ok().and_then(|text| text.parse().ok());
         let timeout =
             Duration::from_secs(seconds.filter(|seconds| (1..=3600).contains(seconds)).unwrap_or(TIMEOUT_SECONDS));
         let http = Http::new(online.then_some(timeout), std::mem::take(&mut config.tokens));
-        Ok(Self { config, http, discovered: Mutex::default() })
+        Self { config, unconfigured, http, discovered: Mutex::default() }
     }
 
     /// The versions of `host/namespace/type` that `init` could install.
@@ -92,6 +96,7 @@ impl Registry {
 
     /// Gets `path` from one of a host's services.
     fn ask(&self, host: &str, service: &str, path: &str) -> Result<Value, Failure> {
+        self.unconfigured.clone().map_or(Ok(()), Err)?;
         let discover = || {
             let url = Url::parse(&format!("https://{host}/.well-known/terraform.json"));
             let url = url.map_err(|_| unusable(host, "is not a host name"))?;

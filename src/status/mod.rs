@@ -94,7 +94,7 @@ pub fn overview(project: &Project, settings: &Settings, request: &Request, progr
     tops.sort_by_cached_key(|top| project.relative(&project.modules[top.id].dir));
     let mut rows: Vec<_> = tops.iter().flat_map(|top| rows(project, top, request)).collect();
 
-    let registry = Registry::new(request.online)?;
+    let registry = Registry::new(request.online);
     let task = request.online.then(|| progress.task("asking for the newest versions"));
     let addresses: BTreeSet<_> = rows.iter().map(|row| row.status.address.clone()).collect();
     let ask = |address: String| (registry.provider_versions(&address), address);

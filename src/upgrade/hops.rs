@@ -8,6 +8,7 @@ use semver::Version;
 use super::spelling::Wanted;
 use super::survey::{Standing, Top};
 use crate::config::record::Records;
+use crate::config::settings::Settings;
 use crate::config::{ModuleId, Place, Project};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Kind};
@@ -76,6 +77,25 @@ pub fn require_packs(hop: &Hop) -> Result<()> {
     )))
 }
 
+/// Refuses a pattern of `only` or `skip` that is mistyped, because the run would then do what it was told not to.
+pub fn check_selection(library: &Library, hops: &[Hop], settings: &Settings) -> Result<()> {
+    for pattern in settings.only.iter().chain(&settings.skip) {
+        // One settings file serves the runs for every provider.
+        let owner = pattern.split('/').next().unwrap_or_default();
+        let is_for_another = library.find(owner).is_some() && hops.iter().all(|hop| hop.provider.name != owner);
+        if is_for_another || owner == "tfhop" || owner.contains(['*', '?', '[', '{']) {
+            continue;
+        }
+        let glob = globset::Glob::new(pattern)?.compile_matcher();
+        let mut rules = hops.iter().flat_map(|hop| &hop.provider.packs).flat_map(|pack| &pack.rules);
+        if !hops.is_empty() && !rules.any(|rule| glob.is_match(&rule.id)) {
+            return Err(Error::new(format!("`{pattern}` matches no rule"))
+                .hint("An id reads PROVIDER/vMAJOR/TYPE.PATH, and `*` is a wildcard. `tfhop rules list` shows them."));
+        }
+    }
+    Ok(())
+}
+
 impl Planner<'_> {
     /// `None` if nothing uses the provider. Says in `report` what was assumed.
     pub fn hop(&self, goal: &Goal, provider: Arc<Provider>, report: &mut Report) -> Result<Option<Hop>> {
@@ -131,7 +151,7 @@ impl Planner<'_> {
         if let Wanted::Exact(version) = &goal.to {
             return Ok(version.clone());
         }
-        let registry = Registry::new(self.online)?;
+        let registry = Registry::new(self.online);
         let addresses: BTreeSet<_> = standings.iter().flat_map(|standing| &standing.addresses).collect();
         let answers: Vec<_> = addresses.into_iter().map(|address| registry.provider_versions(address)).collect();
         // Where a provider has several addresses in use, all go to one version.

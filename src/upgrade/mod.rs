@@ -148,6 +148,7 @@ impl Run<'_> {
         for hop in &mut hops {
             if self.options.no_rules { self.derive_pack(hop, said) } else { hops::require_packs(hop) }?;
         }
+        hops::check_selection(&library, &hops, self.settings)?;
         // Exit status 0 would claim a verification.
         if hops.is_empty() && online {
             return Err(Error::new(said.notes.join(" ")).hint("`tfhop status` lists the providers in use."));

@@ -69,6 +69,13 @@ fn no_verify_and_offline_use_no_network() {
 }
 
 #[test]
+fn a_broken_cli_configuration_stops_only_the_questions() {
+    let sandbox = project("credentials \"a.io\" {\n  token = unquoted token\n}\n");
+    sandbox.tfhop(&["status"]).exits(0).says("rc:2").never_says("unquoted").says("2 → 3");
+    sandbox.hop(&["--to", "2"]).exits(2).says("rc:2").says("1.2.0 → 2.5.0");
+}
+
+#[test]
 fn retries_are_bounded() {
     let (busy, broken) = (Server::start(), Server::start());
     busy.answer(ACME, "429 Slow Down\r\nRetry-After: 0", "").answer(ACME, "503 Busy", "").answer(ACME, OK, RELEASES);

@@ -168,6 +168,7 @@ fn errors_name_the_cause_and_write_nothing() {
     sandbox.hop(&["--to", "4.0.0"]).exits(1).says("no rule pack for acme 3 → 4").says("--rules");
     sandbox.hop(&["--to", "1.1.0"]).exits(1).says("acme 1.2.0 → 1.1.0 is a downgrade");
     sandbox.hop(&["--to", "~> 2"]).exits(1).says("such as 4");
+    sandbox.hop(&["--to", "2", "--skip", "acme/v2/acme_bx.colour"]).exits(1).says("matches no rule");
     sandbox.hop(&[]).exits(1).says("--to VERSION");
     sandbox.hop(&["--to", "2", "--report", "report.pdf"]).exits(1).says("extension");
     sandbox.hop(&["--to", "2", "--report", "main.tf/report.md"]).exits(1).says("cannot write in");

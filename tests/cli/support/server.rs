@@ -4,11 +4,14 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
+/// Paths with their responses.
+type Script = Vec<(String, Vec<u8>)>;
+
 #[derive(Clone, Default)]
 pub struct Server {
     /// `127.0.0.1:PORT`.
     pub host: String,
-    script: Arc<Mutex<Vec<(String, Vec<u8>)>>>,
+    script: Arc<Mutex<Script>>,
     requests: Arc<Mutex<Vec<String>>>,
 }
 
