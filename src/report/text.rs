@@ -73,9 +73,9 @@ fn spans(cell: &Cell) -> String {
     let spell = |span: &Span| match span {
         Span::Text(text) => text.clone(),
         Span::Code(code) => format!("{CODE}{code}{CODE:#}"),
-        Span::Guide(url) => format!("{FAINT}{url}{FAINT:#}"),
+        Span::Guide(url) => format!("\n{FAINT}{url}{FAINT:#}"),
     };
-    cell.iter().map(spell).collect::<String>().trim_end().to_owned()
+    cell.iter().map(spell).collect::<String>().trim_end().replace(" \n", "\n")
 }
 
 /// The row's first finding as a compiler would show it, and where the others are.

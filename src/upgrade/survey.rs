@@ -40,8 +40,11 @@ pub fn tops(project: &Project, settings: &Settings, overrides: &Overrides) -> Re
     let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
     let top = |(id, module): (ModuleId, &Module)| {
         let lock = LockFile::read(&module.dir)?;
-        let registry = registry(module, &lock, &settings.deployments(&module.dir, overrides), only_tofu);
-        Ok(Top { id, tree: below(project, id), lock, registry })
+        let mut top = Top { id, tree: below(project, id), lock, registry: TERRAFORM_REGISTRY };
+        if uses_tofu(project, &top, &settings.deployments(&module.dir, overrides)).unwrap_or(only_tofu) {
+            top.registry = OPENTOFU_REGISTRY;
+        }
+        Ok(top)
     };
     let modules = project.modules.par_iter().enumerate();
     let tops: Vec<_> = modules.filter(|(_, m)| m.callers.is_empty() && m.place == Place::Local).map(top).collect();
@@ -59,20 +62,21 @@ pub fn below(project: &Project, top: ModuleId) -> BTreeSet<ModuleId> {
     found
 }
 
-fn registry(module: &Module, lock: &LockFile, deployments: &[Deployment], only_tofu: bool) -> &'static str {
+/// By the binary that is named, the lock file, or `.tofu` files. `None` if none of them tells.
+fn uses_tofu(project: &Project, top: &Top, deployments: &[Deployment]) -> Option<bool> {
     let is_tofu = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
     let named = deployments.iter().find_map(|deployment| deployment.terraform.as_deref()).map(is_tofu);
-    let locked = lock.entries().find_map(|entry| match entry.address.split('/').next() {
-        Some(OPENTOFU_REGISTRY) => Some(true),
-        Some(TERRAFORM_REGISTRY) => Some(false),
+    // A source that names its host says nothing of the binary.
+    let is_spelled_out =
+        |address: &str| top.requirements(project).any(|(_, one)| one.host.is_some() && top.address(one) == address);
+    let implied = top.lock.entries().filter(|entry| !is_spelled_out(&entry.address));
+    let locked = implied.filter_map(|entry| entry.address.split('/').next()).find_map(|host| match host {
+        OPENTOFU_REGISTRY => Some(true),
+        TERRAFORM_REGISTRY => Some(false),
         _ => None,
     });
-    let has_tofu_files = || module.files.iter().any(|file| file.name.trim_end_matches(".json").ends_with(".tofu"));
-    if named.or(locked).unwrap_or_else(|| only_tofu || has_tofu_files()) {
-        OPENTOFU_REGISTRY
-    } else {
-        TERRAFORM_REGISTRY
-    }
+    let mut names = project.modules[top.id].files.iter().map(|file| file.name.trim_end_matches(".json"));
+    named.or(locked).or_else(|| names.any(|name| name.ends_with(".tofu")).then_some(true))
 }
 
 impl Top {

@@ -46,6 +46,20 @@ fn a_second_run_changes_nothing_and_still_reports_what_is_open() {
 }
 
 #[test]
+fn a_source_that_names_a_registry_does_not_decide_the_others() {
+    let named = root("~> 1.2").replace("hashicorp/acme", "registry.opentofu.org/hashicorp/acme");
+    let sandbox = Sandbox::acme(&[("main.tf", &(named + &calls("./m"))), ("m/main.tf", BOX)]);
+    sandbox.hop(&["--to", "2"]).exits(0);
+    let files = sandbox.files();
+    sandbox.hop(&["--to", "2"]).exits(0);
+    assert_eq!(sandbox.files(), files);
+
+    let sandbox = Sandbox::acme(&[("main.tofu", &root("~> 1.2"))]);
+    sandbox.hop(&["--to", "2"]).exits(0).says("tofu init");
+    assert!(sandbox.read(LOCK).contains("registry.opentofu.org/hashicorp/acme"));
+}
+
+#[test]
 fn a_dry_run_shows_the_diff_and_leaves_no_trace() {
     let sandbox = project();
     let files = sandbox.files();
