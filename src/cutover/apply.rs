@@ -58,7 +58,8 @@ impl Prepared<'_> {
         let mut waiting: Vec<_> = recorded.iter().filter(|steps| guarded || !steps.edits.is_empty()).collect();
         let mut is_ready = true;
 
-        let unresolved = steps::unresolved(project, records, root);
+        let unresolved = steps::unresolved(project, records, root).into_iter().filter(|step| step.needs_edit);
+        let unresolved: Vec<_> = unresolved.map(|step| step.to).collect();
         if !unresolved.is_empty() {
             self.notes.push(format!(
                 "`{name}` was upgraded without its state, so the steps for {} are not worked out yet. Run the same \

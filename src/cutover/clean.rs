@@ -9,7 +9,7 @@ use crate::error::{Error, Result, Status};
 use crate::report::Report;
 use crate::rewrite::FileChange;
 use crate::steps::blocks::{self, BlockKind, Key};
-use crate::steps::{Code, Inventory, Moves, guard, script};
+use crate::steps::{self, Code, Inventory, Moves, guard, script};
 use crate::terraform::{Address, Backend, ModuleStep};
 
 pub struct Cleaning {
@@ -48,16 +48,16 @@ pub fn prepare(project: &Project, access: &Access) -> Result<Cleaning> {
         let every_workspace = |backend: &Backend, _: Option<&String>| Ok(backend.workspaces()?.to_vec());
         let slots = access.pull(&project.modules[root].dir, &name, every_workspace)?;
         require_all_states(&name, record, &slots)?;
-        let pending: Vec<_> = slots.iter().filter_map(|slot| unapplied(slot, record, &keys)).collect();
+        let moves = Moves::of(project, root);
+        let pending: Vec<_> = slots.iter().filter_map(|slot| unapplied(slot, record, &keys, &moves)).collect();
         if pending.is_empty() {
             ready.extend(tree.iter().map(|(_, id)| *id));
-            let record = Record { states: Vec::new(), expected: Vec::new(), steps: Vec::new(), ..record.clone() };
+            // Modules keep their steps for other callers, so the root remembers that it is done with them.
             let mut resolved = record.resolved.clone();
+            resolved.extend(steps::unresolved(project, &records, root).into_iter().map(|step| step.to));
             resolved.retain(|address| address.starts_with("module."));
-            resolved.extend(
-                crate::steps::unresolved(project, &records, root).into_iter().filter(|a| a.starts_with("module.")),
-            );
-            cleaning.changes.extend(records.change(root, &Record { resolved, ..record }));
+            let spent = Record { providers: record.providers.clone(), resolved, ..Record::default() };
+            cleaning.changes.extend(records.change(root, &spent));
             cleaning.changes.extend(
                 [script::FILE_NAME, guard::FILE_NAME].iter().filter_map(|name| code(root).own_file(name).set(None)),
             );
@@ -107,9 +107,10 @@ fn require_all_states(root: &str, record: &Record, slots: &[Slot]) -> Result<()>
 }
 
 /// A sentence about the first step that the state still needs.
-fn unapplied(slot: &Slot, record: &Record, written: &[(&[&str], &Key)]) -> Option<String> {
+fn unapplied(slot: &Slot, record: &Record, written: &[(&[&str], &Key)], moves: &Moves) -> Option<String> {
     let state = slot.state().filter(|state| !state.is_empty())?;
-    let inventory = Inventory::new(state, &Moves::default());
+    let (inventory, moving) = (Inventory::new(state, &Moves::default()), Inventory::new(state, moves).moving());
+    let retyped: HashSet<_> = record.steps.iter().map(|step| &step.from).collect();
     let recorded: HashSet<_> =
         record.states.iter().flat_map(|steps| &steps.imports).map(|import| import.to.to_string()).collect();
     let own = record.states.iter().filter(|steps| steps.is_for(&slot.workspace, state));
@@ -125,10 +126,10 @@ fn unapplied(slot: &Slot, record: &Record, written: &[(&[&str], &Key)]) -> Optio
             (BlockKind::Import, _) if recorded.contains(&key.1) => false,
             (BlockKind::Import, Ok(new)) => !inventory.holds(&new),
             (BlockKind::Import, Err(_)) => instances.is_empty(),
-            (BlockKind::Moved, Ok(old)) if old != old.without_keys() => inventory.holds(&old),
+            (BlockKind::Moved, _) if !retyped.contains(&key.1) => false,
             _ => !instances.is_empty(),
         };
-        pending.extend(is_pending.then(|| resource.to_string()));
+        pending.extend((is_pending || moving.contains(&resource)).then(|| resource.to_string()));
     }
     let more = if pending.len() > 1 { format!(" and {} more", pending.len() - 1) } else { String::new() };
     Some(format!("`{}` has not applied the step for {}{more}, so its steps stay.", slot.label, pending.first()?))

@@ -74,7 +74,7 @@ pub fn script<'a>(searches: &[Search<'a>]) -> String {
         };
         // Unlike an import, a move within a list cannot tell whether it has been made.
         let unchanged = format!(
-            r#"grep -q '^  "serial": {},' "$backup" || {{ echo 'The state has changed. Run tfhop moves again.' >&2; exit 1; }}"#,
+            r#"[ "$(field serial)" = {} ] || {{ echo 'The state has changed. Run tfhop moves again.' >&2; exit 1; }}"#,
             search.state.serial
         );
         let lines = [unchanged].into_iter().chain(ordered(&search.moves).into_iter().map(mv));

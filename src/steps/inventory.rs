@@ -45,6 +45,12 @@ impl<'a> Inventory<'a> {
         self.by_resource.get(resource).map_or(&[], Vec::as_slice)
     }
 
+    /// The resources, without keys, that a `moved` block has yet to take an instance from.
+    pub fn moving(&self) -> HashSet<Address> {
+        let objects = self.by_resource.values().flatten();
+        objects.filter(|object| object.stored != object.address).map(|object| object.stored.without_keys()).collect()
+    }
+
     pub fn stored(&self) -> impl Iterator<Item = &Address> {
         self.by_resource.values().flatten().map(|object| &object.stored)
     }

@@ -33,7 +33,7 @@ use crate::report::{Report, Step, StepKind};
 use crate::rewrite::{FileChange, Outcome, Request, WantedAction};
 use crate::terraform::State;
 use blocks::{Block, BlockKind};
-use placed::ModuleSteps;
+use placed::{Method, ModuleSteps};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Style {
@@ -261,16 +261,26 @@ fn write_blocks(code: &Code, dialect: &Dialect, part: &mut Part) {
     }
 }
 
-/// The new addresses of the root's steps that no run has had a state for.
-pub fn unresolved(project: &Project, records: &Records, root: ModuleId) -> Vec<String> {
+/// A step that no run has had a state for.
+pub struct Unresolved {
+    pub to: String,
+    pub needs_edit: bool,
+}
+
+pub fn unresolved(project: &Project, records: &Records, root: ModuleId) -> Vec<Unresolved> {
+    let has_blocks = !project.modules[root].dir.join(guard::FILE_NAME).exists();
     let mut found = Vec::new();
     for (calls, id) in project.tree(root).into_iter().filter(|(_, id)| !records.of(*id).steps.is_empty()) {
         let module = &project.modules[id];
         let code = Code::new(project, module, &[]);
         let blocks = code.step_blocks(true).into_iter().chain(code.step_blocks(false)).collect();
         let known = ModuleSteps { steps: module::live_steps(module, records.of(id)), blocks };
-        let steps = known.place(&calls, &|_| true).into_iter().filter(|step| step.method != placed::Method::Moved);
-        found.extend(steps.map(|step| step.to.to_string()).filter(|to| !records.of(root).resolved.contains(to)));
+        let steps = known.place(&calls, &|_| has_blocks).into_iter().filter(|step| step.method != Method::Moved);
+        found.extend(steps.map(|step| Unresolved {
+            to: step.to.to_string(),
+            needs_edit: matches!(step.method, Method::Edit { .. }),
+        }));
     }
+    found.retain(|step| !records.of(root).resolved.contains(&step.to));
     found
 }

@@ -33,9 +33,9 @@ terraform=${TERRAFORM:-@PROGRAM@}
 backup=.tfhop/backups/script-$(date +%Y%m%d-%H%M%S)-$$.tfstate
 (umask 077 && "$terraform" state pull >"$backup")
 echo "The state is backed up in $backup."
-lineage=$(sed -n 's/^  "lineage": "\([^"]*\)".*/\1/p' "$backup")
+field() { tr , '\n' <"$backup" | tr -d ' "' | sed -n "s/^$1://p" | head -n 1; }
 
-case "$("$terraform" workspace show) $lineage" in
+case "$("$terraform" workspace show) $(field lineage)" in
 "#;
 
 const OTHER_STATE: &str = r#"*)

@@ -1,6 +1,7 @@
 //! State steps, judged by real Terraform. `random_uuid4` stands for an old type and `random_uuid` for its successor:
 //! the object is its id, so an id that survives is an object that survived.
 
+mod buckets;
 mod cutover;
 mod handover;
 mod modules;

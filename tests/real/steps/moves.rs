@@ -40,12 +40,16 @@ fn a_rename_takes_one_block_and_twins_are_not_guessed() {
     lab.write("by-hand.tf", "moved {\n  from = random_password.twin\n  to   = random_password.pair\n}\n");
     tfhop(&lab, &["moves"]).exits(0);
     assert_eq!(verbs(&lab.plan(&[])), ["move"; 5]);
+    tfhop(&lab, &["clean"]).exits(2).says("random_pet.db");
+    lab.deploy(&[]);
+    tfhop(&lab, &["clean"]).exits(0);
+    assert!(!lab.exists("tfhop-steps.tf") && lab.exists("by-hand.tf"));
 }
 
 #[test]
 #[ignore = "needs the lab"]
 fn a_shifted_list_gets_commands_and_loses_only_what_left_it() {
-    let Some(lab) = lab("terraform", DEPRECATED, PETS) else { return };
+    let Some(lab) = lab("tofu", DEPRECATED, PETS) else { return };
     lab.deploy(&[]);
     let run_script = || Run::of(&mut lab.command(lab.path("tfhop-moves.sh")));
 
