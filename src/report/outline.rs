@@ -155,7 +155,7 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
     const FINDINGS: &[&str] = &["Rule", "Where", "What and why"];
     let findings = |wanted: fn(&Finding) -> bool| report.findings.iter().filter(move |finding| wanted(finding));
     let by_message =
-        |wanted| group(findings(wanted), |f| (&f.rule, &f.message)).into_iter().map(|(_, f)| finding_row(f));
+        |wanted| group(findings(wanted), |f| (&f.rule, &f.path, &f.message)).into_iter().map(|(_, f)| finding_row(f));
     let mut pinned: Vec<_> = by_message(|f| f.pinned && f.kind != Kind::Manual).collect();
     pinned.sort_by_key(|row| !row.findings[0].security);
     let mut edits = group(findings(|f| f.kind == Kind::Rewritten && !f.pinned), |finding| &finding.rule);
@@ -181,6 +181,9 @@ fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
     let messages: Vec<_> = messages.iter().map(|(message, _)| message.as_str()).collect();
     let more = if messages.len() > NAMED { " …" } else { "" };
     let mut reason = prose(&(messages[..messages.len().min(NAMED)].join("\n") + more));
+    if let Some(path) = first.path.as_ref().filter(|path| first.pinned && !first.message.contains(*path)) {
+        reason.splice(0..0, [code(path), plain(": ")]);
+    }
     if first.security {
         reason.insert(0, plain("Security: "));
     }

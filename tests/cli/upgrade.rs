@@ -196,6 +196,19 @@ fn errors_name_the_cause_and_write_nothing() {
 }
 
 #[test]
+fn without_terraform_a_verified_upgrade_writes_nothing() {
+    let mut sandbox = project();
+    let (files, nowhere) = (sandbox.files(), sandbox.outside("bin"));
+    sandbox
+        .set_env("PATH", nowhere)
+        .tfhop(&["upgrade", "--provider", "acme@2.5.0"])
+        .exits(1)
+        .says("PATH")
+        .says("--no-verify");
+    assert_eq!(sandbox.files(), files);
+}
+
+#[test]
 fn a_root_that_does_not_parse_keeps_its_lock_file() {
     let sandbox = project();
     sandbox.write(LOCK, locked("acme", "1.2.0"));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::acme::root;
+use crate::support::acme::{requires, root};
 use crate::support::{Lab, Run, repository};
 
 const NEEDS: [&str; 4] = ["terraform", "git", "helm@2.17.0", "helm@3.1.2"];
@@ -114,6 +114,8 @@ fn three_roots_are_upgraded_once_and_verified_in_two_shards() {
     assert_eq!([&merged["commit"], &merged["verification"]["level"]], [&head, "plan"]);
     lab.tfhop(&["report", "../1.json"]).exits(1).says("no report covers envs/b");
 
+    assert_eq!(results(&json(0, &["verify", "--base", &base, "--shard", "2/2", "--no-cache"])), ["envs/b clean"]);
+
     // A variable, a state and a file that any root may read each end the reuse.
     lab.write("envs/a/prod.tfvars", "name = \"other\"\n");
     assert_eq!(results(&shard(3, "1/2", "../1.json")), ["envs/a destructive", "envs/c clean cached"]);
@@ -133,8 +135,11 @@ fn three_roots_are_upgraded_once_and_verified_in_two_shards() {
 
 #[test]
 #[ignore = "needs the lab"]
-fn the_example_script_completes_a_bots_commit() {
-    let Some(mut lab) = Lab::with(&[&NEEDS[..], &["jq"]].concat()) else { return };
+fn the_example_script_completes_a_bots_commit_for_two_providers() {
+    let Some(mut lab) = Lab::with(&[&NEEDS[..], &["jq", "kubernetes@2.38.0", "kubernetes@3.1.0"]].concat()) else {
+        return;
+    };
+    lab.write("envs/a/versions_override.tf", requires("~> 2.38").replace("acme", "kubernetes"));
     let base = deployed(&lab, &ROOTS[..1]);
     let tfhop = std::path::Path::new(env!("CARGO_BIN_EXE_tfhop")).parent().unwrap().to_owned();
     let path = std::env::var_os("PATH").unwrap();
@@ -144,10 +149,11 @@ fn the_example_script_completes_a_bots_commit() {
     complete().says("No provider's version was raised");
 
     lab.replace("envs/a/main.tf", "~> 2.17", "~> 3.1");
+    lab.replace("envs/a/versions_override.tf", "~> 2.38", "~> 3.1");
     lab.replace("modules/app/main.tf", "< 3", "< 4");
     lab.terraform(&["-chdir=envs/a", "init", "-upgrade"]);
     lab.commit();
-    complete().says("Verified").says("helm 2.17.0 → 3.1.2").says("with a baseline plan");
+    complete().says("Verified").says("helm 2.17.0 → 3.1.2, kubernetes 2.38.0 → 3.1.0").says("with a baseline plan");
     assert!(lab.read("envs/a/main.tf").contains("kubernetes = {"));
 }
 
