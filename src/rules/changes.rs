@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use semver::Version;
+
 use super::load::{check_format, parse_path};
 use super::{Change, ChangeKind, Origin, Problem, Subject};
 
@@ -38,6 +40,12 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Change>, Problem> {
             parse_row(line).ok_or_else(|| Origin::new(file, number).problem("this is not a row of changes", REMEDY))
         })
         .collect()
+}
+
+/// The versions that the list starts from, as its first line names them.
+pub fn old_versions(text: &str) -> Vec<Version> {
+    let compared = text.lines().next().and_then(|line| line.split_once(" -> ")).map_or("", |(old, _)| old);
+    compared.split([' ', ',']).filter_map(|word| Version::parse(word).ok()).collect()
 }
 
 fn parse_row(line: &str) -> Option<Change> {

@@ -164,7 +164,11 @@ struct Examples<'a> {
 impl Examples<'_> {
     fn generated(&self, source: &Source) -> Result<Option<Shown>> {
         let (pack, rule) = (self.pack, self.rule);
-        let shelf = source.shelf(&self.provider.addresses[0], pack.major.saturating_sub(1)..=pack.major, &[])?;
+        let shelf = source.shelf(
+            &self.provider.addresses[0],
+            pack.major.saturating_sub(1)..=pack.major,
+            &Default::default(),
+        )?;
         let (from, to) = batch::hop_for(pack, rule);
         let Some(writer) = batch::writer(pack, &shelf, rule, rule, (&from, &to)) else { return Ok(None) };
         for example in [Form::Literal, Form::Variable, Form::Reference].map(|form| writer.example(form, "example")) {
@@ -180,33 +184,31 @@ impl Examples<'_> {
         Ok(None)
     }
 
-    /// The blocks that have the name of the first block that the rule fires on.
+    /// The shortest block of any fixture that the rule fires on, with what it became.
     fn of_fixtures(&self, file: &PackSource) -> Result<Option<Shown>> {
         let (from, to) = batch::hop_of(self.pack);
+        let successor = Listed::from(self.rule).to;
+        let mut found = Vec::new();
         for fixture in fixture::all(file)?.into_values() {
             let trial = Trial::run(self.provider, (&from, &to), fixture.before)?;
-            let Some(first) = trial.findings.iter().find(|finding| finding.rule == self.rule.id) else { continue };
-            let name = first.address.rsplit('.').next().unwrap_or_default();
-            let successor = Listed::from(self.rule).to;
-            let blocks = |files: &Files| {
-                let Some(Ok(document)) = files.get(&first.file).map(|text| Document::parse(text.as_bytes())) else {
-                    return String::new();
+            for fired in trial.findings.iter().filter(|finding| finding.rule == self.rule.id) {
+                let name = fired.address.rsplit('.').next().unwrap_or_default();
+                let blocks = |files: &Files| {
+                    let Some(Ok(document)) = files.get(&fired.file).map(|text| Document::parse(text.as_bytes())) else {
+                        return String::new();
+                    };
+                    let items = document.body.items.iter().enumerate();
+                    let concerned = items.filter_map(|(at, item)| Some((at, item.as_block()?))).filter(|(_, block)| {
+                        let is_own = type_matches(&self.rule.type_name, block.label(0));
+                        (is_own || successor.as_deref() == Some(block.label(0))) && [name, ""].contains(&block.label(1))
+                    });
+                    concerned.map(|(at, _)| document.source_of(at)).collect()
                 };
-                let blocks =
-                    document.body.items.iter().enumerate().filter_map(|(at, item)| Some((at, item.as_block()?)));
-                let concerned = blocks.filter(|(_, block)| {
-                    let is_own = type_matches(&self.rule.type_name, block.label(0));
-                    (is_own || successor.as_deref() == Some(block.label(0))) && [name, ""].contains(&block.label(1))
-                });
-                concerned.map(|(at, _)| document.source_of(at)).collect()
-            };
-            let findings = self.findings(&trial, |address| address == first.address).unwrap_or_default();
-            let (before, after) = (blocks(&trial.before), blocks(&trial.after));
-            if !before.is_empty() {
-                return Ok(Some(Shown { before, after, findings }));
+                let findings = self.findings(&trial, |address| address == fired.address).unwrap_or_default();
+                found.push(Shown { before: blocks(&trial.before), after: blocks(&trial.after), findings });
             }
         }
-        Ok(None)
+        Ok(found.into_iter().filter(|shown| !shown.before.is_empty()).min_by_key(|shown| shown.before.len()))
     }
 
     /// What the rule has to say beside its edits; `None` if it did not fire.

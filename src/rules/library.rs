@@ -246,6 +246,12 @@ impl PackSource {
         (pack, problems)
     }
 
+    /// Every old version that the pack was written against.
+    pub fn old_versions(&self) -> Vec<semver::Version> {
+        let listed = self.files.get(changes::FILE).and_then(|file| file.text().ok());
+        listed.iter().flat_map(|text| changes::old_versions(text)).chain(self.header.from.clone()).collect()
+    }
+
     /// Where the pack's list of changes is, if it has one.
     pub fn changes_origin(&self) -> Option<Origin> {
         self.files.get(changes::FILE).map(|file| Origin::new(file.name.as_str(), 0))

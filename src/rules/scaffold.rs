@@ -173,7 +173,8 @@ pub fn new_rule(
 }
 
 fn example(dir: &PackDir, pack: &Pack, rule: &Arc<Rule>, source: &Source) -> Result<String> {
-    let shelf = source.shelf(&dir.address, pack.major.saturating_sub(1)..=pack.major.saturating_sub(1), &[])?;
+    let shelf =
+        source.shelf(&dir.address, pack.major.saturating_sub(1)..=pack.major.saturating_sub(1), &Default::default())?;
     let (from, to) = batch::hop_for(pack, rule);
     let writer = batch::writer(pack, &shelf, rule, rule, (&from, &to));
     let example =

@@ -1,6 +1,6 @@
 //! The schemas at hand for one provider: files in a directory, and what real builds say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -25,12 +25,12 @@ pub struct Source {
 
 impl Source {
     /// The files of these majors, and each of `wanted` that Terraform can install.
-    pub fn shelf(&self, address: &str, majors: RangeInclusive<u64>, wanted: &[&Version]) -> Result<Shelf> {
+    pub fn shelf(&self, address: &str, majors: RangeInclusive<u64>, wanted: &BTreeSet<Version>) -> Result<Shelf> {
         let mut files = self.files(address)?;
         files.retain(|version, _| majors.contains(&version.major));
         let read = |(version, path): (Version, PathBuf)| Ok((version, from_file(&path, type_of(address))?));
         let mut shelf = files.into_par_iter().map(read).collect::<Result<Shelf>>()?;
-        for &version in wanted {
+        for version in wanted {
             if self.terraform.is_some() && !shelf.contains_key(version) {
                 match self.ask(address, version) {
                     Ok(schema) => drop(shelf.insert(version.clone(), schema)),

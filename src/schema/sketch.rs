@@ -20,7 +20,8 @@ impl Sketch {
     pub fn minimal(block: Option<&Block>, filler: &str) -> Self {
         let mut sketch = Self::default();
         for (name, field) in block.iter().flat_map(|block| &block.fields) {
-            if field.mode == Mode::Required {
+            // Of an object's members, any may be required.
+            if field.mode == Mode::Required || field.mode == Mode::Unknown && !field.is_block() {
                 sketch.fill(name, field, filler);
             }
         }

@@ -7,4 +7,5 @@ mod monorepo;
 mod registry;
 mod rehearsal;
 mod steps;
+mod rules;
 mod support;

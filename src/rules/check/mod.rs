@@ -6,6 +6,8 @@ mod sources;
 mod targets;
 mod text;
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use semver::Version;
 use serde::Serialize;
@@ -41,6 +43,8 @@ pub struct Checked {
     pub rewritten_by_removal: usize,
     /// The versions whose schemas the paths were held against.
     pub schemas: Vec<Version>,
+    /// Old versions that the pack covers and that were not at hand, so that only what rules write was checked.
+    pub missing_schemas: BTreeSet<Version>,
     pub problems: Vec<Problem>,
     pub changes: Vec<Account>,
 }
@@ -82,7 +86,7 @@ pub(super) fn shelf(source: &Source, provider: &Summary, chosen: &[&PackSource],
     let majors = || chosen.iter().map(|pack| pack.header.major);
     let rules = packs.iter().filter(|pack| majors().any(|major| major == pack.major)).flat_map(|pack| &pack.rules);
     let last = rules.map(|rule| rule.removed.as_ref().unwrap_or(&rule.deprecated).major).chain(majors()).max();
-    let wanted: Vec<_> = chosen.iter().flat_map(|pack| pack.header.from.iter().chain(&pack.header.to)).collect();
+    let wanted = chosen.iter().flat_map(|pack| pack.old_versions().into_iter().chain(pack.header.to.clone())).collect();
     let first = majors().min().unwrap_or(0).saturating_sub(1);
     source.shelf(&provider.addresses[0], first..=last.unwrap_or(first), &wanted)
 }
@@ -97,10 +101,14 @@ struct Against<'a> {
 impl<'a> Against<'a> {
     fn check(&self, file: &PackSource, mut problems: Vec<Problem>) -> Checked {
         let pack = self.pack;
-        let has_old = pack.from.as_ref().is_some_and(|from| self.shelf.contains_key(from));
+        let (known, missing): (Vec<_>, Vec<_>) =
+            file.old_versions().into_iter().partition(|v| self.shelf.contains_key(v));
+        let has_old = !known.is_empty();
         let schemas = self.shelf.keys().filter(|version| has_old && version.major + 1 >= pack.major).cloned().collect();
         if has_old {
-            let (sources, targets) = rayon::join(|| sources::check(self), || targets::check(self));
+            // A rule may be about a path that only the missing version has.
+            let sources = || if missing.is_empty() { sources::check(self) } else { Vec::new() };
+            let (sources, targets) = rayon::join(sources, || targets::check(self));
             problems.extend(sources.into_iter().chain(targets).chain(self.unlisted(file)));
             problems.sort();
             problems.dedup();
@@ -121,6 +129,7 @@ impl<'a> Against<'a> {
             rewritten_by_engine: by("engine"),
             rewritten_by_removal: by("remove"),
             schemas,
+            missing_schemas: missing.into_iter().filter(|_| has_old).collect(),
             problems,
             changes,
         }

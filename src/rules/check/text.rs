@@ -53,4 +53,7 @@ fn summarise(pack: &Checked, out: &mut String) {
         false => format!("paths held against {}", versions.join(", ")),
     };
     _ = writeln!(out, "  rules: {}, drafts: {}, unchecked: {}; {schemas}", pack.rules, pack.drafts, pack.unchecked);
+    for version in &pack.missing_schemas {
+        _ = writeln!(out, "  without the schema of {version}, only the paths that rules write were checked");
+    }
 }

@@ -39,27 +39,34 @@ pub fn hop_of(pack: &Pack) -> (Version, Version) {
 
 /// The pack's own hop, widened as far as `rule` needs to fire.
 pub fn hop_for(pack: &Pack, rule: &Rule) -> (Version, Version) {
-    let (mut from, to) = hop_of(pack);
+    let (from, to) = hop_of(pack);
     let last = rule.removed.as_ref().filter(|removed| **removed <= to).unwrap_or(&rule.deprecated);
-    if *last <= from {
-        from = Version::new(last.major.saturating_sub(u64::from(last.minor == 0 && last.patch == 0)), 0, 0);
-    }
-    (from, to.max(rule.deprecated.clone()))
+    (if *last <= from { before(last) } else { from }, to.max(rule.deprecated.clone()))
 }
 
-pub fn batches<'a>(pack: &'a Pack, shelf: &Shelf) -> BTreeMap<(Version, Version), Batch<'a>> {
+/// The start of the major that leads up to `version`.
+fn before(version: &Version) -> Version {
+    Version::new(version.major.saturating_sub(u64::from(version.minor == 0 && version.patch == 0)), 0, 0)
+}
+
+/// By hop. Rules whose new form works at `early` also get a hop that ends there.
+pub fn batches<'a>(pack: &'a Pack, shelf: &Shelf, early: Option<&Version>) -> BTreeMap<(Version, Version), Batch<'a>> {
     let mut batches: BTreeMap<_, Batch> = BTreeMap::new();
-    let mut seen = BTreeSet::new();
     for rule in &pack.rules {
-        let hop = hop_for(pack, rule);
-        let batch = batches.entry(hop.clone()).or_default();
-        for focus in [rule].into_iter().chain(rule.operation.nested()) {
-            let Some(writer) = writer(pack, shelf, rule, focus, (&hop.0, &hop.1)) else { continue };
-            for form in [Form::Literal, Form::Variable, Form::Dynamic, Form::Reference] {
-                let is_new = writer.example(form, "x").is_some_and(|plain| seen.insert((&rule.id, plain.text)));
-                let name = format!("e{}", batch.examples.len());
-                if let Some(example) = is_new.then(|| writer.example(form, &name)).flatten() {
-                    batch.examples.insert(format!("{name}.tf"), (rule, focus, example));
+        let early =
+            early.filter(|&at| rule.deprecated <= *at && rule.removed.as_ref().is_none_or(|removed| removed > at));
+        for hop in [hop_for(pack, rule)].into_iter().chain(early.map(|at| (before(&rule.deprecated), at.clone()))) {
+            let batch = batches.entry(hop.clone()).or_default();
+            let mut seen = BTreeSet::new();
+            for focus in [rule].into_iter().chain(rule.operation.nested()) {
+                let Some(writer) = writer(pack, shelf, rule, focus, (&hop.0, &hop.1)) else { continue };
+                for form in [Form::Literal, Form::Variable, Form::Dynamic, Form::Reference] {
+                    let name = format!("example{}", batch.examples.len());
+                    if let Some(example) =
+                        writer.example(form, &name).filter(|e| seen.insert(e.text.replace(&name, "")))
+                    {
+                        batch.examples.insert(format!("{name}.tf"), (rule, focus, example));
+                    }
                 }
             }
         }
@@ -89,6 +96,6 @@ pub fn writer<'a>(
         let plain = !rule.type_name.contains('*') && std::ptr::eq(rule, focus);
         return plain.then_some(Writer { rule, focus, type_name: &rule.type_name, schema: None, versions });
     }
-    known.sort_by_key(|version| Some(*version) != pack.from.as_ref());
+    known.sort_by_key(|version| (*version > versions.1, Some(*version) != pack.from.as_ref()));
     known.into_iter().find_map(|version| holder(&shelf[version]))
 }

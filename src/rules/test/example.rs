@@ -25,6 +25,8 @@ pub struct Example {
     pub text: String,
     /// The schema and the guard say that the rule applies.
     pub must_fire: bool,
+    /// It was written from a schema, so it has all that its type requires.
+    pub whole: bool,
     /// It holds a made-up value, which a provider's validators may well refuse.
     pub guessed: bool,
 }
@@ -121,6 +123,9 @@ impl Writer<'_> {
                     innermost.blocks.remove(leaf);
                     innermost.values.insert(leaf.clone(), value);
                 }
+                (None, Some(leaf)) if is_set && field.is_some_and(|field| field.mode == Mode::Unknown) => {
+                    innermost.values.remove(leaf);
+                }
                 // An argument that the old version required is never absent.
                 (None, _) if is_set && sketch.has(path) => return None,
                 _ => {}
@@ -138,6 +143,7 @@ impl Writer<'_> {
         Some(Example {
             form,
             text: hcl::format(&format!("{before}{}{after}", sketch.render(&header))),
+            whole: block.is_some(),
             must_fire: form == Form::Literal && block.is_some() && decided && !guessed_in_place(operation),
             guessed: guessed && form == Form::Literal && !is_set && !is_block,
         })

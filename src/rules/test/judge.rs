@@ -66,7 +66,7 @@ fn is_fault(
     focus: &Rule,
     example: &Example,
 ) -> bool {
-    if rule.unchecked || focus.unchecked || rule.draft {
+    if !example.whole || focus.unchecked || rule.draft {
         return false;
     }
     if new.is_structural() {

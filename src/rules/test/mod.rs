@@ -85,7 +85,10 @@ pub fn run(library: &Library, names: &[String], source: &Source, update: bool) -
             if chosen.iter().any(|chosen| chosen.header.major == pack.major) {
                 let _task = source.progress.task(format!("{}: rewriting fixtures and examples", file.name()));
                 let mut result = Tested { pack: file.name(), rules: pack.rules.len(), ..Tested::default() };
-                let runner = Runner { provider: &provider, pack, index: results.len() };
+                let previous = provider.packs.iter().find(|previous| previous.major + 1 == pack.major);
+                let early =
+                    previous.and_then(|previous| previous.to.as_ref()).filter(|&to| Some(to) < pack.from.as_ref());
+                let runner = Runner { provider: &provider, pack, early, index: results.len() };
                 let mut own = runner.fixtures(file, update, &mut result)?;
                 own.extend(runner.examples(&shelf, &mut result)?);
                 let fired: BTreeSet<_> = own.iter().flat_map(|case| &case.trial.findings).map(|f| &f.rule).collect();
@@ -109,12 +112,17 @@ pub fn run(library: &Library, names: &[String], source: &Source, update: bool) -
 struct Runner<'a> {
     provider: &'a Arc<Provider>,
     pack: &'a Pack,
+    /// Where the previous pack ends, if this one starts later. It may be the last version that can be installed.
+    early: Option<&'a Version>,
     index: usize,
 }
 
 impl<'a> Runner<'a> {
     fn case(&self, kind: CaseKind<'a>, (from, to): (&Version, &Version), before: trial::Files) -> Result<Case<'a>> {
-        let versions = [self.pack.from.as_ref().filter(|v| *v == from), self.pack.to.as_ref().filter(|v| *v == to)];
+        let versions = match self.early {
+            Some(early) if early == to => [Some(early); 2],
+            _ => [self.pack.from.as_ref().filter(|v| *v == from), self.pack.to.as_ref().filter(|v| *v == to)],
+        };
         let trial = Trial::run(self.provider, (from, to), before)?;
         Ok(Case { pack: self.index, kind, versions, trial, complaints: [None, None] })
     }
@@ -149,7 +157,7 @@ impl<'a> Runner<'a> {
     }
 
     fn examples(&self, shelf: &Shelf, result: &mut Tested) -> Result<Vec<Case<'a>>> {
-        let batches = batch::batches(self.pack, shelf);
+        let batches = batch::batches(self.pack, shelf, self.early);
         result.examples = batches.values().map(|batch| batch.examples.len()).sum();
         let case = |((from, to), batch): ((Version, Version), Batch<'a>)| {
             let files = batch.files(self.provider);

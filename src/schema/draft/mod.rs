@@ -100,9 +100,8 @@ fn earlier_list(dir: &Path, versions: &[String]) -> Result<Vec<Change>> {
     let Ok(bytes) = fs::read(&path) else { return Ok(Vec::new()) };
     let text = crate::text::decode(&bytes).unwrap_or_default();
     let Ok(rows) = changes::parse(changes::FILE, &text) else { return Ok(Vec::new()) };
-    let compared = text.lines().next().and_then(|line| line.split_once(" -> ")).map_or("", |(old, _)| old);
-    let listed: Vec<_> = compared.split([' ', ',']).filter(|word| Version::parse(word).is_ok()).collect();
-    if listed.iter().any(|version| !versions.iter().any(|given| given == version)) {
+    let listed: Vec<_> = changes::old_versions(&text).iter().map(Version::to_string).collect();
+    if listed.iter().any(|version| !versions.contains(version)) {
         return Err(Error::new(format!("{} starts from {}", path.display(), listed.join(" and ")))
             .hint("Give each of them with --from, or delete the file to start the list anew."));
     }

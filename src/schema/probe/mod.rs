@@ -74,6 +74,11 @@ impl Prober<'_> {
                 });
             }
         }
+        // A value from the probe's own provider block, such as its zone, is no default.
+        let config = self.setup.config(&endpoint);
+        let is_ours = |value: &String| value.len() > 2 && value.starts_with('"') && config.contains(value);
+        found
+            .retain(|change| !matches!(&change.kind, ChangeKind::Default { old, new } if is_ours(old) || is_ours(new)));
         let probed = Probed { types: shared.len(), planned: planned.len(), changes: found.into_iter().collect() };
 
         let removed: Vec<_> = changes.iter().filter_map(|change| Some((change, use_of(change, old_schema)?))).collect();

@@ -1,0 +1,41 @@
+//! The embedded packs, and the pages that are generated from them.
+
+use std::fs;
+
+use crate::support::{Sandbox, repository};
+
+#[test]
+fn every_pack_is_sound_and_accounts_for_every_change() {
+    let report = Sandbox::new().tfhop(&["rules", "check", "--format", "json"]).exits(0).json();
+    let embedded: Vec<_> = report["packs"].as_array().unwrap().iter().map(|pack| &pack["pack"]).collect();
+    let on_disk =
+        fs::read_dir(repository().join("rules")).unwrap().flatten().filter_map(|p| fs::read_dir(p.path()).ok());
+    let on_disk = on_disk.flatten().flatten().filter(|pack| pack.path().is_dir());
+    assert_eq!(embedded.len(), on_disk.count(), "{embedded:?}");
+}
+
+#[test]
+fn every_fixture_and_example_passes() {
+    Sandbox::new().tfhop(&["rules", "test"]).exits(0);
+}
+
+#[test]
+fn deleting_a_rule_fails_the_check_and_names_the_change() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_in("rules/azurerm/v4", "v4");
+    let (file, line) = ("v4/network.toml", "convert = \"disable_bgp_route_propagation\"");
+    let text = sandbox.read(file);
+    sandbox
+        .write(file, text.split("[[rule]]").filter(|rule| !rule.contains(line)).collect::<Vec<_>>().join("[[rule]]"));
+    let run = sandbox.tfhop(&["rules", "check", "--rules", "v4"]).exits(1);
+    run.says("unaccounted: azurerm/v4 azurerm_route_table.disable_bgp_route_propagation (removed)");
+}
+
+#[test]
+fn generated_pages_are_current() {
+    for (command, page) in [("coverage", "docs/coverage.md"), ("schema", "docs/rule.schema.json")] {
+        let written = fs::read_to_string(repository().join(page)).unwrap().replace("\r\n", "\n");
+        let wanted = Sandbox::new().tfhop(&["rules", command]).exits(0).stdout;
+        assert!(written == wanted, "{page} is out of date: run `cargo run -- rules {command} > {page}`");
+    }
+}

@@ -1,0 +1,83 @@
+//! The packs and the tools for them, against real providers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use crate::support::{Lab, Run};
+
+/// Dumping a schema takes seconds, and a version's never changes.
+const SCHEMAS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/schemas");
+
+fn tfhop(lab: &Lab, command: &str) -> Run {
+    lab.tfhop(&command.split(' ').chain(["--schemas", SCHEMAS]).collect::<Vec<_>>())
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn every_pack_fits_its_real_providers() {
+    let Some(lab) = Lab::with(&["terraform", "azurerm@4.74.0", "aws@6.46.0", "google@7.33.0"]) else { return };
+    tfhop(&lab, "rules check --real").exits(0);
+    let run = tfhop(&lab, "rules test --real").exits(0);
+    let incomplete = run.stdout.lines().filter(|line| line.contains("could not install"));
+    let incomplete: Vec<_> = incomplete.filter_map(|line| line.split(':').next()).collect();
+    assert_eq!(incomplete, ["azurerm/v5", "google/v8"], "{}", run.stdout);
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn validation_catches_a_wrong_rule_without_a_fixture() {
+    let Some(lab) = Lab::with(&["terraform", "helm@2.17.0", "helm@3.1.2"]) else { return };
+    lab.write("v3/pack.toml", "format = 1\nprovider = 'helm'\n");
+    let rules = "rule = [
+        { resource = 'helm_release', move = 'atomic', to = 'atomik' },
+        { resource = 'helm_release', set = 'max_history', value = '[1]' },
+    ]";
+    lab.write("v3/wrong.toml", rules);
+    let code = "resource \"helm_release\" \"x\" {\n  name   = \"x\"\n  atomic = true\n}\n";
+    lab.write("v3/tests/invalid/before/main.tf", code);
+    let run = tfhop(&lab, "rules test --rules v3 --real --update").exits(1);
+    let run = run
+        .says("helm_release.atomic (v3/wrong.toml:2, literal)")
+        .says("helm_release.atomic (v3/wrong.toml:2, variable)");
+    let run = run.says("Incorrect attribute value type").never_says("helm_release.postrender");
+    run.says("tests/invalid/before/main.tf line 1 is not valid on 2.17.0: Missing required argument");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_draft_proposes_most_of_the_finished_packs_renames() {
+    let Some(lab) = Lab::with(&["terraform", "azurerm@3.62.1", "azurerm@4.74.0"]) else { return };
+    tfhop(&lab, "rules draft -p azurerm --from 3.62.1 --to 4.74.0 --no-probe").exits(0);
+    let list = lab.read("rules/azurerm/v4/changes.tsv").replace("resource\t", "").replace('\t', ".");
+    let removed: BTreeSet<_> = list.lines().filter_map(|row| row.strip_suffix(".removed")).collect();
+    let targets = |options: &[&str], draft: bool| {
+        let listing = lab.tfhop(&[&["rules", "list", "azurerm/v4", "--format", "json"], options].concat()).json();
+        let mut targets: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+        for rule in listing["rules"].as_array().unwrap().iter().filter(|rule| rule["draft"] == draft) {
+            let address = rule["id"].as_str().unwrap().split(['/', ':']).nth(2).unwrap();
+            if removed.contains(address) && rule["to"].is_string() && rule["operation"] != "extract" {
+                targets.entry(address.to_owned()).or_default().push(rule["to"].clone());
+            }
+        }
+        targets
+    };
+    let (renamed, proposed) = (targets(&[], false), targets(&["--rules", "rules"], true));
+    let right =
+        proposed.iter().filter(|(address, to)| renamed.get(*address).is_some_and(|known| known.contains(&to[0])));
+    let right = right.count();
+    println!("{right} of {} renames proposed; {} other proposals", renamed.len(), proposed.len() - right);
+    assert!(renamed.len() > 50 && right * 100 >= renamed.len() * 70, "{right} of {}", renamed.len());
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn no_rules_reports_uses_from_real_schemas() {
+    let Some(lab) = Lab::with(&["terraform", "azuread@2.53.1", "azuread@3.8.0"]) else { return };
+    lab.write("main.tf", "data \"azuread_application\" \"x\" {\n  application_id = var.id\n}\n\nvariable \"id\" {}\n");
+    let command = "upgrade -p azuread@3.8.0 --from 2.53.1 --no-rules --validate-only --format json";
+    let report = lab.tfhop(&command.split(' ').collect::<Vec<_>>()).exits(2).json();
+    let manual = report["findings"].as_array().unwrap().iter().find(|finding| finding["kind"] == "manual").unwrap();
+    assert_eq!((&manual["line"], &manual["address"]), (&2.into(), &"data.azuread_application.x".into()));
+    assert!(lab.read("main.tf").contains("application_id = var.id"));
+}
