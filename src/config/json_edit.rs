@@ -105,6 +105,7 @@ impl<'a> Editor<'a> {
         };
         let separator = match properties {
             [first, second, ..] => self.source[first.end()..second.start()].to_owned(),
+            _ if open.is_empty() => ", ".to_owned(),
             _ => format!(",{open}"),
         };
         Some(format!("{{{open}{}{close}}}", written.join(&separator)))

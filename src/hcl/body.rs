@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::expr::Expr;
+use super::expr::{Expr, Kind};
+use super::fold::substitute;
 use super::lexer::comments;
 use super::text::{Text, count_lines};
 
@@ -157,7 +158,15 @@ impl Item {
     /// Comments inside the old value that the new one lacks go above the attribute.
     pub fn set_value(&mut self, new: &Expr) {
         let Node::Attribute { value, .. } = &mut self.node else { return };
-        let old = std::mem::replace(value, new.standalone());
+        // Where parentheses are still needed, the author's own keep their line breaks.
+        let mut own_parentheses =
+            |node: &Expr| (*node.kind() == Kind::Parentheses && node.child(0).is(value.bare())).then(|| value.clone());
+        let new = new.standalone();
+        let new = &(*value.kind() == Kind::Parentheses)
+            .then(|| substitute(&new, &mut own_parentheses))
+            .flatten()
+            .unwrap_or(new);
+        let old = std::mem::replace(value, new.clone());
         self.fresh |= count_lines(old.text()) != count_lines(value.text());
         let lost = missing_comments(&comments(old.text()), &comments(new.text()));
         self.add_comments(&lost);

@@ -17,6 +17,8 @@ mod parse;
 mod prefix;
 mod print;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod text;
 mod value;
 

@@ -24,6 +24,7 @@ pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> 
     }
     let mut draft = Draft::new(item.clone());
     Journey { setting, ignores }.run(&mut draft, &setting.start.from, 0);
+    draft.trail.is_repeat = setting.start.done.as_ref() == Some(setting.target());
     let inner: Vec<Draft> = draft.added.iter_mut().flat_map(|added| std::mem::take(&mut added.added)).collect();
     draft.added.extend(inner);
     for added in &mut draft.added {

@@ -42,7 +42,7 @@ pub fn obstacles(project: &Project, work: &ModuleWork, catalogs: &[Catalog]) -> 
             found.push(match note.kind {
                 Kind::Review if note.pinned => (Kind::Review, format!("{subject} gets a new default")),
                 Kind::Review if !draft.is_changed => (Kind::Review, format!("{subject} is affected")),
-                _ => (Kind::Manual, format!("{subject} must change")),
+                _ => (Kind::Manual, format!("`{}` must change", draft.address())),
             });
         }
     }

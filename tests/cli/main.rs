@@ -3,12 +3,14 @@
 mod engine;
 mod habits;
 mod monorepo;
+mod properties;
 mod report;
 mod rules_check;
 mod rules_draft;
 mod rules_format;
 mod rules_packs;
 mod rules_test;
+mod sources;
 mod status;
 mod steps;
 mod support;

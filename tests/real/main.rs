@@ -8,4 +8,5 @@ mod registry;
 mod rehearsal;
 mod steps;
 mod rules;
+mod rewriting;
 mod support;

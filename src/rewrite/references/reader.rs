@@ -73,7 +73,12 @@ impl<'r, 'a> Reader<'r, 'a> {
     pub(super) fn expression(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
         let new = self.parts(expr, at, usage)?;
         // A read that became a constant, or a list written out, settles the tests around it.
-        let is_settled = |(old, new): (&Expr, &Expr)| !old.is(new) && (new.is_literal() || new.elements().is_some());
+        let is_settled = |(old, new): (&Expr, &Expr)| {
+            !old.is(new)
+                && (new.is_literal()
+                    || new.elements().is_some()
+                    || (*new.kind() == hcl::Kind::Not && *expr.kind() == hcl::Kind::Not))
+        };
         let settles = new.kind() == expr.kind() && expr.children().zip(new.children()).any(is_settled);
         Some(Some(new.simplified()).filter(|simpler| settles && simpler.as_error().is_none()).unwrap_or(new))
     }
@@ -309,7 +314,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn attribute(&mut self, progress: &Progress<'r, 'a>, steps: &[Expr], usage: Usage) -> Option<Expr> {
         let unchanged = steps.iter().fold(progress.expr.clone(), |base, step| step.step_on(&base));
         let mut results: Vec<Expr> = Vec::new();
-        let mut stays = false;
+        let (mut stays, had) = (false, self.notes.len());
         for origin in &progress.origins {
             let read = match origin {
                 Origin::Object(object) if !object.many => self.on_object(object, progress, steps, usage),
@@ -324,6 +329,12 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         if results.len() + usize::from(stays) < 2 || usage.is_path {
             return results.pop();
+        }
+        let is_repeat = |origin: &Origin| matches!(origin, Origin::Object(o) if self.trails.get(o.owner.key()).is_some_and(|trail| trail.is_repeat));
+        if usage.is_caught && progress.origins.iter().any(is_repeat) {
+            // One of the forms that an earlier run wrote to be tried in turn.
+            self.notes.truncate(had);
+            return None;
         }
         let message = format!(
             "`{}` is read from values of different kinds, not all of which changed alike, so each form is tried in turn. Check that the first to work is the right one.",

@@ -13,6 +13,8 @@ pub struct Trail<'a> {
     pub entries: Vec<Entry<'a>>,
     /// The addresses and trails of the blocks that were added beside it.
     pub added: Vec<(String, Trail<'a>)>,
+    /// The module has had these rules before.
+    pub is_repeat: bool,
 }
 
 #[derive(Clone)]

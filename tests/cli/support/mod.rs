@@ -3,7 +3,9 @@
 
 pub mod acme;
 pub mod reports;
+pub mod samples;
 pub mod server;
+pub mod toy;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
