@@ -1,17 +1,21 @@
 //! One module's way through the phases: rules, then references, then what repair learned.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
 
 use super::analysis::World;
 use super::catalog::Catalog;
 use super::contract::{Learned, Request, Start};
-use super::draft::{Draft, Names, Setting, subject_of};
+use super::draft::{Draft, Names, Note, Setting, subject_of};
 use super::ignore::Ignores;
 use super::references::{Reader, Trails};
 use super::{block, calls, constraints, learned};
 use crate::config::{Module, ModuleId, Place, Site, SourceFile, provider_of};
-use crate::finding::Kind;
+use crate::finding::{Finding, Kind};
 use crate::hcl::{Block, Item};
+
+/// What a root without a provider block gets. Writing one could clash with a block that a wrapper generates.
+static IMPLIED_PROVIDER: LazyLock<Item> = LazyLock::new(|| Item::block("provider", &[], Vec::new()));
 
 pub struct ModuleWork<'a> {
     pub id: ModuleId,
@@ -112,6 +116,31 @@ impl<'a> ModuleWork<'a> {
                 constraints::raise(self.draft(site, item), module, hop);
             }
         }
+        let is_configured = |(_, _, _, block): (Site, &SourceFile, &Item, &Block)| {
+            block.ident() == "provider" && ours.contains(&block.label(0))
+        };
+        if let Some((site, file, item, _)) =
+            blocks(module).next().filter(|_| module.is_root && !blocks(module).any(is_configured))
+        {
+            let (stand_in, names) = (&*IMPLIED_PROVIDER, &names);
+            let Some(original) = stand_in.as_block() else { return };
+            let setting =
+                Setting { world, request, catalog, module: self.id, start, file, original, names, is_read_only: false };
+            for Note { finding, .. } in
+                block::upgrade(setting, stand_in, &Ignores::default()).into_iter().flat_map(|draft| draft.notes)
+            {
+                let message = format!(
+                    "There is no `provider \"{}\"` block to edit here, so see to this where the provider is configured. {}",
+                    ours[0], finding.message
+                );
+                let note = Note {
+                    finding: Finding { kind: Kind::Review, pinned: false, message, ..finding },
+                    at: item.id,
+                    is_doubt: false,
+                };
+                self.draft(site, item).notes.push(note);
+            }
+        }
         self.hops.insert(hop.provider.name.clone(), pending);
     }
 
@@ -119,6 +148,10 @@ impl<'a> ModuleWork<'a> {
         let mut reader = Reader::new(world, trails, self.id);
         for (site, _, item, original) in blocks(self.module) {
             let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));
+            if world.is_cut_short.take() {
+                let message = "A value here comes through too long a chain of locals and variables to follow. Check its references yourself.";
+                reader.notes.push(Note::new("tfhop/limit", Kind::Review, item.id, message));
+            }
             if edits.is_empty() && reader.notes.is_empty() && !self.drafts.contains_key(&site) {
                 continue;
             }

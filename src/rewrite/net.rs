@@ -3,6 +3,7 @@
 use super::catalog::paths;
 use super::draft::{Draft, Note, Setting};
 use super::nested;
+use crate::config::provider_of;
 use crate::finding::Kind;
 use crate::hcl::ItemId;
 use crate::rules::{Change, ChangeKind, Collection, Operation, Pack, Rule, SetValue, Subject, type_matches};
@@ -147,12 +148,20 @@ impl<'a> Net<'_, '_, 'a> {
 
     /// A rule's finding on the same thing has better advice, so it is raised in place of adding another.
     fn report(&self, draft: &mut Draft, at: ItemId, path: &[String], kind: Kind, what: String) {
+        // The list comes from the schemas of the pack's first address, and a sibling provider may have kept more.
+        let name = provider_of(self.setting.original);
+        let listed = self.setting.catalog.hop.provider.addresses.get(..1).unwrap_or_default();
+        let is_listed = self.setting.world.project.modules[self.setting.module]
+            .providers
+            .iter()
+            .any(|p| p.local_name == name && p.is_any_of(listed));
         let dotted = Some(path.join(".")).filter(|path| !path.is_empty());
         let is_same = |note: &&mut Note| {
             note.at == at && note.finding.path == dotted && note.finding.kind != Kind::Rewritten && !note.finding.pinned
         };
         match draft.notes.iter_mut().rev().find(is_same) {
-            Some(note) => note.finding.kind = note.finding.kind.max(kind),
+            Some(note) if is_listed || note.is_doubt => note.finding.kind = note.finding.kind.max(kind),
+            Some(_) => {}
             None => {
                 let mut note = Note::new(UNHANDLED, kind, at, what);
                 (note.finding.path, note.finding.guide) = (dotted, self.pack.guide.clone());

@@ -158,6 +158,8 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     fn presence_of(&self, items: &[&Item]) -> Expr {
         let presence = |item: &&Item| match (item.value(), nested::dynamic(item)) {
+            // `provider = name` is no value, so it cannot be null.
+            (Some(_), _) if item.name() == "provider" => Expr::bool(true),
             (Some(value), _) => self.is_set(value),
             (None, Some(each)) if !self.place.contains(&item.id) => each.presence(),
             _ => Expr::bool(true),

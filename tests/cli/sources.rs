@@ -89,6 +89,20 @@ fn old_code_that_arrives_after_the_upgrade_is_caught_by_the_next_run() {
 }
 
 #[test]
+fn a_root_without_a_provider_block_hears_of_the_providers_new_defaults() {
+    let sandbox =
+        Sandbox::acme(&[("main.tf", &crate::support::acme::requires("~> 1.0")), ("terraform.tfstate.d/.keep", "")]);
+    sandbox.write_pack(
+        "acme",
+        2,
+        "2.5.0",
+        "[[rule]]\nprovider = \"acme\"\nset = \"labels\"\nvalue = \"false\"\nnote = \"n\"\n",
+    );
+    sandbox.hop(&["--to", "2"]).exits(0).says("There is no `provider \"acme\"` block").says("`labels = false`");
+    assert!(!sandbox.read("main.tf").contains("labels"));
+}
+
+#[test]
 fn module_cycles_and_endless_nesting_are_refused() {
     let sandbox = Sandbox::with_files(&[("a/main.tf", &(call("../b") + OLD)), ("b/main.tf", &call("../a"))]);
     upgrade(&sandbox, &[]).exits(1).says("b/main.tf:1").says("cycle of calls: a → b → a");
@@ -135,9 +149,10 @@ fn long_and_branching_chains_of_locals_end() {
         format!("locals {{\n{}  l{length} = toy_box.a\n}}\n", (0..length).map(link).collect::<String>())
     };
     let read = "output \"c\" {\n  value = local.l0.colour\n}\n";
-    for length in [60, 3000] {
-        let sandbox = Sandbox::with_files(&[("main.tf", OLD), ("locals.tf", &chain(length)), ("outputs.tf", read)]);
-        upgrade(&sandbox, &[]).exits(0);
-        assert!(sandbox.read("outputs.tf").contains("local.l0.paint"), "{length}");
-    }
+    let project =
+        |length| Sandbox::with_files(&[("main.tf", OLD), ("locals.tf", &chain(length)), ("outputs.tf", read)]);
+    let sandbox = project(60);
+    upgrade(&sandbox, &[]).exits(0);
+    assert!(sandbox.read("outputs.tf").contains("local.l0.paint"));
+    upgrade(&project(3000), &[]).exits(0).says("too long a chain");
 }

@@ -9,4 +9,5 @@ mod rehearsal;
 mod steps;
 mod rules;
 mod rewriting;
+mod steps;
 mod support;

@@ -20,12 +20,14 @@ pub struct World<'a> {
     declarations: HashMap<ModuleId, OnceCell<Declarations<'a>>>,
     memo: RefCell<Memo<'a>>,
     depth: Cell<usize>,
+    /// Some value was followed only as far as the limit allows.
+    pub is_cut_short: Cell<bool>,
 }
 
 impl<'a> World<'a> {
     pub fn new(project: &'a Project, modules: &[ModuleId]) -> Self {
         let declarations = modules.iter().map(|&id| (id, OnceCell::new())).collect();
-        Self { project, declarations, memo: RefCell::default(), depth: Cell::new(0) }
+        Self { project, declarations, memo: RefCell::default(), depth: Cell::new(0), is_cut_short: Cell::new(false) }
     }
 
     pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
@@ -40,6 +42,7 @@ impl<'a> World<'a> {
 
     pub fn origins(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
         if self.depth.get() > MAX_DEPTH {
+            self.is_cut_short.set(true);
             return vec![Origin::Opaque(Nullness::Maybe)];
         }
         self.depth.set(self.depth.get() + 1);
@@ -187,7 +190,12 @@ impl<'a> World<'a> {
             _ if call.is_literal() => vec![Origin::Written(call.clone(), at.clone())],
             "values" | "concat" | "toset" | "distinct" | "reverse" | "sort" | "setunion" => each(elements(all())),
             "compact" => each(without_null(elements(all()))),
-            "slice" => each(elements(argument(0))),
+            "chunklist" => each(each(elements(argument(0)))),
+            "setproduct" => {
+                let any_element = |list: &Expr| list.closed().index(&Expr::null());
+                each(vec![Origin::Written(Expr::array(call.children().map(any_element)), at.clone())])
+            }
+            "slice" | "matchkeys" => each(elements(argument(0))),
             "zipmap" => each(elements(argument(1))),
             "flatten" => each(self.flatten(argument(0))),
             _ => vec![Origin::Written(call.clone(), at.clone())],

@@ -13,12 +13,28 @@ use crate::rewrite::draft::{Note, address_of};
 const RULE: &str = "tfhop/escaping-resource";
 const MAX_DEPTH: usize = 6;
 const SHOWN: usize = 4;
+/// The functions whose result the analysis follows, or that do not look inside their argument's elements.
+const FOLLOWED: &str = "can chunklist coalesce coalescelist compact concat contains distinct element flatten keys length \
+    matchkeys merge nonsensitive one reverse sensitive setproduct setunion slice tolist tomap toset try values zipmap";
 
 impl<'a> Reader<'_, 'a> {
     pub(super) fn check_function(&mut self, call: &Expr, at: &At<'a>) {
         let name = call.function_name().unwrap_or_default();
-        if matches!(name, "templatefile" | "templatestring" | "jsonencode" | "yamlencode") {
+        if name == "lookup" && call.children().len() > 1 {
+            self.check_key(call.child(0), call.child(1), at);
+        } else if !FOLLOWED.split(' ').any(|followed| followed == name)
+            && call.any(&mut |part| part.as_name().is_some())
+        {
             call.children().for_each(|argument| self.escapes(argument, at, &format!("`{name}`")));
+        }
+    }
+
+    /// An attribute that is chosen by a computed name.
+    pub(super) fn check_key(&mut self, value: &Expr, key: &Expr, at: &At<'a>) {
+        let is_one_resource =
+            |origin: &Origin| matches!(origin, Origin::Object(object) if !object.many && object.parts.is_empty());
+        if !key.is_literal() && self.world.origins(value, at).iter().any(is_one_resource) {
+            self.escapes(value, at, "a lookup by a computed name");
         }
     }
 

@@ -87,7 +87,12 @@ impl<'r, 'a> Reader<'r, 'a> {
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         match expr.kind() {
             _ if expr.children().len() == 0 => None,
-            _ if expr.is_step() => self.traversal(expr, at, usage),
+            _ if expr.is_step() => {
+                if *expr.kind() == hcl::Kind::Index {
+                    self.check_key(expr.child(0), expr.child(1), at);
+                }
+                self.traversal(expr, at, usage)
+            }
             hcl::Kind::For(clause) => {
                 let within = at.within(clause, expr.child(0));
                 let ignores_order = clause.key.is_none() && (clause.makes_object || usage.ignores_order);

@@ -5,8 +5,10 @@ mod entry;
 pub mod expression;
 pub mod format;
 mod operation;
+mod path;
 pub mod read;
 
+pub use path::{is_name, parse_path};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -100,18 +102,9 @@ pub fn check_format(format: i64, at: &Origin) -> Result<(), Problem> {
     Err(at.problem(message, "install a newer tfhop, or use rules written for this one"))
 }
 
-pub fn parse_path(text: &str) -> Option<Path> {
-    text.split('.').map(|name| is_name(name).then(|| name.to_owned())).collect()
-}
-
 pub fn parse_version(text: &str, at: &Origin) -> Result<Version, Problem> {
     Version::parse(text)
         .map_err(|_| at.problem(format!("`{text}` is not a version"), "write all three parts: \"4.0.0\""))
-}
-
-pub fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
 }
 
 pub fn is_web_address(text: &str) -> bool {

@@ -1,0 +1,25 @@
+//! The masking lexer and the tree: whatever parses prints back byte for byte, and survives layout and folding.
+#![no_main]
+
+#[path = "../../../src/hcl/mod.rs"]
+mod hcl;
+
+use hcl::{Document, Expr};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // Deeper nesting only waits for the parser's deadline, which has its own test.
+    if bytes.iter().filter(|byte| b"([{".contains(byte)).count() > 10 {
+        return;
+    }
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        hcl::format(text);
+        assert_eq!(Expr::parse(&hcl::quote(text)).ok().and_then(|quoted| quoted.as_string()).as_deref(), Some(text));
+    }
+    let Ok(document) = Document::parse(bytes) else { return };
+    let items = document.body.items.iter().cloned().enumerate().map(|(index, item)| (index, vec![item]));
+    let printed = document.render(&items.collect()).bytes;
+    assert_eq!(printed.escape_ascii().to_string(), bytes.escape_ascii().to_string());
+    for item in &document.body.items {
+        item.any_value(&mut |value| hcl::instantiate(value, &mut |_: &Expr| None).is_null());
+    }
+});
