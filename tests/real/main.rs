@@ -10,4 +10,6 @@ mod rewriting;
 mod rules;
 mod s3;
 mod steps;
+mod repair;
+mod sabotage;
 mod support;
