@@ -11,6 +11,7 @@ mod json;
 mod options;
 pub mod plan;
 mod process;
+mod providers;
 mod secrets;
 mod session;
 pub mod state;

@@ -17,6 +17,29 @@ const SHORTEST_IN_TEXT: usize = 4;
 /// Shorter ones are hidden only as whole words, or a user name of `root` would garble every other address.
 const SHORTEST_IN_WORD: usize = 8;
 
+const SECRET_ENDINGS: &[&str] = &[
+    "access_key",
+    "api_key",
+    "client_certificate",
+    "client_key",
+    "conn_str",
+    "connection_string",
+    "credential",
+    "credentials",
+    "customer_key",
+    "encryption_key",
+    "key_material",
+    "passphrase",
+    "passwd",
+    "password",
+    "passwords",
+    "private_key",
+    "private_key_pem",
+    "secret",
+    "secret_key",
+    "token",
+];
+
 #[derive(Clone, Default)]
 pub struct Secrets {
     values: HashSet<String>,
@@ -81,15 +104,7 @@ impl Secrets {
     /// For settings that carry no mark, such as a backend's.
     pub fn is_secret_name(name: &str) -> bool {
         let name = name.to_ascii_lowercase();
-        let words =
-            ["secret", "password", "passwd", "passphrase", "token", "credential", "conn_str", "connection_string"];
-        let keys =
-            ["access_key", "private_key", "api_key", "encryption_key", "customer_key", "client_key", "key_material"];
-        words.iter().any(|word| name.ends_with(word) || name.trim_end_matches('s').ends_with(word))
-            || keys
-                .iter()
-                .chain(&["secret_key", "private_key_pem", "client_certificate"])
-                .any(|key| name.ends_with(key))
+        SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
     }
 
     pub fn add(&mut self, text: &str) {
@@ -175,7 +190,6 @@ impl Secrets {
             Outputs::new(sides.filter(|(_, marks)| marks.to_string().contains("true")).map(|(value, _)| value));
         for resource in plan.prior_resources() {
             self.add_marked(&resource.values, &resource.sensitive_values);
-            self.add_named("", &resource.values);
             outputs.meet(&resource.values);
         }
         outputs.add_to(self);

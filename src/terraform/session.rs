@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::process::{self, Output};
 use super::{DEFAULT_WORKSPACE, Diagnostic, Error, Event, Options, Secrets, Terraform, interrupt, json};
+use crate::config::lockfile::{Entry, LockFile};
 
 /// A directory that only this user can read. It is removed when dropped, which Ctrl-C waits for.
 #[derive(Debug)]
@@ -174,7 +175,16 @@ impl Terraform {
             serde_json::json!({ "terraform": { "required_providers": required } }).to_string(),
         )?;
         let session = Session::new(self, options, &format!("{name} {version}"), scratch.path());
-        session.init(&[])?;
+        let address =
+            if source.split('/').count() > 2 { source.to_owned() } else { format!("{}/{source}", self.registry()) };
+        let mut lock = LockFile::default();
+        lock.set(Entry {
+            address: address.to_lowercase(),
+            version: version.clone(),
+            constraints: None,
+            hashes: Vec::new(),
+        });
+        session.init_cached(&lock)?;
         session.provider_schemas()
     }
 }

@@ -88,10 +88,10 @@ impl Run<'_> {
             let taken = self.hops.iter().filter_map(|hop| Some((hop, hop.modules.get(&id)?.from.clone())));
             let hop = |(hop, from): (&rewrite::Hop, semver::Version)| verify::Hop {
                 addresses: hop.provider.addresses.clone(),
-                to: if self.is_preparing() { from.clone() } else { hop.to.clone() },
+                to: hop.to.clone(),
                 from,
             };
-            (id, taken.map(hop).collect())
+            (id, taken.filter(|_| !self.is_preparing()).map(hop).collect())
         };
         Ok(Old {
             // Against the files on disk, an earlier run's own differences would pass for the baseline's.

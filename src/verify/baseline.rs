@@ -26,6 +26,9 @@ pub struct Baseline {
     /// The top-level arguments and static blocks that the old code sets, by call names and block.
     pub arguments: HashMap<(Vec<String>, String), Vec<String>>,
     pub secrets: Secrets,
+    /// A provider that the old code already had at the target, as after a bot's bump. What that version changes is
+    /// then in the baseline too.
+    pub already_upgraded: Option<String>,
 }
 
 #[derive(Debug)]

@@ -29,36 +29,35 @@ impl Hashes {
         let mut entries: Vec<Entry> = upgraded.cloned().collect();
         for entry in &mut entries {
             let (name, address) = (target.terraform.name(), entry.address.clone());
-            if platforms.is_empty() {
-                let had = old_lock.get(&address).map_or(0, count_platforms);
-                let lost_archives = old_lock.get(&address).is_some_and(has_archives) && !has_archives(entry);
-                if had > count_platforms(entry) || lost_archives {
-                    notes.push(format!(
-                        "The lock entry of {address} had hashes for other platforms, and hashes do not say which. \
-                         The new one is for {} only. Give --platform for each, or run \
-                         `{name} providers lock -platform=OS_ARCH {address}`.",
-                        target.terraform.platform
-                    ));
-                }
-                continue;
-            }
+            let old = old_lock.get(&address);
+            let lacks_archives = |entry: &Entry| old.is_some_and(has_archives) && !has_archives(entry);
+            // A copy from a plugin cache comes without the registry's hashes.
+            let own = std::slice::from_ref(&target.terraform.platform);
+            let wanted = if platforms.is_empty() && lacks_archives(entry) { own } else { platforms };
             let key = (address.clone(), entry.version.clone());
-            if !self.0.contains_key(&key) {
-                self.0.insert(key.clone(), fetch_hashes(target, entry, platforms)?);
+            if !wanted.is_empty() && !self.0.contains_key(&key) {
+                self.0.insert(key.clone(), fetch_hashes(target, entry, wanted)?);
             }
-            match &self.0[&key] {
-                Some(hashes) => {
-                    entry.hashes.extend_from_slice(hashes);
-                    entry.hashes.sort();
-                    entry.hashes.dedup();
-                }
-                None => notes.push(format!(
+            let fetched = self.0.get(&key).and_then(Option::as_ref);
+            entry.hashes.extend(fetched.into_iter().flatten().cloned());
+            entry.hashes.sort();
+            entry.hashes.dedup();
+            if !platforms.is_empty() && fetched.is_none() {
+                notes.push(format!(
                     "Could not get the hashes of {address} {} for {}. Where those packages can be reached, run \
                      `{name} providers lock -platform={} {address}`.",
                     entry.version,
                     platforms.join(", "),
                     platforms.join(" -platform=")
-                )),
+                ));
+            } else if platforms.is_empty()
+                && (lacks_archives(entry) || old.map_or(0, count_platforms) > count_platforms(entry))
+            {
+                notes.push(format!(
+                    "The lock entry of {address} had hashes for other platforms, which could not be kept: hashes do \
+                     not say what they are for. Give --platform for each, or run \
+                     `{name} providers lock -platform=OS_ARCH {address}`."
+                ));
             }
         }
         Ok(entries)

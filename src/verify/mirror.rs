@@ -117,7 +117,21 @@ impl Mirror {
         self.scratch.write(place, bytes).map(drop)
     }
 
-    /// The same for downloaded modules, in place.
+    /// A chain of links could lead `init` back to the original of a module, whose code is another version's.
+    pub fn check_modules(&self, root: &Path) -> Result<(), Error> {
+        let manifest = fs::read(root.join(".terraform").join("modules").join("modules.json")).unwrap_or_default();
+        let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let used = manifest["Modules"].as_array().into_iter().flatten().filter_map(|module| module["Dir"].as_str());
+        match used.filter_map(|dir| dunce::canonicalize(root.join(dir)).ok()).find(|dir| self.modules.contains(dir)) {
+            Some(dir) => Err(Error::unusable(
+                dir.display(),
+                "is called by a path that leads out of the rehearsal's copy. Call it by a plain relative path",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives `abspath()` in downloaded modules its original value too.
     pub fn restore_paths_under(&self, dir: &Path) -> Result<(), Error> {
         let files = walk(dir).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         for path in files.map(ignore::DirEntry::into_path).filter(|path| is_configuration(path)) {

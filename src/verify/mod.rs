@@ -9,7 +9,6 @@ mod git;
 mod hashes;
 mod intent;
 mod mirror;
-mod providers;
 mod recent;
 pub mod recheck;
 mod rehearsal;

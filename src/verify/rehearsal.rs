@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::mirror::Mirror;
-use super::{Code, Target, providers};
+use super::{Code, Target};
 use crate::config::Project;
 use crate::config::lockfile::LockFile;
 use crate::config::record::Import;
@@ -83,7 +83,7 @@ impl Rehearsal {
         let lock = LockFile::parse(bytes.as_deref().unwrap_or_default()).map_err(|line| {
             Error::unusable(format!("{}:{line}", path.display()), "is not a valid lock file. Restore it or delete it")
         })?;
-        providers::init(&self.session, &lock)?;
+        self.session.init_cached(&lock)?;
         let data_dir = self.session.dir.join(&self.session.data_dir);
         let ours = json!(self.state_file(DEFAULT_WORKSPACE));
         if !Initialised::read(&data_dir)
@@ -91,6 +91,7 @@ impl Rehearsal {
         {
             return Err(Error::unusable("the rehearsal's backend", "was overridden, so nothing was planned"));
         }
+        self.mirror.check_modules(&self.session.dir)?;
         self.mirror.restore_paths_under(&data_dir.join("modules"))?;
         self.initialised = Some(bytes);
         Ok(())

@@ -1,5 +1,6 @@
 //! What repair needs of the new provider's schema: whether code may set a path.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use crate::rewrite::PathStep;
 
 /// Each type is parsed when it is asked for: a large provider has over a thousand.
 #[derive(Default)]
-pub struct Schemas(HashMap<String, Box<RawValue>>);
+pub struct Schemas(HashMap<String, (Box<RawValue>, OnceCell<Nested>)>);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -47,7 +48,8 @@ impl Schemas {
             resource_schemas: HashMap<String, Box<RawValue>>,
         }
         let providers = serde_json::from_slice(json).map(|dump: Dump| dump.provider_schemas).unwrap_or_default();
-        self.0.extend(providers.into_values().flat_map(|provider| provider.resource_schemas));
+        let types = providers.into_values().flat_map(|provider| provider.resource_schemas);
+        self.0.extend(types.map(|(name, text)| (name, (text, OnceCell::new()))));
     }
 
     pub fn has(&self, type_name: &str) -> bool {
@@ -56,7 +58,8 @@ impl Schemas {
 
     /// The argument that `path` is in, if code may set it and the plan's indexes are the code's.
     pub fn argument<'a>(&self, type_name: &str, object: &Value, path: &'a [PathStep]) -> Option<&'a [PathStep]> {
-        let resource: Nested = serde_json::from_str(self.0.get(type_name)?.get()).ok()?;
+        let (text, parsed) = self.0.get(type_name)?;
+        let resource = parsed.get_or_init(|| serde_json::from_str(text.get()).unwrap_or_default());
         let (mut block, mut object) = (&resource.block, object);
         for (at, step) in path.iter().enumerate() {
             match step {

@@ -12,7 +12,7 @@ use super::rehearsal::Planned;
 use super::source::Sources;
 use super::target::STACK_BYTES;
 use super::{Candidate, Code, Hop, Old, Rehearsal, Setup, Target};
-use crate::config::lockfile::LockFile;
+use crate::config::lockfile::{Entry, LockFile};
 use crate::config::record::StateSteps;
 use crate::config::{Place, Project, record};
 use crate::doctor::{self, Goal, Patient, Retired};
@@ -100,7 +100,8 @@ impl<'a> Trial<'a> {
 
     fn examine(&mut self, candidate: &Candidate, heard: &mut Heard) -> Result<(), Error> {
         let (Stage { project, setup, .. }, target) = (self.stage, self.target);
-        heard.intent = Intent::read(project, target.root, &candidate.code).map_err(|why| Error::unusable("", why))?;
+        heard.intent =
+            Intent::read(project, target.root, &candidate.code).map_err(|why| Error::unusable("The record", why))?;
         heard.result.notes = self.diagnose(&candidate.code, &heard.intent);
         let state = match &target.pulled {
             _ if setup.validate_only => Err("--validate-only was given"),
@@ -224,7 +225,17 @@ impl<'a> Trial<'a> {
                 sources: Sources::new(stage.project, candidate),
             };
             let judgement = judge.judge();
-            heard.result.verdict = judgement.verdict(stage.setup.strict);
+            let upgraded = heard.baseline.as_ref().and_then(|baseline| baseline.already_upgraded.as_ref());
+            heard.result.verdict = judgement.verdict(stage.setup.strict || upgraded.is_some());
+            heard
+                .result
+                .notes
+                .extend(upgraded.filter(|_| heard.result.verdict != judgement.verdict(false)).map(|provider| {
+                format!(
+                    "The old code selects {provider} too, so the baseline's changes may come from that version, and \
+                     they count. If the version was raised before the code was ready, upgrade with `--from`."
+                )
+            }));
             if errors.is_empty() {
                 heard.result.errors.extend(judgement.errors.into_iter().chain(judgement.missing));
             } else {
@@ -286,9 +297,8 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// A lineage can be shared by copies of one state.
 fn steps_for<'a>(all: &'a [StateSteps], state: &State, workspace: &str) -> Option<&'a StateSteps> {
-    all.iter().filter(|steps| steps.lineage == state.lineage).max_by_key(|steps| steps.workspace == workspace)
+    all.iter().find(|steps| steps.is_for(workspace, state))
 }
 
 pub fn describe(project: &Project, target: &Target, error: &Diagnostic) -> String {
@@ -319,7 +329,14 @@ fn plan_baseline(stage: Stage, target: &Target, state: &State) -> Result<Result<
     Ok(match rehearsal.prepare(&code, Some(state)).and_then(|()| rehearsal.plan(&[])) {
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(error) => Err(format!("On the old code, {}", rehearsal.explain(&error))),
-        Ok(Planned { plan: Some(plan), errors }) if errors.is_empty() => Baseline::of(&plan).map(Arc::new),
+        Ok(Planned { plan: Some(plan), errors }) if errors.is_empty() => {
+            let lock = rehearsal.lock();
+            let is_target =
+                |entry: &&Entry| hops.iter().any(|hop| entry.is_any_of(&hop.addresses) && entry.version >= hop.to);
+            let already_upgraded =
+                lock.entries().find(is_target).map(|entry| format!("{} {}", entry.address, entry.version));
+            Baseline::of(&plan).map(|baseline| Arc::new(Baseline { already_upgraded, ..baseline }))
+        }
         Ok(Planned { plan, errors }) => {
             let mut secrets = Secrets::default();
             plan.iter().for_each(|plan| secrets.add_plan(plan));

@@ -228,3 +228,75 @@ fn ctrl_c_stops_terraform_and_removes_the_scratch_files() {
     signal("0", fs::read_to_string(&started).unwrap().trim()).exits(1);
     assert!(!lab.exists(".terraform.tfstate.lock.info"));
 }
+
+/// A mirror with two releases of one small provider, the second also for another platform.
+#[cfg(unix)]
+fn two_releases(lab: &mut Lab) {
+    let real = Path::new(&std::env::var("TFHOP_TEST_MIRROR").unwrap()).join("registry.terraform.io/hashicorp");
+    let (mirror, settings) = (lab.outside("mirror"), lab.outside("two.tfrc"));
+    for (name, version, alias) in [("null", "3.2.4", "3.2.4"), ("null", "3.2.4", "3.3.0"), ("random", "3.9.0", "3.9.0")]
+    {
+        let release = mirror.join("registry.terraform.io/hashicorp").join(name).join(alias);
+        fs::create_dir_all(&release).unwrap();
+        for package in fs::read_dir(real.join(name).join(version)).unwrap().flatten() {
+            std::os::unix::fs::symlink(package.path(), release.join(package.file_name())).unwrap();
+        }
+    }
+    lab.write(
+        "../mirror/registry.terraform.io/hashicorp/null/3.3.0/plan9_arm/terraform-provider-null",
+        "another build",
+    );
+    fs::write(&settings, format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n}}\n"))
+        .unwrap();
+    lab.set_env("TF_CLI_CONFIG_FILE", settings);
+}
+
+#[cfg(unix)]
+const PINNED: &str = r#"terraform {
+  required_providers {
+    null = { source = "hashicorp/null", version = "3.2.4" }
+  }
+}
+resource "null_resource" "a" {}
+resource "terraform_data" "pending" {
+  input = 1
+}
+"#;
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the lab"]
+fn after_a_bots_bump_the_baseline_is_on_the_old_provider_or_excuses_nothing() {
+    let Some(mut lab) = Lab::with(&["terraform", "null@3.2.4", "random@3.9.0"]) else { return };
+    two_releases(&mut lab);
+    lab.write("main.tf", PINNED);
+    lab.deploy(&[]);
+    lab.write("main.tf", PINNED.replace("3.2.4", "3.3.0").replace("input = 1", "input = 2"));
+    lab.terraform(&["init", "-upgrade"]);
+    let upgrade =
+        |options: &[&str]| lab.tfhop(&[&["upgrade", "--provider", "null@3.3.0", "--dry-run"], options].concat());
+    upgrade(&[]).exits(2).says("The old code selects registry.terraform.io/hashicorp/null 3.3.0 too");
+    upgrade(&["--from", "3.2.4"]).exits(0).says("only expected differences");
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the lab"]
+fn the_lock_file_gets_other_platforms_and_keeps_what_only_the_state_needs() {
+    let Some(mut lab) = Lab::with(&["terraform", "null@3.2.4", "random@3.9.0"]) else { return };
+    two_releases(&mut lab);
+    lab.write("main.tf", format!("{PINNED}resource \"random_pet\" \"gone\" {{}}\n"));
+    lab.deploy(&[]);
+    lab.write("main.tf", PINNED);
+    let entries = |lab: &Lab| {
+        let lock = lab.read(".terraform.lock.hcl");
+        lock.split_once("hashicorp/random").map(|(null, random)| (null.to_owned(), random.to_owned())).unwrap()
+    };
+    let random = entries(&lab).1;
+    let upgrade = |options: &[&str]| lab.tfhop(&[&["upgrade", "--provider", "null@3.3.0"], options].concat()).exits(3);
+
+    upgrade(&["--platform", "aix_ppc64", "--dry-run"]).says("Could not get the hashes");
+    upgrade(&["--platform", "plan9_arm"]).says("the old code destroys it too").says("Another branch may have been");
+    assert_eq!((entries(&lab).0.matches("h1:").count(), entries(&lab).1), (2, random));
+    lab.terraform(&["init", "-lockfile=readonly"]);
+}

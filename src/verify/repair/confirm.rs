@@ -1,11 +1,11 @@
 //! Holds the lessons on trial against the plans that were made with them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Repair, Site, import_without_target, is_at};
+use super::{Repair, Site, import_without_target};
+use crate::rewrite::PathStep;
 use crate::terraform::Diagnostic;
-use crate::verify::attribution::Lead;
 use crate::verify::delta::names;
 use crate::verify::trial::Heard;
 
@@ -17,10 +17,15 @@ impl Repair<'_> {
         let mut wrong: BTreeSet<&Site> = BTreeSet::new();
         let mut wrong_imports = Vec::new();
         for (target, (before, now)) in before.iter().zip(heard).enumerate() {
-            let mut open: HashMap<_, Vec<&Lead>> = HashMap::new();
-            now.leads.iter().for_each(|lead| open.entry(lead.address.block()).or_default().push(lead));
-            let persists =
-                |site: &&Site| open.get(&site.block).is_some_and(|all| all.iter().any(|l| is_at(l, now, site)));
+            let mut open: HashMap<_, HashSet<&[PathStep]>> = HashMap::new();
+            for (lead, delta) in now.leads.iter().filter_map(|lead| Some((lead, lead.delta.as_ref()?))) {
+                open.entry((now.intent.module_of(&lead.address), lead.address.block()))
+                    .or_default()
+                    .insert(&delta.path);
+            }
+            let persists = |site: &&Site| {
+                open.get(&(Some(site.module), site.block.clone())).into_iter().flatten().any(|path| site.covers(path))
+            };
             wrong.extend(on_trial.iter().filter(persists));
 
             let is_new = |error: &&Diagnostic| {

@@ -1,26 +1,60 @@
 //! Whether a difference may be written into the code, and as what.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Repair, Site, is_at};
+use super::{Repair, Site};
 use crate::config::ModuleId;
-use crate::rewrite::{Learned, PathStep};
+use crate::rewrite::{Choice, Learned, PathStep};
 use crate::terraform::plan::{Action, ResourceChange};
 use crate::terraform::{Address, Error};
-use crate::verify::Candidate;
 use crate::verify::attribution::Lead;
-use crate::verify::delta::{Delta, is_alike, is_empty, is_within, value_at};
+use crate::verify::delta::{Delta, is_alike, is_empty, is_within, names, value_at};
 use crate::verify::trial::{Heard, Stage, Trial};
+
+/// What all plans say of one resource block.
+#[derive(Default)]
+pub(super) struct Peers<'a> {
+    /// By target and instance.
+    pub changes: BTreeMap<(usize, &'a Address), &'a ResourceChange>,
+    /// The top-level arguments whose differences may be drift, with their whole paths.
+    pub drift: HashMap<&'a PathStep, BTreeSet<&'a [PathStep]>>,
+    /// For each target whose plan failed: how many instances its baseline has.
+    pub known: HashMap<usize, usize>,
+}
 
 /// One difference, with the other instances of its block.
 pub(super) struct Case<'a> {
     pub site: Site,
+    pub target: usize,
     pub lead: &'a Lead,
     pub delta: &'a Delta,
-    pub peers: &'a [(usize, &'a ResourceChange)],
+    pub peers: &'a Peers<'a>,
     pub heard: &'a [Arc<Heard>],
+}
+
+pub(super) fn peers(heard: &[Arc<Heard>]) -> HashMap<(ModuleId, String), Peers<'_>> {
+    let mut found: HashMap<_, Peers> = HashMap::new();
+    for (target, heard) in heard.iter().enumerate() {
+        let place = |address: &Address| Some((heard.intent.module_of(address)?, address.block()));
+        for resource in heard.changes.iter().flatten().filter(|resource| resource.deposed.is_none()) {
+            let Some(place) = place(&resource.address) else { continue };
+            found.entry(place).or_default().changes.insert((target, &resource.address), resource);
+        }
+        for lead in heard.leads.iter().filter(|lead| lead.may_be_drift) {
+            let Some((place, delta)) = place(&lead.address).zip(lead.delta.as_ref()) else { continue };
+            let Some(argument) = delta.path.first() else { continue };
+            found.entry(place).or_default().drift.entry(argument).or_default().insert(&delta.path);
+        }
+        let baseline = heard.baseline.iter().filter(|_| !heard.errors.is_empty());
+        for (address, _) in baseline.flat_map(|baseline| baseline.instances.keys()) {
+            let Some(place) = heard.intent.descent(address).last().and_then(|now| place(&now)) else { continue };
+            *found.entry(place).or_default().known.entry(target).or_default() += 1;
+        }
+    }
+    found
 }
 
 impl Repair<'_> {
@@ -29,45 +63,24 @@ impl Repair<'_> {
         &mut self,
         case: &Case,
         trial: &Trial,
-        candidate: &Candidate,
+        choices: &[&Choice],
     ) -> Result<Result<(), String>, Error> {
-        let Case { site, lead, delta, peers, heard } = case;
-        let Site { module, block, .. } = site;
-        let mut choices = candidate.choices.get(module).into_iter().flatten();
-        let choice = choices.find(|choice| choice.address == *block && is_within(&site.path, &choice.path));
-        let Some((_, resource)) = peers.iter().find(|(_, peer)| peer.address == lead.address) else {
-            return Ok(Ok(()));
-        };
-        if choice.is_none()
-            && ((delta.before.is_null() && !is_new_flag(case)) || delta.sensitive || !is_plain(&delta.before))
-        {
+        let Case { site, target, lead, delta, peers, .. } = case;
+        let module = &site.module;
+        let Some(resource) = peers.changes.get(&(*target, &lead.address)) else { return Ok(Ok(())) };
+        let is_fit = !delta.sensitive && is_plain(&delta.before) && (!delta.before.is_null() || is_new_flag(case));
+        let choice = choices.iter().copied().find(|choice| is_within(&site.path, &choice.path));
+        if choice.is_none() && !is_fit {
             return Ok(Ok(()));
         }
-        let is_here = |other: &&Lead, heard: &Heard| is_at(other, heard, site);
-        if heard.iter().any(|heard| heard.leads.iter().filter(|l| l.may_be_drift).any(|lead| is_here(&lead, heard))) {
-            let has_baseline = peers.iter().all(|(target, _)| heard[*target].baseline.is_some());
-            let why = if has_baseline { "it may have been changed outside Terraform" } else { "there is no baseline" };
-            return Ok(Err(why.to_owned()));
+        if case.heard[*target].baseline.is_none() {
+            return Ok(Err("there is no baseline".to_owned()));
         }
-        if let Some(why) = self.unheard(*module, heard)?.or_else(|| unplanned(case)) {
+        if let Some(why) = self.unheard(*module, case.heard)? {
             return Ok(Err(why));
         }
-
-        let (site, learned) = match choice {
-            Some(choice) => {
-                let site = Site {
-                    path: choice.path.split('.').map(|name| PathStep::Name(name.into())).collect(),
-                    ..site.clone()
-                };
-                let index = self.failures.get(&site).copied().unwrap_or(0);
-                if index >= choice.alternatives {
-                    return Ok(Err("none of the rule's alternatives suits every instance".to_owned()));
-                }
-                (
-                    site,
-                    Learned::Alternative { module: *module, address: block.clone(), path: choice.path.clone(), index },
-                )
-            }
+        let path = match choice {
+            Some(choice) => choice.path.split('.').map(|name| PathStep::Name(name.into())).collect(),
             None => {
                 let type_name = &lead.address.type_name;
                 if let Some(rehearsal) = trial.rehearsal.as_ref().filter(|_| !self.schemas.has(type_name)) {
@@ -77,21 +90,45 @@ impl Repair<'_> {
                         Err(_) => return Ok(Err("the provider's schema could not be read".to_owned())),
                     }
                 }
-                let Some(path) = self.schemas.argument(type_name, &resource.change.before, &site.path) else {
-                    return Ok(Ok(()));
-                };
-                let site = Site { path: path.to_vec(), ..site.clone() };
-                let value = match agreed_value(case, path) {
-                    Ok(Some(value)) if !self.failures.contains_key(&site) => value.clone(),
-                    other => return Ok(other.map(drop)),
-                };
-                let reason =
-                    "The new version would change it, so the value that the plan found is written out.".to_owned();
-                (site, Learned::Value { module: *module, address: block.clone(), path: path.to_vec(), value, reason })
+                match self.schemas.argument(type_name, &resource.change.before, &site.path) {
+                    Some(path) => path.to_vec(),
+                    None => return Ok(Ok(())),
+                }
             }
         };
-        self.current.code.entry(site).or_insert(learned);
-        Ok(Ok(()))
+        let site = Site { path, ..site.clone() };
+        if !self.decided.contains_key(&site) {
+            let decision = self.decide(case, &site, choice);
+            self.current.code.extend(decision.clone().ok().flatten().map(|learned| (site.clone(), learned)));
+            self.decided.insert(site.clone(), decision.map(drop));
+        }
+        Ok(self.decided[&site].clone())
+    }
+
+    /// For a whole argument, however many of its keys and instances differ.
+    fn decide(&self, case: &Case, site: &Site, choice: Option<&Choice>) -> Result<Option<Learned>, String> {
+        if self.current.code.contains_key(site) {
+            return Ok(None);
+        }
+        let mut drift = site.path.first().and_then(|argument| case.peers.drift.get(argument)).into_iter().flatten();
+        if drift.any(|path| site.covers(path)) {
+            return Err("it may have been changed outside Terraform".to_owned());
+        }
+        unplanned(case).map_or(Ok(()), Err)?;
+        let (module, address, failures) = (site.module, site.block.clone(), self.failures.get(site).copied());
+        if let Some(choice) = choice {
+            let index = failures.unwrap_or(0);
+            if index >= choice.alternatives {
+                return Err("none of the rule's alternatives suits every instance".to_owned());
+            }
+            return Ok(Some(Learned::Alternative { module, address, path: choice.path.clone(), index }));
+        }
+        let value = agreed_value(case, &site.path)?.filter(|_| failures.is_none()).cloned();
+        let reason = format!(
+            "`{}` is set to the value that the plan found, which the new version would otherwise change.",
+            names(&site.path).collect::<Vec<_>>().join(".")
+        );
+        Ok(value.map(|value| Learned::Value { module, address, path: site.path.clone(), value, reason }))
     }
 
     /// Code takes a value only if every deployment that shares it has been asked.
@@ -100,16 +137,21 @@ impl Repair<'_> {
             return Ok(known.clone());
         }
         let Stage { project, targets, old, .. } = self.stage;
-        let uses = |root| project.tree(root).iter().any(|&(_, id)| id == module);
-        let absent = project.roots().find(|&root| !targets.iter().any(|target| target.root == root) && uses(root));
-        let mut why = absent.map(|root| {
-            format!("{} shares this code and was not planned", project.relative(&project.modules[root].dir))
-        });
+        let (mut users, mut waiting) = (BTreeSet::new(), vec![module]);
+        while let Some(id) = waiting.pop() {
+            if users.insert(id) {
+                waiting.extend(project.modules[id].callers.iter().map(|&(caller, _)| caller));
+            }
+        }
+        users.retain(|&id| project.modules[id].is_root);
+        let planned: BTreeSet<_> = targets.iter().map(|target| target.root).collect();
+        let absent = users.difference(&planned).next().map(|&root| project.relative(&project.modules[root].dir));
+        let mut why = absent.map(|root| format!("{root} shares this code and was not planned"));
         if old.shared_outside.contains(&module) {
             why = Some("a root outside this run shares this code".to_owned());
         }
         for (target, heard) in targets.iter().zip(heard) {
-            if why.is_some() || !project.modules[target.root].is_root || !uses(target.root) {
+            if why.is_some() || !users.contains(&target.root) {
                 continue;
             }
             why = match heard.changes.as_ref().map(|_| target.other_workspaces(targets)) {
@@ -130,12 +172,8 @@ impl Repair<'_> {
 fn unplanned(case: &Case) -> Option<String> {
     let failed = case.heard.iter().enumerate().filter(|(_, heard)| !heard.errors.is_empty());
     for (target, heard) in failed {
-        let is_peer = |address: &Address| {
-            heard.intent.module_of(address) == Some(case.site.module)
-                && heard.intent.descent(address).any(|later| later.block() == case.site.block)
-        };
-        let known = heard.baseline.iter().flat_map(|baseline| baseline.instances.keys()).filter(|key| is_peer(&key.0));
-        let (known, planned) = (known.count(), case.peers.iter().filter(|peer| peer.0 == target).count());
+        let known = case.peers.known.get(&target).copied().unwrap_or(0);
+        let planned = case.peers.changes.keys().filter(|key| key.0 == target).count();
         let shares = heard.intent.modules.values().any(|&module| module == case.site.module);
         if shares && (known > planned || known == 0) {
             return Some(format!("the plan of {} stopped before every instance was seen", heard.result.label));
@@ -149,7 +187,8 @@ fn agreed_value<'a>(case: &Case<'a>, path: &[PathStep]) -> Result<Option<&'a Val
     let lives_on = |resource: &ResourceChange| {
         matches!(resource.change.action(), Some(Action::NoOp | Action::Update | Action::Replace))
     };
-    let peers: Vec<_> = case.peers.iter().filter(|(_, peer)| lives_on(peer)).collect();
+    let peers: Vec<_> =
+        (case.peers.changes.iter().map(|(key, &peer)| (key.0, peer)).filter(|(_, peer)| lives_on(peer))).collect();
     // An instance that lacks the nested block is not touched by what is written in it.
     let values: Vec<_> = peers.iter().filter_map(|(_, peer)| value_at(&peer.change.before, path)).collect();
     let is_off = |value: &&Value| value.is_null() || **value == false;
@@ -157,10 +196,10 @@ fn agreed_value<'a>(case: &Case<'a>, path: &[PathStep]) -> Result<Option<&'a Val
     let known = values.iter().copied().find(|value| !value.is_null());
     let Some(value) = known.or(is_off.then_some(&Value::Bool(false))) else { return Ok(None) };
     // A map that has entries afterwards too is set by the code, or by the provider's own settings.
-    let is_filled_map = |(_, peer): &&(usize, &ResourceChange)| {
+    let is_filled_map = |(_, peer): &(usize, &ResourceChange)| {
         value_at(&peer.change.after, path).is_some_and(|after| after.is_object() && !is_empty(after))
     };
-    let is_marked = |(_, peer): &&(usize, &ResourceChange)| {
+    let is_marked = |(_, peer): &(usize, &ResourceChange)| {
         (0..=path.len()).any(|end| value_at(&peer.change.before_sensitive, &path[..end]) == Some(&Value::Bool(true)))
     };
     if !is_plain(value) || peers.iter().any(is_filled_map) {
@@ -177,7 +216,7 @@ fn agreed_value<'a>(case: &Case<'a>, path: &[PathStep]) -> Result<Option<&'a Val
 /// A flag that the object has no value for, and that the new version switches on. Providers take `false` for no
 /// change there. After an import, null only means that the value cannot be read.
 fn is_new_flag(case: &Case) -> bool {
-    let is_imported = case.heard.iter().any(|heard| heard.intent.origin(&case.lead.address).is_some());
+    let is_imported = case.heard[case.target].intent.origin(&case.lead.address).is_some();
     case.delta.before.is_null() && case.delta.after == true && !is_imported
 }
 

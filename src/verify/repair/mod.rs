@@ -8,20 +8,18 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::attribution::Lead;
-use super::delta::{Delta, is_within, names, overlap};
+use super::delta::{is_within, names, overlap};
 use super::schema::Schemas;
 use super::trial::{Heard, Stage, Trial};
 use super::{Candidate, Lessons};
 use crate::config::{ModuleId, Place};
 use crate::report::RootResult;
 use crate::rewrite::{Learned, PathStep, WantedAction};
-use crate::terraform::plan::ResourceChange;
-use crate::terraform::{Address, Diagnostic, Error, Mode};
+use crate::terraform::{Address, Diagnostic, Error};
 use learn::Case;
 
 /// A place in the code, which all instances of the block share.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Site {
     module: ModuleId,
     block: String,
@@ -35,9 +33,6 @@ struct Book {
     imports: BTreeMap<(usize, Address), bool>,
 }
 
-/// The planned instances of each block, across all targets.
-type Instances<'a> = HashMap<(ModuleId, String), Vec<(usize, &'a ResourceChange)>>;
-
 pub struct Repair<'a> {
     stage: Stage<'a>,
     /// What the best round so far was made with.
@@ -47,8 +42,10 @@ pub struct Repair<'a> {
     /// How many lessons have failed at each site.
     failures: BTreeMap<Site, usize>,
     failed_imports: BTreeSet<(usize, Address)>,
-    /// Why a value was not written, by module and block.
-    refusals: HashMap<(ModuleId, String), Vec<(Vec<PathStep>, String)>>,
+    /// Why a difference was not repaired.
+    refusals: HashMap<Site, String>,
+    /// The arguments that this round has looked at.
+    decided: HashMap<Site, Result<(), String>>,
     /// Why a module's code must not take values, if so.
     unheard: HashMap<ModuleId, Option<String>>,
     schemas: Schemas,
@@ -56,8 +53,8 @@ pub struct Repair<'a> {
 
 impl<'a> Repair<'a> {
     pub fn new(stage: Stage<'a>) -> Self {
-        let (confirmed, current, failures, failed_imports, refusals, unheard, schemas) = Default::default();
-        Self { stage, confirmed, current, failures, failed_imports, refusals, unheard, schemas }
+        let (confirmed, current, failures, failed_imports, refusals, decided, unheard, schemas) = Default::default();
+        Self { stage, confirmed, current, failures, failed_imports, refusals, decided, unheard, schemas }
     }
 
     pub fn lessons(&self) -> Lessons {
@@ -74,14 +71,12 @@ impl<'a> Repair<'a> {
     pub fn propose(&mut self, trials: &[Trial], heard: &[Arc<Heard>], candidate: &Candidate) -> Result<bool, Error> {
         self.refusals.clear();
         self.unheard.clear();
-        let mut instances = Instances::new();
-        if heard.iter().any(|heard| !heard.leads.is_empty()) {
-            for (target, heard) in heard.iter().enumerate() {
-                for resource in heard.changes.iter().flatten().filter(|r| r.address.mode == Mode::Managed) {
-                    let Some(module) = heard.intent.module_of(&resource.address) else { continue };
-                    instances.entry((module, resource.address.block())).or_default().push((target, resource));
-                }
-            }
+        self.decided.clear();
+        let peers =
+            if heard.iter().any(|heard| !heard.leads.is_empty()) { learn::peers(heard) } else { HashMap::new() };
+        let mut choices: HashMap<_, Vec<_>> = HashMap::new();
+        for (&module, own) in &candidate.choices {
+            own.iter().for_each(|choice| choices.entry((module, choice.address.clone())).or_default().push(choice));
         }
         let mut considered = BTreeSet::new();
         for (target, own) in heard.iter().enumerate() {
@@ -106,10 +101,13 @@ impl<'a> Repair<'a> {
                     && self.stage.project.modules[module].place == Place::Local
                     && considered.insert(site.clone())
                 {
-                    let peers = instances.get(&(module, site.block.clone())).map_or(&[][..], Vec::as_slice);
-                    let case = Case { site, lead, delta, peers, heard };
-                    if let Err(why) = self.learn(&case, &trials[target], candidate)? {
-                        self.refusals.entry((module, case.site.block)).or_default().push((case.site.path, why));
+                    let place = (module, site.block.clone());
+                    let Some(peers) = peers.get(&place) else { continue };
+                    let case = Case { site, target, lead, delta, peers, heard };
+                    if let Err(why) =
+                        self.learn(&case, &trials[target], choices.get(&place).map_or(&[], Vec::as_slice))?
+                    {
+                        self.refusals.insert(case.site, why);
                     }
                 }
             }
@@ -120,27 +118,24 @@ impl<'a> Repair<'a> {
     /// Says on each difference that is left why it was not repaired.
     pub fn annotate(&self, heard: &Heard, result: &mut RootResult) {
         for lead in &heard.leads {
-            let place = heard.intent.module_of(&lead.address).map(|module| (module, lead.address.block()));
-            let mut refusals = place.and_then(|place| self.refusals.get(&place)).into_iter().flatten();
-            if let Some((_, why)) = refusals.find(|(path, _)| lead.delta.as_ref().is_some_and(|d| d.path == *path)) {
+            let Some((module, delta)) = heard.intent.module_of(&lead.address).zip(lead.delta.as_ref()) else {
+                continue;
+            };
+            if let Some(why) =
+                self.refusals.get(&Site { module, block: lead.address.block(), path: delta.path.clone() })
+            {
                 result.differences[lead.difference].reason.get_or_insert_with(|| format!("not repaired: {why}"));
             }
         }
     }
 }
 
-/// A site without indexes stands for every nested block of that name.
-fn is_at(lead: &Lead, heard: &Heard, site: &Site) -> bool {
-    let dotted = site
-        .path
-        .iter()
-        .all(|step| matches!(step, PathStep::Name(_)))
-        .then(|| names(&site.path).collect::<Vec<_>>().join("."));
-    let is_path =
-        |delta: &Delta| overlap(&delta.path, &site.path) || dotted.as_ref().is_some_and(|d| is_within(&delta.path, d));
-    lead.delta.as_ref().is_some_and(is_path)
-        && lead.address.block() == site.block
-        && heard.intent.module_of(&lead.address) == Some(site.module)
+impl Site {
+    /// A site without indexes stands for every nested block of that name.
+    fn covers(&self, path: &[PathStep]) -> bool {
+        let has_indexes = self.path.iter().any(|step| matches!(step, PathStep::Index(_)));
+        overlap(path, &self.path) || (!has_indexes && is_within(path, &names(&self.path).collect::<Vec<_>>().join(".")))
+    }
 }
 
 /// Versions word this differently, and give the address only in the text.

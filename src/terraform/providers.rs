@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use super::{Error, Flavor, LOCK_FILE, Options, Session, interrupt};
 use crate::config::lockfile::{Entry, LockFile};
 use crate::hcl::Document;
-use crate::terraform::{Error, Flavor, LOCK_FILE, Options, Session, interrupt};
 
 /// The user's `.terraformrc` or `.tofurc`. Terraform reads it itself; tfhop only works around it.
 fn cli_configuration(options: &Options, flavor: Flavor) -> Option<Document> {
@@ -77,8 +77,14 @@ impl Cache {
     }
 }
 
-/// `session.cwd` is the original root.
-pub fn init(session: &Session, lock: &LockFile) -> Result<(), Error> {
+impl Session {
+    /// `init` with this lock file. Providers come from the original root's `.terraform` or a cache where they can.
+    pub fn init_cached(&self, lock: &LockFile) -> Result<(), Error> {
+        init(self, lock)
+    }
+}
+
+fn init(session: &Session, lock: &LockFile) -> Result<(), Error> {
     let run = |session: &Session, lock: &LockFile, plugin_dirs: &[PathBuf]| {
         let path = session.dir.join(LOCK_FILE);
         let _ = fs::remove_file(&path);
