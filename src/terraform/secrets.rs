@@ -239,7 +239,10 @@ impl Secrets {
         match value {
             Value::String(text) => self.values.contains(text) || self.spans(text).next().is_some(),
             Value::Number(number) => self.values.contains(&number.to_string()),
-            Value::Array(items) => items.iter().any(|item| self.are_in(item)),
+            // `["1", "2"]` is no copy of a secret that happens to be `1`.
+            Value::Array(items) => {
+                items.iter().any(|item| item.as_str().is_none_or(|text| text.len() > 1) && self.are_in(item))
+            }
             Value::Object(fields) => {
                 fields.iter().any(|(key, field)| self.spans(key).next().is_some() || self.are_in(field))
             }

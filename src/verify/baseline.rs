@@ -1,6 +1,6 @@
 //! The plan of the old code on the old provider: what would happen without the upgrade.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -25,6 +25,8 @@ pub struct Baseline {
     pub drift: HashMap<Address, Vec<Delta>>,
     /// The top-level arguments and static blocks that the old code sets, by call names and block.
     pub arguments: HashMap<(Vec<String>, String), Vec<String>>,
+    /// The top-level attributes of each type in the old version.
+    pub attributes: HashMap<String, HashSet<String>>,
     pub secrets: Secrets,
     /// A provider that the old code already had at the target, as after a bot's bump. What that version changes is
     /// then in the baseline too.
@@ -48,6 +50,10 @@ impl Baseline {
         baseline.secrets.add_plan(plan);
         for resource in plan.resource_changes.iter().filter(|resource| resource.address.mode == Mode::Managed) {
             let Some(action) = resource.change.action() else { continue };
+            if let Some(object) = resource.change.before.as_object() {
+                let names = || object.keys().cloned().collect();
+                baseline.attributes.entry(resource.address.type_name.clone()).or_insert_with(names);
+            }
             let effect = Effect {
                 action,
                 is_import_or_move: resource.change.importing.is_some() || resource.previous_address.is_some(),

@@ -129,6 +129,22 @@ fn a_replacement_names_its_cause_and_cannot_be_accepted() {
 }
 
 #[test]
+fn a_respelling_is_expected_only_where_a_rule_made_it() {
+    let sandbox = Sandbox::with_files(&[("main.tf", "provider \"t\" {}\nresource \"t\" \"a\" {}\n")]);
+    let finding = json!({
+        "rule": "r", "kind": "rewritten", "file": "main.tf", "line": 2, "address": "t.a", "message": "", "path": "protocol",
+    });
+    sandbox.write(
+        ".tfhop/verified.json",
+        json!({"format_version": 1, "findings": [finding], "had_state": []}).to_string(),
+    );
+    let to = |name: &str, value| [update("t.a", json!({name: "https"}), json!({name: value}))];
+    check(&sandbox, &to("protocol", "HTTPS"), &[], "expected", &["declared"]);
+    check(&sandbox, &to("protocol", "HTTP"), &[], "changed", &["upgrade"]);
+    check(&sandbox, &to("label", "HTTPS"), &[], "changed", &["upgrade"]);
+}
+
+#[test]
 fn a_plan_that_proves_nothing_fails() {
     let sandbox = Sandbox::new();
     let forgotten = json!({"values": {"root_module": {"resources": [{"address": "t.unplanned"}]}}});

@@ -12,4 +12,5 @@ mod s3;
 mod steps;
 mod repair;
 mod sabotage;
+mod steps;
 mod support;

@@ -48,16 +48,21 @@ fn a_value_is_written_only_if_every_workspace_has_it() {
 fn without_rules_defaults_are_pinned_but_drift_is_not_copied() {
     let Some(mut lab) = Lab::with(&["terraform", "azurerm@2.99.0", "azurerm@3.13.0"]) else { return };
     let azure = Azure::start(&mut lab);
-    lab.write("main.tf", [GROUP, STORAGE].concat());
+    lab.write("main.tf", [GROUP, STORAGE, ADDRESS].concat());
     lab.deploy(&[]);
-    let drift = json!({"properties": {"minimumTlsVersion": "TLS1_1"}});
-    patch(&azure, "default/providers/Microsoft.Storage/storageAccounts/assets", &drift);
+    // The old code plans to undo the first of these, and says nothing of the second.
+    patch(&azure, "default/providers/Microsoft.Storage/storageAccounts/assets", &json!({"tags": {"by": "portal"}}));
+    patch(&azure, "default/providers/Microsoft.Network/publicIPAddresses/ip", &json!({"zones": ["3"]}));
 
-    let run = lab.tfhop(&["upgrade", "--provider", "azurerm@3.13.0", "--no-rules", "--format", "json"]).exits(2);
-    assert_eq!(judged(&run).1, ["upgrade update azurerm_storage_account.main min_tls_version"]);
+    let run = lab.tfhop(&["upgrade", "--provider", "azurerm@3.13.0", "--no-rules", "--format", "json"]).exits(3);
+    let left = ["upgrade replace azurerm_public_ip.main zones", "baseline update azurerm_storage_account.main tags.by"];
+    assert_eq!(judged(&run).1, left, "{}", run.stdout);
     run.says("not repaired: it may have been changed outside Terraform");
     let code = lab.read("main.tf").split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(code.contains("allow_nested_items_to_be_public = false") && !code.contains("TLS1"), "{code}");
+    assert!(
+        code.contains("min_tls_version = \"TLS1_0\"") && !code.contains("zones") && !code.contains("portal"),
+        "{code}"
+    );
 }
 
 const BUCKETS: &str = r#"

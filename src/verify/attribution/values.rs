@@ -35,6 +35,9 @@ impl Judge<'_> {
             // Whatever the provider computes is new in a new object.
             found.retain(|delta| forces(delta) || !(delta.unknown || delta.is_noise() || delta.after.is_null()));
         }
+        if found.iter().any(|delta| !delta.unknown && !self.is_filled_in(resource, delta)) {
+            found.retain(|delta| !self.is_filled_in(resource, delta));
+        }
         let had = earlier.as_ref().map_or(&[][..], |(_, effect)| &effect.deltas);
         let by_path: HashMap<_, _> = had.iter().enumerate().map(|(at, delta)| (&delta.path, at)).collect();
         let renamed: Vec<_> = (0..had.len()).filter(|&at| !has_place(&change.before, &had[at].path)).collect();
@@ -75,7 +78,14 @@ impl Judge<'_> {
         }
     }
 
-    fn declare(&self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
+    /// A flag that only the new version has, and that stays off. The state gets it along with any other update.
+    fn is_filled_in(&self, resource: &ResourceChange, delta: &Delta) -> bool {
+        let old = self.baseline.and_then(|baseline| baseline.attributes.get(&resource.address.type_name));
+        let is_new = matches!((old, &delta.path[..]), (Some(old), [PathStep::Name(name)]) if !old.contains(name));
+        is_new && delta.before.is_null() && delta.after == false && resource.change.action() == Some(Action::Update)
+    }
+
+    fn declare(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
         let is_unread = is_empty(&delta.before) || resource.change.importing.is_some();
         let declared = self.intent.expected(&resource.address).iter().find(|expected| {
             is_within(&delta.path, &expected.difference.path) && (is_unread || !expected.difference.credential)
@@ -87,9 +97,17 @@ impl Judge<'_> {
                 true => format!("{SETS_CREDENTIAL}. {reason}"),
                 false => reason.clone(),
             });
+        } else if is_respelled(delta) && self.is_rewritten(&resource.address, &delta.path) {
+            difference.attribution = Attribution::Declared;
+            difference.reason = Some("the new version insists on this spelling of the same value".to_owned());
         } else if delta.sensitive && is_empty(&delta.before) && resource.change.importing.is_some() {
             difference.reason = Some(format!("{SETS_CREDENTIAL}, which the import could not read"));
         }
+    }
+
+    fn is_rewritten(&mut self, address: &Address, path: &[PathStep]) -> bool {
+        let module = self.intent.module_of(address);
+        module.is_some_and(|module| self.sources.locate(module, &address.block(), path).rule.is_some())
     }
 
     /// A provider marks what it computes, such as a version or a time stamp, as unknown in any update. That goes with
@@ -147,8 +165,7 @@ impl Judge<'_> {
             let explained = |at: &usize| matched.contains(&(address.clone(), *at));
             let planned = (0..effect.deltas.len()).filter(|at| !explained(at)).map(|at| &effect.deltas[at]);
             let was_planned = |old: &&Delta| effect.deltas.iter().any(|planned| overlap(&planned.path, &old.path));
-            let silent = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
-            let mut silent = silent.filter(|old| overlap(&old.path, &delta.path) || old.after == delta.before);
+            let mut silent = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
             lead.may_be_drift = planned.clone().any(could_be_this) || silent.any(could_be_this);
         }
     }
@@ -161,6 +178,14 @@ fn steps(path: &[Value]) -> Vec<PathStep> {
         other => Some(PathStep::Index(other.as_u64()?.try_into().ok()?)),
     };
     path.iter().map_while(step).collect()
+}
+
+/// Only in case, and only a keyword: in a name, a path or a secret, case matters.
+fn is_respelled(delta: &Delta) -> bool {
+    let Some((old, new)) = delta.before.as_str().zip(delta.after.as_str()) else { return false };
+    !delta.sensitive
+        && old.eq_ignore_ascii_case(new)
+        && old.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// Whether `new` is the baseline's `old` under another name. Flags change alike too easily, so theirs must be akin.

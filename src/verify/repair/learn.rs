@@ -68,10 +68,13 @@ impl Repair<'_> {
         let Case { site, target, lead, delta, peers, .. } = case;
         let module = &site.module;
         let Some(resource) = peers.changes.get(&(*target, &lead.address)) else { return Ok(Ok(())) };
-        let is_fit = !delta.sensitive && is_plain(&delta.before) && (!delta.before.is_null() || is_new_flag(case));
+        let is_fit = is_plain(&delta.before) && (!delta.before.is_null() || is_new_flag(case));
         let choice = choices.iter().copied().find(|choice| is_within(&site.path, &choice.path));
         if choice.is_none() && !is_fit {
             return Ok(Ok(()));
+        }
+        if choice.is_none() && delta.sensitive {
+            return Ok(Err("the value is sensitive".to_owned()));
         }
         if case.heard[*target].baseline.is_none() {
             return Ok(Err("there is no baseline".to_owned()));
