@@ -251,5 +251,6 @@ fn takes_value(operation: &Operation) -> bool {
 }
 
 fn takes_block(operation: &Operation) -> bool {
-    matches!(operation, Operation::Reshape(_)) && !takes_value(operation)
+    matches!(operation, Operation::Reshape(_) | Operation::Set(Set { value: SetValue::Block, .. }))
+        && !takes_value(operation)
 }
