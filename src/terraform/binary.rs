@@ -60,10 +60,6 @@ impl Terraform {
             Flavor::OpenTofu => "registry.opentofu.org",
         }
     }
-
-    pub fn at_least(&self, major: u64, minor: u64) -> bool {
-        (self.version.major, self.version.minor) >= (major, minor)
-    }
 }
 
 impl fmt::Display for Terraform {

@@ -84,7 +84,7 @@ impl Declaration {
 }
 
 /// The files of a module that this binary reads, overrides last.
-pub fn configuration_files(dir: &Path, flavor: Flavor) -> Result<Vec<PathBuf>, Error> {
+fn configuration_files(dir: &Path, flavor: Flavor) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(dir).map_err(Error::at(dir))?;
     let names: Vec<String> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
     let is_read = |name: &&String| {

@@ -19,7 +19,7 @@ pub mod state;
 pub use address::{Address, Key, Mode, ModulePath, ModuleStep};
 pub use backend::{Backend, Pulled};
 pub use binary::{Flavor, Terraform};
-pub use declaration::{Declaration, Initialised, configuration_files, read_settings};
+pub use declaration::{Declaration, Initialised, read_settings};
 pub use diagnostic::Diagnostic;
 pub use error::Error;
 pub use options::{Event, Options, Progress, Variable};
