@@ -94,8 +94,7 @@ impl<'a> Deriver<'a> {
                 continue;
             }
             if let Method::Edit { retype, .. } = step.method {
-                let to =
-                    (retype && !inventory.holds(&to)).then(|| Address { key: object.stored.key.clone(), ..to.clone() });
+                let to = (retype && !inventory.holds(&to)).then(|| to.clone());
                 let (rule, address) = (step.wanted.rule.clone(), object.stored.clone());
                 found.edits.push(StateEdit { rule, address, to, object: digest(object.instance) });
             }
