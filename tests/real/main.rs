@@ -11,5 +11,6 @@ mod rewriting;
 mod rules;
 mod s3;
 mod sabotage;
+mod rules;
 mod steps;
 mod support;

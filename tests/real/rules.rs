@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Lab, Run};
+use crate::support::{Azure, Lab, Run};
 
 /// Dumping a schema takes seconds, and a version's never changes.
 const SCHEMAS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/schemas");
@@ -80,4 +80,34 @@ fn no_rules_reports_uses_from_real_schemas() {
     let manual = report["findings"].as_array().unwrap().iter().find(|finding| finding["kind"] == "manual").unwrap();
     assert_eq!((&manual["line"], &manual["address"]), (&2.into(), &"data.azuread_application.x".into()));
     assert!(lab.read("main.tf").contains("application_id = var.id"));
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn probing_finds_a_changed_default() {
+    let Some(lab) = Lab::with(&["terraform", "google@4.84.0", "google@5.42.0"]) else { return };
+    // Two of the provider's types keep this quick. The second is cut so short that it cannot be planned.
+    let (text, switch) = (json!({ "type": "string", "required": true }), json!({ "type": "bool", "optional": true }));
+    let sink = json!({ "name": text, "destination": text, "unique_writer_identity": switch, "disabled": switch });
+    let types =
+        json!({ "google_logging_project_sink": { "block": { "attributes": sink } }, "google_pubsub_topic": {} });
+    lab.write("schema.json", json!({ "provider_schemas": { "google": { "resource_schemas": types } } }).to_string());
+    let draft = "rules draft -p google --from 4.84.0 --to 5.42.0 --from-schema schema.json --to-schema schema.json";
+    let rows = || lab.read("rules/google/v5/changes.tsv").lines().skip(2).map(str::to_owned).collect::<Vec<_>>();
+    tfhop(&lab, draft).exits(0).says("1 of 2 resource types could be probed");
+    assert_eq!(rows(), ["resource\tgoogle_logging_project_sink\tunique_writer_identity\tdefault\tfalse\ttrue"]);
+    tfhop(&lab, &format!("{draft} --no-probe")).exits(0).says("1 of them defaults");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_draft_reads_the_providers_deprecation_warnings() {
+    let Some(mut lab) = Lab::with(&["terraform", "azuread@2.53.1", "azuread@3.8.0"]) else { return };
+    let draft = "rules draft -p azuread --from 2.53.1 --to 3.8.0 --rules";
+    let rename = "resource = \"azuread_service_principal\"\nmove = \"application_id\"\nto = \"client_id\"";
+    tfhop(&lab, &format!("{draft} alone")).exits(0).says("No type was probed").says("standin.py");
+    assert!(!lab.read("alone/azuread/v3/drafts.toml").contains(rename));
+    let _azure = Azure::start(&mut lab);
+    tfhop(&lab, &format!("{draft} probed")).exits(0).says("52 of 52 resource types could be probed");
+    assert!(lab.read("probed/azuread/v3/drafts.toml").contains(rename));
 }
