@@ -31,7 +31,7 @@ fn validation_catches_a_wrong_rule_without_a_fixture() {
     lab.write("v3/pack.toml", "format = 1\nprovider = 'helm'\n");
     let rules = "rule = [
         { resource = 'helm_release', move = 'atomic', to = 'atomik' },
-        { resource = 'helm_release', set = 'max_history', value = '[1]' },
+        { data = 'helm_template', set = 'timeout', value = '[1]' },
     ]";
     lab.write("v3/wrong.toml", rules);
     let code = "resource \"helm_release\" \"x\" {\n  name   = \"x\"\n  atomic = true\n}\n";

@@ -108,7 +108,7 @@ impl<'a> Against<'a> {
         if has_old {
             // A rule may be about a path that only the missing version has.
             let sources = || if missing.is_empty() { sources::check(self) } else { Vec::new() };
-            let (sources, targets) = rayon::join(sources, || targets::check(self));
+            let (sources, targets) = rayon::join(sources, || targets::check(self, missing.is_empty()));
             problems.extend(sources.into_iter().chain(targets).chain(self.unlisted(file)));
             problems.sort();
             problems.dedup();

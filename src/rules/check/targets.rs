@@ -12,10 +12,11 @@ use crate::rules::problem::suggest;
 use crate::rules::*;
 use crate::schema::{Block, Mode, Schema};
 
-pub fn check(against: &Against) -> Vec<Problem> {
+/// `knows_sources`: every old schema is at hand, so what none of them has cannot be supplied.
+pub fn check(against: &Against, knows_sources: bool) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (version, schema) in against.shelf.iter().filter(|(version, _)| version.major >= against.pack.major) {
-        let mut run = Run { against, version, schema, problems: &mut problems };
+        let mut run = Run { against, version, schema, knows_sources, problems: &mut problems };
         let mut types = BTreeSet::new();
         for rule in against.pack.rules.iter().filter(|rule| run.is_due(rule)) {
             let schemas = against.schemas(|known| known <= version);
@@ -33,6 +34,7 @@ struct Run<'a, 'p> {
     against: &'a Against<'a>,
     version: &'a Version,
     schema: &'a Schema,
+    knows_sources: bool,
     problems: &'p mut Vec<Problem>,
 }
 
@@ -179,7 +181,10 @@ impl<'a> Run<'a, '_> {
             path.pop();
         }
         for (name, _) in block.fields.iter().filter(|(_, field)| field.mode == Mode::Required) {
-            if !outline.read_only && !outline.children.get(name).is_some_and(|child| child.always || child.flagged) {
+            if self.knows_sources
+                && !outline.read_only
+                && !outline.children.get(name).is_some_and(|child| child.always || child.flagged)
+            {
                 path.push(name.clone());
                 let advice = "`set` it (with `manual` in place of a value if only a person knows it)";
                 self.report(mover, fit, path, "is required, and nothing is sure to supply it", advice.to_owned());
