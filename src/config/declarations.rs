@@ -21,8 +21,8 @@ pub struct Declarations<'a> {
     /// Without overrides, in the order written.
     in_order: Vec<&'a Block>,
     /// Its variables and outputs.
-interface: Vec<&'a Block>,
-by_type: OnceCell<HashMap<[&'a str; 2], Vec<&'a Block>>>,
+    interface: Vec<&'a Block>,
+    by_type: OnceCell<HashMap<[&'a str; 2], Vec<&'a Block>>>,
     by_argument: OnceCell<HashMap<[&'a str; 2], Vec<&'a Block>>>,
 }
 
@@ -46,8 +46,9 @@ impl<'a> Declarations<'a> {
     fn add(&mut self, site: Site, block: &'a Block) {
         let same = self.blocks.entry([block.ident(), block.label(0), block.label(1)]).or_default();
         self.in_order.extend(same.is_empty().then_some(block));
-        self.interface.extend(Some(block).filter(|_| same.is_empty() && matches!(block.ident(), "variable" | "output")));
-same.push((site, block));
+        self.interface
+            .extend(Some(block).filter(|_| same.is_empty() && matches!(block.ident(), "variable" | "output")));
+        same.push((site, block));
     }
 
     /// Pass an empty second label for blocks that have one label.
@@ -81,7 +82,9 @@ same.push((site, block));
     }
 
     /// Of the variables, or the outputs.
-    pub fn names(&self, ident: &str) -> Vec<&'a str> { self.interface.iter().filter(|block| block.ident() == ident).map(|block| block.label(0)).collect() }
+    pub fn names(&self, ident: &str) -> Vec<&'a str> {
+        self.interface.iter().filter(|block| block.ident() == ident).map(|block| block.label(0)).collect()
+    }
 
     pub fn local(&self, name: &str) -> Option<&'a Expr> {
         self.locals.get(name).copied()

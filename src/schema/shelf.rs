@@ -34,7 +34,10 @@ impl Source {
             if self.terraform.is_some() && !shelf.contains_key(version) {
                 match self.ask(address, version) {
                     Ok(schema) => drop(shelf.insert(version.clone(), schema)),
-                    Err(error) => self.progress.note(format!("no schema of {address} {version}: {}", error.message)),
+                    Err(error) => {
+                        self.progress.note(format!("could not get the schema of {address} {version}; -v says why"));
+                        self.progress.detail(error.message);
+                    }
                 }
                 interrupt::check()?;
             }

@@ -12,5 +12,8 @@ mod rules;
 mod s3;
 mod sabotage;
 mod rules;
+mod s3;
+mod sabotage;
+mod steps;
 mod steps;
 mod support;

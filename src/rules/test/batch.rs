@@ -9,6 +9,9 @@ use super::trial::Files;
 use crate::rules::{Operation, Pack, Provider, Rule};
 use crate::schema::{Schema, Shelf, type_of};
 
+/// Starts the name of each example's file and block.
+pub const GENERATED: &str = "generated_";
+
 #[derive(Default)]
 pub struct Batch<'a> {
     /// By file.
@@ -61,7 +64,7 @@ pub fn batches<'a>(pack: &'a Pack, shelf: &Shelf, early: Option<&Version>) -> BT
             for focus in [rule].into_iter().chain(rule.operation.nested()) {
                 let Some(writer) = writer(pack, shelf, rule, focus, (&hop.0, &hop.1)) else { continue };
                 for form in [Form::Literal, Form::Variable, Form::Dynamic, Form::Reference] {
-                    let name = format!("example{}", batch.examples.len());
+                    let name = format!("{GENERATED}{}", batch.examples.len());
                     if let Some(example) =
                         writer.example(form, &name).filter(|e| seen.insert(e.text.replace(&name, "")))
                     {

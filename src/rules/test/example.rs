@@ -85,7 +85,8 @@ impl Writer<'_> {
             (Form::Literal, _) if path.is_empty() => None,
             (Form::Dynamic, _) if !is_block && parents.is_empty() => return None,
             (_, _) if path.is_empty() => return None,
-            (Form::Variable, _) if is_block => return None,
+            (Form::Variable, _) if is_block || block.is_some() && field.is_none() => return None,
+            (Form::Variable, Operation::Set(Set { value: SetValue::Block, .. })) => return None,
             (Form::Literal | Form::Dynamic, Operation::Set(_)) => None,
             (Form::Literal, Operation::Relink(relink)) => {
                 let (source, attribute) = &relink.sources[0];

@@ -1,6 +1,6 @@
 //! Which of the things seen in a case are a rule's fault.
 
-use super::example::Example;
+use super::example::{Example, Form};
 use super::real::Complaint;
 use super::{Case, CaseKind, Failure};
 use crate::finding::Kind;
@@ -75,5 +75,8 @@ fn is_fault(
     let text = format!("{} {}", new.summary, new.detail);
     let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let written = focus.operation.target().and_then(<[_]>::last);
-    was_valid && !example.guessed && written.is_some_and(|name| words.any(|word| word == name))
+    was_valid
+        && !example.guessed
+        && example.form != Form::Reference
+        && written.is_some_and(|name| words.any(|word| word == name))
 }

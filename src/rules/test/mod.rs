@@ -184,7 +184,7 @@ fn validate(
     let run = |(version, sides): (&&Version, &Vec<(usize, usize)>)| {
         let _task = source.progress.task(format!("validating on {address} {version}"));
         let files = sides.iter().map(|&(index, side)| [&cases[index].trial.before, &cases[index].trial.after][side]);
-        real::validate(terraform, address, version, &files.collect::<Vec<_>>())
+        real::validate(terraform, address, version, &files.collect::<Vec<_>>(), &source.progress)
     };
     let answers = runs.par_iter().map(run).collect::<Result<Vec<_>>>()?;
     for ((version, sides), answer) in runs.into_iter().zip(answers) {

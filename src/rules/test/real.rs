@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use semver::Version;
 
-use super::batch::requirement;
+use super::batch::{GENERATED, requirement};
 use super::trial::Files;
 use crate::error::Result;
 use crate::hcl::Document;
+use crate::progress::Progress;
 use crate::terraform::{Diagnostic, Options, Scratch, Session, Terraform};
+
+const CRASHED: &str = "Plugin did not respond";
+const MAX_TRIES: usize = 6;
 
 /// An error of `validate`, within its case.
 #[derive(Clone)]
@@ -40,11 +44,40 @@ impl Complaint {
 }
 
 /// The errors in each of `cases`; `None` if this version cannot be installed.
+///
+/// A made-up value can crash a provider, and then nothing after it is validated. The generated examples that were
+/// being validated at that moment, at most ten, are left out of another try.
 pub fn validate(
     terraform: &Terraform,
     address: &str,
     version: &Version,
     cases: &[&Files],
+    progress: &Progress,
+) -> Result<Option<Vec<Vec<Complaint>>>> {
+    let mut cases: Vec<Files> = cases.iter().map(|&files| files.clone()).collect();
+    for _ in 0..MAX_TRIES {
+        let Some(complaints) = validate_once(terraform, address, version, &cases)? else { return Ok(None) };
+        let is_cut_off = |summary: &str| [CRASHED, "Request cancelled", "Plugin error"].contains(&summary);
+        if !complaints.iter().flatten().any(|complaint| is_cut_off(&complaint.summary)) {
+            return Ok(Some(complaints));
+        }
+        for (files, complaints) in cases.iter_mut().zip(complaints) {
+            let suspects = complaints.iter().filter(|c| c.summary == CRASHED && c.file.starts_with(GENERATED));
+            for text in suspects.filter_map(|complaint| files.remove(&complaint.file)) {
+                let block = text.lines().rfind(|line| line.starts_with("resource") || line.starts_with("data"));
+                let block = block.unwrap_or_default().trim_end_matches(" {");
+                progress.note(format!("{address} {version} crashed, so this example is not validated: {block}"));
+            }
+        }
+    }
+    Err(crate::error::Error::new(format!("{address} {version} keeps crashing in `validate`")))
+}
+
+fn validate_once(
+    terraform: &Terraform,
+    address: &str,
+    version: &Version,
+    cases: &[Files],
 ) -> Result<Option<Vec<Vec<Complaint>>>> {
     let scratch = Scratch::new()?;
     let session = Session::new(terraform, &Options::default(), address, scratch.path());
@@ -57,7 +90,7 @@ pub fn validate(
     let mut root = String::from("variable \"unknown\" {}\n");
     for (number, files) in cases.iter().enumerate() {
         root += &format!("module \"case{number}\" {{\n  source = \"./case{number}\"\n");
-        for (name, text) in *files {
+        for (name, text) in files {
             scratch.write(format!("case{number}/{name}"), text)?;
             if name.ends_with(".tf") && !name.contains('/') && text.contains("variable") {
                 let document = Document::parse(text.as_bytes());
