@@ -19,7 +19,8 @@ use super::text::{Text, count_lines};
 /// Below these sizes that cannot add up; above them the parser gets a thread and a deadline.
 const SAFE_DEPTH: usize = 9;
 const SAFE_BYTES: usize = 128 * 1024;
-const DEADLINE: Duration = Duration::from_secs(3);
+const SHORTEST_DEADLINE: Duration = Duration::from_secs(3);
+const LONGEST_DEADLINE: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 16 << 20;
 const MAX_STEPS: usize = 256;
 
@@ -90,7 +91,8 @@ fn parse_chunk(text: &str, chunk: &Chunk) -> Result<(structure::Body, Vec<usize>
     }
     let (sender, receiver) = mpsc::channel();
     let owned = text.to_owned();
-    let deadline = DEADLINE * (1 + (text.len() >> 20) as u32);
+    // Hundreds of times what valid code takes, so that a busy machine is not mistaken for bad input.
+let deadline = (SHORTEST_DEADLINE + Duration::from_millis(text.len() as u64 / 8)).min(LONGEST_DEADLINE);
     std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || sender.send(parse_allowing_repeated_keys(&owned)).is_ok())
