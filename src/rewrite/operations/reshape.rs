@@ -116,7 +116,7 @@ fn to_value(run: &mut Run, reshape: &Reshape, (place, id): (&[ItemId], ItemId)) 
     let blocks: Vec<&Item> =
         nested::named(run.draft.body(place), name).filter(|item| item.as_block().is_some()).collect();
     let evaluate = |item: &Item, template: Option<&Expr>| match template {
-        Some(template) => run.scope(&[place, &[item.id]].concat()).about(None).evaluate(template),
+        Some(template) => run.scope(&[place, &[item.id]].concat()).about(Some(item)).evaluate(template),
         None => nested::content(item).map_or_else(Expr::null, |body| object(body, false)),
     };
     // The first block's comments stay above the attribute; the others' go with their elements.
