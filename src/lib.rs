@@ -1,7 +1,6 @@
 //! tfhop takes Terraform and OpenTofu code across a provider's breaking versions.
 //!
 //! The command line is the product's interface; this library only serves the binary.
-#![allow(dead_code, unused_imports)]
 
 mod cli;
 mod config;
@@ -23,6 +22,6 @@ mod store;
 mod terraform;
 mod text;
 mod upgrade;
+mod verify;
 
 pub use cli::main;
-mod verify;

@@ -92,7 +92,7 @@ fn parse_chunk(text: &str, chunk: &Chunk) -> Result<(structure::Body, Vec<usize>
     let (sender, receiver) = mpsc::channel();
     let owned = text.to_owned();
     // Hundreds of times what valid code takes, so that a busy machine is not mistaken for bad input.
-let deadline = (SHORTEST_DEADLINE + Duration::from_millis(text.len() as u64 / 8)).min(LONGEST_DEADLINE);
+    let deadline = (SHORTEST_DEADLINE + Duration::from_millis(text.len() as u64 / 8)).min(LONGEST_DEADLINE);
     std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || sender.send(parse_allowing_repeated_keys(&owned)).is_ok())

@@ -12,4 +12,5 @@ mod rules;
 mod s3;
 mod sabotage;
 mod steps;
+mod steps;
 mod support;
