@@ -229,15 +229,6 @@ impl Item {
         }
     }
 
-    /// Adds comment lines above those that the item has.
-    pub fn prepend_comments(&mut self, lines: &[String]) {
-        if !lines.is_empty() {
-            let (blank, rest) = split_blank_lines(&self.lead);
-            self.lead = format!("{blank}{}\n{rest}", lines.join("\n")).into();
-            self.fresh = true;
-        }
-    }
-
     /// With a blank line above.
     pub fn spaced(mut self) -> Self {
         if split_blank_lines(&self.lead).0.is_empty() {
@@ -318,13 +309,6 @@ impl Block {
         self.header = format!("{ident}{quoted}{kept} {{").into();
         self.ident = ident.into();
         self.labels = labels.iter().map(|label| Text::from(*label)).collect();
-    }
-
-    /// Takes the comments that belong to the braces rather than to an item: beside the opening one, and at the end.
-    pub fn take_own_comments(&mut self) -> Vec<String> {
-        let taken = owned([&self.open, &self.body.tail].into_iter().flat_map(|text| comments(text)));
-        (self.open, self.body.tail) = (Text::default(), Text::default());
-        taken
     }
 }
 

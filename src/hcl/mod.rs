@@ -22,14 +22,14 @@ mod tests;
 mod text;
 mod value;
 
-pub use body::{Block, Body, Item, ItemId, Node, missing_comments};
+pub use body::{Block, Body, Item, ItemId, missing_comments};
 pub use build::Entry;
-pub use document::{Document, Rendered, Replacements};
+pub use document::{Document, Replacements};
 pub use expr::{Expr, ForClause, Kind, Operator};
 pub use fold::{Environment, evaluate, instantiate, substitute};
 pub use layout::format;
 pub use lexer::{comments, is_identifier};
 pub use parse::ParseError;
 pub use simplify::simplify;
-pub use text::Text;
+
 pub use value::quote;

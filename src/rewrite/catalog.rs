@@ -59,10 +59,8 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn concerns(&self, subject: Subject, type_name: &str) -> bool {
-        let (rules, changes): (&HashMap<(Subject, &str), _>, &HashMap<(Subject, &str), _>) =
-            (&self.rules, &self.changes);
-        rules.contains_key(&key(subject, type_name))
-            || changes.contains_key(&key(subject, type_name))
+        self.rules.contains_key(&key(subject, type_name))
+            || self.changes.contains_key(&key(subject, type_name))
             || self
                 .wildcards
                 .iter()

@@ -106,6 +106,9 @@ fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
     }
 }
 
+/// Where an item of a top-level block ends up.
+type Lines<'l> = Box<dyn Fn(Site, ItemId) -> Option<usize> + 'l>;
+
 fn write(
     file: &SourceFile,
     document: &Document,
@@ -122,7 +125,7 @@ fn write(
         );
         Box::new(Finding::new(SYNTAX, Kind::Manual, &file.name, line, "", message))
     };
-    let (bytes, line): (Option<Vec<u8>>, Box<dyn Fn(Site, ItemId) -> Option<usize>>) = match file.is_json {
+    let (bytes, line): (Option<Vec<u8>>, Lines) = match file.is_json {
         _ if replacements.is_empty() => (None, Box::new(|_, id| id.offset().map(|_| document.line(id)))),
         true => {
             let edited =

@@ -263,23 +263,6 @@ impl PackSource {
     }
 }
 
-impl Provider {
-    /// A provider with one rule file for each major, from `hashicorp/<name>`.
-    #[cfg(test)]
-    pub fn from_toml(name: &str, packs: &[(u64, &str)]) -> Result<Self, LoadError> {
-        let mut provider = Self { name: name.into(), addresses: vec![format!("hashicorp/{name}")], packs: Vec::new() };
-        for &(major, text) in packs {
-            let mut pack = Pack { major, guide: Some("https://example.com/guide".into()), ..Pack::default() };
-            let problems = load::fill(&mut pack, name, &[RuleText { file: "rules.toml", text, layer: 1 }], true);
-            if !problems.is_empty() {
-                return Err(LoadError(problems));
-            }
-            provider.packs.push(pack);
-        }
-        Ok(provider)
-    }
-}
-
 impl File {
     fn text(&self) -> Result<Cow<'static, str>, Problem> {
         let at = || Origin::new(self.name.as_str(), 0);

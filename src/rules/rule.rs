@@ -341,7 +341,6 @@ pub struct Expect {
 /// One for each listed type and path.
 #[derive(Clone, Debug)]
 pub struct Harmless {
-    pub origin: Origin,
     pub subject: Subject,
     /// May hold `*`.
     pub type_name: String,

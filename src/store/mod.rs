@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use backup::back_up;
-pub use history::{OldConfiguration, Undone};
+
 pub use journal::{Operation, StateMark};
 
 use disk::Disk;

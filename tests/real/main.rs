@@ -12,5 +12,4 @@ mod rules;
 mod s3;
 mod sabotage;
 mod steps;
-mod steps;
 mod support;

@@ -5,7 +5,7 @@ mod select;
 mod trace;
 mod values;
 
-pub use origin::{At, Binding, Nullness, Object, Origin, Owner, Part};
+pub use origin::{At, Binding, Nullness, Object, Origin, Owner};
 pub use select::Selector;
 pub use trace::World;
 pub use values::{Decision, Values};

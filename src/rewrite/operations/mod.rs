@@ -133,7 +133,8 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
 
     /// What is absent from an override is taken from the block that it overrides; its nested blocks replace whole.
     fn may_add(&self, place: &[ItemId]) -> bool {
-        !self.is_repeat && !(self.setting.file.is_override && place.is_empty())
+        let is_inherited = self.setting.file.is_override && place.is_empty();
+        !self.is_repeat && !is_inherited
     }
 
     /// For an edit that cannot be made conditional: whether the guard holds. One that is open is reported.

@@ -27,7 +27,8 @@ impl Edits {
         let id = item.id;
         if let Some(block) = item.as_block_mut() {
             if let Some(label) = self.labels.get(&id) {
-                block.set_header(&block.ident().to_owned(), &[label]);
+                let ident = block.ident().to_owned();
+                block.set_header(&ident, &[label]);
             }
             block.body.items.iter_mut().for_each(|item| self.apply(item));
         } else if let Some(value) = self.values.get(&id) {

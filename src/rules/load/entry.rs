@@ -177,7 +177,6 @@ pub fn harmless(entry: &Located<HarmlessEntry>) -> Result<Vec<Harmless>, Problem
     let mut found = Vec::new();
     for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {
         found.extend(paths.iter().map(|path| Harmless {
-            origin: entry.origin.clone(),
             subject,
             type_name: type_name.clone(),
             path: path.clone(),

@@ -14,7 +14,8 @@ use crate::rules::{Collection, Expect, Handover};
 #[serde(deny_unknown_fields)]
 pub struct PackFile {
     /// The version of the rule format: 1.
-    pub format: i64,
+    #[serde(rename = "format")]
+    _format: i64,
     /// The name that users give to `--provider`.
     pub provider: String,
     /// `namespace/type` on either public registry, or `host/namespace/type`.
@@ -38,7 +39,8 @@ pub struct PackFile {
 #[serde(deny_unknown_fields)]
 pub struct RuleFile {
     /// The version of the rule format, where it is not the pack's.
-    pub format: Option<i64>,
+    #[serde(rename = "format")]
+    _format: Option<i64>,
     #[serde(default, rename = "rule")]
     #[schemars(with = "Vec<RuleEntry>")]
     _rules: IgnoredAny,

@@ -17,7 +17,7 @@ use semver::Version;
 
 use self::format::GroupEntry;
 use self::read::{Entries, Located};
-use super::{Origin, Pack, Path, Problem, Rule};
+use super::{Origin, Pack, Problem, Rule};
 
 /// A rule file's text. Rules of a higher layer replace those of a lower one that have the same id.
 pub struct RuleText<'a> {
