@@ -131,7 +131,7 @@ impl Document {
         let whole = Layout { unit: "  ", newline, fresh: &printer.fresh, fresh_only: false };
         let mut new = whole.apply(&printer.text);
         if new != printer.text && format(old) != old {
-            new = Layout { unit: indentation(items), fresh_only: true, ..whole }.apply(&printer.text);
+            new = Layout { unit: indentation(old), fresh_only: true, ..whole }.apply(&printer.text);
         }
         let ends_file = !old.ends_with('\n');
         if ends_file && let Some(length) = new.strip_suffix(newline).map(str::len) {
@@ -142,10 +142,14 @@ impl Document {
 }
 
 /// The indentation of the first nested line that the author wrote.
-fn indentation(items: &[Item]) -> &str {
-    let multi_line = items.iter().filter_map(Item::as_block).filter(|block| block.open.ends_with('\n'));
-    let mut indents = multi_line.flat_map(|block| &block.body.items).map(|item| &*item.indent);
-    indents.find(|indent| !indent.is_empty() && indent.trim().is_empty()).unwrap_or("  ")
+fn indentation(block: &str) -> &str {
+    let mut lexer = Lexer::new(block);
+    let first = std::iter::from_fn(|| lexer.next().map(|(token, range)| (token, range.end, lexer.depth())))
+        .filter(|&(token, _, depth)| token == Token::Newline && depth == 1)
+        .filter_map(|(_, end, _)| block[end..].lines().next().filter(|line| !line.trim().is_empty()))
+        .map(|line| &line[..line.len() - line.trim_start().len()])
+        .find(|indent| !indent.is_empty());
+    first.unwrap_or("  ")
 }
 
 impl Rendered {

@@ -328,7 +328,7 @@ impl Expr {
             let reads_as_key =
                 *self.kind() == Kind::Object && index % 2 == 0 && (new.is_step() || *new.kind() == Kind::Name);
             let loses_line_end = new.ends_in_heredoc() && !self.gap(index + 1).starts_with(['\n', '\r']);
-            writer.child(match extends_splat || reads_as_key || loses_line_end {
+            writer.spaced(match extends_splat || reads_as_key || loses_line_end {
                 true => new.parenthesized(),
                 false if new.level() >= old.level() && new.text().lines().count() <= old.text().lines().count() => new,
                 false => new.fitted(self.slot_level(index)),
@@ -391,7 +391,17 @@ impl Writer {
 
     /// A child that more text follows on its line.
     pub fn operand(&mut self, child: &Expr, level: u8) -> &mut Self {
-        self.child(if child.ends_in_heredoc() { child.parenthesized() } else { child.fitted(level) })
+        self.spaced(if child.ends_in_heredoc() { child.parenthesized() } else { child.fitted(level) })
+    }
+
+    /// `terraform fmt` takes a keyword before a parenthesis for a function, and closes the gap.
+    fn spaced(&mut self, child: Expr) -> &mut Self {
+        let keyword_end = self.text.trim_end_matches(' ').len();
+        if [" in", " if", "{if"].iter().any(|keyword| self.text[..keyword_end].ends_with(keyword)) {
+            self.text.truncate(keyword_end);
+            self.text(if child.text().starts_with('(') { "" } else { " " });
+        }
+        self.child(child)
     }
 
     pub fn finish(&mut self, kind: Kind) -> Expr {

@@ -96,7 +96,7 @@ fn split(text: &str) -> Vec<Line> {
     let mut start = 0;
     for (token, range) in Lexer::new(text).chain([(Token::Newline, text.len()..text.len())]) {
         if token == Token::Newline {
-            let mut line = cells(&tokens);
+            let mut line = cells(text, &tokens);
             line.level = indent(&mut open_brackets, net_brackets(&tokens));
             (line.start, start) = (start, range.end);
             line.line_end = range;
@@ -109,11 +109,12 @@ fn split(text: &str) -> Vec<Line> {
     lines
 }
 
-fn cells(mut tokens: &[(Token, Range<usize>)]) -> Line {
+fn cells(text: &str, mut tokens: &[(Token, Range<usize>)]) -> Line {
     let span = |tokens: &[(Token, Range<usize>)]| Some(tokens.first()?.1.start..tokens.last()?.1.end);
     let mut line = Line::default();
     if let [code @ .., (Token::Comment, comment)] = tokens
         && !code.is_empty()
+        && !text[comment.clone()].starts_with("/*")
     {
         (tokens, line.comment) = (code, Some(comment.clone()));
     }

@@ -111,7 +111,7 @@ impl<'a> Lexer<'a> {
         match self.rest() {
             [b'"', ..] => return self.leave(1, Token::Quote),
             [b'$' | b'%', b'{', ..] => return self.enter(Mode::Bracket, 2, Token::Open(b'$')),
-            // Terraform refuses a line break here, which hcl-edit lets pass; the mask makes it fail there too.
+            // Terraform refuses a line break here, which hcl-edit lets pass; the mask reports it.
             [b'\n', ..] => return self.leave(0, Token::Quote),
             _ => {}
         }

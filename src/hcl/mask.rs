@@ -9,6 +9,9 @@ use super::lexer::{Lexer, Token};
 /// Large files are parsed a few blocks at a time, because hcl-edit's tree takes 27 times the source.
 const CHUNK_BYTES: usize = 64 * 1024;
 
+/// An offset and a reason.
+pub type Fault = (usize, String);
+
 pub struct Masked {
     pub text: String,
     pub chunks: Vec<Chunk>,
@@ -20,7 +23,7 @@ pub struct Chunk {
     pub depth: usize,
 }
 
-pub fn mask(source: &str) -> Masked {
+pub fn mask(source: &str) -> Result<Masked, Fault> {
     let mut copy = source.as_bytes().to_vec();
     let mut chunks = vec![Chunk { range: 0..source.len(), depth: 0 }];
     let start = if source.starts_with('\u{feff}') { 3 } else { 0 };
@@ -69,8 +72,9 @@ pub fn mask(source: &str) -> Masked {
                 spaced.push(true);
                 line_ends.iter().for_each(|&end| copy[end] = b' ');
             }
-            // A string that runs past its line: make that the error.
-            Token::Quote if range.is_empty() => copy[range.start] = b'\\',
+            Token::Quote if range.is_empty() => {
+                return Err((range.start, "a quoted string runs past the end of its line".to_owned()));
+            }
             Token::HeredocText => copy[range.clone()].iter_mut().filter(|b| **b != b'\n').for_each(|b| *b = b' '),
             Token::HeredocEnd if previous == Token::HeredocStart => {
                 copy[previous_range.start..range.end].fill(b' ');
@@ -83,7 +87,7 @@ pub fn mask(source: &str) -> Masked {
         line_ends.clear();
     }
     // Whole tokens were overwritten with ASCII, so this cannot fail.
-    Masked { text: String::from_utf8(copy).unwrap_or_default(), chunks }
+    Ok(Masked { text: String::from_utf8(copy).unwrap_or_default(), chunks })
 }
 
 /// `for` and a name, as opposed to a key or argument that is called `for`.

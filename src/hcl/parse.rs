@@ -12,7 +12,7 @@ use hcl_edit::{Decorated, Ident, Span};
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Expr, ForClause, Kind};
 use super::lexer::{Lexer, Token, is_identifier};
-use super::mask::{Chunk, mask};
+use super::mask::{Chunk, Fault, mask};
 use super::text::{Text, count_lines};
 
 /// A syntax error costs hcl-edit twice the time for each level of nesting, and an object the square of its keys.
@@ -40,9 +40,6 @@ impl ParseError {
     }
 }
 
-/// An offset and a reason.
-type Fault = (usize, String);
-
 impl Expr {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         // Parentheses make line ends mere space, as a reader of a rule file expects.
@@ -62,7 +59,7 @@ pub(super) fn parse_body(source: &Text) -> Result<Body, ParseError> {
 }
 
 pub(super) fn check(source: &str) -> Result<(), ParseError> {
-    let masked = mask(source);
+    let masked = mask(source).map_err(|(at, why)| ParseError::at(source, at, why))?;
     masked.chunks.iter().try_for_each(|chunk| {
         let parsed = parse_chunk(&masked.text[chunk.range.clone()], chunk);
         parsed.map(drop).map_err(|(at, why)| ParseError::at(source, chunk.range.start + at, why))
@@ -70,7 +67,7 @@ pub(super) fn check(source: &str) -> Result<(), ParseError> {
 }
 
 fn parse_items(source: &Text) -> Result<Body, Fault> {
-    let masked = mask(source);
+    let masked = mask(source)?;
     let mut cutter = Cutter { source, masked: &masked.text, base: 0, renamed_keys: Vec::new(), too_long: None };
     let (mut items, mut at) = (Vec::new(), 0);
     for chunk in &masked.chunks {

@@ -52,7 +52,7 @@ fn a_repeated_key_keeps_its_name_and_the_last_one_counts() {
 fn errors_name_their_line_and_cause() {
     let cases: &[(&[u8], usize, &str)] = &[
         (b"a = 1\n\nb = = 2\n", 3, "invalid expression"),
-        (b"a = \"x\ny\"\n", 1, ""),
+        (b"a = \"x\ny\"\n", 1, "past the end"),
         (b"a = 1\nb = \"caf\xe9\"\n", 2, "UTF-8"),
         (b"\xff\xfea\0", 1, "UTF-16"),
         (b"b {\n  a = 1\n", 3, ""),
