@@ -56,8 +56,9 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
     let lacks_id = config_id.is_none() && (is_stateless || (retype.state != Handover::Moved && may_be_root(setting)));
     if lacks_id && run.urgency == Urgency::Deprecation {
         let why = format!(
-            "Its successor `{}` needs an import, whose id is only in the state. Run the upgrade again where the state can be read.",
-            retype.to
+            "Its successor `{}` needs an import, whose id is only in the state. Run the upgrade again where the state can be read{}.",
+            retype.to,
+            if is_stateless { "" } else { " or, if this is a module for others to call, once it has a variables.tf" }
         );
         return run.draft.notes.push(Note::of(rule, Kind::Manual, id, &[], why));
     }

@@ -47,6 +47,7 @@ fn a_module_from_git_brings_its_steps_to_its_callers() {
     };
     lab.write("../shared/main.tf", DATABASES);
     lab.write("../shared/versions.tf", VERSIONS);
+    lab.write("../shared/variables.tf", "");
     git(&["init"]);
     release("v1");
     lab.deploy(&[]);
