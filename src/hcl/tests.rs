@@ -55,7 +55,7 @@ fn errors_name_their_line_and_cause() {
         (b"a = \"x\ny\"\n", 1, "past the end"),
         (b"a = 1\nb = \"caf\xe9\"\n", 2, "UTF-8"),
         (b"\xff\xfea\0", 1, "UTF-16"),
-        (b"b {\n  a = 1\n", 3, ""),
+        (b"b {\n  a = 1\n", 2, "expected `}`"),
     ];
     for (source, line, cause) in cases {
         let error = Document::parse(source).unwrap_err();

@@ -36,8 +36,21 @@ pub fn run(mut command: Command, name: &str, limit: Duration) -> Result<Output, 
     let mut child = command.spawn().map_err(failed)?;
 
     let status = wait(&mut child, name, limit, [&stdout, &stderr])?;
-    let stderr = String::from_utf8_lossy(&contents(&mut stderr).map_err(failed)?).into_owned();
+    let stderr = without_source(&String::from_utf8_lossy(&contents(&mut stderr).map_err(failed)?));
     Ok(Output { success: status.success(), stdout: contents(&mut stdout).map_err(failed)?, stderr })
+}
+
+/// Terraform quotes the lines that an error is about, and a literal there may be a secret that nothing has marked yet.
+fn without_source(stderr: &str) -> String {
+    let is_source = |line: &str| {
+        let numbered = line
+            .strip_prefix('│')
+            .unwrap_or(line)
+            .strip_prefix(' ')
+            .and_then(|line| line.trim_start().split_once(": "));
+        numbered.is_some_and(|(number, _)| number.parse::<u32>().is_ok())
+    };
+    stderr.split_inclusive('\n').filter(|line| !is_source(line)).collect()
 }
 
 fn wait(child: &mut Child, name: &str, limit: Duration, outputs: [&File; 2]) -> Result<ExitStatus, Error> {

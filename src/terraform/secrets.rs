@@ -114,7 +114,10 @@ impl Secrets {
         self.matcher.take();
         // Errors quote values, and wrap or excerpt those of several lines.
         let quoted = Value::from(text).to_string();
-        self.values.insert(quoted[1..quoted.len() - 1].to_owned());
+        let quoted = &quoted[1..quoted.len() - 1];
+        // `jsonencode` escapes three more characters, and a report quotes its result once again.
+        let encoded = quoted.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+        self.values.extend([quoted.to_owned(), encoded.replace('\\', "\\\\"), encoded]);
         self.values.extend(text.lines().map(str::trim).filter(|line| line.len() >= 16).map(str::to_owned));
         self.values.insert(text.to_owned());
     }

@@ -78,7 +78,10 @@ impl<'a> Recent<'a> {
         }
         for dir in [&project.boundary].into_iter().chain(&setup.settings.rules) {
             let mut walk = ignore::WalkBuilder::new(dir);
-            walk.hidden(false).filter_entry(|entry| !walk::NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
+            // Generated and linked files are read by plans like any other.
+            walk.standard_filters(false)
+                .follow_links(true)
+                .filter_entry(|entry| !walk::NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
             let files = walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file());
             others.extend(
                 files.filter(|path| !(is_own(path) && path.parent().is_some_and(|dir| modules.contains_key(dir)))),
@@ -154,11 +157,16 @@ impl<'a> Recent<'a> {
         Stored { format_version: FORMAT_VERSION, ..stored }
     }
 
-    /// `None` for a target without state, which is quick to validate again.
+    /// `None` for a target without state, which is quick to validate again, and for one that reads another's state.
     fn input(&self, target: &Target, new: &Code) -> Option<String> {
         let state = target.state()?.to_bytes();
-        let dirs =
-            survey::below(self.project, target.root).into_iter().map(|id| self.project.modules[id].dir.as_path());
+        let modules: Vec<_> =
+            survey::below(self.project, target.root).into_iter().map(|id| &self.project.modules[id]).collect();
+        let mut blocks = modules.iter().flat_map(|module| &module.files).flat_map(|file| file.blocks());
+        if blocks.any(|(_, _, block)| block.ident() == "data" && block.label(0) == "terraform_remote_state") {
+            return None;
+        }
+        let dirs = modules.iter().map(|module| module.dir.as_path());
         let mut files = BTreeMap::new();
         for (dir, own) in dirs.filter_map(|dir| self.modules.get_key_value(dir)) {
             files.extend(own.iter().map(|(path, sum)| (path, sum.clone())));

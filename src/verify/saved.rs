@@ -1,5 +1,6 @@
 //! Judges plans that were made elsewhere. Runs no Terraform.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::attribution::Judge;
@@ -54,7 +55,9 @@ pub fn judge_saved(
     };
     let judgements = meant.iter().map(|&steps| judge(Some(steps)));
     let mut judgement = judgements.min_by_key(|judgement| judgement.missing.len()).unwrap_or_else(|| judge(None));
-    judgement.errors.extend(root.and_then(|root| made_before_upgrade(project, root, &plan)));
+    judgement.errors.extend(
+        root.and_then(|root| made_before_upgrade(project, root, &plan).or_else(|| lacks_code(project, root, &plan))),
+    );
 
     result.baseline = baseline.is_ok();
     result.verdict = judgement.verdict(setup.strict);
@@ -75,4 +78,22 @@ fn made_before_upgrade(project: &Project, root: ModuleId, plan: &Plan) -> Option
             format!("The plan is of other code: it asks for {address} {constraint}, and the lock file has {version}.")
         })
     })
+}
+
+/// The plan of another root says nothing of this one.
+fn lacks_code(project: &Project, root: ModuleId, plan: &Plan) -> Option<String> {
+    let planned = &plan.configuration.root_module;
+    let calls = planned.module_calls.keys().map(|name| format!("module.{name}"));
+    let planned: HashSet<String> =
+        planned.resources.iter().map(|resource| resource.address.clone()).chain(calls).collect();
+    let mut declared = project.modules[root].files.iter().flat_map(|file| file.blocks()).filter_map(|(_, _, block)| {
+        match block.ident() {
+            "resource" => Some(format!("{}.{}", block.label(0), block.label(1))),
+            "module" => Some(format!("module.{}", block.label(0))),
+            _ => None,
+        }
+    });
+    // A plan whose configuration was stripped cannot be compared.
+    let missing = declared.find(|address| !planned.is_empty() && !planned.contains(address))?;
+    Some(format!("The plan is of other code: it lacks {missing}, which this root declares."))
 }

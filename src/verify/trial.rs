@@ -17,6 +17,7 @@ use crate::config::record::StateSteps;
 use crate::config::{Place, Project, record};
 use crate::doctor::{self, Goal, Patient, Retired};
 use crate::finding::Kind;
+use crate::hcl::{Block, Document};
 use crate::report::{Level, RootResult, Verdict};
 use crate::steps::edit_state;
 use crate::terraform::plan::ResourceChange;
@@ -105,6 +106,11 @@ impl<'a> Trial<'a> {
         heard.result.notes = self.diagnose(&candidate.code, &heard.intent);
         let state = match &target.pulled {
             _ if setup.validate_only => Err("--validate-only was given"),
+            _ if !project.modules[target.root].is_root && self.was_root() => {
+                let why = "This directory had a backend or a state before, and has none now, so an apply would start from nothing.";
+                heard.result.errors.push(why.to_owned());
+                return Ok(());
+            }
             _ if !project.modules[target.root].is_root => Err("this is a reusable module, with no state of its own"),
             Err(error) => {
                 heard.result.errors.push(format!("The state could not be read: {error}"));
@@ -123,6 +129,16 @@ impl<'a> Trial<'a> {
             Ok(state) => self.plan(candidate, state, heard),
             Err(why) => self.validate(&candidate.code, why, heard),
         }
+    }
+
+    fn was_root(&self) -> bool {
+        let (old, target) = (self.stage.old, self.target);
+        let files = old.code.iter().flat_map(|code| &code.0).filter(|(path, _)| path.parent() == Some(&target.dir));
+        let mut documents = files.filter_map(|(_, bytes)| Document::parse(bytes.as_deref()?).ok());
+        let has_backend =
+            |settings: &Block| ["backend", "cloud"].iter().any(|name| settings.body.blocks(name).next().is_some());
+        old.had_state.contains(&target.name)
+            || documents.any(|document| document.body.blocks("terraform").any(has_backend))
     }
 
     /// The doctor's quick checks. They explain a failure, or warn of one that the user's own run would meet.

@@ -161,6 +161,47 @@ output "copy" {
     lab.write("main.tf", format!("{code}output \"n\" {{\n  value = tonumber(nonsensitive(var.pass))\n}}\n"));
     lab.try_terraform(&["plan", "-var=pass=new-Canary"]).exits(1).says("cannot convert \"new-Canary\"");
     check(3).says("cannot convert \"(sensitive)\"");
+
+    lab.write("main.tf", format!("{code}output \"j\" {{\n  value = jsonencode([nonsensitive(var.pass)])\n}}\n"));
+    verify(&lab, &["--base=HEAD", "--var=pass=<Canary&>"]).exits(3).says("output.j").never_says("Canary");
+    lab.write(
+        "main.tf",
+        format!("{code}terraform {{\n  backend \"local\" {{}}\n  backend \"s3\" {{ key = \"Canary\" }}\n}}\n"),
+    );
+    lab.try_terraform(&["init"]).exits(1).says("Canary");
+    check(2).says("Duplicate");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_root_that_lost_its_backend_is_no_reusable_module() {
+    let Some(lab) = Lab::with(&["terraform", "git"]) else { return };
+    let resource = "resource \"terraform_data\" \"a\" {}\n";
+    lab.write("main.tf", format!("terraform {{\n  backend \"local\" {{}}\n}}\n{resource}"));
+    commit(&lab, lab.dir());
+    lab.write("main.tf", resource);
+    verify(&lab, &["--base=HEAD"]).exits(2).says("had a backend or a state before");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_pass_is_not_reused_after_an_ignored_file_or_another_roots_state_changed() {
+    let Some(lab) = Lab::with(&["terraform", "git"]) else { return };
+    lab.write(".gitignore", "built/\n");
+    lab.write("built/site.txt", "1");
+    lab.write("main.tf", "resource \"terraform_data\" \"a\" {\n  triggers_replace = file(\"built/site.txt\")\n}\n");
+    lab.deploy(&[]);
+    commit(&lab, lab.dir());
+    let is_reused = || verify(&lab, &[]).exits(0).json()["verification"]["roots"][0]["cached"] == true;
+    assert!(!is_reused() && is_reused());
+    lab.write("built/site.txt", "22");
+    verify(&lab, &[]).exits(3);
+
+    std::fs::copy(lab.path("terraform.tfstate"), lab.outside("other.json")).unwrap();
+    let settings = format!("backend = \"local\"\n  config = {{ path = {:?} }}", lab.outside("other.json"));
+    lab.write("other.tf", format!("data \"terraform_remote_state\" \"other\" {{\n  {settings}\n}}\n"));
+    lab.deploy(&[]);
+    assert!(!is_reused() && !is_reused());
 }
 
 #[test]
@@ -198,6 +239,8 @@ fn plans_made_elsewhere_are_judged_and_partial_ones_refused() {
         assert_eq!(judged(&verify(&lab, &both).exits(0)).0, "expected");
         verify(&lab, &[&both[..], &["--strict"]].concat()).exits(2);
         verify(&lab, &["--plan", &lab.saved_plan()]).exits(1).says("is a binary plan");
+        lab.write("more.tf", "resource \"terraform_data\" \"c\" {}\n");
+        verify(&lab, &both).exits(2).says("it lacks terraform_data.c");
     }
 }
 
