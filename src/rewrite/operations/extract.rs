@@ -2,11 +2,12 @@
 
 use super::Run;
 use super::retype::{over_state, wanted};
+use crate::finding::Kind;
 use crate::hcl::{Block, Body, Expr, Item, instantiate, substitute};
 use crate::rewrite::analysis::{At, Origin};
 use crate::rewrite::catalog::Urgency;
 use crate::rewrite::contract::{Keys, WantedAction};
-use crate::rewrite::draft::{Draft, Step, address_of};
+use crate::rewrite::draft::{Draft, Note, Step, address_of};
 use crate::rewrite::{data_source, nested};
 use crate::rules::Extract;
 
@@ -62,6 +63,17 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
     let (id, address) = (draft.item.id, draft.address());
     draft.edited(rule, id, &[], &format!("`{}` of `{}` is now this resource.", path[0], run.draft.address()));
 
+    let at = run.draft.position(setting.module, &[]);
+    let is_computed = |part: &Expr| {
+        part.is_step()
+            && Origin::untyped(&setting.world.origins(part, &at))
+                .iter()
+                .any(|origin| matches!(origin, Origin::Object(_)))
+    };
+    if presence.any(&mut |part| is_computed(part)) {
+        let message = "Whether this resource exists depends on a value that another resource or data source supplies. A plan fails while that value is unknown, as in a new environment; decide it from a variable instead.";
+        draft.notes.push(Note::of(rule, Kind::Review, id, &[], message));
+    }
     let is_conditional = presence.as_bool().is_none();
     let exists = match &extract.exists {
         Some(template) => over_state(setting, &draft, template).to_string(),

@@ -5,11 +5,12 @@ use crate::finding::Kind;
 use crate::hcl::Expr;
 use crate::rewrite::draft::{Note, sentences};
 use crate::rewrite::nested;
+use crate::rewrite::references::Effect;
 use crate::rules::Remove;
 
 pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
     let (rule, path) = (run.rule, &remove.path[..]);
-    let mut is_gone = false;
+    let (mut is_gone, mut may_be_absent) = (false, false);
     for (place, id) in run.draft.find(path) {
         let condition = match &rule.when {
             Some(_) => run.scope(&place).about(run.draft.get(&place, id)).guard().as_condition(),
@@ -23,6 +24,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
             continue;
         }
         let Some(item) = run.draft.get_mut(&place, id) else { continue };
+        may_be_absent |= item.as_block().is_some();
         let held_nothing = item.value().is_some_and(Expr::is_null);
         let what = match (condition.as_bool(), item.value()) {
             (Some(_), _) => {
@@ -54,5 +56,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
     // A guarded removal drops a value, not the argument itself, unless it says how to read it.
     if rule.when.is_none() || (remove.read.is_some() && run.concerns_reads(is_gone)) {
         run.draft.trail.removed(rule, path, remove.read.as_ref(), run.urgency);
+    } else if may_be_absent {
+        run.draft.trail.push(Some(rule), rule.major, path, Effect::Optional);
     }
 }

@@ -51,12 +51,22 @@ fn revise(trail: &Trail, entry: &Expr, at: ItemId) -> Option<(Vec<Expr>, Note)> 
         (None, Remark::Lost(kind)) => (kind, vec![entry.clone()]),
         (None, _) => (Kind::Rewritten, if is_whole { successors(trail, index) } else { Vec::new() }),
     };
+    let is_wider = remarks.iter().any(|(_, remark)| *remark == Remark::Widened);
+    // An extracted setting takes its entry along.
+    let is_lost = paths.is_empty() && !matches!(trail.entries[index].effect, Effect::Extracted { .. });
     let what = match paths.as_slice() {
         _ if kind != Kind::Rewritten => "changed in a way that tfhop cannot follow. Name its successor".to_owned(),
         [] => "is no longer here, so its entry is dropped".to_owned(),
         paths => format!("is now {}", paths.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ")),
     };
-    let message = format!("In `ignore_changes`, `{old}` {what}.");
+    let (kind, advice) = match (is_lost, is_wider) {
+        (true, _) => (Kind::Review, " If another argument or block carries that setting now, ignore that one."),
+        (_, true) => {
+            (kind.max(Kind::Review), " That may cover more than before, so check that nothing you manage is ignored.")
+        }
+        _ => (kind, ""),
+    };
+    let message = format!("In `ignore_changes`, `{old}` {what}.{advice}");
     let note = match trail.entries[index].rule {
         Some(rule) => Note::of(rule, kind, at, &[], message),
         None => Note::new("tfhop/ignore-changes", kind, at, message),

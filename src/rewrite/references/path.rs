@@ -3,7 +3,7 @@
 use super::trail::{Effect, Entry, Read};
 use crate::finding::Kind;
 use crate::hcl::{self, Expr, instantiate};
-use crate::rules::Collection;
+use crate::rules::{Collection, Operation};
 
 #[derive(Clone)]
 pub enum Step {
@@ -57,6 +57,9 @@ pub fn takes_any_collection(call: &Expr) -> bool {
 pub enum Remark {
     Rewritten,
     Reordered,
+    /// A path now covers more than it did.
+    Widened,
+    MayBeAbsent,
     Flagged(Kind),
     Lost(Kind),
     Gone(Kind),
@@ -121,6 +124,14 @@ impl Walk<'_, '_> {
             let (to, read, becomes) = match entry.effect {
                 Effect::Moved { .. } if entry.is_in_place() && steps[last].is_newer_than(entry) => continue,
                 Effect::Moved { to, read, becomes } => (to, read, becomes),
+                Effect::Optional => {
+                    let is_indexed =
+                        matches!(steps.get(last + 1), Some(Step::Index(_))) && !usage.is_caught && !usage.is_path;
+                    if is_indexed {
+                        remark(Remark::MayBeAbsent);
+                    }
+                    continue;
+                }
                 Effect::Flagged(_) if is_behind || usage.is_path => continue,
                 Effect::Flagged(kind) => {
                     remark(Remark::Flagged(kind));
@@ -160,7 +171,12 @@ impl Walk<'_, '_> {
                     });
                 }
                 // A converted value has other parts than the old one had.
-                Read::Through(_) | Read::Lost(_) if is_renamed => rest.clear(),
+                Read::Through(_) | Read::Lost(_) if is_renamed => {
+                    let is_wider = !rest.is_empty()
+                        || matches!(entry.rule.map(|rule| &rule.operation), Some(Operation::Reshape(_)));
+                    self.remarks.extend(is_wider.then_some((index, Remark::Widened)));
+                    rest.clear();
+                }
                 Read::WithoutIndex if is_behind => {}
                 Read::WithoutIndex if matches!(rest.first(), Some(Step::Index(_) | Step::First)) => {
                     rest.remove(0);
@@ -240,7 +256,7 @@ impl Walk<'_, '_> {
                 Step::First => expr.index(&Expr::number(0)),
                 // A path cannot point into a set.
                 Step::Cast(Collection::Set, index) if usage.is_path => {
-                    self.remarks.extend(next.map(|_| (*index, Remark::Rewritten)));
+                    self.remarks.extend(next.map(|_| (*index, Remark::Widened)));
                     break;
                 }
                 Step::Cast(collection, index) => match (collection, next) {

@@ -227,10 +227,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             matches!(&from.origins[..], [Origin::Object(o)] if o.many) && step.attribute_name().is_none()
         });
         let path: Vec<Step> = steps[usize::from(instance.is_some())..].iter().map(Step::written).collect();
-        let entry = trail
-            .entries
-            .iter()
-            .find(|entry| !matches!(entry.effect, Effect::Flagged(_)) && matching(entry, &path).is_some())?;
+        let entry = trail.entries.iter().find(|entry| {
+            !matches!(entry.effect, Effect::Flagged(_) | Effect::Optional) && matching(entry, &path).is_some()
+        })?;
         let Effect::Extracted { added, keys, is_conditional, .. } = entry.effect else { return None };
         let (address, added) = trail.added.get(added)?;
         let is_splat = instance.is_some_and(|step| matches!(step.kind(), hcl::Kind::Splat { .. }));
@@ -400,6 +399,16 @@ fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) ->
             (Kind::Review, format!("{subject}, which {successor}."), rule.and_then(|rule| rule.review.as_deref()))
         }
         Remark::Rewritten => (Kind::Rewritten, format!("{subject}, which {successor}."), None),
+        Remark::Widened => {
+            (Kind::Review, format!("{subject}, and now names the whole of it, since its parts changed."), None)
+        }
+        Remark::MayBeAbsent => (
+            Kind::Review,
+            format!(
+                "{subject}, a block that is now left out where it is switched off. An index fails there, so make sure that this read is guarded, or wrap it in `try`."
+            ),
+            None,
+        ),
         Remark::Reordered => (
             Kind::Review,
             format!("{subject}, which is now a set. `tolist` sorts it, so check that nothing relies on the old order."),

@@ -39,6 +39,8 @@ pub enum Effect<'a> {
     },
     Gone(Kind),
     Flagged(Kind),
+    /// A block that was always there is now left out where it does not apply.
+    Optional,
     /// `added` is an index into [`Trail::added`].
     Extracted {
         added: usize,
