@@ -69,7 +69,7 @@ def file(top: Path, kilobytes: int) -> list[str]:
 
 def attributes(n: int) -> dict[str, object]:
     plans = "/subscriptions/0/resourceGroups/shop/providers/Microsoft.Web/serverfarms"
-    return {"id": f"{plans}/plan-{n}", "name": f"plan-{n}", "kind": "linux", "tags": {"team": "shop"}}
+    return {"id": f"{plans}/plan-{n}", "name": f"plan-{n}", "resource_group_name": "shop", "kind": "linux"}
 
 
 def state(top: Path, instances: int) -> list[str]:
