@@ -5,8 +5,10 @@
 mod cli;
 mod config;
 mod cutover;
+mod diff;
 mod doctor;
 mod error;
+mod file;
 mod finding;
 mod hcl;
 mod moves;

@@ -1,5 +1,6 @@
 # Completes a Renovate or Dependabot pull request: rewrites the code, verifies it, and pushes the result.
 # Copy complete-bump.sh to ci/, and let the build service contribute to the repository.
+# The agents need cargo, jq and terraform.
 trigger:
   branches:
     include: [renovate/*, dependabot/*]

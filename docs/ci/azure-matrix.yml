@@ -1,7 +1,12 @@
-# Verifies every root of a pull request, one job each, and publishes one merged report.
+# Verifies every root of a pull request that upgrades a provider, one job each, and publishes one merged report.
 # The agents need cargo, jq and terraform. A clean workspace keeps a stale .terraform out of every job.
 trigger: none
-pr: [main]
+# Other pull requests are meant to change the plan. Azure Repos takes this filter from a build validation policy.
+pr:
+  branches:
+    include: [main]
+  paths:
+    include: ["**/tfhop-upgrade.json", "**/.terraform.lock.hcl"]
 pool:
   vmImage: ubuntu-latest
 
@@ -54,7 +59,9 @@ jobs:
           cd "$PIPELINE_WORKSPACE"
           chmod +x tfhop/tfhop
           trap 'echo "##vso[task.uploadsummary]$PWD/report.md"' EXIT
-          tfhop/tfhop report shard-*/shard.json --report report.md --report report.html
+          # Of a job that was run again, only the last attempt counts.
+          mapfile -t shards < <(printf '%s\n' shard-*/shard.json | sort -t- -k2,2n -k3,3nr | awk -F- '!seen[$2]++')
+          tfhop/tfhop report "${shards[@]}" --report report.md --report report.html
       - publish: $(Pipeline.Workspace)/report.html
-        artifact: report
+        artifact: report-$(System.JobAttempt)
         condition: succeededOrFailed()

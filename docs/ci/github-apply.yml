@@ -1,4 +1,5 @@
 # Applies an upgrade to one root, and only if tfhop passes the very plan that is applied.
+# Give the workspace and options that tfhop.toml has for the root.
 name: tfhop apply
 on:
   workflow_dispatch:
@@ -6,6 +7,13 @@ on:
       root:
         description: The root's directory
         default: "."
+      workspace:
+        description: The Terraform workspace
+        default: default
+      init_options:
+        description: Such as -backend-config=prod.tfbackend
+      plan_options:
+        description: Such as -var-file=prod.tfvars
 permissions:
   contents: read
 concurrency: apply-${{ inputs.root }}
@@ -14,6 +22,10 @@ jobs:
   apply:
     runs-on: ubuntu-latest
     environment: production
+    env:
+      TF_WORKSPACE: ${{ inputs.workspace }}
+      TF_CLI_ARGS_init: ${{ inputs.init_options }}
+      TF_CLI_ARGS_plan: ${{ inputs.plan_options }}
     defaults:
       run:
         shell: bash
@@ -27,11 +39,13 @@ jobs:
         env:
           TFHOP_GIT_URL: ${{ vars.TFHOP_GIT_URL }}
       # Sign in to your cloud here.
+      - run: terraform init -input=false
       # The backup holds secrets and the runner is discarded: copy it to private storage, or keep the backend versioned.
-      - run: tfhop state apply --yes --backup-dir "$RUNNER_TEMP/backups"
+      - run: tfhop state apply --workspace "$TF_WORKSPACE" --yes --backup-dir "$RUNNER_TEMP/backups"
       - run: |
-          terraform init -input=false
           terraform plan -input=false -out="$RUNNER_TEMP/upgrade.tfplan"
           terraform show -json "$RUNNER_TEMP/upgrade.tfplan" > "$RUNNER_TEMP/plan.json"
-      - run: tfhop verify --plan "$RUNNER_TEMP/plan.json" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+      - run: >-
+          tfhop verify --workspace "$TF_WORKSPACE" --plan "$RUNNER_TEMP/plan.json" --format markdown
+          | tee -a "$GITHUB_STEP_SUMMARY"
       - run: terraform apply -input=false "$RUNNER_TEMP/upgrade.tfplan"

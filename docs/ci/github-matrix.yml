@@ -1,11 +1,27 @@
-# Verifies every root of a pull request, one job each, and posts one merged report.
+# Verifies every root of a pull request that upgrades a provider, one job each, and posts one merged report.
 name: tfhop verify
 on: pull_request
 permissions:
   contents: read
 
 jobs:
+  # Other pull requests are meant to change the plan. Their jobs are skipped, which a required check allows.
+  changes:
+    runs-on: ubuntu-latest
+    outputs:
+      upgrade: ${{ steps.diff.outputs.upgrade }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
+      - id: diff
+        run: |
+          files=$(git diff --name-only HEAD^ -- '*tfhop-upgrade.json' '*.terraform.lock.hcl')
+          echo "upgrade=$([ -n "$files" ] && echo true || echo false)" >> "$GITHUB_OUTPUT"
+
   roots:
+    needs: changes
+    if: needs.changes.outputs.upgrade == 'true'
     runs-on: ubuntu-latest
     outputs:
       matrix: ${{ steps.status.outputs.matrix }}
@@ -55,11 +71,12 @@ jobs:
         with:
           name: shard-${{ strategy.job-index }}
           path: ${{ runner.temp }}/shard-*.json
+          overwrite: true
 
   # Make this job the required check: it fails if a root has no report.
   report:
-    needs: verify
-    if: ${{ !cancelled() }}
+    needs: [changes, verify]
+    if: ${{ !cancelled() && needs.changes.outputs.upgrade != 'false' }}
     runs-on: ubuntu-latest
     permissions:
       pull-requests: write
@@ -80,3 +97,4 @@ jobs:
         with:
           name: report
           path: report.html
+          overwrite: true

@@ -27,5 +27,5 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let cleaning = clean::prepare(&project, &Access(&args.terraform.setup(&settings, progress)))?;
     crate::terraform::interrupt::check()?;
     store.commit(&Operation::of("clean"), &cleaning.changes)?;
-    args.output.emit_notes(&cleaning.report).map(|()| cleaning.status)
+    Ok(args.output.emit_notes(&cleaning.report, cleaning.status))
 }

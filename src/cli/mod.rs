@@ -16,7 +16,7 @@ mod undo;
 mod upgrade;
 mod verify;
 
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Stdout, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
@@ -132,11 +132,15 @@ fn print(text: &str) -> Result<()> {
     delivered(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
 }
 
-/// As it is made, because a monorepo's report runs to tens of megabytes.
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let mut stdout = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-    let written = serde_json::to_writer_pretty(&mut stdout, value).map_err(std::io::Error::from);
-    delivered(written.and_then(|()| stdout.write_all(b"\n")).and_then(|()| stdout.flush()))
+    print_with(|stdout| {
+        serde_json::to_writer_pretty(&mut *stdout, value).map_err(Into::into).and_then(|()| writeln!(stdout))
+    })
+}
+
+fn print_with(write: impl FnOnce(&mut BufWriter<Stdout>) -> std::io::Result<()>) -> Result<()> {
+    let mut stdout = BufWriter::with_capacity(1 << 15, std::io::stdout());
+    delivered(write(&mut stdout).and_then(|()| stdout.flush()))
 }
 
 /// A reader that has left is no error.

@@ -31,5 +31,5 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let store = if args.dry_run { Store::open(&args.project.dir)? } else { args.project.lock(progress)? };
     let (project, settings) = args.project.load()?;
     let setup = args.terraform.setup(&settings, progress);
-    args.output.emit(&crate::moves::run(&project, &setup, args.steps, (!args.dry_run).then_some(&store))?)
+    args.output.emit_outcome(&crate::moves::run(&project, &setup, args.steps, (!args.dry_run).then_some(&store))?)
 }

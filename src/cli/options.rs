@@ -11,7 +11,7 @@ use crate::config::{LoadOptions, Project};
 use crate::error::{Error, Result, Status};
 use crate::progress::Progress;
 use crate::report::{self, Format, Report};
-use crate::store::Store;
+use crate::store::{self, Store};
 use crate::verify::Reuse;
 use crate::verify::Setup;
 
@@ -66,7 +66,11 @@ impl ProjectOptions {
     /// For a command that writes. Call it before [`Self::load`], since it may put files back.
     pub fn lock(&self, progress: &Progress) -> Result<Store> {
         let store = Store::lock(&self.dir)?;
-        store.recovered().inspect(|recovered| progress.note(recovered));
+        match store.recovered() {
+            Some(recovered) if store.has_spared() => return Err(Error::new(recovered)),
+            Some(recovered) => progress.note(recovered),
+            None => {}
+        }
         Ok(store)
     }
 
@@ -75,6 +79,7 @@ impl ProjectOptions {
         let dir = dunce::canonicalize(&self.dir).map_err(|error| Error::io("open", &self.dir, error))?;
         let options = LoadOptions { exclude: settings.exclusions(&dir, &self.exclude)?, roots: settings.root_dirs()? };
         let project = Project::load(&dir, &options).map_err(|error| Error::io("read", &self.dir, error))?;
+        store::require_whole(&project.modules, std::iter::empty())?;
         Ok((project, settings))
     }
 }
@@ -108,19 +113,28 @@ impl OutputOptions {
         Reuse { enabled: !no_cache, outputs: self.report.iter().map(|(path, _)| path.clone()).collect() }
     }
 
-    /// For a command that has no verdict, and whose text is its notes.
-    pub fn emit_notes(&self, report: &Report) -> Result<()> {
-        if self.format != Format::Text {
-            return self.emit(report).map(drop);
+    /// For a command that has done its work, has no verdict, and whose text is its notes.
+    pub fn emit_notes(&self, report: &Report, status: Status) -> Status {
+        let notes = format!("{}\n", crate::text::printable(&report.notes.join("\n")));
+        let emitted = match self.format {
+            Format::Text => super::print(&notes).and_then(|()| self.write_files(report)),
+            _ => self.emit(report).map(drop),
+        };
+        emitted.map_or_else(|error| lost_report(error, status), |()| status)
+    }
+
+    /// For a command that has written the report's files, unless it is a dry run.
+    pub fn emit_outcome(&self, report: &Report) -> Result<Status> {
+        match self.emit(report) {
+            Err(error) if !report.dry_run && !report.files.is_empty() => Ok(lost_report(error, report.status())),
+            emitted => emitted,
         }
-        super::print(&format!("{}\n", crate::text::printable(&report.notes.join("\n"))))?;
-        self.write_files(report)
     }
 
     /// Prints the report, writes its files, and gives the exit status that it calls for.
     pub fn emit(&self, report: &Report) -> Result<Status> {
         match self.format {
-            Format::Json => super::print_json(report)?,
+            Format::Json => super::print_with(|stdout| report::json::write(report, stdout))?,
             format => super::print(&report::render(report, format)?)?,
         }
         self.write_files(report).map(|()| report.status())
@@ -135,6 +149,12 @@ impl OutputOptions {
         }
         Ok(())
     }
+}
+
+/// The status for an error says that nothing was written.
+fn lost_report(error: Error, status: Status) -> Status {
+    super::complain(&error.hint("Only the report is missing: the command itself has done its work."));
+    status.max(Status::NeedsPerson)
 }
 
 /// Checked before the run, so that a mistyped name costs no plan.

@@ -86,7 +86,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
             (prepared.carry_out()?, Status::Done)
         }
     };
-    common.output.emit_notes(&report).map(|()| status)
+    Ok(common.output.emit_notes(&report, status))
 }
 
 impl Common {

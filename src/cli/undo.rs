@@ -32,7 +32,8 @@ pub struct Args {
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let store = Store::lock(&args.dir)?;
-    let settings = Settings::load(&args.dir)?;
+    // They only serve to look at the states, which is not worth refusing for.
+    let settings = Settings::load(&args.dir).unwrap_or_default();
     let report = undo::run(&store, &Access(&args.terraform.setup(&settings, progress)), args.force)?;
-    args.output.emit_notes(&report).map(|()| Status::Done)
+    Ok(args.output.emit_notes(&report, Status::Done))
 }

@@ -112,7 +112,7 @@ struct StepOptions {
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let goals = args.goals()?;
-    let store = if args.dry_run { Store::open(&args.project.dir) } else { Store::lock(&args.project.dir) }?;
+    let store = if args.dry_run { Store::open(&args.project.dir)? } else { args.project.lock(progress)? };
     let (project, mut settings) = args.project.load()?;
     let (no_rules, schemas) = (args.rules.no_rules, args.rules.schemas.clone());
     args.rules.apply_to(&mut settings);
@@ -137,7 +137,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         jobs: args.terraform.jobs(&settings),
     };
     let report = upgrade::run(&project, &settings, &options, &store, progress)?;
-    let status = args.output.emit(&report);
+    let status = args.output.emit_outcome(&report);
     // Freeing a large project node by node takes longer than exiting.
     std::mem::forget((project, report));
     status

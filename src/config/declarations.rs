@@ -1,7 +1,9 @@
 //! What a module declares, by name.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::project::Module;
 use crate::hcl::{Block, Expr};
@@ -13,10 +15,12 @@ pub struct Site {
     pub item: usize,
 }
 
+type Same<'a> = SmallVec<[(Site, &'a Block); 1]>;
+
 #[derive(Default)]
 pub struct Declarations<'a> {
     /// By block type and labels. Override files' blocks follow the one that they override.
-    blocks: HashMap<[&'a str; 3], Vec<(Site, &'a Block)>>,
+    blocks: HashMap<[&'a str; 3], Same<'a>>,
     locals: HashMap<&'a str, &'a Expr>,
     /// Without overrides, in the order written.
     in_order: Vec<&'a Block>,
@@ -29,6 +33,9 @@ pub struct Declarations<'a> {
 impl<'a> Declarations<'a> {
     pub fn of(module: &'a Module) -> Self {
         let mut found = Self::default();
+        found
+            .blocks
+            .reserve(module.files.iter().flat_map(|file| &file.document).map(|file| file.body.items.len()).sum());
         for (file, source) in module.files.iter().enumerate() {
             for (item, _, block) in source.blocks() {
                 match block.ident() {
@@ -54,8 +61,8 @@ impl<'a> Declarations<'a> {
     /// Pass an empty second label for blocks that have one label.
     pub fn all<'s>(&'s self, ident: &'s str, first: &'s str, second: &'s str) -> &'s [(Site, &'a Block)] {
         // Shortening the keys' lifetime lets a caller look up names that it holds only briefly.
-        let blocks: &'s HashMap<[&'s str; 3], Vec<(Site, &'a Block)>> = &self.blocks;
-        blocks.get(&[ident, first, second]).map_or(&[], Vec::as_slice)
+        let blocks: &'s HashMap<[&'s str; 3], Same<'a>> = &self.blocks;
+        blocks.get(&[ident, first, second]).map_or(&[], Same::as_slice)
     }
 
     pub fn block(&self, ident: &str, first: &str, second: &str) -> Option<&'a Block> {
@@ -92,7 +99,7 @@ impl<'a> Declarations<'a> {
 }
 
 fn grouped<'a>(blocks: impl Iterator<Item = ([&'a str; 2], &'a Block)>) -> HashMap<[&'a str; 2], Vec<&'a Block>> {
-    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    let mut groups: HashMap<_, Vec<_>> = HashMap::default();
     blocks.for_each(|(key, block)| groups.entry(key).or_default().push(block));
     groups
 }

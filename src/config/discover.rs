@@ -1,15 +1,16 @@
 //! Finds the modules under a directory and those they call, and tells roots from reusable modules.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::module::{Reader, is_local_source};
 use super::project::{LoadOptions, Module, ModuleId, Place, Project};
-use super::walk::{FileRole, boundary, role_of, visible_files};
+use super::walk::{FileRole, boundary, visible_files};
 
 const MAX_MODULE_DEPTH: usize = 64;
 /// Of calls below one module, counting a shared module each time.
@@ -24,8 +25,7 @@ impl Project {
             // Naming an ignored directory outright is consent to edit it.
             visible = visible_files(&dir, &dir, true)?;
         }
-        let with_role = |role| visible.iter().filter(move |path| role_of(path) == Some(role));
-        let dirs: BTreeSet<&Path> = with_role(FileRole::Configuration).filter_map(|path| path.parent()).collect();
+        let dirs = visible.directories(FileRole::Configuration);
         let reader = Reader { dir: &dir, boundary: &boundary, visible: &visible, exclude: options.exclude.as_ref() };
 
         let modules = dirs.into_par_iter().map(|dir| reader.module(dir, false)).collect::<io::Result<Vec<_>>>()?;
@@ -36,16 +36,29 @@ impl Project {
         graph.check_shape(&dir)?;
 
         // Variable files are often ignored, so those beside the code were read with it; these are further down.
-        for path in with_role(FileRole::Variables) {
+        for path in visible.with_role(FileRole::Variables) {
             let owner = path.ancestors().skip(1).find_map(|ancestor| graph.ids.get(ancestor));
             if let Some(module) = owner.map(|&id| &mut graph.modules[id]).filter(|m| Some(&*m.dir) != path.parent()) {
                 module.variable_files.push(reader.file(path));
             }
         }
-        let others = with_role(FileRole::Other).collect::<Vec<_>>().into_par_iter().map(|path| reader.file(path));
+        let others = visible.with_role(FileRole::Other).into_par_iter().map(|path| reader.file(path));
         let generators = others.filter(|file| file.blocks().any(|(_, _, block)| block.ident() == "generate")).collect();
         Ok(Self { modules: graph.modules, generators, boundary, dir })
     }
+}
+
+/// Where `source` leads from the canonical `dir` if no link is on the way, without asking the file system.
+fn spelled_out(dir: &Path, source: &str) -> Option<PathBuf> {
+    let (mut path, mut is_descending) = (dir.to_owned(), false);
+    for part in source.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        match part {
+            ".." => (!is_descending && path.pop()).then_some(())?,
+            name => path.push(name),
+        }
+        is_descending |= part != "..";
+    }
+    Some(path)
 }
 
 struct Graph {
@@ -91,8 +104,11 @@ impl Graph {
             for call in 0..self.modules[id].calls.len() {
                 let module = &self.modules[id];
                 if is_local_source(&module.calls[call].source) {
-                    let dir = module.dir.join(module.calls[call].source.replace('\\', "/"));
-                    let target = self.find_or_read(reader, &dir, module.place == Place::Remote)?;
+                    let source = module.calls[call].source.replace('\\', "/");
+                    let target = match spelled_out(&module.dir, &source).and_then(|dir| self.ids.get(&dir)) {
+                        Some(&known) => Some(known),
+                        None => self.find_or_read(reader, &module.dir.join(source), module.place == Place::Remote)?,
+                    };
                     self.link(id, call, target);
                 }
             }
@@ -117,13 +133,13 @@ impl Graph {
             (0..self.modules.len()).filter(|&id| any_remote && self.modules[id].callers.is_empty()).collect();
         for top in tops {
             let dir = self.modules[top].dir.clone();
-            let manifest = std::fs::read(dir.join(".terraform/modules/modules.json")).ok();
+            let manifest = crate::file::read(&dir.join(".terraform/modules/modules.json")).ok();
             let Some(manifest) = manifest.and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok()) else {
                 continue;
             };
             // Sorted by key, a call comes before those below it.
             let installed: BTreeMap<String, String> = manifest.modules.into_iter().map(|m| (m.key, m.dir)).collect();
-            let mut by_key = HashMap::from([("", top)]);
+            let mut by_key = HashMap::from_iter([("", top)]);
             for (key, downloaded) in &installed {
                 let (parent, name) = key.rsplit_once('.').unwrap_or(("", key));
                 let Some(&caller) = by_key.get(parent) else { continue };

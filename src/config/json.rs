@@ -14,6 +14,9 @@ pub const TEMPLATE_MARKER: &str = "JSON_TEMPLATE";
 pub const BARE_ARGUMENTS: &[&str] =
     &["ignore_changes", "depends_on", "replace_triggered_by", "provider", "iterator", "from", "to"];
 
+type Parsed<T> = Result<T, ParseError>;
+type ReadString = fn(&str) -> Parsed<Expr>;
+
 pub fn parse(source: &str) -> Result<Object<'_>, ParseError> {
     let fault = |line, column, message: String| ParseError { line, column, message };
     // The tree parser is lenient, so a strict one judges first.
@@ -35,56 +38,66 @@ pub fn view(bytes: &[u8], is_variable_file: bool) -> Result<Document, ParseError
     for property in &top.properties {
         let (ident, labels) = match property.name.as_str() {
             _ if is_variable_file => {
-                body.items.push(attribute(property, Expr::string));
+                body.items.push(attribute(property, literal)?);
                 continue;
             }
             ident @ ("resource" | "data" | "ephemeral") => (ident, 2),
             ident @ ("variable" | "output" | "module" | "provider" | "check") => (ident, 1),
             ident => (ident, 0),
         };
-        blocks(ident, &mut Vec::new(), labels, &property.value, &mut body.items);
+        blocks(ident, &mut Vec::new(), labels, &property.value, &mut body.items)?;
     }
     Ok(Document::view((*source).into(), body))
 }
 
-fn blocks<'a>(ident: &str, labels: &mut Vec<&'a str>, missing: usize, value: &'a Value, items: &mut Vec<Item>) {
+fn blocks<'a>(
+    ident: &str,
+    labels: &mut Vec<&'a str>,
+    missing: usize,
+    value: &'a Value,
+    items: &mut Vec<Item>,
+) -> Parsed<()> {
     match value {
-        Value::Array(array) => array.elements.iter().for_each(|element| blocks(ident, labels, missing, element, items)),
+        Value::Array(array) => {
+            array.elements.iter().try_for_each(|element| blocks(ident, labels, missing, element, items))?
+        }
         Value::Object(object) if missing == 0 => {
             let mut inner = Vec::new();
-            object.properties.iter().for_each(|property| member(ident, property, &mut inner));
+            object.properties.iter().try_for_each(|property| member(ident, property, &mut inner))?;
             items.push(Item::block(ident, labels, inner).placed(ItemId::at(object.range.start)));
         }
         Value::Object(object) => {
             for property in &object.properties {
                 labels.push(property.name.as_str());
-                blocks(ident, labels, missing - 1, &property.value, items);
+                blocks(ident, labels, missing - 1, &property.value, items)?;
                 labels.pop();
             }
         }
         _ => {}
     }
+    Ok(())
 }
 
-fn member(parent: &str, property: &ObjectProp, items: &mut Vec<Item>) {
+fn member(parent: &str, property: &ObjectProp, items: &mut Vec<Item>) -> Parsed<()> {
     let name = property.name.as_str();
     let has_only_attributes = matches!(parent, "locals" | "module" | "output" | "variable" | "required_providers");
     let is_meta =
         matches!(parent, "resource" | "data" | "module" | "output" | "lifecycle" | "dynamic" | "import" | "moved");
     match name {
-        "//" => items.push(attribute(property, Expr::string)),
-        "default" if parent == "variable" => items.push(attribute(property, Expr::string)),
-        "type" if parent == "variable" => items.push(attribute(property, bare)),
-        _ if is_meta && BARE_ARGUMENTS.contains(&name) => items.push(attribute(property, bare)),
+        "//" => items.push(attribute(property, literal)?),
+        "default" if parent == "variable" => items.push(attribute(property, literal)?),
+        "type" if parent == "variable" => items.push(attribute(property, bare)?),
+        _ if is_meta && BARE_ARGUMENTS.contains(&name) => items.push(attribute(property, bare)?),
         "dynamic" | "backend" | "provisioner" if !has_only_attributes && looks_like_blocks(&property.value) => {
-            blocks(name, &mut Vec::new(), 1, &property.value, items);
+            blocks(name, &mut Vec::new(), 1, &property.value, items)?;
         }
         // Only the schema tells a map from a block. Shown as a block, it can be renamed either way.
         _ if !has_only_attributes && name != "for_each" && looks_like_blocks(&property.value) => {
-            blocks(name, &mut Vec::new(), 0, &property.value, items);
+            blocks(name, &mut Vec::new(), 0, &property.value, items)?;
         }
-        _ => items.push(attribute(property, template)),
+        _ => items.push(attribute(property, template)?),
     }
+    Ok(())
 }
 
 fn looks_like_blocks(value: &Value) -> bool {
@@ -100,36 +113,45 @@ fn looks_like_blocks(value: &Value) -> bool {
     }
 }
 
-fn attribute(property: &ObjectProp, string: fn(&str) -> Expr) -> Item {
-    Item::attribute(property.name.as_str(), &expression(&property.value, string))
-        .placed(ItemId::at(property.range.start))
+fn attribute(property: &ObjectProp, string: ReadString) -> Parsed<Item> {
+    let value = expression(&property.value, string)?;
+    Ok(Item::attribute(property.name.as_str(), &value).placed(ItemId::at(property.range.start)))
 }
 
-fn expression(value: &Value, string: fn(&str) -> Expr) -> Expr {
-    match value {
-        Value::StringLit(text) => string(&text.value),
+fn expression(value: &Value, string: ReadString) -> Parsed<Expr> {
+    Ok(match value {
+        Value::StringLit(text) => string(&text.value)?,
         Value::NumberLit(number) => Expr::number(number.value),
         Value::BooleanLit(boolean) => Expr::bool(boolean.value),
         Value::NullKeyword(_) => Expr::null(),
-        Value::Array(array) => Expr::array(array.elements.iter().map(|element| expression(element, string))),
-        Value::Object(object) => {
-            let entry = |p: &ObjectProp| Entry::keyed(string(p.name.as_str()), expression(&p.value, string));
-            Expr::object(&object.properties.iter().map(entry).collect::<Vec<_>>(), true)
+        Value::Array(array) => {
+            Expr::array(array.elements.iter().map(|element| expression(element, string)).collect::<Parsed<Vec<_>>>()?)
         }
-    }
+        Value::Object(object) => {
+            let entry = |p: &ObjectProp| Ok(Entry::keyed(string(p.name.as_str())?, expression(&p.value, string)?));
+            Expr::object(&object.properties.iter().map(entry).collect::<Parsed<Vec<_>>>()?, true)
+        }
+    })
 }
 
-fn bare(text: &str) -> Expr {
-    Expr::parse(text).unwrap_or_else(|_| Expr::string(text))
+fn literal(text: &str) -> Parsed<Expr> {
+    Ok(Expr::string(text))
 }
 
-fn template(text: &str) -> Expr {
+/// What is no expression may be a description, which Terraform takes as it is.
+fn parsed_or_literal(code: &str, text: &str) -> Parsed<Expr> {
+    Expr::parse(code).or_else(|error| if error.is_timeout() { Err(error) } else { literal(text) })
+}
+
+fn bare(text: &str) -> Parsed<Expr> {
+    parsed_or_literal(text, text)
+}
+
+fn template(text: &str) -> Parsed<Expr> {
     if !text.contains("${") && !text.contains("%{") {
-        return Expr::string(text);
+        return literal(text);
     }
-    let Ok(heredoc) = Expr::parse(&format!("<<{TEMPLATE_MARKER}\n{text}\n{TEMPLATE_MARKER}")) else {
-        return Expr::string(text);
-    };
+    let heredoc = parsed_or_literal(&format!("<<{TEMPLATE_MARKER}\n{text}\n{TEMPLATE_MARKER}"), text)?;
     let only = heredoc.children().next().filter(|only| text == format!("${{{only}}}")).cloned();
-    only.unwrap_or(heredoc)
+    Ok(only.unwrap_or(heredoc))
 }

@@ -60,7 +60,7 @@ impl LockFile {
     /// The lock file of the module in `dir`; empty if there is none.
     pub fn read(dir: &Path) -> Result<Self> {
         let path = dir.join(FILE_NAME);
-        let bytes = match std::fs::read(&path) {
+        let bytes = match crate::file::read(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(|error| Error::io("read", &path, error))?,
         };

@@ -1,23 +1,22 @@
 //! Reads one directory as a module: its files, calls and provider requirements.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
 use globset::GlobSet;
 
-use super::project::{Call, Declared, Module, Place, Requirement, SourceFile, relative};
-use super::walk::{FileRole, role, role_of, visible_files};
+use super::project::{Call, Declared, Module, Place, Requirement, SourceFile, is_housekeeping, relative};
+use super::walk::{FileRole, Files, role, role_of, visible_files};
+use crate::file;
 use crate::hcl::{Block, Document, Expr, Item, ParseError};
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
 const ROOT_MARKS: &[&str] = &[".terraform.lock.hcl", "terraform.tfstate", "terraform.tfstate.d"];
 
 pub struct Reader<'a> {
     pub dir: &'a Path,
     pub boundary: &'a Path,
     /// The files under `dir` that are not ignored.
-    pub visible: &'a BTreeSet<PathBuf>,
+    pub visible: &'a Files,
     pub exclude: Option<&'a GlobSet>,
 }
 
@@ -35,11 +34,12 @@ impl Reader<'_> {
             calls: Vec::new(),
             callers: Vec::new(),
             providers: Vec::new(),
+            housekeeping: Vec::new(),
         };
         for (name, kind) in list(dir)? {
             let path = dir.join(&name);
             module.is_root |= ROOT_MARKS.contains(&name.as_str());
-            let read = || self.read(&path, kind.is_symlink(), remote);
+            let read = || self.read(&path, kind.is_file(), remote);
             match role(&name) {
                 _ if name == "tests" && !remote && path.is_dir() => {
                     let tests = list(&path)?.into_iter().filter(|(name, _)| role(name) == Some(FileRole::Test));
@@ -51,6 +51,7 @@ impl Reader<'_> {
                 Some(FileRole::Variables) if !remote => module.variable_files.push(read()),
                 _ => {}
             }
+            module.housekeeping.extend(is_housekeeping(&name).then_some(name));
         }
         // The order in which Terraform merges them.
         module.files.sort_by_key(|file| file.is_override);
@@ -62,20 +63,21 @@ impl Reader<'_> {
     }
 
     pub fn file(&self, path: &Path) -> SourceFile {
-        self.read(path, true, false)
+        self.read(path, false, false)
     }
 
-    fn read(&self, path: &Path, may_be_link: bool, remote: bool) -> SourceFile {
+    /// `is_plain`: known to be a regular file, and no link.
+    fn read(&self, path: &Path, is_plain: bool, remote: bool) -> SourceFile {
         let real =
-            if may_be_link { dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()) } else { path.to_owned() };
+            if is_plain { path.to_owned() } else { dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()) };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
         let is_json = name.ends_with(".json");
-        let (bytes, document) = match read_limited(&real) {
+        let (bytes, document) = match read_text(&real, is_plain) {
             Ok(bytes) => {
-                let document = match (is_json, role_of(path)) {
-                    (false, _) => Document::parse(&bytes),
-                    (true, role) => super::json::view(&bytes, role == Some(FileRole::Variables)),
+                let document = match is_json {
+                    false => Document::parse(&bytes),
+                    true => super::json::view(&bytes, role_of(path) == Some(FileRole::Variables)),
                 };
                 (bytes, document)
             }
@@ -97,13 +99,11 @@ impl Reader<'_> {
             let name = relative(self.dir, path);
             Path::new(&name).ancestors().any(|part| !part.as_os_str().is_empty() && globs.is_match(part))
         };
-        let is_visible = || match (path.starts_with(self.dir), path.parent()) {
-            (false, Some(parent)) if path.starts_with(self.boundary) => {
-                visible_files(self.boundary, parent, false).is_ok_and(|files| files.contains(path))
-            }
-            _ => self.visible.contains(path),
+        let is_visible_elsewhere = || {
+            let parent = path.parent().filter(|_| !path.starts_with(self.dir) && path.starts_with(self.boundary));
+            parent.is_some_and(|parent| visible_files(self.boundary, parent, false).is_ok_and(|all| all.contains(path)))
         };
-        !self.exclude.is_some_and(is_excluded) && is_visible()
+        !self.exclude.is_some_and(is_excluded) && (self.visible.contains(path) || is_visible_elsewhere())
     }
 }
 
@@ -117,19 +117,11 @@ fn list(dir: &Path) -> io::Result<Vec<(String, fs::FileType)>> {
     Ok(names)
 }
 
-fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    // Asked first, because opening a pipe would wait for ever.
-    match fs::metadata(path)? {
-        about if !about.is_file() => Err(io::Error::other("it is not a regular file")),
-        about if about.len() > MAX_FILE_BYTES => {
-            Err(io::Error::other(format!("it is larger than tfhop's limit of {} MiB", MAX_FILE_BYTES >> 20)))
-        }
-        _ => match fs::read(path)? {
-            bytes if bytes.contains(&0) && !matches!(bytes[0], 0xfe | 0xff) => {
-                Err(io::Error::other("it is a binary file"))
-            }
-            bytes => Ok(bytes),
-        },
+fn read_text(path: &Path, is_plain: bool) -> io::Result<Vec<u8>> {
+    let bytes = if is_plain { file::read_regular(path) } else { file::read(path) }?;
+    match memchr::memchr(0, &bytes) {
+        Some(_) if !matches!(bytes[0], 0xfe | 0xff) => Err(io::Error::other("it is a binary file")),
+        _ => Ok(bytes),
     }
 }
 
@@ -145,7 +137,7 @@ pub fn provider_of(block: &Block) -> &str {
     match (named, block.ident()) {
         (Some(_), _) => text.split(['.', '[']).next().unwrap_or(text),
         (None, "provider") => text,
-        (None, _) => text.split('_').next().unwrap_or(text),
+        (None, _) => &text[..text.bytes().position(|byte| byte == b'_').unwrap_or(text.len())],
     }
 }
 

@@ -47,6 +47,8 @@ pub struct Module {
     pub callers: Vec<(ModuleId, usize)>,
     /// Declared providers, and those implied by a type or a provider block.
     pub providers: Vec<Requirement>,
+    /// The names of Terraform's and tfhop's own entries in the directory.
+    pub(super) housekeeping: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +109,17 @@ pub struct Declared {
     pub line: usize,
 }
 
+pub(super) fn is_housekeeping(name: &str) -> bool {
+    [".terraform", "terraform.", ".tfhop", "tfhop"].iter().any(|start| name.starts_with(start))
+}
+
+impl Module {
+    /// False only if the directory had no such entry when it was read, which spares looking for it.
+    pub fn may_have(&self, name: &str) -> bool {
+        !is_housekeeping(name) || self.housekeeping.iter().any(|known| known == name)
+    }
+}
+
 impl SourceFile {
     /// The top-level blocks with their indexes; none if the file does not parse.
     pub fn blocks(&self) -> impl Iterator<Item = (usize, &Item, &Block)> {
@@ -158,6 +171,13 @@ impl Project {
 }
 
 pub fn relative(base: &Path, path: &Path) -> String {
+    // Nearly every path is spelled plainly below the base.
+    let below = path.to_str().zip(base.to_str()).and_then(|(path, base)| path.strip_prefix(base)?.strip_prefix('/'));
+    if let Some(below) =
+        below.filter(|below| below.as_bytes().split(|&byte| byte == b'/').all(|part| !matches!(part, b"" | b".")))
+    {
+        return below.to_owned();
+    }
     let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     let up = base.components().skip(shared).map(|_| "..".into());
     let parts: Vec<_> = up.chain(path.components().skip(shared).map(|c| c.as_os_str().to_string_lossy())).collect();

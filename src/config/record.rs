@@ -3,9 +3,9 @@
 //! It is committed with the change, so it holds no secrets and no timestamps.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use rayon::prelude::*;
 use semver::Version;
@@ -129,7 +129,7 @@ impl Records {
     pub fn load(project: &Project) -> Result<Self, Error> {
         let load = |module: &super::Module| {
             let path = module.dir.join(FILE_NAME);
-            read(&path).map_err(|problem| Error { file: project.relative(&path), problem })
+            read(&path, module).map_err(|problem| Error { file: project.relative(&path), problem })
         };
         project.modules.par_iter().map(load).collect::<Result<_, _>>().map(Self)
     }
@@ -155,8 +155,8 @@ impl Records {
     }
 }
 
-fn read(path: &Path) -> Result<Stored, String> {
-    match fs::read(path) {
+fn read(path: &Path, module: &super::Module) -> Result<Stored, String> {
+    match if module.may_have(FILE_NAME) { crate::file::read(path) } else { Err(io::ErrorKind::NotFound.into()) } {
         Ok(bytes) => Ok(Stored { path: path.to_owned(), record: Record::parse(&bytes)?, bytes: Some(bytes.into()) }),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             Ok(Stored { path: path.to_owned(), bytes: None, record: Record::default() })

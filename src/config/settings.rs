@@ -142,7 +142,7 @@ impl Settings {
             return Ok(Self { dir, ..Self::default() });
         };
         let path = home.join(FILE_NAME);
-        let bytes = std::fs::read(&path).map_err(|error| Error::io("read", &path, error))?;
+        let bytes = crate::file::read(&path).map_err(|error| Error::io("read", &path, error))?;
         let text = crate::text::decode(&bytes).ok_or_else(|| Error::io("read", &path, "it is not UTF-8 text"))?;
         Self::parse(&text, home)
     }

@@ -1,10 +1,12 @@
 //! Which files under a directory are the user's own Terraform code.
 
-use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use foldhash::{HashMap, HashSet};
 use ignore::{WalkBuilder, WalkState};
+use rayon::prelude::*;
 
 pub const NEVER_ENTERED: &[&str] =
     &[".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".tfhop", "node_modules"];
@@ -20,9 +22,9 @@ pub enum FileRole {
 
 pub fn role(name: &str) -> Option<FileRole> {
     let native = name.strip_suffix(".json").unwrap_or(name);
-    match native.rsplit('.').next()? {
+    match &native[native.bytes().rposition(|byte| byte == b'.')? + 1..] {
         // Terraform skips editors' hidden and backup files.
-        _ if name.starts_with(['.', '#']) || !native.contains('.') => None,
+        _ if name.starts_with(['.', '#']) => None,
         "tf" | "tofu" => Some(FileRole::Configuration),
         "tfvars" => Some(FileRole::Variables),
         _ if name.ends_with(".tftest.hcl") || name.ends_with(".tofutest.hcl") => Some(FileRole::Test),
@@ -39,11 +41,44 @@ pub fn boundary(dir: &Path) -> PathBuf {
     dir.ancestors().find(|ancestor| ancestor.join(".git").exists()).unwrap_or(dir).to_owned()
 }
 
+/// Files with their roles. Paths are compared as they are spelled, which is quick.
+#[derive(Default)]
+pub struct Files(HashMap<OsString, FileRole>);
+
+impl Files {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        self.0.contains_key(path.as_os_str())
+    }
+
+    fn unsorted(&self, wanted: FileRole) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(move |(_, role)| **role == wanted).map(|(path, _)| Path::new(path))
+    }
+
+    /// Sorted.
+    pub fn with_role(&self, role: FileRole) -> Vec<&Path> {
+        let mut paths: Vec<_> = self.unsorted(role).collect();
+        paths.par_sort_unstable();
+        paths
+    }
+
+    /// Those that hold such a file, sorted.
+    pub fn directories(&self, role: FileRole) -> Vec<&Path> {
+        let distinct: HashSet<_> = self.unsorted(role).filter_map(Path::parent).map(Path::as_os_str).collect();
+        let mut paths: Vec<_> = distinct.into_iter().map(Path::new).collect();
+        paths.par_sort_unstable();
+        paths
+    }
+}
+
 /// The files with a role under `dir` that are not ignored. The walk starts at the boundary, so that every ignore file
 /// on the way counts and none above it does.
-pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> std::io::Result<BTreeSet<PathBuf>> {
-    let wanted = dir.to_owned();
-    let (found, failure) = (Mutex::new(BTreeSet::new()), Mutex::new(None));
+pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> std::io::Result<Files> {
+    let (wanted, is_whole) = (dir.to_owned(), recursive && dir == boundary);
+    let (found, failure) = (Mutex::new(Files::default()), Mutex::new(None));
     WalkBuilder::new(boundary)
         .hidden(false)
         .parents(false)
@@ -53,7 +88,8 @@ pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> std::io::R
         .threads(if recursive { 0 } else { 1 })
         .filter_entry(move |entry| {
             let path = entry.path();
-            let is_below = if recursive { path.starts_with(&wanted) } else { path.parent() == Some(&wanted) };
+            let is_below =
+                is_whole || if recursive { path.starts_with(&wanted) } else { path.parent() == Some(&wanted) };
             (is_below || wanted.starts_with(path)) && !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
         })
         .build_parallel()
@@ -61,9 +97,10 @@ pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> std::io::R
             Box::new(|entry| {
                 match entry {
                     Ok(entry)
-                        if entry.file_type().is_some_and(|kind| !kind.is_dir()) && role_of(entry.path()).is_some() =>
+                        if entry.file_type().is_some_and(|kind| !kind.is_dir())
+                            && let Some(role) = role_of(entry.path()) =>
                     {
-                        found.lock().map(|mut found| found.insert(entry.into_path())).ok();
+                        found.lock().map(|mut found| found.0.insert(entry.into_path().into(), role)).ok();
                     }
                     // A directory that cannot be listed may hold code that would silently stay behind.
                     Err(error) if error.is_io() => drop(failure.lock().map(|mut failure| failure.replace(error))),

@@ -68,7 +68,7 @@ impl Backups<'_> {
     pub fn annotate(&self, note: Note) -> Result<()> {
         let path = note.backup.with_extension(NOTE_ENDING);
         let text = serde_json::to_vec_pretty(&Note { format_version: FORMAT_VERSION, ..note })?;
-        fs::write(&path, text).map_err(|error| Error::io("write", &path, error))
+        Ok(store::replace(&path, &text)?)
     }
 
     /// Oldest state first.

@@ -13,7 +13,9 @@ pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
     // Taking the interrupted run back was the undo.
     if let Some(recovered) = store.recovered() {
         report.notes.push(recovered.to_owned());
-        return Ok(report);
+        if !(force && store.has_spared()) {
+            return Ok(report);
+        }
     }
     let undone = store.undo(force)?;
     report.notes.extend(undone.restored.iter().map(|name| format!("Restored {name}.")));
@@ -22,7 +24,13 @@ pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
         0 => format!("`tfhop {}` is undone.", undone.command),
         _ => format!("`tfhop {}` is undone. Another `tfhop undo` takes back the run before it.", undone.command),
     });
-    report.notes.extend(undone.states.iter().filter_map(|mark| warning(store.dir(), mark, access)));
+    let (unseen, seen): (Vec<_>, Vec<_>) = undone.states.iter().partition(|mark| mark.lineage.is_empty());
+    report.notes.extend(seen.iter().filter_map(|mark| warning(store.dir(), mark, access)));
+    if !unseen.is_empty() || undone.command != "upgrade" {
+        let text = "That run did not note where every state stood, so tfhop cannot tell whether one has moved on. If \
+            its code was applied, read the plan before you apply again.";
+        report.notes.push(text.to_owned());
+    }
     Ok(report)
 }
 

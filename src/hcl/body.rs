@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::expr::{Expr, Kind};
 use super::fold::substitute;
-use super::lexer::comments;
+use super::lexer::{comments, may_hold_comment};
 use super::text::{Text, count_lines};
 
 #[derive(Clone, Debug, Default)]
@@ -205,20 +205,33 @@ impl Item {
 
     /// Those between the item's first and last character.
     pub fn inner_comments(&self) -> Vec<String> {
-        match &self.node {
-            Node::Attribute { equals, value, .. } => owned(comments(equals).into_iter().chain(comments(value.text()))),
-            Node::Block(block) => {
-                let mut found = owned(comments(&block.header).into_iter().chain(comments(&block.open)));
-                found.extend(block.body.items.iter().flat_map(Item::all_comments));
-                found.extend(owned(comments(&block.body.tail).into_iter().chain(comments(&block.close))));
-                found
-            }
-            Node::Gone => Vec::new(),
-        }
+        let mut found = Vec::new();
+        self.add_inner_comments(&mut found);
+        found
     }
 
     pub fn all_comments(&self) -> Vec<String> {
-        [self.comments_above(), self.inner_comments(), self.comments_beside()].concat()
+        let mut found = Vec::new();
+        self.add_all_comments(&mut found);
+        found
+    }
+
+    fn add_inner_comments(&self, found: &mut Vec<String>) {
+        match &self.node {
+            Node::Attribute { equals, value, .. } => add_comments_in([equals, value.text()], found),
+            Node::Block(block) => {
+                add_comments_in([&block.header, &block.open], found);
+                block.body.items.iter().for_each(|item| item.add_all_comments(found));
+                add_comments_in([&block.body.tail, &block.close], found);
+            }
+            Node::Gone => {}
+        }
+    }
+
+    fn add_all_comments(&self, found: &mut Vec<String>) {
+        add_comments_in([&self.lead, &self.indent], found);
+        self.add_inner_comments(found);
+        add_comments_in([&self.trail], found);
     }
 
     /// Adds comment lines directly above the item.
@@ -284,7 +297,7 @@ impl Item {
         }
     }
 
-    pub fn any_value(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
+    pub fn any_value<'i>(&'i self, test: &mut impl FnMut(&'i Expr) -> bool) -> bool {
         match &self.node {
             Node::Attribute { value, .. } => test(value),
             Node::Block(block) => block.body.items.iter().any(|item| item.any_value(test)),
@@ -318,7 +331,7 @@ impl Body {
     }
 
     pub fn get(&self, attribute: &str) -> Option<&Item> {
-        self.items.iter().find(|item| item.value().is_some() && item.name() == attribute)
+        self.items.iter().find(|item| matches!(&item.node, Node::Attribute { name, .. } if **name == *attribute))
     }
 
     pub fn get_mut(&mut self, attribute: &str) -> Option<&mut Item> {
@@ -349,15 +362,25 @@ fn owned<'a>(comments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     comments.into_iter().map(str::to_owned).collect()
 }
 
+fn add_comments_in<const N: usize>(parts: [&str; N], found: &mut Vec<String>) {
+    parts.into_iter().filter(|part| may_hold_comment(part)).for_each(|part| found.extend(owned(comments(part))));
+}
+
 /// The comments of `had` that `has` lacks, counting repeats.
 pub fn missing_comments(had: &[impl AsRef<str>], has: &[impl AsRef<str>]) -> Vec<String> {
-    let mut counts = std::collections::HashMap::new();
+    if had.is_empty() {
+        return Vec::new();
+    }
+    let mut counts = foldhash::HashMap::default();
     has.iter().for_each(|comment| *counts.entry(comment.as_ref().trim_end()).or_insert(0) += 1);
     let is_lost = |comment: &&str| counts.get_mut(comment.trim_end()).filter(|n| **n > 0).map(|n| *n -= 1).is_none();
     owned(had.iter().map(AsRef::as_ref).filter(is_lost))
 }
 
 pub(super) fn split_blank_lines(lead: &str) -> (&str, &str) {
+    if matches!(lead, "" | "\n") {
+        return (lead, "");
+    }
     lead.split_at(lead.split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum())
 }
 

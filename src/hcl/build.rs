@@ -7,6 +7,12 @@ use super::value::quote;
 /// Beyond this, a list, call or `for` takes several lines.
 const LINE_WIDTH: usize = 90;
 
+thread_local! {
+    /// Most of what folding makes. Threads that shared them would fight over their reference counts.
+    static CONSTANTS: [Expr; 3] =
+        [Expr::leaf(Kind::Null, "null"), Expr::leaf(Kind::Bool(false), "false"), Expr::leaf(Kind::Bool(true), "true")];
+}
+
 /// An element of a list, call or object, with the comments that go above and beside it.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -24,15 +30,15 @@ impl From<Expr> for Entry {
 
 impl Expr {
     fn leaf(kind: Kind, text: &str) -> Self {
-        Self::new(kind, text.into(), Vec::new())
+        Self::new(kind, text.into(), Default::default())
     }
 
     pub fn null() -> Self {
-        Self::leaf(Kind::Null, "null")
+        CONSTANTS.with(|[null, ..]| null.clone())
     }
 
     pub fn bool(value: bool) -> Self {
-        Self::leaf(Kind::Bool(value), if value { "true" } else { "false" })
+        CONSTANTS.with(|[_, no, yes]| if value { yes } else { no }.clone())
     }
 
     pub fn number(value: impl ToString) -> Self {
@@ -103,7 +109,9 @@ impl Expr {
         };
         Writer::default()
             .operand(self, side(self, level))
-            .text(&format!(" {} ", operator.as_str()))
+            .text(" ")
+            .text(operator.as_str())
+            .text(" ")
             .operand(right, side(right, level + 1))
             .finish(Kind::Binary(operator))
     }

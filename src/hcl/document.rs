@@ -1,7 +1,9 @@
 //! One file: parsed once, and rendered with some of its top-level items replaced.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
+
+use foldhash::HashMap;
 
 use super::body::{Body, Item, ItemId};
 use super::layout::{Layout, format};
@@ -23,7 +25,7 @@ pub struct Document {
 }
 
 /// What takes the place of the top-level item with each index.
-pub type Replacements = BTreeMap<usize, Vec<Item>>;
+pub type Replacements<'i> = BTreeMap<usize, Vec<&'i Item>>;
 
 pub struct Rendered {
     pub bytes: Vec<u8>,
@@ -55,7 +57,8 @@ impl Document {
 
     /// Whether rendered bytes parse, without building their tree.
     pub fn check(bytes: &[u8]) -> Result<(), ParseError> {
-        super::parse::check(&String::from_utf8_lossy(bytes))
+        let bytes = bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes);
+        super::parse::check(&std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into))
     }
 
     /// A body that stands for a source in another syntax, with item ids at that source's offsets. Not for rendering.
@@ -90,17 +93,19 @@ impl Document {
 
     pub fn render(&self, replacements: &Replacements) -> Rendered {
         let mut text = String::with_capacity(self.source.len() + self.source.len() / 4);
-        let (mut replaced, mut shifts) = (HashMap::new(), Vec::new());
+        let (mut replaced, mut shifts) = (HashMap::default(), Vec::new());
+        let mut printer = Printer::default();
         let (mut copied, mut line, mut shift) = (0, 1, 0);
         for (&index, items) in replacements {
             let untouched = &self.source[copied..self.start_of(index)];
             text.push_str(untouched);
             line += count_lines(untouched);
             let old = self.source_of(index);
-            let new = self.print(old, items, |id, offset| _ = replaced.insert(id, line + offset));
+            let new = self.print(&mut printer, old, items, |id, offset| _ = replaced.insert(id, line + offset));
             text.push_str(&new);
-            line += count_lines(&new);
-            shift += count_lines(&new) as isize - count_lines(old) as isize;
+            let new_lines = count_lines(&new);
+            line += new_lines;
+            shift += new_lines as isize - count_lines(old) as isize;
             copied = self.start_of(index + 1);
             shifts.push((copied, shift));
         }
@@ -116,11 +121,18 @@ impl Document {
     }
 
     /// Lays the items out whole if the code that they replace was formatted, and otherwise only their new lines.
-    fn print(&self, old: &str, items: &[Item], mut note_line: impl FnMut(ItemId, usize)) -> String {
+    fn print(
+        &self,
+        printer: &mut Printer,
+        old: &str,
+        items: &[&Item],
+        mut note_line: impl FnMut(ItemId, usize),
+    ) -> String {
         let sample = if old.contains('\n') { old } else { &self.source };
-        let newline = if 2 * sample.matches("\r\n").count() > count_lines(sample) { "\r\n" } else { "\n" };
-        let mut printer = Printer::new(newline);
-        printer.lines(items, true);
+        let is_crlf = sample.contains('\r') && 2 * sample.matches("\r\n").count() > count_lines(sample);
+        let newline = if is_crlf { "\r\n" } else { "\n" };
+        printer.restart(newline);
+        printer.lines(items.iter().copied(), true);
         let (mut at, mut line) = (0, 0);
         for &(id, start) in &printer.starts {
             line += count_lines(&printer.text[at..start]);

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::lexer::{has_bare_line_break, is_word_byte};
-use super::text::Text;
+use super::text::{Text, count_lines};
 
 #[derive(Clone)]
 pub struct Expr(Arc<Node>);
@@ -12,9 +14,14 @@ pub struct Expr(Arc<Node>);
 struct Node {
     kind: Kind,
     text: Text,
-    /// Each with its offset in `text`, in order.
-    children: Box<[(u32, Expr)]>,
+    children: Children,
 }
+
+/// Each with its offset in its parent's text, in order.
+pub(super) type Children = SmallVec<[(u32, Expr); 1]>;
+
+/// The few expressions that a step or call is made of.
+pub type Parts<'e> = SmallVec<[&'e Expr; 6]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -97,8 +104,12 @@ pub(super) fn operator_level(operator: Operator) -> u8 {
 }
 
 impl Expr {
-    pub(super) fn new(kind: Kind, text: Text, children: Vec<(u32, Expr)>) -> Self {
-        Self(Arc::new(Node { kind, text, children: children.into() }))
+    pub(super) fn new(kind: Kind, text: Text, children: Children) -> Self {
+        Self(Arc::new(Node { kind, text, children }))
+    }
+
+    pub(super) fn slice(&self) -> &Text {
+        &self.0.text
     }
 
     pub fn kind(&self) -> &Kind {
@@ -148,7 +159,12 @@ impl Expr {
     }
 
     /// Without enclosing parentheses, or the `"${…}"` of old Terraform.
+    #[inline]
     pub fn bare(&self) -> &Expr {
+        if matches!(self.kind(), Kind::Parentheses | Kind::Template { .. }) { self.unwrapped() } else { self }
+    }
+
+    fn unwrapped(&self) -> &Expr {
         match self.kind() {
             Kind::Parentheses => self.child(0).bare(),
             Kind::Template { plain: true }
@@ -163,21 +179,25 @@ impl Expr {
     }
 
     pub fn is_null(&self) -> bool {
-        *self.bare().kind() == Kind::Null
+        matches!(self.bare().kind(), Kind::Null)
     }
 
     pub fn as_name(&self) -> Option<&str> {
-        (*self.kind() == Kind::Name).then(|| self.text())
+        matches!(self.kind(), Kind::Name).then(|| self.text())
     }
 
     pub fn as_error(&self) -> Option<&str> {
-        (*self.kind() == Kind::Error).then(|| self.text())
+        matches!(self.kind(), Kind::Error).then(|| self.text())
     }
 
     pub fn attribute_name(&self) -> Option<&str> {
         matches!(self.kind(), Kind::Attribute { .. }).then(|| {
             let text = self.text();
-            &text[text.bytes().rposition(|byte| !is_word_byte(byte)).map_or(0, |at| at + 1)..]
+            let step = &text[self.child(0).text().len()..];
+            match step.strip_prefix('.') {
+                Some(name) if name.bytes().next().is_some_and(is_word_byte) => name,
+                _ => &step[step.bytes().rposition(|byte| !is_word_byte(byte)).map_or(0, |at| at + 1)..],
+            }
         })
     }
 
@@ -195,7 +215,10 @@ impl Expr {
     }
 
     pub fn function_name(&self) -> Option<&str> {
-        matches!(self.kind(), Kind::Call { .. }).then(|| self.text().split('(').next().unwrap_or_default().trim_end())
+        matches!(self.kind(), Kind::Call { .. }).then(|| {
+            let text = self.text();
+            text[..text.bytes().position(|byte| byte == b'(').unwrap_or(text.len())].trim_ascii_end()
+        })
     }
 
     /// The arguments, if this calls `function` without `...`.
@@ -208,9 +231,14 @@ impl Expr {
         matches!(self.kind(), Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex | Kind::Splat { .. })
     }
 
+    /// The start of a traversal; of anything else, itself.
+    pub fn root(&self) -> &Expr {
+        if self.is_step() { self.child(0).root() } else { self }
+    }
+
     /// The start of a traversal, and each longer prefix of it up to the whole.
-    pub fn chain(&self) -> (&Expr, Vec<&Expr>) {
-        let (mut root, mut steps) = (self, Vec::new());
+    pub fn chain(&self) -> (&Expr, Parts<'_>) {
+        let (mut root, mut steps) = (self, Parts::new());
         while root.is_step() {
             steps.push(root);
             root = root.child(0);
@@ -255,7 +283,7 @@ impl Expr {
         self.entries()?.into_iter().rev().find(|(k, _)| k.as_string().as_deref() == Some(key)).map(|(_, value)| value)
     }
 
-    pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
+    pub fn any<'e>(&'e self, test: &mut impl FnMut(&'e Expr) -> bool) -> bool {
         test(self) || self.children().any(|child| child.any(test))
     }
 
@@ -306,7 +334,7 @@ impl Expr {
 
     /// A copy with the children for which `replace` has another; `None` if it has none. All other text stays.
     pub fn map_children(&self, mut replace: impl FnMut(usize, &Expr) -> Option<Expr>) -> Option<Expr> {
-        let mut replaced: Vec<Option<Expr>> = Vec::new();
+        let mut replaced: SmallVec<[Option<Expr>; 4]> = SmallVec::new();
         for (index, child) in self.children().enumerate() {
             if let Some(new) = replace(index, child) {
                 replaced.resize(self.children().len(), None);
@@ -330,7 +358,7 @@ impl Expr {
             let loses_line_end = new.ends_in_heredoc() && !self.gap(index + 1).starts_with(['\n', '\r']);
             writer.spaced(match extends_splat || reads_as_key || loses_line_end {
                 true => new.parenthesized(),
-                false if new.level() >= old.level() && new.text().lines().count() <= old.text().lines().count() => new,
+                false if new.level() >= old.level() && count_lines(new.text()) <= count_lines(old.text()) => new,
                 false => new.fitted(self.slot_level(index)),
             });
         }
@@ -370,10 +398,15 @@ impl Expr {
 }
 
 /// Builds a node's text and children together.
-#[derive(Default)]
 pub(super) struct Writer {
     text: String,
-    children: Vec<(u32, Expr)>,
+    children: Children,
+}
+
+impl Default for Writer {
+    fn default() -> Self {
+        Self { text: String::with_capacity(112), children: Children::new() }
+    }
 }
 
 impl Writer {
@@ -411,7 +444,10 @@ impl Writer {
 
 impl fmt::Debug for Expr {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}`", self.text())
+        match f.alternate() {
+            true => f.debug_tuple("").field(self.kind()).field(&self.text()).field(&self.0.children).finish(),
+            false => write!(f, "`{}`", self.text()),
+        }
     }
 }
 

@@ -1,9 +1,12 @@
 //! Fills an expression's names in and folds what becomes constant.
 
-use serde_json::Value;
+use std::borrow::Cow;
 
-use super::expr::{Expr, Kind};
-use super::simplify::simplify;
+use serde_json::Value;
+use smallvec::SmallVec;
+
+use super::expr::{Expr, Kind, Operator, Parts};
+use super::simplify::{operate, restructure};
 
 pub trait Environment {
     /// What a node stands for, if it is the environment's to say. It is asked from the top down, and the answer is
@@ -24,38 +27,45 @@ impl<F: FnMut(&Expr) -> Option<Expr>> Environment for F {
 /// Folds the template's own nodes only: what the environment supplies keeps its spelling. The result may be an
 /// [`Kind::Error`].
 pub fn instantiate(template: &Expr, environment: &mut dyn Environment) -> Expr {
-    walk(template, environment, &mut Vec::new())
+    walk(template, environment, &mut Vec::new()).into_owned()
 }
 
-fn walk(node: &Expr, environment: &mut dyn Environment, bound: &mut Vec<String>) -> Expr {
-    if !is_bound(node, bound)
+/// Borrows what stays as it is: rules are shared between threads, so counting references to their nodes is slow.
+fn walk<'t>(node: &'t Expr, environment: &mut dyn Environment, bound: &mut Vec<&'t str>) -> Cow<'t, Expr> {
+    let is_constant = |node: &Expr| matches!(node.kind(), Kind::Null | Kind::Bool(_) | Kind::Number | Kind::String);
+    if is_constant(node) || (matches!(node.kind(), Kind::Array) && node.children().all(is_constant)) {
+        return Cow::Borrowed(node);
+    }
+    if !node.root().as_name().is_some_and(|name| bound.contains(&name))
         && let Some(resolved) = environment.resolve(node)
     {
-        return resolved;
+        return Cow::Owned(resolved);
     }
-    let mut children: Vec<Expr> = Vec::with_capacity(node.children().len());
+    let mut children: SmallVec<[Cow<Expr>; 4]> = SmallVec::new();
     let outer = bound.len();
     for child in node.children() {
-        children.push(walk(child, environment, bound));
-        match node.kind() {
-            // The branch not taken must not be resolved: that may have effects.
-            Kind::Conditional if children.len() == 1 => {
-                if let Some(holds) = children[0].as_bool() {
-                    return walk(node.child(if holds { 1 } else { 2 }), environment, bound);
-                }
+        let child = walk(child, environment, bound);
+        // What does not matter must not be resolved: that may have effects.
+        match (node.kind(), children.is_empty().then(|| child.as_bool())) {
+            (Kind::Conditional, Some(Some(holds))) => {
+                return walk(node.child(if holds { 1 } else { 2 }), environment, bound);
             }
-            Kind::For(clause) if children.len() == 1 => bound.extend(clause.key.iter().chain([&clause.value]).cloned()),
-            Kind::Parentheses => return children.swap_remove(0),
+            (Kind::Binary(Operator::And), Some(Some(false))) => return Cow::Owned(Expr::bool(false)),
+            (Kind::Binary(Operator::Or), Some(Some(true))) => return Cow::Owned(Expr::bool(true)),
+            (Kind::For(clause), Some(_)) => bound.extend(clause.key.as_deref().into_iter().chain([&*clause.value])),
+            (Kind::Parentheses, _) => return child,
             _ => {}
         }
+        children.push(child);
     }
     bound.truncate(outer);
-    let rebuilt = node.map_children(|index, old| (!old.is(&children[index])).then(|| children[index].clone()));
-    simplify(rebuilt.as_ref().unwrap_or(node), &|value| environment.is_never_null(value))
-}
-
-fn is_bound(node: &Expr, bound: &[String]) -> bool {
-    !bound.is_empty() && node.chain().0.as_name().is_some_and(|name| bound.iter().any(|b| b == name))
+    let never_null = |value: &Expr| environment.is_never_null(value);
+    let operands: Parts = children.iter().map(|child| child.bare()).collect();
+    Cow::Owned(operate(node, &operands, &never_null).unwrap_or_else(|| {
+        let rebuilt =
+            node.map_children(|index, old| (!old.is(&children[index])).then(|| Expr::clone(&children[index])));
+        restructure(rebuilt.as_ref().unwrap_or(node), &never_null)
+    }))
 }
 
 /// Replaces nodes from the top down without folding, sparing names that a `for` binds. `None` if nothing changed.
@@ -63,7 +73,7 @@ pub fn substitute(expr: &Expr, replace: &mut dyn FnMut(&Expr) -> Option<Expr>) -
     replace(expr).or_else(|| {
         expr.map_children(|index, child| match expr.kind() {
             Kind::For(clause) if index > 0 => substitute(child, &mut |node| {
-                if node.chain().0.as_name().is_some_and(|name| clause.binds(name)) { None } else { replace(node) }
+                if node.root().as_name().is_some_and(|name| clause.binds(name)) { None } else { replace(node) }
             }),
             _ => substitute(child, replace),
         })

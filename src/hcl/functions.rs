@@ -1,5 +1,9 @@
 //! Terraform's pure functions, over values.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use foldhash::HashMap;
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -84,7 +88,7 @@ fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
         ("split", ["", text]) => text.chars().map(|c| json!(c)).collect(),
         ("split", [separator, text]) => text.split(separator).collect(),
         ("replace", [text, old, new]) => match old.strip_prefix('/').and_then(|old| old.strip_suffix('/')) {
-            Some(pattern) => json!(Regex::new(pattern).ok()?.replace_all(text, *new)),
+            Some(pattern) => json!(compiled(pattern)?.replace_all(text, *new)),
             None => json!(text.replace(old, new)),
         },
         ("regex", [pattern, text]) => matches(pattern, text)?.into_iter().next()?,
@@ -167,9 +171,21 @@ fn format(spec: &str, values: &[&str]) -> Option<String> {
     values.next().is_none().then_some(text)
 }
 
+/// A rule brings the same pattern to every block.
+fn compiled(pattern: &str) -> Option<Rc<Regex>> {
+    const KEPT: usize = 256;
+    thread_local!(static KNOWN: RefCell<HashMap<String, Option<Rc<Regex>>>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() > KEPT {
+            known.clear();
+        }
+        known.entry(pattern.to_owned()).or_insert_with(|| Regex::new(pattern).ok().map(Rc::new)).clone()
+    })
+}
+
 /// Each match is a string, a list of its groups or an object of its named groups, as the pattern has them.
 fn matches(pattern: &str, text: &str) -> Option<Vec<Value>> {
-    let regex = Regex::new(pattern).ok()?;
+    let regex = compiled(pattern)?;
     let names: Vec<&str> = regex.capture_names().flatten().collect();
     let found = regex.captures_iter(text).map(|groups| match (groups.len(), names.is_empty()) {
         (1, _) => json!(&groups[0]),

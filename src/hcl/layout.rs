@@ -7,16 +7,17 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::lexer::{Lexer, Token};
 
 /// A line as the formatter sees it: a heredoc or a block comment does not end one.
-#[derive(Default)]
 struct Line {
     start: usize,
-    /// From the first token to the last before `assign` or `comment`.
+    /// From the first token to the last before the cells.
     lead: Range<usize>,
-    /// `= value`, if the value ends on this line.
-    assign: Option<Range<usize>>,
-    comment: Option<Range<usize>>,
+    /// `= value` if the value ends on this line, and a comment; each after the spaces that bring it to its column.
+    cells: [Option<(usize, Range<usize>)>; 2],
     line_end: Range<usize>,
     level: usize,
+    /// As far as it has been laid out.
+    width: usize,
+    is_fresh: bool,
 }
 
 /// Which lines to lay out, and how.
@@ -34,103 +35,114 @@ pub fn format(text: &str) -> String {
 
 impl Layout<'_> {
     pub fn apply(&self, text: &str) -> String {
-        let lines = split(text);
-        let mut is_fresh = vec![false; lines.len()];
+        let mut lines = split(text);
         for range in self.fresh {
             let [first, last] = [range.start, range.end].map(|at| lines.partition_point(|line| line.start < at));
-            is_fresh[first..last].fill(true);
+            lines[first..last].iter_mut().for_each(|line| line.is_fresh = true);
         }
-        let is_laid_out = |index: usize| !self.fresh_only || is_fresh[index];
-        let width = |range: &Range<usize>| match &text[range.clone()] {
-            ascii if ascii.is_ascii() => ascii.len() - ascii.matches("\r\n").count(),
-            other => other.graphemes(true).count(),
+        let is_laid_out = |line: &Line| !self.fresh_only || line.is_fresh;
+        let is_plain = text.is_ascii() && memchr::memchr(b'\r', text.as_bytes()).is_none();
+        let width = |range: &Range<usize>| match is_plain {
+            true => range.len(),
+            false => text[range.clone()].graphemes(true).count(),
         };
-
-        let mut widths: Vec<usize> =
-            lines.iter().map(|line| line.level * self.unit.len() + width(&line.lead)).collect();
-        let assign_gaps = align(&widths, |index| lines[index].assign.is_some() && is_laid_out(index));
-        for (index, line) in lines.iter().enumerate() {
-            widths[index] += line.assign.as_ref().map_or(0, |assign| assign_gaps[index] + width(assign));
+        lines.iter_mut().for_each(|line| line.width = line.level * self.unit.len() + width(&line.lead));
+        for cell in 0..2 {
+            let has_cell = |line: &Line| line.cells[cell].is_some() && is_laid_out(line);
+            for run in lines.chunk_by_mut(|a, b| has_cell(a) && has_cell(b)) {
+                let column = 1 + run.iter().map(|line| line.width).max().unwrap_or_default();
+                for line in run {
+                    if let Some((gap, range)) = &mut line.cells[cell] {
+                        (*gap, line.width) = (column - line.width, column + width(range));
+                    }
+                }
+            }
         }
-        let comment_gaps = align(&widths, |index| lines[index].comment.is_some() && is_laid_out(index));
 
         let mut out = String::with_capacity(text.len() + text.len() / 8);
-        for (index, line) in lines.iter().enumerate() {
-            if !is_laid_out(index) {
+        for line in &lines {
+            if !is_laid_out(line) {
                 out.push_str(&text[line.start..line.line_end.end]);
                 continue;
             }
             if !line.lead.is_empty() {
-                out.extend(std::iter::repeat_n(self.unit, line.level));
+                (0..line.level).for_each(|_| out.push_str(self.unit));
                 out.push_str(&text[line.lead.clone()]);
             }
-            for (cell, gap) in [(&line.assign, assign_gaps[index]), (&line.comment, comment_gaps[index])] {
-                if let Some(cell) = cell {
-                    out.extend(std::iter::repeat_n(' ', gap));
-                    out.push_str(&text[cell.clone()]);
-                }
+            for (gap, range) in line.cells.iter().flatten() {
+                pad(&mut out, *gap);
+                out.push_str(&text[range.clone()]);
             }
-            let line_end = &text[line.line_end.clone()];
-            out.push_str(if line_end == "\n" && is_fresh[index] { self.newline } else { line_end });
+            match &text[line.line_end.clone()] {
+                "\n" if !line.is_fresh || self.newline == "\n" => out.push('\n'),
+                "\n" => out.push_str(self.newline),
+                other => out.push_str(other),
+            }
         }
         out
     }
 }
 
-/// The spaces that bring each run of lines with a cell to one column.
-fn align(widths: &[usize], has_cell: impl Fn(usize) -> bool) -> Vec<usize> {
-    let mut gaps = vec![1; widths.len()];
-    let mut start = 0;
-    while start < widths.len() {
-        let end = (start..widths.len()).find(|&index| !has_cell(index)).unwrap_or(widths.len());
-        let column = widths[start..end].iter().max().copied().unwrap_or_default();
-        (start..end).for_each(|index| gaps[index] = column - widths[index] + 1);
-        start = end + 1;
-    }
-    gaps
+fn pad(text: &mut String, width: usize) {
+    const SPACES: &str = "                                ";
+    (0..width / SPACES.len()).for_each(|_| text.push_str(SPACES));
+    text.push_str(&SPACES[..width % SPACES.len()]);
 }
 
 fn split(text: &str) -> Vec<Line> {
-    let (mut lines, mut open_brackets) = (Vec::new(), Vec::new());
-    let mut tokens: Vec<(Token, Range<usize>)> = Vec::new();
-    let mut start = 0;
-    for (token, range) in Lexer::new(text).chain([(Token::Newline, text.len()..text.len())]) {
-        if token == Token::Newline {
-            let mut line = cells(text, &tokens);
-            line.level = indent(&mut open_brackets, net_brackets(&tokens));
-            (line.start, start) = (start, range.end);
-            line.line_end = range;
-            lines.push(line);
-            tokens.clear();
-        } else {
-            tokens.push((token, range));
+    let (mut lines, mut open_brackets) = (Vec::with_capacity(text.len() / 24), Vec::new());
+    let (mut lexer, mut cells, mut start) = (Lexer::coarse(text), Cells::default(), 0);
+    loop {
+        let next = lexer.next();
+        let line_end = match next {
+            Some((Token::Newline, ref range)) => range.clone(),
+            Some((token, range)) => {
+                cells.add(text, token, range);
+                continue;
+            }
+            None => text.len()..text.len(),
+        };
+        let level = indent(&mut open_brackets, cells.brackets);
+        lines.push(std::mem::take(&mut cells).line(std::mem::replace(&mut start, line_end.end), line_end, level));
+        if next.is_none() {
+            return lines;
         }
     }
-    lines
 }
 
-fn cells(text: &str, mut tokens: &[(Token, Range<usize>)]) -> Line {
-    let span = |tokens: &[(Token, Range<usize>)]| Some(tokens.first()?.1.start..tokens.last()?.1.end);
-    let mut line = Line::default();
-    if let [code @ .., (Token::Comment, comment)] = tokens
-        && !code.is_empty()
-        && !text[comment.clone()].starts_with("/*")
-    {
-        (tokens, line.comment) = (code, Some(comment.clone()));
-    }
-    let equal = tokens.iter().skip(1).position(|(token, _)| *token == Token::Equal).map(|at| at + 1);
-    if let Some(at) = equal.filter(|&at| net_brackets(&tokens[at..]) == 0) {
-        (tokens, line.assign) = (&tokens[..at], span(&tokens[at..]));
-    }
-    line.lead = span(tokens).unwrap_or_default();
-    line
+/// What the tokens of a line have shown so far.
+#[derive(Default)]
+struct Cells {
+    code: Range<usize>,
+    /// Where the code before the first `=` ends, where that stands, and how many brackets are open there.
+    equal: Option<(usize, usize, isize)>,
+    comment: Option<Range<usize>>,
+    brackets: isize,
 }
 
-fn net_brackets(tokens: &[(Token, Range<usize>)]) -> isize {
-    tokens
-        .iter()
-        .map(|(token, _)| isize::from(matches!(token, Token::Open(_))) - isize::from(*token == Token::Close))
-        .sum()
+impl Cells {
+    fn add(&mut self, text: &str, token: Token, range: Range<usize>) {
+        let is_first = self.code.is_empty();
+        match token {
+            Token::Comment if !is_first && !text[range.clone()].starts_with("/*") => return self.comment = Some(range),
+            Token::Equal if !is_first && self.equal.is_none() => {
+                self.equal = Some((self.code.end, range.start, self.brackets));
+            }
+            Token::Open(_) => self.brackets += 1,
+            Token::Close => self.brackets -= 1,
+            _ => {}
+        }
+        self.code = if is_first { range.start } else { self.code.start }..range.end;
+    }
+
+    fn line(self, start: usize, line_end: Range<usize>, level: usize) -> Line {
+        let (lead, assign) = match self.equal.filter(|&(.., brackets)| brackets == self.brackets) {
+            Some((end, equal, _)) => (self.code.start..end, Some(equal..self.code.end)),
+            None => (self.code, None),
+        };
+        let cells = [assign, self.comment].map(|cell| Some((1, cell?)));
+        Line { start, lead, cells, line_end, level, width: 0, is_fresh: false }
+    }
 }
 
 /// One level for each line that left brackets open, however many.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
     /// Without its line end.
@@ -32,12 +34,18 @@ enum Mode {
 pub struct Lexer<'a> {
     bytes: &'a [u8],
     at: usize,
-    modes: Vec<Mode>,
+    modes: SmallVec<[Mode; 8]>,
+    is_coarse: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { bytes: text.as_bytes(), at: 0, modes: Vec::new() }
+        Self { bytes: text.as_bytes(), at: 0, modes: SmallVec::new(), is_coarse: false }
+    }
+
+    /// For readers of lines and brackets: words, commas and the spaces between them come as one [`Token::Other`].
+    pub fn coarse(text: &'a str) -> Self {
+        Self { is_coarse: true, ..Self::new(text) }
     }
 
     /// Open brackets and templates.
@@ -49,8 +57,10 @@ impl<'a> Lexer<'a> {
         &self.bytes[self.at..]
     }
 
+    #[inline]
     fn skip_while(&mut self, keep: impl Fn(u8) -> bool) {
-        self.at += self.rest().iter().take_while(|&&byte| keep(byte)).count();
+        let rest = self.rest();
+        self.at += rest.iter().position(|&byte| !keep(byte)).unwrap_or(rest.len());
     }
 
     fn take(&mut self, length: usize, token: Token) -> Token {
@@ -68,20 +78,19 @@ impl<'a> Lexer<'a> {
         self.take(length, token)
     }
 
+    #[inline]
     fn code(&mut self) -> Token {
         let rest = self.rest();
+        if self.is_coarse && !is_structural(rest[0]) {
+            let run = &rest[..rest.iter().position(|&byte| is_structural(byte)).unwrap_or(rest.len())];
+            let last = run.iter().rposition(|byte| !matches!(byte, b' ' | b'\t'));
+            return self.take(last.unwrap_or_default() + 1, Token::Other);
+        }
         match rest {
             [b'\n', ..] => self.take(1, Token::Newline),
             [b'\r', b'\n', ..] => self.take(2, Token::Newline),
-            [b'#', ..] | [b'/', b'/', ..] => {
-                let end =
-                    memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end - usize::from(rest[end - 1] == b'\r'));
-                self.take(end, Token::Comment)
-            }
-            [b'/', b'*', inside @ ..] => match memchr::memmem::find(inside, b"*/") {
-                Some(end) => self.take(end + 4, Token::Comment),
-                None => self.take(rest.len(), Token::Other),
-            },
+            [b'#' | b'/', ..] if let Some(length) = comment_length(rest) => self.take(length, Token::Comment),
+            [b'/', b'*', ..] => self.take(rest.len(), Token::Other),
             [bracket @ (b'(' | b'[' | b'{'), ..] => self.enter(Mode::Bracket, 1, Token::Open(*bracket)),
             [b')' | b']' | b'}', ..] => self.leave(1, Token::Close),
             [b'"', ..] => self.enter(Mode::Quoted, 1, Token::Quote),
@@ -151,6 +160,7 @@ impl<'a> Lexer<'a> {
 impl Iterator for Lexer<'_> {
     type Item = (Token, Range<usize>);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         if matches!(self.modes.last(), None | Some(Mode::Bracket)) {
             self.skip_while(|byte| byte == b' ' || byte == b'\t');
@@ -176,8 +186,45 @@ fn line_end(bytes: &[u8]) -> Option<usize> {
     }
 }
 
+/// Of the comment that `code` starts with, without its line end. `None` also if it is never closed.
+pub fn comment_length(code: &[u8]) -> Option<usize> {
+    match code {
+        [b'#', ..] | [b'/', b'/', ..] => {
+            Some(memchr::memchr(b'\n', code).map_or(code.len(), |end| end - usize::from(code[end - 1] == b'\r')))
+        }
+        [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map(|end| end + 4),
+        _ => None,
+    }
+}
+
+#[inline]
 pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | 0x80..)
+    static IS_WORD: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD[usize::from(byte)]
+}
+
+#[inline]
+fn is_structural(byte: u8) -> bool {
+    static IS_STRUCTURAL: [bool; 256] = {
+        let (mut table, mut bytes) = ([false; 256], b"\n\r#/([{}])\"=!<>".as_slice());
+        while let [byte, rest @ ..] = bytes {
+            (table[*byte as usize], bytes) = (true, rest);
+        }
+        table
+    };
+    IS_STRUCTURAL[usize::from(byte)]
+}
+
+#[inline]
+pub fn may_hold_comment(code: &str) -> bool {
+    code.bytes().fold(false, |found, byte| found | (byte == b'#') | (byte == b'/'))
 }
 
 pub fn is_identifier(text: &str) -> bool {
@@ -187,15 +234,15 @@ pub fn is_identifier(text: &str) -> bool {
 
 /// The comments in a piece of code, with their markers.
 pub fn comments(code: &str) -> Vec<&str> {
-    if memchr::memchr2(b'#', b'/', code.as_bytes()).is_none() {
+    if !may_hold_comment(code) {
         return Vec::new();
     }
-    Lexer::new(code).filter(|(token, _)| *token == Token::Comment).map(|(_, range)| &code[range]).collect()
+    Lexer::coarse(code).filter(|(token, _)| *token == Token::Comment).map(|(_, range)| &code[range]).collect()
 }
 
 /// Whether the code breaks a line outside every bracket, so that it only parses inside one.
 pub fn has_bare_line_break(code: &str) -> bool {
-    let mut lexer = Lexer::new(code);
+    let mut lexer = Lexer::coarse(code);
     code.contains('\n')
         && std::iter::from_fn(|| lexer.next().map(|(token, _)| token == Token::Newline && lexer.depth() == 0))
             .any(|bare| bare)

@@ -14,18 +14,13 @@ pub type Fault = (usize, String);
 
 pub struct Masked {
     pub text: String,
-    pub chunks: Vec<Chunk>,
-}
-
-/// A run of whole top-level items.
-pub struct Chunk {
-    pub range: Range<usize>,
-    pub depth: usize,
+    /// Runs of whole top-level items.
+    pub chunks: Vec<Range<usize>>,
 }
 
 pub fn mask(source: &str) -> Result<Masked, Fault> {
     let mut copy = source.as_bytes().to_vec();
-    let mut chunks = vec![Chunk { range: 0..source.len(), depth: 0 }];
+    let mut chunks = Vec::from_iter(std::iter::once(0..source.len()));
     let start = if source.starts_with('\u{feff}') { 3 } else { 0 };
     copy[..start].fill(b' ');
 
@@ -38,7 +33,6 @@ pub fn mask(source: &str) -> Result<Masked, Fault> {
     while let Some((token, range)) = lexer.next() {
         let range = range.start + start..range.end + start;
         let last = chunks.len() - 1;
-        chunks[last].depth = chunks[last].depth.max(lexer.depth());
         match token {
             Token::Comment => {
                 copy[range].fill(b' ');
@@ -51,9 +45,9 @@ pub fn mask(source: &str) -> Result<Masked, Fault> {
                     copy[range.end - 1] = b'\n';
                     line_ends.push(range.end - 1);
                 }
-                if lexer.depth() == 0 && range.end - chunks[last].range.start > CHUNK_BYTES {
-                    chunks[last].range.end = range.end;
-                    chunks.push(Chunk { range: range.end..source.len(), depth: 0 });
+                if lexer.depth() == 0 && range.end - chunks[last].start > CHUNK_BYTES {
+                    chunks[last].end = range.end;
+                    chunks.push(range.end..source.len());
                 }
                 continue;
             }

@@ -1,7 +1,7 @@
 //! HCL text, parsing, edits and layout. Knows nothing of Terraform.
 //!
-//! hcl-edit parses; its spans then cut the original text into a tree of slices. Printing joins the slices, so what no
-//! edit touched comes back byte for byte.
+//! The tree is made of slices of the original text. Printing joins them, so what no edit touched comes back byte for
+//! byte.
 
 mod body;
 mod build;
@@ -16,6 +16,7 @@ mod mask;
 mod parse;
 mod prefix;
 mod print;
+mod quick;
 mod simplify;
 #[cfg(test)]
 mod tests;
@@ -28,8 +29,9 @@ pub use document::{Document, Replacements};
 pub use expr::{Expr, ForClause, Kind, Operator};
 pub use fold::{Environment, evaluate, instantiate, substitute};
 pub use layout::format;
-pub use lexer::{comments, is_identifier};
+pub use lexer::{comments, is_identifier, is_word_byte};
 pub use parse::ParseError;
 pub use simplify::simplify;
+pub use text::lines;
 
 pub use value::quote;

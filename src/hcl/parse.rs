@@ -1,8 +1,8 @@
-//! Runs hcl-edit on the masked copy, and cuts the original text along its spans.
+//! For what [`quick`] gives up on: runs hcl-edit on the masked copy, and cuts the original text along its spans.
 
 use std::ops::Range;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hcl_edit::expr::{Expression, ObjectKey, TraversalOperator, UnaryOperator};
 use hcl_edit::structure::{self, Structure};
@@ -12,17 +12,20 @@ use hcl_edit::{Decorated, Ident, Span};
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Expr, ForClause, Kind};
 use super::lexer::{Lexer, Token, is_identifier};
-use super::mask::{Chunk, Fault, mask};
+use super::mask::{Fault, mask};
+use super::quick;
 use super::text::{Text, count_lines};
 
-/// A syntax error costs hcl-edit twice the time for each level of nesting, and an object the square of its keys.
-/// Below these sizes that cannot add up; above them the parser gets a thread and a deadline.
-const SAFE_DEPTH: usize = 9;
-const SAFE_BYTES: usize = 128 * 1024;
+/// A syntax error costs hcl-edit twice the time for each level of nesting, and an object the square of its keys, so it
+/// gets a thread and a deadline.
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(3);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 16 << 20;
 const MAX_STEPS: usize = 256;
+/// Of an expression's tree, which everything walks by recursion.
+const MAX_DEPTH: usize = 512;
+const MAX_REPEATED_KEYS: usize = 500;
+const TOO_SLOW: &str = "parsing took over";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -38,6 +41,11 @@ impl ParseError {
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
         Self { line: count_lines(before) + 1, column, message: message.into() }
     }
+
+    /// The code may be valid.
+    pub fn is_timeout(&self) -> bool {
+        self.message.starts_with(TOO_SLOW)
+    }
 }
 
 impl Expr {
@@ -45,8 +53,8 @@ impl Expr {
         // Parentheses make line ends mere space, as a reader of a rule file expects.
         const OPEN: &str = "x=(";
         let source = Text::from(format!("{OPEN}{text}\n)\n"));
-        let body =
-            parse_items(&source).map_err(|(at, why)| ParseError::at(text, at.saturating_sub(OPEN.len()), why))?;
+        let body = quick::parse(&source).map_or_else(|| parse_items(&source), Ok);
+        let body = body.map_err(|(at, why)| ParseError::at(text, at.saturating_sub(OPEN.len()), why))?;
         match (body.items.as_slice(), body.items.first().and_then(Item::value)) {
             ([_], Some(value)) if *value.kind() == Kind::Parentheses => Ok(value.child(0).clone()),
             _ => Err(ParseError::at(text, 0, "expected one expression")),
@@ -55,53 +63,48 @@ impl Expr {
 }
 
 pub(super) fn parse_body(source: &Text) -> Result<Body, ParseError> {
-    parse_items(source).map_err(|(at, why)| ParseError::at(source, at, why))
+    quick::parse(source).map_or_else(|| parse_items(source), Ok).map_err(|(at, why)| ParseError::at(source, at, why))
 }
 
 pub(super) fn check(source: &str) -> Result<(), ParseError> {
-    let masked = mask(source).map_err(|(at, why)| ParseError::at(source, at, why))?;
-    masked.chunks.iter().try_for_each(|chunk| {
-        let parsed = parse_chunk(&masked.text[chunk.range.clone()], chunk);
-        parsed.map(drop).map_err(|(at, why)| ParseError::at(source, chunk.range.start + at, why))
-    })
+    if quick::accepts(source) { Ok(()) } else { parse_body(&source.into()).map(drop) }
 }
 
-fn parse_items(source: &Text) -> Result<Body, Fault> {
-    let masked = mask(source)?;
-    let mut cutter = Cutter { source, masked: &masked.text, base: 0, renamed_keys: Vec::new(), too_long: None };
-    let (mut items, mut at) = (Vec::new(), 0);
-    for chunk in &masked.chunks {
-        let parsed = parse_chunk(&masked.text[chunk.range.clone()], chunk);
-        let (body, renamed_keys) = parsed.map_err(|(at, why)| (chunk.range.start + at, why))?;
-        (cutter.base, cutter.renamed_keys) = (chunk.range.start, renamed_keys);
-        at = cutter.items(&body, at, source.len(), &mut items);
-    }
-    match cutter.too_long {
-        Some(at) => Err((at, format!("a reference has more than {MAX_STEPS} steps"))),
-        None => Ok(Body { items, tail: source.slice(at..source.len()) }),
-    }
-}
-
-fn parse_chunk(text: &str, chunk: &Chunk) -> Result<(structure::Body, Vec<usize>), Fault> {
-    if chunk.depth <= SAFE_DEPTH && text.len() <= SAFE_BYTES {
-        return parse_allowing_repeated_keys(text);
-    }
-    let (sender, receiver) = mpsc::channel();
-    let owned = text.to_owned();
+pub(super) fn parse_items(source: &Text) -> Result<Body, Fault> {
     // Hundreds of times what valid code takes, so that a busy machine is not mistaken for bad input.
-    let deadline = (SHORTEST_DEADLINE + Duration::from_millis(text.len() as u64 / 8)).min(LONGEST_DEADLINE);
+    let allowed = (SHORTEST_DEADLINE + Duration::from_millis(source.len() as u64 / 32)).min(LONGEST_DEADLINE);
+    let (deadline, source) = (Instant::now() + allowed, source.clone());
+    let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(move || sender.send(parse_allowing_repeated_keys(&owned)).is_ok())
+        .spawn(move || sender.send(cut(&source, deadline)).is_ok())
         .map_err(|error| (0, format!("cannot start the parser: {error}")))?;
-    receiver.recv_timeout(deadline).unwrap_or_else(|_| {
-        let causes = "a syntax error under deep nesting, or an object with tens of thousands of keys";
-        Err((0, format!("parsing from here took over {} s; the usual causes are {causes}", deadline.as_secs())))
+    let parsed = receiver.recv_timeout(allowed).ok().filter(|parsed| parsed.is_ok() || Instant::now() < deadline);
+    parsed.unwrap_or_else(|| {
+        let causes = "a syntax error under deep nesting, or a huge object with repeated keys";
+        Err((0, format!("{TOO_SLOW} {} s; the usual causes are {causes}", allowed.as_secs())))
     })
+}
+
+fn cut(source: &Text, deadline: Instant) -> Result<Body, Fault> {
+    let masked = mask(source)?;
+    let mut cutter = Cutter { source, masked: &masked.text, base: 0, renamed_keys: Vec::new(), excess: None };
+    let (mut items, mut at) = (Vec::new(), 0);
+    for chunk in &masked.chunks {
+        let parsed = parse_allowing_repeated_keys(&masked.text[chunk.clone()], deadline);
+        let (body, renamed_keys) = parsed.map_err(|(at, why)| (chunk.start + at, why))?;
+        (cutter.base, cutter.renamed_keys) = (chunk.start, renamed_keys);
+        at = cutter.items(&body, at, source.len(), &mut items);
+    }
+    cutter.excess.map_or_else(|| Ok(Body { items, tail: source.slice(at..source.len()) }), Err)
+}
+
+fn is_deeper_than(expression: &Expr, levels: usize) -> bool {
+    levels == 0 || expression.children().any(|child| is_deeper_than(child, levels - 1))
 }
 
 /// Terraform lets an object repeat a key. Each repeat is overwritten with a fresh name, and its offset returned.
-fn parse_allowing_repeated_keys(text: &str) -> Result<(structure::Body, Vec<usize>), Fault> {
+fn parse_allowing_repeated_keys(text: &str, deadline: Instant) -> Result<(structure::Body, Vec<usize>), Fault> {
     let (mut text, mut renamed) = (std::borrow::Cow::Borrowed(text), Vec::new());
     for attempt in 0.. {
         let error = match hcl_edit::parser::parse_body(&text) {
@@ -110,7 +113,8 @@ fn parse_allowing_repeated_keys(text: &str) -> Result<(structure::Body, Vec<usiz
         };
         let at = text.floor_char_boundary(error.location().offset());
         let at = at + (text[at..].len() - text[at..].trim_start().len()) * usize::from(is_repeated_key(&error));
-        match key_length(&text[at..]).filter(|_| is_repeated_key(&error) && attempt < 500) {
+        let may_retry = is_repeated_key(&error) && attempt < MAX_REPEATED_KEYS && Instant::now() < deadline;
+        match key_length(&text[at..]).filter(|_| may_retry) {
             Some(length) => {
                 let letter = |place: usize| char::from(b'A' + (attempt / 26usize.pow(place.min(2) as u32) % 26) as u8);
                 text.to_mut().replace_range(at..at + length, &(0..length).map(letter).collect::<String>());
@@ -143,7 +147,8 @@ struct Cutter<'a> {
     /// Where the chunk that the spans refer to starts.
     base: usize,
     renamed_keys: Vec<usize>,
-    too_long: Option<usize>,
+    /// A limit that was passed.
+    excess: Option<Fault>,
 }
 
 type Placed = (usize, Expr);
@@ -177,6 +182,12 @@ impl Cutter<'_> {
                 Structure::Attribute(attribute) => {
                     let name = self.span(&attribute.key);
                     let (start, value) = self.expression(&attribute.value);
+                    if is_deeper_than(&value, MAX_DEPTH) {
+                        self.excess = Some((
+                            start,
+                            format!("an expression has more than {MAX_DEPTH} levels of steps, calls and operators"),
+                        ));
+                    }
                     let span = name.start..start + value.text().len();
                     (
                         span,
@@ -285,7 +296,7 @@ impl Cutter<'_> {
     fn traversal(&mut self, traversal: &hcl_edit::expr::Traversal) -> Placed {
         let mut base = self.expression(&traversal.expr);
         if traversal.operators.len() > MAX_STEPS {
-            self.too_long = Some(base.0);
+            self.excess = Some((base.0, format!("a reference has more than {MAX_STEPS} steps")));
             return base;
         }
         for operator in &traversal.operators {

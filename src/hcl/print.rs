@@ -4,18 +4,23 @@ use std::ops::Range;
 
 use super::body::{Block, Item, ItemId, Node, split_blank_lines};
 
-pub struct Printer<'a> {
+#[derive(Default)]
+pub struct Printer {
     pub text: String,
     /// Where each item starts.
     pub starts: Vec<(ItemId, usize)>,
     /// The parts that are new or moved.
     pub fresh: Vec<Range<usize>>,
-    newline: &'a str,
+    newline: &'static str,
 }
 
-impl<'a> Printer<'a> {
-    pub fn new(newline: &'a str) -> Self {
-        Self { text: String::new(), starts: Vec::new(), fresh: Vec::new(), newline }
+impl Printer {
+    /// Keeps the memory of what it printed before.
+    pub fn restart(&mut self, newline: &'static str) {
+        self.text.clear();
+        self.starts.clear();
+        self.fresh.clear();
+        self.newline = newline;
     }
 
     fn end_line(&mut self) {
@@ -25,10 +30,10 @@ impl<'a> Printer<'a> {
     }
 
     /// Items on lines of their own. `is_top`: the first one keeps the blank lines above it whatever else happens.
-    pub fn lines(&mut self, items: &[Item], is_top: bool) {
+    pub fn lines<'i>(&mut self, items: impl Iterator<Item = &'i Item>, is_top: bool) {
         // Where items came or went, blank lines keep groups apart, but never open a body or double up.
         let (mut previous, mut blank_owed): (Option<&Item>, bool) = (None, false);
-        for (index, item) in items.iter().enumerate() {
+        for (index, item) in items.enumerate() {
             let (blank, comments) = split_blank_lines(&item.lead);
             if item.is_gone() && comments.is_empty() {
                 self.starts.push((item.id, self.text.len()));
@@ -85,7 +90,7 @@ impl<'a> Printer<'a> {
         } else {
             self.end_line();
             let start = self.text.len();
-            self.lines(items, false);
+            self.lines(items.iter(), false);
             self.end_line();
             self.text.extend([&*block.body.tail, &block.close]);
             if was_one_line {

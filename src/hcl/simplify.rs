@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::build::Entry;
-use super::expr::{Expr, ForClause, Kind, Operator};
+use super::expr::{Expr, ForClause, Kind, Operator, Parts};
 use super::fold::instantiate;
 use super::functions;
 use super::value::{from_number, to_number, to_text};
@@ -11,20 +11,51 @@ use super::value::{from_number, to_number, to_text};
 type NeverNull<'a> = &'a dyn Fn(&Expr) -> bool;
 
 pub fn simplify(node: &Expr, never_null: NeverNull) -> Expr {
-    let simpler = match node.kind() {
-        Kind::Conditional => conditional(node.child(0).bare(), node.child(1).bare(), node.child(2).bare()),
-        Kind::Binary(operator @ (Operator::And | Operator::Or)) => logic(node, *operator),
-        Kind::Call { .. } if node.function_name() == Some("try") => attempt(node),
-        Kind::Call { .. } if node.function_name() == Some("can") => node.children().next().and_then(|argument| {
+    let operands: Parts = node.children().map(Expr::bare).collect();
+    operate(node, &operands, never_null).unwrap_or_else(|| restructure(node, never_null))
+}
+
+/// What needs only the node's kind or function, and these unwrapped children in place of its own.
+pub(super) fn operate(node: &Expr, operands: &[&Expr], never_null: NeverNull) -> Option<Expr> {
+    let name = node.function_name();
+    let lenient = match (node.kind(), operands) {
+        (Kind::Conditional, [condition, then, otherwise]) => conditional(condition, then, otherwise),
+        (Kind::Binary(operator @ (Operator::And | Operator::Or)), [left, right]) => logic(left, *operator, right),
+        _ if name == Some("try") => return None,
+        (_, [argument, ..]) if name == Some("can") => {
             (argument.as_error().is_some() || argument.is_literal()).then(|| Expr::bool(argument.is_literal()))
-        }),
+        }
         _ => None,
     };
-    simpler
-        .or_else(|| node.children().find(|child| child.bare().as_error().is_some()).map(|error| error.bare().clone()))
-        .or_else(|| strict(node, never_null))
-        .or_else(|| distribute(node, never_null))
-        .unwrap_or_else(|| node.clone())
+    lenient.or_else(|| first_error(operands.iter().copied())).or_else(|| match (node.kind(), operands) {
+        (Kind::Not, [operand]) => not(operand),
+        (Kind::Negate, [operand]) => Some(Expr::number(from_number(-to_number(&operand.value()?)?)?)),
+        (Kind::Binary(Operator::And | Operator::Or), _) => None,
+        (Kind::Binary(operator), [left, right]) => binary(left, *operator, right, never_null),
+        (Kind::Call { expands: false }, _) => call(name?, operands, never_null),
+        _ => None,
+    })
+}
+
+/// What [`operate`] leaves.
+pub(super) fn restructure(node: &Expr, never_null: NeverNull) -> Expr {
+    let simpler = match node.kind() {
+        Kind::Call { .. } if node.function_name() == Some("try") => {
+            attempt(node).or_else(|| first_error(node.children()))
+        }
+        Kind::Template { plain: true } => node.template_parts().map(|parts| match parts.iter().any(Expr::is_null) {
+            true => Expr::error("a string holds a null value"),
+            false => Expr::template(&parts),
+        }),
+        Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex if !node.child(0).is_in_splat() => select(node),
+        Kind::For(clause) if !clause.is_directive && !clause.groups => unroll(node, clause),
+        _ => None,
+    };
+    simpler.or_else(|| distribute(node, never_null)).unwrap_or_else(|| node.clone())
+}
+
+fn first_error<'e>(parts: impl Iterator<Item = &'e Expr>) -> Option<Expr> {
+    parts.map(Expr::bare).find(|part| part.as_error().is_some()).cloned()
 }
 
 /// Shorthands that simplify as they build.
@@ -34,11 +65,12 @@ impl Expr {
     }
 
     pub fn negated(&self) -> Expr {
-        self.not().simplified()
+        not(self.bare()).unwrap_or_else(|| self.not().simplified())
     }
 
     pub fn and(&self, other: &Expr) -> Expr {
-        self.binary(Operator::And, other).simplified()
+        logic(self.bare(), Operator::And, other.bare())
+            .unwrap_or_else(|| self.binary(Operator::And, other).simplified())
     }
 
     /// Like [`Expr::and`], but `other` may fail where `self` is false. Terraform evaluates both sides of `&&`.
@@ -72,11 +104,12 @@ impl Expr {
     }
 
     pub fn or(&self, other: &Expr) -> Expr {
-        self.binary(Operator::Or, other).simplified()
+        logic(self.bare(), Operator::Or, other.bare()).unwrap_or_else(|| self.binary(Operator::Or, other).simplified())
     }
 
     pub fn choose(&self, then: &Expr, otherwise: &Expr) -> Expr {
-        self.conditional(then, otherwise).simplified()
+        conditional(self.bare(), then.bare(), otherwise.bare())
+            .unwrap_or_else(|| self.conditional(then, otherwise).simplified())
     }
 
     /// The condition and both branches, unwrapped.
@@ -143,8 +176,7 @@ fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Expr> 
     }
 }
 
-fn logic(node: &Expr, operator: Operator) -> Option<Expr> {
-    let (left, right) = (node.child(0).bare(), node.child(1).bare());
+fn logic(left: &Expr, operator: Operator, right: &Expr) -> Option<Expr> {
     let decisive = operator == Operator::Or;
     match (left.as_bool(), right.as_bool()) {
         (Some(value), _) | (_, Some(value)) if value == decisive => Some(Expr::bool(decisive)),
@@ -163,24 +195,6 @@ fn attempt(node: &Expr) -> Option<Expr> {
         0 => None,
         1 => options.pop(),
         count => (count < node.children().len()).then(|| Expr::call("try", options)),
-    }
-}
-
-fn strict(node: &Expr, never_null: NeverNull) -> Option<Expr> {
-    match node.kind() {
-        Kind::Not => not(node.child(0).bare()),
-        Kind::Negate => Some(Expr::number(from_number(-to_number(&node.child(0).value()?)?)?)),
-        Kind::Binary(Operator::And | Operator::Or) => None,
-        Kind::Binary(operator) => binary(node.child(0).bare(), *operator, node.child(1).bare(), never_null),
-        Kind::Template { plain: true } => {
-            let parts = node.template_parts()?;
-            let has_null = parts.iter().any(Expr::is_null);
-            Some(if has_null { Expr::error("a string holds a null value") } else { Expr::template(&parts) })
-        }
-        Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex if !node.child(0).is_in_splat() => select(node),
-        Kind::Call { expands: false } => call(node, never_null),
-        Kind::For(clause) if !clause.is_directive && !clause.groups => unroll(node, clause),
-        _ => None,
     }
 }
 
@@ -204,7 +218,7 @@ fn binary(left: &Expr, operator: Operator, right: &Expr, never_null: NeverNull) 
         let differs_from_null = |a: &Expr, b: &Expr| b.is_null() && (a.is_plainly_not_null() || never_null(a));
         let equal = match differs_from_null(left, right) || differs_from_null(right, left) {
             true => false,
-            false => left.value()? == right.value()?,
+            false => left.equals(right)?,
         };
         return Some(Expr::bool(equal == (operator == Operator::Eq)));
     }
@@ -228,6 +242,9 @@ fn binary(left: &Expr, operator: Operator, right: &Expr, never_null: NeverNull) 
 
 fn select(node: &Expr) -> Option<Expr> {
     let base = node.child(0).bare();
+    if !matches!(base.kind(), Kind::Array | Kind::Object) && !base.is_literal() {
+        return None;
+    }
     let key = match node.kind() {
         Kind::Index => node.child(1).value()?,
         Kind::LegacyIndex => Value::String(node.gap(1).rsplit('.').next()?.to_owned()),
@@ -250,11 +267,9 @@ fn is_empty(collection: &Expr) -> bool {
     matches!(collection.kind(), Kind::Array | Kind::Object) && collection.children().len() == 0
 }
 
-fn call(node: &Expr, never_null: NeverNull) -> Option<Expr> {
-    let name = node.function_name()?;
-    let arguments: Vec<&Expr> = node.children().map(Expr::bare).collect();
+fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> {
     let is_array = |argument: &Expr| *argument.kind() == Kind::Array;
-    match (name, arguments.as_slice()) {
+    match (name, arguments) {
         ("fail", [reason]) => Some(Expr::error(&reason.as_string().unwrap_or_else(|| reason.to_string()))),
         ("coalesce", _) => {
             let is_skipped = |option: &Expr| option.is_null() || option.text() == "\"\"";
@@ -285,6 +300,10 @@ fn call(node: &Expr, never_null: NeverNull) -> Option<Expr> {
         }
         ("startswith", [text, prefix]) if matches!(text.function_name(), Some("upper" | "lower")) => {
             super::prefix::call(name, text, &[prefix])
+        }
+        ("contains", [list, value]) if is_array(list) && list.is_literal() && value.is_literal() => {
+            let found = list.children().try_fold(false, |found, element| Some(found || element.equals(value)?));
+            found.map(Expr::bool)
         }
         ("concat", [only]) => Some((*only).clone()),
         ("concat", lists) if lists.iter().any(|list| is_empty(list)) && !lists.iter().all(|list| is_empty(list)) => {

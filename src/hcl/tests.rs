@@ -24,7 +24,7 @@ const AWKWARD: &[&str] = &[
 ];
 
 fn reprinted(document: &Document) -> Vec<u8> {
-    let all = document.body.items.iter().cloned().enumerate().map(|(index, item)| (index, vec![item]));
+    let all = document.body.items.iter().enumerate().map(|(index, item)| (index, vec![item]));
     document.render(&all.collect()).bytes
 }
 

@@ -2,36 +2,31 @@
 
 use std::fmt;
 use std::ops::{Deref, Range};
-use std::sync::Arc;
+
+use arcstr::Substr;
 
 #[derive(Clone, Default)]
-pub struct Text {
-    /// `None` for the empty text, which is the commonest by far.
-    source: Option<Arc<str>>,
-    start: u32,
-    end: u32,
-}
+pub struct Text(Substr);
 
 impl Text {
+    #[inline]
     pub fn slice(&self, range: Range<usize>) -> Self {
-        if range.is_empty() {
-            return Self::default();
-        }
-        Self { source: self.source.clone(), start: self.start + range.start as u32, end: self.start + range.end as u32 }
+        if range.is_empty() { Self::default() } else { Self(self.0.substr(range)) }
     }
 }
 
 impl Deref for Text {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
-        self.source.as_ref().map_or("", |source| &source[self.start as usize..self.end as usize])
+        &self.0
     }
 }
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        Self { source: (!text.is_empty()).then(|| text.into()), start: 0, end: text.len() as u32 }
+        Self(text.into())
     }
 }
 
@@ -86,4 +81,16 @@ fn stand_in(byte: u8) -> char {
 
 pub fn count_lines(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}
+
+/// What `str::lines` gives, sooner.
+pub fn lines(text: &str) -> Vec<&str> {
+    let (mut lines, mut start) = (Vec::with_capacity(count_lines(text) + 1), 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+        let line = &text[start..end];
+        lines.push(line.strip_suffix('\r').unwrap_or(line));
+        start = end + 1;
+    }
+    lines.extend(Some(&text[start..]).filter(|last| !last.is_empty()));
+    lines
 }

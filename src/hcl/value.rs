@@ -32,6 +32,20 @@ impl Expr {
         }
     }
 
+    /// `None` unless both are literals.
+    pub(super) fn equals(&self, other: &Expr) -> Option<bool> {
+        let (a, b) = (self.bare(), other.bare());
+        match (a.kind(), b.kind()) {
+            (Kind::String, Kind::String) if !has_escapes(a.text()) && !has_escapes(b.text()) => {
+                Some(a.text() == b.text())
+            }
+            (Kind::Null | Kind::Bool(_), Kind::Null | Kind::Bool(_) | Kind::String) | (Kind::String, Kind::Null) => {
+                Some(a.kind() == b.kind())
+            }
+            _ => (a.is_literal() && b.is_literal()).then(|| Some(a.value()? == b.value()?))?,
+        }
+    }
+
     pub fn is_literal(&self) -> bool {
         let expr = self.bare();
         match expr.kind() {
@@ -95,7 +109,10 @@ impl Expr {
 
 /// A string literal whose value is exactly `text`, whatever that holds.
 pub fn quote(text: &str) -> String {
-    let mut quoted = String::with_capacity(text.len() + 2);
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'{')) {
+        return ["\"", text, "\""].concat();
+    }
+    let mut quoted = String::with_capacity(text.len() + 8);
     quoted.push('"');
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];
@@ -118,7 +135,14 @@ pub fn quote(text: &str) -> String {
     quoted
 }
 
+fn has_escapes(source: &str) -> bool {
+    source.bytes().any(|byte| matches!(byte, b'\\' | b'{'))
+}
+
 fn unescape(source: &str) -> String {
+    if !has_escapes(source) {
+        return source.to_owned();
+    }
     let mut text = String::with_capacity(source.len());
     let mut rest = source;
     while let Some(c) = rest.chars().next() {

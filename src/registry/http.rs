@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, Response};
+use reqwest::redirect::Policy;
 use serde_json::Value;
 use url::{Host, Url};
 
 const ATTEMPTS: u32 = 3;
+const MOST_REDIRECTS: usize = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const LARGEST_BODY: u64 = 64 << 20;
@@ -40,6 +42,8 @@ pub struct Http {
     tokens: BTreeMap<String, String>,
     /// Reading the system's certificates takes a while, and most runs need none.
     client: OnceLock<Result<Client, String>>,
+    /// For a token on plain loopback, which a proxy would see.
+    direct_client: OnceLock<Result<Client, String>>,
     /// So that being offline costs one time-out, not one per request.
     unreachable: Mutex<BTreeMap<String, Failure>>,
 }
@@ -52,7 +56,7 @@ pub fn host_of(url: &Url) -> String {
 
 impl Http {
     pub fn new(timeout: Option<Duration>, tokens: BTreeMap<String, String>) -> Self {
-        Self { timeout, tokens, client: OnceLock::new(), unreachable: Mutex::default() }
+        Self { timeout, tokens, client: OnceLock::new(), direct_client: OnceLock::new(), unreachable: Mutex::default() }
     }
 
     pub fn get(&self, url: &Url) -> Answer {
@@ -60,7 +64,7 @@ impl Http {
         let unusable = |what: String| Failure::Unusable { host: host.clone(), what };
         let mut attempt = 1;
         let response = loop {
-            let response = self.send(url, &host)?;
+            let response = self.follow(url)?;
             let status = response.status();
             if attempt == ATTEMPTS || !(status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()) {
                 break response;
@@ -84,6 +88,20 @@ impl Http {
         Ok((document, found_at))
     }
 
+    /// Redirects are followed here, so that each request gets the token of its own host and no other.
+    fn follow(&self, url: &Url) -> Result<Response, Failure> {
+        let mut next = url.clone();
+        for _ in 0..=MOST_REDIRECTS {
+            let response = self.send(&next, &host_of(&next))?;
+            let location = response.headers().get("location").filter(|_| response.status().is_redirection());
+            match location.and_then(|location| next.join(location.to_str().ok()?).ok()) {
+                Some(location) => next = location,
+                None => return Ok(response),
+            }
+        }
+        Err(Failure::Unusable { host: host_of(url), what: "redirects without end".to_owned() })
+    }
+
     fn send(&self, url: &Url, host: &str) -> Result<Response, Failure> {
         let timeout = self.timeout.ok_or_else(|| Failure::Offline(host.to_owned()))?;
         let known = || self.unreachable.lock().unwrap_or_else(PoisonError::into_inner);
@@ -93,13 +111,15 @@ impl Http {
         let give_up = |cause: String| {
             known().entry(host.to_owned()).or_insert(Failure::Unreachable { host: host.to_owned(), cause }).clone()
         };
-        let client = self.client.get_or_init(|| {
-            let builder = Client::builder().user_agent(concat!("tfhop/", env!("CARGO_PKG_VERSION")));
+        let token = self.tokens.get(host).filter(|_| is_private_channel(url));
+        let is_direct = token.is_some() && url.scheme() != "https";
+        let client = if is_direct { &self.direct_client } else { &self.client }.get_or_init(|| {
+            let builder = if is_direct { Client::builder().no_proxy() } else { Client::builder() };
+            let builder = builder.user_agent(concat!("tfhop/", env!("CARGO_PKG_VERSION"))).redirect(Policy::none());
             builder.timeout(timeout).build().map_err(|error| root_cause(&error))
         });
         let mut request = client.as_ref().map_err(|cause| give_up(cause.clone()))?.get(url.clone());
-        // The client itself drops the header when a redirect leaves the host.
-        if let Some(token) = self.tokens.get(host).filter(|_| is_private_channel(url)) {
+        if let Some(token) = token {
             request = request.bearer_auth(token.trim());
         }
         request

@@ -6,8 +6,9 @@ use super::outline::counted;
 use super::{Action, Level, Report, Root, StepKind, Verdict};
 use crate::finding::Kind;
 
-/// With more roots than this, one command stands for all.
-const ROOTS_SPELLED_OUT: usize = 4;
+/// With more roots than this that all take the same command, one stands for all.
+const ALIKE_SPELLED_OUT: usize = 4;
+const MOST_SPELLED_OUT: usize = 60;
 
 impl Report {
     /// Fills `actions`.
@@ -41,7 +42,20 @@ impl Report {
             Verdict::Failed => add("Fix what stopped the verification.", tfhop("doctor")),
             _ => {}
         }
-        if self.roots.is_empty() {
+        let results = &self.verification.roots;
+        if self.command == "verify" && !self.unverified().is_empty() {
+            add(
+                "This is one shard. What to apply follows from all of them together.",
+                vec!["tfhop report SHARD.json...".to_owned()],
+            );
+        } else if results.iter().any(|result| result.level == Level::Plan && result.terraform.is_none())
+            && self.command == "verify"
+        {
+            match passed && manual == 0 {
+                true => add("Apply the saved plan that this JSON came from, and no other.", Vec::new()),
+                false => add("Plan again, and verify that plan before you apply it.", Vec::new()),
+            }
+        } else if self.roots.is_empty() {
             if !self.upgrades.is_empty() {
                 add(
                     "This is a reusable module. Release it, then run `tfhop upgrade` in each root that calls it.",
@@ -69,8 +83,15 @@ impl Report {
                     tfhop("state apply"),
                 );
             }
-            let init = self.commands("init", |root| &root.init_options);
-            add("Install the new provider. Commit the lock file with any hashes that this adds.", init);
+            let settings: BTreeSet<_> = self.roots.iter().flat_map(|root| &root.settings).collect();
+            let settings = settings.iter().map(|key| format!("`{key}`")).reduce(|all, key| format!("{all} and {key}"));
+            let settings =
+                settings.map(|keys| format!(" Use each root's {keys} from `tfhop.toml`.")).unwrap_or_default();
+            if self.command != "moves" {
+                let text =
+                    format!("Install the new provider. Commit the lock file with any hashes that this adds.{settings}");
+                add(&text, self.commands("init", |root| &root.init_options));
+            }
             if scripts {
                 let files = self.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
                 let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| join(["sh", file]));
@@ -80,7 +101,7 @@ impl Report {
                 true => "Apply, after checking that the plan is the one described here. Then unfreeze the pipelines.",
                 false => "Apply, after checking that the plan is the one described here.",
             };
-            add(text, self.commands("apply", |root| &root.plan_options));
+            add(&format!("{text}{settings}"), self.commands("apply", |root| &root.plan_options));
             if has(|kind| matches!(kind, StepKind::Import | StepKind::Removed) || kind.is_command()) {
                 add("Once every workspace is applied, delete the steps that have done their work.", tfhop("clean"));
             }
@@ -96,18 +117,24 @@ impl Report {
 
     /// One Terraform command for each root.
     fn commands(&self, command: &str, options: fn(&Root) -> &[String]) -> Vec<String> {
-        if self.roots.len() > ROOTS_SPELLED_OUT {
-            return vec![format!("{} {command}  # in each of the {} roots", self.roots[0].program, self.roots.len())];
-        }
-        let spell = |root: &Root| {
+        let spell = |root: &Root, path: &str| {
             let workspace = root.workspace.as_ref().filter(|_| command != "init");
             let workspace = workspace.map(|name| format!("TF_WORKSPACE={}", join([name])));
-            let dir = (root.path != ".").then(|| join([format!("-chdir={}", root.path)]));
+            let dir = (path != ".").then(|| join([format!("-chdir={path}")]));
             let words =
                 [workspace, Some(join([&root.program])), dir, Some(command.to_owned()), Some(join(options(root)))];
             words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
         };
-        let mut commands: Vec<_> = self.roots.iter().map(spell).collect();
+        let (count, first) = (self.roots.len(), spell(&self.roots[0], "."));
+        if count > ALIKE_SPELLED_OUT && self.roots.iter().all(|root| spell(root, ".") == first) {
+            return vec![format!("{first}  # in each of the {count} roots")];
+        }
+        if count > MOST_SPELLED_OUT {
+            return vec![format!(
+                "# `{command}` in each of the {count} roots, with the workspace and options under `roots` in the JSON report"
+            )];
+        }
+        let mut commands: Vec<_> = self.roots.iter().map(|root| spell(root, &root.path)).collect();
         commands.dedup();
         commands
     }

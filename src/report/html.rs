@@ -19,7 +19,11 @@ pub fn render(report: &Report) -> Result<String> {
     let sections = outline::sections(report).into_iter().map(|section| {
         let rows = section.rows.iter().map(|row| {
             let places = row.findings.iter().map(|f| shown(&format!("{}:{} {}", f.file, f.line, f.address)));
-            context! { cells => list(row.cells.iter().map(spans)), places => list(places) }
+            let (column, all) = match &row.members {
+                Some((column, members)) => (*column, list(members.iter().map(|member| shown(member)))),
+                None => (1, list(places)),
+            };
+            context! { cells => list(row.cells.iter().map(spans)), column => column, all => all }
         });
         let columns = list(section.columns.iter().map(|&column| column.into()));
         context! { id => section.id, title => section.title, columns => columns, rows => list(rows) }

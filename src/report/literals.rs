@@ -2,59 +2,16 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use smallvec::SmallVec;
 
+use super::secret_forms::{by_form, is_secret_name, may_hold_secret, settings};
+use crate::hcl::is_word_byte;
 use crate::terraform::Secrets;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-/// Over a name in snake case.
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?-u)passw|passphrase|(^|_)(pass|pwd?|psk|pat|sas|dsn)($|_)|secret|sensitive|token|credential|authorization|",
-        r"conn(ection)?_?str|webhook|(api|access|account|private|shared|licen[cs]e|master|primary|secondary|client|",
-        r"encryption|customer|signing|auth|app|admin|storage|service|subscription|instrumentation|routing)_?key",
-    ))
-});
-
-/// Names that speak of a secret without holding one.
-static ABOUT_A_SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?-u)_(ids?|arns?|names?|enabled|type|version|length|permissions|path|file|policy|days|mode|validity|ref)$|",
-        r"^(enable|disable|allow|require|skip|manage|use|http)_",
-    ))
-});
-
-/// Secrets that show by their form. The group, where there is one, is the secret.
-static SECRET_FORM: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r#"(?-u:(?i:passw(?:or)?d|pwd|secret|token|accountkey|accesskey|api_?key|sig))=([^\s;&"'$\\][^\s;&"'\\]{3,})|"#,
-        r#"://[^\s:/@"]*:([^\s@/"$][^\s@/"]*)@|(?:Bearer|Basic) ([A-Za-z0-9._~+/=-]{16,})|"#,
-        r"PRIVATE KEY-----((?s:.*?))-----END|",
-        r"((?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{30,}|xox[abprs]-[A-Za-z0-9-]{10,})",
-    ))
-});
 
 /// Attributes that hold a secret where their block says that it is about one.
 const PAYLOADS: [&str; 8] = ["value", "default", "data", "binary_data", "data_json", "content", "plaintext", "text"];
 const DEEPEST_TEMPLATE: usize = 32;
-
-fn is_secret_name(name: &str) -> bool {
-    let mut snake = String::with_capacity(name.len() + 4);
-    let mut after_lower = false;
-    for c in name.chars() {
-        if c.is_ascii_uppercase() && after_lower {
-            snake.push('_');
-        }
-        after_lower = c.is_ascii_lowercase();
-        snake.push(if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' });
-    }
-    SECRET_NAME.is_match(&snake) && !ABOUT_A_SECRET.is_match(&snake)
-}
 
 /// The secrets of one HCL or JSON text.
 pub struct Literals<'a> {
@@ -75,7 +32,7 @@ struct Frame<'a> {
     /// The attribute that is being read, and its first literal.
     attribute: Option<(&'a str, usize)>,
     /// The words and strings since the line began.
-    header: Vec<&'a str>,
+    header: SmallVec<[&'a str; 6]>,
 }
 
 struct Scanner<'a> {
@@ -88,10 +45,19 @@ struct Scanner<'a> {
 
 impl<'a> Literals<'a> {
     pub fn find(text: &'a str) -> Self {
-        let mut found = Scanner::scan(text, 0);
-        for form in SECRET_FORM.captures_iter(text) {
-            found.extend(form.iter().skip(1).flatten().map(|secret| secret.range()));
+        match may_hold_secret(text) {
+            true => Self::of(text, Scanner::scan(text, 0)),
+            false => Self { text, spans: Vec::new() },
         }
+    }
+
+    /// For a message or a value, which may or may not be code.
+    pub fn find_in_prose(text: &'a str) -> Self {
+        Self::of(text, settings(text).chain(Self::find(text).spans).collect())
+    }
+
+    fn of(text: &'a str, mut found: Vec<Range<usize>>) -> Self {
+        found.extend(by_form(text));
         found.sort_by_key(|span| span.start);
         let mut spans: Vec<Range<usize>> = Vec::new();
         for span in found {
@@ -133,18 +99,25 @@ impl<'a> Scanner<'a> {
     fn scan(text: &'a str, depth: usize) -> Vec<Range<usize>> {
         let mut scanner = Self { text, at: 0, literals: Vec::new(), found: Vec::new() };
         scanner.code(0, depth);
+        std::mem::take(&mut scanner.literals).into_iter().for_each(|literal| scanner.settings(literal));
         scanner.found
+    }
+
+    fn settings(&mut self, span: Range<usize>) {
+        let found = settings(self.text.get(span.clone()).unwrap_or_default());
+        self.found.extend(found.map(|value| value.start + span.start..value.end + span.start));
     }
 
     /// Reads up to and over `closer`.
     fn code(&mut self, closer: u8, depth: usize) {
         let bytes = self.text.as_bytes();
-        let mut frames = vec![Frame { closer, ..Frame::default() }];
+        let mut frames: SmallVec<[Frame; 4]> = SmallVec::new();
+        frames.push(Frame { closer, ..Frame::default() });
         while let (Some(&byte), Some(frame)) = (bytes.get(self.at), frames.last_mut()) {
             let (start, rest) = (self.at, &bytes[self.at..]);
             self.at += 1;
             match byte {
-                b' ' => {}
+                b' ' => self.at = start + rest.iter().position(|&byte| byte != b' ').unwrap_or(rest.len()),
                 b'#' | b'/' if byte == b'#' || rest.starts_with(b"//") => self.comment(start + 1, "\n", depth),
                 b'/' if rest.starts_with(b"/*") => self.comment(start + 2, "*/", depth),
                 b'"' => {
@@ -188,8 +161,7 @@ impl<'a> Scanner<'a> {
                     frames.pop();
                 }
                 _ if byte.is_ascii_alphanumeric() || byte == b'_' => {
-                    let is_word = |b: &&u8| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-');
-                    self.at = start + rest.iter().take_while(is_word).count();
+                    self.at = start + rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len());
                     if byte.is_ascii_digit() && self.at - start >= 6 {
                         self.literals.push(start..self.at);
                     }
@@ -205,6 +177,7 @@ impl<'a> Scanner<'a> {
     fn comment(&mut self, start: usize, end: &str, depth: usize) {
         let length = self.text[start..].find(end).unwrap_or(self.text.len() - start);
         self.at = start + length + if end == "\n" { 0 } else { end.len().min(self.text.len() - start - length) };
+        self.settings(start..start + length);
         self.inner(start..start + length, depth);
     }
 
@@ -255,7 +228,12 @@ impl<'a> Scanner<'a> {
                     self.code(b'}', depth + 1);
                     start = self.at;
                 }
-                _ => self.at += 1,
+                _ => {
+                    self.at += 1 + rest[1..]
+                        .iter()
+                        .take_while(|byte| !matches!(byte, b'"' | b'\n' | b'\\' | b'$' | b'%'))
+                        .count()
+                }
             }
         }
         self.literals.push(start..self.at);
@@ -266,7 +244,8 @@ impl<'a> Scanner<'a> {
         if let Some((name, first)) = frame.attribute.take() {
             let literals = first..self.literals.len();
             match name {
-                "sensitive" | "ephemeral" if frame.closer == b'}' => frame.marked |= frame.header != ["false"],
+                "sensitive" | "ephemeral" if frame.closer == b'}' => frame.marked |= frame.header[..] != ["false"],
+                "type" => frame.marked |= frame.header[..] == ["SecureString"],
                 "name" | "key" => frame.marked |= frame.header.iter().any(|value| is_secret_name(value)),
                 _ if PAYLOADS.contains(&name) => frame.payloads.push(literals),
                 _ if !literals.is_empty() && is_secret_name(name) => self.hide(literals),
@@ -318,6 +297,13 @@ mod tests {
             "values = [<<EOT\nauth:\n  password: S3CRET\nEOT\n]",
             "url = \"postgres://me:S3CRET@host\"\nx = \"Server=a;Password=S3CRET;\"",
             "# password = \"S3CRET\"\n/* old\n secret = \"S3CRET\" */",
+            r#"command = "PGPASSWORD='S3CRET' psql && PGPASSWORD=\"S3CRET\" psql && DB_PASS=S3CRET run --password S3CRET""#,
+            r#"body = "{\"user\": \"me\", \"password\": \"a S3CRET\"}""#,
+            "x = \"Server = a; Password = S3CRET;\" # password: S3CRET",
+            "url = \"amqp://me:S3/CRET@host\"",
+            "resource \"parameter\" \"a\" {\n  value = \"S3CRET\"\n  type = \"SecureString\"\n}",
+            "dbPwd = \"S3CRET\"",
+            "x = { \"API-Key\" = \"S3CRET\" }",
             "{\"resource\": {\"a\": {\"b\": {\"password\": \"S3\\\"CRET\"}}}}",
         ] {
             let masked = Literals::find(code).masked();
@@ -329,7 +315,8 @@ mod tests {
     fn leaves_the_rest_readable() {
         let code = "key = \"prod.tfstate\"\npassword = var.all[\"password\"]\nsecret_name = \"db\"\n\
             variable \"password\" {\n  description = \"Of the database\"\n}\nhttp_tokens = \"required\"\nsku = \"Basic\"\n\
-            output \"a\" {\n  value = \"open\"\n  sensitive = false\n}";
+            output \"a\" {\n  value = \"open\"\n  sensitive = false\n}\n\
+            # password = random_password.main.result\nurl = \"https://host:443/a@b\"\narn = \"arn:x:secret:db-1234\"";
         assert_eq!(Literals::find(code).masked(), code);
     }
 

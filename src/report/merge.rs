@@ -45,6 +45,13 @@ impl Report {
             ))
             .hint("Verify every root at one commit, and delete the reports of earlier runs."));
         }
+        let mut checks = parts.iter().filter(|(_, part)| part.command == "verify");
+        if let Some((name, first)) = checks.next()
+            && let Some((other_name, _)) = checks.find(|(_, part)| part.uncommitted != first.uncommitted)
+        {
+            return Err(Error::new(format!("{name} and {other_name} come from different uncommitted changes"))
+                .hint("Commit the code, and verify every root again."));
+        }
         if parts.iter().any(|(_, part)| part.directory != parts[0].1.directory) {
             parts.iter_mut().for_each(|(_, part)| part.move_to_top());
         }
@@ -56,13 +63,20 @@ impl Report {
         let was_verified = parts.iter().any(|part| part.command == "verify" || !part.verification.roots.is_empty());
         let merged = parts.into_iter().reduce(Self::absorb).ok_or_else(|| Error::new("there is no report to merge"))?;
 
-        let verified: BTreeSet<_> = merged.verification.roots.iter().map(|root| root.label.as_str()).collect();
-        let missing: Vec<_> = merged.roots.iter().map(|r| r.label.as_str()).filter(|l| !verified.contains(l)).collect();
+        let missing = merged.unverified();
         if was_verified && !missing.is_empty() {
             return Err(Error::new(format!("no report covers {}", missing.join(", ")))
                 .hint("Give the report of every shard. A job that failed early may have written none."));
         }
         Ok(merged)
+    }
+
+    /// The roots and modules that have no result.
+    pub(super) fn unverified(&self) -> Vec<&str> {
+        let results = &self.verification.roots;
+        let (labels, dirs): (BTreeSet<_>, BTreeSet<_>) = results.iter().map(|root| (&root.label, &root.root)).unzip();
+        let roots = self.roots.iter().map(|root| &root.label).filter(|label| !labels.contains(label));
+        roots.chain(self.modules.iter().filter(|dir| !dirs.contains(dir))).map(String::as_str).collect()
     }
 
     fn absorb(mut self, other: Self) -> Self {
@@ -75,6 +89,7 @@ impl Report {
         unite(&mut self.upgrades, other.upgrades);
         unite(&mut self.roots, other.roots);
         self.roots.dedup_by(|a, b| a.label == b.label);
+        unite(&mut self.modules, other.modules);
         unite(&mut self.notes, other.notes);
         unite(&mut self.steps, other.steps);
         self.files.extend(other.files);
@@ -110,6 +125,7 @@ impl Report {
         let differences = self.verification.roots.iter_mut().flat_map(|root| &mut root.differences);
         let paths = (self.findings.iter_mut().map(|finding| &mut finding.file))
             .chain(self.files.iter_mut().map(|file| &mut file.path))
+            .chain(&mut self.modules)
             .chain(self.steps.iter_mut().flat_map(|step| [Some(&mut step.root), step.file.as_mut()]).flatten())
             .chain(differences.filter_map(|difference| difference.file.as_mut()));
         for path in paths {

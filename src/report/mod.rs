@@ -3,16 +3,20 @@
 mod actions;
 mod code;
 mod html;
+pub mod json;
 mod literals;
 mod markdown;
 mod merge;
 mod model;
 mod outline;
 mod sarif;
+mod secret_forms;
 mod text;
 
+pub use code::{add_written_secrets, without_written_secrets};
 pub use model::*;
 pub use outline::counted;
+pub use secret_forms::is_secret_name;
 
 use crate::error::Result;
 

@@ -22,6 +22,9 @@ pub struct Report {
     /// The git commit that was checked out, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// For `verify`: a digest of the uncommitted changes to tracked Terraform code, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uncommitted: Option<String>,
     /// The directory of the run, relative to its repository; absent at the top.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub directory: Option<String>,
@@ -33,6 +36,9 @@ pub struct Report {
     /// Every root of the run, also those that another shard verifies.
     #[serde(default)]
     pub roots: Vec<Root>,
+    /// Likewise, the reusable modules that nothing in the run calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modules: Vec<String>,
     /// Remarks about the run as a whole.
     #[serde(default)]
     pub notes: Vec<String>,
@@ -73,6 +79,9 @@ pub struct Root {
     /// For `plan` and `apply`, likewise.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub plan_options: Vec<String>,
+    /// The keys of `tfhop.toml` that its Terraform commands need as well: `env`, `terraform` or `wrapper`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

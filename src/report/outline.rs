@@ -11,6 +11,7 @@ use crate::finding::{Finding, Kind};
 
 /// How many of a row's places or addresses are named.
 const NAMED: usize = 3;
+const DESTROYED_NAMED: usize = 100;
 const LONGEST_SPAN: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub struct Section<'a> {
 
 pub struct Row<'a> {
     pub cells: Vec<Cell>,
+    /// The cell that names only the first few of these, if it is not about findings.
+    pub members: Option<(usize, Vec<String>)>,
     /// What the row stands for, if it is about findings.
     pub findings: Vec<&'a Finding>,
 }
@@ -190,17 +193,21 @@ fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
     reason.extend(guide(first).into_iter().flat_map(|url| [plain(" "), Span::Guide(url.to_owned())]));
     let places = group(&findings, |finding| (&finding.file, finding.line)).into_iter();
     let places = some(places.map(|((file, line), _)| format!("{file}:{line}")));
-    Row { cells: vec![vec![code(&first.rule)], places, reason], findings }
+    Row { cells: vec![vec![code(&first.rule)], places, reason], members: None, findings }
 }
 
-fn row<'a>(cells: impl Into<Vec<Cell>>) -> Row<'a> {
-    Row { cells: cells.into(), findings: Vec::new() }
+/// `cells`, with up to `named` of the `members` put in at `column`.
+fn row<'a>(cells: impl Into<Vec<Cell>>, column: usize, members: Vec<String>, named: usize) -> Row<'a> {
+    let mut cells = cells.into();
+    cells.insert(column, up_to(members.iter().cloned(), named));
+    Row { cells, members: (members.len() > named).then_some((column, members)), findings: Vec::new() }
 }
 
 fn error_rows(report: &Report) -> Vec<Row<'_>> {
     let errors = report.verification.roots.iter().flat_map(|root| root.errors.iter().map(move |error| (root, error)));
     let rows = group(errors, |(_, error)| *error).into_iter();
-    rows.map(|(error, roots)| row([some(roots.iter().map(|(root, _)| root.label.clone())), prose(error)])).collect()
+    rows.map(|(error, roots)| row([prose(error)], 0, roots.iter().map(|(root, _)| root.label.clone()).collect(), NAMED))
+        .collect()
 }
 
 fn differences(report: &Report) -> impl Iterator<Item = (&RootResult, &Difference)> {
@@ -237,12 +244,12 @@ fn difference_rows(report: &Report, destroying: bool) -> Vec<Row<'_>> {
             Attribution::Accepted => "Accepted in `tfhop.toml`. ",
             Attribution::Step => "A state step. ",
         });
-        cause.extend(first.reason.iter().flat_map(|reason| prose(&format!("{reason} "))));
+        cause.extend(first.reason.iter().flat_map(|reason| prose(&sentence(reason))));
         cause.extend(first.rule.iter().flat_map(|rule| [plain("Rule "), code(rule), plain(". ")]));
         if let (Some(file), Some(line)) = (&first.file, first.line) {
             cause.extend([plain("See "), code(&format!("{file}:{line}")), plain(".")]);
         }
-        row([some(objects), change, cause])
+        row([change, cause], 0, objects.collect(), if destroying { DESTROYED_NAMED } else { NAMED })
     };
     groups.into_iter().map(|(_, members)| spell(members)).collect()
 }
@@ -258,8 +265,17 @@ fn step_rows(report: &Report) -> Vec<Row<'_>> {
     };
     let groups = group(&report.steps, |step| (step.kind, &step.rule)).into_iter();
     groups
-        .map(|((kind, rule), steps)| row([vec![plain(name(kind))], some(steps.iter().map(spell)), vec![code(rule)]]))
+        .map(|((kind, rule), steps)| {
+            row([vec![plain(name(kind))], vec![code(rule)]], 1, steps.iter().map(spell).collect(), NAMED)
+        })
         .collect()
+}
+
+/// With a space behind it.
+fn sentence(text: &str) -> String {
+    let start = text.chars().next().map_or(0, char::len_utf8);
+    let stop = if text.trim_end().ends_with(['.', '!', '?']) { "" } else { "." };
+    format!("{}{}{stop} ", text[..start].to_uppercase(), text[start..].trim_end())
 }
 
 fn placed(address: &str, place: Option<&String>) -> String {
@@ -268,10 +284,14 @@ fn placed(address: &str, place: Option<&String>) -> String {
 
 /// The first few as code, and how many more there are.
 fn some(names: impl ExactSizeIterator<Item = String>) -> Cell {
+    up_to(names, NAMED)
+}
+
+fn up_to(names: impl ExactSizeIterator<Item = String>, named: usize) -> Cell {
     let count = names.len();
-    let mut cell: Cell = names.take(NAMED).flat_map(|name| [plain(", "), code(&name)]).skip(1).collect();
-    if count > NAMED {
-        cell.push(plain(format!(" and {} more", count - NAMED)));
+    let mut cell: Cell = names.take(named).flat_map(|name| [plain(", "), code(&name)]).skip(1).collect();
+    if count > named {
+        cell.push(plain(format!(" and {} more", count - named)));
     }
     cell
 }

@@ -19,9 +19,7 @@ const MAX_GENERATIONS: usize = 8;
 /// `None` if no rule or change concerns the block's type.
 pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> Option<Draft<'a>> {
     let block = setting.original;
-    if !setting.catalog.concerns(subject_of(block)?, block.label(0)) {
-        return None;
-    }
+    setting.catalog.agenda(subject_of(block)?, block.label(0))?;
     let mut draft = Draft::new(item.clone());
     Journey { setting, ignores }.run(&mut draft, &setting.start.from, 0);
     draft.trail.is_repeat = setting.start.done.as_ref() == Some(setting.target());
@@ -45,8 +43,9 @@ impl<'a> Journey<'_, '_, 'a> {
     fn run(&self, draft: &mut Draft<'a>, from: &Version, generation: usize) {
         let setting = self.setting;
         let (Some(subject), type_name) = (subject_of(draft.block()), draft.block().label(0).to_owned()) else { return };
-        let (rules, changes) =
-            (setting.catalog.rules(subject, &type_name), setting.catalog.changes(subject, &type_name));
+        let Some(agenda) = setting.catalog.agenda(subject, &type_name) else { return };
+        let rules = &agenda.rules[..];
+        draft.trail.entries.reserve(rules.len());
         let done = setting.start.done.as_ref().filter(|_| generation == 0);
         let (mut ignored, mut has_successor) = (Vec::new(), false);
         for pack in &setting.catalog.hop.provider.packs {
@@ -58,9 +57,9 @@ impl<'a> Journey<'_, '_, 'a> {
                     ignored.push(rule);
                 } else if !self.is_selected(rule, urgency, generation) {
                     draft.pending.extend(
-                        (!is_repeat && (!is_repeatable(rule, &rules) || has_default(rule))).then_some(rule.id.as_str()),
+                        (!is_repeat && (!is_repeatable(rule, rules) || has_default(rule))).then_some(rule.id.as_str()),
                     );
-                } else if !(has_successor && is_about_type(rule)) && (!is_repeat || is_repeatable(rule, &rules)) {
+                } else if !(has_successor && is_about_type(rule)) && (!is_repeat || is_repeatable(rule, rules)) {
                     let is_kept = self.apply(Run::new(setting, draft, rule, urgency, is_repeat), generation);
                     has_successor |= !is_kept && is_about_type(rule);
                     if draft.block().label(0) != type_name {
@@ -72,11 +71,12 @@ impl<'a> Journey<'_, '_, 'a> {
             if is_crossed || pack.derived && from < setting.target() {
                 let is_repeat = done
                     .is_some_and(|done| if pack.derived { done >= setting.target() } else { done.major >= pack.major });
-                let net = Net { setting, pack, rules: &rules, ignored: &ignored, is_repeat };
-                changes
+                let net = Net { setting, pack, rules, ignored: &ignored, is_repeat };
+                agenda
+                    .watches
                     .iter()
-                    .filter(|(of, _)| of.major == pack.major)
-                    .for_each(|(_, change)| net.check(draft, change));
+                    .filter(|watch| watch.major == pack.major)
+                    .for_each(|watch| net.check(draft, watch));
             }
         }
     }

@@ -1,18 +1,37 @@
 //! Which rules a block takes, in which order.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use semver::Version;
 
 use super::contract::Hop;
+use super::net::Watch;
 use crate::rules::{Change, Operation, Pack, Path, Rule, Subject, type_matches};
 
 /// One hop's rules and schema changes, by type.
 pub struct Catalog<'a> {
     pub hop: &'a Hop,
-    rules: HashMap<(Subject, &'a str), Vec<(usize, &'a Rule)>>,
+    types: HashMap<Subject, HashMap<&'a str, Listed<'a>>>,
     wildcards: Vec<(usize, &'a Rule)>,
-    changes: HashMap<(Subject, &'a str), Vec<(&'a Pack, &'a Change)>>,
+}
+
+/// What names one type. Rules come with their place among all.
+#[derive(Default)]
+struct Listed<'a> {
+    rules: Vec<(usize, &'a Rule)>,
+    changes: Vec<(&'a Pack, &'a Change)>,
+    agenda: OnceLock<Agenda<'a>>,
+}
+
+/// What every block of one type goes through.
+#[derive(Clone)]
+pub struct Agenda<'a> {
+    /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
+    /// `retype` last.
+    pub rules: Vec<&'a Rule>,
+    pub watches: Vec<Watch<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,69 +42,74 @@ pub enum Urgency {
 
 impl<'a> Catalog<'a> {
     pub fn new(hop: &'a Hop) -> Self {
-        let mut catalog = Self { hop, rules: HashMap::new(), wildcards: Vec::new(), changes: HashMap::new() };
+        let (mut types, mut wildcards) = (HashMap::<_, HashMap<_, Listed>>::default(), Vec::new());
         for (order, rule) in hop.provider.packs.iter().flat_map(|pack| &pack.rules).enumerate() {
             match rule.type_name.contains('*') && rule.subject != Subject::Provider {
-                true => catalog.wildcards.push((order, rule)),
-                false => catalog.rules.entry(key(rule.subject, &rule.type_name)).or_default().push((order, rule)),
+                true => wildcards.push((order, &**rule)),
+                false => types
+                    .entry(rule.subject)
+                    .or_default()
+                    .entry(name_of(rule.subject, &rule.type_name))
+                    .or_default()
+                    .rules
+                    .push((order, rule)),
             }
         }
         for (pack, change) in hop.provider.packs.iter().flat_map(|pack| pack.changes.iter().map(move |c| (pack, c))) {
-            catalog.changes.entry(key(change.subject, &change.type_name)).or_default().push((pack, change));
+            types
+                .entry(change.subject)
+                .or_default()
+                .entry(name_of(change.subject, &change.type_name))
+                .or_default()
+                .changes
+                .push((pack, change));
         }
-        catalog
+        Self { hop, types, wildcards }
     }
 
-    /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
-    /// `retype` last.
-    pub fn rules(&self, subject: Subject, type_name: &str) -> Vec<&'a Rule> {
-        let table: &HashMap<(Subject, &str), _> = &self.rules;
-        let mut rules: Vec<(usize, &Rule)> = table.get(&key(subject, type_name)).cloned().unwrap_or_default();
-        rules.extend(
-            self.wildcards.iter().filter(|(_, r)| r.subject == subject && type_matches(&r.type_name, type_name)),
-        );
-        let retypes: Vec<_> =
-            rules.iter().filter(|(_, rule)| matches!(rule.operation, Operation::Retype(_))).copied().collect();
-        rules.sort_by_key(|&(order, rule)| {
-            let phase = match &rule.operation {
-                Operation::Extract(_) => 1,
-                Operation::Retype(_) => 2,
-                Operation::Flag(_) if retypes.iter().any(|(at, retype)| retype.major == rule.major && *at < order) => 3,
-                _ => 0,
-            };
-            (rule.major, phase, order)
-        });
-        rules.into_iter().map(|(_, rule)| rule).collect()
-    }
-
-    pub fn concerns(&self, subject: Subject, type_name: &str) -> bool {
-        self.rules.contains_key(&key(subject, type_name))
-            || self.changes.contains_key(&key(subject, type_name))
-            || self
-                .wildcards
-                .iter()
-                .any(|(_, rule)| rule.subject == subject && type_matches(&rule.type_name, type_name))
-    }
-
-    pub fn changes(&self, subject: Subject, type_name: &str) -> Vec<(&'a Pack, &'a Change)> {
-        let table: &HashMap<(Subject, &str), _> = &self.changes;
-        table.get(&key(subject, type_name)).cloned().unwrap_or_default()
+    /// `None` if no rule or change concerns the type.
+    pub fn agenda<'s>(&'s self, subject: Subject, type_name: &str) -> Option<Cow<'s, Agenda<'a>>> {
+        let make = |listed: &Listed<'a>| {
+            let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
+            let rules = in_order(listed.rules.iter().chain(self.wildcards.iter().filter(is_ours)).copied().collect());
+            let watches =
+                listed.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
+            Agenda { rules, watches }
+        };
+        match self.types.get(&subject).and_then(|types| types.get(name_of(subject, type_name))) {
+            Some(listed) => Some(Cow::Borrowed(listed.agenda.get_or_init(|| make(listed)))),
+            None => Some(make(&Listed::default())).filter(|agenda| !agenda.rules.is_empty()).map(Cow::Owned),
+        }
     }
 
     /// Whether a block of type `actual` is, or can be retyped into, a `wanted`.
     pub fn is_or_becomes(&self, actual: &str, wanted: &str) -> bool {
         let becomes = |subject| {
-            self.rules(subject, actual)
-                .iter()
-                .any(|rule| matches!(&rule.operation, Operation::Retype(r) if r.to == wanted))
+            let retypes = |rule: &&Rule| matches!(&rule.operation, Operation::Retype(retype) if retype.to == wanted);
+            self.agenda(subject, actual).is_some_and(|agenda| agenda.rules.iter().any(retypes))
         };
         type_matches(wanted, actual) || becomes(Subject::Resource) || becomes(Subject::Data)
     }
 }
 
+fn in_order(mut rules: Vec<(usize, &Rule)>) -> Vec<&Rule> {
+    let retypes: Vec<_> =
+        rules.iter().filter(|(_, rule)| matches!(rule.operation, Operation::Retype(_))).copied().collect();
+    rules.sort_by_key(|&(order, rule)| {
+        let phase = match &rule.operation {
+            Operation::Extract(_) => 1,
+            Operation::Retype(_) => 2,
+            Operation::Flag(_) if retypes.iter().any(|(at, retype)| retype.major == rule.major && *at < order) => 3,
+            _ => 0,
+        };
+        (rule.major, phase, order)
+    });
+    rules.into_iter().map(|(_, rule)| rule).collect()
+}
+
 /// A provider block goes by its address, not by its local name.
-fn key(subject: Subject, type_name: &str) -> (Subject, &str) {
-    (subject, if subject == Subject::Provider { "" } else { type_name })
+fn name_of(subject: Subject, type_name: &str) -> &str {
+    if subject == Subject::Provider { "" } else { type_name }
 }
 
 pub fn urgency(rule: &Rule, from: &Version, to: &Version) -> Option<Urgency> {

@@ -1,9 +1,10 @@
 //! One top-level block while rules work on it, and what they had to say.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
 
+use foldhash::{HashMap, HashSet};
 use semver::Version;
+use smallvec::SmallVec;
 
 use super::analysis::{At, Nullness, World};
 use super::catalog::Catalog;
@@ -140,7 +141,12 @@ pub fn address(ident: &str, first: &str, second: &str) -> String {
         "variable" => "var",
         other => other,
     };
-    [prefix, first, second].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
+    joined([prefix, first, second], ".")
+}
+
+/// Without the empty ones.
+fn joined<'t>(parts: impl IntoIterator<Item = &'t str>, separator: &str) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<SmallVec<[_; 4]>>().join(separator)
 }
 
 pub fn address_of(block: &Block) -> String {
@@ -171,7 +177,7 @@ impl Note {
 
 /// Joins sentences, skipping absent ones.
 pub fn sentences<'t>(parts: impl IntoIterator<Item = Option<&'t str>>) -> String {
-    parts.into_iter().flatten().map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    joined(parts.into_iter().flatten().map(str::trim), " ")
 }
 
 impl<'a> Draft<'a> {
@@ -223,14 +229,7 @@ impl<'a> Draft<'a> {
 
     /// Every attribute or block at `path`, with the place that holds it.
     pub fn find(&self, path: &[String]) -> Vec<(nested::Place, ItemId)> {
-        let Some((name, parents)) = path.split_last() else { return Vec::new() };
-        if nested::named(&self.block().body, &path[0]).next().is_none() {
-            return Vec::new();
-        }
-        let at = |place: nested::Place| {
-            nested::named(self.body(&place), name).map(|item| (place.clone(), item.id)).collect::<Vec<_>>()
-        };
-        nested::places(&self.block().body, parents).into_iter().flat_map(at).collect()
+        nested::find(&self.block().body, path)
     }
 
     pub fn position(&self, module: ModuleId, place: &[ItemId]) -> At<'a> {

@@ -23,9 +23,9 @@ mod scope;
 mod terragrunt;
 
 pub use contract::*;
+pub use output::SYNTAX;
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use self::analysis::World;
@@ -38,23 +38,34 @@ use crate::finding::{Finding, Kind};
 pub fn run(project: &Project, request: &Request) -> Outcome {
     let catalogs: Vec<Catalog> = request.hops.iter().map(Catalog::new).collect();
     let groups = connected(project).into_par_iter();
-    let parts: Vec<Outcome> = groups.flat_map_iter(|modules| upgrade(project, request, &catalogs, &modules)).collect();
+    let mut parts: Vec<Outcome> = groups.map(|modules| upgrade(project, request, &catalogs, &modules)).collect();
 
-    let mut outcome = Outcome::default();
-    for part in parts {
-        outcome.files.extend(part.files);
-        outcome.findings.extend(part.findings);
-        outcome.modules.extend(part.modules);
-    }
+    // The sort below is quick where the parts are in order already.
+    parts.sort_by(|a, b| a.findings.first().map(place).cmp(&b.findings.first().map(place)));
+    let mut outcome = Outcome::merged(parts);
     for hop in request.hops.iter().filter(|_| request.selection.prepare.is_none()) {
         outcome.findings.extend(project.generators.iter().flat_map(|file| terragrunt::check(file, hop)));
     }
     edit_shared_files_once(project, &mut outcome);
-    outcome
-        .findings
-        .par_sort_by(|a, b| (&a.file, a.line, &a.rule, &a.message).cmp(&(&b.file, b.line, &b.rule, &b.message)));
+    outcome.findings.par_sort_by(|a, b| place(a).cmp(&place(b)));
     outcome.findings.dedup();
     outcome
+}
+
+fn place(finding: &Finding) -> (&str, usize, &str, &str) {
+    (&finding.file, finding.line, &finding.rule, &finding.message)
+}
+
+impl Outcome {
+    fn merged(parts: Vec<Self>) -> Self {
+        let findings = Vec::with_capacity(parts.iter().map(|part| part.findings.len()).sum());
+        parts.into_iter().fold(Self { findings, ..Self::default() }, |mut all, part| {
+            all.files.extend(part.files);
+            all.findings.extend(part.findings);
+            all.modules.extend(part.modules);
+            all
+        })
+    }
 }
 
 /// The groups of modules that call each other. Nothing in one can read another.
@@ -88,14 +99,9 @@ fn start<'h>(project: &Project, hop: &'h Hop, id: ModuleId) -> Option<&'h Start>
     hop.modules.get(&id).or_else(|| callers.find_map(|(caller, _)| start(project, hop, *caller)))
 }
 
-fn upgrade<'a>(
-    project: &'a Project,
-    request: &'a Request,
-    catalogs: &[Catalog<'a>],
-    modules: &[ModuleId],
-) -> Vec<Outcome> {
+fn upgrade<'a>(project: &'a Project, request: &'a Request, catalogs: &[Catalog<'a>], modules: &[ModuleId]) -> Outcome {
     let world = World::new(project, modules);
-    let (mut trails, mut obstacles) = (Trails::default(), HashMap::new());
+    let (mut trails, mut obstacles) = (Trails::default(), HashMap::default());
     let (mut local, mut outcomes) = (Vec::new(), Vec::new());
     for &id in modules {
         let module = &project.modules[id];
@@ -129,7 +135,9 @@ fn upgrade<'a>(
         }
         outcomes.push(output::finish(work));
     }
-    outcomes
+    let mut outcome = Outcome::merged(outcomes);
+    outcome.findings.sort_by(|a, b| place(a).cmp(&place(b)));
+    outcome
 }
 
 /// A file that is linked into several modules is written once, as the first of them needs it.
@@ -137,10 +145,9 @@ fn edit_shared_files_once(project: &Project, outcome: &mut Outcome) {
     let findings = &mut outcome.findings;
     outcome.files.par_sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     outcome.files.dedup_by(|other, kept| {
-        if other.path == kept.path && other.after != kept.after {
+        let is_same = other.path.as_os_str() == kept.path.as_os_str();
+if is_same && other.after != kept.after {
             let message = "This file is linked into modules that need different edits, and has only those of one. Give each its own copy, and run the upgrade again.";
-            findings.push(Finding::new("tfhop/shared-file", Kind::Manual, &project.relative(&kept.path), 1, "", message));
-        }
-        other.path == kept.path
-    });
+            findings.push(Finding::new("tfhop/shared-file", Kind::Manual, &project.relative(&kept.path), 1, "", message));}
+is_same });
 }

@@ -1,7 +1,9 @@
 //! One module's way through the phases: rules, then references, then what repair learned.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::analysis::World;
 use super::catalog::Catalog;
@@ -149,7 +151,7 @@ impl<'a> ModuleWork<'a> {
         for (site, _, item, original) in blocks(self.module) {
             let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));
             if world.is_cut_short.take() {
-                let message = "A value here comes through too long a chain of locals and variables to follow. Check its references yourself.";
+                let message = "A value here comes through too many locals, variables and loops to follow. Check its references yourself.";
                 reader.notes.push(Note::new("tfhop/limit", Kind::Review, item.id, message));
             }
             if edits.is_empty() && reader.notes.is_empty() && !self.drafts.contains_key(&site) {
@@ -173,7 +175,7 @@ impl<'a> ModuleWork<'a> {
     }
 
     pub fn apply_learned(&mut self, request: &Request) {
-        let mut wanted: HashMap<&str, Vec<_>> = HashMap::new();
+        let mut wanted: HashMap<&str, Vec<_>> = HashMap::default();
         for learned in &request.learned {
             if let Learned::Value { module, address, path, value, reason } = learned
                 && *module == self.id

@@ -1,5 +1,7 @@
 //! Nested blocks, static or `dynamic`, behind one view.
 
+use smallvec::SmallVec;
+
 use super::analysis::{At, Binding};
 use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind, Operator, substitute};
 
@@ -19,6 +21,7 @@ pub struct Single {
 }
 
 /// The name that the provider sees.
+#[inline]
 pub fn name(item: &Item) -> &str {
     item.as_block().filter(|block| block.ident() == "dynamic").map_or(item.name(), |block| block.label(0))
 }
@@ -48,11 +51,29 @@ pub fn named<'b>(body: &'b Body, wanted: &str) -> impl Iterator<Item = &'b Item>
 }
 
 pub fn places(body: &Body, path: &[String]) -> Vec<Place> {
-    let Some((first, rest)) = path.split_first() else { return vec![Vec::new()] };
-    let inside = named(body, first).filter_map(|item| Some((item.id, content(item)?)));
-    inside
-        .flat_map(|(id, body)| places(body, rest).into_iter().map(move |place| [&[id], &place[..]].concat()))
-        .collect()
+    let mut found = Vec::new();
+    visit(body, path, &mut SmallVec::new(), &mut |place, _| found.push(place.to_vec()));
+    found
+}
+
+/// Every attribute or block at `path`, with the place that holds it.
+pub fn find(body: &Body, path: &[String]) -> Vec<(Place, ItemId)> {
+    let mut found = Vec::new();
+    if let Some((name, parents)) = path.split_last() {
+        visit(body, parents, &mut SmallVec::new(), &mut |place, body| {
+            found.extend(named(body, name).map(|item| (place.to_vec(), item.id)));
+        });
+    }
+    found
+}
+
+fn visit(body: &Body, path: &[String], place: &mut SmallVec<[ItemId; 4]>, found: &mut impl FnMut(&[ItemId], &Body)) {
+    let Some((first, rest)) = path.split_first() else { return found(place, body) };
+    for (id, inside) in named(body, first).filter_map(|item| Some((item.id, content(item)?))) {
+        place.push(id);
+        visit(inside, rest, place, found);
+        place.pop();
+    }
 }
 
 /// The blocks that a place passes through, outermost first.
@@ -66,7 +87,8 @@ pub fn along<'b>(mut body: &'b Body, place: &[ItemId]) -> Vec<&'b Item> {
 }
 
 pub fn body_at<'b>(body: &'b Body, place: &[ItemId]) -> &'b Body {
-    along(body, place).last().and_then(|item| content(item)).unwrap_or(body)
+    let inner = place.first().and_then(|id| content(body.items.iter().find(|item| item.id == *id)?));
+    inner.map_or(body, |inner| body_at(inner, &place[1..]))
 }
 
 pub fn body_at_mut<'b>(body: &'b mut Body, place: &[ItemId]) -> &'b mut Body {

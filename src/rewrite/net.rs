@@ -1,5 +1,7 @@
 //! The safety net: every use of a listed schema change that the rules left becomes a finding.
 
+use std::fmt::{self, Arguments, Display};
+
 use super::catalog::paths;
 use super::draft::{Draft, Note, Setting};
 use super::nested;
@@ -20,33 +22,48 @@ pub struct Net<'n, 's, 'a> {
     pub is_repeat: bool,
 }
 
+/// A schema change that is not harmless, with the rules that speak of it.
+#[derive(Clone)]
+pub struct Watch<'a> {
+    pub major: u64,
+    change: &'a Change,
+    rules: Vec<&'a Rule>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(pack: &'a Pack, change: &'a Change, rules: &[&'a Rule]) -> Option<Self> {
+        let is_harmless = pack.harmless.iter().any(|harmless| {
+            harmless.subject == change.subject
+                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
+                && change.path.starts_with(&harmless.path)
+        });
+        let rules = rules.iter().copied().filter(|rule| covers(rule, &change.path)).collect();
+        (!is_harmless).then_some(Self { major: pack.major, change, rules })
+    }
+}
+
+fn covers(rule: &Rule, path: &[String]) -> bool {
+    match (paths(rule), &rule.operation) {
+        (_, Operation::Retype(_)) | (([], _), Operation::Flag(_)) => path.is_empty(),
+        (_, Operation::Extract(extract)) => path.first().is_some_and(|name| extract.names.contains(name)),
+        ((from, to), _) => (!from.is_empty() && path.starts_with(from)) || (!to.is_empty() && to == path),
+    }
+}
+
 impl<'a> Net<'_, '_, 'a> {
-    pub fn check(&self, draft: &mut Draft<'a>, change: &'a Change) {
-        let path = &change.path[..];
-        let covers = |rule: &&&Rule| match (paths(rule), &rule.operation) {
-            (_, Operation::Retype(_)) | (([], _), Operation::Flag(_)) => path.is_empty(),
-            (_, Operation::Extract(extract)) => path.first().is_some_and(|name| extract.names.contains(name)),
-            ((from, to), _) => (!from.is_empty() && path.starts_with(from)) || (!to.is_empty() && to == path),
-        };
+    pub fn check(&self, draft: &mut Draft<'a>, watch: &Watch<'a>) {
+        let (change, path) = (watch.change, &watch.change.path[..]);
         let is_later = |rule: &&Rule| {
             rule.major == self.pack.major
                 && rule.removed.as_ref().is_some_and(|at| at.major == rule.major && at > self.setting.target())
         };
-        let is_harmless = self.pack.harmless.iter().any(|harmless| {
-            harmless.subject == change.subject
-                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
-                && path.starts_with(&harmless.path)
-        });
-        if is_harmless
-            || self.ignored.iter().any(|rule| covers(&rule))
-            || self.rules.iter().filter(covers).any(is_later)
-        {
+        if self.ignored.iter().any(|rule| covers(rule, path)) || watch.rules.iter().any(is_later) {
             return;
         }
-        let mut own_rules =
-            self.rules.iter().filter(covers).filter(|rule| rule.major <= self.pack.major && !rule.draft);
-        let (version, dotted) =
-            (format!("{} {}", self.setting.catalog.hop.provider.name, self.pack.major), path.join("."));
+        let mut own_rules = watch.rules.iter().filter(|rule| rule.major <= self.pack.major && !rule.draft);
+        // Nearly always there is nothing to say, so the words are only made where there is.
+        let version = fmt::from_fn(|f| write!(f, "{} {}", self.setting.catalog.hop.provider.name, self.pack.major));
+        let dotted = fmt::from_fn(|f| f.write_str(&path.join(".")));
         match &change.kind {
             ChangeKind::Removed if path.is_empty() => {
                 let what = format!(
@@ -63,7 +80,7 @@ impl<'a> Net<'_, '_, 'a> {
                     draft,
                     path,
                     Kind::Manual,
-                    &format!(
+                    format_args!(
                         "`{dotted}` does not exist in {version}. Look up its successor in the provider's upgrade guide."
                     ),
                 );
@@ -91,7 +108,7 @@ impl<'a> Net<'_, '_, 'a> {
                     draft,
                     path,
                     kind,
-                    &format!("`{dotted}` is required in {version}. Set it to the value that is in use."),
+                    format_args!("`{dotted}` is required in {version}. Set it to the value that is in use."),
                 );
             }
             ChangeKind::Type { new, .. } if change.is_list_set_swap() => {
@@ -107,23 +124,23 @@ impl<'a> Net<'_, '_, 'a> {
             _ if own_rules.next().is_some() => {}
             ChangeKind::Type { old, new } => self.retyped(draft, path, old, new, &version),
             ChangeKind::Default { old, new } => {
-                let what = format!(
+                let what = format_args!(
                     "The default of `{dotted}` changes from {old} to {new} in {version}. Set it to keep the old one."
                 );
-                self.where_unset(draft, path, Kind::Review, &what);
+                self.where_unset(draft, path, Kind::Review, what);
             }
         }
     }
 
-    fn retyped(&self, draft: &mut Draft<'a>, path: &'a [String], old: &str, new: &str, version: &str) {
+    fn retyped(&self, draft: &mut Draft<'a>, path: &'a [String], old: &str, new: &str, version: &dyn Display) {
         let what =
-            format!("`{}` changes from {old} to {new} in {version}. Rewrite it in the new form.", path.join("."));
+            || format!("`{}` changes from {old} to {new} in {version}. Rewrite it in the new form.", path.join("."));
         let (was_block, is_block) = (old.contains("block"), new.contains("block"));
         for (place, id) in draft.find(path) {
             let written_as_block = draft.get(&place, id).is_some_and(|item| item.as_block().is_some());
             match (written_as_block == is_block, is_block) {
-                (false, _) if was_block != is_block => self.report(draft, id, path, Kind::Manual, what.clone()),
-                (_, false) => self.report(draft, id, path, Kind::Review, what.clone()),
+                (false, _) if was_block != is_block => self.report(draft, id, path, Kind::Manual, what()),
+                (_, false) => self.report(draft, id, path, Kind::Review, what()),
                 _ => {}
             }
         }
@@ -132,16 +149,16 @@ impl<'a> Net<'_, '_, 'a> {
         }
     }
 
-    fn where_set(&self, draft: &mut Draft, path: &[String], kind: Kind, what: &str) {
-        draft.find(path).into_iter().for_each(|(_, id)| self.report(draft, id, path, kind, what.to_owned()));
+    fn where_set(&self, draft: &mut Draft, path: &[String], kind: Kind, what: Arguments) {
+        draft.find(path).into_iter().for_each(|(_, id)| self.report(draft, id, path, kind, what.to_string()));
     }
 
-    fn where_unset(&self, draft: &mut Draft, path: &[String], kind: Kind, what: &str) {
+    fn where_unset(&self, draft: &mut Draft, path: &[String], kind: Kind, what: Arguments) {
         let Some((name, parents)) = path.split_last() else { return };
         for place in nested::places(draft.body(&[]), parents) {
             let is_inherited = self.setting.file.is_override && place.is_empty();
             if !is_inherited && nested::named(draft.body(&place), name).next().is_none() {
-                self.report(draft, draft.holder(&place), path, kind, what.to_owned());
+                self.report(draft, draft.holder(&place), path, kind, what.to_string());
             }
         }
     }

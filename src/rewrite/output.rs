@@ -1,6 +1,8 @@
 //! Turns a module's drafts into new files, located findings and wanted steps.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::contract::{ConfigImport, FileChange, ModuleOutcome, Outcome};
 use super::draft::{Draft, Note};
@@ -8,9 +10,9 @@ use super::module::{ModuleWork, files, ignores};
 use super::operations::with_index;
 use crate::config::{Site, SourceFile, json_edit};
 use crate::finding::{Finding, Kind};
-use crate::hcl::{Document, Expr, Item, ItemId, Replacements};
+use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
 
-const SYNTAX: &str = "tfhop/syntax";
+pub const SYNTAX: &str = "tfhop/syntax";
 
 pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
     let error = file.document.as_ref().err()?;
@@ -27,7 +29,7 @@ pub fn finish(work: ModuleWork) -> Outcome {
     let mut outcome = Outcome::default();
     let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
     let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
-    let mut written = HashSet::new();
+    let mut written = HashSet::default();
     for (index, file) in files(module).enumerate() {
         let later = drafts.split_off(&Site { file: index + 1, item: 0 });
         let mut own: Vec<(Site, Draft)> = std::mem::replace(&mut drafts, later).into_iter().collect();
@@ -37,7 +39,7 @@ pub fn finish(work: ModuleWork) -> Outcome {
             // Several blocks may have asked for the same data source.
             draft.added.retain(|added| written.insert(added.address()));
             if !file.is_json {
-                keep_comments(draft, &document.body.items[site.item], document.source_of(site.item));
+                keep_comments(draft, document.source_of(site.item));
             }
         }
         note_unused_values(document, &mut own);
@@ -54,10 +56,11 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
 }
 
 /// The last resort for a comment whose code was folded away.
-fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
-    if draft.is_changed && !crate::hcl::comments(source).is_empty() {
+fn keep_comments(draft: &mut Draft, source: &str) {
+    let had = if draft.is_changed { hcl::comments(source) } else { Vec::new() };
+    if !had.is_empty() {
         let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
-        let lost = crate::hcl::missing_comments(&original.all_comments(), &has);
+        let lost = hcl::missing_comments(&had, &has);
         if !lost.is_empty() {
             let mut gap = Item::gap();
             gap.add_comments(&lost);
@@ -68,25 +71,23 @@ fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
 
 /// A variable or local that the file no longer uses has lost its effect there, which its users should hear.
 fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
-    fn names<'i>(items: impl Iterator<Item = &'i Item>) -> BTreeSet<String> {
+    fn names<'i>(items: impl Iterator<Item = &'i Item>) -> BTreeSet<&'i str> {
         let mut found = BTreeSet::new();
-        let mut add = |node: &Expr| {
-            if node.attribute_name().is_some()
-                && matches!(node.child(0).as_name(), Some("var" | "local"))
-                && !found.contains(node.text())
-            {
-                found.insert(node.to_string());
-            }
+        let mut add = |node: &'i Expr| {
+            let is_read = matches!(node.kind(), hcl::Kind::Attribute { .. });
+            found.extend((is_read && matches!(node.child(0).as_name(), Some("var" | "local"))).then(|| node.text()));
             false
         };
         items.for_each(|item| _ = item.any_value(&mut |value| value.any(&mut add)));
         found
     }
-    let dropped = |(site, draft): &(Site, Draft)| match draft.is_changed {
-        true => &names(std::iter::once(&document.body.items[site.item])) - &names(items(draft)),
-        false => BTreeSet::new(),
-    };
-    let dropped: Vec<BTreeSet<String>> = drafts.iter().map(dropped).collect();
+    let before = |(site, _): &(Site, Draft)| names(std::iter::once(&document.body.items[site.item]));
+    let mut dropped: Vec<_> =
+        drafts.iter().map(|own| if own.1.is_changed { before(own) } else { BTreeSet::new() }).collect();
+    for ((_, draft), dropped) in drafts.iter().zip(&mut dropped).filter(|(_, had)| !had.is_empty()) {
+        let has = names(items(draft));
+        dropped.retain(|name| !has.contains(name));
+    }
     if dropped.iter().all(BTreeSet::is_empty) {
         return;
     }
@@ -94,8 +95,9 @@ fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
     let untouched =
         document.body.items.iter().enumerate().filter(|(index, _)| !drafted.contains(index)).map(|(_, item)| item);
     let used = names(untouched.chain(drafts.iter().flat_map(|(_, draft)| items(draft))));
+    dropped.iter_mut().for_each(|dropped| dropped.retain(|name| !used.contains(name)));
     for ((_, draft), dropped) in drafts.iter_mut().zip(dropped) {
-        let unused: Vec<String> = dropped.difference(&used).map(|name| format!("`{name}`")).collect();
+        let unused: Vec<String> = dropped.iter().map(|name| format!("`{name}`")).collect();
         if !unused.is_empty() {
             let message = format!(
                 "This block no longer uses {}, and nothing else in the file does. Check that no effect is lost.",
@@ -117,8 +119,7 @@ fn write(
     result: &mut ModuleOutcome,
 ) -> Result<(), Box<Finding>> {
     let changed = drafts.iter().filter(|(_, draft)| draft.is_changed && file.editable);
-    let replacements: Replacements =
-        changed.map(|(site, draft)| (site.item, items(draft).cloned().collect())).collect();
+    let replacements: Replacements = changed.map(|(site, draft)| (site.item, items(draft).collect())).collect();
     let refuse = |line, why: &str| {
         let message = format!(
             "tfhop could not produce valid code here ({why}), so the module is left as it is. Please report this."

@@ -1,5 +1,7 @@
 //! What the names in a rule's expressions mean at one place in a block.
 
+use smallvec::SmallVec;
+
 use super::analysis::{At, Decision, Origin, Owner};
 use super::draft::{Draft, Setting};
 use super::operations::{as_objects, retarget};
@@ -18,7 +20,7 @@ pub struct Scope<'s, 'a> {
     pub at: At<'a>,
     /// The source, if it is a block. Its arguments are seen from inside.
     old_block: Option<&'s Item>,
-    names: Vec<(&'static str, Expr)>,
+    names: SmallVec<[(&'static str, Expr); 2]>,
     is_guard: bool,
     is_assumed: bool,
     /// The data sources that the results refer to.
@@ -57,7 +59,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             rule,
             place,
             old_block: None,
-            names: Vec::new(),
+            names: SmallVec::new(),
             is_guard: false,
             is_assumed: false,
             data_sources: Vec::new(),
@@ -106,6 +108,7 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     pub fn is_set(&self, value: &Expr) -> Expr {
         match self.setting.may_be_null(value, &self.at, false) {
+            true if value.is_null() => Expr::bool(false),
             true => {
                 crate::hcl::simplify(&value.bare().binary(Operator::NotEq, &Expr::null()), &|v| self.is_never_null(v))
             }
@@ -128,7 +131,8 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// `leaf` gives the value of the items at the end; through an absent block, the result is `absent`.
     fn descend(&self, body: &Body, names: &[&str], absent: &Expr, leaf: &dyn Fn(&[&Item]) -> Expr) -> Found {
-        let items: Vec<&Item> = names.first().map_or_else(Vec::new, |name| nested::named(body, name).collect());
+        let items: SmallVec<[&Item; 2]> =
+            names.first().map_or_else(SmallVec::new, |name| nested::named(body, name).collect());
         // Inside one of several such blocks, that one is meant.
         let enclosing = items.iter().find(|item| self.place.contains(&item.id));
         match (items.as_slice(), names) {
@@ -168,7 +172,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     /// The names of a path such as `a[0].b`, if it is one.
-    fn names_of(node: &Expr) -> Option<Vec<&str>> {
+    fn names_of(node: &Expr) -> Option<SmallVec<[&str; 4]>> {
         let (root, steps) = node.chain();
         let named = steps
             .into_iter()
@@ -177,7 +181,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn path(&mut self, node: &Expr) -> Option<Expr> {
-        let names = Self::names_of(node).filter(|_| node.as_name().or(node.attribute_name()).is_some())?;
+        let names = matches!(node.kind(), Kind::Name | Kind::Attribute { .. }).then(|| Self::names_of(node))??;
         if let Some((_, value)) = self.names.iter().find(|(name, _)| *name == names[0]) {
             let is_attribute_of_null = value.is_null() && node.is_step();
             return (node.as_name().is_some() || is_attribute_of_null).then(|| value.clone());
@@ -241,8 +245,8 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn linked(&mut self, node: &Expr) -> Option<Expr> {
-        let (root, steps) = node.chain();
-        let argument = *root.arguments_of("linked")?.first()?;
+        let argument = *node.root().arguments_of("linked")?.first()?;
+        let steps = node.chain().1;
         let names: Vec<&str> = steps.iter().filter_map(|step| step.attribute_name()).collect();
         if self.is_guard && node.attribute_name().is_some() {
             return Some(self.linked_value(argument, &names));
@@ -254,7 +258,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn function(&mut self, node: &Expr) -> Option<Expr> {
-        let arguments: Vec<&Expr> = node.children().collect();
+        let arguments: SmallVec<[&Expr; 4]> = node.children().collect();
         let version = |argument: &Expr| semver::Version::parse(&argument.as_string()?).ok();
         Some(match (node.function_name()?, arguments.as_slice()) {
             ("has", [argument]) => self.has(argument),

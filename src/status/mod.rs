@@ -48,6 +48,8 @@ struct ProviderStatus {
     locked: Option<Version>,
     /// Where an upgrade would start.
     current: Option<Version>,
+    /// The oldest version that the constraint allows. Above `locked`, the constraint was raised without the lock file.
+    floor: Option<Version>,
     newest: Option<Version>,
     hops: Vec<HopStatus>,
 }
@@ -140,6 +142,7 @@ fn rows<'a>(project: &Project, top: &'a Top, request: &Request<'a>) -> Vec<Row<'
             constraint: Some(standing.constraint.canonical()).filter(|text| !text.is_empty()),
             locked: standing.locked.clone(),
             current: standing.current(oldest_major),
+            floor: standing.constraint.floor(),
             newest: None,
             hops: Vec::new(),
         };

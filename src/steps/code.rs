@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs;
 
 use super::blocks::{self, BlockKind, Key};
 use super::dialect::{Dialect, raise_floor};
@@ -19,10 +18,13 @@ pub struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    /// `rewritten` is sorted by path. Of those files, only the ones that can matter here are parsed again.
+    /// `rewritten` is sorted by the bytes of the path. Of those files, only the ones that can matter here are parsed again.
     pub fn new(project: &'a Project, module: &'a Module, rewritten: &'a [FileChange]) -> Self {
         let read = |file: &'a SourceFile| {
-            let change = rewritten.binary_search_by(|change| change.path.cmp(&file.path)).ok().map(|at| &rewritten[at]);
+            let change = rewritten
+                .binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str()))
+                .ok()
+                .map(|at| &rewritten[at]);
             let old = file.document.as_ref().ok()?;
             let matters = |block: &Block| BlockKind::of(block).is_some() || required_version(block).is_some();
             let is_stale = !file.name.ends_with(".json") && top_blocks(old).any(matters);
@@ -44,7 +46,9 @@ impl<'a> Code<'a> {
     pub fn own_file(&self, name: &str) -> OwnFile {
         let path = self.module.dir.join(name);
         let known = self.files.iter().find(|(file, ..)| file.path == path);
-        let before = known.map(|(file, ..)| file.bytes.clone()).or_else(|| fs::read(&path).ok().map(Into::into));
+        let before = known
+            .map(|(file, ..)| file.bytes.clone())
+            .or_else(|| self.module.may_have(name).then(|| crate::file::read(&path).ok())?.map(Into::into));
         let rewritten = known.and_then(|(_, change, _)| (*change)?.after.clone());
         OwnFile(FileChange { path, after: rewritten.or_else(|| before.as_deref().map(Vec::from)), before })
     }
@@ -70,7 +74,7 @@ impl<'a> Code<'a> {
             let change = (!file.name.ends_with(".json")).then(|| FileChange {
                 path: file.path.clone(),
                 before: Some(file.bytes.clone()),
-                after: Some(document.render(&BTreeMap::from([(at, vec![item])])).bytes),
+                after: Some(document.render(&BTreeMap::from([(at, vec![&item])])).bytes),
             });
             let advice = match change {
                 Some(_) => format!("so `required_version` went from \"{old}\" to \"{new}\""),

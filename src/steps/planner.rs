@@ -25,19 +25,23 @@ pub fn plan(input: &Input, outcome: &mut Outcome) -> Result<Planned> {
     let parts = planner.parts();
 
     let mut planned = Planned::default();
-    let mut files: BTreeMap<_, _> = outcome.files.drain(..).map(|change| (change.path.clone(), change)).collect();
+    let mut files = Vec::new();
     for (id, record, part) in parts {
         records.insert(id, record);
-        files.extend(part.files.into_iter().map(|change| (change.path.clone(), change)));
+        files.extend(part.files);
         outcome.findings.extend(part.findings);
         planned.steps.extend(part.steps);
         planned.preparable.extend(part.preparable);
         planned.oldest = planned.oldest.into_iter().chain(part.oldest).max_by(|a, b| a.version.cmp(&b.version));
     }
-    let changes: Vec<_> = records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)).collect();
-    files.extend(changes.into_iter().map(|change| (change.path.clone(), change)));
-    outcome.files = files.into_values().collect();
-    outcome.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    files.par_extend(records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)));
+    // Of two changes to one file, the later one holds both.
+    files.reverse();
+    files.append(&mut outcome.files);
+    files.par_sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    files.dedup_by(|earlier, later| earlier.path.as_os_str() == later.path.as_os_str());
+    outcome.files = files;
+    outcome.findings.par_sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     outcome.findings.dedup();
     Ok(planned)
 }

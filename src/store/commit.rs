@@ -3,23 +3,25 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
-use super::disk::mode_of;
-use super::journal::{Entry, Header, Journal, Operation};
-use super::{Error, Store, read_if_present};
+use super::disk::{has_other_links, mode_of};
+use super::journal::{Entry, Header, Journal, Operation, resolve};
+use super::{Error, FORCE, JOURNAL, Store, read_if_present};
 use crate::rewrite::FileChange;
+use crate::terraform::interrupt;
 
 impl Store {
     /// Makes all of the changes or none. Refuses if a file is no longer what its change says it was.
     pub fn commit(&self, operation: &Operation, changes: &[FileChange]) -> Result<(), Error> {
-        let changes: Vec<_> = (changes.iter().filter(|change| change.before.as_deref() != change.after.as_deref()))
+        let changes: Vec<_> = (changes.par_iter().filter(|change| change.before.as_deref() != change.after.as_deref()))
             .map(|change| Entry {
                 path: change.path.clone(),
                 before: change.before.as_deref(),
                 after: change.after.as_deref(),
-                mode: change.after.is_none().then(|| mode_of(&change.path)).flatten(),
+                mode: change.before.as_ref().and_then(|_| mode_of(&change.path)),
             })
             .collect();
         if changes.is_empty() {
@@ -39,35 +41,65 @@ impl Store {
     }
 
     pub(super) fn journal_path(&self) -> PathBuf {
-        self.private_dir().join("journal")
+        self.private_dir().join(JOURNAL)
     }
 
     pub(super) fn transact(&self, journal: &Journal) -> Result<(), Error> {
-        journal.changes.par_iter().try_for_each(|entry| self.check(entry))?;
+        let paths: Vec<&Path> = journal.changes.iter().map(|entry| entry.path.as_path()).collect();
+        self.lock.iter().try_for_each(|lock| lock.extend(self, &paths))?;
+        journal.changes.par_iter().try_for_each(|entry| self.check(entry, &journal.header))?;
+        // Ctrl-C waits until the files are whole.
+        let _guard = interrupt::Guard::hold();
         let draft = self.create_private_dir()?.join("journal.draft");
         let started = self.write_journal(&draft, journal).and_then(|()| self.disk.rename(&draft, &self.journal_path()));
         if let Err(error) = started {
             let _ = self.disk.remove(&draft);
             return Err(Error::RolledBack(error.into()));
         }
-        let written = journal.changes.par_iter().try_for_each(|entry| self.put(entry, entry.after));
+        let begun: Vec<AtomicBool> = journal.changes.iter().map(|_| AtomicBool::new(false)).collect();
+        let write = |(entry, is_begun): (&Entry, &AtomicBool)| {
+            // Writing the journal took a while.
+            self.require_unchanged(entry)?;
+            is_begun.store(true, Ordering::SeqCst);
+            self.put(entry, entry.after)
+        };
+        let written = (self.disk.sync(&[&self.journal_path()]))
+            .and_then(|()| journal.changes.par_iter().zip(&begun).try_for_each(write))
+            .and_then(|()| self.disk.sync(&paths));
         let Err(error) = written.and_then(|()| self.finish(&journal.header)) else { return Ok(()) };
-        Err(match self.roll_back(journal) {
+        let begun = journal.changes.iter().zip(&begun).filter(|(_, is_begun)| is_begun.load(Ordering::SeqCst));
+        Err(match self.roll_back(&journal.header, begun.map(|(entry, _)| entry)) {
+            Ok(edited) if !edited.is_empty() => Error::PartlyBack(error.into(), edited),
+            Ok(_) if matches!(error, Error::Changed(_)) => error,
             Ok(_) => Error::RolledBack(error.into()),
             Err(_) => Error::Stranded(error.into()),
         })
     }
 
-    fn check(&self, entry: &Entry) -> Result<(), Error> {
-        let found = fs::symlink_metadata(&entry.path).ok();
-        if found.is_some() != entry.before.is_some() || read_if_present(&entry.path)?.as_deref() != entry.before {
-            return Err(Error::Changed(self.name(&entry.path)));
+    fn require_unchanged(&self, entry: &Entry) -> Result<(), Error> {
+        let is_unchanged = read_if_present(&entry.path)?.as_deref() == entry.before;
+        if is_unchanged { Ok(()) } else { Err(Error::Changed(self.name(&entry.path))) }
+    }
+
+    fn check(&self, entry: &Entry, header: &Header) -> Result<(), Error> {
+        let (name, found) = (self.name(&entry.path), fs::symlink_metadata(&entry.path).ok());
+        let refuse = |why| Err(Error::Unwritable(name.clone(), why));
+        if name.contains(char::REPLACEMENT_CHARACTER) && entry.path.to_str().is_none() {
+            return refuse("has a name that is not UTF-8, which `tfhop undo` could not find again; rename it");
         }
-        // Asked for explicitly, because the superuser could write all the same.
-        if found.is_some_and(|found| found.permissions().readonly()) {
-            return Err(Error::ReadOnly(self.name(&entry.path)));
+        let is_inside = || resolve(&self.dir, &name).is_some_and(|real| real.starts_with(self.boundary()));
+        if found.as_ref().is_some_and(fs::Metadata::is_symlink) && !is_inside() {
+            return refuse("is a link that leads nowhere, or out of the repository; put a file in its place");
         }
-        Ok(())
+        self.require_unchanged(entry)?;
+        match fs::metadata(&entry.path) {
+            // Asked for explicitly, because the superuser could write all the same.
+            Ok(file) if file.permissions().readonly() => Err(Error::ReadOnly(name)),
+            Ok(file) if has_other_links(&file) && entry.after.is_some() && header.undoes.is_none() => {
+                refuse("has other hard links, which would change with it; give it a copy of its own")
+            }
+            _ => Ok(()),
+        }
     }
 
     fn put(&self, entry: &Entry, content: Option<&[u8]>) -> Result<(), Error> {
@@ -87,37 +119,52 @@ impl Store {
         Ok(())
     }
 
-    /// Returns the files that someone else has edited since, which stay as they are.
-    fn roll_back(&self, journal: &Journal) -> Result<Vec<String>, Error> {
-        let mut edited = Vec::new();
-        for entry in &journal.changes {
+    /// Returns the files that someone else has edited since, which stay as they are. The journal has the only copy of
+    /// what those were, so it then goes into the history.
+    fn roll_back<'e>(
+        &self,
+        header: &Header,
+        entries: impl Iterator<Item = &'e Entry<'e>>,
+    ) -> Result<Vec<String>, Error> {
+        let (mut edited, mut restored) = (Vec::new(), Vec::new());
+        for entry in entries {
             let current = read_if_present(&entry.path)?;
             if current.as_deref() == entry.before {
                 continue;
             }
             if is_our_work(current.as_deref(), entry) {
                 self.put(entry, entry.before)?;
+                restored.push(entry.path.as_path());
             } else {
                 edited.push(self.name(&entry.path));
             }
         }
-        self.disk.remove(&self.journal_path())?;
+        self.disk.sync(&restored)?;
+        match edited.is_empty() || header.undoes.is_some() {
+            true => self.disk.remove(&self.journal_path())?,
+            false => self.add_to_history(&self.journal_path())?,
+        }
         Ok(edited)
     }
 
-    pub(super) fn recover(&self) -> Result<Option<String>, Error> {
+    pub(super) fn recover(&mut self) -> Result<(), Error> {
         let path = self.journal_path();
-        let Some(bytes) = read_if_present(&path)? else { return Ok(None) };
-        let journal = self.parse_journal(&path, &bytes)?;
-        let interrupted = format!("An earlier `tfhop {}` was interrupted while it wrote", journal.header.command);
-        if journal.header.undoes.is_some_and(|undone| !self.history_path(undone).exists()) {
+        let Some(bytes) = read_if_present(&path)? else { return Ok(()) };
+        let Journal { header, changes, .. } = self.parse_journal(&path, &bytes)?;
+        let outcome = if header.undoes.is_some_and(|undone| !self.history_path(undone).exists()) {
             self.disk.remove(&path)?;
-            return Ok(Some(format!("{interrupted}; it is now complete.")));
-        }
-        Ok(Some(match &self.roll_back(&journal)?[..] {
-            [] => format!("{interrupted}; every file is back as it was before."),
-            edited => format!("{interrupted}; the files are back, but for those edited since: {}.", edited.join(", ")),
-        }))
+            "it is now complete".to_owned()
+        } else {
+            let edited = self.roll_back(&header, changes.iter())?;
+            self.has_spared = !edited.is_empty();
+            match self.has_spared {
+                true => format!("the files are back, but for those edited since: {}. {FORCE}", edited.join(", ")),
+                false => "every file is back as it was before".to_owned(),
+            }
+        };
+        self.recovered =
+            Some(format!("An earlier `tfhop {}` was interrupted while it wrote; {outcome}.", header.command));
+        Ok(())
     }
 }
 

@@ -1,10 +1,17 @@
 //! Every write that a commit makes, so that tests can make each of them fail.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::{Error, failed};
+
+/// Beyond this many files, one sync of the whole file system is quicker.
+#[cfg(target_os = "linux")]
+const SYNCED_ONE_BY_ONE: usize = 200;
 
 #[derive(Debug, Default)]
 pub struct Disk {
@@ -31,7 +38,10 @@ impl Disk {
     pub fn overwrite(&self, path: &Path, bytes: &[u8], mode: Option<u32>) -> Result<(), Error> {
         let write = || {
             self.write_point()?;
-            let mut file = options(mode).truncate(false).open(path)?;
+            let open = || options(mode).truncate(false).open(path);
+            // `undo --force` may find the directory deleted.
+            let mut file =
+                open().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
             self.write_all(&mut file, bytes)?;
             self.write_point()?;
             file.set_len(bytes.len() as u64)
@@ -49,6 +59,37 @@ impl Disk {
             file.into_inner()?.sync_data()
         };
         write().map_err(failed("write", path))
+    }
+
+    /// At once, and for the owner's eyes only. Runs that only read hold no lock, so each has a draft of its own.
+    pub fn replace(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+        let write = || {
+            self.write_point()?;
+            let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+            self.write_all(&mut draft, bytes)?;
+            self.write_point()?;
+            draft.persist(path).map(drop).map_err(|failure| failure.error)
+        };
+        write().map_err(failed("write", path))
+    }
+
+    /// Waits until these files and their directories' entries are on the disk.
+    pub fn sync(&self, paths: &[&Path]) -> Result<(), Error> {
+        let Some(first) = paths.first() else { return Ok(()) };
+        self.write_point().map_err(failed("write", first))?;
+        let dirs: BTreeSet<&Path> = paths.iter().filter_map(|path| path.parent()).collect();
+        #[cfg(target_os = "linux")]
+        if paths.len() > SYNCED_ONE_BY_ONE
+            && dirs.first().and_then(|dir| File::open(dir).ok()).is_some_and(|dir| nix::unistd::syncfs(dir).is_ok())
+        {
+            return Ok(());
+        }
+        // Some systems cannot open or sync a directory.
+        dirs.into_iter().flat_map(File::open).for_each(|dir| _ = dir.sync_all());
+        paths.par_iter().try_for_each(|path| match File::options().write(true).open(path) {
+            Ok(file) => file.sync_data().map_err(failed("write", path)),
+            Err(_) => Ok(()),
+        })
     }
 
     pub fn create_dir(&self, path: &Path) -> Result<(), Error> {
@@ -83,4 +124,11 @@ pub fn mode_of(#[cfg_attr(not(unix), allow(unused_variables))] path: &Path) -> O
     return fs::metadata(path).ok().map(|found| std::os::unix::fs::MetadataExt::mode(&found) & 0o777);
     #[cfg(not(unix))]
     None
+}
+
+pub fn has_other_links(#[cfg_attr(not(unix), allow(unused_variables))] file: &fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(file) > 1;
+    #[cfg(not(unix))]
+    false
 }

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use super::disk::mode_of;
 use super::journal::{Entry, Header, Journal, StateMark};
 use super::{Error, Store, failed, read_if_present};
+use crate::config::lockfile::{self, LockFile};
+use crate::config::walk::{FileRole, role_of};
 
 const KEPT_RUNS: usize = 20;
 
@@ -63,7 +65,8 @@ impl Store {
                 let known: BTreeSet<&Path> = entries().map(|entry| entry.path.as_path()).collect();
                 let dirs: BTreeSet<&Path> = known.iter().filter_map(|path| path.parent()).collect();
                 let present = dirs.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-                let added = present.filter(|path| is_configuration(path) && !known.contains(path.as_path()));
+                let added = present
+                    .filter(|path| role_of(path) == Some(FileRole::Configuration) && !known.contains(path.as_path()));
                 old.extend(added.filter(|path| !path.is_symlink()).map(|path| (path, None)));
                 return Ok(Some(old));
             }
@@ -89,7 +92,7 @@ impl Store {
             if current != entry.after && !only_gained_hashes(entry, current) {
                 edited.push(self.name(&entry.path));
             }
-            let mode = entry.mode.or_else(|| mode_of(&entry.path));
+            let mode = mode_of(&entry.path).or(entry.mode);
             changes.push(Entry { path: entry.path.clone(), before: current, after: entry.before, mode });
         }
         if !edited.is_empty() && !force {
@@ -108,17 +111,22 @@ impl Store {
     }
 }
 
-fn is_configuration(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
-}
-
-/// The `terraform init` that the report asks for fills in the lock file. That is nobody's work to lose.
+/// The `terraform init` that the report asks for fills in the entries that the run set. That is nobody's work to lose.
 fn only_gained_hashes(entry: &Entry, current: Option<&[u8]>) -> bool {
-    let selections = |bytes: &[u8]| -> Vec<String> {
-        let text = String::from_utf8_lossy(bytes);
-        let lines = text.lines().map(|line| line.split_whitespace().collect::<String>());
-        lines.filter(|line| line.starts_with("provider") || line.starts_with("version")).collect()
+    let parse = |bytes: Option<&[u8]>| LockFile::parse(bytes.unwrap_or_default()).ok();
+    let files = entry.path.ends_with(lockfile::FILE_NAME).then(|| [entry.before, entry.after, current].map(parse));
+    let Some([Some(before), Some(after), Some(now)]) = files else { return false };
+    let is_same = |(written, now): (&lockfile::Entry, &lockfile::Entry)| {
+        let was_set = before.get(&written.address).is_none_or(|old| old.version != written.version);
+        (&written.address, &written.version) == (&now.address, &now.version)
+            && (was_set || written.hashes == now.hashes)
     };
-    entry.path.ends_with(".terraform.lock.hcl") && entry.after.map(selections) == current.map(selections)
+    let is_known = |comment: &&str| {
+        after.text().contains(comment)
+            || comment.contains("maintained automatically")
+            || comment.contains("Manual edits")
+    };
+    after.entries().count() == now.entries().count()
+        && after.entries().zip(now.entries()).all(is_same)
+        && crate::hcl::comments(now.text()).iter().all(is_known)
 }

@@ -39,11 +39,12 @@ impl Operation {
 }
 
 /// Where a state stood, so that `undo` can tell that it has moved on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StateMark {
     /// Relative to the directory of the run.
     pub root: String,
     pub workspace: String,
+    /// Empty if the state was not at hand.
     pub lineage: String,
     pub serial: u64,
     /// The local backend's file, relative to the directory of the run. It can be checked without Terraform.
@@ -64,7 +65,7 @@ pub struct Entry<'a> {
     pub path: PathBuf,
     pub before: Option<&'a [u8]>,
     pub after: Option<&'a [u8]>,
-    /// Of a file that is deleted.
+    /// For when the file has to be made again.
     pub mode: Option<u32>,
 }
 
@@ -124,7 +125,7 @@ impl Store {
 }
 
 /// A journal may have come with a checkout, so its names are not trusted to stay clear of links or of `.git`.
-fn resolve(dir: &Path, name: &str) -> Option<PathBuf> {
+pub(super) fn resolve(dir: &Path, name: &str) -> Option<PathBuf> {
     let mut path = dir.to_owned();
     for component in Path::new(name).components() {
         match component {

@@ -1,41 +1,58 @@
 //! Keeps two runs out of one directory. The operating system releases the lock when a run is killed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use super::{Error, Store, failed};
 
-#[derive(Debug)]
-pub struct DirLock(Vec<File>);
+/// By what they lock, with whether that is exclusive.
+#[derive(Debug, Default)]
+pub struct DirLock(Mutex<BTreeMap<PathBuf, (File, bool)>>);
 
 impl DirLock {
     pub fn take(store: &Store) -> Result<Self, Error> {
-        let mut held = Self(Vec::new());
-        // Shared locks on the way up make a run over a whole repository exclude one in any of its directories.
-        for parent in store.dir.ancestors().skip(1).take_while(|parent| parent.starts_with(store.boundary())) {
-            held.add(parent, File::try_lock_shared)?;
-        }
+        let held = Self::default();
         // Locking the directory itself leaves no trace, but Windows and some network file systems cannot do it.
-        if !held.add(&store.dir, File::try_lock)? {
+        if !held.claim(&store.dir, store.boundary())? {
             let path = store.create_private_dir()?.join("lock");
-            let file = File::create(&path).map_err(failed("create", &path))?;
-            match file.try_lock() {
-                Ok(()) => held.0.push(file),
-                Err(TryLockError::WouldBlock) => return Err(Error::Busy(store.dir.clone())),
-                Err(TryLockError::Error(cause)) => return Err(failed("lock", &path)(cause)),
+            File::options().create(true).append(true).open(&path).map_err(failed("create", &path))?;
+            if !held.add(&path, true)? {
+                return Err(failed("lock", &path)(std::io::ErrorKind::Unsupported.into()));
             }
         }
         Ok(held)
     }
 
-    /// `false` if directories cannot be locked here.
-    fn add(&mut self, dir: &Path, lock: fn(&File) -> Result<(), TryLockError>) -> Result<bool, Error> {
-        let Ok(file) = File::open(dir) else { return Ok(false) };
-        match lock(&file) {
-            Ok(()) => self.0.push(file),
-            Err(TryLockError::WouldBlock) => return Err(Error::Busy(dir.to_owned())),
-            Err(TryLockError::Error(_)) => return Ok(false),
+    /// Also keeps others out of the directories of those `files` that lie outside the run's: its shared modules.
+    pub fn extend(&self, store: &Store, files: &[&Path]) -> Result<(), Error> {
+        let outside = files.iter().filter(|file| !file.starts_with(&store.dir));
+        let dirs: BTreeSet<_> = outside.filter_map(|file| file.parent()).collect();
+        dirs.into_iter().try_for_each(|dir| self.claim(dir, store.boundary()).map(drop))
+    }
+
+    /// Shared locks on the way up make a run over a whole repository exclude one in any of its directories.
+    fn claim(&self, dir: &Path, boundary: &Path) -> Result<bool, Error> {
+        for parent in dir.ancestors().skip(1).take_while(|parent| parent.starts_with(boundary)) {
+            self.add(parent, false)?;
         }
+        self.add(dir, true)
+    }
+
+    /// `false` if this cannot be locked here.
+    fn add(&self, path: &Path, is_exclusive: bool) -> Result<bool, Error> {
+        let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if held.get(path).is_some_and(|&(_, was_exclusive)| was_exclusive >= is_exclusive) {
+            return Ok(true);
+        }
+        let open = || File::options().read(true).write(path.is_file()).open(path).ok();
+        let Some(file) = held.remove(path).map(|(file, _)| file).or_else(open) else { return Ok(false) };
+        match if is_exclusive { file.try_lock() } else { file.try_lock_shared() } {
+            Ok(()) => held.insert(path.to_owned(), (file, is_exclusive)),
+            Err(TryLockError::WouldBlock) => return Err(Error::Busy(path.to_owned())),
+            Err(TryLockError::Error(_)) => return Ok(false),
+        };
         Ok(true)
     }
 }
@@ -43,7 +60,7 @@ impl DirLock {
 impl Drop for DirLock {
     fn drop(&mut self) {
         // Closing is not enough while a child process that is just starting shares the descriptor.
-        for file in &self.0 {
+        for (file, _) in self.0.get_mut().unwrap_or_else(PoisonError::into_inner).values() {
             let _ = file.unlock();
         }
     }

@@ -12,15 +12,20 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rayon::prelude::*;
+
 pub use backup::back_up;
 
 pub use journal::{Operation, StateMark};
 
+use crate::config::Module;
 use disk::Disk;
 use lock::DirLock;
 
 const PRIVATE_DIR: &str = ".tfhop";
 const REPORT: &str = "report.json";
+const JOURNAL: &str = "journal";
+const FORCE: &str = "`tfhop undo --force` puts those back too";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,12 +37,19 @@ pub enum Error {
     Changed(String),
     #[error("{0} is read-only, so nothing was written; make it writable, or leave it out with --exclude")]
     ReadOnly(String),
+    #[error("{0} {1}, so nothing was written")]
+    Unwritable(String, &'static str),
     #[error("{0}; every file is as it was before")]
     RolledBack(Box<Error>),
     #[error("{0}; some files are half upgraded, and the next run of tfhop will put them back")]
     Stranded(Box<Error>),
-    #[error("an earlier run was interrupted while it wrote; `tfhop undo` or `tfhop upgrade` puts the files back")]
-    Interrupted,
+    #[error("{0}; the files are back, but for those edited meanwhile: {names}. {FORCE}", names = .1.join(", "))]
+    PartlyBack(Box<Error>, Vec<String>),
+    #[error(
+        "an earlier run was interrupted while it wrote, or is still writing; `tfhop undo` in {} puts the files back",
+        .0.display()
+    )]
+    Interrupted(PathBuf),
     #[error("{} {problem}", .path.display())]
     Unreadable { path: PathBuf, problem: String },
     #[error("there is nothing to undo in {}", .0.display())]
@@ -59,8 +71,10 @@ fn failed<'a>(verb: &'static str, path: &'a Path) -> impl FnOnce(io::Error) -> E
 pub struct Store {
     dir: PathBuf,
     disk: Disk,
-    _lock: Option<DirLock>,
+    lock: Option<DirLock>,
     recovered: Option<String>,
+    /// Recovery left files as they were, since someone had edited them.
+    has_spared: bool,
 }
 
 impl Store {
@@ -72,19 +86,19 @@ impl Store {
 
     fn lock_on(dir: &Path, disk: Disk) -> Result<Self, Error> {
         let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
-        let mut store = Self { dir, disk, _lock: None, recovered: None };
-        store._lock = Some(DirLock::take(&store)?);
-        store.recovered = store.recover()?;
+        let mut store = Self { dir, disk, lock: None, recovered: None, has_spared: false };
+        store.lock = Some(DirLock::take(&store)?);
+        store.recover()?;
         Ok(store)
     }
 
     /// For a command that leaves the user's files alone. Refuses a half-written tree.
     pub fn open(dir: &Path) -> Result<Self, Error> {
         let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
-        let store = Self { dir, disk: Disk::default(), _lock: None, recovered: None };
+        let store = Self { dir, disk: Disk::default(), lock: None, recovered: None, has_spared: false };
         if store.journal_path().exists() {
             DirLock::take(&store)?;
-            return Err(Error::Interrupted);
+            return Err(Error::Interrupted(store.dir));
         }
         Ok(store)
     }
@@ -92,6 +106,11 @@ impl Store {
     /// What [`Store::lock`] did about an interrupted run, as a sentence for the user.
     pub fn recovered(&self) -> Option<&str> {
         self.recovered.as_deref()
+    }
+
+    /// The tree is then a mix of old and new files, which only `undo --force` or a person can sort out.
+    pub fn has_spared(&self) -> bool {
+        self.has_spared
     }
 
     /// Canonical.
@@ -109,12 +128,8 @@ impl Store {
 
     /// Replaces a private file at once.
     pub fn save(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        let dir = self.create_private_dir()?;
-        let path = dir.join(name);
-        // Runs that only read the tree hold no lock, so each needs a draft of its own.
-        let mut draft = tempfile::NamedTempFile::new_in(&dir).map_err(failed("write", &path))?;
-        io::Write::write_all(&mut draft, bytes).map_err(failed("write", &path))?;
-        draft.persist(&path).map(drop).map_err(|error| failed("write", &path)(error.error))
+        let path = self.create_private_dir()?.join(name);
+        self.disk.replace(&path, bytes)
     }
 
     pub fn load(&self, name: &str) -> Result<Option<Vec<u8>>, Error> {
@@ -148,6 +163,24 @@ impl Store {
     fn boundary(&self) -> &Path {
         self.dir.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&self.dir)
     }
+}
+
+/// Refuses if a run in or above one of the modules, or of the `callers` elsewhere, has half its files written.
+pub fn require_whole<'a>(modules: &'a [Module], callers: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
+    let own = modules.iter().filter_map(|module| match module.may_have(PRIVATE_DIR) {
+        true => Some(module.dir.as_path()),
+        false => module.dir.parent(),
+    });
+    let mut dirs = foldhash::HashSet::default();
+    own.chain(callers).for_each(|dir| _ = dir.ancestors().all(|above| dirs.insert(above.as_os_str())));
+    let dirs: Vec<_> = dirs.into_iter().map(Path::new).collect();
+    let interrupted = dirs.into_par_iter().filter(|dir| dir.join(PRIVATE_DIR).join(JOURNAL).exists()).min();
+    interrupted.map_or(Ok(()), |dir| Err(Error::Interrupted(dir.to_owned())))
+}
+
+/// For a private file outside `.tfhop/`.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    Disk::default().replace(path, bytes)
 }
 
 fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, Error> {

@@ -34,7 +34,8 @@ pub struct Backend {
     settings: Settings,
     session: Session,
     scratch: Scratch,
-    initialised: OnceLock<()>,
+    /// A failure is kept too, or each workspace would wait for it again.
+    initialised: OnceLock<Result<(), String>>,
     workspaces: OnceLock<Vec<String>>,
 }
 
@@ -194,17 +195,29 @@ impl Backend {
 
     /// A session on the initialised backend.
     fn ready(&self, workspace: &str) -> Result<Session, Error> {
-        if self.initialised.get().is_none() {
-            self.init(workspace)?;
-            self.initialised.get_or_init(|| ());
+        match self.initialised.get() {
+            Some(Ok(())) => {}
+            Some(Err(failure)) => return Err(Error::Again(failure.clone())),
+            None => {
+                let result = self.init(workspace);
+                // These backends are initialised for a workspace, so another one may fare better.
+                if matches!(result, Ok(()) | Err(Error::TimedOut { .. })) || !self.has_named_workspaces() {
+                    self.initialised.get_or_init(|| result.as_ref().map(|&()| ()).map_err(ToString::to_string));
+                }
+                result?;
+            }
         }
         Ok(Session { workspace: workspace.to_owned(), ..self.session.clone() })
     }
 
+    /// These two may have no default workspace.
+    fn has_named_workspaces(&self) -> bool {
+        matches!(self.declaration.kind.as_str(), "cloud" | "remote")
+    }
+
     fn init(&self, workspace: &str) -> Result<(), Error> {
         let mut session = self.session.clone();
-        // These two may have no default workspace.
-        if matches!(self.declaration.kind.as_str(), "cloud" | "remote") {
+        if self.has_named_workspaces() {
             workspace.clone_into(&mut session.workspace);
         }
         let arguments = self.prepare()?;

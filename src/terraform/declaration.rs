@@ -135,7 +135,7 @@ fn from_native(document: &Document) -> Option<Declaration> {
     let item = items.find(|item| item.as_block().is_some() && matches!(item.name(), "backend" | "cloud"))?;
     let block = item.as_block()?;
     let alone = Item::block("terraform", &[], vec![item.duplicate()]);
-    let text = Document::parse(b"terraform {}\n").ok()?.render(&Replacements::from([(0, vec![alone])])).bytes;
+    let text = Document::parse(b"terraform {}\n").ok()?.render(&Replacements::from([(0, vec![&alone])])).bytes;
     Some(Declaration {
         kind: if block.ident() == "cloud" { "cloud" } else { block.label(0) }.to_owned(),
         settings: settings(&block.body),

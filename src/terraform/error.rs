@@ -24,6 +24,9 @@ pub enum Error {
          network; if it only needs longer, raise --timeout"
     )]
     TimedOut { command: String, seconds: u64 },
+    /// What the same command said before.
+    #[error("{0}")]
+    Again(String),
     #[error("interrupted")]
     Interrupted,
     #[error("workspace `{name}` does not exist. The backend has: {}", known.join(", "))]

@@ -185,7 +185,7 @@ impl Plan {
         let plan: Self = match json::parse(bytes, what) {
             Ok(plan) => plan,
             Err(error) => {
-                let text = crate::text::decode(bytes).unwrap_or_default();
+                let text = crate::text::decode(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes));
                 let text = text.trim_start();
                 return match text.lines().next() {
                     Some(first) if first.starts_with("{\"@level\"") => {
@@ -227,6 +227,7 @@ mod tests {
             (br#"{"format_version":"1.0","values":{}}"#, "is not a plan"),
             (br#"{"format_version":"2.0","planned_values":{}}"#, "format 2.0"),
             (br#"{"format_version":"1.2","planned_values":{"#, "cut off"),
+            (b"\xb3 Terraform will perform", "terraform show -json"),
             (b"", "is empty"),
         ] {
             let said = Plan::parse(bytes, "my plan").unwrap_err().to_string();

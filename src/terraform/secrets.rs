@@ -231,7 +231,9 @@ impl Secrets {
 
     fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || c == '_');
-        self.matcher().find_overlapping_iter(text).map(|found| found.range()).filter(move |span| {
+        // An automaton without patterns would still read every byte.
+        let searched = if self.matcher().patterns_len() == 0 { "" } else { text };
+        self.matcher().find_overlapping_iter(searched).map(|found| found.range()).filter(move |span| {
             span.len() >= SHORTEST_IN_WORD
                 || !(joins(text[..span.start].chars().next_back()) || joins(text[span.end..].chars().next()))
         })
@@ -254,10 +256,17 @@ impl Secrets {
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        if self.values.contains(text) {
+        self.scrubbed(text.to_owned())
+    }
+
+    pub fn scrubbed(&self, text: String) -> String {
+        if self.values.contains(&text) {
             return Self::MASK.to_owned();
         }
-        let mut spans: Vec<_> = self.spans(text).collect();
+        let mut spans: Vec<_> = self.spans(&text).collect();
+        if spans.is_empty() {
+            return text;
+        }
         spans.sort_by_key(|span| span.start);
         let (mut clean, mut done) = (String::new(), 0);
         for span in spans {

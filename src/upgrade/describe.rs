@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use sha2::{Digest, Sha256};
+
 use super::survey::Top;
 use crate::config::settings::{Deployment, Overrides, Settings};
 use crate::config::{Project, relative};
@@ -18,14 +20,22 @@ pub fn describe<'a>(
     settings: &Settings,
     overrides: &Overrides,
 ) -> Report {
-    let roots = tops.into_iter().filter(|top| project.modules[top.id].is_root).flat_map(|top| {
+    let (roots, modules): (Vec<_>, Vec<_>) = tops.into_iter().partition(|top| project.modules[top.id].is_root);
+    let mut modules: Vec<_> = modules.iter().map(|top| project.relative(&project.modules[top.id].dir)).collect();
+    modules.sort();
+    let roots = roots.into_iter().flat_map(|top| {
         let dir = &project.modules[top.id].dir;
-        settings.deployments(dir, overrides).into_iter().map(move |deployment| root(project, top, deployment))
+        settings
+            .deployments(dir, overrides)
+            .into_iter()
+            .map(move |deployment| root(project, top, deployment, overrides))
     });
     let mut roots: Vec<_> = roots.collect();
     roots.sort();
     Report {
         commit: commit(project),
+        uncommitted: (command == "verify").then(|| uncommitted(project)).flatten(),
+        modules,
         directory: (project.dir != project.boundary).then(|| relative(&project.boundary, &project.dir)),
         options: options(project, overrides),
         roots,
@@ -33,7 +43,12 @@ pub fn describe<'a>(
     }
 }
 
-fn root(project: &Project, top: &Top, deployment: Deployment) -> Root {
+fn root(project: &Project, top: &Top, deployment: Deployment, overrides: &Overrides) -> Root {
+    let needed = [
+        ("env", !deployment.env.is_empty()),
+        ("terraform", deployment.terraform.is_some() && overrides.terraform.is_none()),
+        ("wrapper", !deployment.wrapper.is_empty()),
+    ];
     let dir = &project.modules[top.id].dir;
     let path = project.relative(dir);
     let var_files = deployment.var_files.iter().map(|file| format!("-var-file={}", relative(dir, file)));
@@ -47,6 +62,7 @@ fn root(project: &Project, top: &Top, deployment: Deployment) -> Root {
             .chain(deployment.vars.iter().map(|pair| format!("-var={}", shown(dir, pair))))
             .collect(),
         workspace: deployment.workspace,
+        settings: needed.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()).collect(),
     }
 }
 
@@ -75,12 +91,23 @@ fn shown(dir: &Path, setting: &str) -> String {
 
 /// Asks git, and where a job's container has none, the CI system.
 fn commit(project: &Project) -> Option<String> {
-    if !project.boundary.join(".git").exists() {
-        return None;
-    }
+    let from_git = git(project, &["rev-parse", "--verify", "--quiet", "HEAD"]);
+    let from_ci = || COMMIT_VARIABLES.iter().find_map(|name| std::env::var(name).ok());
+    from_git.or_else(|| project.boundary.join(".git").exists().then(from_ci)?)
+}
+
+/// Lock files are left out, since each job's `init` may add to its own.
+fn uncommitted(project: &Project) -> Option<String> {
+    let code =
+        ["*.tf", "*.tofu", "*.tf.json", "*.tofu.json", "*.tfvars", "*.tfvars.json", "*tfhop*.json", "*tfhop.toml"];
+    let arguments = [&["diff", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD", "--"], &code[..]].concat();
+    let changes = git(project, &arguments).filter(|changes| !changes.is_empty())?;
+    Some(Sha256::digest(changes).iter().take(8).map(|byte| format!("{byte:02x}")).collect())
+}
+
+fn git(project: &Project, arguments: &[&str]) -> Option<String> {
     let mut git = Command::new("git");
-    git.args(["rev-parse", "--verify", "--quiet", "HEAD"]).current_dir(&project.boundary).stdin(Stdio::null());
-    let answer = git.output().ok().filter(|output| output.status.success());
-    let from_git = answer.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
-    from_git.or_else(|| COMMIT_VARIABLES.iter().find_map(|name| std::env::var(name).ok()))
+    git.args(arguments).current_dir(&project.boundary).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
+    let output = project.boundary.join(".git").exists().then(|| git.output().ok())??;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

@@ -213,7 +213,9 @@ impl Planner<'_> {
                 report.findings.push(self.finding(standing, provider, "tfhop/unknown-version", Kind::Manual, message));
                 continue;
             };
-            let reached = done.clone().map_or(from.clone(), |done| done.max(from.clone()));
+            // `--from` corrects a lock file that was raised to the target, not one that is a major beyond it.
+            let locked = standing.locked.iter().filter(|locked| locked.major > to.major);
+            let reached = done.iter().chain(locked).fold(&from, Ord::max).clone();
             if reached > *to {
                 ahead.push((standing, reached));
                 continue;

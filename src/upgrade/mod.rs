@@ -4,6 +4,7 @@ mod derived;
 mod describe;
 pub mod hops;
 mod locks;
+mod open_items;
 mod outside;
 pub mod spelling;
 mod states;
@@ -13,8 +14,11 @@ mod verified;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
 pub use describe::describe;
 pub use hops::Goal;
+pub use open_items::open_items;
 
 use crate::config::record::Records;
 use crate::config::settings::{Overrides, Settings, globs};
@@ -100,6 +104,7 @@ pub fn run(
     run.hops = run.plan_hops(&mut said)?;
     run.tops.retain(|top| run.hops.iter().any(|hop| hop.modules.contains_key(&top.id)));
     run.shared_outside = outside::shared(project, settings, &run.hops)?;
+    crate::store::require_whole(&[], run.shared_outside.iter().map(|shared| shared.root.as_path()))?;
     let mut report = Report {
         dry_run: options.dry_run,
         upgrades: if run.is_preparing() { Vec::new() } else { said.upgrades },
@@ -109,7 +114,7 @@ pub fn run(
     };
 
     let finished = if options.level == Level::None { run.offline(&mut report)? } else { run.verified(&mut report)? };
-    report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    report.findings.par_sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     report.show_code(project, &finished.changes, finished.secrets);
     report.advise();
     run.write(&finished.changes, finished.states, &report)?;
@@ -207,7 +212,8 @@ impl Run<'_> {
         let Draft { outcome: Outcome { files: mut changes, findings, .. }, planned } = draft;
         let broken = self.broken_roots(&changes)?.into_iter();
         report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
-        report.findings.extend(findings);
+        let said = std::mem::replace(&mut report.findings, findings);
+        report.findings.splice(0..0, said);
         planned.add_to(report);
         changes.extend(self.lock_changes(hashed));
         Ok(Finished { changes, secrets: states.secrets(), states: states.marks(self.project) })

@@ -26,7 +26,7 @@ pub struct Shared {
     /// Why the root would break if the module were upgraded, as a sentence.
     conflict: Option<String>,
     /// The calling root.
-    root: PathBuf,
+    pub root: PathBuf,
 }
 
 pub fn shared(project: &Project, settings: &Settings, hops: &[Hop]) -> Result<Vec<Shared>> {
@@ -104,15 +104,11 @@ fn used_by(
 /// large repository is only searched, not parsed; a false match is sorted out when its directory is.
 fn callers_elsewhere(project: &Project, in_run: &HashMap<&Path, ModuleId>) -> Result<Vec<PathBuf>> {
     let files = walk::visible_files(&project.boundary, &project.boundary, true)?;
-    let calls = files
-        .par_iter()
-        .filter(|file| walk::role_of(file) == Some(walk::FileRole::Configuration))
-        .flat_map_iter(|file| {
-            let (text, dir) = (std::fs::read(file).unwrap_or_default(), file.parent().unwrap_or(file));
-            let sources =
-                LOCAL_SOURCE.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
-            sources.filter_map(|source| Some((dunce::canonicalize(dir.join(source)).ok()?, dir))).collect::<Vec<_>>()
-        });
+    let calls = files.with_role(walk::FileRole::Configuration).into_par_iter().flat_map_iter(|file| {
+        let (text, dir) = (crate::file::read(file).unwrap_or_default(), file.parent().unwrap_or(file));
+        let sources = LOCAL_SOURCE.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+        sources.filter_map(|source| Some((dunce::canonicalize(dir.join(source)).ok()?, dir))).collect::<Vec<_>>()
+    });
     let mut callers: BTreeMap<PathBuf, Vec<&Path>> = BTreeMap::new();
     for (target, caller) in calls.collect::<Vec<_>>() {
         callers.entry(target).or_default().push(caller);

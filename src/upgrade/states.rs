@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Run;
 use crate::config::settings::Deployment;
@@ -50,8 +50,7 @@ impl Run<'_> {
             let (module, mut root) = (&self.project.modules[id], Root::default());
             for deployment in deployments {
                 let local = LocalBackend::of(module, &deployment);
-                let workspace =
-                    deployment.workspace.clone().unwrap_or_else(|| selected_workspace(&module.dir, &deployment));
+                let workspace = deployment.workspace.clone().unwrap_or_else(|| selected_workspace(module, &deployment));
                 let stored = || {
                     let read = State::read(&local.as_ref()?.file(&workspace)?);
                     read.map_err(|error| notes.push(format!("The local state was left aside: {error}."))).ok()
@@ -119,7 +118,10 @@ impl<'a> States<'a> {
             lineage: state.lineage.clone(),
             serial: state.serial,
         };
-        self.all().map(mark).collect()
+        let unseen = self.0.iter().filter(|(_, root)| root.is_incomplete);
+        let unseen = unseen
+            .map(|(&id, _)| StateMark { root: project.relative(&project.modules[id].dir), ..StateMark::default() });
+        self.all().map(mark).chain(unseen).collect()
     }
 
     pub fn secrets(&self) -> Secrets {
@@ -161,6 +163,9 @@ impl LocalBackend {
         let mut backends =
             documents.flat_map(|d| d.body.blocks("terraform")).flat_map(|block| block.body.blocks("backend"));
         let mut settings = BTreeMap::new();
+        if !(root.has_backend || root.may_have("terraform.tfstate") || root.may_have("terraform.tfstate.d")) {
+            return None;
+        }
         if root.has_backend {
             backends.find(|backend| backend.label(0) == "local")?;
             settings =
@@ -191,10 +196,11 @@ impl LocalBackend {
     }
 }
 
-fn selected_workspace(root: &Path, deployment: &Deployment) -> String {
+fn selected_workspace(root: &Module, deployment: &Deployment) -> String {
     let variable = |name: &str| deployment.env.get(name).cloned().or_else(|| std::env::var(name).ok());
-    let data_dir = root.join(variable("TF_DATA_DIR").as_deref().unwrap_or(".terraform"));
-    let selected = variable("TF_WORKSPACE").or_else(|| std::fs::read_to_string(data_dir.join("environment")).ok());
+    let data_dir = variable("TF_DATA_DIR").or_else(|| root.may_have(".terraform").then(|| ".terraform".to_owned()));
+    let stored = || String::from_utf8(crate::file::read(&root.dir.join(data_dir?).join("environment")).ok()?).ok();
+    let selected = variable("TF_WORKSPACE").or_else(stored);
     selected
         .map(|name| name.trim().to_owned())
         .filter(|name| !name.is_empty())

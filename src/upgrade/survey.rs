@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use semver::Version;
 
 use crate::config::constraint::Constraint;
-use crate::config::lockfile::LockFile;
+use crate::config::lockfile::{self, LockFile};
 use crate::config::settings::{Deployment, Overrides, Settings};
 use crate::config::{Declared, Module, ModuleId, Place, Project, Requirement};
 use crate::error::Result;
@@ -39,7 +39,8 @@ pub struct Standing<'a> {
 pub fn tops(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<Top>> {
     let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
     let top = |(id, module): (ModuleId, &Module)| {
-        let lock = LockFile::read(&module.dir)?;
+        let lock =
+            if module.may_have(lockfile::FILE_NAME) { LockFile::read(&module.dir)? } else { LockFile::default() };
         let mut top = Top { id, tree: below(project, id), lock, registry: TERRAFORM_REGISTRY };
         if uses_tofu(project, &top, &settings.deployments(&module.dir, overrides)).unwrap_or(only_tofu) {
             top.registry = OPENTOFU_REGISTRY;

@@ -157,14 +157,10 @@ impl Mirror {
         let from = Expr::string(&format!("/^{}./", regex::escape(&slashed(&self.place(anchor)))));
         let to = Expr::string(&slashed(anchor));
         let document = Document::parse(bytes).ok()?;
-        let mut replacements = Replacements::new();
-        for (index, item) in document.body.items.iter().enumerate() {
-            if document.source_of(index).contains("abspath") {
-                let mut item = item.clone();
-                item.map_values(&mut |value| wrap(value, &from, &to));
-                replacements.insert(index, vec![item]);
-            }
-        }
+        let items = document.body.items.iter().cloned().enumerate();
+        let mut items: Vec<_> = items.filter(|(index, _)| document.source_of(*index).contains("abspath")).collect();
+        items.iter_mut().for_each(|(_, item)| item.map_values(&mut |value| wrap(value, &from, &to)));
+        let replacements: Replacements = items.iter().map(|(index, item)| (*index, vec![item])).collect();
         Some(document.render(&replacements).bytes)
     }
 

@@ -9,6 +9,7 @@ mod git;
 mod hashes;
 mod intent;
 mod mirror;
+mod provenance;
 mod recent;
 pub mod recheck;
 mod rehearsal;

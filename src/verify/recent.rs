@@ -10,7 +10,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Code, Setup, Target};
 use crate::config::walk::{self, FileRole};
-use crate::config::{Place, Project, lockfile};
+use crate::config::{Call, Place, Project, lockfile};
+use crate::hcl::Item;
 use crate::report::{Level, RootResult, Verdict};
 use crate::store::Store;
 use crate::terraform::Variable;
@@ -157,18 +158,26 @@ impl<'a> Recent<'a> {
         Stored { format_version: FORMAT_VERSION, ..stored }
     }
 
-    /// `None` for a target without state, which is quick to validate again, and for one that reads another's state.
+    /// `None` for a target without state, which is quick to validate again, and for one whose input is not all at hand.
     fn input(&self, target: &Target, new: &Code) -> Option<String> {
         let state = target.state()?.to_bytes();
         let modules: Vec<_> =
             survey::below(self.project, target.root).into_iter().map(|id| &self.project.modules[id]).collect();
-        let mut blocks = modules.iter().flat_map(|module| &module.files).flat_map(|file| file.blocks());
-        if blocks.any(|(_, _, block)| block.ident() == "data" && block.label(0) == "terraform_remote_state") {
+        let blocks = || modules.iter().flat_map(|module| &module.files).flat_map(|file| file.blocks());
+        let mut calls = modules.iter().flat_map(|module| &module.calls);
+        if blocks().any(|(_, _, block)| block.ident() == "data" && block.label(0) == "terraform_remote_state")
+            || calls.any(may_move)
+        {
             return None;
         }
-        let dirs = modules.iter().map(|module| module.dir.as_path());
+        let downloaded = modules.iter().filter(|module| module.place == Place::Remote).flat_map(|module| &module.files);
+        let downloaded: Vec<_> = downloaded.map(|file| (&file.path, &file.bytes)).collect();
+        let dirs: Vec<_> = match blocks().any(|(_, item, _)| reads_files(item)) {
+            true => self.modules.keys().copied().collect(),
+            false => modules.iter().map(|module| module.dir.as_path()).collect(),
+        };
         let mut files = BTreeMap::new();
-        for (dir, own) in dirs.filter_map(|dir| self.modules.get_key_value(dir)) {
+        for (dir, own) in dirs.into_iter().filter_map(|dir| self.modules.get_key_value(dir)) {
             files.extend(own.iter().map(|(path, sum)| (path, sum.clone())));
             let below = new.0.range(dir.to_path_buf()..).take_while(|(path, _)| path.starts_with(dir));
             files.extend(
@@ -181,8 +190,24 @@ impl<'a> Recent<'a> {
         };
         let variables: Vec<_> = target.options.all_variables(&target.dir).into_iter().map(variable).collect();
         let how = (target.terraform.to_string(), &target.workspace, &target.options.env, &target.options.wrapper);
-        Some(digest((&self.common, files, state, variables, how)))
+        Some(digest((&self.common, files, downloaded, state, variables, how)))
     }
+}
+
+/// Whether the next `init` may download other code for the call than the last one did.
+fn may_move(call: &Call) -> bool {
+    let is_release = |name: &str| semver::Version::parse(name.trim_start_matches(['=', ' ', 'v'])).is_ok();
+    let is_commit = |name: &str| name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let reference = call.source.split(['?', '&']).find_map(|option| option.strip_prefix("ref="));
+    call.target.is_none()
+        && !call.version.as_deref().or(reference).is_some_and(|name| is_release(name) || is_commit(name))
+}
+
+/// It may then read another module's files too.
+fn reads_files(item: &Item) -> bool {
+    let is_reader = |name: &str| name.starts_with("file") || name == "templatefile";
+    item.name() == "data" && item.as_block().is_some_and(|block| block.label(0).ends_with("file"))
+        || item.any_value(&mut |value| value.any(&mut |part| part.function_name().is_some_and(is_reader)))
 }
 
 /// Whether only the module in the file's directory, and its callers, can be affected by it.

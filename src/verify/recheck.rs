@@ -10,11 +10,12 @@ use crate::config::record::{self, Record, Records};
 use crate::config::{ModuleId, Project};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::report::{Level, Report, Step, StepKind, Upgrade, Verification};
+use crate::report::{Level, Report, Step, StepKind, Upgrade, Verification, add_written_secrets};
 use crate::rules::Library;
 use crate::steps::new_step;
 use crate::store::Store;
-use crate::upgrade::{describe, survey};
+use crate::terraform::Secrets;
+use crate::upgrade::{describe, open_items, survey};
 
 const MEMORY_FILE: &str = "verified.json";
 const MEMORY_FORMAT: u32 = 1;
@@ -63,19 +64,29 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
         ids.retain(|id| share.contains(id));
     }
     report.steps = ids.iter().flat_map(|&id| recorded_steps(project, id, records.of(id))).collect();
-    let mut memory = Memory::load(store)?;
+    report.findings = open_items(project, setup.settings, &records, tops.iter().filter(|top| ids.contains(&top.id)))?;
+    let (mut memory, mut secrets) = (Memory::load(store)?, Secrets::default());
     let candidate = Candidate { findings: memory.findings.clone(), ..Candidate::default() };
 
     let results = if let Some(plan) = &options.plan {
         let result = judge_saved(project, ids.first().copied(), &setup, &candidate, plan, options.baseline.as_deref())?;
+        let workspace = setup.overrides.workspaces.first();
+        report.roots.sort_by_key(|root| root.workspace.as_ref() != workspace);
         report.roots.truncate(1);
-        report.roots.iter_mut().for_each(|root| root.label.clone_from(&result.label));
+        report.modules.clear();
+        for root in &mut report.roots {
+            (root.label, root.workspace) = (result.label.clone(), workspace.cloned());
+        }
         vec![result]
     } else {
         let code = match &options.base {
             Some(reference) => Some(code_at(&project.dir, reference)?),
             None => store.old_configuration()?.map(Code),
         };
+        add_written_secrets(
+            code.iter().flat_map(|code| code.0.values().flatten()).map(|bytes| &bytes[..]),
+            &mut secrets,
+        );
         let mut old = Old { code, had_state: memory.had_state.clone(), ..Old::default() };
         add_hops(project, &tops, &records, &mut old, &mut setup, &mut report)?;
         let recent = Recent::open("verify", project, &setup, store, &options.reuse, old.code.as_ref());
@@ -86,6 +97,7 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
         [reused, results].concat()
     };
     report.verification = Verification::of(results);
+    report.show_code(project, &[], secrets);
     report.advise();
 
     memory.note(&report);

@@ -203,10 +203,19 @@ impl Target {
     }
 }
 
+/// In the code of the root and its modules.
+pub(super) fn written_secrets(project: &Project, root: ModuleId) -> Secrets {
+    let modules = crate::upgrade::survey::below(project, root).into_iter().map(|id| &project.modules[id]);
+    let own = modules.filter(|module| module.place != crate::config::Place::Remote);
+    let mut secrets = Secrets::default();
+    crate::report::add_written_secrets(own.flat_map(|module| &module.files).map(|file| &file.bytes[..]), &mut secrets);
+    secrets
+}
+
 /// A plan that fails says nothing of which variables are sensitive, and its errors may quote them.
 fn variable_secrets(project: &Project, root: ModuleId, options: &Options) -> Secrets {
     let module = &project.modules[root];
-    let mut secrets = Secrets::default();
+    let mut secrets = written_secrets(project, root);
     let add_text = |secrets: &mut Secrets, text: &str| {
         secrets.add(text);
         let structured = Expr::parse(text).ok().and_then(|expr| expr.value());

@@ -154,7 +154,7 @@ impl<'a> Origin<'a> {
         if origins.len() < 4 {
             return origins;
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = foldhash::HashSet::default();
         origins.retain(|origin| {
             let (identity, parts) = match origin {
                 Self::Written(value, _) if value.children().len() == 0 => (0, vec![Part::Name(value.to_string())]),

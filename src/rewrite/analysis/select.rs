@@ -58,7 +58,10 @@ impl<'a> World<'a> {
 
     /// Origins that lack what is selected drop out, as they would in `try` or `lookup`.
     pub fn select(&self, origins: &[Origin<'a>], selector: Selector) -> Vec<Origin<'a>> {
-        Origin::distinct(origins.iter().flat_map(|origin| self.select_one(origin, selector)).collect())
+        self.bounded(|| match origins {
+            [only] => self.select_one(only, selector),
+            _ => origins.iter().flat_map(|origin| self.select_one(origin, selector)).collect(),
+        })
     }
 
     fn select_one(&self, origin: &Origin<'a>, selector: Selector) -> Vec<Origin<'a>> {

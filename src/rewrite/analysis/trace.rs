@@ -1,8 +1,9 @@
 //! Follows an expression back through locals, variables, module outputs and functions.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::origin::{At, Binding, Nullness, Object, Origin, Owner};
 use super::select::Selector;
@@ -11,6 +12,9 @@ use crate::hcl::{Expr, Kind};
 
 /// Longer chains of locals and variables than this count as unknown, which keeps the stack bounded.
 const MAX_DEPTH: usize = 400;
+/// These keep the time for one value bounded, which could otherwise double with each local or `for`.
+const MAX_STEPS: usize = 50_000;
+const MAX_ORIGINS: usize = 5_000;
 
 type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Rc<[Origin<'a>]>>>;
 
@@ -20,6 +24,8 @@ pub struct World<'a> {
     declarations: HashMap<ModuleId, OnceCell<Declarations<'a>>>,
     memo: RefCell<Memo<'a>>,
     depth: Cell<usize>,
+    /// For the value that is being followed.
+    steps: Cell<usize>,
     /// Some value was followed only as far as the limit allows.
     pub is_cut_short: Cell<bool>,
 }
@@ -27,7 +33,14 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     pub fn new(project: &'a Project, modules: &[ModuleId]) -> Self {
         let declarations = modules.iter().map(|&id| (id, OnceCell::new())).collect();
-        Self { project, declarations, memo: RefCell::default(), depth: Cell::new(0), is_cut_short: Cell::new(false) }
+        Self {
+            project,
+            declarations,
+            memo: RefCell::default(),
+            depth: Cell::new(0),
+            steps: Cell::new(0),
+            is_cut_short: Cell::new(false),
+        }
     }
 
     pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
@@ -41,13 +54,24 @@ impl<'a> World<'a> {
     }
 
     pub fn origins(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
-        if self.depth.get() > MAX_DEPTH {
+        self.bounded(|| self.trace(expr.bare(), at))
+    }
+
+    /// One step of the analysis, without repeats. Past a limit, the value counts as unknown.
+    pub(super) fn bounded(&self, step: impl FnOnce() -> Vec<Origin<'a>>) -> Vec<Origin<'a>> {
+        let depth = self.depth.get();
+        self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
+        self.depth.set(depth + 1);
+        let found = (depth <= MAX_DEPTH && self.steps.get() <= MAX_STEPS).then(step).map(Origin::distinct);
+        self.depth.set(depth);
+        found.filter(|found| found.len() <= MAX_ORIGINS).unwrap_or_else(|| {
             self.is_cut_short.set(true);
-            return vec![Origin::Opaque(Nullness::Maybe)];
-        }
-        self.depth.set(self.depth.get() + 1);
-        let expr = expr.bare();
-        let found = match expr.kind() {
+            vec![Origin::Opaque(Nullness::Maybe)]
+        })
+    }
+
+    fn trace(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
+        match expr.kind() {
             Kind::Conditional => [self.origins(expr.child(1), at), self.origins(expr.child(2), at)].concat(),
             Kind::Call { .. } => self.call(expr, at),
             Kind::For(clause) if !clause.is_directive => {
@@ -61,9 +85,7 @@ impl<'a> World<'a> {
                 self.follow(start, &steps[taken..])
             }
             _ => vec![Origin::Written(expr.clone(), at.clone())],
-        };
-        self.depth.set(self.depth.get() - 1);
-        Origin::distinct(found)
+        }
     }
 
     /// What the beginning of a traversal names, and how many steps that takes.
@@ -211,7 +233,7 @@ impl<'a> World<'a> {
             Origin::Object(object) if !object.parts.is_empty() => self.select(&[element], Selector::Any),
             _ => vec![element],
         };
-        self.select(&origins, Selector::Any).into_iter().flat_map(flat).collect()
+        self.bounded(|| self.select(&origins, Selector::Any).into_iter().flat_map(flat).collect())
     }
 }
 

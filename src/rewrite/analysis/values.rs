@@ -46,6 +46,9 @@ impl<'a> World<'a> {
         if expr.is_plainly_not_null() {
             return Nullness::Never;
         }
+        if expr.is_null() {
+            return Nullness::Maybe;
+        }
         // `x != null ? x : y`
         if let Some((condition, then, otherwise)) = expr.branches() {
             let branches = [(then, true), (otherwise, false)].into_iter();
@@ -132,7 +135,7 @@ impl<'a> World<'a> {
     }
 
     fn inputs(&self, expr: &Expr, at: &At<'a>, depth: usize, found: &mut Vec<(Expr, Values)>) {
-        let is_reference = expr.chain().0.as_name().is_some() || matches!(expr.function_name(), Some("lookup" | "try"));
+        let is_reference = expr.root().as_name().is_some() || matches!(expr.function_name(), Some("lookup" | "try"));
         if is_reference && !found.iter().any(|(known, _)| known.same_as(expr)) {
             let mut values = Values::default();
             self.collect(self.origins(expr, at), depth + 1, &mut values);
@@ -140,7 +143,7 @@ impl<'a> World<'a> {
                 found.push((expr.clone(), values));
             }
         }
-        if expr.chain().0.as_name().is_none() {
+        if expr.root().as_name().is_none() {
             // What a `for` binds is spared by folding, so only its collection matters.
             let count = if matches!(expr.kind(), crate::hcl::Kind::For(_)) { 1 } else { usize::MAX };
             expr.children().take(count).for_each(|child| self.inputs(child, at, depth, found));

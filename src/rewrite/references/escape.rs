@@ -14,17 +14,42 @@ const RULE: &str = "tfhop/escaping-resource";
 const MAX_DEPTH: usize = 6;
 const SHOWN: usize = 4;
 /// The functions whose result the analysis follows, or that do not look inside their argument's elements.
-const FOLLOWED: &str = "can chunklist coalesce coalescelist compact concat contains distinct element flatten keys length \
-    matchkeys merge nonsensitive one reverse sensitive setproduct setunion slice tolist tomap toset try values zipmap";
+const FOLLOWED: &[&str] = &[
+    "can",
+    "chunklist",
+    "coalesce",
+    "coalescelist",
+    "compact",
+    "concat",
+    "contains",
+    "distinct",
+    "element",
+    "flatten",
+    "keys",
+    "length",
+    "matchkeys",
+    "merge",
+    "nonsensitive",
+    "one",
+    "reverse",
+    "sensitive",
+    "setproduct",
+    "setunion",
+    "slice",
+    "tolist",
+    "tomap",
+    "toset",
+    "try",
+    "values",
+    "zipmap",
+];
 
 impl<'a> Reader<'_, 'a> {
     pub(super) fn check_function(&mut self, call: &Expr, at: &At<'a>) {
         let name = call.function_name().unwrap_or_default();
         if name == "lookup" && call.children().len() > 1 {
             self.check_key(call.child(0), call.child(1), at);
-        } else if !FOLLOWED.split(' ').any(|followed| followed == name)
-            && call.any(&mut |part| part.as_name().is_some())
-        {
+        } else if !FOLLOWED.contains(&name) && call.any(&mut |part| part.as_name().is_some()) {
             call.children().for_each(|argument| self.escapes(argument, at, &format!("`{name}`")));
         }
     }
@@ -75,6 +100,9 @@ impl<'a> Reader<'_, 'a> {
                 Origin::Written(value, _) => matches!(value.kind(), hcl::Kind::Array | hcl::Kind::Object),
                 other => matches!(other, Origin::Each(_)),
             });
+            if level.is_empty() {
+                break;
+            }
             level = self.world.select(&level, Selector::Any);
         }
         let changes = |object: &std::rc::Rc<Object<'a>>| {

@@ -106,6 +106,9 @@ impl Step {
 /// The positions of the steps that spell the entry's path, if `steps` start with it.
 pub fn matching(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
     let names = || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.name()?)));
+    if names().next()?.1 != entry.parents.first().map_or(entry.name, String::as_str) {
+        return None;
+    }
     let length = entry.parents.len() + 1;
     names()
         .take(length)

@@ -1,10 +1,6 @@
 //! What a rule's expression refers to, and whether it may.
 
-use hcl_edit::expr::{Expression, ForExpr, FuncCall, Traversal, TraversalOperator};
-use hcl_edit::template::ForDirective;
-use hcl_edit::visit::{self, Visit};
-
-use crate::hcl::Expr;
+use crate::hcl::{Expr, Kind};
 use crate::rules::problem::suggest;
 use crate::rules::{Origin, Problem};
 
@@ -26,74 +22,37 @@ pub struct Uses {
     functions: Vec<String>,
     /// The first argument of each `data(…)`, if it is a plain string.
     pub data_types: Vec<Option<String>>,
-    bound: Vec<String>,
 }
 
 impl Uses {
     pub fn of(expr: &Expr) -> Self {
         let mut uses = Self::default();
-        if let Ok(parsed) = format!("(\n{}\n)", expr.text()).parse::<Expression>() {
-            uses.visit_expr(&parsed);
-        }
+        uses.visit(expr, &[]);
         uses
     }
 
-    fn add(&mut self, path: Vec<String>) {
-        if !self.bound.contains(&path[0]) {
-            self.paths.push(path);
-        }
-    }
-
-    fn within<'a>(&mut self, names: impl Iterator<Item = &'a str>, visit: impl FnOnce(&mut Self)) {
-        let depth = self.bound.len();
-        self.bound.extend(names.map(str::to_owned));
-        visit(self);
-        self.bound.truncate(depth);
-    }
-}
-
-impl Visit for Uses {
-    fn visit_expr(&mut self, node: &Expression) {
-        match node {
-            Expression::Variable(name) => self.add(vec![name.to_string()]),
-            _ => visit::visit_expr(self, node),
-        }
-    }
-
-    fn visit_traversal(&mut self, node: &Traversal) {
-        let Expression::Variable(root) = &node.expr else { return visit::visit_traversal(self, node) };
-        let mut path = vec![root.to_string()];
-        for operator in &node.operators {
-            match operator.value() {
-                TraversalOperator::GetAttr(name) => path.push(name.to_string()),
-                other => self.visit_traversal_operator(other),
+    fn visit(&mut self, node: &Expr, bound: &[&str]) {
+        let (root, steps) = node.chain();
+        match root.kind() {
+            Kind::Name if !bound.contains(&root.text()) => {
+                let names = std::iter::once(root.text()).chain(steps.iter().filter_map(|step| step.attribute_name()));
+                self.paths.push(names.map(str::to_owned).collect());
+            }
+            Kind::For(clause) => {
+                self.visit(root.child(0), bound);
+                let inner: Vec<&str> =
+                    bound.iter().copied().chain(clause.key.as_deref()).chain([&*clause.value]).collect();
+                root.children().skip(1).for_each(|child| self.visit(child, &inner));
+            }
+            _ => {
+                if root.function_name() == Some("data") {
+                    self.data_types.push(root.children().next().and_then(Expr::as_string));
+                }
+                self.functions.extend(root.function_name().map(str::to_owned));
+                root.children().for_each(|child| self.visit(child, bound));
             }
         }
-        self.add(path);
-    }
-
-    fn visit_func_call(&mut self, node: &FuncCall) {
-        let parts: Vec<_> = node.name.namespace.iter().chain([&node.name.name]).map(|part| part.as_str()).collect();
-        if parts == ["data"] {
-            self.data_types.push(node.args.iter().next().and_then(Expression::as_str).map(str::to_owned));
-        }
-        self.functions.push(parts.join("::"));
-        self.visit_func_args(&node.args);
-    }
-
-    fn visit_for_expr(&mut self, node: &ForExpr) {
-        self.visit_expr(&node.intro.collection_expr);
-        self.within(node.intro.key_var.iter().chain([&node.intro.value_var]).map(|name| name.as_str()), |uses| {
-            let condition = node.cond.as_ref().map(|cond| &cond.expr);
-            node.key_expr.iter().chain([&node.value_expr]).chain(condition).for_each(|expr| uses.visit_expr(expr));
-        });
-    }
-
-    fn visit_for_directive(&mut self, node: &ForDirective) {
-        let head = &node.for_expr;
-        self.visit_expr(&head.collection_expr);
-        let names = head.key_var.iter().chain([&head.value_var]).map(|name| name.as_str());
-        self.within(names, |uses| uses.visit_template(&head.template));
+        steps.iter().flat_map(|step| step.children().skip(1)).for_each(|key| self.visit(key, bound));
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use crate::config::{LoadOptions, Place, Project};
+use crate::diff::{Side, unified};
 use crate::error::Result;
 use crate::finding::{Finding, Kind};
 use crate::rewrite::{self, Hop, Outcome, Request, Start, WantedAction};
@@ -93,6 +94,7 @@ pub fn differences<'a>(old: &'a Files, new: &'a Files) -> impl Iterator<Item = (
     let names = old.keys().chain(new.keys().filter(|name| !old.contains_key(*name)));
     names.filter(|name| old.get(*name) != new.get(*name)).map(move |name| {
         let [old, new] = [old, new].map(|files| files.get(name).map_or("", String::as_str));
-        (name.clone(), similar::TextDiff::from_lines(old, new).unified_diff().context_radius(2).to_string())
+        let [old, new] = [old, new].map(|text| text.split('\n').collect::<Vec<_>>());
+        (name.clone(), unified(Side { lines: &old, shown: &old }, Side { lines: &new, shown: &new }))
     })
 }

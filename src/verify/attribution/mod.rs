@@ -14,7 +14,7 @@ use super::intent::Intent;
 use super::source::Sources;
 use crate::config::record::StateSteps;
 use crate::config::settings::Accepted;
-use crate::report::{Attribution, Difference, PlannedAction, Verdict};
+use crate::report::{self, Attribution, Difference, PlannedAction, Verdict};
 use crate::rewrite::PathStep;
 use crate::terraform::plan::Action;
 use crate::terraform::{Address, Key, Mode, Plan, Secrets};
@@ -189,7 +189,9 @@ impl Judge<'_> {
     }
 
     fn is_secret(&self, delta: &Delta) -> bool {
-        let is_named = names(&delta.path).next_back().is_some_and(Secrets::is_secret_name);
+        let is_named = names(&delta.path)
+            .next_back()
+            .is_some_and(|name| Secrets::is_secret_name(name) || report::is_secret_name(name));
         let is_text = |value: &Value| !value.is_boolean() && !value.is_number() && !value.is_null();
         delta.sensitive
             || (is_named && (is_text(&delta.before) || is_text(&delta.after)))
@@ -201,6 +203,8 @@ impl Judge<'_> {
         let is_secret = self.is_secret(delta);
         let shown = |value: &Value| {
             let text = if is_secret && !value.is_null() { Secrets::MASK.to_owned() } else { value.to_string() };
+            // Before the cut, which could leave half a secret.
+            let text = report::without_written_secrets(&text).into_owned();
             match text.char_indices().nth(LONGEST_VALUE) {
                 Some((end, _)) => format!("{}…", &text[..end]),
                 None => text,

@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(Expr::parse(&hcl::quote(text)).ok().and_then(|quoted| quoted.as_string()).as_deref(), Some(text));
     }
     let Ok(document) = Document::parse(bytes) else { return };
-    let items = document.body.items.iter().cloned().enumerate().map(|(index, item)| (index, vec![item]));
+    let items = document.body.items.iter().enumerate().map(|(index, item)| (index, vec![item]));
     let printed = document.render(&items.collect()).bytes;
     assert_eq!(printed.escape_ascii().to_string(), bytes.escape_ascii().to_string());
     for item in &document.body.items {

@@ -1,0 +1,224 @@
+//! Reads everyday code straight into the tree, several times faster than hcl-edit and the cutting of its spans.
+//!
+//! It never judges. At a syntax error, a rare form or deep nesting it gives up, and hcl-edit reads the file. Whatever
+//! it accepts, hcl-edit accepts too, with the same tree: tests and a fuzz target compare the two.
+
+mod expression;
+mod template;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use super::body::{Block, Body, Item, ItemId, Node};
+use super::expr::{Expr, Kind};
+use super::lexer::{comment_length, is_word_byte};
+use super::text::Text;
+
+/// Both are well inside hcl-edit's limits.
+const MAX_DEPTH: usize = 24;
+const MAX_OPERATORS: usize = 120;
+
+pub fn parse(source: &Text) -> Option<Body> {
+    let mut parser = Parser::new(source, Some(source));
+    let tail = parser.file()?;
+    Some(Body { items: parser.items, tail: source.slice(tail..source.len()) })
+}
+
+/// Like [`parse`], without the tree.
+pub fn accepts(source: &str) -> bool {
+    Parser::new(source, None).file().is_some()
+}
+
+struct Parser<'a> {
+    bytes: &'a [u8],
+    /// `None` if no tree is wanted.
+    source: Option<&'a Text>,
+    /// Just past what has been read. Space is only taken together with the token behind it.
+    at: usize,
+    /// Line ends are mere space here.
+    is_spaced: bool,
+    depth: usize,
+    /// At least as many as lie on any one path down the expression that is being read.
+    operators: usize,
+    /// The expressions, with their offsets, and the items that wait for their parents.
+    nodes: Vec<(u32, Expr)>,
+    items: Vec<Item>,
+    /// The names of the attributes in the open bodies.
+    names: Vec<&'a [u8]>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, source: Option<&'a Text>) -> Self {
+        let (nodes, items, names) = (Vec::new(), Vec::new(), Vec::new());
+        Self { bytes: text.as_bytes(), source, at: 0, is_spaced: false, depth: 0, operators: 0, nodes, items, names }
+    }
+
+    /// 0 past the end.
+    fn byte(&self, at: usize) -> u8 {
+        self.bytes.get(at).copied().unwrap_or_default()
+    }
+
+    /// Past spaces and comments, up to a `\n` or code.
+    #[inline]
+    fn past_space(&self, mut at: usize) -> usize {
+        loop {
+            at += match self.byte(at) {
+                b' ' | b'\t' => 1,
+                b'\r' if self.byte(at + 1) == b'\n' => 1,
+                b'#' | b'/' if let Some(length) = comment_length(&self.bytes[at..]) => length,
+                _ => return at,
+            };
+        }
+    }
+
+    /// Where the next line with code starts, or `at` if that is the current one; and where its code does.
+    fn past_lines(&self, mut at: usize) -> (usize, usize) {
+        loop {
+            let code = self.past_space(at);
+            if self.byte(code) != b'\n' {
+                return (at, code);
+            }
+            at = code + 1;
+        }
+    }
+
+    /// Where the next token starts.
+    #[inline]
+    fn next(&self) -> usize {
+        let next = self.past_space(self.at);
+        if self.is_spaced && self.byte(next) == b'\n' { self.past_lines(next).1 } else { next }
+    }
+
+    /// Reads `token` if it comes next.
+    #[inline]
+    fn take(&mut self, token: &str) -> Option<()> {
+        let start = self.next();
+        self.bytes[start..].starts_with(token.as_bytes()).then(|| self.at = start + token.len())
+    }
+
+    /// Reads the ASCII name that starts at `start`.
+    fn name_at(&mut self, start: usize) -> Option<&'a [u8]> {
+        if !matches!(self.byte(start), b'a'..=b'z' | b'A'..=b'Z' | b'_') {
+            return None;
+        }
+        let rest = &self.bytes[start..];
+        let name = &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())];
+        self.at = start + name.len();
+        name.is_ascii().then_some(name)
+    }
+
+    fn nested(&mut self, is_spaced: bool, read: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        let outer = std::mem::replace(&mut self.is_spaced, is_spaced);
+        self.depth += 1;
+        (self.depth <= MAX_DEPTH).then(|| read(self))??;
+        self.depth -= 1;
+        self.is_spaced = outer;
+        Some(())
+    }
+
+    /// Ends the expression that began at `start`, with the nodes from `first` on as its children.
+    #[inline]
+    fn node(&mut self, kind: Kind, start: usize, first: usize) {
+        if let Some(source) = self.source {
+            let children = self.nodes.drain(first..).map(|(at, child)| (at - start as u32, child)).collect();
+            self.nodes.push((start as u32, Expr::new(kind, source.slice(start..self.at), children)));
+        }
+    }
+
+    /// Returns where the lines after the last item start.
+    fn file(&mut self) -> Option<usize> {
+        let tail = self.body()?;
+        (self.past_lines(tail).1 == self.bytes.len()).then_some(tail)
+    }
+
+    /// Reads items on lines of their own, and returns where the last one ends.
+    fn body(&mut self) -> Option<usize> {
+        let first_name = self.names.len();
+        loop {
+            let lead = self.at;
+            let (line, start) = self.past_lines(lead);
+            if start == self.bytes.len() || self.byte(start) == b'}' {
+                break;
+            }
+            let node = self.item(start, true)?;
+            let (end, line_end) = (self.at, self.past_space(self.at));
+            self.at = match self.byte(line_end) {
+                b'\n' => line_end + 1,
+                _ => (line_end == self.bytes.len()).then_some(line_end)?,
+            };
+            self.add_item(node, [lead..line, line..start, end..self.at]);
+        }
+        let names = &mut self.names[first_name..];
+        names.sort_unstable_by(|a, b| a.len().cmp(&b.len()).then_with(|| a.cmp(b)));
+        let is_redefined = names.windows(2).any(|pair| pair[0] == pair[1]);
+        self.names.truncate(first_name);
+        (!is_redefined).then_some(self.at)
+    }
+
+    fn add_item(&mut self, node: Node, around: [Range<usize>; 3]) {
+        if let Some(source) = self.source {
+            let id = ItemId::at(around[1].end);
+            let [lead, indent, trail] = around.map(|range| source.slice(range));
+            self.items.push(Item { id, lead, indent, node, trail, fresh: false });
+        }
+    }
+
+    fn item(&mut self, start: usize, has_own_line: bool) -> Option<Node> {
+        let name = self.name_at(start)?;
+        let name_end = self.at;
+        if self.take("=").is_none() {
+            return has_own_line.then(|| self.block(start))?;
+        }
+        self.names.extend(has_own_line.then_some(name));
+        self.operators = 0;
+        self.expression()?;
+        let (Some(source), Some((at, value))) = (self.source, self.nodes.pop()) else { return Some(Node::Gone) };
+        Some(Node::Attribute {
+            name: source.slice(start..name_end),
+            equals: source.slice(name_end..at as usize),
+            value,
+        })
+    }
+
+    fn block(&mut self, start: usize) -> Option<Node> {
+        let (ident, mut labels) = (start..self.at, Vec::new());
+        while self.take("{").is_none() {
+            let label = self.label()?;
+            labels.extend(self.source.map(|source| source.slice(label)));
+        }
+        let (inside, first) = (self.at, self.items.len());
+        let next = self.next();
+        let is_one_line = self.byte(next) != b'\n';
+        let open = inside..if is_one_line { inside } else { next + 1 };
+        self.at = open.end;
+        if !is_one_line {
+            self.nested(false, |parser| parser.body().map(drop))?;
+        } else if self.byte(next) != b'}' {
+            let node = self.item(next, false)?;
+            self.add_item(node, [0..0, inside..next, 0..0]);
+        }
+        let end = self.at;
+        let (last_line, close) = if is_one_line { (end, self.next()) } else { self.past_lines(end) };
+        (self.byte(close) == b'}').then(|| self.at = close + 1)?;
+        let Some(source) = self.source else { return Some(Node::Gone) };
+        Some(Node::Block(Box::new(Block {
+            header: source.slice(start..inside),
+            ident: source.slice(ident),
+            labels,
+            open: source.slice(open),
+            body: Body { items: self.items.drain(first..).collect(), tail: source.slice(end..last_line) },
+            close: source.slice(last_line..close),
+        })))
+    }
+
+    /// Without its quotes.
+    fn label(&mut self) -> Option<Range<usize>> {
+        let start = self.next();
+        if self.byte(start) != b'"' {
+            return self.name_at(start).map(|name| start..start + name.len());
+        }
+        self.at = start;
+        (self.quoted()? == Kind::String).then(|| start + 1..self.at - 1)
+    }
+}

@@ -1,0 +1,153 @@
+//! The report as indented JSON. A monorepo's runs to tens of megabytes, so its long lists are made in parallel.
+
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{ChangedFile, Report};
+use crate::finding::Finding;
+
+/// Elements for one thread at a time, and such pieces in one write.
+const PIECE: usize = 128;
+const BATCH: usize = 16;
+
+pub fn write(report: &Report, out: &mut (impl Write + Send)) -> io::Result<()> {
+    let outline = serde_json::to_string_pretty(&report.without_code())?;
+    // No string holds a bare line end, so only the report's own keys look like this.
+    let (head, rest) = outline.split_once("\n  \"findings\": []").expect("a report has findings");
+    let (middle, end) = rest.split_once("\n  \"files\": []").expect("a report has files");
+    write!(out, "{head}\n  \"findings\": ")?;
+    list(&report.findings, finding, out)?;
+    write!(out, "{middle}\n  \"files\": ")?;
+    list(&report.files, file, out)?;
+    writeln!(out, "{end}")
+}
+
+/// As the value of a top-level key. One batch is written while the next is made.
+fn list<T: Sync>(elements: &[T], add: fn(&mut Object, &T), out: &mut (impl Write + Send)) -> io::Result<()> {
+    if elements.is_empty() {
+        return out.write_all(b"[]");
+    }
+    let fill = |(piece, elements): (&mut Object, &[T])| {
+        for element in elements {
+            piece.0.extend_from_slice(b",\n    {");
+            add(piece, element);
+            piece.0.pop();
+            piece.0.extend_from_slice(b"\n    }");
+        }
+    };
+    let [mut made, mut making] = [(); 2].map(|()| vec![Object::default(); BATCH]);
+    for (index, batch) in elements.chunks(PIECE * BATCH).chain([&[][..]]).enumerate() {
+        let write = || made.iter_mut().try_for_each(|piece| out.write_all(&piece.0).map(|()| piece.0.clear()));
+        rayon::join(write, || making.par_iter_mut().zip(batch.par_chunks(PIECE)).for_each(fill)).0?;
+        if index == 0 {
+            making[0].0[0] = b'[';
+        }
+        std::mem::swap(&mut made, &mut making);
+    }
+    out.write_all(b"\n  ]")
+}
+
+fn finding(object: &mut Object, finding: &Finding) {
+    let Finding { rule, kind, file, line, address, message, path, guide, pinned, security, code } = finding;
+    object.text("rule", rule).value("kind", kind).text("file", file).value("line", line);
+    object.text("address", address).text("message", message).optional("path", path).optional("guide", guide);
+    for (key, _) in [("pinned", pinned), ("security", security)].into_iter().filter(|(_, is_set)| **is_set) {
+        object.value(key, &true);
+    }
+    object.optional("code", code);
+}
+
+fn file(object: &mut Object, file: &ChangedFile) {
+    let ChangedFile { path, change, diff } = file;
+    object.text("path", path).value("change", change).value("diff", diff);
+}
+
+/// Members, each with a comma behind it.
+#[derive(Clone, Default)]
+struct Object(Vec<u8>);
+
+impl Object {
+    #[inline]
+    fn member(&mut self, key: &str, value: impl FnOnce(&mut Vec<u8>)) -> &mut Self {
+        [b"\n      \"", key.as_bytes(), b"\": "].iter().for_each(|part| self.0.extend_from_slice(part));
+        value(&mut self.0);
+        self.0.push(b',');
+        self
+    }
+
+    #[inline]
+    fn value(&mut self, key: &str, value: &(impl Serialize + ?Sized)) -> &mut Self {
+        self.member(key, |out| serde_json::to_writer(out, value).expect("a scalar fits into memory"))
+    }
+
+    /// serde_json looks at one byte at a time. This test takes many, and most texts pass it.
+    #[inline]
+    fn text(&mut self, key: &str, text: &str) -> &mut Self {
+        match text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+            true => self.value(key, text),
+            false => self
+                .member(key, |out| [b"\"", text.as_bytes(), b"\""].iter().for_each(|part| out.extend_from_slice(part))),
+        }
+    }
+
+    fn optional(&mut self, key: &str, text: &Option<String>) -> &mut Self {
+        if let Some(text) = text { self.text(key, text) } else { self }
+    }
+}
+
+impl Report {
+    fn without_code(&self) -> Self {
+        Self {
+            command: self.command.clone(),
+            commit: self.commit.clone(),
+            uncommitted: self.uncommitted.clone(),
+            directory: self.directory.clone(),
+            modules: self.modules.clone(),
+            options: self.options.clone(),
+            upgrades: self.upgrades.clone(),
+            roots: self.roots.clone(),
+            notes: self.notes.clone(),
+            actions: self.actions.clone(),
+            findings: Vec::new(),
+            steps: self.steps.clone(),
+            verification: self.verification.clone(),
+            files: Vec::new(),
+            ..*self
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::Kind;
+    use crate::report::FileAction;
+
+    #[test]
+    fn gives_the_bytes_of_plain_serialization_at_any_length() {
+        for count in [0, 1, PIECE, PIECE + 1, PIECE * BATCH, 2 * PIECE * BATCH + 3] {
+            let finding = |line: usize| {
+                let text = ["é", "\n  \"files\": []", "\\", "\u{1b}", ""][line % 5];
+                let [path, guide, code] = [1, 2, 4].map(|bit| (line & bit > 0).then(|| text.to_owned()));
+                let (pinned, security) = (line & 8 > 0, line & 16 > 0);
+                Finding {
+                    path,
+                    guide,
+                    code,
+                    pinned,
+                    security,
+                    ..Finding::new("a/b", Kind::Review, text, line, text, text)
+                }
+            };
+            let file = |n| ChangedFile { path: format!("\"{n}"), change: FileAction::Edited, diff: "+a\n".into() };
+            let files = (0..count).map(file).collect();
+            let notes = vec!["\n  \"findings\": []".to_owned()];
+            let report = Report { findings: (0..count).map(finding).collect(), files, notes, ..Report::new("upgrade") };
+            let mut written = Vec::new();
+            write(&report, &mut written).unwrap();
+            assert!(written == (serde_json::to_string_pretty(&report).unwrap() + "\n").as_bytes(), "{count}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The names and shapes by which a secret is recognised in code.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use regex::Regex;
+use regex::bytes::Regex as ByteRegex;
+
+/// Anywhere in a name in snake case.
+const PARTS: &str = concat!(
+    "passw|passphrase|secret|sensitive|token|credential|authorization|conn(ection)?_?str|webhook|",
+    "(api|access|account|private|shared|licen[cs]e|master|primary|secondary|client|encryption|customer|signing|",
+    "auth|app|admin|storage|service|subscription|instrumentation|routing)_?key",
+);
+/// Only as whole words of one.
+const WORDS: &str = "pass|pwd?|psk|pat|sas|dsn";
+
+/// Secrets that show by their form. The groups are the secret.
+const FORMS: &str = concat!(
+    r#"(?i:passw(?:or)?d|pwd|secret|token|accountkey|accesskey|api_?key|sig)=([^\s;&"'$\\][^\s;&"'\\]{3,})|"#,
+    r#"://[^\s:/@"]*:([0-9]+|[0-9]*[^\s@/"$0-9][^\s@"]*)@|(?:Bearer|Basic) ([A-Za-z0-9._~+/=-]{16,})|"#,
+    r"PRIVATE KEY-----((?s:.*?))-----END|",
+    r"((?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{30,}|xox[abprs]-[A-Za-z0-9-]{10,})",
+);
+
+fn pattern(text: &str) -> ByteRegex {
+    ByteRegex::new(&format!("(?-u){text}")).expect("the pattern is valid")
+}
+
+/// False for most files, which spares reading them closely.
+pub fn may_hold_secret(text: &str) -> bool {
+    static SUSPECT: LazyLock<ByteRegex> = LazyLock::new(|| {
+        let parts = PARTS.replace("_?", "[^a-z0-9]{0,4}");
+        pattern(&format!("(?i:{parts}|ephemeral|securestring)|(?i:{WORDS})(?:[^a-z0-9]|$)|{FORMS}"))
+    });
+    SUSPECT.is_match(text.as_bytes())
+}
+
+pub fn by_form(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static FORM: LazyLock<ByteRegex> = LazyLock::new(|| pattern(FORMS));
+    FORM.captures_iter(text.as_bytes()).filter_map(|form| Some(form.iter().skip(1).flatten().next()?.range()))
+}
+
+/// The values of secret settings in a string or comment: a command line, a connection string, YAML or escaped JSON.
+pub fn settings(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        let (name, quote) = ("[A-Za-z][A-Za-z0-9_-]*", r#"\\?["']"#);
+        let quoted = r#"\\?"([^"\\\n]+)|'([^'\n]+)"#;
+        let before = format!("--({name}) |({name})(?:(?:{quote})? *= *|{quote}: *|: +)");
+        Regex::new(&format!(r#"(?:{before})(?:{quoted}|([^ \t\r\n;&,"'\\{{\[(=-][^ \t\r\n;&,"'\\]{{3,}}))"#))
+            .expect("the pattern is valid")
+    });
+    static CODE: LazyLock<ByteRegex> =
+        LazyLock::new(|| pattern(r"^(\$|(var|local|data|module|each|[a-z0-9]+_\w+)\.|\w+\(|(true|false|null)$)"));
+    let text =
+        if text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'-')) && may_hold_secret(text) { text } else { "" };
+    Some(text).filter(|text| !text.is_empty()).into_iter().flat_map(|text| SETTING.captures_iter(text)).filter_map(
+        |setting| {
+            let mut groups = setting.iter().skip(1).flatten();
+            let (name, value) = (groups.next()?, groups.next()?);
+            (is_secret_name(name.as_str()) && !CODE.is_match(value.as_str().as_bytes())).then(|| value.range())
+        },
+    )
+}
+
+/// The same few names come up again and again.
+pub fn is_secret_name(name: &str) -> bool {
+    const KEPT: usize = 1 << 14;
+    thread_local!(static KNOWN: RefCell<HashMap<Box<str>, bool>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        known.get(name).copied().unwrap_or_else(|| {
+            if known.len() > KEPT {
+                known.clear();
+            }
+            *known.entry(name.into()).or_insert(spells_secret(name))
+        })
+    })
+}
+
+fn spells_secret(name: &str) -> bool {
+    static SECRET: LazyLock<ByteRegex> = LazyLock::new(|| pattern(&format!("{PARTS}|(^|_)({WORDS})($|_)")));
+    /// Names that speak of a secret without holding one.
+    static ABOUT_ONE: LazyLock<ByteRegex> = LazyLock::new(|| {
+        pattern(concat!(
+            "_(ids?|arns?|names?|enabled|type|version|length|permissions|path|file|policy|days|mode|validity|ref)$|",
+            "^(enable|disable|allow|require|skip|manage|use|http)_",
+        ))
+    });
+    let mut snake = String::with_capacity(name.len() + 4);
+    let mut after_lower = false;
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && after_lower {
+            snake.push('_');
+        }
+        after_lower = c.is_ascii_lowercase();
+        snake.push(if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' });
+    }
+    SECRET.is_match(snake.as_bytes()) && !ABOUT_ONE.is_match(snake.as_bytes())
+}
