@@ -6,6 +6,7 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 const CONTEXT_LINES: usize = 3;
+const USUAL_CONTEXT_BYTES: usize = 200;
 
 /// One version of a file: the lines that are compared, and as many that are shown in their place.
 #[derive(Clone, Copy)]
@@ -17,7 +18,10 @@ pub struct Side<'a> {
 /// The hunks, without file names.
 pub fn unified(old: Side, new: Side) -> String {
     let changes = changes(old.lines, new.lines);
-    let mut text = String::new();
+    let size = |lines: &[&str]| lines.iter().map(|line| line.len() + 2).sum::<usize>();
+    let changed =
+        changes.iter().map(|(removed, added)| size(&old.shown[removed.clone()]) + size(&new.shown[added.clone()]));
+    let mut text = String::with_capacity(changed.map(|size| size + USUAL_CONTEXT_BYTES).sum());
     for hunk in changes.chunk_by(|(above, _), (below, _)| below.start - above.end <= 2 * CONTEXT_LINES) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
         let (above, below) = (first.0.start.min(CONTEXT_LINES), (old.lines.len() - last.0.end).min(CONTEXT_LINES));
@@ -61,7 +65,6 @@ fn add_range(text: &mut String, lines: Range<usize>) {
 }
 
 fn add_lines(text: &mut String, sign: char, lines: &[&str]) {
-    text.reserve(lines.iter().map(|line| line.len() + 2).sum());
     for line in lines {
         text.push(sign);
         text.push_str(line);

@@ -87,7 +87,7 @@ impl Item {
     }
 
     pub fn attribute(name: &str, value: &Expr) -> Self {
-        Self::new(Node::Attribute { name: name.into(), equals: " = ".into(), value: value.standalone() })
+        Self::new(Node::Attribute { name: name.into(), equals: Text::EQUALS, value: value.standalone() })
     }
 
     pub fn block(ident: &str, labels: &[&str], items: Vec<Item>) -> Self {
@@ -148,8 +148,10 @@ impl Item {
             let rest = equals.trim_start_matches(' ');
             let padding = equals.len() - rest.len();
             if padding > 1 {
-                *equals =
-                    format!("{}{rest}", " ".repeat((padding + name.len()).saturating_sub(new.len()).max(1))).into();
+                *equals = match (padding + name.len()).saturating_sub(new.len()).max(1) {
+                    less if less <= padding => equals.slice(padding - less..equals.len()),
+                    more => [&" ".repeat(more), rest].concat().into(),
+                };
             }
             *name = new.into();
         }
@@ -168,8 +170,9 @@ impl Item {
             .unwrap_or(new);
         let old = std::mem::replace(value, new.clone());
         self.fresh |= count_lines(old.text()) != count_lines(value.text());
-        let lost = missing_comments(&comments(old.text()), &comments(new.text()));
-        self.add_comments(&lost);
+        if may_hold_comment(old.text()) {
+            self.add_comments(&missing_comments(&comments(old.text()), &comments(new.text())));
+        }
         if new.ends_in_heredoc() && !old.ends_in_heredoc() {
             let beside = self.comments_beside();
             self.add_comments(&beside);
@@ -317,11 +320,18 @@ impl Block {
     }
 
     pub fn set_header(&mut self, ident: &str, labels: &[&str]) {
-        let kept: String = comments(&self.header).iter().map(|comment| format!(" {comment}")).collect();
-        let quoted: String = labels.iter().map(|label| format!(" \"{label}\"")).collect();
-        self.header = format!("{ident}{quoted}{kept} {{").into();
-        self.ident = ident.into();
-        self.labels = labels.iter().map(|label| Text::from(*label)).collect();
+        let mut header = String::with_capacity(128);
+        header.push_str(ident);
+        labels.iter().for_each(|label| header.extend([" \"", label, "\""]));
+        comments(&self.header).into_iter().for_each(|comment| header.extend([" ", comment]));
+        self.header = (header + " {").into();
+        self.ident = self.header.slice(0..ident.len());
+        let mut end = ident.len();
+        let label = |label: &&str| {
+            end += label.len() + 3;
+            self.header.slice(end - label.len() - 1..end - 1)
+        };
+        self.labels = labels.iter().map(label).collect();
     }
 }
 

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
-
 use super::body::{Body, Item, ItemId};
 use super::layout::{Layout, format};
 use super::lexer::{Lexer, Token};
@@ -29,7 +27,8 @@ pub type Replacements<'i> = BTreeMap<usize, Vec<&'i Item>>;
 
 pub struct Rendered {
     pub bytes: Vec<u8>,
-    replaced: HashMap<ItemId, usize>,
+    /// The lines of the items that were printed, by id.
+    replaced: Vec<(ItemId, usize)>,
     /// From each of these source offsets on, lines have moved by this many.
     shifts: Vec<(usize, isize)>,
 }
@@ -93,15 +92,16 @@ impl Document {
 
     pub fn render(&self, replacements: &Replacements) -> Rendered {
         let mut text = String::with_capacity(self.source.len() + self.source.len() / 4);
-        let (mut replaced, mut shifts) = (HashMap::default(), Vec::new());
-        let mut printer = Printer::default();
+        let (mut replaced, mut shifts) =
+            (Vec::with_capacity(self.source.len() / 24), Vec::with_capacity(replacements.len()));
+        let mut printer = Printer::with_capacity(self.source.len().min(4096));
         let (mut copied, mut line, mut shift) = (0, 1, 0);
         for (&index, items) in replacements {
             let untouched = &self.source[copied..self.start_of(index)];
             text.push_str(untouched);
             line += count_lines(untouched);
             let old = self.source_of(index);
-            let new = self.print(&mut printer, old, items, |id, offset| _ = replaced.insert(id, line + offset));
+            let new = self.print(&mut printer, old, items, |id, offset| replaced.push((id, line + offset)));
             text.push_str(&new);
             let new_lines = count_lines(&new);
             line += new_lines;
@@ -110,6 +110,7 @@ impl Document {
             shifts.push((copied, shift));
         }
         text.push_str(&self.source[copied..]);
+        replaced.sort_by_key(|&(id, _)| id);
         if self.has_bom {
             text.insert_str(0, BOM);
         }
@@ -128,15 +129,16 @@ impl Document {
         items: &[&Item],
         mut note_line: impl FnMut(ItemId, usize),
     ) -> String {
-        let sample = if old.contains('\n') { old } else { &self.source };
-        let is_crlf = sample.contains('\r') && 2 * sample.matches("\r\n").count() > count_lines(sample);
+        let sample = if old.ends_with('\n') || old.contains('\n') { old } else { &self.source };
+        let is_crlf = memchr::memchr(b'\r', sample.as_bytes()).is_some()
+            && 2 * sample.matches("\r\n").count() > count_lines(sample);
         let newline = if is_crlf { "\r\n" } else { "\n" };
         printer.restart(newline);
         printer.lines(items.iter().copied(), true);
-        let (mut at, mut line) = (0, 0);
+        let mut line = 0;
+        let mut line_ends = memchr::memchr_iter(b'\n', printer.text.as_bytes()).peekable();
         for &(id, start) in &printer.starts {
-            line += count_lines(&printer.text[at..start]);
-            at = start;
+            line += std::iter::from_fn(|| line_ends.next_if(|&end| end < start)).count();
             note_line(id, line);
         }
 
@@ -167,7 +169,8 @@ fn indentation(block: &str) -> &str {
 impl Rendered {
     /// The item's line in the new text, if it is still there or left a gap.
     pub fn line(&self, document: &Document, id: ItemId) -> Option<usize> {
-        if let Some(&line) = self.replaced.get(&id) {
+        let after = self.replaced.partition_point(|&(other, _)| other <= id);
+        if let Some(&(_, line)) = self.replaced[..after].last().filter(|&&(other, _)| other == id) {
             return Some(line);
         }
         let offset = id.offset()?;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::lexer::{Lexer, Token};
@@ -90,7 +91,7 @@ fn pad(text: &mut String, width: usize) {
 }
 
 fn split(text: &str) -> Vec<Line> {
-    let (mut lines, mut open_brackets) = (Vec::with_capacity(text.len() / 24), Vec::new());
+    let (mut lines, mut open_brackets) = (Vec::with_capacity(text.len() / 16 + 2), OpenBrackets::new());
     let (mut lexer, mut cells, mut start) = (Lexer::coarse(text), Cells::default(), 0);
     loop {
         let next = lexer.next();
@@ -145,8 +146,10 @@ impl Cells {
     }
 }
 
+type OpenBrackets = SmallVec<[isize; 8]>;
+
 /// One level for each line that left brackets open, however many.
-fn indent(open_brackets: &mut Vec<isize>, net: isize) -> usize {
+fn indent(open_brackets: &mut OpenBrackets, net: isize) -> usize {
     if net > 0 {
         open_brackets.push(net);
         return open_brackets.len() - 1;
@@ -155,7 +158,9 @@ fn indent(open_brackets: &mut Vec<isize>, net: isize) -> usize {
     while let Some(open) = open_brackets.last_mut().filter(|_| closed > 0) {
         let matched = closed.min(*open);
         (*open, closed) = (*open - matched, closed - matched);
-        open_brackets.pop_if(|open| *open == 0);
+        if *open == 0 {
+            open_brackets.pop();
+        }
     }
     open_brackets.len()
 }

@@ -25,32 +25,35 @@ pub enum Token {
     Other,
 }
 
+#[derive(Clone, Copy)]
 enum Mode {
-    Bracket,
+    Code,
     Quoted,
-    Heredoc(Range<usize>),
+    /// With the start and end of its marker.
+    Heredoc(u32, u32),
 }
 
 pub struct Lexer<'a> {
     bytes: &'a [u8],
     at: usize,
-    modes: SmallVec<[Mode; 8]>,
+    mode: Mode,
+    outer: SmallVec<[Mode; 8]>,
     is_coarse: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { bytes: text.as_bytes(), at: 0, modes: SmallVec::new(), is_coarse: false }
+        Self { bytes: text.as_bytes(), at: 0, mode: Mode::Code, outer: SmallVec::new(), is_coarse: false }
     }
 
-    /// For readers of lines and brackets: words, commas and the spaces between them come as one [`Token::Other`].
+    /// For readers of lines and brackets: words, commas, plain strings and the spaces between them come as one [`Token::Other`].
     pub fn coarse(text: &'a str) -> Self {
         Self { is_coarse: true, ..Self::new(text) }
     }
 
     /// Open brackets and templates.
     pub fn depth(&self) -> usize {
-        self.modes.len()
+        self.outer.len()
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -69,29 +72,56 @@ impl<'a> Lexer<'a> {
     }
 
     fn enter(&mut self, mode: Mode, length: usize, token: Token) -> Token {
-        self.modes.push(mode);
+        self.outer.push(std::mem::replace(&mut self.mode, mode));
         self.take(length, token)
     }
 
     fn leave(&mut self, length: usize, token: Token) -> Token {
-        self.modes.pop();
+        self.mode = self.outer.pop().unwrap_or(Mode::Code);
         self.take(length, token)
     }
 
+    /// The commonest tokens of a coarse reading.
     #[inline]
+    fn plain(&mut self) -> Option<Token> {
+        match self.rest() {
+            [b'\n', ..] => return Some(self.take(1, Token::Newline)),
+            [b'=', b' ', ..] => return Some(self.take(1, Token::Equal)),
+            _ => {}
+        }
+        let (bytes, start) = (self.bytes, self.at);
+        let mut end = start;
+        loop {
+            end += run_length(&bytes[end..], &STRUCTURAL);
+            let Some([b'"', string @ ..]) = bytes.get(end..) else { break };
+            let length = run_length(string, &SPECIAL_IN_STRING);
+            if string.get(length) != Some(&b'"') {
+                break;
+            }
+            end += length + 2;
+        }
+        while end > start && matches!(bytes[end - 1], b' ' | b'\t') {
+            end -= 1;
+        }
+        (end > start).then(|| self.take(end - start, Token::Other))
+    }
+
+    fn token(&mut self) -> Token {
+        match self.mode {
+            Mode::Code => self.code(),
+            Mode::Quoted => self.quoted(),
+            Mode::Heredoc(start, end) => self.heredoc(start as usize..end as usize),
+        }
+    }
+
     fn code(&mut self) -> Token {
         let rest = self.rest();
-        if self.is_coarse && !is_structural(rest[0]) {
-            let run = &rest[..rest.iter().position(|&byte| is_structural(byte)).unwrap_or(rest.len())];
-            let last = run.iter().rposition(|byte| !matches!(byte, b' ' | b'\t'));
-            return self.take(last.unwrap_or_default() + 1, Token::Other);
-        }
         match rest {
             [b'\n', ..] => self.take(1, Token::Newline),
             [b'\r', b'\n', ..] => self.take(2, Token::Newline),
             [b'#' | b'/', ..] if let Some(length) = comment_length(rest) => self.take(length, Token::Comment),
             [b'/', b'*', ..] => self.take(rest.len(), Token::Other),
-            [bracket @ (b'(' | b'[' | b'{'), ..] => self.enter(Mode::Bracket, 1, Token::Open(*bracket)),
+            [bracket @ (b'(' | b'[' | b'{'), ..] => self.enter(Mode::Code, 1, Token::Open(*bracket)),
             [b')' | b']' | b'}', ..] => self.leave(1, Token::Close),
             [b'"', ..] => self.enter(Mode::Quoted, 1, Token::Quote),
             [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] => self.take(2, Token::Other),
@@ -111,7 +141,9 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         self.skip_while(is_word_byte);
         match line_end(self.rest()) {
-            Some(length) if self.at > start => self.enter(Mode::Heredoc(start..self.at), length, Token::HeredocStart),
+            Some(length) if self.at > start => {
+                self.enter(Mode::Heredoc(start as u32, self.at as u32), length, Token::HeredocStart)
+            }
             _ => Token::Other,
         }
     }
@@ -119,13 +151,13 @@ impl<'a> Lexer<'a> {
     fn quoted(&mut self) -> Token {
         match self.rest() {
             [b'"', ..] => return self.leave(1, Token::Quote),
-            [b'$' | b'%', b'{', ..] => return self.enter(Mode::Bracket, 2, Token::Open(b'$')),
+            [b'$' | b'%', b'{', ..] => return self.enter(Mode::Code, 2, Token::Open(b'$')),
             // Terraform refuses a line break here, which hcl-edit lets pass; the mask reports it.
             [b'\n', ..] => return self.leave(0, Token::Quote),
             _ => {}
         }
         loop {
-            self.skip_while(|byte| !matches!(byte, b'"' | b'$' | b'%' | b'\\' | b'\n'));
+            self.at += run_length(self.rest(), &SPECIAL_IN_STRING);
             self.at += match self.rest() {
                 [] | [b'"' | b'\n', ..] | [b'$' | b'%', b'{', ..] => return Token::Other,
                 [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => 3,
@@ -143,7 +175,7 @@ impl<'a> Lexer<'a> {
             }
         }
         if let [b'$' | b'%', b'{', ..] = self.rest() {
-            return self.enter(Mode::Bracket, 2, Token::Open(b'$'));
+            return self.enter(Mode::Code, 2, Token::Open(b'$'));
         }
         loop {
             self.skip_while(|byte| !matches!(byte, b'$' | b'%' | b'\n'));
@@ -162,19 +194,19 @@ impl Iterator for Lexer<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if matches!(self.modes.last(), None | Some(Mode::Bracket)) {
-            self.skip_while(|byte| byte == b' ' || byte == b'\t');
+        let mut start = self.at;
+        if let Mode::Code = self.mode {
+            while matches!(self.bytes.get(start)?, b' ' | b'\t') {
+                start += 1;
+            }
+            self.at = start;
+            if self.is_coarse
+                && let Some(token) = self.plain()
+            {
+                return Some((token, start..self.at));
+            }
         }
-        let start = self.at;
-        if start >= self.bytes.len() {
-            return None;
-        }
-        let token = match self.modes.last() {
-            None | Some(Mode::Bracket) => self.code(),
-            Some(Mode::Quoted) => self.quoted(),
-            Some(Mode::Heredoc(marker)) => self.heredoc(marker.clone()),
-        };
-        Some((token, start..self.at))
+        (start < self.bytes.len()).then(|| (self.token(), start..self.at))
     }
 }
 
@@ -197,29 +229,44 @@ pub fn comment_length(code: &[u8]) -> Option<usize> {
     }
 }
 
+pub type ByteSet = [bool; 256];
+
+const fn byte_set(mut bytes: &[u8]) -> ByteSet {
+    let mut set = [false; 256];
+    while let [byte, rest @ ..] = bytes {
+        (set[*byte as usize], bytes) = (true, rest);
+    }
+    set
+}
+
+static STRUCTURAL: ByteSet = byte_set(b"\n\r#/([{}])\"=!<>");
+pub static SPECIAL_IN_STRING: ByteSet = byte_set(b"\"\\$%\n");
+pub static NOT_IN_ASCII_WORD: ByteSet = {
+    let (mut set, mut byte) = ([true; 256], 0u8);
+    while byte.is_ascii() {
+        set[byte as usize] = !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+        byte += 1;
+    }
+    set
+};
+
+/// How many bytes come before the first of `stops`.
 #[inline]
-pub fn is_word_byte(byte: u8) -> bool {
-    static IS_WORD: [bool; 256] = {
-        let (mut table, mut byte) = ([true; 256], 0u8);
-        while byte.is_ascii() {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-            byte += 1;
-        }
-        table
-    };
-    IS_WORD[usize::from(byte)]
+pub fn run_length(bytes: &[u8], stops: &ByteSet) -> usize {
+    let stops_at = |byte: &u8| stops[usize::from(*byte)];
+    // Four at a time need a quarter of the branches.
+    let skipped = 4 * bytes
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .take_while(|four| !four.iter().fold(false, |found, byte| found | stops_at(byte)))
+        .count();
+    skipped + bytes[skipped..].iter().take_while(|byte| !stops_at(byte)).count()
 }
 
 #[inline]
-fn is_structural(byte: u8) -> bool {
-    static IS_STRUCTURAL: [bool; 256] = {
-        let (mut table, mut bytes) = ([false; 256], b"\n\r#/([{}])\"=!<>".as_slice());
-        while let [byte, rest @ ..] = bytes {
-            (table[*byte as usize], bytes) = (true, rest);
-        }
-        table
-    };
-    IS_STRUCTURAL[usize::from(byte)]
+pub fn is_word_byte(byte: u8) -> bool {
+    !NOT_IN_ASCII_WORD[usize::from(byte)] || !byte.is_ascii()
 }
 
 #[inline]
@@ -243,7 +290,7 @@ pub fn comments(code: &str) -> Vec<&str> {
 /// Whether the code breaks a line outside every bracket, so that it only parses inside one.
 pub fn has_bare_line_break(code: &str) -> bool {
     let mut lexer = Lexer::coarse(code);
-    code.contains('\n')
+    memchr::memchr(b'\n', code.as_bytes()).is_some()
         && std::iter::from_fn(|| lexer.next().map(|(token, _)| token == Token::Newline && lexer.depth() == 0))
             .any(|bare| bare)
 }

@@ -31,6 +31,8 @@ pub use fold::{Environment, evaluate, instantiate, substitute};
 pub use layout::format;
 pub use lexer::{comments, is_identifier, is_word_byte};
 pub use parse::ParseError;
+#[cfg(fuzzing)]
+pub use quick::compare_parsers;
 pub use simplify::simplify;
 pub use text::lines;
 

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::body::{Block, Item, ItemId, Node, split_blank_lines};
 
-#[derive(Default)]
 pub struct Printer {
     pub text: String,
     /// Where each item starts.
@@ -15,6 +14,15 @@ pub struct Printer {
 }
 
 impl Printer {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self {
+            text: String::with_capacity(bytes),
+            starts: Vec::with_capacity(bytes / 32),
+            fresh: Vec::new(),
+            newline: "\n",
+        }
+    }
+
     /// Keeps the memory of what it printed before.
     pub fn restart(&mut self, newline: &'static str) {
         self.text.clear();

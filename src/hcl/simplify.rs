@@ -305,6 +305,10 @@ fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> 
             let found = list.children().try_fold(false, |found, element| Some(found || element.equals(value)?));
             found.map(Expr::bool)
         }
+        ("lower", [text]) if text.plain_string().is_some() => {
+            let lower = text.plain_string()?.to_lowercase();
+            Some(if Some(&*lower) == text.plain_string() { (*text).clone() } else { Expr::string(&lower) })
+        }
         ("concat", [only]) => Some((*only).clone()),
         ("concat", lists) if lists.iter().any(|list| is_empty(list)) && !lists.iter().all(|list| is_empty(list)) => {
             Some(Expr::call(name, lists.iter().copied().filter(|list| !is_empty(list)).cloned()).simplified())
@@ -312,6 +316,7 @@ fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> 
         ("concat", lists) if lists.iter().all(|list| is_array(list)) => {
             Some(Expr::array(lists.iter().flat_map(|list| list.children()).cloned()))
         }
+        _ if !arguments.iter().all(|argument| argument.is_literal()) => None,
         _ => {
             let values: Vec<Value> = arguments.iter().map(|argument| argument.value()).collect::<Option<_>>()?;
             let result = functions::call(name, &values)?;

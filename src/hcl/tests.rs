@@ -69,15 +69,19 @@ fn nesting_and_chains_have_limits() {
     assert!(Document::parse(deep.as_bytes()).is_err());
     let long = format!("a = x{}\n", ".y".repeat(100_000));
     assert!(Document::parse(long.as_bytes()).unwrap_err().message.contains("steps"));
+    let both = format!("a = {}x{}\n", "f(".repeat(32), format!("){}", ".b".repeat(250)).repeat(32));
+    assert!(Document::parse(both.as_bytes()).unwrap_err().message.contains("512 levels"));
 }
 
 #[test]
 fn a_large_file_is_parsed_in_pieces_with_true_lines() {
     let source: String = (0..5000).map(|n| format!("# {n}\nb \"{n}\" {{\n  a = {n}\n}}\n")).collect();
+    // The exponent leaves it to hcl-edit.
+    let source = source + "a = 1e3\n";
     let document = Document::parse(source.as_bytes()).unwrap();
     assert_eq!(document.line(document.body.items[4999].id), 4 * 4999 + 2);
     assert_eq!(reprinted(&document), source.as_bytes());
-    assert_eq!(Document::parse(format!("{source}=").as_bytes()).unwrap_err().line, 20_001);
+    assert_eq!(Document::parse(format!("{source}=").as_bytes()).unwrap_err().line, 20_002);
 }
 
 fn fill(template: &str, old: &str) -> String {

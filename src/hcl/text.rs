@@ -9,6 +9,8 @@ use arcstr::Substr;
 pub struct Text(Substr);
 
 impl Text {
+    pub const EQUALS: Self = Self(arcstr::literal_substr!(" = "));
+
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> Self {
         if range.is_empty() { Self::default() } else { Self(self.0.substr(range)) }
@@ -85,10 +87,10 @@ pub fn count_lines(text: &str) -> usize {
 
 /// What `str::lines` gives, sooner.
 pub fn lines(text: &str) -> Vec<&str> {
-    let (mut lines, mut start) = (Vec::with_capacity(count_lines(text) + 1), 0);
+    let (mut lines, mut start) = (Vec::with_capacity(text.len() / 20 + 4), 0);
     for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
         let line = &text[start..end];
-        lines.push(line.strip_suffix('\r').unwrap_or(line));
+        lines.push(if line.as_bytes().last() == Some(&b'\r') { &line[..line.len() - 1] } else { line });
         start = end + 1;
     }
     lines.extend(Some(&text[start..]).filter(|last| !last.is_empty()));

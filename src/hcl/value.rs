@@ -32,6 +32,12 @@ impl Expr {
         }
     }
 
+    /// The value of a string that has no escapes.
+    pub(super) fn plain_string(&self) -> Option<&str> {
+        let text = self.text();
+        (matches!(self.kind(), Kind::String) && !has_escapes(text)).then(|| &text[1..text.len() - 1])
+    }
+
     /// `None` unless both are literals.
     pub(super) fn equals(&self, other: &Expr) -> Option<bool> {
         let (a, b) = (self.bare(), other.bare());
@@ -109,11 +115,12 @@ impl Expr {
 
 /// A string literal whose value is exactly `text`, whatever that holds.
 pub fn quote(text: &str) -> String {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'{')) {
-        return ["\"", text, "\""].concat();
-    }
     let mut quoted = String::with_capacity(text.len() + 8);
     quoted.push('"');
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'{')) {
+        quoted.push_str(text);
+        return quoted + "\"";
+    }
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];
         match c {
@@ -136,7 +143,7 @@ pub fn quote(text: &str) -> String {
 }
 
 fn has_escapes(source: &str) -> bool {
-    source.bytes().any(|byte| matches!(byte, b'\\' | b'{'))
+    source.bytes().fold(false, |found, byte| found | (byte == b'\\') | (byte == b'{'))
 }
 
 fn unescape(source: &str) -> String {

@@ -13,16 +13,27 @@ use super::{ChangedFile, FileAction, Report};
 use crate::config::{Place, Project, lockfile, record};
 use crate::diff::{Side, unified};
 use crate::finding::Kind;
-use crate::hcl::lines;
+use crate::hcl;
 use crate::rewrite::FileChange;
 use crate::terraform::Secrets;
 
 const LONGEST_EXCERPT: usize = 400;
 
-/// One version of a file, as it is and as it may be shown.
+/// The lines of one version of a file. They are compared as they are, and shown masked.
 struct Version<'a> {
-    text: &'a str,
-    masked: Cow<'a, str>,
+    lines: Vec<&'a str>,
+    /// `None` if nothing is.
+    masked: Option<Vec<&'a str>>,
+}
+
+impl<'a> Version<'a> {
+    fn of(text: &'a str, masked: &'a str) -> Self {
+        Self { lines: hcl::lines(text), masked: (!std::ptr::eq(text, masked)).then(|| hcl::lines(masked)) }
+    }
+
+    fn side(&self) -> Side<'_> {
+        Side { lines: &self.lines, shown: self.masked.as_ref().unwrap_or(&self.lines) }
+    }
 }
 
 impl Report {
@@ -32,17 +43,20 @@ impl Report {
         let local = project.modules.par_iter().filter(|module| module.place != Place::Remote);
         let sources: Vec<_> =
             local.flat_map_iter(|module| &module.files).map(|file| (file, text(&file.bytes))).collect();
-        let literals: Vec<_> = sources.par_iter().map(|(_, text)| Literals::find(text)).collect();
+        let to_excerpt = || {
+            let mut wanted: HashMap<&str, Vec<_>> = HashMap::default();
+            for (index, finding) in self.findings.iter().enumerate().filter(|(_, f)| f.kind != Kind::Rewritten) {
+                wanted.entry(&finding.file).or_default().push((index, finding.line));
+            }
+            wanted
+        };
+        let (wanted, literals) =
+            rayon::join(to_excerpt, || sources.par_iter().map(|(_, text)| Literals::find(text)).collect::<Vec<_>>());
         literals.iter().flat_map(Literals::distinctive).for_each(|secret| secrets.add(secret));
         let known: HashMap<&OsStr, _> = sources.iter().map(|(file, _)| file.path.as_os_str()).zip(&literals).collect();
 
-        let mut wanted: HashMap<&str, Vec<_>> = HashMap::default();
-        for (index, finding) in self.findings.iter().enumerate().filter(|(_, f)| f.kind != Kind::Rewritten) {
-            wanted.entry(&finding.file).or_default().push((index, finding.line));
-        }
-        let excerpts = |name: &str, masked: &str| -> Vec<(usize, String)> {
+        let excerpts = |name: &str, lines: &[&str]| -> Vec<(usize, String)> {
             let Some(wanted) = wanted.get(name) else { return Vec::new() };
-            let lines = lines(masked);
             let line = |number: usize| Some(secrets.scrub(lines.get(number.checked_sub(1)?)?));
             let cut = |line: String| {
                 if line.len() > LONGEST_EXCERPT { line.chars().take(LONGEST_EXCERPT).collect() } else { line }
@@ -59,23 +73,21 @@ impl Report {
                 let mask =
                     |text| if is_ours(&change.path) { Cow::Borrowed(text) } else { Literals::find(text).masked() };
                 let before = known.get(change.path.as_os_str()).map_or_else(|| mask(&old), |found| found.masked());
-                let (before, after) =
-                    (Version { text: &old, masked: before }, Version { text: &new, masked: mask(&new) });
-                let lines = excerpts(&path, &after.masked);
+                let after = mask(&new);
+                let (before, after) = (Version::of(&old, &before), Version::of(&new, &after));
+                let lines = excerpts(&path, after.side().shown);
                 let change = match (&change.before, &change.after) {
                     (None, _) => FileAction::Created,
                     (_, None) => FileAction::Deleted,
                     _ => FileAction::Edited,
                 };
-                (ChangedFile { diff: secrets.scrubbed(diff(&before, &after)), path, change }, lines)
+                (ChangedFile { diff: secrets.scrubbed(unified(before.side(), after.side())), path, change }, lines)
             })
             .unzip();
         let changed: HashSet<_> = files.iter().map(|file| file.path.as_str()).collect();
-        for ((file, _), literals) in sources.iter().zip(&literals) {
-            if wanted.contains_key(file.name.as_str()) && !changed.contains(file.name.as_str()) {
-                lines.push(excerpts(&file.name, &literals.masked()));
-            }
-        }
+        let is_left = |name: &str| wanted.contains_key(name) && !changed.contains(name);
+        let left = sources.par_iter().zip(&literals).filter(|((file, _), _)| is_left(&file.name));
+        lines.par_extend(left.map(|((file, _), literals)| excerpts(&file.name, &hcl::lines(&literals.masked()))));
 
         for (index, line) in lines.into_iter().flatten() {
             self.findings[index].code = Some(line).filter(|line| !line.trim().is_empty());
@@ -113,13 +125,4 @@ fn is_ours(path: &Path) -> bool {
 fn text(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-}
-
-/// Lines are compared as they are, and shown masked.
-fn diff(old: &Version, new: &Version) -> String {
-    let [old_lines, new_lines] = [old.text, new.text].map(lines);
-    let [old_shown, new_shown] =
-        [old, new].map(|side| if let Cow::Owned(masked) = &side.masked { Some(lines(masked)) } else { None });
-    let side = |lines, shown: Option<_>| Side { lines, shown: shown.unwrap_or(lines) };
-    unified(side(&old_lines, old_shown.as_deref()), side(&new_lines, new_shown.as_deref()))
 }

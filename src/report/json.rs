@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{ChangedFile, Report};
+use super::{ChangedFile, Report, Step};
 use crate::finding::Finding;
 
 /// Elements for one thread at a time, and such pieces in one write.
@@ -13,12 +13,15 @@ const PIECE: usize = 128;
 const BATCH: usize = 16;
 
 pub fn write(report: &Report, out: &mut (impl Write + Send)) -> io::Result<()> {
-    let outline = serde_json::to_string_pretty(&report.without_code())?;
+    let outline = serde_json::to_string_pretty(&report.without_lists())?;
     // No string holds a bare line end, so only the report's own keys look like this.
     let (head, rest) = outline.split_once("\n  \"findings\": []").expect("a report has findings");
+    let rest = rest.strip_prefix(",\n  \"steps\": []").expect("steps follow the findings");
     let (middle, end) = rest.split_once("\n  \"files\": []").expect("a report has files");
     write!(out, "{head}\n  \"findings\": ")?;
     list(&report.findings, finding, out)?;
+    write!(out, ",\n  \"steps\": ")?;
+    list(&report.steps, step, out)?;
     write!(out, "{middle}\n  \"files\": ")?;
     list(&report.files, file, out)?;
     writeln!(out, "{end}")
@@ -59,9 +62,15 @@ fn finding(object: &mut Object, finding: &Finding) {
     object.optional("code", code);
 }
 
+fn step(object: &mut Object, step: &Step) {
+    let Step { root, workspace, kind, from, to, id, rule, file } = step;
+    object.text("root", root).optional("workspace", workspace).value("kind", kind).optional("from", from);
+    object.optional("to", to).optional("id", id).text("rule", rule).optional("file", file);
+}
+
 fn file(object: &mut Object, file: &ChangedFile) {
     let ChangedFile { path, change, diff } = file;
-    object.text("path", path).value("change", change).value("diff", diff);
+    object.text("path", path).value("change", change).text("diff", diff);
 }
 
 /// Members, each with a comma behind it.
@@ -82,14 +91,9 @@ impl Object {
         self.member(key, |out| serde_json::to_writer(out, value).expect("a scalar fits into memory"))
     }
 
-    /// serde_json looks at one byte at a time. This test takes many, and most texts pass it.
     #[inline]
     fn text(&mut self, key: &str, text: &str) -> &mut Self {
-        match text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
-            true => self.value(key, text),
-            false => self
-                .member(key, |out| [b"\"", text.as_bytes(), b"\""].iter().for_each(|part| out.extend_from_slice(part))),
-        }
+        self.member(key, |out| quote(text, out))
     }
 
     fn optional(&mut self, key: &str, text: &Option<String>) -> &mut Self {
@@ -97,8 +101,29 @@ impl Object {
     }
 }
 
+/// serde_json looks at one byte at a time, and this at sixteen.
+fn quote(text: &str, out: &mut Vec<u8>) {
+    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    let mut rest = text.as_bytes();
+    out.push(b'"');
+    loop {
+        let is_plain = |run: &&[u8; 16]| !run.iter().fold(false, |found, &byte| found | is_special(byte));
+        let skipped = 16 * rest.as_chunks().0.iter().take_while(is_plain).count();
+        let plain;
+        (plain, rest) = rest.split_at(skipped + rest[skipped..].iter().take_while(|&&byte| !is_special(byte)).count());
+        out.extend_from_slice(plain);
+        match rest.split_off_first() {
+            None => return out.push(b'"'),
+            Some(b'\n') => out.extend_from_slice(b"\\n"),
+            Some(&byte @ (b'"' | b'\\')) => out.extend_from_slice(&[b'\\', byte]),
+            Some(&control) => out
+                .extend(serde_json::Value::from(char::from(control).to_string()).to_string().trim_matches('"').bytes()),
+        }
+    }
+}
+
 impl Report {
-    fn without_code(&self) -> Self {
+    fn without_lists(&self) -> Self {
         Self {
             command: self.command.clone(),
             commit: self.commit.clone(),
@@ -111,7 +136,7 @@ impl Report {
             notes: self.notes.clone(),
             actions: self.actions.clone(),
             findings: Vec::new(),
-            steps: self.steps.clone(),
+            steps: Vec::new(),
             verification: self.verification.clone(),
             files: Vec::new(),
             ..*self
@@ -123,13 +148,14 @@ impl Report {
 mod tests {
     use super::*;
     use crate::finding::Kind;
-    use crate::report::FileAction;
+    use crate::report::{FileAction, StepKind};
 
     #[test]
     fn gives_the_bytes_of_plain_serialization_at_any_length() {
         for count in [0, 1, PIECE, PIECE + 1, PIECE * BATCH, 2 * PIECE * BATCH + 3] {
             let finding = |line: usize| {
-                let text = ["é", "\n  \"files\": []", "\\", "\u{1b}", ""][line % 5];
+                let text =
+                    ["é", "\n  \"files\": []", "\\", "a text of more than sixteen bytes\u{1b}\t\r\u{8}", ""][line % 5];
                 let [path, guide, code] = [1, 2, 4].map(|bit| (line & bit > 0).then(|| text.to_owned()));
                 let (pinned, security) = (line & 8 > 0, line & 16 > 0);
                 Finding {
@@ -142,9 +168,15 @@ mod tests {
                 }
             };
             let file = |n| ChangedFile { path: format!("\"{n}"), change: FileAction::Edited, diff: "+a\n".into() };
-            let files = (0..count).map(file).collect();
+            let step = |n: usize| {
+                let [workspace, from, to, id, file] =
+                    [1, 2, 4, 8, 16].map(|bit| (n & bit > 0).then(|| bit.to_string()));
+                Step { root: ".".into(), workspace, kind: StepKind::StateRm, from, to, id, rule: "a/b".into(), file }
+            };
+            let (files, steps) = ((0..count).map(file).collect(), (0..count).map(step).collect());
             let notes = vec!["\n  \"findings\": []".to_owned()];
-            let report = Report { findings: (0..count).map(finding).collect(), files, notes, ..Report::new("upgrade") };
+            let report =
+                Report { findings: (0..count).map(finding).collect(), files, steps, notes, ..Report::new("upgrade") };
             let mut written = Vec::new();
             write(&report, &mut written).unwrap();
             assert!(written == (serde_json::to_string_pretty(&report).unwrap() + "\n").as_bytes(), "{count}");

@@ -49,7 +49,8 @@ impl<'a> Journey<'_, '_, 'a> {
         let done = setting.start.done.as_ref().filter(|_| generation == 0);
         let (mut ignored, mut has_successor) = (Vec::new(), false);
         for pack in &setting.catalog.hop.provider.packs {
-            for &rule in rules.iter().filter(|rule| rule.major == pack.major) {
+            let end = rules.partition_point(|rule| rule.major <= pack.major);
+            for &rule in &rules[rules[..end].partition_point(|rule| rule.major < pack.major)..end] {
                 let Some(urgency) = self.urgency(rule, from, generation) else { continue };
                 let was_due = done.is_some_and(|done| self::urgency(rule, from, done) == Some(urgency));
                 let is_repeat = was_due && !setting.start.pending.contains(&rule.id);

@@ -29,7 +29,8 @@ pub fn refer(scope: &mut Scope, type_name: &str, arguments: Option<&Expr>) -> Ex
         items.push(if index == 0 && !items.is_empty() { item.spaced() } else { item });
     }
 
-    let code = items.iter().map(|item| format!("{}={:?}", item.name(), item.value())).collect::<String>();
+    let code = items.iter().flat_map(|item| ["\n", item.name(), "=", item.value().map_or("", Expr::text)]);
+    let code: String = std::iter::once(type_name).chain(code).collect();
     let setting = scope.setting;
     let same_provider =
         |block: &Block| block.body.value("provider").map(Expr::text) == reader.body.value("provider").map(Expr::text);
@@ -41,9 +42,7 @@ pub fn refer(scope: &mut Scope, type_name: &str, arguments: Option<&Expr>) -> Ex
         None => {
             let wanted = if entries.is_empty() { "current" } else { reader.label(1) };
             let mut known = setting.names.data_sources.borrow_mut();
-            let name = known
-                .entry(format!("{type_name} {code}"))
-                .or_insert_with(|| setting.free_name("data", type_name, wanted, "lookup"));
+            let name = known.entry(code).or_insert_with(|| setting.free_name("data", type_name, wanted, "lookup"));
             scope.data_sources.push(Item::block("data", &[type_name, name], items).spaced());
             name.clone()
         }

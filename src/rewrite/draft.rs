@@ -146,7 +146,15 @@ pub fn address(ident: &str, first: &str, second: &str) -> String {
 
 /// Without the empty ones.
 fn joined<'t>(parts: impl IntoIterator<Item = &'t str>, separator: &str) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<SmallVec<[_; 4]>>().join(separator)
+    let parts: SmallVec<[_; 4]> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    let mut text = String::with_capacity(parts.iter().map(|part| part.len() + separator.len()).sum());
+    for part in parts {
+        if !text.is_empty() {
+            text.push_str(separator);
+        }
+        text.push_str(part);
+    }
+    text
 }
 
 pub fn address_of(block: &Block) -> String {
@@ -170,14 +178,14 @@ impl Note {
     pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
         let mut note = Self::new(&rule.id, kind, at, message);
         note.finding.guide.clone_from(&rule.guide);
-        note.finding.path = (!path.is_empty()).then(|| path.join("."));
+        note.finding.path = (!path.is_empty()).then(|| joined(path.iter().map(String::as_str), "."));
         note
     }
 }
 
 /// Joins sentences, skipping absent ones.
 pub fn sentences<'t>(parts: impl IntoIterator<Item = Option<&'t str>>) -> String {
-    joined(parts.into_iter().flatten().map(str::trim), " ")
+    joined(parts.into_iter().flatten().map(str::trim_ascii), " ")
 }
 
 impl<'a> Draft<'a> {

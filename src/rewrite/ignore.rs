@@ -1,5 +1,9 @@
 //! `# tfhop:ignore RULE…` comments.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::hcl::Item;
 use crate::rules::type_matches;
 
@@ -12,7 +16,8 @@ pub struct Ignores(Vec<String>);
 impl Ignores {
     /// `source` is the block's text, which spares the search in nearly all blocks.
     pub fn of(item: &Item, source: &str) -> Self {
-        if !source.contains(MARKER) {
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARKER));
+        if FINDER.find(source.as_bytes()).is_none() {
             return Self::default();
         }
         let patterns = |comment: &String| {

@@ -40,15 +40,17 @@ pub fn run(project: &Project, request: &Request) -> Outcome {
     let groups = connected(project).into_par_iter();
     let mut parts: Vec<Outcome> = groups.map(|modules| upgrade(project, request, &catalogs, &modules)).collect();
 
-    // The sort below is quick where the parts are in order already.
+    // The sort below is spared where the parts are in order already.
     parts.sort_by(|a, b| a.findings.first().map(place).cmp(&b.findings.first().map(place)));
     let mut outcome = Outcome::merged(parts);
     for hop in request.hops.iter().filter(|_| request.selection.prepare.is_none()) {
         outcome.findings.extend(project.generators.iter().flat_map(|file| terragrunt::check(file, hop)));
     }
     edit_shared_files_once(project, &mut outcome);
-    outcome.findings.par_sort_by(|a, b| place(a).cmp(&place(b)));
-    outcome.findings.dedup();
+    if !outcome.findings.par_windows(2).all(|pair| place(&pair[0]) < place(&pair[1])) {
+        outcome.findings.par_sort_by(|a, b| place(a).cmp(&place(b)));
+        outcome.findings.dedup();
+    }
     outcome
 }
 
@@ -58,7 +60,8 @@ fn place(finding: &Finding) -> (&str, usize, &str, &str) {
 
 impl Outcome {
     fn merged(parts: Vec<Self>) -> Self {
-        let findings = Vec::with_capacity(parts.iter().map(|part| part.findings.len()).sum());
+        // With room for those of the state steps.
+        let findings = Vec::with_capacity(parts.iter().map(|part| part.findings.len()).sum::<usize>() * 5 / 4);
         parts.into_iter().fold(Self { findings, ..Self::default() }, |mut all, part| {
             all.files.extend(part.files);
             all.findings.extend(part.findings);
@@ -137,6 +140,7 @@ fn upgrade<'a>(project: &'a Project, request: &'a Request, catalogs: &[Catalog<'
     }
     let mut outcome = Outcome::merged(outcomes);
     outcome.findings.sort_by(|a, b| place(a).cmp(&place(b)));
+    outcome.findings.dedup();
     outcome
 }
 

@@ -77,7 +77,7 @@ fn visit(body: &Body, path: &[String], place: &mut SmallVec<[ItemId; 4]>, found:
 }
 
 /// The blocks that a place passes through, outermost first.
-pub fn along<'b>(mut body: &'b Body, place: &[ItemId]) -> Vec<&'b Item> {
+pub fn along<'b>(mut body: &'b Body, place: &[ItemId]) -> SmallVec<[&'b Item; 4]> {
     let step = |id: &ItemId| {
         let item = body.items.iter().find(|item| item.id == *id)?;
         body = content(item)?;

@@ -26,7 +26,8 @@ pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
 
 pub fn finish(work: ModuleWork) -> Outcome {
     let ModuleWork { id, module, mut drafts, hops } = work;
-    let mut outcome = Outcome::default();
+    let findings = Vec::with_capacity(drafts.values().map(|draft| draft.notes.len()).sum());
+    let mut outcome = Outcome { findings, ..Outcome::default() };
     let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
     let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
     let mut written = HashSet::default();
@@ -156,6 +157,9 @@ fn write(
         let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
         let added = std::mem::take(&mut draft.added);
         for draft in std::iter::once(draft).chain(added) {
+            if draft.notes.is_empty() && draft.step.is_none() && draft.expected.is_empty() && draft.choices.is_empty() {
+                continue;
+            }
             let address = draft.address();
             let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
             let import = config_import(&draft);

@@ -7,7 +7,10 @@ use super::{Error, read_if_present};
 
 /// Writes `state` to a file in `dir` that only its owner can read, and never over another backup.
 pub fn back_up(dir: &Path, stem: &str, state: &[u8]) -> Result<PathBuf, Error> {
-    let disk = Disk::default();
+    back_up_on(&Disk::default(), dir, stem, state)
+}
+
+pub(super) fn back_up_on(disk: &Disk, dir: &Path, stem: &str, state: &[u8]) -> Result<PathBuf, Error> {
     disk.create_dir(dir)?;
     let mut path = dir.join(format!("{stem}.tfstate"));
     for copy in 2.. {

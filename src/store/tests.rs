@@ -11,15 +11,18 @@ use crate::rewrite::FileChange;
 pub struct Fault {
     failing: Range<usize>,
     reached: AtomicUsize,
+    /// Someone else saves this file at the first write point.
+    meanwhile: Option<PathBuf>,
 }
 
 impl Fault {
-    fn new(failing: Range<usize>) -> Arc<Self> {
-        Arc::new(Self { failing, reached: AtomicUsize::new(0) })
+    fn at(failing: Range<usize>) -> Self {
+        Self { failing, reached: AtomicUsize::new(0), meanwhile: None }
     }
 
     pub fn strike(&self) -> io::Result<()> {
         let point = self.reached.fetch_add(1, Ordering::SeqCst);
+        self.meanwhile.iter().filter(|_| point == 0).try_for_each(|path| fs::write(path, "saved meanwhile"))?;
         if self.failing.contains(&point) { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
     }
 
@@ -95,7 +98,7 @@ impl Tree {
 /// Runs `attempt` with a fault at each write point in turn, and returns how many there are.
 fn at_every_write_point(length: usize, attempt: impl Fn(&Arc<Fault>)) -> usize {
     let is_past_the_end = |point: &usize| {
-        let fault = Fault::new(*point..point.saturating_add(length));
+        let fault = Arc::new(Fault::at(*point..point.saturating_add(length)));
         attempt(&fault);
         !fault.struck()
     };
@@ -122,7 +125,7 @@ fn the_run_after_a_kill_says_so_and_puts_the_files_back() {
             return;
         }
         let was_touched = tree.files() != files(&OLD);
-        assert!(!was_touched || matches!(Store::open(&tree.dir), Err(Error::Interrupted)));
+        assert!(!was_touched || matches!(Store::open(&tree.dir), Err(Error::Interrupted(_))));
         let store = tree.store();
         assert!(!was_touched || store.recovered().unwrap().contains("every file is back"));
         assert_eq!(tree.files(), files(&OLD), "{fault:?}");
@@ -164,9 +167,70 @@ fn undo_is_all_or_nothing_too() {
 fn recovery_spares_a_file_that_was_edited_since() {
     let tree = Tree::interrupted();
     fs::write(tree.dir.join("grows.tf"), "my own work").unwrap();
-    assert!(tree.store().recovered().unwrap().ends_with("edited since: grows.tf."));
+    assert!(tree.store().recovered().unwrap().contains("edited since: grows.tf."));
     assert_eq!(tree.files()["grows.tf"], "my own work");
     assert_eq!(tree.files()["goes.tf"], "gone");
+    assert!(matches!(tree.store().undo(false), Err(Error::EditedSince { .. })));
+    tree.store().undo(true).unwrap();
+    assert_eq!(tree.files(), files(&OLD));
+}
+
+#[test]
+fn an_edit_that_is_saved_while_the_journal_is_written_survives() {
+    let tree = Tree::old();
+    let path = tree.dir.join("shrinks.tf");
+    let fault = Arc::new(Fault { meanwhile: Some(path), ..Fault::at(0..0) });
+    assert!(matches!(tree.upgrade(&tree.faulty(&fault).unwrap()), Err(Error::Changed(name)) if name == "shrinks.tf"));
+    let mut expected = files(&OLD);
+    expected.insert("shrinks.tf".into(), "saved meanwhile".into());
+    assert_eq!(tree.files(), expected);
+    assert!(matches!(tree.store().undo(false), Err(Error::NothingToUndo(_))));
+}
+
+#[test]
+fn a_private_file_or_backup_is_whole_or_as_it_was() {
+    let points = at_every_write_point(1, |fault| {
+        let tree = Tree::old();
+        tree.store().save("note", b"old").unwrap();
+        let store = tree.faulty(fault).unwrap();
+        let saved = store.save("note", b"the new text");
+        assert_eq!(store.load("note").unwrap().unwrap(), if saved.is_ok() { &b"the new text"[..] } else { b"old" });
+        let backup = backup::back_up_on(&store.disk, &store.backup_dir(), "state", b"a whole state");
+        let left =
+            fs::read_dir(store.backup_dir()).into_iter().flatten().map(|file| fs::read(file.unwrap().path()).unwrap());
+        assert_eq!(Vec::from_iter(left), Vec::from_iter(backup.ok().map(|_| b"a whole state")), "{fault:?}");
+    });
+    assert!(points > 8, "{points}");
+}
+
+#[cfg(unix)]
+#[test]
+fn runs_that_write_one_shared_module_exclude_each_other() {
+    let tree = Tree::old();
+    [".git", "a", "b", "m"].iter().for_each(|name| fs::create_dir(tree.dir.join(name)).unwrap());
+    let create = |store: &Store, name: &str| {
+        let change = FileChange { path: tree.dir.join(name), before: None, after: Some(b"new".to_vec()) };
+        store.commit(&Operation::of("upgrade"), &[change])
+    };
+    let [a, b] = ["a", "b"].map(|name| Store::lock(&tree.dir.join(name)).unwrap());
+    create(&a, "m/one.tf").unwrap();
+    assert!(matches!(create(&b, "m/two.tf"), Err(Error::Busy(_))));
+    assert!(matches!(Store::lock(&tree.dir.join("m")), Err(Error::Busy(_))));
+    drop(a);
+    create(&b, "m/two.tf").unwrap();
+}
+
+#[cfg(unix)]
+#[test]
+fn what_would_reach_other_files_is_refused() {
+    let (tree, elsewhere) = (Tree::old(), Tree::old());
+    let refusal = || tree.upgrade(&tree.store()).unwrap_err().to_string();
+    fs::hard_link(tree.dir.join("grows.tf"), elsewhere.dir.join("twin.tf")).unwrap();
+    assert!(refusal().contains("grows.tf has other hard links"));
+    fs::remove_file(tree.dir.join("grows.tf")).unwrap();
+    std::os::unix::fs::symlink(elsewhere.dir.join("grows.tf"), tree.dir.join("grows.tf")).unwrap();
+    assert!(refusal().contains("grows.tf is a link"));
+    assert_eq!(tree.files(), files(&OLD));
 }
 
 #[test]

@@ -231,9 +231,7 @@ impl Secrets {
 
     fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || c == '_');
-        // An automaton without patterns would still read every byte.
-        let searched = if self.matcher().patterns_len() == 0 { "" } else { text };
-        self.matcher().find_overlapping_iter(searched).map(|found| found.range()).filter(move |span| {
+        self.matcher().find_overlapping_iter(text).map(|found| found.range()).filter(move |span| {
             span.len() >= SHORTEST_IN_WORD
                 || !(joins(text[..span.start].chars().next_back()) || joins(text[span.end..].chars().next()))
         })
@@ -260,6 +258,9 @@ impl Secrets {
     }
 
     pub fn scrubbed(&self, text: String) -> String {
+        if self.values.is_empty() {
+            return text;
+        }
         if self.values.contains(&text) {
             return Self::MASK.to_owned();
         }

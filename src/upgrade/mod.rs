@@ -209,7 +209,8 @@ impl Run<'_> {
     }
 
     fn finish(&self, draft: Draft, states: &States, hashed: &locks::Hashed, report: &mut Report) -> Result<Finished> {
-        let Draft { outcome: Outcome { files: mut changes, findings, .. }, planned } = draft;
+        let Draft { outcome: Outcome { files: mut changes, findings, modules }, planned } = draft;
+        rayon::spawn(|| drop(modules));
         let broken = self.broken_roots(&changes)?.into_iter();
         report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
         let said = std::mem::replace(&mut report.findings, findings);

@@ -61,3 +61,18 @@ fn offline_no_setting_is_run_and_the_advice_uses_them() {
     sandbox.settings("[[root]]\npath = 'env/*'");
     sandbox.hop(&["--to", "2"]).exits(1).says("`env/*` matches no directory");
 }
+
+#[test]
+fn from_does_not_take_a_root_back_that_is_locked_on_a_later_major() {
+    use crate::support::acme::{locked, root};
+    let sandbox = Sandbox::acme(&[
+        ("a/main.tf", &root("~> 2.5")),
+        ("b/main.tf", &root("~> 3.1")),
+        ("b/.terraform.lock.hcl", &locked("acme", "3.1.0")),
+    ]);
+    sandbox.hop(&["--from", "1.2", "--to", "2"]).exits(0);
+    assert_eq!(
+        [sandbox.read("b/main.tf"), sandbox.read("b/.terraform.lock.hcl")],
+        [root("~> 3.1"), locked("acme", "3.1.0")]
+    );
+}

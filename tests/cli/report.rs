@@ -145,6 +145,51 @@ fn merging_needs_every_root_from_one_commit() {
 }
 
 #[test]
+fn merging_needs_the_reusable_modules_too_and_the_same_uncommitted_code() {
+    let sandbox = Sandbox::new();
+    let merge = |key: &str, value| {
+        let mut b = shard("b", "clean", json!([]));
+        b[key] = value;
+        sandbox.write("a.json", shard("a", "clean", json!([])).to_string());
+        sandbox.write("b.json", b.to_string());
+        sandbox.tfhop(&["report", "a.json", "b.json"])
+    };
+    merge("modules", json!([])).exits(0);
+    merge("modules", json!(["lib"])).exits(1).says("no report covers lib");
+    merge("uncommitted", json!("1234")).exits(1).says("different uncommitted changes");
+}
+
+#[test]
+fn every_destroyed_object_is_named_and_the_page_lists_every_member_of_a_row() {
+    let sandbox = Sandbox::new();
+    let six = |action| {
+        (0..6).map(move |n| json!({"address": format!("t.{action}{n}"), "action": action, "attribution": "upgrade"}))
+    };
+    let mut report = shard("a", "destructive", six("replace").chain(six("update")).collect());
+    report["roots"] = json!([]);
+    sandbox.write("a.json", report.to_string());
+    let render = |format| sandbox.tfhop(&["report", "a.json", "--format", format]).exits(3).says("t.replace5");
+    render("text").never_says("t.update5");
+    render("markdown");
+    render("html").says("t.update5");
+}
+
+#[test]
+fn the_advice_keeps_each_roots_workspace_variables_and_wrapper() {
+    let sandbox = Sandbox::acme(&[]);
+    (0..5).for_each(|n| sandbox.write(&format!("r{n}/main.tf"), root("~> 1.2") + BOX));
+    let advice = |settings| {
+        sandbox.settings(settings);
+        sandbox.hop(&["--to", "2", "--dry-run"]).exits(0)
+    };
+    advice("[[root]]\npath = \"r*\"\nworkspaces = [\"prod\"]")
+        .says("TF_WORKSPACE=prod terraform apply # in each of the 5");
+    advice("[[root]]\npath = \"r1\"\nworkspaces = [\"prod\"]\nwrapper = [\"env\"]")
+        .says("terraform -chdir=r0 apply TF_WORKSPACE=prod terraform -chdir=r1 apply")
+        .says("Use each root's wrapper from tfhop.toml");
+}
+
+#[test]
 fn runs_in_different_directories_merge_under_their_own_paths() {
     let code = root("~> 1.2") + BOX;
     let sandbox = Sandbox::acme(&[("a/main.tf", &code), ("b/main.tf", &code)]);

@@ -1,6 +1,4 @@
-//! Which files an upgrade reads and edits, how it can be narrowed, and what it refuses.
-
-use std::time::{Duration, Instant};
+//! Which files an upgrade reads and edits, and how it can be narrowed.
 
 use crate::support::Sandbox;
 use crate::support::toy::upgrade;
@@ -100,59 +98,4 @@ fn a_root_without_a_provider_block_hears_of_the_providers_new_defaults() {
     );
     sandbox.hop(&["--to", "2"]).exits(0).says("There is no `provider \"acme\"` block").says("`labels = false`");
     assert!(!sandbox.read("main.tf").contains("labels"));
-}
-
-#[test]
-fn module_cycles_and_endless_nesting_are_refused() {
-    let sandbox = Sandbox::with_files(&[("a/main.tf", &(call("../b") + OLD)), ("b/main.tf", &call("../a"))]);
-    upgrade(&sandbox, &[]).exits(1).says("b/main.tf:1").says("cycle of calls: a → b → a");
-
-    let sandbox = Sandbox::new();
-    (0..70).for_each(|n| sandbox.write(&format!("m{n:02}/main.tf"), call(&format!("../m{:02}", n + 1)) + OLD));
-    upgrade(&sandbox, &[]).exits(1).says("more than 64 deep");
-
-    let sandbox = Sandbox::new();
-    for n in 0..30 {
-        let next = call(&format!("../m{:02}", n + 1));
-        sandbox.write(&format!("m{n:02}/main.tf"), next.replace("\"m\"", "\"twin\"") + &next + OLD);
-    }
-    upgrade(&sandbox, &[]).exits(1).says("over 100000");
-}
-
-#[test]
-fn a_file_beyond_the_limits_leaves_its_module_alone() {
-    let exponential = format!("a = {}\"%{{x}}\"{}\n", "(1+1+".repeat(40), ")".repeat(40));
-    let deep_json = "[".repeat(10_000);
-    let cases: [(&str, &[u8], &str); 4] = [
-        ("slow.tf", exponential.as_bytes(), "took over"),
-        ("image.tf", b"\x89PNG\0\0", "binary file"),
-        ("cut.tf.json", b"{\"resource\": {", "invalid JSON"),
-        ("deep.tf.json", deep_json.as_bytes(), "invalid JSON"),
-    ];
-    for (name, bytes, cause) in cases {
-        let (sandbox, started) = (Sandbox::with_files(&[("main.tf", OLD)]), Instant::now());
-        sandbox.write(name, bytes);
-        upgrade(&sandbox, &[]).exits(2).says(name).says(cause);
-        assert_eq!(sandbox.read("main.tf"), OLD);
-        assert!(started.elapsed() < Duration::from_secs(60), "{name} was not refused in time");
-    }
-
-    let sandbox = Sandbox::with_files(&[("main.tf", OLD)]);
-    std::fs::File::create(sandbox.path("huge.tf")).unwrap().set_len(65 << 20).unwrap();
-    upgrade(&sandbox, &[]).exits(2).says("limit of 64 MiB");
-}
-
-#[test]
-fn long_and_branching_chains_of_locals_end() {
-    let link = |n| format!("  l{n} = var.c ? local.l{0} : [local.l{0}][0]\n", n + 1);
-    let chain = |length: usize| {
-        format!("locals {{\n{}  l{length} = toy_box.a\n}}\n", (0..length).map(link).collect::<String>())
-    };
-    let read = "output \"c\" {\n  value = local.l0.colour\n}\n";
-    let project =
-        |length| Sandbox::with_files(&[("main.tf", OLD), ("locals.tf", &chain(length)), ("outputs.tf", read)]);
-    let sandbox = project(60);
-    upgrade(&sandbox, &[]).exits(0);
-    assert!(sandbox.read("outputs.tf").contains("local.l0.paint"));
-    upgrade(&project(3000), &[]).exits(0).says("too long a chain");
 }

@@ -100,8 +100,8 @@ fn a_silent_or_confused_host_is_given_up_on() {
 #[test]
 fn a_token_goes_only_to_its_own_host() {
     let (own, other) = (Server::start(), Server::start());
-    own.answer(ACME, &format!("302 Found\r\nLocation: http://{}{ACME}", other.host), "");
-    other.answer(ACME, OK, RELEASES);
+    own.answer(ACME, &format!("302 Found\r\nLocation: http://{}/first", other.host), "");
+    other.answer("/first", "302 Found\r\nLocation: /second", "").answer("/second", OK, RELEASES);
     let mut sandbox = project(&services_at(&own.host));
     let credentials = json!({"credentials": {&own.host: {"token": "from-file"}}});
     sandbox.write("../home/.terraform.d/credentials.tfrc.json", credentials.to_string());
@@ -114,7 +114,33 @@ fn a_token_goes_only_to_its_own_host() {
     let token =
         |request: &String| request.lines().find_map(|line| line.strip_prefix("authorization: ")).map(str::to_owned);
     assert_eq!(own.requests().iter().filter_map(token).collect::<Vec<_>>(), ["Bearer from-file", "Bearer from-env"]);
-    assert_eq!(other.requests().iter().map(token).collect::<Vec<_>>(), [None, None]);
+    assert_eq!(other.requests().iter().map(token).collect::<Vec<_>>(), [None, None, None, None]);
+}
+
+#[test]
+fn a_token_from_the_cli_configuration_bypasses_a_proxy_that_could_read_it() {
+    let (own, proxy) = (Server::start(), Server::start());
+    own.answer(ACME, OK, RELEASES);
+    let mut sandbox = project("");
+    let credentials = format!("credentials \"{}\" {{\n  token = \"from-rc\"\n}}\n", own.host);
+    sandbox.write(if cfg!(windows) { "../rc" } else { "../home/.terraformrc" }, services_at(&own.host) + &credentials);
+    if cfg!(unix) {
+        sandbox.set_env("TF_CLI_CONFIG_FILE", "");
+    }
+    sandbox.set_env("NO_PROXY", "").set_env("HTTP_PROXY", format!("http://{}", proxy.host));
+    assert_eq!(acme(&sandbox)["newest"], "4.0.0");
+    assert!(own.requests()[0].contains("Bearer from-rc") && proxy.requests().is_empty());
+}
+
+#[test]
+fn each_root_has_its_own_versions_and_the_matrix_stays_within_256_jobs() {
+    let sandbox = project("");
+    (0..257).for_each(|n| sandbox.write(&format!("r{n:03}/main.tf"), root("~> 2.1")));
+    let status = sandbox.tfhop(&["status", "--offline", "--format", "json"]).exits(0).json();
+    let hops = |index: usize| status["roots"][index]["providers"][0]["hops"].as_array().unwrap().len();
+    assert_eq!((hops(0), hops(1)), (2, 1));
+    let jobs = status["matrix"]["include"].as_array().unwrap();
+    assert_eq!((jobs.len(), &jobs[1]), (256, &json!({"name": "r000, r256", "shard": "2/256"})));
 }
 
 #[test]

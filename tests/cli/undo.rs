@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::support::acme::{BOX, calls, locked, root};
 use crate::support::{Run, Sandbox};
 
 const UPGRADE: [&str; 8] = ["upgrade", "--provider", "acme", "--to", "2.0.0", "--no-verify", "--rules", "../rules"];
@@ -105,4 +106,76 @@ fn the_run_after_a_kill_says_so_and_ends_as_if_there_had_been_none() {
     killed.tfhop(&[&UPGRADE[..], &["--dry-run"]].concat()).exits(1).says("was interrupted");
     killed.tfhop(&UPGRADE).exits(0).says("was interrupted");
     assert_eq!(killed.files(), whole.files());
+}
+
+/// As a kill after the last file leaves it.
+fn interrupt(sandbox: &Sandbox, dir: &str) {
+    fs::rename(sandbox.path(dir).join(".tfhop/history/1"), sandbox.path(dir).join(".tfhop/journal")).unwrap();
+}
+
+#[test]
+fn an_interrupted_run_is_noticed_from_above_below_and_beside() {
+    let code = root("~> 1.2") + &calls("../m");
+    for (killed, next) in [(".", "a"), ("a", "."), ("a", "b"), ("a", "m")] {
+        let sandbox =
+            Sandbox::acme(&[("a/main.tf", &code), ("b/main.tf", &code), ("m/main.tf", BOX), (".git/HEAD", "")]);
+        let (before, hop) =
+            (sandbox.files(), |dir| sandbox.hop(&[dir, "--from", "1.2", "--to", "2", "--allow-outside-roots"]));
+        hop(killed).exits(0);
+        interrupt(&sandbox, killed);
+        let half = sandbox.files();
+        hop(next).exits(1).says("was interrupted");
+        sandbox.tfhop(&["status", "--offline"]).exits(1).says("was interrupted");
+        assert_eq!(sandbox.files(), half);
+        sandbox.tfhop(&["undo", killed]).exits(0).says("every file is back");
+        assert_eq!(sandbox.files(), before);
+    }
+}
+
+#[test]
+fn a_file_that_was_edited_after_a_kill_stops_the_run_and_can_still_be_put_back() {
+    for first in [&UPGRADE[..], &["undo", "--force"]] {
+        let sandbox = project(2);
+        let before = sandbox.files();
+        sandbox.tfhop(&UPGRADE).exits(0);
+        interrupt(&sandbox, ".");
+        sandbox.write("disk1.tf", "# mended by hand\n");
+        let run = sandbox.tfhop(first).says("edited since: disk1.tf");
+        if first == UPGRADE {
+            run.exits(1);
+            sandbox.tfhop(&["undo", "--force"]).exits(0);
+        }
+        assert_eq!(sandbox.files(), before);
+    }
+}
+
+#[test]
+fn undo_copes_with_a_deleted_directory_and_broken_settings_and_says_what_it_cannot_know() {
+    let sandbox = Sandbox::acme(&[("main.tf", &(root("~> 1.2") + &calls("./m"))), ("m/main.tf", BOX)]);
+    sandbox.hop(&["--to", "2"]).exits(0);
+    fs::remove_dir_all(sandbox.path("m")).unwrap();
+    sandbox.write("tfhop.toml", "not [toml");
+    sandbox.tfhop(&["undo", "--force"]).exits(0).says("cannot tell whether one has moved on");
+    assert_eq!(sandbox.read("m/main.tf"), BOX);
+}
+
+#[test]
+fn only_the_hashes_of_the_upgraded_provider_are_nobodys_work() {
+    for (old, new) in [("\"h1:old\",", "\"h1:old\", \"h1:arm\","), ("provider", "# why\nprovider")] {
+        let lock = locked("acme", "1.2.0") + &locked("bolt", "1.0.0");
+        let sandbox = Sandbox::acme(&[("main.tf", &root("~> 1.2")), (".terraform.lock.hcl", &lock)]);
+        sandbox.hop(&["--to", "2"]).exits(0);
+        sandbox.replace(".terraform.lock.hcl", old, new);
+        sandbox.tfhop(&["undo"]).exits(1).says(".terraform.lock.hcl");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_report_that_cannot_be_delivered_does_not_claim_that_nothing_was_written() {
+    let sandbox = project(1);
+    let full = || fs::File::options().write(true).open("/dev/full").unwrap();
+    Run::of(sandbox.tfhop_command(&UPGRADE).arg("--dry-run").stdout(full())).exits(1);
+    Run::of(sandbox.tfhop_command(&UPGRADE).stdout(full())).exits(2).says("has done its work");
+    assert!(sandbox.read("disk0.tf").contains("size_gb"));
 }

@@ -80,7 +80,7 @@ fn the_baseline_excuses_only_the_same_change() {
     check(&sandbox, &[size("t.a[1]", json!({"size": 2, "tls": "1.0"}))], &drift, "changed", &["upgrade"]);
     check(&sandbox, &[size("t.a[0]", json!({"size": 3, "tls": "1.0"}))], &drift, "changed", &["upgrade"]);
     check(&sandbox, &[size("t.a[0]", json!({"size": 2, "tls": "1.2"}))], &drift, "changed", &["baseline", "upgrade"]);
-    verify(&sandbox, &plan(&drift), None).exits(2).says("every difference counts");
+    verify(&sandbox, &plan(&drift), None).exits(2).says("--baseline was not given");
 
     let flip = |name: &str, from: bool| [update("t.a", json!({name: from}), json!({name: !from}))];
     check(&sandbox, &flip("bgp_enabled", true), &flip("disable_bgp", false), "expected", &["baseline"]);
@@ -217,4 +217,29 @@ fn a_missing_binary_or_commit_is_an_error() {
     sandbox.tfhop(&["verify", "--base", "main"]).exits(1).says("--base needs git");
     sandbox.set_env("PATH", "");
     sandbox.tfhop(&["verify"]).exits(1).says("neither `terraform` nor `tofu` is on PATH");
+}
+
+#[test]
+fn secrets_that_nothing_marks_are_masked_in_values_however_long() {
+    let code = "provider \"t\" {}\nresource \"t\" \"a\" {\n  env = { DB_PASS = \"Canary-in-code\" }\n}\n";
+    let after = json!({
+        "copy": "uses Canary-in-code",
+        "env": {"API_PWD": "Canary-by-name"},
+        "url": format!("{}postgres://app:Canary-by-form-and-cut-in-two@db/x", " ".repeat(175)),
+        "command": "run --password Canary-by-option",
+    });
+    let before = json!({"copy": "", "env": {"API_PWD": ""}, "url": "", "command": ""});
+    let run = verify(&Sandbox::with_files(&[("main.tf", code)]), &plan(&[update("t.a", before, after)]), None);
+    run.exits(2).says("run --password (sensitive)").never_says("Canary");
+}
+
+#[test]
+fn a_manual_item_stays_open_in_later_verifications_until_it_is_resolved() {
+    let tape = "resource \"acme_tape\" \"t\" {}\n";
+    let sandbox = Sandbox::acme(&[("main.tf", &crate::support::acme::root("~> 1.2")), ("tape.tf", tape)]);
+    sandbox.hop(&["--to", "2"]).exits(2);
+    std::fs::remove_dir_all(sandbox.path(".tfhop")).unwrap();
+    verify(&sandbox, &plan(&[]), None).exits(2).says("Tapes are retired").never_says("Apply the saved plan");
+    sandbox.write("tape.tf", format!("# tfhop:ignore acme/v2/acme_tape\n{tape}"));
+    verify(&sandbox, &plan(&[]), None).exits(0).says("Apply the saved plan");
 }

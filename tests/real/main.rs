@@ -4,6 +4,8 @@ mod demo;
 mod doctor;
 mod formats;
 mod monorepo;
+mod parallel;
+mod pipelines;
 mod registry;
 mod rehearsal;
 mod repair;

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::support::acme::{requires, root};
-use crate::support::{Lab, Run, repository};
+use crate::support::acme::root;
+use crate::support::{Lab, Run};
 
-const NEEDS: [&str; 4] = ["terraform", "git", "helm@2.17.0", "helm@3.1.2"];
-const ROOTS: [&str; 3] = ["envs/a", "envs/b", "envs/c"];
+pub const NEEDS: [&str; 4] = ["terraform", "git", "helm@2.17.0", "helm@3.1.2"];
+pub const ROOTS: [&str; 3] = ["envs/a", "envs/b", "envs/c"];
 
 const ROOT: &str = r#"
 terraform {
@@ -58,7 +58,7 @@ path = "envs/c"
 wrapper = ["env", "TF_VAR_name=n"]
 "#;
 
-fn deployed(lab: &Lab, roots: &[&str]) -> String {
+pub fn deployed(lab: &Lab, roots: &[&str]) -> String {
     lab.write(".gitignore", ".terraform\n*.tfstate*\n");
     lab.write("modules/app/main.tf", MODULE);
     for root in roots {
@@ -135,26 +135,80 @@ fn three_roots_are_upgraded_once_and_verified_in_two_shards() {
 
 #[test]
 #[ignore = "needs the lab"]
-fn the_example_script_completes_a_bots_commit_for_two_providers() {
-    let Some(mut lab) = Lab::with(&[&NEEDS[..], &["jq", "kubernetes@2.38.0", "kubernetes@3.1.0"]].concat()) else {
-        return;
+fn a_rerun_plans_again_when_any_input_changed_or_an_hour_has_passed() {
+    let Some(lab) = Lab::with(&NEEDS) else { return };
+    let reader = "output \"other\" {\n  value = file(\"../b/prod.tfvars\") != \"\"\n}\n";
+    lab.write("envs/a/reader.tf", reader);
+    lab.write("envs/b/prod.tfvars", "name = \"n\"\n");
+    lab.write("envs/b/main.tf", "");
+    deployed(&lab, &ROOTS[..1]);
+    lab.write_pack("acme", 2, "2.5.0", "");
+    lab.settings("");
+    let is_reused = || {
+        let report = lab.tfhop(&["verify", "--var", "name=n", "--shard", "1/2", "--format", "json"]).exits(0).json();
+        results(&report) == ["envs/a clean cached"]
     };
-    lab.write("envs/a/versions_override.tf", requires("~> 2.38").replace("acme", "kubernetes"));
-    let base = deployed(&lab, &ROOTS[..1]);
-    let tfhop = std::path::Path::new(env!("CARGO_BIN_EXE_tfhop")).parent().unwrap().to_owned();
-    let path = std::env::var_os("PATH").unwrap();
-    lab.set_env("PATH", std::env::join_paths([tfhop].into_iter().chain(std::env::split_paths(&path))).unwrap());
-    let script = repository().join("docs/ci/complete-bump.sh");
-    let complete = || Run::of(lab.command(&script).args([&base, "--var", "name=n"])).exits(0);
-    complete().says("No provider's version was raised");
+    assert_eq!([is_reused(), is_reused()], [false, true]);
+    for name in
+        ["envs/a/.terraform.lock.hcl", "modules/app/main.tf", "../packs/acme/v2/rules.toml", "envs/b/prod.tfvars"]
+    {
+        lab.write(name, lab.read(name) + "# edited\n");
+        assert!(!is_reused(), "{name}");
+    }
+    assert!(is_reused());
+    let mut kept: Value = serde_json::from_str(&lab.read(".tfhop/recent-verify.json")).unwrap();
+    let at = &mut kept["passed"]["envs/a"]["at"]["secs_since_epoch"];
+    *at = (at.as_u64().unwrap() - 3601).into();
+    lab.write(".tfhop/recent-verify.json", kept.to_string());
+    assert!(!is_reused());
+}
 
-    lab.replace("envs/a/main.tf", "~> 2.17", "~> 3.1");
-    lab.replace("envs/a/versions_override.tf", "~> 2.38", "~> 3.1");
-    lab.replace("modules/app/main.tf", "< 3", "< 4");
-    lab.terraform(&["-chdir=envs/a", "init", "-upgrade"]);
+#[test]
+#[ignore = "needs the lab"]
+fn the_settings_give_each_root_its_workspace_backend_and_binary_in_the_matrix_jobs() {
+    let Some(lab) = Lab::with(&[&NEEDS[..], &["tofu"]].concat()) else { return };
+    let run = |program, root: &str, args: &[&str]| {
+        Run::of(lab.command(program).arg(format!("-chdir={root}")).args(args)).exits(0)
+    };
+    lab.write("modules/app/main.tf", MODULE);
+    lab.write("lib/variables.tf", "variable \"unused\" {}\n");
+    ROOTS.iter().for_each(|root| lab.write(&format!("{root}/main.tf"), ROOT));
+    lab.write("envs/b/backend.tf", "terraform {\n  backend \"local\" {}\n}\n");
+    let state = format!("path={}", lab.outside("b.tfstate").display());
+    run("terraform", "envs/a", &["init"]);
+    run("terraform", "envs/a", &["workspace", "new", "prod"]);
+    run("terraform", "envs/b", &["init", "-backend-config", &state]);
+    run("tofu", "envs/c", &["init"]);
+    for (program, root) in ["terraform", "terraform", "tofu"].into_iter().zip(ROOTS) {
+        run(program, root, &["apply", "-auto-approve", "-var=name=n"]);
+        std::fs::remove_dir_all(lab.path(root).join(".terraform")).unwrap();
+    }
+    let keys = ["workspaces = [\"prod\"]", &format!("backend_config = [{state:?}]"), "terraform = \"tofu\""];
+    lab.write(
+        "tfhop.toml",
+        ROOTS.iter().zip(keys).map(|(root, key)| format!("[[root]]\npath = {root:?}\n{key}\n")).collect::<String>(),
+    );
     lab.commit();
-    complete().says("Verified").says("helm 2.17.0 → 3.1.2, kubernetes 2.38.0 → 3.1.0").says("with a baseline plan");
-    assert!(lab.read("envs/a/main.tf").contains("kubernetes = {"));
+
+    let matrix = lab.tfhop(&["status", "--offline", "--format", "json"]).exits(0).json()["matrix"]["include"].take();
+    for (index, job) in matrix.as_array().unwrap().iter().enumerate() {
+        let (shard, file) = (job["shard"].as_str().unwrap(), format!("../{index}.json"));
+        let run = lab.tfhop(&["verify", "--base", "HEAD", "--var", "name=n", "--shard", shard, "--report", &file]);
+        run.exits(0).says(job["name"].as_str().unwrap()).says("This is one shard").never_says("terraform -chdir");
+    }
+    let merged = lab.tfhop(&["report", "../0.json", "../1.json", "../2.json", "--format", "json"]).exits(0).json();
+    let spell = |root: &Value| format!("{} {} {}", root["level"], root["verdict"], root["terraform"]).replace('"', "");
+    let found: Vec<_> = merged["verification"]["roots"].as_array().unwrap().iter().map(spell).collect();
+    for (found, start) in
+        found.iter().zip(["plan clean Terraform", "plan clean Terraform", "plan clean OpenTofu", "validate clean"])
+    {
+        assert!(found.starts_with(start), "{merged}");
+    }
+    assert_eq!(found.len(), 4);
+
+    lab.replace("lib/variables.tf", "unused", "other");
+    lab.tfhop(&["verify", "--base", "HEAD", "--var", "name=n", "--shard", "2/3", "--report", "../1.json"]).exits(0);
+    lab.tfhop(&["report", "../0.json", "../1.json", "../2.json"]).exits(1).says("different uncommitted changes");
 }
 
 #[test]

@@ -38,6 +38,7 @@ impl Parser<'_> {
     }
 
     /// The one that comes next, and its end.
+    #[inline]
     fn operator(&self) -> Option<(Operator, usize)> {
         let start = self.next();
         let (operator, length) = match &self.bytes[start..] {

@@ -11,23 +11,38 @@ mod tests;
 use std::ops::Range;
 
 use super::body::{Block, Body, Item, ItemId, Node};
-use super::expr::{Expr, Kind};
-use super::lexer::{comment_length, is_word_byte};
+use super::expr::{Children, Expr, Kind};
+use super::lexer::{NOT_IN_ASCII_WORD, comment_length, run_length};
 use super::text::Text;
 
 /// Both are well inside hcl-edit's limits.
 const MAX_DEPTH: usize = 24;
 const MAX_OPERATORS: usize = 120;
+/// Up to here, comparing each with each is quicker than sorting.
+const FEW_NAMES: usize = 16;
 
 pub fn parse(source: &Text) -> Option<Body> {
     let mut parser = Parser::new(source, Some(source));
     let tail = parser.file()?;
-    Some(Body { items: parser.items, tail: source.slice(tail..source.len()) })
+    Some(Body { items: parser.items.drain(..).collect(), tail: source.slice(tail..source.len()) })
 }
 
 /// Like [`parse`], without the tree.
 pub fn accepts(source: &str) -> bool {
     Parser::new(source, None).file().is_some()
+}
+
+/// Whether this parser takes the text. Panics if it does and hcl-edit disagrees.
+#[cfg(any(test, fuzzing))]
+pub fn compare_parsers(text: &str) -> bool {
+    let source = Text::from(text);
+    let quick = parse(&source);
+    assert_eq!(accepts(text), quick.is_some(), "{text:?}");
+    if let Some(quick) = &quick {
+        let general = super::parse::parse_items(&source).unwrap_or_else(|fault| panic!("{text:?}: {fault:?}"));
+        assert_eq!(format!("{quick:#?}"), format!("{general:#?}"), "{text:?}");
+    }
+    quick.is_some()
 }
 
 struct Parser<'a> {
@@ -50,7 +65,8 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, source: Option<&'a Text>) -> Self {
-        let (nodes, items, names) = (Vec::new(), Vec::new(), Vec::new());
+        let room = if source.is_some() { text.len().min(32) } else { 0 };
+        let (nodes, items, names) = (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(32));
         Self { bytes: text.as_bytes(), source, at: 0, is_spaced: false, depth: 0, operators: 0, nodes, items, names }
     }
 
@@ -62,6 +78,17 @@ impl<'a> Parser<'a> {
     /// Past spaces and comments, up to a `\n` or code.
     #[inline]
     fn past_space(&self, mut at: usize) -> usize {
+        loop {
+            match self.byte(at) {
+                b' ' => at += 1,
+                b'\t' | b'\r' | b'#' | b'/' => return self.past_rare_space(at),
+                _ => return at,
+            }
+        }
+    }
+
+    #[cold]
+    fn past_rare_space(&self, mut at: usize) -> usize {
         loop {
             at += match self.byte(at) {
                 b' ' | b'\t' => 1,
@@ -103,9 +130,9 @@ impl<'a> Parser<'a> {
             return None;
         }
         let rest = &self.bytes[start..];
-        let name = &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())];
+        let name = &rest[..run_length(rest, &NOT_IN_ASCII_WORD)];
         self.at = start + name.len();
-        name.is_ascii().then_some(name)
+        self.byte(self.at).is_ascii().then_some(name)
     }
 
     fn nested(&mut self, is_spaced: bool, read: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
@@ -121,7 +148,12 @@ impl<'a> Parser<'a> {
     #[inline]
     fn node(&mut self, kind: Kind, start: usize, first: usize) {
         if let Some(source) = self.source {
-            let children = self.nodes.drain(first..).map(|(at, child)| (at - start as u32, child)).collect();
+            let within = |(at, child): (u32, Expr)| (at - start as u32, child);
+            let children = match self.nodes.len() - first {
+                0 => Children::new(),
+                1 => self.nodes.pop().map_or_else(Children::new, |only| [within(only)].into()),
+                _ => Children::from_vec(self.nodes.drain(first..).map(within).collect()),
+            };
             self.nodes.push((start as u32, Expr::new(kind, source.slice(start..self.at), children)));
         }
     }
@@ -150,8 +182,12 @@ impl<'a> Parser<'a> {
             self.add_item(node, [lead..line, line..start, end..self.at]);
         }
         let names = &mut self.names[first_name..];
-        names.sort_unstable_by(|a, b| a.len().cmp(&b.len()).then_with(|| a.cmp(b)));
-        let is_redefined = names.windows(2).any(|pair| pair[0] == pair[1]);
+        let is_redefined = if names.len() <= FEW_NAMES {
+            (1..names.len()).any(|index| names[..index].contains(&names[index]))
+        } else {
+            names.sort_unstable();
+            names.windows(2).any(|pair| pair[0] == pair[1])
+        };
         self.names.truncate(first_name);
         (!is_redefined).then_some(self.at)
     }
@@ -159,7 +195,8 @@ impl<'a> Parser<'a> {
     fn add_item(&mut self, node: Node, around: [Range<usize>; 3]) {
         if let Some(source) = self.source {
             let id = ItemId::at(around[1].end);
-            let [lead, indent, trail] = around.map(|range| source.slice(range));
+            let [lead, indent, trail] = around;
+            let (lead, indent, trail) = (source.slice(lead), source.slice(indent), source.slice(trail));
             self.items.push(Item { id, lead, indent, node, trail, fresh: false });
         }
     }

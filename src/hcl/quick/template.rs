@@ -2,19 +2,19 @@
 
 use super::Parser;
 use crate::hcl::expr::Kind;
+use crate::hcl::lexer::{SPECIAL_IN_STRING, run_length};
 
 impl Parser<'_> {
     pub(super) fn quoted(&mut self) -> Option<Kind> {
         let mut kind = Kind::String;
         self.at += 1;
         loop {
-            let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n');
-            self.at += self.bytes[self.at..].iter().position(is_special)?;
+            self.at += run_length(&self.bytes[self.at..], &SPECIAL_IN_STRING);
             match &self.bytes[self.at..] {
                 [b'"', ..] => break,
                 [b'\\', b'n' | b'r' | b't' | b'"' | b'\\', ..] => self.at += 2,
                 [b'\\', b'u', rest @ ..] if is_code_point(rest.get(..4)?) => self.at += 6,
-                [b'\\' | b'\n', ..] => return None,
+                [] | [b'\\' | b'\n', ..] => return None,
                 _ if self.marker()? => kind = Kind::Template { plain: true },
                 _ => {}
             }

@@ -1,5 +1,6 @@
 //! Where a value can come from.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use crate::config::ModuleId;
@@ -84,7 +85,7 @@ pub struct At<'a> {
 }
 
 struct Frame<'a> {
-    name: String,
+    name: Cow<'static, str>,
     binding: Binding<'a>,
     outer: At<'a>,
 }
@@ -112,10 +113,9 @@ impl<'a> At<'a> {
     }
 
     pub fn with(&self, name: &str, binding: Binding<'a>) -> Self {
-        Self {
-            module: self.module,
-            names: Some(Rc::new(Frame { name: name.to_owned(), binding, outer: self.clone() })),
-        }
+        let name =
+            ["each", "self"].into_iter().find(|usual| *usual == name).map_or_else(|| name.to_owned().into(), Cow::from);
+        Self { module: self.module, names: Some(Rc::new(Frame { name, binding, outer: self.clone() })) }
     }
 
     /// Inside a `for` expression's result.

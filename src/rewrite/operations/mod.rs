@@ -101,7 +101,10 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
             }
             false
         };
-        read.iter().for_each(|template| _ = template.any(&mut settle));
+        // Only a call can speak of the run.
+        read.iter()
+            .filter(|template| template.text().as_bytes().contains(&b'('))
+            .for_each(|template| _ = template.any(&mut settle));
         settled
     }
 

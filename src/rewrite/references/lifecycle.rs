@@ -12,7 +12,13 @@ fn walk(trail: &Trail, path: &Expr, usage: Usage) -> (Option<Expr>, Vec<(usize, 
     let steps = std::iter::once(Step::new(root.text())).chain(steps.into_iter().map(Step::written)).collect();
     let mut walk =
         Walk { entries: &trail.entries, base: &Expr::name("self"), import: &mut |_| None, remarks: Vec::new() };
-    let new = walk.read(steps, 0, usage).and_then(|new| Expr::parse(new.text().strip_prefix("self.")?).ok());
+    let read = walk.read(steps, 0, usage);
+    let new =
+        read.as_ref().and_then(|new| new.text().strip_prefix("self.")).and_then(|new| match hcl::is_identifier(new) {
+            true => Some(Expr::name(new)),
+            false if new == path.text() => Some(path.clone()),
+            false => Expr::parse(new).ok(),
+        });
     (new, walk.remarks)
 }
 

@@ -1,6 +1,7 @@
 //! Rewrites the references in one expression.
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
 use super::trail::{Effect, Entry, Trail};
@@ -12,6 +13,8 @@ use crate::rewrite::contract::Keys;
 use crate::rewrite::draft::{Note, address_of, sentences};
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::net::UNHANDLED;
+
+const USUAL_NAMES: usize = 200;
 
 /// The trails of all changed blocks among modules that call each other.
 #[derive(Default)]
@@ -29,6 +32,7 @@ impl<'a> Trails<'a> {
             return;
         }
         let key = std::ptr::from_ref(block) as usize;
+        self.names.reserve(if self.by_block.is_empty() { USUAL_NAMES } else { 0 });
         self.names.extend(trail.entries.iter().map(|entry| entry.name));
         self.names.extend(trail.address.as_ref().map(|_| block.label(0)));
         self.by_type.entry((block.ident(), block.label(0))).or_insert(key);
@@ -148,6 +152,10 @@ impl<'r, 'a> Reader<'r, 'a> {
             return expr.map_children(|_, child| self.expression(child, at, keys_only));
         }
         let (root, written) = expr.chain();
+        let (origins, taken) = self.world.start(root, &written, at);
+        if self.is_untouched(root, &written, &origins) {
+            return None;
+        }
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         let new_root = self.expression(root, at, inner);
         let mut is_edited = new_root.is_some();
@@ -157,7 +165,6 @@ impl<'r, 'a> Reader<'r, 'a> {
             new.unwrap_or_else(|| (*step).clone())
         };
         let steps: Vec<Expr> = written.iter().map(rekeyed).collect();
-        let (origins, taken) = self.world.start(root, &written, at);
         let start =
             taken.checked_sub(1).map_or_else(|| new_root.unwrap_or_else(|| root.clone()), |last| steps[last].clone());
         let mut progress = Progress { expr: start, origins, is_rebuilt: is_edited, is_edited, trail: None };
@@ -184,6 +191,19 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         let end = self.follow(progress, &steps[taken..], usage);
         end.is_edited.then_some(end.expr)
+    }
+
+    /// Spares following a read of one whole block that nothing happened to under these names.
+    fn is_untouched(&self, root: &Expr, steps: &[&Expr], origins: &[Origin<'a>]) -> bool {
+        let [Origin::Object(object)] = origins else { return false };
+        let is_plain = |step: &&Expr| step.children().skip(1).all(|key| key.children().len() == 0);
+        let names: SmallVec<[&str; 6]> = steps.iter().filter_map(|step| step.selected_name()).collect();
+        let is_read = |entry: &Entry| names.contains(&entry.parents.first().map_or(entry.name, String::as_str));
+        let has_news = |trail: &Trail| trail.address.is_some() || trail.entries.iter().any(is_read);
+        root.as_name().is_some()
+            && object.parts.is_empty()
+            && steps.iter().all(is_plain)
+            && !self.trails.get(object.owner.key()).is_some_and(has_news)
     }
 
     fn may_concern(&self, mut expr: &Expr) -> bool {
@@ -287,7 +307,9 @@ impl<'r, 'a> Reader<'r, 'a> {
                 None => taken[length - 1].clone(),
             };
             progress.is_rebuilt |= progress.is_edited;
-            progress.origins = self.world.follow(progress.origins, &taken.iter().collect::<Vec<_>>());
+            if !steps.is_empty() {
+                progress.origins = self.world.follow(progress.origins, &taken.iter().collect::<Vec<_>>());
+            }
         }
         progress
     }

@@ -1,5 +1,9 @@
 //! What a rule's expression refers to, and whether it may.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 use crate::hcl::{Expr, Kind};
 use crate::rules::problem::suggest;
 use crate::rules::{Origin, Problem};
@@ -64,7 +68,8 @@ pub fn check(expr: &Expr, key: &str, defined: &[&str], provider: &str, at: &Orig
             let advice = "rules are data and read no files: flag the argument with advice instead";
             return Err(at.problem(format!("a rule may not call `{name}`"), advice));
         }
-        if !FUNCTIONS.split(' ').any(|known| known == name) {
+        static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| FUNCTIONS.split(' ').collect());
+        if !KNOWN.contains(name.as_str()) {
             let advice = suggest(name, FUNCTIONS.split(' '), "use a Terraform function that depends only on its input");
             return Err(at.problem(format!("unknown function `{name}` in `{key}`"), advice));
         }

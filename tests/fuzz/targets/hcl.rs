@@ -1,4 +1,5 @@
-//! The masking lexer and the tree: whatever parses prints back byte for byte, and survives layout and folding.
+//! The lexer, both parsers and the tree: the quick parser agrees with hcl-edit, and whatever parses prints back byte
+//! for byte and survives layout and folding.
 #![no_main]
 
 #[path = "../../../src/hcl/mod.rs"]
@@ -7,12 +8,17 @@ mod hcl;
 use hcl::{Document, Expr};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    // Deeper nesting only waits for the parser's deadline, which has its own test.
-    if bytes.iter().filter(|byte| b"([{".contains(byte)).count() > 10 {
+    // An error under deep nesting only waits for the parser's deadline, which has its own test.
+    let depths = bytes.iter().scan(0usize, |depth, byte| {
+        *depth = (*depth + usize::from(b"([{".contains(byte))).saturating_sub(usize::from(b")]}".contains(byte)));
+        Some(*depth)
+    });
+    if depths.max() > Some(9) {
         return;
     }
     if let Ok(text) = std::str::from_utf8(bytes) {
         hcl::format(text);
+        hcl::compare_parsers(text);
         assert_eq!(Expr::parse(&hcl::quote(text)).ok().and_then(|quoted| quoted.as_string()).as_deref(), Some(text));
     }
     let Ok(document) = Document::parse(bytes) else { return };
