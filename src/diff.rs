@@ -6,7 +6,7 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 const CONTEXT_LINES: usize = 3;
-const USUAL_CONTEXT_BYTES: usize = 200;
+const USUAL_BYTES: usize = 4096;
 
 /// One version of a file: the lines that are compared, and as many that are shown in their place.
 #[derive(Clone, Copy)]
@@ -18,10 +18,7 @@ pub struct Side<'a> {
 /// The hunks, without file names.
 pub fn unified(old: Side, new: Side) -> String {
     let changes = changes(old.lines, new.lines);
-    let size = |lines: &[&str]| lines.iter().map(|line| line.len() + 2).sum::<usize>();
-    let changed =
-        changes.iter().map(|(removed, added)| size(&old.shown[removed.clone()]) + size(&new.shown[added.clone()]));
-    let mut text = String::with_capacity(changed.map(|size| size + USUAL_CONTEXT_BYTES).sum());
+    let mut text = String::with_capacity(USUAL_BYTES);
     for hunk in changes.chunk_by(|(above, _), (below, _)| below.start - above.end <= 2 * CONTEXT_LINES) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
         let (above, below) = (first.0.start.min(CONTEXT_LINES), (old.lines.len() - last.0.end).min(CONTEXT_LINES));
@@ -39,7 +36,8 @@ pub fn unified(old: Side, new: Side) -> String {
         }
         add_lines(&mut text, ' ', &new.shown[done..done + below]);
     }
-    text
+    // A copy has no spare room, and a monorepo has thousands of them.
+    text.as_str().to_owned()
 }
 
 fn changes(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {

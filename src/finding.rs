@@ -1,5 +1,9 @@
 //! What a run has to say about one place in the configuration.
 
+use std::cell::RefCell;
+
+use arcstr::ArcStr;
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 /// Ordered by severity.
@@ -17,20 +21,26 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Finding {
     /// A rule's id, or `tfhop/<name>` for what no rule file is behind.
-    pub rule: String,
+    #[schemars(with = "String")]
+    pub rule: ArcStr,
     pub kind: Kind,
     /// Relative to the directory of the run, with `/`.
-    pub file: String,
+    #[schemars(with = "String")]
+    pub file: ArcStr,
     /// In the rewritten file, from 1.
     pub line: usize,
     /// The top-level block, as its module spells it.
-    pub address: String,
-    pub message: String,
+    #[schemars(with = "String")]
+    pub address: ArcStr,
+    #[schemars(with = "String")]
+    pub message: ArcStr,
     /// The argument concerned, dotted, under its new name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub path: Option<ArcStr>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub guide: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub guide: Option<ArcStr>,
     /// An old default was written out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pinned: bool,
@@ -39,7 +49,8 @@ pub struct Finding {
     pub security: bool,
     /// The line itself, with secrets masked, unless the finding is `rewritten`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub code: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub code: Option<ArcStr>,
 }
 
 impl Finding {
@@ -48,14 +59,19 @@ impl Finding {
         self.kind == Kind::Rewritten || self.pinned
     }
 
-    pub fn new(rule: &str, kind: Kind, file: &str, line: usize, address: &str, message: impl Into<String>) -> Self {
+    /// By place, and the same for the same input.
+    pub fn order(&self) -> (&ArcStr, usize, &ArcStr, &ArcStr) {
+        (&self.file, self.line, &self.rule, &self.message)
+    }
+
+    pub fn new(rule: &str, kind: Kind, file: &str, line: usize, address: &str, message: impl AsRef<str>) -> Self {
         Self {
-            rule: rule.to_owned(),
+            rule: shared(rule),
             kind,
-            file: file.to_owned(),
+            file: shared(file),
             line,
-            address: address.to_owned(),
-            message: message.into(),
+            address: shared(address),
+            message: shared(message.as_ref()),
             path: None,
             guide: None,
             pinned: false,
@@ -63,4 +79,23 @@ impl Finding {
             code: None,
         }
     }
+}
+
+/// One copy for the many findings that name the same rule, file or argument, or say the same.
+pub fn shared(text: &str) -> ArcStr {
+    const KEPT: usize = 1 << 10;
+    thread_local!(static RECENT: RefCell<HashSet<ArcStr>> = RefCell::default());
+    if text.is_empty() {
+        return ArcStr::new();
+    }
+    RECENT.with_borrow_mut(|recent| {
+        recent.get(text).cloned().unwrap_or_else(|| {
+            if recent.len() >= KEPT {
+                recent.clear();
+            }
+            let text = ArcStr::from(text);
+            recent.insert(text.clone());
+            text
+        })
+    })
 }

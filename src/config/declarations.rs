@@ -35,7 +35,7 @@ impl<'a> Declarations<'a> {
         let mut found = Self::default();
         found
             .blocks
-            .reserve(module.files.iter().flat_map(|file| &file.document).map(|file| file.body.items.len()).sum());
+            .reserve(module.files.iter().flat_map(|file| file.document()).map(|file| file.body.items.len()).sum());
         for (file, source) in module.files.iter().enumerate() {
             for (item, _, block) in source.blocks() {
                 match block.ident() {

@@ -1,14 +1,15 @@
 //! Reads one directory as a module: its files, calls and provider requirements.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
+use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
 
 use super::project::{Call, Declared, Module, Place, Requirement, SourceFile, is_housekeeping, relative};
-use super::walk::{FileRole, Files, role, role_of, visible_files};
+use super::walk::{FileRole, Files, child, list, role, role_of, visible_files};
 use crate::file;
-use crate::hcl::{Block, Document, Expr, Item, ParseError};
+use crate::hcl::{Block, Detail, Document, Expr, Item, ParseError};
 
 const ROOT_MARKS: &[&str] = &[".terraform.lock.hcl", "terraform.tfstate", "terraform.tfstate.d"];
 
@@ -36,62 +37,68 @@ impl Reader<'_> {
             providers: Vec::new(),
             housekeeping: Vec::new(),
         };
+        let mut files = Vec::new();
         for (name, kind) in list(dir)? {
-            let path = dir.join(&name);
-            module.is_root |= ROOT_MARKS.contains(&name.as_str());
+            let (path, name) = (child(dir, &name), name.to_string_lossy());
+            module.is_root |= ROOT_MARKS.contains(&&*name);
             let read = || self.read(&path, kind.is_file(), remote);
             match role(&name) {
                 _ if name == "tests" && !remote && path.is_dir() => {
-                    let tests = list(&path)?.into_iter().filter(|(name, _)| role(name) == Some(FileRole::Test));
+                    let tests = list(&path)?
+                        .into_iter()
+                        .filter(|(name, _)| role(&name.to_string_lossy()) == Some(FileRole::Test));
                     module.tests.extend(tests.map(|(name, _)| self.file(&path.join(name))));
                 }
                 _ if kind.is_dir() => {}
-                Some(FileRole::Configuration) => module.files.push(read()),
-                Some(FileRole::Test) if !remote => module.tests.push(read()),
-                Some(FileRole::Variables) if !remote => module.variable_files.push(read()),
+                Some(FileRole::Configuration) => files.push(read()),
+                Some(FileRole::Test) if !remote => module.tests.push(read().0),
+                Some(FileRole::Variables) if !remote => module.variable_files.push(read().0),
                 _ => {}
             }
-            module.housekeeping.extend(is_housekeeping(&name).then_some(name));
+            module.housekeeping.extend(is_housekeeping(&name).then(|| name.into_owned()));
         }
         // The order in which Terraform merges them.
-        module.files.sort_by_key(|file| file.is_override);
+        files.sort_by_key(|(file, _)| file.is_override);
+        let outlines: Vec<_>;
+        (module.files, outlines) = files.into_iter().unzip();
         if !remote {
             module.place = if module.files.iter().any(|file| file.editable) { Place::Local } else { Place::Protected };
         }
-        describe(&mut module);
+        describe(&mut module, &outlines);
         Ok(module)
     }
 
     pub fn file(&self, path: &Path) -> SourceFile {
-        self.read(path, false, false)
+        self.read(path, false, false).0
     }
 
-    /// `is_plain`: known to be a regular file, and no link.
-    fn read(&self, path: &Path, is_plain: bool, remote: bool) -> SourceFile {
+    /// `is_plain`: known to be a regular file, and no link. The outline stands in for a tree that was not built.
+    fn read(&self, path: &Path, is_plain: bool, remote: bool) -> (SourceFile, Option<Document>) {
         let real =
             if is_plain { path.to_owned() } else { dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()) };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
         let is_json = name.ends_with(".json");
-        let (bytes, document) = match read_text(&real, is_plain) {
-            Ok(bytes) => {
-                let document = match is_json {
-                    false => Document::parse(&bytes),
-                    true => super::json::view(&bytes, role_of(path) == Some(FileRole::Variables)),
-                };
-                (bytes, document)
-            }
-            Err(error) => (Vec::new(), Err(ParseError::at("", 0, format!("cannot be read: {error}")))),
-        };
-        SourceFile {
+        let read = read_text(&real, is_plain);
+        let outline = read.as_ref().ok().filter(|_| !is_json).and_then(|bytes| Document::outline(bytes, &detail));
+        let document = outline.is_none().then(|| match &read {
+            Ok(bytes) if is_json => super::json::view(bytes, role_of(path) == Some(FileRole::Variables)),
+            Ok(bytes) => Document::parse(bytes),
+            Err(error) => Err(ParseError::at("", 0, format!("cannot be read: {error}"))),
+        });
+        let is_directive = |item: &Item| matches!(item.name(), "terraform" | "moved" | "removed" | "import");
+        let known = outline.as_ref().or(document.as_ref().and_then(|parsed| parsed.as_ref().ok()));
+        let file = SourceFile {
             name: relative(self.dir, &real),
             editable: !remote && self.may_edit(&real),
             is_json,
             is_override: stem == "override" || stem.ends_with("_override"),
+            has_directives: known.is_some_and(|known| known.body.items.iter().any(is_directive)),
             path: real,
-            bytes: bytes.into(),
-            document,
-        }
+            bytes: read.unwrap_or_default().into(),
+            document: document.map_or_else(OnceLock::new, |parsed| parsed.map(Arc::new).into()),
+        };
+        (file, outline)
     }
 
     fn may_edit(&self, path: &Path) -> bool {
@@ -105,16 +112,6 @@ impl Reader<'_> {
         };
         !self.exclude.is_some_and(is_excluded) && (self.visible.contains(path) || is_visible_elsewhere())
     }
-}
-
-fn list(dir: &Path) -> io::Result<Vec<(String, fs::FileType)>> {
-    let entries =
-        fs::read_dir(dir).map_err(|error| io::Error::other(format!("cannot list {}: {error}", dir.display())))?;
-    let mut names = entries
-        .map(|entry| entry.and_then(|entry| Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?))))
-        .collect::<io::Result<Vec<_>>>()?;
-    names.sort_by(|a, b| a.0.cmp(&b.0));
-    Ok(names)
 }
 
 fn read_text(path: &Path, is_plain: bool) -> io::Result<Vec<u8>> {
@@ -141,18 +138,28 @@ pub fn provider_of(block: &Block) -> &str {
     }
 }
 
-fn describe(module: &mut Module) {
+/// What [`describe`] needs.
+fn detail(block_type: &str) -> Detail {
+    match block_type {
+        "resource" | "data" | "ephemeral" => Detail::Header(Some("provider")),
+        "variable" | "output" | "locals" => Detail::Header(None),
+        _ => Detail::Whole,
+    }
+}
+
+fn describe(module: &mut Module, outlines: &[Option<Document>]) {
     let mut providers = Providers::default();
-    for (index, file) in module.files.iter().enumerate() {
+    for (index, (file, outline)) in module.files.iter().zip(outlines).enumerate() {
+        let Some(document) = outline.as_ref().or_else(|| file.document().ok()) else { continue };
         let declared = |item: &Item, value: Option<&Expr>| {
             let value = value?;
             Some(Declared {
                 text: value.as_string().unwrap_or_else(|| value.to_string()),
                 file: index,
-                line: file.line(item),
+                line: document.line(item.id),
             })
         };
-        for (_, item, block) in file.blocks() {
+        for (item, block) in document.body.items.iter().filter_map(|item| Some((item, item.as_block()?))) {
             let text = |name| block.body.value(name).and_then(Expr::as_string);
             match block.ident() {
                 "terraform" => {
@@ -186,7 +193,7 @@ fn describe(module: &mut Module) {
                             target: None,
                             repeated: block.body.value("count").or(block.body.value("for_each")).is_some(),
                             file: index,
-                            line: file.line(item),
+                            line: document.line(item.id),
                         }),
                     }
                 }

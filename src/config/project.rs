@@ -1,11 +1,11 @@
 //! The modules under a directory, and how they call each other.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
 
-use crate::hcl::{Block, Document, Item};
+use crate::hcl::{Block, Document, Item, ParseError};
 
 /// An index into [`Project::modules`].
 pub type ModuleId = usize;
@@ -29,7 +29,7 @@ pub struct Project {
     pub generators: Vec<SourceFile>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Module {
     /// Canonical.
     pub dir: PathBuf,
@@ -61,7 +61,7 @@ pub enum Place {
     Remote,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     /// Absolute, with symlinks resolved.
     pub path: PathBuf,
@@ -73,11 +73,14 @@ pub struct SourceFile {
     pub is_json: bool,
     /// Its blocks are merged into those of the other files.
     pub is_override: bool,
-    /// For `.tf.json`, a read-only view in the shape of native syntax.
-    pub document: Result<Document, crate::hcl::ParseError>,
+    /// It has a `terraform`, `moved`, `removed` or `import` block.
+    pub has_directives: bool,
+    /// A tree takes ten times its source, so that of a valid file is only built when it is asked for. A copy of a file
+    /// that has none yet builds its own, which goes when the copy does.
+    pub(super) document: OnceLock<Result<Arc<Document>, ParseError>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     pub name: String,
     pub source: String,
@@ -91,7 +94,7 @@ pub struct Call {
     pub line: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Requirement {
     pub local_name: String,
     /// `None` where the source names no host.
@@ -102,7 +105,7 @@ pub struct Requirement {
     pub constraints: Vec<Declared>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Declared {
     pub text: String,
     pub file: usize,
@@ -121,14 +124,24 @@ impl Module {
 }
 
 impl SourceFile {
+    /// For `.tf.json`, a read-only view in the shape of native syntax.
+    pub fn document(&self) -> Result<&Document, &ParseError> {
+        self.document.get_or_init(|| Document::parse(&self.bytes).map(Arc::new)).as_deref()
+    }
+
+    /// Builds no tree.
+    pub fn error(&self) -> Option<&ParseError> {
+        self.document.get()?.as_ref().err()
+    }
+
     /// The top-level blocks with their indexes; none if the file does not parse.
     pub fn blocks(&self) -> impl Iterator<Item = (usize, &Item, &Block)> {
-        let items = self.document.iter().flat_map(|document| document.body.items.iter().enumerate());
+        let items = self.document().into_iter().flat_map(|document| document.body.items.iter().enumerate());
         items.filter_map(|(index, item)| Some((index, item, item.as_block()?)))
     }
 
     pub fn line(&self, item: &Item) -> usize {
-        self.document.as_ref().map_or(1, |document| document.line(item.id))
+        self.document().map_or(1, |document| document.line(item.id))
     }
 }
 

@@ -1,11 +1,12 @@
 //! Which files under a directory are the user's own Terraform code.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, FileType};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
-use ignore::{WalkBuilder, WalkState};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
 pub const NEVER_ENTERED: &[&str] =
@@ -76,41 +77,70 @@ impl Files {
 
 /// The files with a role under `dir` that are not ignored. The walk starts at the boundary, so that every ignore file
 /// on the way counts and none above it does.
-pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> std::io::Result<Files> {
-    let (wanted, is_whole) = (dir.to_owned(), recursive && dir == boundary);
-    let (found, failure) = (Mutex::new(Files::default()), Mutex::new(None));
-    WalkBuilder::new(boundary)
-        .hidden(false)
-        .parents(false)
-        .ignore(false)
-        .git_global(false)
-        .require_git(false)
-        .threads(if recursive { 0 } else { 1 })
-        .filter_entry(move |entry| {
-            let path = entry.path();
-            let is_below =
-                is_whole || if recursive { path.starts_with(&wanted) } else { path.parent() == Some(&wanted) };
-            (is_below || wanted.starts_with(path)) && !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
-        })
-        .build_parallel()
-        .run(|| {
-            Box::new(|entry| {
-                match entry {
-                    Ok(entry)
-                        if entry.file_type().is_some_and(|kind| !kind.is_dir())
-                            && let Some(role) = role_of(entry.path()) =>
-                    {
-                        found.lock().map(|mut found| found.0.insert(entry.into_path().into(), role)).ok();
-                    }
-                    // A directory that cannot be listed may hold code that would silently stay behind.
-                    Err(error) if error.is_io() => drop(failure.lock().map(|mut failure| failure.replace(error))),
-                    _ => {}
+pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result<Files> {
+    let excluded = matcher(boundary, &boundary.join(".git/info/exclude"));
+    let found = Walk { dir, recursive }.enter(boundary, &Vec::from_iter(excluded.as_ref()))?;
+    Ok(Files(found.into_iter().collect()))
+}
+
+struct Walk<'a> {
+    dir: &'a Path,
+    recursive: bool,
+}
+
+impl Walk<'_> {
+    /// `ignores` are those from above, the nearest last.
+    fn enter(&self, here: &Path, ignores: &[&Gitignore]) -> io::Result<Vec<(OsString, FileRole)>> {
+        // A directory that cannot be listed may hold code that would silently stay behind.
+        let entries = list(here)?;
+        let has_own = entries.iter().any(|(name, _)| name == ".gitignore");
+        let own = has_own.then(|| matcher(here, &here.join(".gitignore"))).flatten();
+        let ignores: Vec<_> = ignores.iter().copied().chain(&own).collect();
+        let is_ignored = |path: &Path, is_dir| {
+            let mut verdicts = ignores.iter().rev().map(|ignore| ignore.matched(path, is_dir));
+            verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        };
+        let is_inside = here.as_os_str().len() >= self.dir.as_os_str().len();
+        let (mut found, mut below) = (Vec::new(), Vec::new());
+        for (name, kind) in entries.iter().filter(|(name, _)| !NEVER_ENTERED.iter().any(|never| name == never)) {
+            let role = role(&name.to_string_lossy()).filter(|_| is_inside && !kind.is_dir());
+            let path = (kind.is_dir() || role.is_some()).then(|| child(here, name));
+            match (path.filter(|path| !is_ignored(path, kind.is_dir())), role) {
+                (Some(path), Some(role)) => found.push((path.into_os_string(), role)),
+                (Some(path), None) if if is_inside { self.recursive } else { self.dir.starts_with(&path) } => {
+                    below.push(path)
                 }
-                WalkState::Continue
-            })
-        });
-    match failure.into_inner().ok().flatten() {
-        Some(error) => Err(std::io::Error::other(format!("cannot list {error}"))),
-        None => Ok(found.into_inner().unwrap_or_default()),
+                _ => {}
+            }
+        }
+        for more in below.par_iter().map(|dir| self.enter(dir, &ignores)).collect::<Vec<_>>() {
+            found.extend(more?);
+        }
+        Ok(found)
     }
+}
+
+/// As git does, it passes over lines that it cannot read.
+fn matcher(base: &Path, file: &Path) -> Option<Gitignore> {
+    let mut builder = GitignoreBuilder::new(base);
+    file.is_file().then(|| builder.add(file))?;
+    builder.build().ok()
+}
+
+/// `dir.join(name)`, in one allocation.
+pub fn child(dir: &Path, name: impl AsRef<OsStr>) -> PathBuf {
+    let mut path = PathBuf::with_capacity(dir.as_os_str().len() + 1 + name.as_ref().len());
+    path.extend([dir.as_os_str(), name.as_ref()]);
+    path
+}
+
+/// Sorted by name.
+pub fn list(dir: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let read = || {
+        fs::read_dir(dir)?.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))).collect()
+    };
+    let entries: io::Result<Vec<(OsString, FileType)>> = read();
+    let mut entries = entries.map_err(|error| io::Error::other(format!("cannot list {}: {error}", dir.display())))?;
+    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Ok(entries)
 }

@@ -51,7 +51,11 @@ fn unfit_for_code(patient: &Patient) -> Vec<Finding> {
     let mut lacking = Vec::new();
     for (_, module) in patient.modules() {
         for (path, bytes) in patient.code.module_files(&module.dir).unwrap_or_default() {
-            let loaded = module.files.iter().find(|file| file.bytes == bytes).map(|file| file.document.clone());
+            let loaded = module
+                .files
+                .iter()
+                .find(|file| file.bytes == bytes)
+                .map(|file| file.document().cloned().map_err(Clone::clone));
             let Ok(document) = loaded.unwrap_or_else(|| Document::parse(&bytes)) else { continue };
             let spot = |id, address: &str| (patient.project.relative(&path), document.line(id), address.to_owned());
             for item in &document.body.items {

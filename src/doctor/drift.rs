@@ -94,7 +94,7 @@ fn blocks(patient: &Patient) -> HashMap<String, super::Spot> {
     for (calls, id) in patient.project.tree(patient.target.root) {
         let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
         for file in &patient.project.modules[id].files {
-            let Ok(document) = &file.document else { continue };
+            let Ok(document) = file.document() else { continue };
             for item in &document.body.items {
                 if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {
                     let address = format!("{}.{}", block.label(0), block.label(1));

@@ -157,7 +157,7 @@ impl Patient<'_> {
             items.find(|item| names.contains(&item.name())).cloned()
         };
         let found = module.files.iter().find_map(|file| {
-            let document = file.document.as_ref().ok()?;
+            let document = file.document().ok()?;
             Some((file.name.clone(), document.line(find(&document.body)?.id)))
         });
         let (file, line) = found.or_else(|| Some((module.files.first()?.name.clone(), 1))).unwrap_or_default();
@@ -177,7 +177,7 @@ impl Patient<'_> {
     fn unreadable(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for file in self.modules().into_iter().flat_map(|(_, module)| &module.files) {
-            if let Err(error) = &file.document {
+            if let Some(error) = file.error() {
                 let message = format!("This file cannot be read: {error}. {} shows more.", self.command("validate"));
                 findings.push(self.finding(
                     "syntax",

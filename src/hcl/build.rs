@@ -196,7 +196,7 @@ impl Expr {
         let pieces =
             parts.iter().flat_map(|part| part.bare().template_parts().unwrap_or_else(|| vec![part.bare().clone()]));
         for piece in pieces {
-            match (piece.value().as_ref().and_then(super::value::to_text), flat.last_mut()) {
+            match (piece.as_string().or_else(|| super::value::to_text(&piece.value()?)), flat.last_mut()) {
                 (Some(text), Some(Ok(last))) => last.push_str(&text),
                 (Some(text), _) if text.is_empty() => {}
                 (Some(text), _) => flat.push(Ok(text)),

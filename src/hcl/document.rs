@@ -8,6 +8,7 @@ use super::layout::{Layout, format};
 use super::lexer::{Lexer, Token};
 use super::parse::{ParseError, parse_body};
 use super::print::Printer;
+use super::quick::{self, Detail};
 use super::text::{Text, count_lines, escape_stray_bytes, restore_stray_bytes, stray_byte};
 
 const BOM: &str = "\u{feff}";
@@ -52,6 +53,12 @@ impl Document {
         }
         let body = parse_body(&source)?;
         Ok(Self { has_bom: unmarked.is_some(), has_stray_bytes: utf8.is_err(), ..Self::view(source, body) })
+    }
+
+    /// For a first look at valid, everyday code; `None` for any other. Not for rendering.
+    pub fn outline(bytes: &[u8], detail: &dyn Fn(&str) -> Detail) -> Option<Self> {
+        let source = Text::from(std::str::from_utf8(bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes)).ok()?);
+        quick::outline(&source, detail).map(|body| Self::view(source, body))
     }
 
     /// Whether rendered bytes parse, without building their tree.
@@ -115,7 +122,7 @@ impl Document {
             text.insert_str(0, BOM);
         }
         Rendered {
-            bytes: if self.has_stray_bytes { restore_stray_bytes(&text) } else { text.into_bytes() },
+            bytes: if self.has_stray_bytes { restore_stray_bytes(&text) } else { text.as_bytes().to_vec() },
             replaced,
             shifts,
         }

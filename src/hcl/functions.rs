@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::value::{from_number, to_number, to_text};
 
+/// Sorted.
 const KNOWN: &[&str] = &[
     "basename",
     "ceil",
@@ -58,7 +59,7 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
         ("format", [Value::String(spec), ..]) => {
             spec.replace("%%", "").split('%').skip(1).all(|verb| verb.starts_with(['s', 'd', 'v']))
         }
-        _ => KNOWN.contains(&name),
+        _ => KNOWN.binary_search(&name).is_ok(),
     };
     understood.then(|| on_text(name, arguments).or_else(|| on_collections(name, arguments)))
 }

@@ -271,7 +271,13 @@ pub fn is_word_byte(byte: u8) -> bool {
 
 #[inline]
 pub fn may_hold_comment(code: &str) -> bool {
-    code.bytes().fold(false, |found, byte| found | (byte == b'#') | (byte == b'/'))
+    let bytes = code.as_bytes();
+    let starts_one = |at: usize| bytes[at] == b'#' || matches!(bytes.get(at + 1), Some(b'/' | b'*'));
+    match bytes.len() {
+        // Most of what lies between tokens.
+        ..8 => bytes.iter().any(|byte| matches!(byte, b'#' | b'/')),
+        _ => memchr::memchr2_iter(b'#', b'/', bytes).any(starts_one),
+    }
 }
 
 pub fn is_identifier(text: &str) -> bool {

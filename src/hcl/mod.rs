@@ -29,8 +29,9 @@ pub use document::{Document, Replacements};
 pub use expr::{Expr, ForClause, Kind, Operator};
 pub use fold::{Environment, evaluate, instantiate, substitute};
 pub use layout::format;
-pub use lexer::{comments, is_identifier, is_word_byte};
+pub use lexer::{comments, is_identifier, is_word_byte, may_hold_comment};
 pub use parse::ParseError;
+pub use quick::Detail;
 #[cfg(fuzzing)]
 pub use quick::compare_parsers;
 pub use simplify::simplify;

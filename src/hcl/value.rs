@@ -101,12 +101,12 @@ impl Expr {
             return None;
         }
         let count = self.children().len();
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(2 * count + 1);
         for index in 0..=count {
             let gap = self.gap(index);
             let gap = if index == 0 { gap.strip_prefix('"') } else { gap.trim_start().strip_prefix('}') }?;
             let gap = if index == count { gap.strip_suffix('"') } else { gap.trim_end().strip_suffix("${") }?;
-            parts.push(Self::string(&unescape(gap)));
+            parts.push(if has_escapes(gap) { Self::string(&unescape(gap)) } else { Self::string(gap) });
             parts.extend(self.children().nth(index).cloned());
         }
         Some(parts)

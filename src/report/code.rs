@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::Path;
 
+use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -12,7 +13,7 @@ use super::literals::Literals;
 use super::{ChangedFile, FileAction, Report};
 use crate::config::{Place, Project, lockfile, record};
 use crate::diff::{Side, unified};
-use crate::finding::Kind;
+use crate::finding::{Kind, shared};
 use crate::hcl;
 use crate::rewrite::FileChange;
 use crate::terraform::Secrets;
@@ -55,11 +56,11 @@ impl Report {
         literals.iter().flat_map(Literals::distinctive).for_each(|secret| secrets.add(secret));
         let known: HashMap<&OsStr, _> = sources.iter().map(|(file, _)| file.path.as_os_str()).zip(&literals).collect();
 
-        let excerpts = |name: &str, lines: &[&str]| -> Vec<(usize, String)> {
+        let excerpts = |name: &str, lines: &[&str]| -> Vec<(usize, ArcStr)> {
             let Some(wanted) = wanted.get(name) else { return Vec::new() };
-            let line = |number: usize| Some(secrets.scrub(lines.get(number.checked_sub(1)?)?));
-            let cut = |line: String| {
-                if line.len() > LONGEST_EXCERPT { line.chars().take(LONGEST_EXCERPT).collect() } else { line }
+            let line = |number: usize| Some(secrets.scrubbed(lines.get(number.checked_sub(1)?)?));
+            let cut = |line: Cow<str>| {
+                shared(line.char_indices().nth(LONGEST_EXCERPT).map_or(&*line, |(end, _)| &line[..end]))
             };
             wanted.iter().filter_map(|&(index, number)| Some((index, cut(line(number)?)))).collect()
         };
@@ -81,7 +82,9 @@ impl Report {
                     (_, None) => FileAction::Deleted,
                     _ => FileAction::Edited,
                 };
-                (ChangedFile { diff: secrets.scrubbed(unified(before.side(), after.side())), path, change }, lines)
+                let diff = unified(before.side(), after.side());
+                let diff = if let Cow::Owned(clean) = secrets.scrubbed(&diff) { clean } else { diff };
+                (ChangedFile { diff, path, change }, lines)
             })
             .unzip();
         let changed: HashSet<_> = files.iter().map(|file| file.path.as_str()).collect();
@@ -94,9 +97,11 @@ impl Report {
         }
         self.files = files;
         self.files.sort_by(|a, b| a.path.cmp(&b.path));
-        self.findings
-            .par_iter_mut()
-            .for_each(|finding| finding.message = secrets.scrubbed(std::mem::take(&mut finding.message)));
+        self.findings.par_iter_mut().for_each(|finding| {
+            if let Cow::Owned(clean) = secrets.scrubbed(&finding.message) {
+                finding.message = clean.into();
+            }
+        });
         let steps = self.steps.iter_mut().filter_map(|step| step.id.as_mut());
         steps.for_each(|id| *id = secrets.scrub(id));
         for root in &mut self.verification.roots {

@@ -9,7 +9,7 @@ use super::{ChangedFile, Report, Step};
 use crate::finding::Finding;
 
 /// Elements for one thread at a time, and such pieces in one write.
-const PIECE: usize = 128;
+const PIECE: usize = 32;
 const BATCH: usize = 16;
 
 pub fn write(report: &Report, out: &mut (impl Write + Send)) -> io::Result<()> {
@@ -96,21 +96,18 @@ impl Object {
         self.member(key, |out| quote(text, out))
     }
 
-    fn optional(&mut self, key: &str, text: &Option<String>) -> &mut Self {
-        if let Some(text) = text { self.text(key, text) } else { self }
+    fn optional(&mut self, key: &str, text: &Option<impl AsRef<str>>) -> &mut Self {
+        if let Some(text) = text { self.text(key, text.as_ref()) } else { self }
     }
 }
 
-/// serde_json looks at one byte at a time, and this at sixteen.
+/// serde_json looks at one byte at a time.
 fn quote(text: &str, out: &mut Vec<u8>) {
-    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     let mut rest = text.as_bytes();
     out.push(b'"');
     loop {
-        let is_plain = |run: &&[u8; 16]| !run.iter().fold(false, |found, &byte| found | is_special(byte));
-        let skipped = 16 * rest.as_chunks().0.iter().take_while(is_plain).count();
         let plain;
-        (plain, rest) = rest.split_at(skipped + rest[skipped..].iter().take_while(|&&byte| !is_special(byte)).count());
+        (plain, rest) = rest.split_at(plain_length(rest));
         out.extend_from_slice(plain);
         match rest.split_off_first() {
             None => return out.push(b'"'),
@@ -120,6 +117,22 @@ fn quote(text: &str, out: &mut Vec<u8>) {
                 .extend(serde_json::Value::from(char::from(control).to_string()).to_string().trim_matches('"').bytes()),
         }
     }
+}
+
+/// How many bytes need no escape, found eight at a time.
+fn plain_length(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    // Sets the top bit of the first byte that is below `limit`, and of none before it.
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    let (words, tail) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().copied().map(u64::from_le_bytes).enumerate() {
+        let found =
+            below(word, b' ') | below(word ^ (ONES * u64::from(b'"')), 1) | below(word ^ (ONES * u64::from(b'\\')), 1);
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, ..b' ' | b'"' | b'\\')).count()
 }
 
 impl Report {
@@ -156,7 +169,7 @@ mod tests {
             let finding = |line: usize| {
                 let text =
                     ["é", "\n  \"files\": []", "\\", "a text of more than sixteen bytes\u{1b}\t\r\u{8}", ""][line % 5];
-                let [path, guide, code] = [1, 2, 4].map(|bit| (line & bit > 0).then(|| text.to_owned()));
+                let [path, guide, code] = [1, 2, 4].map(|bit| (line & bit > 0).then(|| text.into()));
                 let (pinned, security) = (line & 8 > 0, line & 16 > 0);
                 Finding {
                     path,

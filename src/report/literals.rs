@@ -302,12 +302,28 @@ mod tests {
             "x = \"Server = a; Password = S3CRET;\" # password: S3CRET",
             "url = \"amqp://me:S3/CRET@host\"",
             "resource \"parameter\" \"a\" {\n  value = \"S3CRET\"\n  type = \"SecureString\"\n}",
+            "a = \"AKIAS3CRETS3CRETS3CR\"",
+            "a = \"ghp_S3CRETS3CRETS3CRETS3CRETS3CRET\"",
+            "a = \"xoxb-S3CRETS3CRET\"",
+            "a = \"Bearer S3CRETS3CRETS3CRET\"",
+            "a = \"https://host/?sig=S3CRET\"",
+            "a = <<E\n-----BEGIN PRIVATE KEY-----\nS3CRET\n-----END PRIVATE KEY-----\nE\n",
+            "variable \"a\" {\n  ephemeral = true\n  default = \"S3CRET\"\n}",
             "dbPwd = \"S3CRET\"",
             "x = { \"API-Key\" = \"S3CRET\" }",
             "{\"resource\": {\"a\": {\"b\": {\"password\": \"S3\\\"CRET\"}}}}",
         ] {
             let masked = Literals::find(code).masked();
             assert!(!masked.contains("CRET") && masked.contains(Secrets::MASK), "{masked}");
+        }
+    }
+
+    #[test]
+    fn the_quick_look_misses_no_secret_name() {
+        let names = "pass pw pwd psk pat sas dsn passwd passphrase secret token credential authorization conn_str \
+            ConnectionString webhook apiKey routing-key";
+        for name in names.split(' ') {
+            assert_eq!(Literals::find(&format!("x = 1\n{name} = \"a\"")).spans.len(), 1, "{name}");
         }
     }
 

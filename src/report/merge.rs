@@ -123,8 +123,8 @@ impl Report {
             *path = moved;
         }
         let differences = self.verification.roots.iter_mut().flat_map(|root| &mut root.differences);
-        let paths = (self.findings.iter_mut().map(|finding| &mut finding.file))
-            .chain(self.files.iter_mut().map(|file| &mut file.path))
+        self.findings.iter_mut().for_each(|finding| finding.file = joined(Some(&directory), &finding.file).into());
+        let paths = (self.files.iter_mut().map(|file| &mut file.path))
             .chain(&mut self.modules)
             .chain(self.steps.iter_mut().flat_map(|step| [Some(&mut step.root), step.file.as_mut()]).flatten())
             .chain(differences.filter_map(|difference| difference.file.as_mut()));

@@ -184,7 +184,7 @@ fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
     let messages: Vec<_> = messages.iter().map(|(message, _)| message.as_str()).collect();
     let more = if messages.len() > NAMED { " …" } else { "" };
     let mut reason = prose(&(messages[..messages.len().min(NAMED)].join("\n") + more));
-    if let Some(path) = first.path.as_ref().filter(|path| first.pinned && !first.message.contains(*path)) {
+    if let Some(path) = first.path.as_ref().filter(|path| first.pinned && !first.message.contains(path.as_str())) {
         reason.splice(0..0, [code(path), plain(": ")]);
     }
     if first.security {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, Input, MatchKind};
 use foldhash::HashMap;
 use regex::Regex;
 use regex::bytes::Regex as ByteRegex;
@@ -29,13 +30,56 @@ fn pattern(text: &str) -> ByteRegex {
     ByteRegex::new(&format!("(?-u){text}")).expect("the pattern is valid")
 }
 
+/// In lower case, a piece of everything that [`may_hold_secret`] looks for.
+const STEMS: &[&str] = &[
+    "pass",
+    "pw",
+    "psk",
+    "pat",
+    "sas",
+    "dsn",
+    "secre",
+    "secures",
+    "sensitive",
+    "ephemeral",
+    "token",
+    "credential",
+    "authoriz",
+    "conn",
+    "webhook",
+    "key",
+    "sig=",
+    "://",
+    "bearer ",
+    "basic ",
+    "akia",
+    "asia",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "xox",
+];
+
 /// False for most files, which spares reading them closely.
 pub fn may_hold_secret(text: &str) -> bool {
+    static STEM: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(STEMS).expect("the stems are few")
+    });
     static SUSPECT: LazyLock<ByteRegex> = LazyLock::new(|| {
         let parts = PARTS.replace("_?", "[^a-z0-9]{0,4}");
         pattern(&format!("(?i:{parts}|ephemeral|securestring)|(?i:{WORDS})(?:[^a-z0-9]|$)|{FORMS}"))
     });
-    SUSPECT.is_match(text.as_bytes())
+    let (bytes, lower, mut done) = (text.as_bytes(), text.to_ascii_lowercase(), 0);
+    while let Some(stem) = STEM.find(Input::new(&lower).range(done..)) {
+        let start = memchr::memrchr(b'\n', &bytes[..stem.start()]).unwrap_or_default();
+        done = memchr::memchr(b'\n', &bytes[stem.end()..]).map_or(bytes.len(), |end| stem.end() + end);
+        if SUSPECT.is_match(&bytes[start..done]) {
+            return true;
+        }
+    }
+    false
 }
 
 pub fn by_form(text: &str) -> impl Iterator<Item = Range<usize>> {

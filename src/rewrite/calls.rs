@@ -30,7 +30,7 @@ pub fn obstacles(project: &Project, work: &ModuleWork, catalogs: &[Catalog]) -> 
         module
             .files
             .iter()
-            .filter(|file| file.document.is_err())
+            .filter(|file| file.error().is_some())
             .map(|file| (Kind::Review, format!("{} does not parse", file.name))),
     );
     for draft in work.drafts.values() {

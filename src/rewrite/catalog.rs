@@ -1,7 +1,6 @@
 //! Which rules a block takes, in which order.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use semver::Version;
@@ -13,7 +12,7 @@ use crate::rules::{Change, Operation, Pack, Path, Rule, Subject, type_matches};
 /// One hop's rules and schema changes, by type.
 pub struct Catalog<'a> {
     pub hop: &'a Hop,
-    types: HashMap<Subject, HashMap<&'a str, Listed<'a>>>,
+    types: HashMap<Subject, HashMap<&'a str, Agenda<'a>>>,
     wildcards: Vec<(usize, &'a Rule)>,
 }
 
@@ -22,7 +21,6 @@ pub struct Catalog<'a> {
 struct Listed<'a> {
     rules: Vec<(usize, &'a Rule)>,
     changes: Vec<(&'a Pack, &'a Change)>,
-    agenda: OnceLock<Agenda<'a>>,
 }
 
 /// What every block of one type goes through.
@@ -64,22 +62,20 @@ impl<'a> Catalog<'a> {
                 .changes
                 .push((pack, change));
         }
-        Self { hop, types, wildcards }
+        let agendas = |(subject, types): (Subject, HashMap<&'a str, Listed<'a>>)| {
+            let agenda = |(name, listed): (&'a str, Listed<'a>)| (name, listed.agenda(subject, name, &wildcards));
+            (subject, types.into_iter().map(agenda).collect())
+        };
+        Self { hop, types: types.into_iter().map(agendas).collect(), wildcards }
     }
 
     /// `None` if no rule or change concerns the type.
     pub fn agenda<'s>(&'s self, subject: Subject, type_name: &str) -> Option<Cow<'s, Agenda<'a>>> {
-        let make = |listed: &Listed<'a>| {
-            let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
-            let rules = in_order(listed.rules.iter().chain(self.wildcards.iter().filter(is_ours)).copied().collect());
-            let watches =
-                listed.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
-            Agenda { rules, watches }
-        };
-        match self.types.get(&subject).and_then(|types| types.get(name_of(subject, type_name))) {
-            Some(listed) => Some(Cow::Borrowed(listed.agenda.get_or_init(|| make(listed)))),
-            None => Some(make(&Listed::default())).filter(|agenda| !agenda.rules.is_empty()).map(Cow::Owned),
-        }
+        let listed = self.types.get(&subject).and_then(|types| types.get(name_of(subject, type_name)));
+        listed.map(Cow::Borrowed).or_else(|| {
+            let agenda = Listed::default().agenda(subject, type_name, &self.wildcards);
+            (!agenda.rules.is_empty()).then_some(Cow::Owned(agenda))
+        })
     }
 
     /// Whether a block of type `actual` is, or can be retyped into, a `wanted`.
@@ -89,6 +85,16 @@ impl<'a> Catalog<'a> {
             self.agenda(subject, actual).is_some_and(|agenda| agenda.rules.iter().any(retypes))
         };
         type_matches(wanted, actual) || becomes(Subject::Resource) || becomes(Subject::Data)
+    }
+}
+
+impl<'a> Listed<'a> {
+    fn agenda(mut self, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> Agenda<'a> {
+        let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
+        self.rules.extend(wildcards.iter().filter(is_ours));
+        let rules = in_order(self.rules);
+        let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
+        Agenda { rules, watches }
     }
 }
 

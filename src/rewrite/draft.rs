@@ -1,5 +1,6 @@
 //! One top-level block while rules work on it, and what they had to say.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
@@ -12,7 +13,7 @@ use super::contract::{Choice, Expected, Request, Start, WantedStep};
 use super::nested;
 use super::references::Trail;
 use crate::config::{ModuleId, SourceFile};
-use crate::finding::{Finding, Kind};
+use crate::finding::{Finding, Kind, shared};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
 use crate::rules::{Operation, Rule, Subject};
 
@@ -144,6 +145,10 @@ pub fn address(ident: &str, first: &str, second: &str) -> String {
     joined([prefix, first, second], ".")
 }
 
+fn dotted(path: &[String]) -> Cow<'_, str> {
+    if let [only] = path { only.into() } else { path.join(".").into() }
+}
+
 /// Without the empty ones.
 fn joined<'t>(parts: impl IntoIterator<Item = &'t str>, separator: &str) -> String {
     let parts: SmallVec<[_; 4]> = parts.into_iter().filter(|part| !part.is_empty()).collect();
@@ -171,14 +176,14 @@ pub fn subject_of(block: &Block) -> Option<Subject> {
 }
 
 impl Note {
-    pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl Into<String>) -> Self {
+    pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl AsRef<str>) -> Self {
         Self { at, is_doubt: false, finding: Finding::new(rule, kind, "", 0, "", message) }
     }
 
-    pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
+    pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl AsRef<str>) -> Self {
         let mut note = Self::new(&rule.id, kind, at, message);
-        note.finding.guide.clone_from(&rule.guide);
-        note.finding.path = (!path.is_empty()).then(|| joined(path.iter().map(String::as_str), "."));
+        note.finding.guide = rule.guide.as_deref().map(shared);
+        note.finding.path = (!path.is_empty()).then(|| shared(&dotted(path)));
         note
     }
 }

@@ -33,12 +33,13 @@ pub fn write(draft: &mut Draft, path: &[PathStep], value: &serde_json::Value, re
     let dotted = names.collect::<Vec<_>>().join(".");
     let mut note = Note::new(RULE, Kind::Review, id, reason);
     // A rule's plea to fill this in, or its own pin, is answered now.
-    let is_answered =
-        |old: &mut Note| old.finding.path.as_ref() == Some(&dotted) && (old.at == id || old.at == draft.holder(&place));
+    let is_answered = |old: &mut Note| {
+        old.finding.path.as_deref() == Some(&dotted) && (old.at == id || old.at == draft.holder(&place))
+    };
     for old in trial.notes.extract_if(.., is_answered) {
         (note.finding.guide, note.finding.security) = (old.finding.guide, old.finding.security);
     }
-    (note.finding.path, note.finding.pinned) = (Some(dotted), true);
+    (note.finding.path, note.finding.pinned) = (Some(dotted.into()), true);
     trial.notes.push(note);
     *draft = trial;
 }

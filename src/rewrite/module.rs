@@ -39,7 +39,7 @@ fn blocks(module: &Module) -> impl Iterator<Item = (Site, &SourceFile, &Item, &B
 }
 
 pub fn ignores(file: &SourceFile, site: Site, item: &Item) -> Ignores {
-    let source = file.document.as_ref().ok().filter(|_| !file.is_json).map(|document| document.source_of(site.item));
+    let source = file.document().ok().filter(|_| !file.is_json).map(|document| document.source_of(site.item));
     Ignores::of(item, source.unwrap_or_default())
 }
 
@@ -136,7 +136,7 @@ impl<'a> ModuleWork<'a> {
                     ours[0], finding.message
                 );
                 let note = Note {
-                    finding: Finding { kind: Kind::Review, pinned: false, message, ..finding },
+                    finding: Finding { kind: Kind::Review, pinned: false, message: message.into(), ..finding },
                     at: item.id,
                     is_doubt: false,
                 };
@@ -204,7 +204,7 @@ impl<'a> ModuleWork<'a> {
         let module = self.module;
         for call in &module.calls {
             let Some(&(site, _)) = world.declarations(self.id).all("module", &call.name, "").first() else { continue };
-            let Ok(document) = &module.files[site.file].document else { continue };
+            let Ok(document) = module.files[site.file].document() else { continue };
             let item = &document.body.items[site.item];
             if let Some(note) = calls::note(world.project, call, item.id, obstacles) {
                 self.draft(site, item).notes.push(note);

@@ -6,7 +6,7 @@ use super::catalog::paths;
 use super::draft::{Draft, Note, Setting};
 use super::nested;
 use crate::config::provider_of;
-use crate::finding::Kind;
+use crate::finding::{Kind, shared};
 use crate::hcl::ItemId;
 use crate::rules::{Change, ChangeKind, Collection, Operation, Pack, Rule, SetValue, Subject, type_matches};
 
@@ -34,8 +34,8 @@ impl<'a> Watch<'a> {
     pub fn new(pack: &'a Pack, change: &'a Change, rules: &[&'a Rule]) -> Option<Self> {
         let is_harmless = pack.harmless.iter().any(|harmless| {
             harmless.subject == change.subject
-                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
                 && change.path.starts_with(&harmless.path)
+                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
         });
         let rules = rules.iter().copied().filter(|rule| covers(rule, &change.path)).collect();
         (!is_harmless).then_some(Self { major: pack.major, change, rules })
@@ -174,14 +174,18 @@ impl<'a> Net<'_, '_, 'a> {
             .any(|p| p.local_name == name && p.is_any_of(listed));
         let dotted = Some(path.join(".")).filter(|path| !path.is_empty());
         let is_same = |note: &&mut Note| {
-            note.at == at && note.finding.path == dotted && note.finding.kind != Kind::Rewritten && !note.finding.pinned
+            note.at == at
+                && note.finding.path.as_deref() == dotted.as_deref()
+                && note.finding.kind != Kind::Rewritten
+                && !note.finding.pinned
         };
         match draft.notes.iter_mut().rev().find(is_same) {
             Some(note) if is_listed || note.is_doubt => note.finding.kind = note.finding.kind.max(kind),
             Some(_) => {}
             None => {
                 let mut note = Note::new(UNHANDLED, kind, at, what);
-                (note.finding.path, note.finding.guide) = (dotted, self.pack.guide.clone());
+                (note.finding.path, note.finding.guide) =
+                    (dotted.map(Into::into), self.pack.guide.as_deref().map(shared));
                 draft.notes.push(note);
             }
         }

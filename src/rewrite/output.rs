@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use arcstr::ArcStr;
 use foldhash::HashSet;
 
 use super::contract::{ConfigImport, FileChange, ModuleOutcome, Outcome};
@@ -9,13 +10,13 @@ use super::draft::{Draft, Note};
 use super::module::{ModuleWork, files, ignores};
 use super::operations::with_index;
 use crate::config::{Site, SourceFile, json_edit};
-use crate::finding::{Finding, Kind};
+use crate::finding::{Finding, Kind, shared};
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
 
 pub const SYNTAX: &str = "tfhop/syntax";
 
 pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
-    let error = file.document.as_ref().err()?;
+    let error = file.error()?;
     let message = format!(
         "Column {}: {}. {consequence} Fix the file and run the upgrade again.",
         error.column,
@@ -35,12 +36,12 @@ pub fn finish(work: ModuleWork) -> Outcome {
         let later = drafts.split_off(&Site { file: index + 1, item: 0 });
         let mut own: Vec<(Site, Draft)> = std::mem::replace(&mut drafts, later).into_iter().collect();
         outcome.findings.extend(unreadable(file, "It is left as it is."));
-        let Some(document) = file.document.as_ref().ok().filter(|_| !own.is_empty()) else { continue };
+        let Some(document) = file.document().ok().filter(|_| !own.is_empty()) else { continue };
         for (site, draft) in &mut own {
             // Several blocks may have asked for the same data source.
             draft.added.retain(|added| written.insert(added.address()));
             if !file.is_json {
-                keep_comments(draft, document.source_of(site.item));
+                keep_comments(draft, &document.body.items[site.item], document.source_of(site.item));
             }
         }
         note_unused_values(document, &mut own);
@@ -57,8 +58,8 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
 }
 
 /// The last resort for a comment whose code was folded away.
-fn keep_comments(draft: &mut Draft, source: &str) {
-    let had = if draft.is_changed { hcl::comments(source) } else { Vec::new() };
+fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
+    let had = if draft.is_changed && hcl::may_hold_comment(source) { original.all_comments() } else { Vec::new() };
     if !had.is_empty() {
         let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
         let lost = hcl::missing_comments(&had, &has);
@@ -153,6 +154,7 @@ fn write(
         });
     }
 
+    let name = ArcStr::from(&file.name);
     for (site, mut draft) in drafts {
         let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
         let added = std::mem::take(&mut draft.added);
@@ -162,15 +164,16 @@ fn write(
             }
             let address = draft.address();
             let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
-            let import = config_import(&draft);
+            let (import, shared_address) = (config_import(&draft), shared(&address));
             for Note { at, mut finding, .. } in draft.notes {
                 if !file.editable && (finding.kind == Kind::Rewritten || finding.pinned) {
                     finding.message =
-                        format!("{} This file is ignored or excluded, so make that edit yourself.", finding.message);
+                        format!("{} This file is ignored or excluded, so make that edit yourself.", finding.message)
+                            .into();
                     (finding.kind, finding.pinned) = (Kind::Manual, false);
                 }
                 (finding.file, finding.line, finding.address) =
-                    (file.name.clone(), line(site, at).unwrap_or(own_line), address.clone());
+                    (name.clone(), line(site, at).unwrap_or(own_line), shared_address.clone());
                 outcome.findings.extend(
                     Some(finding).filter(|finding| finding.kind == Kind::Rewritten || !ignores.covers(&finding.rule)),
                 );

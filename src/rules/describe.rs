@@ -194,7 +194,9 @@ impl Examples<'_> {
             for fired in trial.findings.iter().filter(|finding| finding.rule == self.rule.id) {
                 let name = fired.address.rsplit('.').next().unwrap_or_default();
                 let blocks = |files: &Files| {
-                    let Some(Ok(document)) = files.get(&fired.file).map(|text| Document::parse(text.as_bytes())) else {
+                    let Some(Ok(document)) =
+                        files.get(fired.file.as_str()).map(|text| Document::parse(text.as_bytes()))
+                    else {
                         return String::new();
                     };
                     let items = document.body.items.iter().enumerate();

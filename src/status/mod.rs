@@ -118,7 +118,7 @@ pub fn overview(project: &Project, settings: &Settings, request: &Request, progr
     let roots: Vec<_> = tops.iter().map(root).collect();
     let mut notes = notes(&failures);
     let files = project.modules.iter().flat_map(|module| &module.files);
-    let unreadable = files.filter_map(|file| Some((&file.name, file.document.as_ref().err()?)));
+    let unreadable = files.filter_map(|file| Some((&file.name, file.error()?)));
     notes.extend(unreadable.map(|(name, error)| format!("{name}:{} cannot be read: {error}", error.line)));
     Ok(Overview { format_version: FORMAT_VERSION, matrix: matrix(&roots), roots, notes })
 }

@@ -1,6 +1,8 @@
 //! The text of `moved`, `removed` and `import` blocks, and the file that holds them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::dialect::Feature;
 use crate::config::record::StateSteps;
@@ -35,7 +37,9 @@ pub struct Key(pub BlockKind, pub String);
 
 impl Key {
     pub fn new(kind: BlockKind, subject: &str) -> Self {
-        Self(kind, subject.parse::<Address>().map_or_else(|_| subject.to_owned(), |address| address.to_string()))
+        // Only a key can be spelled in several ways.
+        let address = subject.contains('[').then(|| subject.parse::<Address>().ok()).flatten();
+        Self(kind, address.map_or_else(|| subject.to_owned(), |address| address.to_string()))
     }
 
     pub fn of(block: &hcl::Block) -> Option<Self> {
@@ -88,8 +92,11 @@ impl Block {
 
     pub fn import_from_config(import: &ConfigImport) -> Self {
         let for_each = import.for_each.as_ref().map(|each| format!("  for_each = {each}\n\n")).unwrap_or_default();
-        let text = hcl::format(&format!("import {{\n{for_each}  to = {}\n  id = {}\n}}\n", import.to, import.id));
-        let is_literal = for_each.is_empty() && hcl::Expr::parse(&import.id).is_ok_and(|id| id.is_literal());
+        let text = ["import {\n", &for_each, "  to = ", &import.to, "\n  id = ", &import.id, "\n}\n"].concat();
+        let is_laid_out = import.for_each.iter().chain([&import.id]).all(|value| !value.contains('\n'));
+        let text = if is_laid_out { text } else { hcl::format(&text) };
+        let may_be_literal = for_each.is_empty() && (!import.id.contains("${") || import.id.contains("$${"));
+        let is_literal = may_be_literal && hcl::Expr::parse(&import.id).is_ok_and(|id| id.is_literal());
         let needs = if is_literal { Feature::Import } else { Feature::ImportExpressions };
         Self { key: Key::new(BlockKind::Import, &import.to), needs, text }
     }
@@ -124,9 +131,11 @@ pub fn imports(states: &[StateSteps]) -> Vec<Block> {
 /// Brings the file from what an earlier run wanted to what this one wants. Edits by hand survive, except in a block
 /// that has to change. `None` if no block is left.
 pub fn update(existing: Option<&str>, earlier: &[Block], wanted: &[Block]) -> Option<String> {
-    let texts = |blocks: &'_ [Block]| blocks.iter().map(|b| (b.key.clone(), b.text.clone())).collect::<HashMap<_, _>>();
+    fn texts(blocks: &[Block]) -> HashMap<&Key, &str> {
+        blocks.iter().map(|block| (&block.key, block.text.as_str())).collect()
+    }
     let (earlier, now) = (texts(earlier), texts(wanted));
-    let mut kept = HashSet::new();
+    let mut kept = HashSet::default();
     let mut text = retain(existing.unwrap_or_default(), |key| {
         let stays = earlier.get(key) == now.get(key) || (key.0 != BlockKind::Import && now.contains_key(key));
         stays && kept.insert(key.clone())
@@ -139,6 +148,9 @@ pub fn update(existing: Option<&str>, earlier: &[Block], wanted: &[Block]) -> Op
 
 /// The file without the step blocks that `keep` turns down. `None` if nothing but comments is left.
 pub fn retain(text: &str, mut keep: impl FnMut(&Key) -> bool) -> Option<String> {
+    if text.is_empty() {
+        return None;
+    }
     let text = text.replace("\r\n", "\n");
     let body = text.strip_prefix(HEADER).unwrap_or(&text);
     let Ok(document) = Document::parse(body.as_bytes()) else { return Some(text) };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::blocks::{self, BlockKind, Key};
+use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
 use crate::config::constraint::Constraint;
 use crate::config::{Module, Project, SourceFile};
@@ -14,38 +14,41 @@ use crate::rewrite::FileChange;
 pub struct Code<'a> {
     pub project: &'a Project,
     pub module: &'a Module,
-    files: Vec<(&'a SourceFile, Option<&'a FileChange>, Cow<'a, Document>)>,
+    /// With the tree of those that can matter here.
+    files: Vec<(&'a SourceFile, Option<&'a FileChange>, Option<Cow<'a, Document>>)>,
 }
 
 impl<'a> Code<'a> {
-    /// `rewritten` is sorted by the bytes of the path. Of those files, only the ones that can matter here are parsed again.
+    /// `rewritten` is sorted by the bytes of the path.
     pub fn new(project: &'a Project, module: &'a Module, rewritten: &'a [FileChange]) -> Self {
         let read = |file: &'a SourceFile| {
-            let change = rewritten
-                .binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str()))
-                .ok()
-                .map(|at| &rewritten[at]);
-            let old = file.document.as_ref().ok()?;
-            let matters = |block: &Block| BlockKind::of(block).is_some() || required_version(block).is_some();
-            let is_stale = !file.name.ends_with(".json") && top_blocks(old).any(matters);
-            let new = change.filter(|_| is_stale).and_then(|change| Document::parse(change.after.as_ref()?).ok());
-            Some((file, change, new.map_or(Cow::Borrowed(old), Cow::Owned)))
+            let find = || rewritten.binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str())).ok();
+            let change =
+                (file.has_directives || file.name.contains("tfhop-")).then(find).flatten().map(|at| &rewritten[at]);
+            let rewritten = || Document::parse(change.filter(|_| !file.is_json)?.after.as_ref()?).ok().map(Cow::Owned);
+            let document = file.has_directives.then(|| rewritten().or_else(|| file.document().ok().map(Cow::Borrowed)));
+            file.error().is_none().then(|| (file, change, document.flatten()))
         };
-        let files =
-            module.files.iter().filter(|file| !file.name.contains(".tftest.") && !file.name.contains(".tofutest."));
-        Self { project, module, files: files.filter_map(read).collect() }
+        Self { project, module, files: module.files.iter().filter_map(read).collect() }
     }
 
     /// The `moved`, `removed` and `import` blocks that tfhop wrote, or those that it did not.
     pub fn step_blocks(&self, ours: bool) -> HashSet<Key> {
-        let files = self.files.iter().filter(|(file, ..)| file.path.ends_with(blocks::FILE_NAME) == ours);
-        files.flat_map(|(.., document)| top_blocks(document)).filter_map(Key::of).collect()
+        let files = self
+            .files
+            .iter()
+            .filter(|(file, ..)| file.has_directives && file.path.ends_with(blocks::FILE_NAME) == ours);
+        files
+            .flat_map(|(.., document)| document)
+            .flat_map(|document| top_blocks(document))
+            .filter_map(Key::of)
+            .collect()
     }
 
     /// The content of one of tfhop's own files in the module.
     pub fn own_file(&self, name: &str) -> OwnFile {
         let path = self.module.dir.join(name);
-        let known = self.files.iter().find(|(file, ..)| file.path == path);
+        let known = self.files.iter().find(|(file, ..)| file.path.as_os_str() == path.as_os_str());
         let before = known
             .map(|(file, ..)| file.bytes.clone())
             .or_else(|| self.module.may_have(name).then(|| crate::file::read(&path).ok())?.map(Into::into));
@@ -54,7 +57,8 @@ impl<'a> Code<'a> {
     }
 
     pub fn required_version(&self) -> Constraint {
-        let texts = self.files.iter().flat_map(|(.., document)| top_blocks(document)).filter_map(required_version);
+        let documents = self.files.iter().flat_map(|(.., document)| document);
+        let texts = documents.flat_map(|document| top_blocks(document)).filter_map(required_version);
         texts.filter_map(|text| Constraint::parse(&text).ok()).fold(Constraint::default(), Constraint::and)
     }
 
@@ -64,6 +68,7 @@ impl<'a> Code<'a> {
             return None;
         }
         self.files.iter().find_map(|(file, _, document)| {
+            let document = document.as_ref()?;
             let mut items = document.body.items.iter().enumerate();
             let (at, old) = items.find_map(|(at, item)| Some((at, required_version(item.as_block()?)?)))?;
             let new = raise_floor(&old, &needed.version)?;
@@ -94,7 +99,7 @@ impl<'a> Code<'a> {
             let is_marked = |mark| block.body.value(mark).is_some_and(|value| value.as_bool() != Some(false));
             block.ident() == "variable" && !is_marked("sensitive") && !is_marked("ephemeral")
         };
-        let blocks = self.files.iter().flat_map(|(.., document)| top_blocks(document));
+        let blocks = self.files.iter().flat_map(|(file, ..)| file.blocks()).map(|(.., block)| block);
         blocks.filter(is_plain).map(|block| block.label(0)).collect()
     }
 }
@@ -121,7 +126,7 @@ pub fn top_blocks(document: &Document) -> impl Iterator<Item = &Block> {
 /// The module's resources as they were read, by `type.name`, with file and line.
 pub fn resources(module: &Module) -> HashMap<String, (&str, usize)> {
     let mut found = HashMap::new();
-    for (file, document) in module.files.iter().filter_map(|file| Some((file, file.document.as_ref().ok()?))) {
+    for (file, document) in module.files.iter().filter_map(|file| Some((file, file.document().ok()?))) {
         for item in &document.body.items {
             if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {
                 let place = (file.name.as_str(), document.line(item.id));

@@ -75,7 +75,11 @@ impl Moves {
     pub fn of(project: &Project, root: ModuleId) -> Self {
         let mut moves = Self::default();
         for (calls, module) in project.tree(root) {
-            let documents = project.modules[module].files.iter().filter_map(|file| file.document.as_ref().ok());
+            let documents = project.modules[module]
+                .files
+                .iter()
+                .filter(|file| file.has_directives)
+                .filter_map(|file| file.document().ok());
             for block in documents.flat_map(top_blocks).filter(|block| block.ident() == "moved") {
                 let end = |name| {
                     let value = block.body.value(name)?;

@@ -78,7 +78,9 @@ pub fn live_steps(module: &Module, record: &Record) -> Vec<WantedStep> {
 /// Inside a module, `moved` and `removed` cover every instance of every caller.
 pub fn own_block(step: &WantedStep, taken: &HashSet<Key>, can: &dyn Fn(Feature) -> bool) -> Option<Block> {
     let WantedAction::Retype { handover, old_type_gone, .. } = step.action else { return None };
-    if [BlockKind::Moved, BlockKind::Removed].iter().any(|kind| taken.contains(&Key::new(*kind, &step.from))) {
+    if !taken.is_empty()
+        && [BlockKind::Moved, BlockKind::Removed].iter().any(|kind| taken.contains(&Key::new(*kind, &step.from)))
+    {
         None
     } else if handover == Handover::Moved && can(Feature::MovedAcrossTypes) {
         Some(Block::moved(&step.from, &step.to, Feature::MovedAcrossTypes))

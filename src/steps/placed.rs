@@ -61,7 +61,8 @@ impl ModuleSteps {
     pub fn place<'a>(&'a self, calls: &[&str], can: &dyn Fn(Feature) -> bool) -> Vec<Placed<'a>> {
         let module = ModulePath(calls.iter().map(|name| ModuleStep { name: (*name).to_owned(), key: None }).collect());
         let address = |block: &str| Some(Address { module: module.clone(), ..block.parse().ok()? });
-        let has = |kind, step: &WantedStep| self.blocks.contains(&Key::new(kind, &step.from));
+        let has =
+            |kind, step: &WantedStep| !self.blocks.is_empty() && self.blocks.contains(&Key::new(kind, &step.from));
         let retypes = || self.steps.iter().filter(|step| matches!(step.action, WantedAction::Retype { .. }));
         let replaced: HashSet<&str> = retypes().map(|step| step.from.as_str()).collect();
         let moved: HashSet<&str> = retypes().filter(|s| has(BlockKind::Moved, s)).map(|s| s.from.as_str()).collect();

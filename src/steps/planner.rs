@@ -23,18 +23,21 @@ pub fn plan(input: &Input, outcome: &mut Outcome) -> Result<Planned> {
     let planner = Planner::new(input, &records, &outcome.files);
     planner.check_preparation()?;
     let parts = planner.parts();
+    let Planner { code, .. } = planner;
+    code.into_par_iter().for_each(drop);
 
     let mut planned = Planned::default();
-    let mut files = Vec::new();
+    let (mut files, mut earlier) = (Vec::new(), Vec::new());
     for (id, record, part) in parts {
-        records.insert(id, record);
+        earlier.extend(records.insert(id, record));
         files.extend(part.files);
         outcome.findings.extend(part.findings);
         planned.steps.extend(part.steps);
         planned.preparable.extend(part.preparable);
         planned.oldest = planned.oldest.into_iter().chain(part.oldest).max_by(|a, b| a.version.cmp(&b.version));
     }
-    files.par_extend(records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)));
+    earlier.into_par_iter().for_each(drop);
+    files.par_extend(records.into_par_iter().filter_map(|(id, record)| input.records.change(id, &record)));
     // Of two changes to one file, the later one holds both.
     files.reverse();
     files.append(&mut outcome.files);

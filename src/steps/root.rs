@@ -40,10 +40,11 @@ impl Root<'_> {
                 step.wanted.from_config.as_ref().filter(|_| step.to.module.is_root() && !step.is_superseded);
             let from_config = from_config.map(Block::import_from_config).filter(|block| (self.can)(block.needs));
             let waiting: usize = inventories.iter().map(|inventory| inventory.instances(&step.from).len()).sum();
-            let is_unresolved = !record.resolved.contains(&step.to.to_string());
+            let to = step.to.to_string();
+            let is_unresolved = !record.resolved.contains(&to);
             let lacks_state = is_unresolved && inventories.is_empty();
             if !lacks_state {
-                record.resolved.insert(step.to.to_string());
+                record.resolved.insert(to);
             }
             if lacks_state {
                 part.findings.push(step.finding(Kind::Review, self.lacking_state(step, from_config.is_some())));
@@ -200,6 +201,9 @@ impl Root<'_> {
 
     /// One state's ids in another's plan would take over, or replace, the wrong objects.
     fn warn_of_other_states(&self, record: &Record, part: &mut Part) {
+        if record.states.is_empty() {
+            return;
+        }
         let known: HashSet<_> = record.states.iter().map(|state| &state.workspace).collect();
         let mut others: Vec<_> = (self.input.other_workspaces.iter().filter(|name| !known.contains(name)))
             .map(|name| format!("--workspace {name}"))

@@ -69,7 +69,7 @@ impl Address {
             Mode::Data => "data.",
             Mode::Ephemeral => "ephemeral.",
         };
-        format!("{prefix}{}.{}", self.type_name, self.name)
+        [prefix, &self.type_name, ".", &self.name].concat()
     }
 
     /// With no instance key on the resource or on any module, as `removed` wants it.
@@ -117,7 +117,10 @@ impl fmt::Display for ModulePath {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}{}", self.module, if self.module.is_root() { "" } else { "." }, self.block())?;
+        if !self.module.is_root() {
+            write!(f, "{}.", self.module)?;
+        }
+        f.write_str(&self.block())?;
         write_key(f, self.key.as_ref())
     }
 }

@@ -1,5 +1,6 @@
 //! The values that must not be shown. Terraform's marks miss copies, so they are recognised by value.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
@@ -254,19 +255,16 @@ impl Secrets {
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        self.scrubbed(text.to_owned())
+        self.scrubbed(text).into_owned()
     }
 
-    pub fn scrubbed(&self, text: String) -> String {
-        if self.values.is_empty() {
-            return text;
+    pub fn scrubbed<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.values.contains(text) {
+            return Self::MASK.to_owned().into();
         }
-        if self.values.contains(&text) {
-            return Self::MASK.to_owned();
-        }
-        let mut spans: Vec<_> = self.spans(&text).collect();
+        let mut spans: Vec<_> = if self.values.is_empty() { Vec::new() } else { self.spans(text).collect() };
         if spans.is_empty() {
-            return text;
+            return text.into();
         }
         spans.sort_by_key(|span| span.start);
         let (mut clean, mut done) = (String::new(), 0);
@@ -277,7 +275,7 @@ impl Secrets {
             }
             done = done.max(span.end);
         }
-        clean + &text[done..]
+        (clean + &text[done..]).into()
     }
 }
 

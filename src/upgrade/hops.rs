@@ -257,7 +257,7 @@ impl Planner<'_> {
 
     fn cannot_tell(&self, name: &str) -> Error {
         let files = self.project.modules.iter().filter(|module| module.place == Place::Local).flat_map(|m| &m.files);
-        match files.filter_map(|file| Some((file, file.document.as_ref().err()?))).next() {
+        match files.filter_map(|file| Some((file, file.error()?))).next() {
             Some((file, error)) => Error::at(&file.name, error.line, error)
                 .hint(format!("Fix the syntax: until then tfhop cannot tell which version of {name} is in use.")),
             None => Error::new(format!("no lock file or constraint says which version of {name} is in use"))

@@ -114,10 +114,14 @@ pub fn run(
     };
 
     let finished = if options.level == Level::None { run.offline(&mut report)? } else { run.verified(&mut report)? };
-    report.findings.par_sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    if !report.findings.is_sorted_by_key(|finding| (&finding.file, finding.line)) {
+        report.findings.par_sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    }
     report.show_code(project, &finished.changes, finished.secrets);
     report.advise();
     run.write(&finished.changes, finished.states, &report)?;
+    // Freeing all this would only keep the report waiting.
+    std::mem::forget((run, finished.changes));
     Ok(report)
 }
 

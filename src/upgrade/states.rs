@@ -159,7 +159,7 @@ struct LocalBackend {
 
 impl LocalBackend {
     fn of(root: &Module, deployment: &Deployment) -> Option<Self> {
-        let documents = root.files.iter().filter_map(|file| file.document.as_ref().ok());
+        let documents = root.files.iter().filter(|file| file.has_directives).filter_map(|file| file.document().ok());
         let mut backends =
             documents.flat_map(|d| d.body.blocks("terraform")).flat_map(|block| block.body.blocks("backend"));
         let mut settings = BTreeMap::new();

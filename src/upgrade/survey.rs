@@ -108,7 +108,7 @@ impl Top {
     /// Whether every file that is the user's own could be parsed.
     pub fn is_readable(&self, project: &Project) -> bool {
         let local = self.tree.iter().map(|&id| &project.modules[id]).filter(|module| module.place == Place::Local);
-        local.flat_map(|module| &module.files).all(|file| file.document.is_ok())
+        local.flat_map(|module| &module.files).all(|file| file.error().is_none())
     }
 
     /// `None` if it does not use the provider.

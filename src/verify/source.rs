@@ -42,7 +42,7 @@ impl<'a> Sources<'a> {
         let parsed = self.parsed(module);
         let mut findings = parsed.findings.get(block).into_iter().flatten();
         let at_path = findings.find(|finding| finding.path.as_ref().is_some_and(|dotted| is_within(path, dotted)));
-        let mut origin = Origin { rule: at_path.map(|finding| finding.rule.clone()), ..Origin::default() };
+        let mut origin = Origin { rule: at_path.map(|finding| finding.rule.to_string()), ..Origin::default() };
         if let Some(&(file, index)) = parsed.blocks.get(block) {
             let (name, document) = &parsed.files[file];
             let mut item = &document.body.items[index];
@@ -87,7 +87,7 @@ fn parse<'a>(project: &'a Project, candidate: &'a Candidate, module: ModuleId) -
     let mut files = candidate.code.module_files(&module.dir).unwrap_or_default();
     files.sort_by_key(|(path, _)| path.to_string_lossy().contains("override.t"));
     for (path, bytes) in files {
-        let loaded = module.files.iter().find(|file| file.bytes == bytes).and_then(|file| file.document.as_ref().ok());
+        let loaded = module.files.iter().find(|file| file.bytes == bytes).and_then(|file| file.document().ok());
         let Some(document) = loaded.map(Cow::Borrowed).or_else(|| Document::parse(&bytes).ok().map(Cow::Owned)) else {
             continue;
         };
@@ -102,7 +102,7 @@ fn parse<'a>(project: &'a Project, candidate: &'a Candidate, module: ModuleId) -
         parsed.files.push((project.relative(&dunce::canonicalize(&path).unwrap_or(path)), document));
     }
     for finding in &candidate.findings {
-        if parsed.blocks.get(&finding.address).is_some_and(|&(file, _)| parsed.files[file].0 == finding.file) {
+        if parsed.blocks.get(finding.address.as_str()).is_some_and(|&(file, _)| parsed.files[file].0 == finding.file) {
             parsed.findings.entry(&finding.address).or_default().push(finding);
         }
     }

@@ -222,7 +222,7 @@ fn variable_secrets(project: &Project, root: ModuleId, options: &Options) -> Sec
         structured.iter().for_each(|value| secrets.add_value(value));
     };
     let mut names = Vec::new();
-    let documents = module.files.iter().filter_map(|file| file.document.as_ref().ok());
+    let documents = module.files.iter().filter_map(|file| file.document().ok());
     for variable in documents.flat_map(|document| document.body.blocks("variable")) {
         let is_set = |flag| variable.body.value(flag).is_some_and(|value| value.as_bool() != Some(false));
         if is_set("sensitive") || is_set("ephemeral") {

@@ -158,7 +158,7 @@ impl<'a> Trial<'a> {
     fn why_state_is_expected(&self, intent: &Intent) -> Result<Option<String>, Error> {
         let (Stage { project, targets, .. }, target) = (self.stage, self.target);
         let files = intent.modules.values().flat_map(|&module| &project.modules[module].files);
-        let mut documents = files.filter_map(|file| file.document.as_ref().ok());
+        let mut documents = files.filter_map(|file| file.document().ok());
         if !documents.any(|document| document.body.blocks("resource").next().is_some()) {
             return Ok(None);
         }

@@ -22,7 +22,20 @@ const MAX_OPERATORS: usize = 120;
 const FEW_NAMES: usize = 16;
 
 pub fn parse(source: &Text) -> Option<Body> {
-    let mut parser = Parser::new(source, Some(source));
+    outline(source, &|_| Detail::Whole)
+}
+
+/// How much of a top-level block is kept.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    Whole,
+    /// No body, unless this word is in it.
+    Header(Option<&'static str>),
+}
+
+/// Checks all of the code, and builds the blocks as far as `detail` says for their type.
+pub fn outline(source: &Text, detail: &dyn Fn(&str) -> Detail) -> Option<Body> {
+    let mut parser = Parser { detail: Some(detail), ..Parser::new(source, Some(source)) };
     let tail = parser.file()?;
     Some(Body { items: parser.items.drain(..).collect(), tail: source.slice(tail..source.len()) })
 }
@@ -49,6 +62,7 @@ struct Parser<'a> {
     bytes: &'a [u8],
     /// `None` if no tree is wanted.
     source: Option<&'a Text>,
+    detail: Option<&'a dyn Fn(&str) -> Detail>,
     /// Just past what has been read. Space is only taken together with the token behind it.
     at: usize,
     /// Line ends are mere space here.
@@ -67,7 +81,18 @@ impl<'a> Parser<'a> {
     fn new(text: &'a str, source: Option<&'a Text>) -> Self {
         let room = if source.is_some() { text.len().min(32) } else { 0 };
         let (nodes, items, names) = (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(32));
-        Self { bytes: text.as_bytes(), source, at: 0, is_spaced: false, depth: 0, operators: 0, nodes, items, names }
+        Self {
+            bytes: text.as_bytes(),
+            source,
+            detail: None,
+            at: 0,
+            is_spaced: false,
+            depth: 0,
+            operators: 0,
+            nodes,
+            items,
+            names,
+        }
     }
 
     /// 0 past the end.
@@ -118,7 +143,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads `token` if it comes next.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, token: &str) -> Option<()> {
         let start = self.next();
         self.bytes[start..].starts_with(token.as_bytes()).then(|| self.at = start + token.len())
@@ -230,7 +255,7 @@ impl<'a> Parser<'a> {
         let open = inside..if is_one_line { inside } else { next + 1 };
         self.at = open.end;
         if !is_one_line {
-            self.nested(false, |parser| parser.body().map(drop))?;
+            self.inner_body(ident.clone())?;
         } else if self.byte(next) != b'}' {
             let node = self.item(next, false)?;
             self.add_item(node, [0..0, inside..next, 0..0]);
@@ -247,6 +272,23 @@ impl<'a> Parser<'a> {
             body: Body { items: self.items.drain(first..).collect(), tail: source.slice(end..last_line) },
             close: source.slice(last_line..close),
         })))
+    }
+
+    fn inner_body(&mut self, ident: Range<usize>) -> Option<()> {
+        let read = |parser: &mut Self| parser.nested(false, |parser| parser.body().map(drop));
+        if let (0, Some(source), Some(detail)) = (self.depth, self.source, self.detail)
+            && let Detail::Header(word) = detail(&source[ident])
+        {
+            let start = self.at;
+            self.source = None;
+            read(self)?;
+            self.source = Some(source);
+            if !word.is_some_and(|word| source[start..self.at].contains(word)) {
+                return Some(());
+            }
+            self.at = start;
+        }
+        read(self)
     }
 
     /// Without its quotes.

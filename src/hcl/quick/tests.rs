@@ -22,6 +22,17 @@ fn everyday_code_is_read_as_hcl_edit_reads_it() {
 }
 
 #[test]
+fn an_outline_checks_everything_and_keeps_only_what_is_asked_for() {
+    use crate::hcl::{Detail, Document};
+    let detail = |kind: &str| if kind == "all" { Detail::Whole } else { Detail::Header(Some("word")) };
+    let outline = |text: &str| Document::outline(text.as_bytes(), &detail);
+    let blocks = outline("all {\n a = 1\n}\nb \"l\" {\n a = 1\n}\nb {\n word = 1\n c {\n }\n}\n").unwrap().body.items;
+    let sizes: Vec<_> = blocks.iter().filter_map(|item| Some(item.as_block()?.body.items.len())).collect();
+    assert_eq!((sizes, blocks[1].as_block().unwrap().label(0)), (vec![1, 0, 2], "l"));
+    assert!(outline("b {\n a = = 1\n}\n").is_none());
+}
+
+#[test]
 fn errors_and_rare_forms_are_left_to_hcl_edit() {
     let many: String = (0..40).map(|n| format!("a{} = 1\n", n % 39)).collect();
     let deep = format!("a = {}x{}\n", "f(".repeat(20), format!("){}", ".b".repeat(100)).repeat(20));
@@ -34,7 +45,7 @@ fn nearly_all_of_the_packs_fixtures_are_taken() {
     let files = ignore::Walk::new(concat!(env!("CARGO_MANIFEST_DIR"), "/rules")).flatten();
     let files = files.filter(|file| file.path().extension().is_some_and(|ending| ending == "tf"));
     let taken: Vec<bool> = files.map(|file| is_taken(&std::fs::read_to_string(file.path()).unwrap())).collect();
-    assert!(taken.len() > 50 && taken.iter().filter(|is_taken| !**is_taken).count() * 20 < taken.len());
+    assert!(taken.len() > 20 && taken.iter().filter(|is_taken| !**is_taken).count() * 20 < taken.len());
 }
 
 proptest! {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::origin::{At, Binding, Nullness, Object, Origin, Owner};
 use super::select::Selector;
-use crate::config::{Declarations, ModuleId, Project};
+use crate::config::{Declarations, Module, ModuleId, Project};
 use crate::hcl::{Expr, Kind};
 
 /// Longer chains of locals and variables than this count as unknown, which keeps the stack bounded.
@@ -21,7 +21,7 @@ type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Rc<[Origin<'a>
 /// The modules that call each other, with what has been worked out about them.
 pub struct World<'a> {
     pub project: &'a Project,
-    declarations: HashMap<ModuleId, OnceCell<Declarations<'a>>>,
+    declarations: HashMap<ModuleId, (&'a Module, OnceCell<Declarations<'a>>)>,
     memo: RefCell<Memo<'a>>,
     depth: Cell<usize>,
     /// For the value that is being followed.
@@ -31,8 +31,9 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(project: &'a Project, modules: &[ModuleId]) -> Self {
-        let declarations = modules.iter().map(|&id| (id, OnceCell::new())).collect();
+    /// The code is read from `modules`, which are copies of the project's.
+    pub fn new(project: &'a Project, modules: &'a [(ModuleId, Module)]) -> Self {
+        let declarations = modules.iter().map(|(id, module)| (*id, (module, OnceCell::new()))).collect();
         Self {
             project,
             declarations,
@@ -44,7 +45,8 @@ impl<'a> World<'a> {
     }
 
     pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
-        self.declarations[&module].get_or_init(|| Declarations::of(&self.project.modules[module]))
+        let (module, declarations) = &self.declarations[&module];
+        declarations.get_or_init(|| Declarations::of(module))
     }
 
     /// Whether code that is not at hand may call the module. Callers inside it are its examples, not its users.
@@ -172,7 +174,7 @@ impl<'a> World<'a> {
             origins.extend(argument.map_or_else(|| default.clone(), |(value, at)| self.origins(value, &at)));
         }
         if self.is_open(id) {
-            let files = self.project.modules[id].variable_files.iter().filter_map(|file| file.document.as_ref().ok());
+            let files = self.project.modules[id].variable_files.iter().filter_map(|file| file.document().ok());
             origins.extend(files.filter_map(|file| file.body.value(name)).flat_map(|value| self.origins(value, &here)));
             origins.extend(default.iter().cloned().chain([Origin::Supplied(Nullness::Unlikely)]));
         }

@@ -41,7 +41,9 @@ impl<'a> Keys<'a> {
             let message = format!("the rule has two operations, `{operation}` and `{second}`");
             return Err(entry.at(second).problem(message, "give each a rule of its own"));
         }
-        let allowed = |key: &str| key == operation || COMMON.split(' ').chain(own.split(' ')).any(|k| k == key);
+        let allowed = |key: &str| {
+            key == operation || [COMMON, own].into_iter().flat_map(str::split_ascii_whitespace).any(|k| k == key)
+        };
         if let Some((key, _)) = entry.keys.iter().find(|(key, _)| !allowed(key)) {
             let owners = OPERATIONS.iter().filter(|(_, keys)| keys.split(' ').any(|k| k == key));
             let owners: Vec<_> = owners.map(|(name, _)| *name).collect();

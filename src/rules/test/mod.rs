@@ -91,9 +91,10 @@ pub fn run(library: &Library, names: &[String], source: &Source, update: bool) -
                 let runner = Runner { provider: &provider, pack, early, index: results.len() };
                 let mut own = runner.fixtures(file, update, &mut result)?;
                 own.extend(runner.examples(&shelf, &mut result)?);
-                let fired: BTreeSet<_> = own.iter().flat_map(|case| &case.trial.findings).map(|f| &f.rule).collect();
+                let fired: BTreeSet<_> =
+                    own.iter().flat_map(|case| &case.trial.findings).map(|f| f.rule.as_str()).collect();
                 result.unexercised =
-                    pack.rules.iter().map(|rule| rule.id.clone()).filter(|id| !fired.contains(id)).collect();
+                    pack.rules.iter().map(|rule| rule.id.clone()).filter(|id| !fired.contains(id.as_str())).collect();
                 cases.extend(own);
                 results.push(result);
             }

@@ -54,7 +54,7 @@ impl Trial {
 
         let mut faults = Vec::new();
         for file in project.modules.iter().flat_map(|module| &module.files) {
-            if let Err(error) = &file.document {
+            if let Some(error) = file.error() {
                 faults.push((file.name.clone(), format!("line {} does not parse: {error}", error.line)));
             }
         }
