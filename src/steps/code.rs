@@ -14,9 +14,11 @@ use crate::rewrite::FileChange;
 pub struct Code<'a> {
     pub project: &'a Project,
     pub module: &'a Module,
-    /// With the tree of those that can matter here.
-    files: Vec<(&'a SourceFile, Option<&'a FileChange>, Option<Cow<'a, Document>>)>,
+    files: Vec<File<'a>>,
 }
+
+/// With its tree, if it has blocks that can matter here.
+type File<'a> = (&'a SourceFile, Option<&'a FileChange>, Option<Cow<'a, Document>>);
 
 impl<'a> Code<'a> {
     /// `rewritten` is sorted by the bytes of the path.

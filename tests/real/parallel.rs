@@ -10,14 +10,14 @@ const UPGRADE: [&str; 8] = ["upgrade", "--provider", "helm", "--to", "3", "--var
 
 /// Logs each command with its root, and holds a plan until `$TOGETHER` have started, or for half a minute.
 const WRAPPER: &str = r#"
-echo "start $2 $ROOT" >>"$LOG"
+echo "start $3 $ROOT" >>"$LOG"
 waited=0
-while [ "$2" = plan ] && [ "$(grep -c 'start plan' "$LOG")" -lt "$TOGETHER" ] && [ $((waited += 1)) -lt 300 ]; do
+while [ "$3" = plan ] && [ "$(grep -c 'start plan' "$LOG")" -lt "$TOGETHER" ] && [ $((waited += 1)) -lt 300 ]; do
   sleep 0.1
 done
 "$@"
 status=$?
-echo "end $2 $ROOT" >>"$LOG"
+echo "end $3 $ROOT" >>"$LOG"
 exit $status
 "#;
 

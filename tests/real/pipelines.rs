@@ -76,5 +76,5 @@ fn only_the_plan_of_this_root_and_this_code_passes_and_is_applied() {
     assert_eq!(run.stdout.matches("every difference counts").count(), 1);
     lab.terraform(&["apply", &lab.saved_plan()]).says("0 added, 0 changed, 0 destroyed");
     lab.replace("main.tf", "\"one\"", "\"two\"");
-    verify(&new).exits(2).says("it has another `input` for terraform_data.a");
+    verify(&new).exits(2).says("it has another input for terraform_data.a");
 }
