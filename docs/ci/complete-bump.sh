@@ -50,7 +50,7 @@ while IFS= read -r run; do
   while IFS= read -r option; do options+=("$option"); done < <(jq --raw-output '.options[]' <<<"$run")
   while IFS= read -r other; do
     for file in "$other"/*.{tf,tofu}{,.json}; do
-      [[ ! -f $file ]] || options+=("--exclude=./$(echo "${file#./}" | sed 's/[][*?{}]/[&]/g')")
+      [[ ! -f $file ]] || options+=("--exclude=./$(printf '%s' "${file#./}" | sed 's/[][*?{}]/[&]/g')")
     done
   done < <(jq --raw-output '.others[]' <<<"$run")
   status=0

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use globset::GlobSet;
 
 use crate::hcl::{Block, Document, Item, ParseError};
+use crate::registry::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 
 /// An index into [`Project::modules`].
 pub type ModuleId = usize;
@@ -148,7 +149,7 @@ impl SourceFile {
 impl Requirement {
     /// Whether this is one of a pack's `addresses`.
     pub fn is_any_of(&self, addresses: &[String]) -> bool {
-        let host = self.host.as_deref().filter(|h| !matches!(*h, "registry.terraform.io" | "registry.opentofu.org"));
+        let host = self.host.as_deref().filter(|h| !matches!(*h, TERRAFORM_REGISTRY | OPENTOFU_REGISTRY));
         addresses.iter().any(|address| match host {
             None => *address == self.source,
             Some(host) => address.split_once('/') == Some((host, &self.source)),

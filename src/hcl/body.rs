@@ -1,5 +1,6 @@
 //! Bodies, blocks and attributes, each with the comments and spacing around it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::expr::{Expr, Kind};
@@ -38,7 +39,8 @@ pub enum Node {
         equals: Text,
         value: Expr,
     },
-    Block(Box<Block>),
+    /// Copies of an item share it until one of them is edited.
+    Block(Arc<Block>),
     /// Where an item stood. Its lead holds the comments that stayed.
     Gone,
 }
@@ -100,7 +102,7 @@ impl Item {
             close: Text::default(),
         };
         block.set_header(ident, labels);
-        Self::new(Node::Block(Box::new(block)))
+        Self::new(Node::Block(Arc::new(block)))
     }
 
     /// No code, only a place for comments.
@@ -131,7 +133,7 @@ impl Item {
     }
 
     pub fn as_block_mut(&mut self) -> Option<&mut Block> {
-        if let Node::Block(block) = &mut self.node { Some(block) } else { None }
+        if let Node::Block(block) = &mut self.node { Some(Arc::make_mut(block)) } else { None }
     }
 
     pub fn is_gone(&self) -> bool {

@@ -198,7 +198,7 @@ impl Cutter<'_> {
                         },
                     )
                 }
-                Structure::Block(block) => (self.span(block), Node::Block(Box::new(self.block(block)))),
+                Structure::Block(block) => (self.span(block), Node::Block(self.block(block).into())),
             };
             let (line, end) = (self.line_start(at, span.start), self.past_line_end(span.end, limit));
             items.push(Item {

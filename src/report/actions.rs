@@ -3,21 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::outline::counted;
-use super::{Action, Level, Report, Root, StepKind, Verdict};
+use super::{Action, Level, Report, Root, RootResult, StepKind, Verdict};
 use crate::finding::Kind;
 
 /// With more roots than this that all take the same command, one stands for all.
 const ALIKE_SPELLED_OUT: usize = 4;
 const MOST_SPELLED_OUT: usize = 60;
+const CLEAN: &str = "Once every workspace is applied, delete the steps that have done their work.";
 
 impl Report {
     /// Fills `actions`.
     pub fn advise(&mut self) {
         let mut actions = Vec::new();
         let mut add = |text: &str, commands: Vec<String>| actions.push(Action { text: text.to_owned(), commands });
-        let tfhop = |command: &str| vec![format!("tfhop {command} {}", join(&self.options)).trim_end().to_owned()];
-        let has = |wanted: fn(StepKind) -> bool| self.steps.iter().any(|step| wanted(step.kind));
-        let (edits, scripts) = (has(StepKind::is_state_edit), has(StepKind::is_command));
         let (verdict, manual) = (self.verification.verdict, self.count(Kind::Manual));
         let passed = matches!(verdict, Verdict::Clean | Verdict::Expected);
         if self.command == "upgrade" && self.files.is_empty() && self.steps.is_empty() && manual == 0 {
@@ -39,21 +37,22 @@ impl Report {
                 "Remove the cause of each difference in the plan, or accept it with a reason in `tfhop.toml`.",
                 Vec::new(),
             ),
-            Verdict::Failed => add("Fix what stopped the verification.", tfhop("doctor")),
+            Verdict::Failed => add("Fix what stopped the verification.", self.tfhop("doctor")),
             _ => {}
         }
-        let results = &self.verification.roots;
+        let is_saved_plan = |result: &RootResult| result.level == Level::Plan && result.terraform.is_none();
         if self.command == "verify" && !self.unverified().is_empty() {
             add(
                 "This is one shard. What to apply follows from all of them together.",
                 vec!["tfhop report SHARD.json...".to_owned()],
             );
-        } else if results.iter().any(|result| result.level == Level::Plan && result.terraform.is_none())
-            && self.command == "verify"
-        {
+        } else if self.command == "verify" && self.verification.roots.iter().any(is_saved_plan) {
             match passed && manual == 0 {
                 true => add("Apply the saved plan that this JSON came from, and no other.", Vec::new()),
                 false => add("Plan again, and verify that plan before you apply it.", Vec::new()),
+            }
+            if self.has(is_cleaned) {
+                add(CLEAN, self.tfhop("clean"));
             }
         } else if self.roots.is_empty() {
             if !self.upgrades.is_empty() {
@@ -68,51 +67,64 @@ impl Report {
                     `--validate-only`. That completes the state steps and verifies them.";
                 add(text, Vec::new());
             } else if manual > 0 || !passed || self.verification.level < Level::Plan {
-                add("Verify the code against the real state.", tfhop("verify"));
+                add("Verify the code against the real state.", self.tfhop("verify"));
             }
-            if edits || scripts {
-                add(
-                    "Freeze every pipeline that applies these roots: old code on edited state plans duplicates.",
-                    Vec::new(),
-                );
-            }
-            add("Back up the state. The copy holds secrets, so keep it private.", tfhop("state backup"));
-            if edits {
-                add(
-                    "Edit the state, then merge this change. tfhop shows the edits and asks first.",
-                    tfhop("state apply"),
-                );
-            }
-            let settings: BTreeSet<_> = self.roots.iter().flat_map(|root| &root.settings).collect();
-            let settings = settings.iter().map(|key| format!("`{key}`")).reduce(|all, key| format!("{all} and {key}"));
-            let settings =
-                settings.map(|keys| format!(" Use each root's {keys} from `tfhop.toml`.")).unwrap_or_default();
-            if self.command != "moves" {
-                let text =
-                    format!("Install the new provider. Commit the lock file with any hashes that this adds.{settings}");
-                add(&text, self.commands("init", |root| &root.init_options));
-            }
-            if scripts {
-                let files = self.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
-                let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| join(["sh", file]));
-                add("Run the state commands, then merge this change.", commands.collect());
-            }
-            let text = match edits || scripts {
-                true => "Apply, after checking that the plan is the one described here. Then unfreeze the pipelines.",
-                false => "Apply, after checking that the plan is the one described here.",
-            };
-            add(&format!("{text}{settings}"), self.commands("apply", |root| &root.plan_options));
-            if has(|kind| matches!(kind, StepKind::Import | StepKind::Removed) || kind.is_command()) {
-                add("Once every workspace is applied, delete the steps that have done their work.", tfhop("clean"));
-            }
+            self.roll_out(&mut add);
         }
         if self.command == "upgrade" || !self.upgrades.is_empty() {
-            let restore = if edits { tfhop("state restore") } else { Vec::new() };
+            let restore = if self.has(StepKind::is_state_edit) { self.tfhop("state restore") } else { Vec::new() };
             let text = "To go back before the apply, run this or revert the commit. After it, the old provider may \
                 not read the state, so also put the backup back with `state push -force`.";
             add(text, [restore, vec!["tfhop undo".to_owned()]].concat());
         }
         self.actions = actions;
+    }
+
+    /// From the backup to the clean-up.
+    fn roll_out(&self, add: &mut impl FnMut(&str, Vec<String>)) {
+        let (edits, scripts) = (self.has(StepKind::is_state_edit), self.has(StepKind::is_command));
+        if edits || scripts {
+            add(
+                "Freeze every pipeline that applies these roots: old code on edited state plans duplicates.",
+                Vec::new(),
+            );
+        }
+        add("Back up the state. The copy holds secrets, so keep it private.", self.tfhop("state backup"));
+        if edits {
+            add(
+                "Edit the state, then merge this change. tfhop shows the edits and asks first.",
+                self.tfhop("state apply"),
+            );
+        }
+        let settings: BTreeSet<_> = self.roots.iter().flat_map(|root| &root.settings).collect();
+        let settings = settings.iter().map(|key| format!("`{key}`")).reduce(|all, key| format!("{all} and {key}"));
+        let settings = settings.map(|keys| format!(" Use each root's {keys} from `tfhop.toml`.")).unwrap_or_default();
+        if self.command != "moves" {
+            let text =
+                format!("Install the new provider. Commit the lock file with any hashes that this adds.{settings}");
+            add(&text, self.commands("init", |root| &root.init_options));
+        }
+        if scripts {
+            let files = self.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
+            let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| join(["sh", file]));
+            add("Run the state commands, then merge this change.", commands.collect());
+        }
+        let text = match edits || scripts {
+            true => "Apply, after checking that the plan is the one described here. Then unfreeze the pipelines.",
+            false => "Apply, after checking that the plan is the one described here.",
+        };
+        add(&format!("{text}{settings}"), self.commands("apply", |root| &root.plan_options));
+        if self.has(is_cleaned) {
+            add(CLEAN, self.tfhop("clean"));
+        }
+    }
+
+    fn has(&self, wanted: fn(StepKind) -> bool) -> bool {
+        self.steps.iter().any(|step| wanted(step.kind))
+    }
+
+    fn tfhop(&self, command: &str) -> Vec<String> {
+        vec![format!("tfhop {command} {}", join(&self.options)).trim_end().to_owned()]
     }
 
     /// One Terraform command for each root.
@@ -138,6 +150,10 @@ impl Report {
         commands.dedup();
         commands
     }
+}
+
+fn is_cleaned(kind: StepKind) -> bool {
+    matches!(kind, StepKind::Import | StepKind::Removed) || kind.is_command()
 }
 
 /// Quoted for a POSIX shell where needed.

@@ -56,8 +56,8 @@ impl Terraform {
     /// The host of a provider whose source names none.
     pub fn registry(&self) -> &'static str {
         match self.flavor {
-            Flavor::Terraform => "registry.terraform.io",
-            Flavor::OpenTofu => "registry.opentofu.org",
+            Flavor::Terraform => crate::registry::TERRAFORM_REGISTRY,
+            Flavor::OpenTofu => crate::registry::OPENTOFU_REGISTRY,
         }
     }
 }

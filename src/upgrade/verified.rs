@@ -15,8 +15,9 @@ impl Run<'_> {
         let (project, setup) = (self.project, self.setup());
         // A refusal should not wait for Terraform.
         let local = self.offline_states(&self.roots(), &mut Vec::new())?;
-        let first = rewrite::run(project, &self.request(&local, &Lessons::default()));
-        self.broken_roots(&first.files)?;
+        if !self.shared_outside.is_empty() {
+            self.broken_roots(&rewrite::run(project, &self.request(&local, &Lessons::default())).files)?;
+        }
 
         // A rerun has the same baseline as the run that it repeats.
         let recent = Recent::open("upgrade", project, &setup, self.store, &self.options.reuse, None);

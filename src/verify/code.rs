@@ -6,6 +6,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::config::walk::{FileRole, role_of};
 use crate::rewrite::FileChange;
 
 /// By canonical path. `None`: the file does not exist in this version.
@@ -41,6 +42,5 @@ impl Code {
 }
 
 pub fn is_configuration(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    !name.starts_with('.') && [".tf", ".tofu"].iter().any(|end| name.trim_end_matches(".json").ends_with(end))
+    role_of(path) == Some(FileRole::Configuration)
 }

@@ -76,3 +76,18 @@ fn from_does_not_take_a_root_back_that_is_locked_on_a_later_major() {
         [root("~> 3.1"), locked("acme", "3.1.0")]
     );
 }
+
+#[test]
+fn a_file_that_needs_two_edits_gets_both_whatever_its_neighbours_are_called() {
+    use crate::support::acme::root;
+    let code = root("~> 1.2").replace("terraform {", "terraform {\n  required_version = \">= 1.0\"")
+        + "resource \"acme_old\" \"a\" {}\n";
+    let names = ["app", "app-eu", "app-us", "app.v2", "app/sub", "app2"].map(|dir| format!("{dir}/main.tf"));
+    let sandbox = Sandbox::acme(&names.each_ref().map(|name| (name.as_str(), code.as_str())));
+    let retype = "[[rule]]\nresource = \"acme_old\"\nretype = \"acme_new\"\nstate = \"moved\"\n";
+    sandbox.write_pack("acme", 2, "2.5.0", retype);
+    sandbox.hop(&["--to", "2"]).exits(0);
+    for text in names.map(|name| sandbox.read(&name)) {
+        assert!(["\">= 1.8\"", "\"~> 2.5\"", "acme_new"].iter().all(|part| text.contains(part)), "{text}");
+    }
+}

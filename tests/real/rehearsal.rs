@@ -339,7 +339,7 @@ fn the_lock_file_gets_other_platforms_and_keeps_what_only_the_state_needs() {
     let upgrade = |options: &[&str]| lab.tfhop(&[&["upgrade", "--provider", "null@3.3.0"], options].concat()).exits(3);
 
     upgrade(&["--platform", "aix_ppc64", "--dry-run"]).says("Could not get the hashes");
-    upgrade(&["--platform", "plan9_arm"]).says("the old code destroys it too").says("Another branch may have been");
+    upgrade(&["--platform", "plan9_arm"]).says("The old code destroys it too").says("Another branch may have been");
     assert_eq!((entries(&lab).0.matches("h1:").count(), entries(&lab).1), (2, random));
     lab.terraform(&["init", "-lockfile=readonly"]);
 }

@@ -9,6 +9,7 @@ mod template;
 mod tests;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Children, Expr, Kind};
@@ -264,7 +265,7 @@ impl<'a> Parser<'a> {
         let (last_line, close) = if is_one_line { (end, self.next()) } else { self.past_lines(end) };
         (self.byte(close) == b'}').then(|| self.at = close + 1)?;
         let Some(source) = self.source else { return Some(Node::Gone) };
-        Some(Node::Block(Box::new(Block {
+        Some(Node::Block(Arc::new(Block {
             header: source.slice(start..inside),
             ident: source.slice(ident),
             labels,
