@@ -78,3 +78,15 @@ fn only_the_plan_of_this_root_and_this_code_passes_and_is_applied() {
     lab.replace("main.tf", "\"one\"", "\"two\"");
     verify(&new).exits(2).says("it has another input for terraform_data.a");
 }
+
+#[test]
+#[ignore = "needs the lab"]
+fn the_azure_example_turns_the_matrix_into_its_own_form() {
+    let Some(lab) = Lab::with(&["jq"]) else { return };
+    ["a", "b"].iter().for_each(|dir| lab.write(&format!("{dir}/main.tf"), "provider \"helm\" {}\n"));
+    lab.write("../status.json", lab.tfhop(&["status", "--offline", "--format", "json"]).exits(0).stdout);
+    let example = std::fs::read_to_string(repository().join("docs/ci/azure-matrix.yml")).unwrap();
+    let filter = example.split_once("jq -c '").unwrap().1.split('\'').next().unwrap();
+    let matrix = Run::of(lab.command("jq").args(["-c", filter, "../status.json"])).exits(0).json();
+    assert_eq!(matrix, serde_json::json!({"shard_1": {"shard": "1/2"}, "shard_2": {"shard": "2/2"}}));
+}
