@@ -78,7 +78,7 @@ impl Files {
 /// The files with a role under `dir` that are not ignored. The walk starts at the boundary, so that every ignore file
 /// on the way counts and none above it does.
 pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result<Files> {
-    let excluded = matcher(boundary, &boundary.join(".git/info/exclude"));
+    let excluded = matcher(boundary, &git_dir(boundary).join("info/exclude"));
     let found = Walk { dir, recursive }.enter(boundary, &Vec::from_iter(excluded.as_ref()))?;
     Ok(Files(found.into_iter().collect()))
 }
@@ -101,15 +101,14 @@ impl Walk<'_> {
             verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
         };
         let is_inside = here.as_os_str().len() >= self.dir.as_os_str().len();
+        let is_wanted = |dir: &Path| if is_inside { self.recursive } else { self.dir.starts_with(dir) };
         let (mut found, mut below) = (Vec::new(), Vec::new());
         for (name, kind) in entries.iter().filter(|(name, _)| !NEVER_ENTERED.iter().any(|never| name == never)) {
             let role = role(&name.to_string_lossy()).filter(|_| is_inside && !kind.is_dir());
             let path = (kind.is_dir() || role.is_some()).then(|| child(here, name));
             match (path.filter(|path| !is_ignored(path, kind.is_dir())), role) {
                 (Some(path), Some(role)) => found.push((path.into_os_string(), role)),
-                (Some(path), None) if if is_inside { self.recursive } else { self.dir.starts_with(&path) } => {
-                    below.push(path)
-                }
+                (Some(path), None) if is_wanted(&path) => below.push(path),
                 _ => {}
             }
         }
@@ -118,6 +117,15 @@ impl Walk<'_> {
         }
         Ok(found)
     }
+}
+
+/// In a worktree, `.git` is a file that leads to the directory that all of them share.
+fn git_dir(boundary: &Path) -> PathBuf {
+    let line = |path: &Path| String::from_utf8(crate::file::read(path).ok()?).ok();
+    let own = boundary.join(".git");
+    let named = line(&own).and_then(|text| Some(boundary.join(text.strip_prefix("gitdir:")?.trim())));
+    let dir = named.unwrap_or(own);
+    line(&dir.join("commondir")).map_or(dir.clone(), |common| dir.join(common.trim()))
 }
 
 /// As git does, it passes over lines that it cannot read.

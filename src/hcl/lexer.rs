@@ -46,7 +46,7 @@ impl<'a> Lexer<'a> {
         Self { bytes: text.as_bytes(), at: 0, mode: Mode::Code, outer: SmallVec::new(), is_coarse: false }
     }
 
-    /// For readers of lines and brackets: words, commas, plain strings and the spaces between them come as one [`Token::Other`].
+    /// For readers of lines and brackets: a run of words, commas, plain strings and spaces is one [`Token::Other`].
     pub fn coarse(text: &'a str) -> Self {
         Self { is_coarse: true, ..Self::new(text) }
     }

@@ -143,7 +143,7 @@ impl Report {
         }
         if count > MOST_SPELLED_OUT {
             return vec![format!(
-                "# `{command}` in each of the {count} roots, with the workspace and options under `roots` in the JSON report"
+                "# `{command}` in each of the {count} roots, as `roots` in the JSON report describes them"
             )];
         }
         let mut commands: Vec<_> = self.roots.iter().map(|root| spell(root, &root.path)).collect();

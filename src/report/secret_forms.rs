@@ -31,41 +31,13 @@ fn pattern(text: &str) -> ByteRegex {
 }
 
 /// In lower case, a piece of everything that [`may_hold_secret`] looks for.
-const STEMS: &[&str] = &[
-    "pass",
-    "pw",
-    "psk",
-    "pat",
-    "sas",
-    "dsn",
-    "secre",
-    "secures",
-    "sensitive",
-    "ephemeral",
-    "token",
-    "credential",
-    "authoriz",
-    "conn",
-    "webhook",
-    "key",
-    "sig=",
-    "://",
-    "bearer ",
-    "basic ",
-    "akia",
-    "asia",
-    "ghp_",
-    "gho_",
-    "ghu_",
-    "ghs_",
-    "ghr_",
-    "xox",
-];
+const STEMS: &str = "pass pw psk pat sas dsn secre secures sensitive ephemeral token credential authoriz conn webhook \
+    key sig= :// bearer basic akia asia ghp_ gho_ ghu_ ghs_ ghr_ xox";
 
 /// False for most files, which spares reading them closely.
 pub fn may_hold_secret(text: &str) -> bool {
     static STEM: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(STEMS).expect("the stems are few")
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(STEMS.split(' ')).expect("the stems are few")
     });
     static SUSPECT: LazyLock<ByteRegex> = LazyLock::new(|| {
         let parts = PARTS.replace("_?", "[^a-z0-9]{0,4}");
@@ -98,15 +70,12 @@ pub fn settings(text: &str) -> impl Iterator<Item = Range<usize>> {
     });
     static CODE: LazyLock<ByteRegex> =
         LazyLock::new(|| pattern(r"^(\$|(var|local|data|module|each|[a-z0-9]+_\w+)\.|\w+\(|(true|false|null)$)"));
-    let text =
-        if text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'-')) && may_hold_secret(text) { text } else { "" };
-    Some(text).filter(|text| !text.is_empty()).into_iter().flat_map(|text| SETTING.captures_iter(text)).filter_map(
-        |setting| {
-            let mut groups = setting.iter().skip(1).flatten();
-            let (name, value) = (groups.next()?, groups.next()?);
-            (is_secret_name(name.as_str()) && !CODE.is_match(value.as_str().as_bytes())).then(|| value.range())
-        },
-    )
+    let is_suspect = text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'-')) && may_hold_secret(text);
+    is_suspect.then(|| SETTING.captures_iter(text)).into_iter().flatten().filter_map(|setting| {
+        let mut groups = setting.iter().skip(1).flatten();
+        let (name, value) = (groups.next()?, groups.next()?);
+        (is_secret_name(name.as_str()) && !CODE.is_match(value.as_str().as_bytes())).then(|| value.range())
+    })
 }
 
 /// The same few names come up again and again.

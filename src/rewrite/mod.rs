@@ -70,12 +70,15 @@ impl Outcome {
 
 /// A file that is linked into several modules is written once, as the first of them needs it.
 fn edit_shared_files_once(project: &Project, outcome: &mut Outcome) {
-    let findings = &mut outcome.findings;
+    let message = "This file is linked into modules that need different edits, and has only those of one. Give each \
+        its own copy, and run the upgrade again.";
+    let conflict = |path: String| Finding::new("tfhop/shared-file", Kind::Manual, &path, 1, "", message);
     outcome.files.par_sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     outcome.files.dedup_by(|other, kept| {
         let is_same = other.path.as_os_str() == kept.path.as_os_str();
-if is_same && other.after != kept.after {
-            let message = "This file is linked into modules that need different edits, and has only those of one. Give each its own copy, and run the upgrade again.";
-            findings.push(Finding::new("tfhop/shared-file", Kind::Manual, &project.relative(&kept.path), 1, "", message));}
-is_same });
+        if is_same && other.after != kept.after {
+            outcome.findings.push(conflict(project.relative(&kept.path)));
+        }
+        is_same
+    });
 }

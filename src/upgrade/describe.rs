@@ -58,9 +58,7 @@ fn root(project: &Project, top: &Top, deployment: Deployment, overrides: &Overri
         path,
         program: top.program().to_owned(),
         init_options: backend.collect(),
-        plan_options: var_files
-            .chain(deployment.vars.iter().map(|pair| format!("-var={}", shown(dir, pair))))
-            .collect(),
+        plan_options: var_files.chain(deployment.vars.iter().map(|pair| format!("-var={}", variable(pair)))).collect(),
         workspace: deployment.workspace,
         settings: needed.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()).collect(),
     }
@@ -73,12 +71,17 @@ fn options(project: &Project, overrides: &Overrides) -> Vec<String> {
     };
     let program = overrides.terraform.iter().filter_map(|path| path.file_name());
     (overrides.var_files.iter().map(|file| ("--var-file", here(&file.to_string_lossy()))))
-        .chain(overrides.vars.iter().map(|pair| ("--var", shown(&project.dir, pair))))
+        .chain(overrides.vars.iter().map(|pair| ("--var", variable(pair))))
         .chain(overrides.backend_config.iter().map(|setting| ("--backend-config", here(setting))))
         .chain(overrides.workspaces.iter().map(|name| ("--workspace", name.clone())))
         .chain(program.map(|name| ("--terraform", name.to_string_lossy().into_owned())))
         .flat_map(|(option, value)| [option.to_owned(), value])
         .collect()
+}
+
+/// Without its value, which is all that there is if the name was forgotten.
+fn variable(pair: &str) -> String {
+    pair.split_once('=').map_or_else(|| "...".to_owned(), |(name, _)| format!("{name}=..."))
 }
 
 /// A `NAME=VALUE` without its value, or a file as seen from `dir`.

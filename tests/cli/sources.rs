@@ -99,3 +99,32 @@ fn a_root_without_a_provider_block_hears_of_the_providers_new_defaults() {
     sandbox.hop(&["--to", "2"]).exits(0).says("There is no `provider \"acme\"` block").says("`labels = false`");
     assert!(!sandbox.read("main.tf").contains("labels"));
 }
+
+#[test]
+fn files_are_ignored_as_git_ignores_them_also_in_a_worktree() {
+    let names = ["a/main.tf", "a/gen.tf", "a/b/gen.tf", "a/b/own.tf", "build/main.tf", "local/main.tf"];
+    let sandbox = Sandbox::with_files(&[(".gitignore", "gen.tf\n/build/\n"), ("a/b/.gitignore", "!gen.tf\nown.tf\n")]);
+    sandbox.commit();
+    sandbox.write(".git/info/exclude", "local\n");
+    crate::support::Run::of(sandbox.command("git").args(["worktree", "add", "--quiet", "../tree"])).exits(0);
+    for top in [".", "../tree"] {
+        let code = |index: usize, text: &str| text.replace("\"a\"", &format!("\"a{index}\""));
+        names.iter().enumerate().for_each(|(index, name)| sandbox.write(&format!("{top}/{name}"), code(index, OLD)));
+        upgrade(&sandbox, &[top]).exits(2);
+        let edited: Vec<_> =
+            names.into_iter().filter(|name| sandbox.read(&format!("{top}/{name}")).contains("paint")).collect();
+        assert_eq!(edited, ["a/main.tf", "a/b/gen.tf"], "{top}");
+    }
+}
+
+#[test]
+fn a_variable_file_decides_the_same_with_a_byte_order_mark_and_crlf() {
+    let rule = "[[rule]]\nresource = \"acme_box\"\nflag = \"size\"\nwhen = 'old == \"big\"'\nmanual = \"Too big.\"\n";
+    let code =
+        crate::support::acme::root("~> 1.2") + "variable \"v\" {}\nresource \"acme_box\" \"a\" {\n  size = var.v\n}\n";
+    for (values, status) in [("v = \"small\"\n", 0), ("v = \"big\"\n", 2), ("\u{feff}v = \"big\"\r\n", 2)] {
+        let sandbox = Sandbox::acme(&[("main.tf", &code), ("prod.tfvars", values)]);
+        sandbox.write_pack("acme", 2, "2.5.0", rule);
+        sandbox.hop(&["--to", "2"]).exits(status);
+    }
+}
