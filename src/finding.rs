@@ -1,6 +1,7 @@
 //! What a run has to say about one place in the configuration.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 
 use arcstr::ArcStr;
 use foldhash::HashSet;
@@ -59,9 +60,10 @@ impl Finding {
         self.kind == Kind::Rewritten || self.pinned
     }
 
-    /// By place, and the same for the same input.
-    pub fn order(&self) -> (&ArcStr, usize, &ArcStr, &ArcStr) {
-        (&self.file, self.line, &self.rule, &self.message)
+    /// An order that is the same for the same input.
+    pub fn by_place(&self, other: &Self) -> Ordering {
+        let file = if ArcStr::ptr_eq(&self.file, &other.file) { Ordering::Equal } else { self.file.cmp(&other.file) };
+        file.then_with(|| (self.line, &self.rule, &self.message).cmp(&(other.line, &other.rule, &other.message)))
     }
 
     pub fn new(rule: &str, kind: Kind, file: &str, line: usize, address: &str, message: impl AsRef<str>) -> Self {

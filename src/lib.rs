@@ -17,6 +17,7 @@ mod registry;
 mod report;
 mod rewrite;
 mod rules;
+mod scan;
 mod schema;
 mod status;
 mod steps;

@@ -13,5 +13,5 @@ pub mod settings;
 pub mod walk;
 
 pub use declarations::{Declarations, Site};
-pub use module::provider_of;
+pub use module::{is_directive, provider_of};
 pub use project::*;

@@ -38,8 +38,8 @@ impl Reader<'_> {
             housekeeping: Vec::new(),
         };
         let mut files = Vec::new();
-        for (name, kind) in list(dir)? {
-            let (path, name) = (child(dir, &name), name.to_string_lossy());
+        for (name, kind) in self.visible.listing(dir)?.iter() {
+            let (path, name) = (child(dir, name), name.to_string_lossy());
             module.is_root |= ROOT_MARKS.contains(&&*name);
             let read = || self.read(&path, kind.is_file(), remote);
             match role(&name) {
@@ -86,14 +86,14 @@ impl Reader<'_> {
             Ok(bytes) => Document::parse(bytes),
             Err(error) => Err(ParseError::at("", 0, format!("cannot be read: {error}"))),
         });
-        let is_directive = |item: &Item| matches!(item.name(), "terraform" | "moved" | "removed" | "import");
+
         let known = outline.as_ref().or(document.as_ref().and_then(|parsed| parsed.as_ref().ok()));
         let file = SourceFile {
             name: relative(self.dir, &real),
             editable: !remote && self.may_edit(&real),
             is_json,
             is_override: stem == "override" || stem.ends_with("_override"),
-            has_directives: known.is_some_and(|known| known.body.items.iter().any(is_directive)),
+            has_directives: known.is_some_and(|known| known.body.items.iter().any(|item| is_directive(item.name()))),
             path: real,
             bytes: read.unwrap_or_default().into(),
             document: document.map_or_else(OnceLock::new, |parsed| parsed.map(Arc::new).into()),
@@ -120,6 +120,10 @@ fn read_text(path: &Path, is_plain: bool) -> io::Result<Vec<u8>> {
         Some(_) if !matches!(bytes[0], 0xfe | 0xff) => Err(io::Error::other("it is a binary file")),
         _ => Ok(bytes),
     }
+}
+
+pub fn is_directive(block_type: &str) -> bool {
+    matches!(block_type, "terraform" | "moved" | "removed" | "import")
 }
 
 pub fn is_local_source(source: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Which files under a directory are the user's own Terraform code.
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType};
 use std::io;
@@ -44,19 +45,37 @@ pub fn boundary(dir: &Path) -> PathBuf {
 
 /// Files with their roles. Paths are compared as they are spelled, which is quick.
 #[derive(Default)]
-pub struct Files(HashMap<OsString, FileRole>);
+pub struct Files {
+    roles: HashMap<OsString, FileRole>,
+    /// Of the directories that hold them.
+    listings: HashMap<OsString, Listing>,
+}
+
+/// Sorted by name.
+type Listing = Vec<(OsString, FileType)>;
+
+#[derive(Default)]
+struct Found {
+    roles: Vec<(OsString, FileRole)>,
+    listings: Vec<(OsString, Listing)>,
+}
 
 impl Files {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.roles.is_empty()
     }
 
     pub fn contains(&self, path: &Path) -> bool {
-        self.0.contains_key(path.as_os_str())
+        self.roles.contains_key(path.as_os_str())
+    }
+
+    /// Spares listing a directory again.
+    pub fn listing(&self, dir: &Path) -> io::Result<Cow<'_, Listing>> {
+        self.listings.get(dir.as_os_str()).map_or_else(|| list(dir).map(Cow::Owned), |known| Ok(Cow::Borrowed(known)))
     }
 
     fn unsorted(&self, wanted: FileRole) -> impl Iterator<Item = &Path> {
-        self.0.iter().filter(move |(_, role)| **role == wanted).map(|(path, _)| Path::new(path))
+        self.roles.iter().filter(move |(_, role)| **role == wanted).map(|(path, _)| Path::new(path))
     }
 
     /// Sorted.
@@ -80,7 +99,7 @@ impl Files {
 pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result<Files> {
     let excluded = matcher(boundary, &git_dir(boundary).join("info/exclude"));
     let found = Walk { dir, recursive }.enter(boundary, &Vec::from_iter(excluded.as_ref()))?;
-    Ok(Files(found.into_iter().collect()))
+    Ok(Files { roles: found.roles.into_iter().collect(), listings: found.listings.into_iter().collect() })
 }
 
 struct Walk<'a> {
@@ -90,7 +109,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// `ignores` are those from above, the nearest last.
-    fn enter(&self, here: &Path, ignores: &[&Gitignore]) -> io::Result<Vec<(OsString, FileRole)>> {
+    fn enter(&self, here: &Path, ignores: &[&Gitignore]) -> io::Result<Found> {
         // A directory that cannot be listed may hold code that would silently stay behind.
         let entries = list(here)?;
         let has_own = entries.iter().any(|(name, _)| name == ".gitignore");
@@ -102,18 +121,21 @@ impl Walk<'_> {
         };
         let is_inside = here.as_os_str().len() >= self.dir.as_os_str().len();
         let is_wanted = |dir: &Path| if is_inside { self.recursive } else { self.dir.starts_with(dir) };
-        let (mut found, mut below) = (Vec::new(), Vec::new());
+        let (mut found, mut below) = (Found::default(), Vec::new());
         for (name, kind) in entries.iter().filter(|(name, _)| !NEVER_ENTERED.iter().any(|never| name == never)) {
             let role = role(&name.to_string_lossy()).filter(|_| is_inside && !kind.is_dir());
             let path = (kind.is_dir() || role.is_some()).then(|| child(here, name));
             match (path.filter(|path| !is_ignored(path, kind.is_dir())), role) {
-                (Some(path), Some(role)) => found.push((path.into_os_string(), role)),
+                (Some(path), Some(role)) => found.roles.push((path.into_os_string(), role)),
                 (Some(path), None) if is_wanted(&path) => below.push(path),
                 _ => {}
             }
         }
+        found.listings.extend((!found.roles.is_empty()).then(|| (here.into(), entries)));
         for more in below.par_iter().map(|dir| self.enter(dir, &ignores)).collect::<Vec<_>>() {
-            found.extend(more?);
+            let more = more?;
+            found.roles.extend(more.roles);
+            found.listings.extend(more.listings);
         }
         Ok(found)
     }
@@ -142,12 +164,11 @@ pub fn child(dir: &Path, name: impl AsRef<OsStr>) -> PathBuf {
     path
 }
 
-/// Sorted by name.
-pub fn list(dir: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+pub fn list(dir: &Path) -> io::Result<Listing> {
     let read = || {
         fs::read_dir(dir)?.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))).collect()
     };
-    let entries: io::Result<Vec<(OsString, FileType)>> = read();
+    let entries: io::Result<Listing> = read();
     let mut entries = entries.map_err(|error| io::Error::other(format!("cannot list {}: {error}", dir.display())))?;
     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     Ok(entries)

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use smallvec::SmallVec;
+
 use super::expr::{Expr, Kind};
 use super::fold::substitute;
 use super::lexer::{comments, may_hold_comment};
@@ -50,7 +52,7 @@ pub struct Block {
     /// From the type to the opening brace.
     pub(super) header: Text,
     pub(super) ident: Text,
-    pub(super) labels: Vec<Text>,
+    pub(super) labels: SmallVec<[Text; 2]>,
     /// The rest of the header's line; empty in a one-line block.
     pub(super) open: Text,
     pub body: Body,
@@ -96,7 +98,7 @@ impl Item {
         let mut block = Block {
             header: Text::default(),
             ident: Text::default(),
-            labels: Vec::new(),
+            labels: SmallVec::new(),
             open: Text::default(),
             body: Body::of(items),
             close: Text::default(),

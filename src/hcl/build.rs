@@ -1,8 +1,11 @@
 //! Constructors for new expressions, spaced as `terraform fmt` spaces them and parenthesized only where needed.
 
+use smallvec::SmallVec;
+
 use super::expr::{Expr, ForClause, Kind, Operator, Writer, level, operator_level};
 use super::lexer::is_identifier;
-use super::value::quote;
+use super::text::Text;
+use super::value::{Piece, escape, quote, to_text};
 
 /// Beyond this, a list, call or `for` takes several lines.
 const LINE_WIDTH: usize = 90;
@@ -67,9 +70,10 @@ impl Expr {
 
     /// `a.b.c`
     pub fn path(dotted: &str) -> Self {
-        let mut names = dotted.split('.');
-        let root = Self::name(names.next().unwrap_or_default());
-        names.fold(root, |base, name| base.attribute(name))
+        let text = Text::from(dotted);
+        let mut ends = dotted.match_indices('.').map(|(at, _)| at).chain([dotted.len()]).map(|end| text.slice(0..end));
+        let root = Self::new(Kind::Name, ends.next().unwrap_or_default(), Default::default());
+        ends.fold(root, |base, text| Self::new(Kind::Attribute { tag: 0 }, text, [(0, base)].into()))
     }
 
     /// `self.name`; inside a splat, of each element.
@@ -132,7 +136,7 @@ impl Expr {
             [only] => only.has_comments(),
             all => function == "concat" && needs_lines(all) || all.iter().any(Entry::has_comments),
         };
-        sequence(&format!("{function}("), &arguments, ")", breaks).finish(Kind::Call { expands: false })
+        sequence(&[function, "("].concat(), &arguments, ")", breaks).finish(Kind::Call { expands: false })
     }
 
     pub fn array<E: Into<Entry>>(elements: impl IntoIterator<Item = E>) -> Self {
@@ -192,37 +196,51 @@ impl Expr {
 
     /// A quoted template from literal text and expressions; nested plain templates are spliced in.
     pub fn template(parts: &[Expr]) -> Self {
-        let mut flat: Vec<Result<String, Expr>> = Vec::new();
-        let pieces =
-            parts.iter().flat_map(|part| part.bare().template_parts().unwrap_or_else(|| vec![part.bare().clone()]));
-        for piece in pieces {
-            match (piece.as_string().or_else(|| super::value::to_text(&piece.value()?)), flat.last_mut()) {
-                (Some(text), Some(Ok(last))) => last.push_str(&text),
-                (Some(text), _) if text.is_empty() => {}
-                (Some(text), _) => flat.push(Ok(text)),
-                (None, _) => flat.push(Err(piece)),
+        Self::from_pieces(parts.iter().map(Piece::Value))
+    }
+
+    pub(super) fn from_pieces<'e>(parts: impl IntoIterator<Item = Piece<'e>>) -> Self {
+        let mut flat: SmallVec<[Piece; 12]> = SmallVec::new();
+        let mut add = |piece: Piece<'e>| {
+            let text = match piece {
+                Piece::Text(text) => text,
+                Piece::Value(value) => match value.value().as_ref().and_then(to_text) {
+                    Some(text) => text.into(),
+                    None => return flat.push(Piece::Value(value)),
+                },
+            };
+            match flat.last_mut() {
+                _ if text.is_empty() => {}
+                Some(Piece::Text(last)) => last.to_mut().push_str(&text),
+                _ => flat.push(Piece::Text(text)),
+            }
+        };
+        for part in parts {
+            match part {
+                Piece::Value(value) if let Some(inner) = value.bare().pieces() => inner.into_iter().for_each(&mut add),
+                Piece::Value(value) => add(Piece::Value(value.bare())),
+                text => add(text),
             }
         }
         match flat.as_slice() {
             [] => return Self::string(""),
-            [Ok(text)] => return Self::string(text),
-            [Err(only)] => return only.clone(),
+            [Piece::Text(text)] => return Self::string(text),
+            [Piece::Value(only)] => return (*only).clone(),
             _ => {}
         }
         let mut writer = Writer::default();
         writer.text("\"");
         for (index, piece) in flat.iter().enumerate() {
             match piece {
-                Ok(text) => {
-                    let quoted = quote(text);
-                    let inner = &quoted[1..quoted.len() - 1];
+                Piece::Text(text) => {
+                    let inner = escape(text);
                     // A final `$` would escape the `${` that follows.
                     match inner.strip_suffix('$').filter(|_| index + 1 < flat.len()) {
                         Some(start) => writer.text(start).text("\\u0024"),
-                        None => writer.text(inner),
+                        None => writer.text(&inner),
                     }
                 }
-                Err(expr) => writer.text("${").operand(expr, level::ANY).text("}"),
+                Piece::Value(expr) => writer.text("${").operand(expr, level::ANY).text("}"),
             };
         }
         writer.text("\"").finish(Kind::Template { plain: true })

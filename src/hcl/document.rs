@@ -1,15 +1,18 @@
 //! One file: parsed once, and rendered with some of its top-level items replaced.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use simdutf8::basic::from_utf8;
+
 use super::body::{Body, Item, ItemId};
-use super::layout::{Layout, format};
+use super::layout::{Layout, is_formatted};
 use super::lexer::{Lexer, Token};
 use super::parse::{ParseError, parse_body};
 use super::print::Printer;
 use super::quick::{self, Detail};
-use super::text::{Text, count_lines, escape_stray_bytes, restore_stray_bytes, stray_byte};
+use super::text::{Text, count_lines, escape_stray_bytes, line_ends, restore_stray_bytes, stray_byte};
 
 const BOM: &str = "\u{feff}";
 
@@ -41,7 +44,7 @@ impl Document {
         }
         let unmarked = bytes.strip_prefix(BOM.as_bytes());
         let content = unmarked.unwrap_or(bytes);
-        let utf8 = std::str::from_utf8(content);
+        let utf8 = from_utf8(content);
         let source = utf8.map_or_else(|_| Text::from(escape_stray_bytes(content)), Text::from);
         if utf8.is_err() {
             let mut code = Lexer::new(&source).filter(|(token, _)| *token != Token::Comment);
@@ -55,16 +58,17 @@ impl Document {
         Ok(Self { has_bom: unmarked.is_some(), has_stray_bytes: utf8.is_err(), ..Self::view(source, body) })
     }
 
-    /// For a first look at valid, everyday code; `None` for any other. Not for rendering.
+    /// Some of the blocks of valid, everyday code; `None` for any other. Only those that are whole may be replaced.
     pub fn outline(bytes: &[u8], detail: &dyn Fn(&str) -> Detail) -> Option<Self> {
-        let source = Text::from(std::str::from_utf8(bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes)).ok()?);
-        quick::outline(&source, detail).map(|body| Self::view(source, body))
+        let unmarked = bytes.strip_prefix(BOM.as_bytes());
+        let source = Text::from(from_utf8(unmarked.unwrap_or(bytes)).ok()?);
+        quick::outline(&source, detail).map(|body| Self { has_bom: unmarked.is_some(), ..Self::view(source, body) })
     }
 
     /// Whether rendered bytes parse, without building their tree.
     pub fn check(bytes: &[u8]) -> Result<(), ParseError> {
         let bytes = bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes);
-        super::parse::check(&std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into))
+        super::parse::check(&from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into))
     }
 
     /// A body that stands for a source in another syntax, with item ids at that source's offsets. Not for rendering.
@@ -78,9 +82,7 @@ impl Document {
 
     /// The line of a parsed item, from 1.
     pub fn line(&self, id: ItemId) -> usize {
-        let starts = self
-            .line_starts
-            .get_or_init(|| memchr::memchr_iter(b'\n', self.source.as_bytes()).map(|end| end as u32 + 1).collect());
+        let starts = self.line_starts.get_or_init(|| line_ends(&self.source).map(|end| end as u32 + 1).collect());
         1 + starts.partition_point(|&start| start as usize <= id.offset().unwrap_or_default())
     }
 
@@ -129,13 +131,13 @@ impl Document {
     }
 
     /// Lays the items out whole if the code that they replace was formatted, and otherwise only their new lines.
-    fn print(
+    fn print<'p>(
         &self,
-        printer: &mut Printer,
+        printer: &'p mut Printer,
         old: &str,
         items: &[&Item],
         mut note_line: impl FnMut(ItemId, usize),
-    ) -> String {
+    ) -> Cow<'p, str> {
         let sample = if old.ends_with('\n') || old.contains('\n') { old } else { &self.source };
         let is_crlf = memchr::memchr(b'\r', sample.as_bytes()).is_some()
             && 2 * sample.matches("\r\n").count() > count_lines(sample);
@@ -143,7 +145,7 @@ impl Document {
         printer.restart(newline);
         printer.lines(items.iter().copied(), true);
         let mut line = 0;
-        let mut line_ends = memchr::memchr_iter(b'\n', printer.text.as_bytes()).peekable();
+        let mut line_ends = line_ends(&printer.text).peekable();
         for &(id, start) in &printer.starts {
             line += std::iter::from_fn(|| line_ends.next_if(|&end| end < start)).count();
             note_line(id, line);
@@ -151,12 +153,12 @@ impl Document {
 
         let whole = Layout { unit: "  ", newline, fresh: &printer.fresh, fresh_only: false };
         let mut new = whole.apply(&printer.text);
-        if new != printer.text && format(old) != old {
+        if new != printer.text && !is_formatted(old) {
             new = Layout { unit: indentation(old), fresh_only: true, ..whole }.apply(&printer.text);
         }
         let ends_file = !old.ends_with('\n');
         if ends_file && let Some(length) = new.strip_suffix(newline).map(str::len) {
-            new.truncate(length);
+            new.to_mut().truncate(length);
         }
         new
     }

@@ -280,7 +280,8 @@ impl Expr {
 
     /// The value of `key` in an object written out. The last one counts, as in Terraform.
     pub fn entry(&self, key: &str) -> Option<&Expr> {
-        self.entries()?.into_iter().rev().find(|(k, _)| k.as_string().as_deref() == Some(key)).map(|(_, value)| value)
+        let entries = if *self.kind() == Kind::Object { self.0.children.as_chunks().0 } else { &[] };
+        entries.iter().rev().find(|[(_, own), _]| own.spells(key)).map(|[_, (_, value)]| value)
     }
 
     pub fn any<'e>(&'e self, test: &mut impl FnMut(&'e Expr) -> bool) -> bool {
@@ -372,6 +373,9 @@ impl Expr {
 
     /// The same step on another base, continuing any splat that the base is in.
     pub fn step_on(&self, base: &Expr) -> Expr {
+        if base.is(self.child(0)) {
+            return self.clone();
+        }
         let mut writer = Writer::default();
         writer.child(base.fitted_term());
         for index in 1..self.children().len() {

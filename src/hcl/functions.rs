@@ -1,11 +1,13 @@
 //! Terraform's pure functions, over values.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use regex::Regex;
 use serde_json::{Value, json};
+use smallvec::SmallVec;
 
 use super::value::{from_number, to_number, to_text};
 
@@ -65,8 +67,9 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
 }
 
 fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
-    let texts: Vec<String> = arguments.iter().map(to_text).collect::<Option<_>>()?;
-    let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+    let texts = arguments.iter().map(|value| value.as_str().map(Cow::from).or_else(|| Some(to_text(value)?.into())));
+    let texts: SmallVec<[Cow<str>; 4]> = texts.collect::<Option<_>>()?;
+    let texts: SmallVec<[&str; 4]> = texts.iter().map(AsRef::as_ref).collect();
     let numbers = || arguments.iter().map(to_number).collect::<Option<Vec<f64>>>();
     let number = |value: f64| from_number(value).map(Value::Number);
     Some(match (name, texts.as_slice()) {
@@ -177,6 +180,9 @@ fn compiled(pattern: &str) -> Option<Rc<Regex>> {
     const KEPT: usize = 256;
     thread_local!(static KNOWN: RefCell<HashMap<String, Option<Rc<Regex>>>> = RefCell::default());
     KNOWN.with_borrow_mut(|known| {
+        if let Some(regex) = known.get(pattern) {
+            return regex.clone();
+        }
         if known.len() > KEPT {
             known.clear();
         }

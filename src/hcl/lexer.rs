@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::scan::{self, Chunk, any_of, within};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
     /// Without its line end.
@@ -56,6 +58,15 @@ impl<'a> Lexer<'a> {
         self.outer.len()
     }
 
+    /// Goes on from another place in code, which the caller has read up to. Not for use inside a template.
+    pub fn skip_to(&mut self, at: usize) {
+        self.at = at;
+    }
+
+    pub fn is_in_template(&self) -> bool {
+        self.outer.iter().chain([&self.mode]).any(|mode| !matches!(mode, Mode::Code))
+    }
+
     fn rest(&self) -> &'a [u8] {
         &self.bytes[self.at..]
     }
@@ -92,13 +103,15 @@ impl<'a> Lexer<'a> {
         let (bytes, start) = (self.bytes, self.at);
         let mut end = start;
         loop {
-            end += run_length(&bytes[end..], &STRUCTURAL);
-            let Some([b'"', string @ ..]) = bytes.get(end..) else { break };
-            let length = run_length(string, &SPECIAL_IN_STRING);
-            if string.get(length) != Some(&b'"') {
+            end = scan::find(bytes, end, |chunk| any_of(chunk, b"\n\r#/([{}])\"=!<>"));
+            if bytes.get(end) != Some(&b'"') {
                 break;
             }
-            end += length + 2;
+            let close = scan::find(bytes, end + 1, special_in_string);
+            if bytes.get(close) != Some(&b'"') {
+                break;
+            }
+            end = close + 1;
         }
         while end > start && matches!(bytes[end - 1], b' ' | b'\t') {
             end -= 1;
@@ -157,7 +170,7 @@ impl<'a> Lexer<'a> {
             _ => {}
         }
         loop {
-            self.at += run_length(self.rest(), &SPECIAL_IN_STRING);
+            self.at = scan::find(self.bytes, self.at, special_in_string);
             self.at += match self.rest() {
                 [] | [b'"' | b'\n', ..] | [b'$' | b'%', b'{', ..] => return Token::Other,
                 [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => 3,
@@ -229,44 +242,19 @@ pub fn comment_length(code: &[u8]) -> Option<usize> {
     }
 }
 
-pub type ByteSet = [bool; 256];
-
-const fn byte_set(mut bytes: &[u8]) -> ByteSet {
-    let mut set = [false; 256];
-    while let [byte, rest @ ..] = bytes {
-        (set[*byte as usize], bytes) = (true, rest);
-    }
-    set
+#[inline(always)]
+pub fn special_in_string(chunk: Chunk) -> Chunk {
+    any_of(chunk, b"\"\\$%\n")
 }
 
-static STRUCTURAL: ByteSet = byte_set(b"\n\r#/([{}])\"=!<>");
-pub static SPECIAL_IN_STRING: ByteSet = byte_set(b"\"\\$%\n");
-pub static NOT_IN_ASCII_WORD: ByteSet = {
-    let (mut set, mut byte) = ([true; 256], 0u8);
-    while byte.is_ascii() {
-        set[byte as usize] = !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
-        byte += 1;
-    }
-    set
-};
-
-/// How many bytes come before the first of `stops`.
-#[inline]
-pub fn run_length(bytes: &[u8], stops: &ByteSet) -> usize {
-    let stops_at = |byte: &u8| stops[usize::from(*byte)];
-    // Four at a time need a quarter of the branches.
-    let skipped = 4 * bytes
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .take_while(|four| !four.iter().fold(false, |found, byte| found | stops_at(byte)))
-        .count();
-    skipped + bytes[skipped..].iter().take_while(|byte| !stops_at(byte)).count()
+#[inline(always)]
+pub fn in_ascii_word(chunk: Chunk) -> Chunk {
+    within(chunk | Chunk::splat(0x20), b'a', b'z') | within(chunk, b'0', b'9') | any_of(chunk, b"_-")
 }
 
 #[inline]
 pub fn is_word_byte(byte: u8) -> bool {
-    !NOT_IN_ASCII_WORD[usize::from(byte)] || !byte.is_ascii()
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | 0x80..)
 }
 
 #[inline]
@@ -275,8 +263,8 @@ pub fn may_hold_comment(code: &str) -> bool {
     let starts_one = |at: usize| bytes[at] == b'#' || matches!(bytes.get(at + 1), Some(b'/' | b'*'));
     match bytes.len() {
         // Most of what lies between tokens.
-        ..8 => bytes.iter().any(|byte| matches!(byte, b'#' | b'/')),
-        _ => memchr::memchr2_iter(b'#', b'/', bytes).any(starts_one),
+        ..16 => bytes.iter().any(|byte| matches!(byte, b'#' | b'/')),
+        _ => scan::positions(bytes, 0, |chunk| any_of(chunk, b"#/")).any(starts_one),
     }
 }
 

@@ -12,6 +12,7 @@ mod fold;
 mod functions;
 mod layout;
 mod lexer;
+mod lines;
 mod mask;
 mod parse;
 mod prefix;

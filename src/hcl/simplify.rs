@@ -43,9 +43,9 @@ pub(super) fn restructure(node: &Expr, never_null: NeverNull) -> Expr {
         Kind::Call { .. } if node.function_name() == Some("try") => {
             attempt(node).or_else(|| first_error(node.children()))
         }
-        Kind::Template { plain: true } => node.template_parts().map(|parts| match parts.iter().any(Expr::is_null) {
+        Kind::Template { plain: true } => node.pieces().map(|pieces| match node.children().any(Expr::is_null) {
             true => Expr::error("a string holds a null value"),
-            false => Expr::template(&parts),
+            false => Expr::from_pieces(pieces),
         }),
         Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex if !node.child(0).is_in_splat() => select(node),
         Kind::For(clause) if !clause.is_directive && !clause.groups => unroll(node, clause),
@@ -260,7 +260,7 @@ fn select(node: &Expr) -> Option<Expr> {
 }
 
 fn has_literal_keys(object: &Expr) -> bool {
-    object.children().step_by(2).all(|key| key.as_string().is_some())
+    object.children().step_by(2).all(|key| key.as_str().is_some())
 }
 
 fn is_empty(collection: &Expr) -> bool {
@@ -377,6 +377,17 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
 }
 
 impl Expr {
+    /// Whether [`Expr::elements`] would give them.
+    pub fn has_elements(&self) -> bool {
+        let node = self.bare();
+        match node.kind() {
+            Kind::Array => true,
+            Kind::Object => has_literal_keys(node),
+            Kind::Call { .. } => node.is_literal(),
+            _ => false,
+        }
+    }
+
     /// Keys and values in Terraform's order, if this is a collection that is written out.
     pub fn elements(&self) -> Option<Vec<(Expr, Expr)>> {
         let node = self.bare();
@@ -409,7 +420,7 @@ fn distribute(node: &Expr, never_null: NeverNull) -> Option<Expr> {
     let branch = |value: &Expr| {
         let applied = node.with_child(index, value.clone());
         let result = simplify(&applied, never_null);
-        let is_settled = value.is_literal() || value.elements().is_some() || result.is_literal();
+        let is_settled = value.is_literal() || value.has_elements() || result.is_literal();
         (is_settled && !result.is(&applied) && result.as_error().is_none()).then_some(result)
     };
     Some(condition.choose(&branch(then)?, &branch(otherwise)?))

@@ -5,6 +5,8 @@ use std::ops::{Deref, Range};
 
 use arcstr::Substr;
 
+use crate::scan::{self, any_of};
+
 #[derive(Clone, Default)]
 pub struct Text(Substr);
 
@@ -85,10 +87,14 @@ pub fn count_lines(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
+pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {
+    scan::positions(text.as_bytes(), 0, |chunk| any_of(chunk, b"\n"))
+}
+
 /// What `str::lines` gives, sooner.
 pub fn lines(text: &str) -> Vec<&str> {
     let (mut lines, mut start) = (Vec::with_capacity(text.len() / 20 + 4), 0);
-    for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+    for end in line_ends(text) {
         let line = &text[start..end];
         lines.push(if line.as_bytes().last() == Some(&b'\r') { &line[..line.len() - 1] } else { line });
         start = end + 1;

@@ -1,9 +1,12 @@
 //! Between literal expressions and values.
 
+use std::borrow::Cow;
+
 use serde_json::{Number, Value};
 
 use super::build::Entry;
 use super::expr::{Expr, Kind};
+use crate::scan::{self, any_of, within};
 
 impl Expr {
     /// The value, if the expression is a literal throughout.
@@ -63,10 +66,14 @@ impl Expr {
     }
 
     pub fn as_string(&self) -> Option<String> {
+        self.as_str().map(Cow::into_owned)
+    }
+
+    pub fn as_str(&self) -> Option<Cow<'_, str>> {
         let expr = self.bare();
         match expr.kind() {
             Kind::String => Some(unescape(expr.text().strip_prefix('"')?.strip_suffix('"')?)),
-            Kind::Key => Some(expr.text().to_owned()),
+            Kind::Key => Some(expr.text().into()),
             _ => None,
         }
     }
@@ -97,30 +104,52 @@ impl Expr {
 
     /// A plain template's literal pieces, as strings, and expressions in turn.
     pub fn template_parts(&self) -> Option<Vec<Expr>> {
+        let part = |piece| match piece {
+            Piece::Text(text) => Self::string(&text),
+            Piece::Value(value) => value.clone(),
+        };
+        Some(self.pieces()?.into_iter().map(part).collect())
+    }
+
+    pub(super) fn pieces(&self) -> Option<Vec<Piece<'_>>> {
         if *self.kind() != (Kind::Template { plain: true }) {
             return None;
         }
         let count = self.children().len();
-        let mut parts = Vec::with_capacity(2 * count + 1);
+        let mut pieces = Vec::with_capacity(2 * count + 1);
         for index in 0..=count {
             let gap = self.gap(index);
             let gap = if index == 0 { gap.strip_prefix('"') } else { gap.trim_start().strip_prefix('}') }?;
             let gap = if index == count { gap.strip_suffix('"') } else { gap.trim_end().strip_suffix("${") }?;
-            parts.push(if has_escapes(gap) { Self::string(&unescape(gap)) } else { Self::string(gap) });
-            parts.extend(self.children().nth(index).cloned());
+            pieces.push(Piece::Text(unescape(gap)));
+            pieces.extend((index < count).then(|| Piece::Value(self.child(index))));
         }
-        Some(parts)
+        Some(pieces)
     }
+
+    /// Whether this is the string, or the bare key, `text`.
+    pub fn spells(&self, text: &str) -> bool {
+        self.as_str().is_some_and(|own| own == text)
+    }
+}
+
+/// A part of a template.
+pub(super) enum Piece<'e> {
+    Text(Cow<'e, str>),
+    Value(&'e Expr),
 }
 
 /// A string literal whose value is exactly `text`, whatever that holds.
 pub fn quote(text: &str) -> String {
-    let mut quoted = String::with_capacity(text.len() + 8);
-    quoted.push('"');
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'{')) {
-        quoted.push_str(text);
-        return quoted + "\"";
+    ["\"", &escape(text), "\""].concat()
+}
+
+pub(super) fn escape(text: &str) -> Cow<'_, str> {
+    let is_special = |chunk| !within(chunk, b' ', b'~') | any_of(chunk, b"\"\\{");
+    if scan::find(text.as_bytes(), 0, is_special) == text.len() {
+        return text.into();
     }
+    let mut quoted = String::with_capacity(text.len() + 8);
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];
         match c {
@@ -138,17 +167,16 @@ pub fn quote(text: &str) -> String {
             _ => quoted.push(c),
         }
     }
-    quoted.push('"');
-    quoted
+    quoted.into()
 }
 
 fn has_escapes(source: &str) -> bool {
     source.bytes().fold(false, |found, byte| found | (byte == b'\\') | (byte == b'{'))
 }
 
-fn unescape(source: &str) -> String {
+fn unescape(source: &str) -> Cow<'_, str> {
     if !has_escapes(source) {
-        return source.to_owned();
+        return source.into();
     }
     let mut text = String::with_capacity(source.len());
     let mut rest = source;
@@ -167,7 +195,7 @@ fn unescape(source: &str) -> String {
         text.push(c);
         rest = &rest[length..];
     }
-    text
+    text.into()
 }
 
 pub(super) fn to_text(value: &Value) -> Option<String> {

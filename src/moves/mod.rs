@@ -63,7 +63,7 @@ pub fn run(project: &Project, setup: &Setup, style: Style, store: Option<&Store>
         report.steps.extend(found.steps);
     }
     report.verification = Verification::of(results);
-    report.show_code(project, &changes, secrets);
+    report.show_code(project, changes.clone(), secrets);
     report.advise();
     if let Some(store) = store {
         crate::terraform::interrupt::check()?;

@@ -40,7 +40,7 @@ impl<'a> Version<'a> {
 impl Report {
     /// Fills `files` from `changes` and gives findings their lines. Whatever is among `secrets`, or is written as a
     /// secret anywhere in the project, is masked there and in the messages.
-    pub fn show_code(&mut self, project: &Project, changes: &[FileChange], mut secrets: Secrets) {
+    pub fn show_code(&mut self, project: &Project, changes: Vec<FileChange>, mut secrets: Secrets) {
         let local = project.modules.par_iter().filter(|module| module.place != Place::Remote);
         let sources: Vec<_> =
             local.flat_map_iter(|module| &module.files).map(|file| (file, text(&file.bytes))).collect();
@@ -66,7 +66,7 @@ impl Report {
         };
 
         let (files, mut lines): (Vec<_>, Vec<_>) = changes
-            .par_iter()
+            .into_par_iter()
             .map(|change| {
                 let path = project.relative(&change.path);
                 let old = text(change.before.as_deref().unwrap_or_default());
@@ -129,5 +129,5 @@ fn is_ours(path: &Path) -> bool {
 
 fn text(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{ChangedFile, Report, Step};
 use crate::finding::Finding;
+use crate::scan::{self, any_of, within};
 
 /// Elements for one thread at a time, and such pieces in one write.
 const PIECE: usize = 32;
@@ -103,36 +104,19 @@ impl Object {
 
 /// serde_json looks at one byte at a time.
 fn quote(text: &str, out: &mut Vec<u8>) {
-    let mut rest = text.as_bytes();
+    let (bytes, mut done) = (text.as_bytes(), 0);
     out.push(b'"');
-    loop {
-        let plain;
-        (plain, rest) = rest.split_at(plain_length(rest));
-        out.extend_from_slice(plain);
-        match rest.split_off_first() {
-            None => return out.push(b'"'),
-            Some(b'\n') => out.extend_from_slice(b"\\n"),
-            Some(&byte @ (b'"' | b'\\')) => out.extend_from_slice(&[b'\\', byte]),
-            Some(&control) => out
-                .extend(serde_json::Value::from(char::from(control).to_string()).to_string().trim_matches('"').bytes()),
+    for at in scan::positions(bytes, 0, |chunk| within(chunk, 0, b' ' - 1) | any_of(chunk, b"\"\\")) {
+        out.extend_from_slice(&bytes[done..at]);
+        done = at + 1;
+        match bytes[at] {
+            b'\n' => out.extend_from_slice(b"\\n"),
+            byte @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', byte]),
+            _ => out.extend(serde_json::Value::from(&text[at..done]).to_string().trim_matches('"').bytes()),
         }
     }
-}
-
-/// How many bytes need no escape, found eight at a time.
-fn plain_length(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    // Sets the top bit of the first byte that is below `limit`, and of none before it.
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().copied().map(u64::from_le_bytes).enumerate() {
-        let found =
-            below(word, b' ') | below(word ^ (ONES * u64::from(b'"')), 1) | below(word ^ (ONES * u64::from(b'\\')), 1);
-        if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, ..b' ' | b'"' | b'\\')).count()
+    out.extend_from_slice(&bytes[done..]);
+    out.push(b'"');
 }
 
 impl Report {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::secret_forms::{by_form, is_secret_name, may_hold_secret, settings};
+use super::secret_forms::{Suspicion, by_form, is_secret_name, settings};
 use crate::hcl::is_word_byte;
 use crate::terraform::Secrets;
 
@@ -45,10 +45,10 @@ struct Scanner<'a> {
 
 impl<'a> Literals<'a> {
     pub fn find(text: &'a str) -> Self {
-        match may_hold_secret(text) {
-            true => Self::of(text, Scanner::scan(text, 0)),
-            false => Self { text, spans: Vec::new() },
-        }
+        let suspicion = Suspicion::of(text);
+        let mut found = if suspicion.of_name { Scanner::scan(text, 0) } else { Vec::new() };
+        found.extend(suspicion.of_form.then(|| by_form(text)).into_iter().flatten());
+        Self::of(text, found)
     }
 
     /// For a message or a value, which may or may not be code.
@@ -57,7 +57,6 @@ impl<'a> Literals<'a> {
     }
 
     fn of(text: &'a str, mut found: Vec<Range<usize>>) -> Self {
-        found.extend(by_form(text));
         found.sort_by_key(|span| span.start);
         let mut spans: Vec<Range<usize>> = Vec::new();
         for span in found {

@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, MatchKind};
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 use regex::Regex;
 use regex::bytes::Regex as ByteRegex;
 
@@ -26,36 +27,56 @@ const FORMS: &str = concat!(
     r"((?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{30,}|xox[abprs]-[A-Za-z0-9-]{10,})",
 );
 
+static FORM: LazyLock<ByteRegex> = LazyLock::new(|| pattern(FORMS));
+
 fn pattern(text: &str) -> ByteRegex {
     ByteRegex::new(&format!("(?-u){text}")).expect("the pattern is valid")
 }
 
-/// In lower case, a piece of everything that [`may_hold_secret`] looks for.
-const STEMS: &str = "pass pw psk pat sas dsn secre secures sensitive ephemeral token credential authoriz conn webhook \
+/// In lower case, a piece of every name and of every form. The search is several times slower if one is shorter.
+const STEMS: &str = "pass psk pat sas dsn secre secures sensitive ephemeral token credential authoriz conn webhook \
     key sig= :// bearer basic akia asia ghp_ gho_ ghu_ ghs_ ghr_ xox";
+const SHORT_STEM: &str = "pw";
 
-/// False for most files, which spares reading them closely.
-pub fn may_hold_secret(text: &str) -> bool {
-    static STEM: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(STEMS.split(' ')).expect("the stems are few")
-    });
-    static SUSPECT: LazyLock<ByteRegex> = LazyLock::new(|| {
-        let parts = PARTS.replace("_?", "[^a-z0-9]{0,4}");
-        pattern(&format!("(?i:{parts}|ephemeral|securestring)|(?i:{WORDS})(?:[^a-z0-9]|$)|{FORMS}"))
-    });
-    let (bytes, lower, mut done) = (text.as_bytes(), text.to_ascii_lowercase(), 0);
-    while let Some(stem) = STEM.find(Input::new(&lower).range(done..)) {
-        let start = memchr::memrchr(b'\n', &bytes[..stem.start()]).unwrap_or_default();
-        done = memchr::memchr(b'\n', &bytes[stem.end()..]).map_or(bytes.len(), |end| stem.end() + end);
-        if SUSPECT.is_match(&bytes[start..done]) {
-            return true;
+/// What a quick look at a text cannot rule out. For most files that is nothing, which spares reading them closely.
+#[derive(Clone, Copy, Default)]
+pub struct Suspicion {
+    pub of_name: bool,
+    pub of_form: bool,
+}
+
+impl Suspicion {
+    pub fn of(text: &str) -> Self {
+        static STEM: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostFirst)
+                .build(STEMS.split(' '))
+                .expect("the stems are few")
+        });
+        static SHORT: LazyLock<Finder> = LazyLock::new(|| Finder::new(SHORT_STEM));
+        static NAME: LazyLock<ByteRegex> = LazyLock::new(|| {
+            let parts = PARTS.replace("_?", "[^a-z0-9]{0,4}");
+            pattern(&format!("(?i:{parts}|ephemeral|securestring)|(?i:{WORDS})(?:[^a-z0-9]|$)"))
+        });
+        let (bytes, lower) = (text.as_bytes(), text.to_ascii_lowercase());
+        let stems = STEM.find_iter(&lower).map(|stem| stem.start());
+        let (mut found, mut line) = (Self::default(), 0..0);
+        for stem in stems.chain(SHORT.find_iter(lower.as_bytes())) {
+            if line.contains(&stem) {
+                continue;
+            }
+            let start = memchr::memrchr(b'\n', &bytes[..stem]).unwrap_or_default();
+            line = start..memchr::memchr(b'\n', &bytes[stem..]).map_or(bytes.len(), |end| stem + end);
+            let code = &bytes[line.clone()];
+            found.of_name = found.of_name || NAME.is_match(code);
+            // A key block is the one form that spans lines.
+            found.of_form = found.of_form || FORM.is_match(code) || code.windows(8).any(|part| part == b"KEY-----");
         }
+        found
     }
-    false
 }
 
 pub fn by_form(text: &str) -> impl Iterator<Item = Range<usize>> {
-    static FORM: LazyLock<ByteRegex> = LazyLock::new(|| pattern(FORMS));
     FORM.captures_iter(text.as_bytes()).filter_map(|form| Some(form.iter().skip(1).flatten().next()?.range()))
 }
 
@@ -70,7 +91,7 @@ pub fn settings(text: &str) -> impl Iterator<Item = Range<usize>> {
     });
     static CODE: LazyLock<ByteRegex> =
         LazyLock::new(|| pattern(r"^(\$|(var|local|data|module|each|[a-z0-9]+_\w+)\.|\w+\(|(true|false|null)$)"));
-    let is_suspect = text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'-')) && may_hold_secret(text);
+    let is_suspect = text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'-')) && Suspicion::of(text).of_name;
     is_suspect.then(|| SETTING.captures_iter(text)).into_iter().flatten().filter_map(|setting| {
         let mut groups = setting.iter().skip(1).flatten();
         let (name, value) = (groups.next()?, groups.next()?);

@@ -3,6 +3,7 @@
 use semver::Version;
 
 use super::catalog::{Urgency, is_repeatable, paths, urgency};
+use super::contract::Selection;
 use super::draft::{Draft, Note, Setting, address_of, subject_of};
 use super::ignore::Ignores;
 use super::nested;
@@ -47,10 +48,23 @@ impl<'a> Journey<'_, '_, 'a> {
         let rules = &agenda.rules[..];
         draft.trail.entries.reserve(rules.len());
         let done = setting.start.done.as_ref().filter(|_| generation == 0);
+        let Selection { only, skip, prepare, .. } = &setting.request.selection;
+        let takes_every_rule =
+            done.is_none() && self.ignores.is_empty() && only.is_none() && skip.is_none() && prepare.is_none();
         let (mut ignored, mut has_successor) = (Vec::new(), false);
         for pack in &setting.catalog.hop.provider.packs {
             let end = rules.partition_point(|rule| rule.major <= pack.major);
-            for &rule in &rules[rules[..end].partition_point(|rule| rule.major < pack.major)..end] {
+            let own = rules[..end].partition_point(|rule| rule.major < pack.major)..end;
+            for (&rule, idle) in rules[own.clone()].iter().zip(&agenda.idle[own]) {
+                if let Some(idle) = idle.as_ref().filter(|_| takes_every_rule)
+                    && *from < idle.removed
+                    && idle.removed <= *setting.target()
+                    && nested::named(draft.body(&[]), idle.source).next().is_none()
+                {
+                    draft.trail.entries.extend(idle.entry.clone());
+                    continue;
+                }
+
                 let Some(urgency) = self.urgency(rule, from, generation) else { continue };
                 let was_due = done.is_some_and(|done| self::urgency(rule, from, done) == Some(urgency));
                 let is_repeat = was_due && !setting.start.pending.contains(&rule.id);

@@ -7,7 +7,10 @@ use semver::Version;
 
 use super::contract::Hop;
 use super::net::Watch;
-use crate::rules::{Change, Operation, Pack, Path, Rule, Subject, type_matches};
+use super::operations::settles_reads;
+use super::references::{Entry, Trail};
+use crate::finding::Kind;
+use crate::rules::{Change, Operation, Pack, Path, Remove, Rule, Subject, type_matches};
 
 /// One hop's rules and schema changes, by type.
 pub struct Catalog<'a> {
@@ -29,13 +32,51 @@ pub struct Agenda<'a> {
     /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
     /// `retype` last.
     pub rules: Vec<&'a Rule>,
+    /// One for each rule.
+    pub idle: Vec<Option<Idle<'a>>>,
     pub watches: Vec<Watch<'a>>,
+}
+
+/// All that a rule does to a block that lacks its source, as most blocks do, on a hop that requires it.
+#[derive(Clone)]
+pub struct Idle<'a> {
+    pub source: &'a str,
+    pub removed: Version,
+    pub entry: Option<Entry<'a>>,
+}
+
+impl<'a> Idle<'a> {
+    /// `None` if that depends on the block.
+    fn of(rule: &'a Rule) -> Option<Self> {
+        let (mut trail, is_guarded, urgency) = (Trail::default(), rule.when.is_some(), Urgency::Required);
+        match &rule.operation {
+            _ if rule.draft || settles_reads(rule) => return None,
+            Operation::Convert(convert) if !is_guarded && convert.default.is_none() && convert.with.is_empty() => {
+                if !convert.keep {
+                    trail.converted(rule, convert, urgency);
+                }
+            }
+            Operation::Flag(_) | Operation::Remove(Remove { read: None, .. }) if is_guarded => {}
+            Operation::Flag(path) => trail.flagged(rule, path, urgency.of_flag(rule)),
+            Operation::Remove(remove) if !is_guarded => {
+                trail.removed(rule, &remove.path, remove.read.as_ref(), urgency)
+            }
+            _ => return None,
+        }
+        Some(Self { source: paths(rule).0.first()?, removed: rule.removed.clone()?, entry: trail.entries.pop() })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
     Required,
     Deprecation,
+}
+
+impl Urgency {
+    pub fn of_flag(self, rule: &Rule) -> Kind {
+        if rule.manual.is_some() && self == Self::Required { Kind::Manual } else { Kind::Review }
+    }
 }
 
 impl<'a> Catalog<'a> {
@@ -94,7 +135,7 @@ impl<'a> Listed<'a> {
         self.rules.extend(wildcards.iter().filter(is_ours));
         let rules = in_order(self.rules);
         let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
-        Agenda { rules, watches }
+        Agenda { idle: rules.iter().map(|rule| Idle::of(rule)).collect(), rules, watches }
     }
 }
 

@@ -34,7 +34,7 @@ pub fn raise(draft: &mut Draft, module: &Module, hop: &Hop) {
         .into_iter()
         .filter_map(|(place, item)| Some((place, item.id, item.value()?.clone())));
     for (place, id, value) in found.collect::<Vec<_>>() {
-        let is_object = value.entries().is_some();
+        let is_object = *value.kind() == crate::hcl::Kind::Object;
         let Some(version) = (if is_object { value.entry("version") } else { Some(&value) }) else { continue };
         let old = version.as_string().unwrap_or_else(|| version.to_string());
         let (kind, message) = match constraint::raise(&old, &hop.to, hop.exact, !module.is_root) {

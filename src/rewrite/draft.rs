@@ -145,7 +145,7 @@ pub fn address(ident: &str, first: &str, second: &str) -> String {
     joined([prefix, first, second], ".")
 }
 
-fn dotted(path: &[String]) -> Cow<'_, str> {
+pub fn dotted(path: &[String]) -> Cow<'_, str> {
     if let [only] = path { only.into() } else { path.join(".").into() }
 }
 

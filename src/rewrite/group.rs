@@ -106,8 +106,7 @@ impl<'a> Group<'a> {
     fn finish(self) -> Outcome {
         let mut outcome = Outcome::merged(self.local.into_iter().map(output::finish).collect());
         outcome.findings.extend(self.findings);
-        outcome.findings.sort_by(|a, b| a.order().cmp(&b.order()));
-        outcome.findings.dedup();
+
         outcome
     }
 }

@@ -29,6 +29,10 @@ impl Ignores {
         Self(item.all_comments().iter().filter_map(patterns).flatten().collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn covers(&self, rule: &str) -> bool {
         self.0.iter().any(|pattern| type_matches(pattern, rule))
     }

@@ -29,36 +29,57 @@ pub use output::SYNTAX;
 use rayon::prelude::*;
 
 use self::catalog::Catalog;
-use crate::config::Project;
+use crate::config::{ModuleId, Project};
 use crate::finding::{Finding, Kind};
 
 /// Few, so that no thread is left with a long tail.
 const GROUPS_PER_TASK: usize = 4;
 
 pub fn run(project: &Project, request: &Request) -> Outcome {
+    run_and(project, request, |_, _| ()).0
+}
+
+/// Hands each group of modules that call each other to `follow_up`, with its own outcome, while that is still in the
+/// processor's cache. It may add findings.
+pub fn run_and<T: Send>(
+    project: &Project,
+    request: &Request,
+    follow_up: impl Fn(&[ModuleId], &mut Outcome) -> T + Sync,
+) -> (Outcome, Vec<T>) {
     let catalogs = || request.hops.iter().map(Catalog::new).collect::<Vec<_>>();
     let (catalogs, groups) = rayon::join(catalogs, || group::connected(project));
-    let groups = groups.par_iter().with_max_len(GROUPS_PER_TASK);
-    let mut parts: Vec<_> = groups.map(|modules| group::upgrade(project, request, &catalogs, modules)).collect();
+    let upgrade = |modules: &Vec<ModuleId>| {
+        let mut outcome = group::upgrade(project, request, &catalogs, modules);
+        outcome.sort_files();
+        let result = follow_up(modules, &mut outcome);
+        outcome.findings.sort_by(Finding::by_place);
+        outcome.findings.dedup();
+        (outcome, result)
+    };
+    let (mut parts, results): (Vec<_>, _) = groups.par_iter().with_max_len(GROUPS_PER_TASK).map(upgrade).unzip();
 
     // The sort below is spared where the parts are in order already.
-    parts.sort_by(|a, b| a.findings.first().map(Finding::order).cmp(&b.findings.first().map(Finding::order)));
+    parts.sort_by_cached_key(|part| part.findings.first().map(|finding| finding.file.clone()));
     let mut outcome = Outcome::merged(parts);
     for hop in request.hops.iter().filter(|_| request.selection.prepare.is_none()) {
         outcome.findings.extend(project.generators.iter().flat_map(|file| terragrunt::check(file, hop)));
     }
     edit_shared_files_once(project, &mut outcome);
-    if !outcome.findings.par_windows(2).all(|pair| pair[0].order() < pair[1].order()) {
-        outcome.findings.par_sort_by(|a, b| a.order().cmp(&b.order()));
+    if !outcome.findings.par_windows(2).all(|pair| pair[0].by_place(&pair[1]).is_lt()) {
+        outcome.findings.par_sort_by(Finding::by_place);
         outcome.findings.dedup();
     }
-    outcome
+    (outcome, results)
 }
 
 impl Outcome {
+    /// Changes to one file keep their order.
+    pub fn sort_files(&mut self) {
+        self.files.par_sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    }
+
     fn merged(parts: Vec<Self>) -> Self {
-        // With room for those of the state steps.
-        let findings = Vec::with_capacity(parts.iter().map(|part| part.findings.len()).sum::<usize>() * 5 / 4);
+        let findings = Vec::with_capacity(parts.iter().map(|part| part.findings.len()).sum());
         parts.into_iter().fold(Self { findings, ..Self::default() }, |mut all, part| {
             all.files.extend(part.files);
             all.findings.extend(part.findings);
@@ -73,7 +94,7 @@ fn edit_shared_files_once(project: &Project, outcome: &mut Outcome) {
     let message = "This file is linked into modules that need different edits, and has only those of one. Give each \
         its own copy, and run the upgrade again.";
     let conflict = |path: String| Finding::new("tfhop/shared-file", Kind::Manual, &path, 1, "", message);
-    outcome.files.par_sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    outcome.sort_files();
     outcome.files.dedup_by(|other, kept| {
         let is_same = other.path.as_os_str() == kept.path.as_os_str();
         if is_same && other.after != kept.after {

@@ -23,7 +23,10 @@ pub struct Single {
 /// The name that the provider sees.
 #[inline]
 pub fn name(item: &Item) -> &str {
-    item.as_block().filter(|block| block.ident() == "dynamic").map_or(item.name(), |block| block.label(0))
+    match item.as_block() {
+        Some(block) if block.ident() == "dynamic" => block.label(0),
+        _ => item.name(),
+    }
 }
 
 pub fn dynamic(item: &Item) -> Option<Dynamic<'_>> {
@@ -61,7 +64,7 @@ pub fn find(body: &Body, path: &[String]) -> Vec<(Place, ItemId)> {
     let mut found = Vec::new();
     if let Some((name, parents)) = path.split_last() {
         visit(body, parents, &mut SmallVec::new(), &mut |place, body| {
-            found.extend(named(body, name).map(|item| (place.to_vec(), item.id)));
+            named(body, name).for_each(|item| found.push((place.to_vec(), item.id)));
         });
     }
     found

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
 use crate::config::constraint::Constraint;
-use crate::config::{Module, Project, SourceFile};
+use crate::config::{Module, Project, SourceFile, is_directive};
 use crate::finding::{Finding, Kind};
-use crate::hcl::{Block, Document, Expr};
+use crate::hcl::{Block, Detail, Document, Expr};
 use crate::rewrite::FileChange;
 
 pub struct Code<'a> {
@@ -17,7 +17,7 @@ pub struct Code<'a> {
     files: Vec<File<'a>>,
 }
 
-/// With its tree, if it has blocks that can matter here.
+/// With an outline, if it has blocks that can matter here.
 type File<'a> = (&'a SourceFile, Option<&'a FileChange>, Option<Cow<'a, Document>>);
 
 impl<'a> Code<'a> {
@@ -27,8 +27,10 @@ impl<'a> Code<'a> {
             let find = || rewritten.binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str())).ok();
             let change =
                 (file.has_directives || file.name.contains("tfhop-")).then(find).flatten().map(|at| &rewritten[at]);
-            let rewritten = || Document::parse(change.filter(|_| !file.is_json)?.after.as_ref()?).ok().map(Cow::Owned);
-            let document = file.has_directives.then(|| rewritten().or_else(|| file.document().ok().map(Cow::Borrowed)));
+            let bytes = change.and_then(|change| change.after.as_deref()).unwrap_or(&file.bytes);
+            let own = || Document::outline(bytes, &detail).or_else(|| Document::parse(bytes).ok()).map(Cow::Owned);
+            let read = || if file.is_json { file.document().ok().map(Cow::Borrowed) } else { own() };
+            let document = file.has_directives.then(read);
             file.error().is_none().then(|| (file, change, document.flatten()))
         };
         Self { project, module, files: module.files.iter().filter_map(read).collect() }
@@ -119,6 +121,10 @@ impl OwnFile {
         let is_same = self.text().map(|old| old.replace("\r\n", "\n")) == text;
         (!is_same).then(|| FileChange { after: text.map(String::into_bytes), ..self.0 })
     }
+}
+
+fn detail(block_type: &str) -> Detail {
+    if is_directive(block_type) { Detail::Whole } else { Detail::Header(None) }
 }
 
 pub fn top_blocks(document: &Document) -> impl Iterator<Item = &Block> {

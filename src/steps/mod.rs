@@ -21,7 +21,7 @@ pub use code::{Code, resources};
 pub use dialect::{Dialect, Feature};
 pub use edit::{edit_state, move_instances, standing};
 pub use inventory::{Inventory, Moves};
-pub use planner::plan;
+pub use planner::rewrite_and_plan;
 pub use root::new_step;
 
 use crate::config::record::{Records, StateSteps};
@@ -87,6 +87,12 @@ pub struct Planned {
 }
 
 impl Planned {
+    fn add(&mut self, other: Self) {
+        self.steps.extend(other.steps);
+        self.preparable.extend(other.preparable);
+        self.oldest = self.oldest.take().into_iter().chain(other.oldest).max_by(|a, b| a.version.cmp(&b.version));
+    }
+
     pub fn add_to(self, report: &mut Report) {
         report.steps = self.steps;
         report.notes.extend(self.oldest.map(|oldest| format!("The state steps need {oldest} or newer.")));

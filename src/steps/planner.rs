@@ -14,39 +14,54 @@ use crate::config::{ModuleId, Place};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Kind};
 use crate::report::{Step, StepKind};
-use crate::rewrite::{FileChange, Outcome, WantedAction};
+use crate::rewrite::{self, FileChange, Outcome, WantedAction};
 
-/// Adds the step files, the records and their findings to `outcome`.
-pub fn plan(input: &Input, outcome: &mut Outcome) -> Result<Planned> {
-    let mut records: BTreeMap<_, _> =
-        outcome.modules.par_iter().map(|(&id, done)| (id, module::record(input, id, done))).collect();
-    let planner = Planner::new(input, &records, &outcome.files);
-    planner.check_preparation()?;
-    let parts = planner.parts();
-    let Planner { code, .. } = planner;
-    code.into_par_iter().for_each(drop);
+/// Fewer are not worth another thread.
+const MODULES_PER_THREAD: usize = 16;
 
+/// Rewrites the project, and adds the step files, the records and their findings to the outcome.
+pub fn rewrite_and_plan(input: &Input) -> Result<(Outcome, Planned)> {
+    let plan = |modules: &[ModuleId], outcome: &mut Outcome| plan_group(input, modules, outcome);
+    let (mut outcome, groups) = rewrite::run_and(input.project, input.request, plan);
     let mut planned = Planned::default();
-    let (mut files, mut earlier) = (Vec::new(), Vec::new());
-    for (id, record, part) in parts {
-        earlier.extend(records.insert(id, record));
-        files.extend(part.files);
-        outcome.findings.extend(part.findings);
-        planned.steps.extend(part.steps);
-        planned.preparable.extend(part.preparable);
-        planned.oldest = planned.oldest.into_iter().chain(part.oldest).max_by(|a, b| a.version.cmp(&b.version));
+    for group in groups {
+        let (files, own) = group?;
+        outcome.files.extend(files);
+        planned.add(own);
     }
-    earlier.into_par_iter().for_each(drop);
-    files.par_extend(records.into_par_iter().filter_map(|(id, record)| input.records.change(id, &record)));
     // Of two changes to one file, the later one holds both.
-    files.reverse();
-    files.append(&mut outcome.files);
-    files.par_sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-    files.dedup_by(|earlier, later| earlier.path.as_os_str() == later.path.as_os_str());
-    outcome.files = files;
-    outcome.findings.par_sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    outcome.findings.dedup();
-    Ok(planned)
+    outcome.sort_files();
+    outcome.files.dedup_by(|later, earlier| {
+        let is_same = earlier.path.as_os_str() == later.path.as_os_str();
+        if is_same {
+            std::mem::swap(earlier, later);
+        }
+        is_same
+    });
+    Ok((outcome, planned))
+}
+
+/// For modules that call each other.
+fn plan_group(input: &Input, modules: &[ModuleId], outcome: &mut Outcome) -> Result<(Vec<FileChange>, Planned)> {
+    let mut records = BTreeMap::from_iter(each(&outcome.modules, |(&id, done)| (id, module::record(input, id, done))));
+    let planner = Planner::new(input, modules, &records, &outcome.files);
+    planner.check_preparation()?;
+    let (mut files, mut planned) = (Vec::new(), Planned::default());
+    for (id, record, Part { files: own, findings, steps, oldest, preparable, .. }) in planner.parts() {
+        records.extend(record.map(|record| (id, record)));
+        files.extend(own);
+        outcome.findings.extend(findings);
+        planned.add(Planned { steps, oldest, preparable });
+    }
+    files.extend(each(records, |(id, record)| input.records.change(id, &record)).into_iter().flatten());
+    Ok((files, planned))
+}
+
+fn each<T: Send, R: Send>(modules: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
+    match Vec::from_iter(modules) {
+        few if few.len() < MODULES_PER_THREAD => few.into_iter().map(work).collect(),
+        many => many.into_par_iter().map(work).collect(),
+    }
 }
 
 struct Planner<'a> {
@@ -63,10 +78,15 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(input: &'a Input<'a>, records: &'a BTreeMap<ModuleId, Record>, rewritten: &'a [FileChange]) -> Self {
+    fn new(
+        input: &'a Input<'a>,
+        modules: &[ModuleId],
+        records: &'a BTreeMap<ModuleId, Record>,
+        rewritten: &'a [FileChange],
+    ) -> Self {
         let project = input.project;
         let has_steps = |id: &ModuleId| !records.get(id).unwrap_or(input.records.of(*id)).steps.is_empty();
-        let trees = input.roots.keys().map(|&root| (root, project.tree(root)));
+        let trees = modules.iter().filter(|id| input.roots.contains_key(id)).map(|&root| (root, project.tree(root)));
         let trees: BTreeMap<_, _> = trees.filter(|(_, tree)| tree.iter().any(|(_, id)| has_steps(id))).collect();
         let mut callers: BTreeMap<_, _> =
             records.keys().copied().filter(has_steps).map(|id| (id, Vec::new())).collect();
@@ -74,13 +94,13 @@ impl<'a> Planner<'a> {
             tree.iter().for_each(|(_, id)| callers.entry(*id).or_default().push(root));
         }
         let code =
-            callers.par_iter().map(|(&id, _)| (id, Code::new(project, &project.modules[id], rewritten))).collect();
+            BTreeMap::from_iter(each(callers.keys(), |&id| (id, Code::new(project, &project.modules[id], rewritten))));
         let planner = Self { input, records, trees, callers, code, dialects: BTreeMap::new() };
-        let dialects = planner.trees.par_iter().map(|(&root, tree)| {
+        let dialects = each(&planner.trees, |(&root, tree)| {
             let binary = input.roots[&root].binary.clone();
             (root, binary.unwrap_or_else(|| planner.newest_allowed(tree.iter().map(|(_, id)| *id))))
         });
-        Self { dialects: dialects.collect(), ..planner }
+        Self { dialects: dialects.into_iter().collect(), ..planner }
     }
 
     fn newest_allowed(&self, modules: impl IntoIterator<Item = ModuleId>) -> Dialect {
@@ -104,8 +124,8 @@ impl<'a> Planner<'a> {
             .hint(format!("Move to {needed} or newer first, or upgrade without --prepare.")))
     }
 
-    /// Each module's own blocks come first, because they decide what is left for its roots to do.
-    fn parts(&self) -> Vec<(ModuleId, Record, Part)> {
+    /// Each module's own blocks come first, because they decide what is left for its roots to do. Only a root gets a new record.
+    fn parts(&self) -> Vec<(ModuleId, Option<Record>, Part)> {
         let own = |(&id, roots): (&ModuleId, &Vec<ModuleId>)| {
             let users: Vec<_> = match &roots[..] {
                 [] => vec![self.newest_allowed([id])],
@@ -115,20 +135,21 @@ impl<'a> Planner<'a> {
             let (steps, part) = own_part(&self.code[&id], self.record(id), roots.is_empty(), &can);
             ((id, steps), (id, part, users[0].clone()))
         };
-        let (modules, parts): (BTreeMap<_, _>, Vec<_>) = self.callers.par_iter().map(own).unzip();
+        let (modules, parts): (BTreeMap<_, _>, Vec<_>) = each(&self.callers, own).into_iter().unzip();
 
         let finish = |(id, mut part, dialect): (ModuleId, Part, Dialect)| {
-            let (mut record, code) = (self.record(id).clone(), &self.code[&id]);
-            if let Some(dialect) = self.dialects.get(&id) {
-                let can = |feature| self.can(dialect, feature);
+            let code = &self.code[&id];
+            let record = self.dialects.get(&id).map(|dialect| {
+                let (can, mut record) = (|feature| self.can(dialect, feature), self.record(id).clone());
                 let (input, decided, steps) =
                     (&self.input.roots[&id], self.input.decided, self.place(id, &modules, &can));
                 Root { id, code, input, dialect, can: &can, decided, steps }.plan(&mut record, &mut part);
-            }
+                record
+            });
             write_blocks(code, &dialect, &mut part);
             (id, record, part)
         };
-        parts.into_par_iter().map(finish).collect()
+        each(parts, finish)
     }
 
     /// The steps of every module below `root`, once for each chain of calls.

@@ -26,7 +26,7 @@ use crate::config::{ModuleId, Place, Project};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::report::{Level, Report, counted};
-use crate::rewrite::{self, FileChange, Hop, Outcome, Request, Selection};
+use crate::rewrite::{FileChange, Hop, Outcome, Request, Selection};
 use crate::rules::Library;
 use crate::steps;
 use crate::store::{Operation, StateMark, Store};
@@ -114,14 +114,16 @@ pub fn run(
     };
 
     let finished = if options.level == Level::None { run.offline(&mut report)? } else { run.verified(&mut report)? };
-    if !report.findings.is_sorted_by_key(|finding| (&finding.file, finding.line)) {
-        report.findings.par_sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    }
-    report.show_code(project, &finished.changes, finished.secrets);
+    let has_news = !finished.changes.is_empty() || !report.verification.roots.is_empty();
+    run.write(&finished.changes, finished.states)?;
+    // The files are written, so from here on nothing may look as if the run had failed.
+    report.show_code(project, finished.changes, finished.secrets);
     report.advise();
-    run.write(&finished.changes, finished.states, &report)?;
+    if has_news && !options.dry_run {
+        run.save(&report);
+    }
     // Freeing all this would only keep the report waiting.
-    std::mem::forget((run, finished.changes));
+    std::mem::forget(run);
     Ok(report)
 }
 
@@ -200,11 +202,11 @@ impl Run<'_> {
 
     fn draft(&self, states: &States, lessons: &Lessons) -> Result<Draft> {
         let request = &self.request(states, lessons);
-        let mut outcome = rewrite::run(self.project, request);
+
         let (project, records, roots) = (self.project, &self.records, &states.inputs());
         let input =
             steps::Input { project, records, request, roots, decided: &lessons.imports, style: self.options.style };
-        let planned = steps::plan(&input, &mut outcome)?;
+        let (outcome, planned) = steps::rewrite_and_plan(&input)?;
         Ok(Draft { outcome, planned })
     }
 
@@ -218,7 +220,10 @@ impl Run<'_> {
         let broken = self.broken_roots(&changes)?.into_iter();
         report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
         let said = std::mem::replace(&mut report.findings, findings);
-        report.findings.splice(0..0, said);
+        if !said.is_empty() {
+            report.findings.splice(0..0, said);
+            report.findings.par_sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        }
         planned.add_to(report);
         changes.extend(self.lock_changes(hashed));
         Ok(Finished { changes, secrets: states.secrets(), states: states.marks(self.project) })
@@ -235,19 +240,20 @@ impl Run<'_> {
         Ok(broken)
     }
 
-    fn write(&self, changes: &[FileChange], states: Vec<StateMark>, report: &Report) -> Result<()> {
+    fn write(&self, changes: &[FileChange], states: Vec<StateMark>) -> Result<()> {
         crate::terraform::interrupt::check()?;
-        if self.options.dry_run {
-            return Ok(());
-        }
-        let operation = if self.sets_baseline() { Operation::upgrade(self.project) } else { Operation::of("upgrade") };
-        self.store.commit(&Operation { states, ..operation }, changes)?;
-        // The files are written, so from here on nothing may look as if the run had failed.
-        if (!changes.is_empty() || !report.verification.roots.is_empty())
-            && let Err(error) = self.store.save_report(&serde_json::to_vec(report)?)
-        {
-            self.progress.note(format_args!("warning: `tfhop report` will not have this run: {error}"));
+        if !self.options.dry_run {
+            let operation =
+                if self.sets_baseline() { Operation::upgrade(self.project) } else { Operation::of("upgrade") };
+            self.store.commit(&Operation { states, ..operation }, changes)?;
         }
         Ok(())
+    }
+
+    fn save(&self, report: &Report) {
+        let save = || Ok::<_, Error>(self.store.save_report(&serde_json::to_vec(report)?)?);
+        if let Err(error) = save() {
+            self.progress.note(format_args!("warning: `tfhop report` will not have this run: {}", error.message));
+        }
     }
 }

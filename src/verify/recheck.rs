@@ -97,7 +97,7 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
         [reused, results].concat()
     };
     report.verification = Verification::of(results);
-    report.show_code(project, &[], secrets);
+    report.show_code(project, Vec::new(), secrets);
     report.advise();
 
     memory.note(&report);

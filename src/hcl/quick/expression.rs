@@ -13,7 +13,7 @@ impl Parser<'_> {
         let (start, first) = (self.next(), self.nodes.len());
         let beside = std::mem::take(&mut self.operators);
         self.operation(start, level::OPERAND)?;
-        if self.take("?").is_some() {
+        if !self.is_at_end() && self.take("?").is_some() {
             self.nested(self.is_spaced, |parser| {
                 parser.expression()?;
                 parser.take(":")?;
@@ -29,7 +29,9 @@ impl Parser<'_> {
     fn operation(&mut self, start: usize, weakest: u8) -> Option<()> {
         let first = self.nodes.len();
         self.term(start)?;
-        while let Some((operator, end)) = self.operator().filter(|&(operator, _)| operator_level(operator) >= weakest) {
+        while !self.is_at_end()
+            && let Some((operator, end)) = self.operator().filter(|&(operator, _)| operator_level(operator) >= weakest)
+        {
             (self.at, self.operators) = (end, self.operators + 1);
             (self.operators <= MAX_OPERATORS).then(|| self.operation(self.next(), operator_level(operator) + 1))??;
             self.node(Kind::Binary(operator), start, first);
@@ -125,6 +127,9 @@ impl Parser<'_> {
     fn steps(&mut self, start: usize, first: usize) -> Option<()> {
         let mut has_parts = !self.byte(start).is_ascii_alphabetic() || self.byte(self.at - 1) == b')';
         for _ in 0..MAX_STEPS {
+            if self.is_at_end() {
+                return Some(());
+            }
             let next = self.next();
             let (kind, end) = match &self.bytes[next..] {
                 [b'.', b'.', ..] => return Some(()),

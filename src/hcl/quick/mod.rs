@@ -11,10 +11,13 @@ mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Children, Expr, Kind};
-use super::lexer::{NOT_IN_ASCII_WORD, comment_length, run_length};
+use super::lexer::{comment_length, in_ascii_word};
 use super::text::Text;
+use crate::scan::{self, any_of};
 
 /// Both are well inside hcl-edit's limits.
 const MAX_DEPTH: usize = 24;
@@ -38,7 +41,7 @@ pub enum Detail {
 pub fn outline(source: &Text, detail: &dyn Fn(&str) -> Detail) -> Option<Body> {
     let mut parser = Parser { detail: Some(detail), ..Parser::new(source, Some(source)) };
     let tail = parser.file()?;
-    Some(Body { items: parser.items.drain(..).collect(), tail: source.slice(tail..source.len()) })
+    Some(Body { items: parser.items, tail: source.slice(tail..source.len()) })
 }
 
 /// Like [`parse`], without the tree.
@@ -75,13 +78,13 @@ struct Parser<'a> {
     nodes: Vec<(u32, Expr)>,
     items: Vec<Item>,
     /// The names of the attributes in the open bodies.
-    names: Vec<&'a [u8]>,
+    names: SmallVec<[&'a [u8]; 24]>,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, source: Option<&'a Text>) -> Self {
-        let room = if source.is_some() { text.len().min(32) } else { 0 };
-        let (nodes, items, names) = (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(32));
+        let room = if source.is_some() { (text.len() / 4).min(40) } else { 0 };
+        let (nodes, items, names) = (Vec::with_capacity(room), Vec::with_capacity(room), SmallVec::new());
         Self {
             bytes: text.as_bytes(),
             source,
@@ -103,13 +106,23 @@ impl<'a> Parser<'a> {
 
     /// Past spaces and comments, up to a `\n` or code.
     #[inline]
-    fn past_space(&self, mut at: usize) -> usize {
-        loop {
-            match self.byte(at) {
-                b' ' => at += 1,
-                b'\t' | b'\r' | b'#' | b'/' => return self.past_rare_space(at),
-                _ => return at,
-            }
+    fn past_space(&self, at: usize) -> usize {
+        let at = at + usize::from(self.byte(at) == b' ');
+        if matches!(self.byte(at), b' ' | b'\t' | b'\r' | b'#' | b'/') { self.past_more_space(at) } else { at }
+    }
+
+    #[inline(never)]
+    fn past_more_space(&self, at: usize) -> usize {
+        let at = scan::find(self.bytes, at, |chunk| !any_of(chunk, b" "));
+        if matches!(self.byte(at), b'\t' | b'\r' | b'#' | b'/') { self.past_rare_space(at) } else { at }
+    }
+
+    /// Nothing more can belong to the expression that has been read.
+    #[inline(always)]
+    fn is_at_end(&self) -> bool {
+        match self.byte(self.at) {
+            b'\n' => !self.is_spaced,
+            byte => matches!(byte, b',' | b')' | b']' | b'}'),
         }
     }
 
@@ -151,14 +164,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the ASCII name that starts at `start`.
+    #[inline(always)]
     fn name_at(&mut self, start: usize) -> Option<&'a [u8]> {
         if !matches!(self.byte(start), b'a'..=b'z' | b'A'..=b'Z' | b'_') {
             return None;
         }
-        let rest = &self.bytes[start..];
-        let name = &rest[..run_length(rest, &NOT_IN_ASCII_WORD)];
-        self.at = start + name.len();
-        self.byte(self.at).is_ascii().then_some(name)
+        self.at = scan::find(self.bytes, start, |chunk| !in_ascii_word(chunk));
+        self.byte(self.at).is_ascii().then(|| &self.bytes[start..self.at])
     }
 
     fn nested(&mut self, is_spaced: bool, read: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
@@ -171,17 +183,21 @@ impl<'a> Parser<'a> {
     }
 
     /// Ends the expression that began at `start`, with the nodes from `first` on as its children.
-    #[inline]
+    #[inline(always)]
     fn node(&mut self, kind: Kind, start: usize, first: usize) {
         if let Some(source) = self.source {
-            let within = |(at, child): (u32, Expr)| (at - start as u32, child);
-            let children = match self.nodes.len() - first {
-                0 => Children::new(),
-                1 => self.nodes.pop().map_or_else(Children::new, |only| [within(only)].into()),
-                _ => Children::from_vec(self.nodes.drain(first..).map(within).collect()),
-            };
-            self.nodes.push((start as u32, Expr::new(kind, source.slice(start..self.at), children)));
+            self.build(source, kind, start, first);
         }
+    }
+
+    fn build(&mut self, source: &Text, kind: Kind, start: usize, first: usize) {
+        let within = |(at, child): (u32, Expr)| (at - start as u32, child);
+        let children = match self.nodes.len() - first {
+            0 => Children::new(),
+            1 => self.nodes.pop().map_or_else(Children::new, |only| [within(only)].into()),
+            _ => Children::from_vec(self.nodes.drain(first..).map(within).collect()),
+        };
+        self.nodes.push((start as u32, Expr::new(kind, source.slice(start..self.at), children)));
     }
 
     /// Returns where the lines after the last item start.
@@ -218,6 +234,7 @@ impl<'a> Parser<'a> {
         (!is_redefined).then_some(self.at)
     }
 
+    #[inline(always)]
     fn add_item(&mut self, node: Node, around: [Range<usize>; 3]) {
         if let Some(source) = self.source {
             let id = ItemId::at(around[1].end);
@@ -245,7 +262,7 @@ impl<'a> Parser<'a> {
     }
 
     fn block(&mut self, start: usize) -> Option<Node> {
-        let (ident, mut labels) = (start..self.at, Vec::new());
+        let (ident, mut labels) = (start..self.at, SmallVec::new());
         while self.take("{").is_none() {
             let label = self.label()?;
             labels.extend(self.source.map(|source| source.slice(label)));
@@ -270,7 +287,7 @@ impl<'a> Parser<'a> {
             ident: source.slice(ident),
             labels,
             open: source.slice(open),
-            body: Body { items: self.items.drain(first..).collect(), tail: source.slice(end..last_line) },
+            body: Body { items: self.items.split_off(first), tail: source.slice(end..last_line) },
             close: source.slice(last_line..close),
         })))
     }

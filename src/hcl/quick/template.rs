@@ -2,14 +2,15 @@
 
 use super::Parser;
 use crate::hcl::expr::Kind;
-use crate::hcl::lexer::{SPECIAL_IN_STRING, run_length};
+use crate::hcl::lexer::special_in_string;
+use crate::scan;
 
 impl Parser<'_> {
     pub(super) fn quoted(&mut self) -> Option<Kind> {
         let mut kind = Kind::String;
         self.at += 1;
         loop {
-            self.at += run_length(&self.bytes[self.at..], &SPECIAL_IN_STRING);
+            self.at = scan::find(self.bytes, self.at, special_in_string);
             match &self.bytes[self.at..] {
                 [b'"', ..] => break,
                 [b'\\', b'n' | b'r' | b't' | b'"' | b'\\', ..] => self.at += 2,

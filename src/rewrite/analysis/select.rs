@@ -85,7 +85,7 @@ impl<'a> World<'a> {
                     (Kind::Array, Selector::Position(index)) => value.children().nth(index).into_iter().collect(),
                     (Kind::Array, _) => value.children().collect(),
                     (Kind::Object, _) => {
-                        let may_match = |key: &Expr| match (selector, key.as_string()) {
+                        let may_match = |key: &Expr| match (selector, key.as_str()) {
                             (Selector::Name(name), Some(key)) => name == key,
                             _ => true,
                         };

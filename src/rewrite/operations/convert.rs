@@ -6,7 +6,7 @@ use super::{Run, cannot_convert, spellings};
 use crate::finding::Kind;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::rewrite::analysis::Decision;
-use crate::rewrite::draft::Note;
+use crate::rewrite::draft::{Note, dotted};
 use crate::rewrite::nested::{self, Place};
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Conversion, Convert};
@@ -153,12 +153,12 @@ fn one<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId], id
         }
         _ => id,
     };
-    let (old_name, new_name) = (from.join("."), to.join("."));
+    let (old_name, new_name) = (&dotted(from), &dotted(to));
     let what = match (is_dropped, from == to, is_same) {
-        (true, ..) => format!("`{old_name}` is left out, which has the same effect."),
-        (_, true, _) => format!("The value of `{old_name}` is converted."),
-        (_, _, true) => format!("`{old_name}` is now `{new_name}`."),
-        _ => format!("`{old_name}` is now `{new_name}`, with its value converted."),
+        (true, ..) => ["`", old_name, "` is left out, which has the same effect."].concat(),
+        (_, true, _) => ["The value of `", old_name, "` is converted."].concat(),
+        (_, _, true) => ["`", old_name, "` is now `", new_name, "`."].concat(),
+        _ => ["`", old_name, "` is now `", new_name, "`, with its value converted."].concat(),
     };
     match is_pinned {
         true => run.draft.pinned(rule, holder, to, &format!("{what} Where it is null, it keeps the old default.")),

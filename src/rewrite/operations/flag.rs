@@ -4,10 +4,10 @@ use super::Run;
 use crate::finding::Kind;
 use crate::hcl::ItemId;
 use crate::rewrite::analysis::Decision;
-use crate::rewrite::catalog::{Urgency, paths};
+use crate::rewrite::catalog::paths;
 use crate::rewrite::draft::{Note, sentences};
 use crate::rewrite::nested;
-use crate::rules::{Operation, Rule};
+use crate::rules::Operation;
 
 pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, path: &'a [String]) {
     if path.is_empty() && !run.setting.file.is_override {
@@ -17,12 +17,8 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, path: &'a [String]) {
         report(run, &place, Some(id), path);
     }
     if !path.is_empty() && run.rule.when.is_none() {
-        run.draft.trail.flagged(run.rule, path, kind(run.rule, run.urgency));
+        run.draft.trail.flagged(run.rule, path, run.urgency.of_flag(run.rule));
     }
-}
-
-fn kind(rule: &Rule, urgency: Urgency) -> Kind {
-    if rule.manual.is_some() && urgency == Urgency::Required { Kind::Manual } else { Kind::Review }
 }
 
 pub fn report(run: &mut Run, place: &[ItemId], source: Option<ItemId>, path: &[String]) {
@@ -30,7 +26,7 @@ pub fn report(run: &mut Run, place: &[ItemId], source: Option<ItemId>, path: &[S
     let item = source.and_then(|id| run.draft.get(place, id));
     let (kind, doubt) = match run.scope(place).about(item).guard().decision {
         Decision::Certain(false) | Decision::Assumed(false) => return,
-        Decision::Certain(true) | Decision::Assumed(true) => (kind(rule, run.urgency), None),
+        Decision::Certain(true) | Decision::Assumed(true) => (run.urgency.of_flag(rule), None),
         Decision::Open => (Kind::Review, Some("Whether this applies depends on values that tfhop cannot see.")),
     };
     let advice = rule.manual.as_deref().or(rule.review.as_deref()).unwrap_or_default();

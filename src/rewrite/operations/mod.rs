@@ -86,25 +86,12 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
 
     /// The parts of the rule's `read` that speak of this block's code or of the run, evaluated before any edit.
     fn settled_reads(&self) -> Vec<(Expr, Expr)> {
-        let read = match &self.rule.operation {
-            Operation::Convert(convert) => &convert.read,
-            Operation::Remove(remove) => &remove.read,
-            Operation::Relink(relink) => &relink.read,
-            Operation::Reshape(reshape) => &reshape.read,
-            _ => &None,
-        };
         let mut settled = Vec::new();
         let mut settle = |node: &Expr| {
-            let is_link = node.attribute_name().is_some() && node.child(0).function_name() == Some("linked");
-            if is_link || matches!(node.function_name(), Some("source" | "target")) {
-                settled.push((node.clone(), self.scope(&[]).about(None).evaluate(node)));
-            }
+            settled.extend(speaks_of_block(node).then(|| (node.clone(), self.scope(&[]).about(None).evaluate(node))));
             false
         };
-        // Only a call can speak of the run.
-        read.iter()
-            .filter(|template| template.text().as_bytes().contains(&b'('))
-            .for_each(|template| _ = template.any(&mut settle));
+        read_of(self.rule).into_iter().for_each(|template| _ = template.any(&mut settle));
         settled
     }
 
@@ -228,6 +215,25 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
         self.draft.failed(self.rule, at, path, &format!("{what}, and {why}."));
         true
     }
+}
+
+fn read_of(rule: &Rule) -> Option<&Expr> {
+    match &rule.operation {
+        Operation::Convert(convert) => convert.read.as_ref(),
+        Operation::Remove(remove) => remove.read.as_ref(),
+        Operation::Relink(relink) => relink.read.as_ref(),
+        Operation::Reshape(reshape) => reshape.read.as_ref(),
+        _ => None,
+    }
+}
+
+fn speaks_of_block(node: &Expr) -> bool {
+    let is_link = node.attribute_name().is_some() && node.child(0).function_name() == Some("linked");
+    is_link || matches!(node.function_name(), Some("source" | "target"))
+}
+
+pub fn settles_reads(rule: &Rule) -> bool {
+    read_of(rule).is_some_and(|template| template.any(&mut speaks_of_block))
 }
 
 /// A reason that folding or a rule's `fail()` gave, as a sentence.

@@ -201,7 +201,7 @@ fn to_blocks(
     let old = source.and_then(Item::value).map_or_else(Expr::null, |value| value.bare().clone());
     let mut scope = run.scope(place).about(source);
     // An object's entries keep the order in which they were written.
-    let written = match old.entries().filter(|_| old.elements().is_some()) {
+    let written = match old.entries().filter(|_| old.has_elements()) {
         Some(entries) => Some(
             entries
                 .into_iter()

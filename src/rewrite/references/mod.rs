@@ -10,4 +10,4 @@ mod visit;
 
 pub use lifecycle::rewrite_ignore_changes;
 pub use reader::{Reader, Trails};
-pub use trail::{Effect, Trail};
+pub use trail::{Effect, Entry, Trail};

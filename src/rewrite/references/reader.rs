@@ -80,7 +80,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let is_settled = |(old, new): (&Expr, &Expr)| {
             !old.is(new)
                 && (new.is_literal()
-                    || new.elements().is_some()
+                    || new.has_elements()
                     || (*new.kind() == hcl::Kind::Not && *expr.kind() == hcl::Kind::Not))
         };
         let settles = new.kind() == expr.kind() && expr.children().zip(new.children()).any(is_settled);
@@ -184,7 +184,7 @@ impl<'r, 'a> Reader<'r, 'a> {
                 return Some(read);
             }
             if let Some((rule, address)) = &trail.address {
-                let message = format!("The reference to `{}` now names `{address}`.", progress.expr);
+                let message = ["The reference to `", progress.expr.text(), "` now names `", address, "`."].concat();
                 self.notes.push(Note::of(rule, Kind::Rewritten, self.item, &[], message));
                 (progress.expr, progress.is_rebuilt, progress.is_edited) = (Expr::path(address), true, true);
             }
@@ -408,7 +408,7 @@ impl<'r, 'a> Reader<'r, 'a> {
 }
 
 fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) -> Note {
-    let subject = format!("This reads `{}` of `{owner}`", entry.dotted());
+    let subject = ["This reads `", &entry.dotted(), "` of `", owner, "`"].concat();
     let rule = entry.rule;
     let advice = rule.and_then(|rule| rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref()));
     let successor = match entry.effect {
@@ -420,7 +420,7 @@ fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) ->
         Remark::Rewritten if entry.is_in_place() && rule.is_some_and(|rule| rule.review.is_some()) => {
             (Kind::Review, format!("{subject}, which {successor}."), rule.and_then(|rule| rule.review.as_deref()))
         }
-        Remark::Rewritten => (Kind::Rewritten, format!("{subject}, which {successor}."), None),
+        Remark::Rewritten => (Kind::Rewritten, [&subject, ", which ", &successor, "."].concat(), None),
         Remark::Widened => {
             (Kind::Review, format!("{subject}, and now names the whole of it, since its parts changed."), None)
         }
