@@ -126,7 +126,7 @@ impl Prepared<'_> {
         (!lines.is_empty()).then(|| format!("{}\n{warning}", lines.join("\n")))
     }
 
-    pub fn carry_out(self) -> Result<(Report, Status)> {
+    pub fn carry_out(mut self) -> Result<(Report, Status)> {
         let mut report = Report::new("state apply");
         let mut backed_up = Vec::new();
         // All backups come first, so that a full disk stops the run before any state is written.
@@ -157,8 +157,14 @@ impl Prepared<'_> {
                 .to_owned(),
         });
         for (name, path) in &self.spent_guards {
-            fs::remove_file(path).map_err(|error| Error::io("delete", path, error))?;
-            report.notes.push(format!("Deleted {name}, which has done its work. Commit the deletion."));
+            // The states are written, so this may not look as if the run had failed.
+            report.notes.push(match fs::remove_file(path) {
+                Ok(()) => format!("Deleted {name}, which has done its work. Commit the deletion."),
+                Err(error) => {
+                    self.status = Status::NeedsPerson;
+                    format!("{name} has done its work, but cannot be deleted: {error}. Delete it, and commit that.")
+                }
+            });
         }
         report.notes.extend(self.notes);
         Ok((report, self.status))

@@ -111,12 +111,17 @@ impl Prepared<'_> {
 
     pub fn carry_out(self) -> Result<Report> {
         let mut report = Report::new("state restore");
+        let mut ready = Vec::new();
+        // All files come first, so that a full disk stops the run before any state is written.
         for Restore { slot, note, backup, guard, .. } in self.restores {
             let Some(pulled) = &slot.pulled else { continue };
             let replaced = self.backups.take(&note.root, &slot.workspace, pulled)?;
             if let Some(path) = guard {
                 fs::write(&path, guard::TEXT).map_err(|error| Error::io("write", &path, error))?;
             }
+            ready.push((slot, backup, replaced));
+        }
+        for (slot, backup, replaced) in ready {
             if let Err(error) = slot.replace(backup) {
                 report.notes.push(error.message);
                 return Err(Error { message: report.notes.join("\n"), ..error });

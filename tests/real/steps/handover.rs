@@ -61,6 +61,31 @@ fn terraform_1_5_gets_a_state_edit_and_cannot_plan_before_it() {
     applies_without_loss(&lab, &before, &[]);
 }
 
+#[test]
+#[ignore = "needs the lab"]
+fn a_file_that_cannot_be_written_loses_no_state_and_no_news_of_one() {
+    let Some(lab) = lab("terraform-1.5.7", DEPRECATED, DATABASES) else { return };
+    lab.deploy(&[]);
+    upgrade(&lab, &[]).exits(0);
+    let (stored, guard) = (lab.read("terraform.tfstate"), lab.path("tfhop-guard.tf"));
+    lab.write("../taken", "");
+    tfhop(&lab, &["state", "apply", "--yes", "--backup-dir", "../taken"]).exits(1).says("taken");
+    assert_eq!(lab.read("terraform.tfstate"), stored);
+
+    // Unlike a file mode, this also stops the superuser.
+    std::fs::remove_file(&guard).unwrap();
+    std::fs::create_dir(&guard).unwrap();
+    tfhop(&lab, &["state", "apply", "--yes"]).exits(2).says("Its backup is").says("cannot be deleted");
+    let edited = lab.read("terraform.tfstate");
+    assert_ne!(edited, stored);
+    tfhop(&lab, &["state", "restore", "--yes"]).exits(1).says("tfhop-guard.tf");
+    assert_eq!(lab.read("terraform.tfstate"), edited);
+
+    std::fs::remove_dir(&guard).unwrap();
+    tfhop(&lab, &["state", "restore", "--yes"]).exits(0);
+    assert!(guard.is_file() && lab.read("terraform.tfstate").contains("random_uuid4"));
+}
+
 fn by_script(binary: &str, rule: &str, options: &[&str]) {
     let code = format!("{DATABASES}\nvariable \"needed\" {{}}\n");
     let Some(mut lab) = lab(binary, rule, &code) else { return };
