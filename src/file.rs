@@ -1,11 +1,12 @@
 //! Reads a user's file without waiting on a pipe or running out of memory.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
 const MAX_BYTES: u64 = 64 << 20;
-const USUAL_BYTES: usize = 8 << 10;
+const USUAL_BYTES: usize = 64 << 10;
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     // Asked first, because opening a pipe would wait for ever.
@@ -17,10 +18,16 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// For a path that a directory listing showed to be a regular file.
-pub fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(USUAL_BYTES);
-    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+pub fn read_regular<B: for<'b> From<&'b [u8]>>(path: &Path) -> io::Result<B> {
+    thread_local!(static BUFFER: RefCell<Vec<u8>> = RefCell::new(Vec::with_capacity(USUAL_BYTES)));
+    BUFFER.with_borrow_mut(|buffer| {
+        let read = File::open(path)?.take(MAX_BYTES + 1).read_to_end(buffer);
+        let bytes =
+            read.and_then(|length| if length as u64 > MAX_BYTES { Err(too_large()) } else { Ok(buffer[..].into()) });
+        buffer.clear();
+        buffer.shrink_to(USUAL_BYTES);
+        bytes
+    })
 }
 
 fn too_large() -> io::Error {

@@ -12,16 +12,18 @@ mod report;
 mod rules;
 mod state;
 mod status;
+mod stdout;
 mod undo;
 mod upgrade;
 mod verify;
 
-use std::io::{BufWriter, ErrorKind, Stdout, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use clap::{Parser, Subcommand};
 
+use self::stdout::{print, print_json, print_with};
 use crate::error::{Error, Result, Status};
 use crate::progress::{Progress, Verbosity};
 use crate::terraform::interrupt;
@@ -123,32 +125,5 @@ fn complain(error: &Error) {
     _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&error.message));
     if let Some(hint) = &error.hint {
         _ = writeln!(stderr, "{bold}help{bold:#}: {}", printable(hint));
-    }
-}
-
-/// Writes to stdout. Colours are dropped off a terminal and under `NO_COLOR`.
-fn print(text: &str) -> Result<()> {
-    let mut stdout = anstream::stdout();
-    delivered(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
-}
-
-fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print_with(|stdout| {
-        serde_json::to_writer_pretty(&mut *stdout, value).map_err(Into::into).and_then(|()| writeln!(stdout))
-    })
-}
-
-fn print_with(write: impl FnOnce(&mut BufWriter<Stdout>) -> std::io::Result<()>) -> Result<()> {
-    let mut stdout = BufWriter::with_capacity(1 << 15, std::io::stdout());
-    delivered(write(&mut stdout).and_then(|()| stdout.flush()))
-}
-
-/// A reader that has left is no error.
-fn delivered(written: std::io::Result<()>) -> Result<()> {
-    match written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::from(error).context("cannot write to stdout"))
-        }
-        _ => Ok(()),
     }
 }

@@ -1,6 +1,6 @@
 //! What a module declares, by name.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -26,8 +26,8 @@ pub struct Declarations<'a> {
     in_order: Vec<&'a Block>,
     /// Its variables and outputs.
     interface: Vec<&'a Block>,
-    by_type: OnceCell<HashMap<[&'a str; 2], Vec<&'a Block>>>,
-    by_argument: OnceCell<HashMap<[&'a str; 2], Vec<&'a Block>>>,
+    by_type: OnceLock<HashMap<[&'a str; 2], Vec<&'a Block>>>,
+    by_argument: OnceLock<HashMap<[&'a str; 2], Vec<&'a Block>>>,
 }
 
 impl<'a> Declarations<'a> {

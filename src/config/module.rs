@@ -95,7 +95,7 @@ impl Reader<'_> {
             is_override: stem == "override" || stem.ends_with("_override"),
             has_directives: known.is_some_and(|known| known.body.items.iter().any(|item| is_directive(item.name()))),
             path: real,
-            bytes: read.unwrap_or_default().into(),
+            bytes: read.unwrap_or_default(),
             document: document.map_or_else(OnceLock::new, |parsed| parsed.map(Arc::new).into()),
         };
         (file, outline)
@@ -114,8 +114,8 @@ impl Reader<'_> {
     }
 }
 
-fn read_text(path: &Path, is_plain: bool) -> io::Result<Vec<u8>> {
-    let bytes = if is_plain { file::read_regular(path) } else { file::read(path) }?;
+fn read_text(path: &Path, is_plain: bool) -> io::Result<Arc<[u8]>> {
+    let bytes: Arc<[u8]> = if is_plain { file::read_regular(path)? } else { file::read(path)?.into() };
     match memchr::memchr(0, &bytes) {
         Some(_) if !matches!(bytes[0], 0xfe | 0xff) => Err(io::Error::other("it is a binary file")),
         _ => Ok(bytes),

@@ -202,6 +202,10 @@ impl Item {
         self.fresh = true;
     }
 
+    pub fn lines_above(&self) -> &str {
+        &self.lead
+    }
+
     pub fn comments_above(&self) -> Vec<String> {
         owned(comments(&self.lead).into_iter().chain(comments(&self.indent)))
     }

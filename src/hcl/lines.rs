@@ -26,9 +26,17 @@ pub fn split(text: &str) -> Vec<Line> {
     split_with(text, Cells::of_everyday_line)
 }
 
+/// Panics if the shortcut and the lexer disagree on valid code.
+#[cfg(any(test, fuzzing))]
+pub fn compare_splits(code: &str) {
+    if super::Document::check(code.as_bytes()).is_ok() {
+        assert_eq!(split(code), split_with(code, |_, _| None), "{code:?}");
+    }
+}
+
 /// `shortcut` gives the cells of the line at an offset, and where its `\n` is, if it can do without the lexer.
 fn split_with(text: &str, shortcut: impl Fn(&[u8], usize) -> Option<(Cells, usize)>) -> Vec<Line> {
-    let (mut lines, mut open_brackets) = (Vec::with_capacity(text.len() / 16 + 2), OpenBrackets::new());
+    let (mut lines, mut open_brackets) = (Vec::with_capacity(text.len() / 20 + 2), OpenBrackets::new());
     let (mut lexer, mut start, mut is_in_template) = (Lexer::coarse(text), 0, false);
     while start < text.len() {
         let (cells, line_end) = match (!is_in_template).then(|| shortcut(text.as_bytes(), start)).flatten() {
@@ -146,7 +154,6 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::hcl::Document;
 
     const VALUE: &str = r#"(a|1|a == b|f\(a, \[1\]\)|\{ a = 1 \}|\[\n  a,\n\]|<<E\n[a "{=]{0,4}\nE|"([ a#/=<(\[{}\])]|\\"|\$\$\{|\$\{(a|f\("[(}#]"\)|\{ a = 1 \}|\n a\n|a /\* \} \*/)\}){0,4}")"#;
 
@@ -156,9 +163,7 @@ mod tests {
         #[test]
         fn the_shortcut_agrees_with_the_lexer(key in VALUE, value in VALUE, space in "[ \t]{0,2}", end in " ?(# a = 1)?\r?\n\n?") {
             let code = format!("b {{\n{space}x{space}={space}{{{end}{key} = {value}{end}}}{space}\n{space}\n}}{end}");
-            if Document::check(code.as_bytes()).is_ok() {
-                prop_assert_eq!(split(&code), split_with(&code, |_, _| None), "{}", code);
-            }
+            compare_splits(&code);
         }
     }
 }

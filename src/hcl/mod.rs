@@ -31,6 +31,8 @@ pub use expr::{Expr, ForClause, Kind, Operator};
 pub use fold::{Environment, evaluate, instantiate, substitute};
 pub use layout::format;
 pub use lexer::{comments, is_identifier, is_word_byte, may_hold_comment};
+#[cfg(fuzzing)]
+pub use lines::compare_splits;
 pub use parse::ParseError;
 pub use quick::Detail;
 #[cfg(fuzzing)]

@@ -70,7 +70,9 @@ impl Suspicion {
             let code = &bytes[line.clone()];
             found.of_name = found.of_name || NAME.is_match(code);
             // A key block is the one form that spans lines.
-            found.of_form = found.of_form || FORM.is_match(code) || code.windows(8).any(|part| part == b"KEY-----");
+            found.of_form = found.of_form
+                || FORM.is_match(code)
+                || memchr::memchr_iter(b'K', code).any(|at| code[at..].starts_with(b"KEY-----"));
         }
         found
     }

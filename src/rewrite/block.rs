@@ -121,13 +121,15 @@ impl<'a> Journey<'_, '_, 'a> {
     /// A deprecation that cannot be completed is taken back whole, and the result is false.
     fn apply(&self, mut run: Run<'_, '_, 'a>, generation: usize) -> bool {
         let rule = run.rule;
-        let before = (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.clone());
-        let (old_type, had_added) = (run.draft.block().label(0).to_owned(), run.draft.added.len());
+        let before =
+            (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.without_entries());
+        let old_type = matches!(rule.operation, Operation::Retype(_)).then(|| run.draft.block().label(0).to_owned());
+        let (had_added, had_entries) = (run.draft.added.len(), run.draft.trail.entries.len());
         run.apply();
         let draft = run.draft;
         if generation < MAX_GENERATIONS {
             match &rule.operation {
-                Operation::Retype(_) if draft.block().label(0) != old_type => {
+                Operation::Retype(_) if Some(draft.block().label(0)) != old_type.as_deref() => {
                     self.run(draft, &rule.since, generation + 1)
                 }
                 Operation::Extract(_) => {
@@ -137,7 +139,7 @@ impl<'a> Journey<'_, '_, 'a> {
             }
         }
 
-        let Some(before) = before else { return true };
+        let Some(mut before) = before else { return true };
         let new_notes = draft
             .notes
             .iter()
@@ -150,6 +152,7 @@ impl<'a> Journey<'_, '_, 'a> {
                 if before.find(path).iter().any(|(_, id)| *id == obstacle.at) { obstacle.at } else { before.item.id };
             let message =
                 format!("This is deprecated, but still works and stays as it is. {}", obstacle.finding.message);
+            before.trail.entries = draft.trail.entries.drain(..had_entries).collect();
             *draft = before;
             draft.notes.push(Note::of(rule, Kind::Review, at, path, message));
             self.setting.names.forget_move(self.setting.original, &rule.operation);

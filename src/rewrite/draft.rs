@@ -86,7 +86,7 @@ pub struct Draft<'a> {
     pub created: Vec<(ItemId, Expr, Expr)>,
     /// Extracted resources and added data sources.
     pub added: Vec<Draft<'a>>,
-    pub step: Option<Step>,
+    pub step: Option<Box<Step>>,
     pub expected: Vec<Expected>,
     pub choices: Vec<Choice>,
     /// Arguments that a `set` added. Nothing of the user's is in them, so repair may replace them.
@@ -209,6 +209,14 @@ impl<'a> Draft<'a> {
             supplied: Vec::new(),
             pending: Vec::new(),
         }
+    }
+
+    /// A copy, but for the trail's entries, which are many and are only added to.
+    pub fn without_entries(&mut self) -> Self {
+        let entries = std::mem::take(&mut self.trail.entries);
+        let copy = self.clone();
+        self.trail.entries = entries;
+        copy
     }
 
     pub fn block(&self) -> &Block {

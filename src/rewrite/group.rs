@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::analysis::World;
+use super::analysis::{Modules, World};
 use super::catalog::Catalog;
 use super::contract::{Hop, Outcome, Request, Start};
 use super::module::ModuleWork;
@@ -14,6 +14,8 @@ use crate::finding::{Finding, Kind};
 
 /// Fewer are not worth another thread.
 const FILES_PER_THREAD: usize = 64;
+/// A large group is worked on in slices. Their size is fixed, so that no result depends on the number of threads.
+const MODULES_PER_SLICE: usize = 32;
 
 /// The groups of modules that call each other. Nothing in one can read another.
 pub fn connected(project: &Project) -> Vec<Vec<ModuleId>> {
@@ -34,79 +36,95 @@ pub fn connected(project: &Project) -> Vec<Vec<ModuleId>> {
     groups
 }
 
-pub fn upgrade(project: &Project, request: &Request, catalogs: &[Catalog], modules: &[ModuleId]) -> Outcome {
+pub fn upgrade(project: &Project, request: &Request, catalogs: &[Catalog], ids: &[ModuleId]) -> Outcome {
     // The trees are built in these copies, and go with them.
-    let copies: Vec<_> = modules.iter().map(|&id| (id, project.modules[id].clone())).collect();
+    let copies: Vec<_> = ids.iter().map(|&id| (id, project.modules[id].clone())).collect();
     let files: Vec<_> = copies.iter().flat_map(|(_, module)| &module.files).collect();
     files.par_iter().with_min_len(FILES_PER_THREAD).for_each(|file| _ = file.document());
 
-    let mut group = Group::ruled(project, request, catalogs, &copies);
-    group.follow_references(request);
-    group.finish()
+    let takes_a_hop = ids.iter().any(|id| request.hops.iter().any(|hop| hop.modules.contains_key(id)));
+    let outcome = Group { project, request, catalogs, modules: Modules::new(&copies), takes_a_hop }.upgrade(&copies);
+    copies.into_par_iter().with_min_len(MODULES_PER_SLICE).for_each(drop);
+    outcome
 }
 
-struct Group<'a> {
-    world: World<'a>,
-    trails: Trails<'a>,
-    local: Vec<ModuleWork<'a>>,
-    /// Of the modules that are only read.
-    obstacles: HashMap<ModuleId, Vec<(Kind, String)>>,
-    /// Of the modules that do not parse.
-    findings: Vec<Finding>,
+struct Group<'g, 'a> {
+    project: &'a Project,
+    request: &'a Request,
+    catalogs: &'g [Catalog<'a>],
+    modules: Modules<'a>,
     takes_a_hop: bool,
 }
 
-impl<'a> Group<'a> {
-    fn ruled(
-        project: &'a Project,
-        request: &'a Request,
-        catalogs: &[Catalog<'a>],
-        modules: &'a [(ModuleId, Module)],
-    ) -> Self {
-        let mut group = Self {
-            world: World::new(project, modules),
-            trails: Trails::default(),
-            local: Vec::new(),
-            obstacles: HashMap::default(),
-            findings: Vec::new(),
-            takes_a_hop: modules.iter().any(|(id, _)| request.hops.iter().any(|hop| hop.modules.contains_key(id))),
-        };
+/// What the rules did, as far as other modules care.
+#[derive(Default)]
+struct Effects<'a> {
+    trails: Trails<'a>,
+    /// Of the modules that are only read.
+    obstacles: HashMap<ModuleId, Vec<(Kind, String)>>,
+}
+
+/// Some modules of a group, after their rules.
+#[derive(Default)]
+struct Slice<'a> {
+    local: Vec<ModuleWork<'a>>,
+    /// Of the modules that do not parse.
+    findings: Vec<Finding>,
+}
+
+impl<'a> Group<'_, 'a> {
+    fn upgrade(&self, modules: &'a [(ModuleId, Module)]) -> Outcome {
+        let world = || World::new(self.project, &self.modules);
+        if modules.len() <= MODULES_PER_SLICE {
+            let world = world();
+            let (slice, effects) = self.apply_rules(&world, modules);
+            return self.finish(&world, slice, &effects);
+        }
+        let ruled = modules.par_chunks(MODULES_PER_SLICE).map(|modules| self.apply_rules(&world(), modules));
+        let (slices, each): (Vec<_>, Vec<_>) = ruled.unzip();
+        let mut effects = Effects::default();
+        for Effects { trails, obstacles } in each {
+            effects.trails.extend(trails);
+            effects.obstacles.extend(obstacles);
+        }
+        Outcome::merged(slices.into_par_iter().map(|slice| self.finish(&world(), slice, &effects)).collect())
+    }
+
+    fn apply_rules(&self, world: &World<'a>, modules: &'a [(ModuleId, Module)]) -> (Slice<'a>, Effects<'a>) {
+        let (mut slice, mut effects) = (Slice::default(), Effects::default());
         for &(id, ref module) in modules {
             if module.place == Place::Local && module.files.iter().any(|file| file.error().is_some()) {
                 let unreadable = |file| output::unreadable(file, "Its module is left as it is.");
-                group.findings.extend(module.files.iter().filter_map(unreadable));
+                slice.findings.extend(module.files.iter().filter_map(unreadable));
                 continue;
             }
             let mut work = ModuleWork::new(id, module);
-            for catalog in catalogs {
-                if let Some(start) = start(project, catalog.hop, id) {
-                    work.apply_rules(&group.world, request, catalog, start, &mut group.trails);
+            for catalog in self.catalogs {
+                if let Some(start) = start(self.project, catalog.hop, id) {
+                    work.apply_rules(world, self.request, catalog, start, &mut effects.trails);
                 }
             }
             match module.place {
-                Place::Local => group.local.push(work),
-                _ => drop(group.obstacles.insert(id, calls::obstacles(project, &work, catalogs))),
+                Place::Local => slice.local.push(work),
+                _ => drop(effects.obstacles.insert(id, calls::obstacles(self.project, &work, self.catalogs))),
             }
         }
-        group
+        (slice, effects)
     }
 
-    fn follow_references(&mut self, request: &Request) {
-        for work in &mut self.local {
-            if !self.trails.is_empty() {
-                work.rewrite_references(&self.world, &self.trails);
+    fn finish(&self, world: &World<'a>, slice: Slice<'a>, effects: &Effects<'a>) -> Outcome {
+        let finish = |mut work: ModuleWork<'a>| {
+            if !effects.trails.is_empty() {
+                work.rewrite_references(world, &effects.trails);
             }
-            work.apply_learned(request);
-            if self.takes_a_hop && request.selection.prepare.is_none() {
-                work.check_calls(&self.world, &self.obstacles);
+            work.apply_learned(self.request);
+            if self.takes_a_hop && self.request.selection.prepare.is_none() {
+                work.check_calls(world, &effects.obstacles);
             }
-        }
-    }
-
-    fn finish(self) -> Outcome {
-        let mut outcome = Outcome::merged(self.local.into_iter().map(output::finish).collect());
-        outcome.findings.extend(self.findings);
-
+            output::finish(work)
+        };
+        let mut outcome = Outcome::merged(slice.local.into_iter().map(finish).collect());
+        outcome.findings.extend(slice.findings);
         outcome
     }
 }

@@ -23,7 +23,7 @@ pub struct ModuleWork<'a> {
     pub id: ModuleId,
     pub module: &'a Module,
     /// Test files are numbered after the others.
-    pub drafts: BTreeMap<Site, Draft<'a>>,
+    pub drafts: BTreeMap<Site, Box<Draft<'a>>>,
     /// The rules that each hop still owes, by provider.
     pub hops: BTreeMap<String, Vec<&'a str>>,
 }
@@ -49,7 +49,7 @@ impl<'a> ModuleWork<'a> {
     }
 
     fn draft(&mut self, site: Site, item: &Item) -> &mut Draft<'a> {
-        self.drafts.entry(site).or_insert_with(|| Draft::new(item.clone()))
+        self.drafts.entry(site).or_insert_with(|| Draft::new(item.clone()).into())
     }
 
     pub fn apply_rules(
@@ -110,7 +110,7 @@ impl<'a> ModuleWork<'a> {
             } else if subject_of(original).is_some() {
                 let draft = upgrade(item, original, &ignores(file, site, item));
                 self.drafts.extend(
-                    draft.filter(|draft| draft.is_changed || !draft.notes.is_empty()).map(|draft| (site, draft)),
+                    draft.filter(|draft| draft.is_changed || !draft.notes.is_empty()).map(|draft| (site, draft.into())),
                 );
             }
             let may_raise = module.place == Place::Local && request.selection.prepare.is_none();
@@ -148,6 +148,8 @@ impl<'a> ModuleWork<'a> {
 
     pub fn rewrite_references(&mut self, world: &World<'a>, trails: &Trails<'a>) {
         let mut reader = Reader::new(world, trails, self.id);
+        // The rules have treated such a value as unknown.
+        world.is_cut_short.set(false);
         for (site, _, item, original) in blocks(self.module) {
             let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));
             if world.is_cut_short.take() {

@@ -1,7 +1,5 @@
 //! Turns a module's drafts into new files, located findings and wanted steps.
 
-use std::collections::BTreeSet;
-
 use arcstr::ArcStr;
 use foldhash::HashSet;
 
@@ -26,15 +24,14 @@ pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
 }
 
 pub fn finish(work: ModuleWork) -> Outcome {
-    let ModuleWork { id, module, mut drafts, hops } = work;
+    let ModuleWork { id, module, drafts, hops } = work;
     let findings = Vec::with_capacity(drafts.values().map(|draft| draft.notes.len()).sum());
     let mut outcome = Outcome { findings, ..Outcome::default() };
     let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
     let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
-    let mut written = HashSet::default();
+    let (mut written, mut drafts) = (HashSet::default(), drafts.into_iter().peekable());
     for (index, file) in files(module).enumerate() {
-        let later = drafts.split_off(&Site { file: index + 1, item: 0 });
-        let mut own: Vec<(Site, Draft)> = std::mem::replace(&mut drafts, later).into_iter().collect();
+        let mut own = Vec::from_iter(std::iter::from_fn(|| drafts.next_if(|(site, _)| site.file == index)));
         outcome.findings.extend(unreadable(file, "It is left as it is."));
         let Some(document) = file.document().ok().filter(|_| !own.is_empty()) else { continue };
         for (site, draft) in &mut own {
@@ -59,7 +56,8 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
 
 /// The last resort for a comment whose code was folded away.
 fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
-    let had = if draft.is_changed && hcl::may_hold_comment(source) { original.all_comments() } else { Vec::new() };
+    let at_risk = source.strip_prefix(draft.item.lines_above()).unwrap_or(source);
+    let had = if draft.is_changed && hcl::may_hold_comment(at_risk) { original.all_comments() } else { Vec::new() };
     if !had.is_empty() {
         let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
         let lost = hcl::missing_comments(&had, &has);
@@ -72,32 +70,39 @@ fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
 }
 
 /// A variable or local that the file no longer uses has lost its effect there, which its users should hear.
-fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
-    fn names<'i>(items: impl Iterator<Item = &'i Item>) -> BTreeSet<&'i str> {
-        let mut found = BTreeSet::new();
+fn note_unused_values(document: &Document, drafts: &mut [(Site, Box<Draft>)]) {
+    fn names<'i>(items: impl Iterator<Item = &'i Item>) -> Vec<&'i str> {
+        let mut found = Vec::new();
         let mut add = |node: &'i Expr| {
-            let is_read = matches!(node.kind(), hcl::Kind::Attribute { .. });
-            found.extend((is_read && matches!(node.child(0).as_name(), Some("var" | "local"))).then(|| node.text()));
+            if matches!(node.kind(), hcl::Kind::Attribute { .. })
+                && matches!(node.child(0).as_name(), Some("var" | "local"))
+            {
+                found.push(node.text());
+            }
             false
         };
         items.for_each(|item| _ = item.any_value(&mut |value| value.any(&mut add)));
+        found.sort_unstable();
+        found.dedup();
         found
     }
-    let before = |(site, _): &(Site, Draft)| names(std::iter::once(&document.body.items[site.item]));
-    let mut dropped: Vec<_> =
-        drafts.iter().map(|own| if own.1.is_changed { before(own) } else { BTreeSet::new() }).collect();
-    for ((_, draft), dropped) in drafts.iter().zip(&mut dropped).filter(|(_, had)| !had.is_empty()) {
-        let has = names(items(draft));
-        dropped.retain(|name| !has.contains(name));
-    }
-    if dropped.iter().all(BTreeSet::is_empty) {
+    let dropped = |(site, draft): &(Site, Box<Draft>)| {
+        let mut had = names(draft.is_changed.then(|| &document.body.items[site.item]).into_iter());
+        if !had.is_empty() {
+            let has = names(items(draft));
+            had.retain(|name| has.binary_search(name).is_err());
+        }
+        had
+    };
+    let mut dropped: Vec<_> = drafts.iter().map(dropped).collect();
+    if dropped.iter().all(Vec::is_empty) {
         return;
     }
     let drafted: HashSet<usize> = drafts.iter().map(|(site, _)| site.item).collect();
     let untouched =
         document.body.items.iter().enumerate().filter(|(index, _)| !drafted.contains(index)).map(|(_, item)| item);
     let used = names(untouched.chain(drafts.iter().flat_map(|(_, draft)| items(draft))));
-    dropped.iter_mut().for_each(|dropped| dropped.retain(|name| !used.contains(name)));
+    dropped.iter_mut().for_each(|dropped| dropped.retain(|name| used.binary_search(name).is_err()));
     for ((_, draft), dropped) in drafts.iter_mut().zip(dropped) {
         let unused: Vec<String> = dropped.iter().map(|name| format!("`{name}`")).collect();
         if !unused.is_empty() {
@@ -116,7 +121,7 @@ type Lines<'l> = Box<dyn Fn(Site, ItemId) -> Option<usize> + 'l>;
 fn write(
     file: &SourceFile,
     document: &Document,
-    drafts: Vec<(Site, Draft)>,
+    drafts: Vec<(Site, Box<Draft>)>,
     outcome: &mut Outcome,
     result: &mut ModuleOutcome,
 ) -> Result<(), Box<Finding>> {
@@ -158,7 +163,7 @@ fn write(
     for (site, mut draft) in drafts {
         let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
         let added = std::mem::take(&mut draft.added);
-        for draft in std::iter::once(draft).chain(added) {
+        for draft in std::iter::once(*draft).chain(added) {
             if draft.notes.is_empty() && draft.step.is_none() && draft.expected.is_empty() && draft.choices.is_empty() {
                 continue;
             }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::survey::Top;
@@ -23,7 +24,7 @@ pub fn describe<'a>(
     let (roots, modules): (Vec<_>, Vec<_>) = tops.into_iter().partition(|top| project.modules[top.id].is_root);
     let mut modules: Vec<_> = modules.iter().map(|top| project.relative(&project.modules[top.id].dir)).collect();
     modules.sort();
-    let roots = roots.into_iter().flat_map(|top| {
+    let roots = roots.into_par_iter().flat_map_iter(|top| {
         let dir = &project.modules[top.id].dir;
         settings
             .deployments(dir, overrides)

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use semver::Version;
 
 use super::spelling::Wanted;
@@ -100,9 +101,9 @@ impl Planner<'_> {
     /// `None` if nothing uses the provider. Says in `report` what was assumed.
     pub fn hop(&self, goal: &Goal, provider: Arc<Provider>, report: &mut Report) -> Result<Option<Hop>> {
         let standings: Vec<_> =
-            self.tops.iter().filter_map(|top| top.standing(self.project, &provider.addresses)).collect();
+            self.tops.par_iter().filter_map(|top| top.standing(self.project, &provider.addresses)).collect();
         // What cannot be parsed may use the provider too, and the rewriter must get to say so.
-        let unreadable: Vec<_> = self.tops.iter().filter(|top| !top.is_readable(self.project)).collect();
+        let unreadable: Vec<_> = self.tops.par_iter().filter(|top| !top.is_readable(self.project)).collect();
         if standings.is_empty() && unreadable.is_empty() {
             return Ok(None);
         }

@@ -52,6 +52,16 @@ def monorepo(top: Path, roots: int) -> list[str]:
     return UPGRADE
 
 
+def shared(top: Path, roots: int) -> list[str]:
+    shutil.copytree(STACK / "modules", top / "modules")
+    for n in range(roots):
+        root = top / f"team-{n // 50}" / f"stack-{n}"
+        shutil.copytree(STACK, root, ignore=shutil.ignore_patterns("modules"))
+        main = root / "main.tf"
+        main.write_text(main.read_text().replace('"./modules/', '"../../modules/'))
+    return UPGRADE
+
+
 def subnets(numbers: range) -> str:
     return "".join(SUBNET.format(n=n, previous=n // 2) for n in numbers)
 
@@ -106,6 +116,7 @@ def plan(top: Path, instances: int) -> list[str]:
 SHAPES: dict[str, tuple[Callable[[Path, int], list[str]], tuple[int, ...], str]] = {
     "small": (monorepo, (1,), "root"),
     "monorepo": (monorepo, (100, 1000), "roots"),
+    "shared": (shared, (100, 1000), "roots"),
     "module": (module, (2000, 20000), "resources"),
     "file": (file, (1000, 10000), "kB"),
     "state": (state, (5000, 50000), "instances"),
@@ -117,9 +128,10 @@ def measure(command: list[str], directory: Path, statuses: tuple[int, ...]) -> t
     """The median wall time in seconds, and the peak memory in MiB."""
     times, peak = [], 0
     for _ in range(RUNS):
-        started = time.monotonic()
-        _, status, usage = os.wait4(subprocess.Popen(command, cwd=directory, stdout=subprocess.DEVNULL).pid, 0)
-        times.append(time.monotonic() - started)
+        with tempfile.TemporaryFile() as output:
+            started = time.monotonic()
+            _, status, usage = os.wait4(subprocess.Popen(command, cwd=directory, stdout=output).pid, 0)
+            times.append(time.monotonic() - started)
         peak = max(peak, usage.ru_maxrss // 1024)
         if os.waitstatus_to_exitcode(status) not in statuses:
             sys.exit(f"{' '.join(command)} failed")

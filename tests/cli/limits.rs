@@ -67,7 +67,13 @@ fn long_and_branching_chains_of_locals_end() {
     let sandbox = project(60);
     upgrade(&sandbox, &[]).exits(0);
     assert!(sandbox.read("outputs.tf").contains("local.l0.paint"));
-    upgrade(&project(3000), &[]).exits(0).says("too many locals");
+
+    let sandbox = project(3000);
+    sandbox.write("second.tf", read.replace("\"c\"", "\"d\""));
+    let report = upgrade(&sandbox, &[]).exits(0).json();
+    let warned = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == "tfhop/limit");
+    let warned: Vec<_> = warned.map(|finding| finding["address"].as_str().unwrap()).collect();
+    assert!(warned.contains(&"output.c") && warned.contains(&"output.d"), "{warned:?}");
 }
 
 #[test]

@@ -91,3 +91,19 @@ fn a_file_that_needs_two_edits_gets_both_whatever_its_neighbours_are_called() {
         assert!(["\">= 1.8\"", "\"~> 2.5\"", "acme_new"].iter().all(|part| text.contains(part)), "{text}");
     }
 }
+
+#[test]
+fn reads_are_followed_between_any_two_of_many_modules_that_call_each_other() {
+    let shared = requires(">= 1.0") + BOX + "output \"box\" {\n  value = acme_box.a\n}\n";
+    let sandbox = Sandbox::acme(&[("modules/box/main.tf", &shared)]);
+    sandbox.write("modules/box/given.tf", "variable \"given\" {}\nlocals {\n  paint = var.given.colour\n}\n");
+    let names: Vec<_> = (0..70).map(|n| format!("envs/{n}/main.tf")).collect();
+    let call = "module \"m\" {\n  source = \"../../modules/box\"\n  given  = acme_box.a\n}\n";
+    let read = "locals {\n  paint = module.m.box.colour\n}\n";
+    names.iter().for_each(|name| sandbox.write(name, root("~> 1.2") + BOX + call + read));
+    sandbox.hop(&["--to", "2"]).exits(0);
+    for name in names.iter().map(String::as_str).chain(["modules/box/given.tf"]) {
+        let text = sandbox.read(name);
+        assert!(text.contains(".color\n") && !text.contains("colour"), "{name}: {text}");
+    }
+}

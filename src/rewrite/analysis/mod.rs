@@ -7,5 +7,5 @@ mod values;
 
 pub use origin::{At, Binding, Nullness, Object, Origin, Owner};
 pub use select::Selector;
-pub use trace::World;
+pub use trace::{Modules, World};
 pub use values::{Decision, Values};

@@ -1,7 +1,8 @@
 //! Follows an expression back through locals, variables, module outputs and functions.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
@@ -16,12 +17,24 @@ const MAX_DEPTH: usize = 400;
 const MAX_STEPS: usize = 50_000;
 const MAX_ORIGINS: usize = 5_000;
 
-type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Rc<[Origin<'a>]>>>;
+/// Each answer says too whether it was cut short.
+type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, (Rc<[Origin<'a>]>, bool)>>;
 
-/// The modules that call each other, with what has been worked out about them.
+/// The modules that call each other, as threads share them.
+#[derive(Clone)]
+pub struct Modules<'a>(Arc<HashMap<ModuleId, (&'a Module, OnceLock<Declarations<'a>>)>>);
+
+impl<'a> Modules<'a> {
+    /// Of copies of the project's modules.
+    pub fn new(modules: &'a [(ModuleId, Module)]) -> Self {
+        Self(Arc::new(modules.iter().map(|(id, module)| (*id, (module, OnceLock::new()))).collect()))
+    }
+}
+
+/// The modules, with what one thread has worked out about them.
 pub struct World<'a> {
     pub project: &'a Project,
-    declarations: HashMap<ModuleId, (&'a Module, OnceCell<Declarations<'a>>)>,
+    modules: Modules<'a>,
     memo: RefCell<Memo<'a>>,
     depth: Cell<usize>,
     /// For the value that is being followed.
@@ -31,12 +44,10 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    /// The code is read from `modules`, which are copies of the project's.
-    pub fn new(project: &'a Project, modules: &'a [(ModuleId, Module)]) -> Self {
-        let declarations = modules.iter().map(|(id, module)| (*id, (module, OnceCell::new()))).collect();
+    pub fn new(project: &'a Project, modules: &Modules<'a>) -> Self {
         Self {
             project,
-            declarations,
+            modules: modules.clone(),
             memo: RefCell::default(),
             depth: Cell::new(0),
             steps: Cell::new(0),
@@ -45,7 +56,7 @@ impl<'a> World<'a> {
     }
 
     pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
-        let (module, declarations) = &self.declarations[&module];
+        let (module, declarations) = &self.modules.0[&module];
         declarations.get_or_init(|| Declarations::of(module))
     }
 
@@ -136,16 +147,20 @@ impl<'a> World<'a> {
         name: &str,
         work_out: impl FnOnce() -> Vec<Origin<'a>>,
     ) -> Vec<Origin<'a>> {
-        if let Some(known) = self.memo.borrow().get(&(module, kind)).and_then(|names| names.get(name)) {
+        if let Some((known, is_cut)) = self.memo.borrow().get(&(module, kind)).and_then(|names| names.get(name)) {
+            self.is_cut_short.update(|was_cut| was_cut || *is_cut);
             return known.to_vec();
         }
         let store = |origins: &[Origin<'a>]| {
-            self.memo.borrow_mut().entry((module, kind)).or_default().insert(name.to_owned(), origins.into());
+            let answer = (origins.into(), self.is_cut_short.get());
+            self.memo.borrow_mut().entry((module, kind)).or_default().insert(name.to_owned(), answer);
         };
+        let was_cut = self.is_cut_short.take();
         // Stands in for the answer while a cycle asks for it.
         store(&[Origin::Opaque(Nullness::Maybe)]);
         let origins = Origin::distinct(work_out());
         store(&origins);
+        self.is_cut_short.update(|is_cut| is_cut || was_cut);
         origins
     }
 

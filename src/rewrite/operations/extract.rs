@@ -88,10 +88,10 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
     let config_id = instantiate(&over_config(&draft, &extract.import_id, &arguments, &instance), &mut |node: &Expr| {
         matches!(node.function_name(), Some("source" | "target")).then(|| over_state(setting, &draft, node))
     });
-    draft.step = Some(Step {
+    draft.step = Some(Box::new(Step {
         wanted: wanted(setting, &rule.id, address, action, &over_state(setting, &draft, &extract.import_id)),
         config_id: Some(config_id).filter(|id| id.as_error().is_none() && !id.is_null()),
-    });
+    }));
     run.draft.trail.extracted(rule, extract, run.draft.added.len(), repetition.keys, is_conditional, run.urgency);
     run.draft.added.push(draft);
 }

@@ -80,7 +80,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
                 .count();
         }
         if let Some(entry) = self.draft.trail.entries.get_mut(had_entries).filter(|_| !settled.is_empty()) {
-            entry.settled = settled;
+            entry.settled = settled.into();
         }
     }
 
@@ -91,7 +91,11 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
             settled.extend(speaks_of_block(node).then(|| (node.clone(), self.scope(&[]).about(None).evaluate(node))));
             false
         };
-        read_of(self.rule).into_iter().for_each(|template| _ = template.any(&mut settle));
+        // Only a call can speak of the run.
+        read_of(self.rule)
+            .filter(|template| template.text().contains('('))
+            .into_iter()
+            .for_each(|template| _ = template.any(&mut settle));
         settled
     }
 
@@ -103,6 +107,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
 
     /// Runs the nested rules of a `retype` or `extract`.
     fn nested(&mut self, rules: &'a [std::sync::Arc<Rule>]) {
+        self.draft.trail.entries.reserve_exact(rules.len());
         for rule in rules {
             // Within the new type, each of them is required.
             Run { is_nested: true, ..Run::new(self.setting, self.draft, rule, Urgency::Required, false) }.apply();

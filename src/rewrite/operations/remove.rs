@@ -3,7 +3,7 @@
 use super::Run;
 use crate::finding::Kind;
 use crate::hcl::Expr;
-use crate::rewrite::draft::{Note, sentences};
+use crate::rewrite::draft::{Note, dotted, sentences};
 use crate::rewrite::nested;
 use crate::rewrite::references::Effect;
 use crate::rules::Remove;
@@ -41,7 +41,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
                 "is left out where it no longer applies"
             }
         };
-        let what = format!("`{}` {what}.", path.join("."));
+        let what = ["`", &dotted(path), "` ", what, "."].concat();
         match held_nothing {
             true => run.draft.notes.push(Note::of(
                 rule,

@@ -22,10 +22,11 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, reshape: &'a Reshape) {
         Shape::Blocks { .. } => "blocks",
         Shape::Block { .. } => "a block",
     };
-    let renamed = if from == to { String::new() } else { format!(" `{}`,", to.join(".")) };
-    let what = format!("`{}` is now{renamed} {shape}", from.join("."));
+
     let mut fired = false;
     for (place, id) in sources {
+        let renamed = if from == to { String::new() } else { format!(" `{}`,", to.join(".")) };
+        let what = format!("`{}` is now{renamed} {shape}", from.join("."));
         // JSON spells an object and a block alike.
         let is_done = run.setting.file.is_json && from == to && matches!(reshape.shape, Shape::Object { value: None });
         if is_done || !run.holds(&place, Some(id)) || run.refuses_structure(id, from, &what) {

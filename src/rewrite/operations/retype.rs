@@ -69,10 +69,10 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
     };
     let import_id = over_state(setting, run.draft, &retype.import_id);
     let step = Step { wanted: wanted(setting, &rule.id, new_address, action, &import_id), config_id };
-    run.draft.step = Some(match run.draft.step.take() {
-        Some(earlier) => chain(earlier, step, &import_id),
+    run.draft.step = Some(Box::new(match run.draft.step.take() {
+        Some(earlier) => chain(*earlier, step, &import_id),
         None => step,
-    });
+    }));
 }
 
 /// A directory with no mark of a root, and no sign either that anything calls it. Steps recorded for callers would

@@ -3,7 +3,7 @@
 use super::nulls::or_else;
 use super::{Run, append, cannot_convert, flag};
 use crate::hcl::{Expr, Item, ItemId};
-use crate::rewrite::draft::dotted;
+use crate::rewrite::draft::{Draft, dotted};
 use crate::rewrite::nested::{self, Place};
 use crate::rules::{Set, SetValue};
 
@@ -35,7 +35,7 @@ fn create_parents<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, place: Place, par
     if !is_wanted(run, set, &place) {
         return;
     }
-    let mut trial = run.draft.clone();
+    let mut trial = Draft::new(run.draft.item.clone());
     let innermost = parents.iter().fold(place.clone(), |place, name| {
         let block = Item::block(name, &[], Vec::new());
         let id = block.id;

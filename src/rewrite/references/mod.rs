@@ -1,6 +1,7 @@
 //! Rewrites what reads a changed block: references, `ignore_changes` and test mocks.
 
 mod escape;
+mod filter;
 mod lifecycle;
 mod mocks;
 mod path;

@@ -1,8 +1,9 @@
 //! Rewrites the references in one expression.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::filter::NameFilter;
 use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
 use super::trail::{Effect, Entry, Trail};
 use crate::config::ModuleId;
@@ -14,14 +15,12 @@ use crate::rewrite::draft::{Note, address_of, sentences};
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::net::UNHANDLED;
 
-const USUAL_NAMES: usize = 200;
-
 /// The trails of all changed blocks among modules that call each other.
 #[derive(Default)]
 pub struct Trails<'a> {
     by_block: HashMap<usize, Trail<'a>>,
     /// A traversal that has none of these names cannot be affected.
-    names: HashSet<&'a str>,
+    names: NameFilter,
     /// One trail for each original block type and type name, for test mocks.
     pub(super) by_type: HashMap<(&'a str, &'a str), usize>,
 }
@@ -32,11 +31,18 @@ impl<'a> Trails<'a> {
             return;
         }
         let key = std::ptr::from_ref(block) as usize;
-        self.names.reserve(if self.by_block.is_empty() { USUAL_NAMES } else { 0 });
-        self.names.extend(trail.entries.iter().map(|entry| entry.name));
-        self.names.extend(trail.address.as_ref().map(|_| block.label(0)));
+
+        let names = trail.entries.iter().map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
+        names.for_each(|name| self.names.insert(name));
         self.by_type.entry((block.ident(), block.label(0))).or_insert(key);
         self.by_block.insert(key, trail);
+    }
+
+    /// Takes in those of later modules.
+    pub fn extend(&mut self, later: Self) {
+        self.by_block.extend(later.by_block);
+        self.names.extend(&later.names);
+        later.by_type.into_iter().for_each(|(kind, key)| _ = self.by_type.entry(kind).or_insert(key));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -127,7 +133,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// `lookup(resource, "name", default)`. The outer `None`: it is something else.
     fn lookup(&mut self, call: &Expr, at: &At<'a>, usage: Usage) -> Option<Option<Expr>> {
         let arguments = call.arguments_of("lookup")?;
-        let name = arguments.get(1)?.as_string().filter(|name| self.trails.names.contains(name.as_str()))?;
+        let name = arguments.get(1)?.as_string().filter(|name| self.trails.names.may_hold(name))?;
         let origins = self.world.origins(arguments[0], at);
         origins.iter().find(|origin| matches!(origin, Origin::Object(object) if !object.many))?;
         let others = call.map_children(|_, child| self.expression(child, at, Usage::default()));
@@ -152,6 +158,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             return expr.map_children(|_, child| self.expression(child, at, keys_only));
         }
         let (root, written) = expr.chain();
+        for step in written.iter().filter(|step| *step.kind() == hcl::Kind::Index && !step.is(expr)) {
+            self.check_key(step.child(0), step.child(1), at);
+        }
         let (origins, taken) = self.world.start(root, &written, at);
         if self.is_untouched(root, &written, &origins) {
             return None;
@@ -208,12 +217,12 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn may_concern(&self, mut expr: &Expr) -> bool {
         while expr.is_step() {
-            if expr.selected_name().is_some_and(|name| self.trails.names.contains(name)) {
+            if expr.selected_name().is_some_and(|name| self.trails.names.may_hold(name)) {
                 return true;
             }
             expr = expr.child(0);
         }
-        expr.as_name().is_some_and(|name| self.trails.names.contains(name))
+        expr.as_name().is_some_and(|name| self.trails.names.may_hold(name))
     }
 
     /// The same from a loop over the resource's instances, whose key finds the new resource's.

@@ -26,7 +26,7 @@ pub struct Entry<'a> {
     pub name: &'a str,
     pub effect: Effect<'a>,
     /// The parts of the rule's `read` that only the block itself could evaluate, with their values.
-    pub settled: Vec<(Expr, Expr)>,
+    pub settled: Box<[(Expr, Expr)]>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,7 +86,7 @@ impl<'a> Trail<'a> {
 
     pub fn push(&mut self, rule: Option<&'a Rule>, major: u64, path: &'a [String], effect: Effect<'a>) {
         if let Some((name, parents)) = path.split_last() {
-            self.entries.push(Entry { rule, major, parents, name, effect, settled: Vec::new() });
+            self.entries.push(Entry { rule, major, parents, name, effect, settled: Box::default() });
         }
     }
 
@@ -110,7 +110,7 @@ impl<'a> Trail<'a> {
             parents,
             name,
             effect,
-            settled: Vec::new(),
+            settled: Box::default(),
         };
         self.entries.extend(names.iter().map(entry));
     }

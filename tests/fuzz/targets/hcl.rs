@@ -4,6 +4,8 @@
 
 #[path = "../../../src/hcl/mod.rs"]
 mod hcl;
+#[path = "../../../src/scan.rs"]
+mod scan;
 
 use hcl::{Document, Expr};
 
@@ -19,6 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(text) = std::str::from_utf8(bytes) {
         hcl::format(text);
         hcl::compare_parsers(text);
+        hcl::compare_splits(text);
         assert_eq!(Expr::parse(&hcl::quote(text)).ok().and_then(|quoted| quoted.as_string()).as_deref(), Some(text));
     }
     let Ok(document) = Document::parse(bytes) else { return };
