@@ -83,6 +83,13 @@ impl Finding {
     }
 }
 
+/// A text that is never freed, which spares counting its users.
+pub fn lasting(text: &str) -> ArcStr {
+    let text = ArcStr::from(text);
+    text.leak();
+    text
+}
+
 /// One copy for the many findings that name the same rule, file or argument, or say the same.
 pub fn shared(text: &str) -> ArcStr {
     const KEPT: usize = 1 << 10;
@@ -95,7 +102,7 @@ pub fn shared(text: &str) -> ArcStr {
             if recent.len() >= KEPT {
                 recent.clear();
             }
-            let text = ArcStr::from(text);
+            let text = lasting(text);
             recent.insert(text.clone());
             text
         })

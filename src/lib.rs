@@ -2,6 +2,7 @@
 //!
 //! The command line is the product's interface; this library only serves the binary.
 
+mod bytes;
 mod cli;
 mod config;
 mod cutover;

@@ -3,12 +3,13 @@
 use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use regex::Regex;
 use semver::Version;
 
 use super::Requirement;
+use crate::bytes::Bytes;
 use crate::error::{Error, Result};
 
 pub const FILE_NAME: &str = ".terraform.lock.hcl";
@@ -16,7 +17,7 @@ pub const FILE_NAME: &str = ".terraform.lock.hcl";
 #[derive(Clone, Debug, Default)]
 pub struct LockFile {
     /// As read; `None` if there is no file.
-    pub bytes: Option<Arc<[u8]>>,
+    pub bytes: Option<Bytes>,
     text: String,
     entries: Vec<(Entry, Range<usize>)>,
 }

@@ -8,6 +8,7 @@ use globset::GlobSet;
 
 use super::project::{Call, Declared, Module, Place, Requirement, SourceFile, is_housekeeping, relative};
 use super::walk::{FileRole, Files, child, list, role, role_of, visible_files};
+use crate::bytes::Bytes;
 use crate::file;
 use crate::hcl::{Block, Detail, Document, Expr, Item, ParseError};
 
@@ -114,12 +115,16 @@ impl Reader<'_> {
     }
 }
 
-fn read_text(path: &Path, is_plain: bool) -> io::Result<Arc<[u8]>> {
-    let bytes: Arc<[u8]> = if is_plain { file::read_regular(path)? } else { file::read(path)?.into() };
-    match memchr::memchr(0, &bytes) {
-        Some(_) if !matches!(bytes[0], 0xfe | 0xff) => Err(io::Error::other("it is a binary file")),
-        _ => Ok(bytes),
+fn read_text(path: &Path, is_plain: bool) -> io::Result<Bytes> {
+    let bytes: Bytes = if is_plain { file::read_regular(path)? } else { file::read(path)?.into() };
+    if memchr::memchr(0, &bytes).is_some() && !matches!(bytes[0], 0xfe | 0xff) {
+        return Err(io::Error::other("it is a binary file"));
     }
+    // A project lasts as long as its command, and a tree is spared counting its slices of a text that stays.
+    if let Bytes::Text(text) = &bytes {
+        text.leak();
+    }
+    Ok(bytes)
 }
 
 pub fn is_directive(block_type: &str) -> bool {

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
 
-use crate::hcl::{Block, Document, Item, ParseError};
+use crate::bytes::Bytes;
+use crate::hcl::{Block, Detail, Document, Item, ParseError};
 use crate::registry::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 
 /// An index into [`Project::modules`].
@@ -68,7 +69,7 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// Relative to the project's directory, with `/`.
     pub name: String,
-    pub bytes: Arc<[u8]>,
+    pub bytes: Bytes,
     /// Not ignored, excluded or outside the repository.
     pub editable: bool,
     pub is_json: bool,
@@ -127,7 +128,9 @@ impl Module {
 impl SourceFile {
     /// For `.tf.json`, a read-only view in the shape of native syntax.
     pub fn document(&self) -> Result<&Document, &ParseError> {
-        self.document.get_or_init(|| Document::parse(&self.bytes).map(Arc::new)).as_deref()
+        let parse =
+            || Document::outline(&self.bytes, &|_| Detail::Whole).map_or_else(|| Document::parse(&self.bytes), Ok);
+        self.document.get_or_init(|| parse().map(Arc::new)).as_deref()
     }
 
     /// Builds no tree.

@@ -5,13 +5,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::{ModuleId, Project};
+use crate::bytes::Bytes;
 use crate::rewrite::{Expected, FileChange, Start, WantedStep};
 use crate::terraform::{Address, State};
 
@@ -117,7 +117,7 @@ struct Versioned<R> {
 #[derive(Debug)]
 struct Stored {
     path: PathBuf,
-    bytes: Option<Arc<[u8]>>,
+    bytes: Option<Bytes>,
     record: Record,
 }
 

@@ -1,9 +1,9 @@
 //! Bodies, blocks and attributes, each with the comments and spacing around it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use smallvec::SmallVec;
+use triomphe::Arc;
 
 use super::expr::{Expr, Kind};
 use super::fold::substitute;

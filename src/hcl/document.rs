@@ -13,6 +13,7 @@ use super::parse::{ParseError, parse_body};
 use super::print::Printer;
 use super::quick::{self, Detail};
 use super::text::{Text, count_lines, escape_stray_bytes, line_ends, restore_stray_bytes, stray_byte};
+use crate::bytes::Bytes;
 
 const BOM: &str = "\u{feff}";
 
@@ -59,10 +60,11 @@ impl Document {
     }
 
     /// Some of the blocks of valid, everyday code; `None` for any other. Only those that are whole may be replaced.
-    pub fn outline(bytes: &[u8], detail: &dyn Fn(&str) -> Detail) -> Option<Self> {
-        let unmarked = bytes.strip_prefix(BOM.as_bytes());
-        let source = Text::from(from_utf8(unmarked.unwrap_or(bytes)).ok()?);
-        quick::outline(&source, detail).map(|body| Self { has_bom: unmarked.is_some(), ..Self::view(source, body) })
+    pub fn outline(bytes: &Bytes, detail: &dyn Fn(&str) -> Detail) -> Option<Self> {
+        let Bytes::Text(text) = bytes else { return None };
+        let has_bom = text.starts_with(BOM);
+        let source = Text::from(text.substr(if has_bom { BOM.len() } else { 0 }..));
+        quick::outline(&source, detail).map(|body| Self { has_bom, ..Self::view(source, body) })
     }
 
     /// Whether rendered bytes parse, without building their tree.

@@ -1,9 +1,9 @@
 //! Expressions as immutable trees in which every node knows its own text.
 
 use std::fmt;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
+use triomphe::Arc;
 
 use super::lexer::{has_bare_line_break, is_word_byte};
 use super::text::{Text, count_lines};

@@ -34,6 +34,12 @@ impl From<&str> for Text {
     }
 }
 
+impl From<Substr> for Text {
+    fn from(text: Substr) -> Self {
+        Self(text)
+    }
+}
+
 impl From<String> for Text {
     fn from(text: String) -> Self {
         text.as_str().into()

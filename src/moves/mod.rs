@@ -133,7 +133,7 @@ fn unprotected(project: &Project, root: ModuleId, changes: &[FileChange]) -> Cod
     for file in modules.filter(|module| module.place != crate::config::Place::Remote).flat_map(|module| &module.files) {
         let bytes = code.0.get(&file.path).cloned().flatten().unwrap_or_else(|| file.bytes.clone());
         if PROTECTION.is_match(&bytes) {
-            code.0.insert(file.path.clone(), Some(PROTECTION.replace_all(&bytes, b"${1}false").into()));
+            code.0.insert(file.path.clone(), Some(PROTECTION.replace_all(&bytes, b"${1}false")[..].into()));
         }
     }
     code

@@ -67,7 +67,7 @@ impl<'a> Journey<'_, '_, 'a> {
 
                 let Some(urgency) = self.urgency(rule, from, generation) else { continue };
                 let was_due = done.is_some_and(|done| self::urgency(rule, from, done) == Some(urgency));
-                let is_repeat = was_due && !setting.start.pending.contains(&rule.id);
+                let is_repeat = was_due && !setting.start.pending.contains(rule.id.as_str());
                 if self.ignores.covers(&rule.id) {
                     ignored.push(rule);
                 } else if !self.is_selected(rule, urgency, generation) {
@@ -114,8 +114,8 @@ impl<'a> Journey<'_, '_, 'a> {
         let selection = &self.setting.request.selection;
         let is_optional = urgency == Urgency::Deprecation && selection.prepare.is_none();
         !(is_optional && (selection.required_only || self.setting.is_read_only))
-            && (generation > 0 || selection.only.as_ref().is_none_or(|only| only.is_match(&rule.id)))
-            && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(&rule.id))
+            && (generation > 0 || selection.only.as_ref().is_none_or(|only| only.is_match(rule.id.as_str())))
+            && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(rule.id.as_str()))
     }
 
     /// A deprecation that cannot be completed is taken back whole, and the result is false.

@@ -8,6 +8,7 @@ use globset::GlobSet;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
+use crate::bytes::Bytes;
 use crate::config::ModuleId;
 use crate::finding::Finding;
 use crate::rules::{Expect, Handover, Provider};
@@ -88,7 +89,7 @@ pub struct FileChange {
     /// Absolute, with symlinks resolved.
     pub path: PathBuf,
     /// `None`: the file is new.
-    pub before: Option<Arc<[u8]>>,
+    pub before: Option<Bytes>,
     /// `None`: the file is deleted.
     pub after: Option<Vec<u8>>,
 }

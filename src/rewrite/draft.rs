@@ -181,8 +181,8 @@ impl Note {
     }
 
     pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl AsRef<str>) -> Self {
-        let mut note = Self::new(&rule.id, kind, at, message);
-        note.finding.guide = rule.guide.as_deref().map(shared);
+        let mut note = Self::new("", kind, at, message);
+        (note.finding.rule, note.finding.guide) = (rule.id.clone(), rule.guide.clone());
         note.finding.path = (!path.is_empty()).then(|| shared(&dotted(path)));
         note
     }

@@ -1,6 +1,5 @@
 //! Turns a module's drafts into new files, located findings and wanted steps.
 
-use arcstr::ArcStr;
 use foldhash::HashSet;
 
 use super::contract::{ConfigImport, FileChange, ModuleOutcome, Outcome};
@@ -8,7 +7,7 @@ use super::draft::{Draft, Note};
 use super::module::{ModuleWork, files, ignores};
 use super::operations::with_index;
 use crate::config::{Site, SourceFile, json_edit};
-use crate::finding::{Finding, Kind, shared};
+use crate::finding::{Finding, Kind, lasting, shared};
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
 
 pub const SYNTAX: &str = "tfhop/syntax";
@@ -159,7 +158,7 @@ fn write(
         });
     }
 
-    let name = ArcStr::from(&file.name);
+    let name = lasting(&file.name);
     for (site, mut draft) in drafts {
         let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
         let added = std::mem::take(&mut draft.added);

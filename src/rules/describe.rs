@@ -44,14 +44,14 @@ impl From<&Rule> for Listed {
             _ => operation.target().filter(|target| *target != operation.path()).map(|target| target.join(".")),
         };
         Self {
-            id: rule.id.clone(),
+            id: rule.id.to_string(),
             operation: operation.keyword(),
             to,
             since: rule.since.clone(),
             deprecated: rule.deprecated.clone(),
             removed: rule.removed.clone(),
             draft: rule.draft,
-            guide: rule.guide.clone(),
+            guide: rule.guide.as_deref().map(str::to_owned),
             origin: rule.origin.clone(),
         }
     }

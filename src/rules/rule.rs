@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -85,7 +86,7 @@ pub struct Pack {
 #[derive(Clone, Debug)]
 pub struct Rule {
     /// A nested rule has its parent's id, subject, type and versions.
-    pub id: String,
+    pub id: ArcStr,
     pub origin: Origin,
     pub subject: Subject,
     /// May hold `*`.
@@ -101,7 +102,7 @@ pub struct Rule {
     pub review: Option<String>,
     pub manual: Option<String>,
     /// A whole URL.
-    pub guide: Option<String>,
+    pub guide: Option<ArcStr>,
     pub security: bool,
     pub draft: bool,
     /// The pack's schemas do not show what the rule is about.

@@ -165,7 +165,7 @@ pub fn new_rule(
         pack.write(&fixture, &example)?;
     }
     Ok(Created {
-        id: rule.id.clone(),
+        id: rule.id.to_string(),
         file: pack.dir.join(file),
         fixture: pack.dir.join(fixture),
         is_draft: rule.draft,

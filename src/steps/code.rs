@@ -27,8 +27,11 @@ impl<'a> Code<'a> {
             let find = || rewritten.binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str())).ok();
             let change =
                 (file.has_directives || file.name.contains("tfhop-")).then(find).flatten().map(|at| &rewritten[at]);
-            let bytes = change.and_then(|change| change.after.as_deref()).unwrap_or(&file.bytes);
-            let own = || Document::outline(bytes, &detail).or_else(|| Document::parse(bytes).ok()).map(Cow::Owned);
+            let own = || {
+                let bytes =
+                    change.and_then(|change| change.after.as_deref()).map_or_else(|| file.bytes.clone(), Into::into);
+                Document::outline(&bytes, &detail).or_else(|| Document::parse(&bytes).ok()).map(Cow::Owned)
+            };
             let read = || if file.is_json { file.document().ok().map(Cow::Borrowed) } else { own() };
             let document = file.has_directives.then(read);
             file.error().is_none().then(|| (file, change, document.flatten()))

@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::disk::mode_of;
 use super::journal::{Entry, Header, Journal, StateMark};
 use super::{Error, Store, failed, read_if_present};
+use crate::bytes::Bytes;
 use crate::config::lockfile::{self, LockFile};
 use crate::config::walk::{FileRole, role_of};
 
 const KEPT_RUNS: usize = 20;
 
 /// What to put over today's tree to get the old configuration. `None`: the file did not exist.
-pub type OldConfiguration = BTreeMap<PathBuf, Option<Arc<[u8]>>>;
+pub type OldConfiguration = BTreeMap<PathBuf, Option<Bytes>>;
 
 #[derive(Debug)]
 pub struct Undone {
@@ -60,7 +60,7 @@ impl Store {
             let bytes = fs::read(&path).map_err(failed("read", &path))?;
             let journal = self.parse_journal(&path, &bytes)?;
             let entries = || journal.changes.iter().chain(&journal.untouched);
-            old.extend(entries().map(|entry| (entry.path.clone(), entry.before.map(Arc::from))));
+            old.extend(entries().map(|entry| (entry.path.clone(), entry.before.map(Bytes::from))));
             if journal.header.is_baseline {
                 let known: BTreeSet<&Path> = entries().map(|entry| entry.path.as_path()).collect();
                 let dirs: BTreeSet<&Path> = known.iter().filter_map(|path| path.parent()).collect();

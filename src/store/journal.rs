@@ -3,11 +3,11 @@
 //! As `.tfhop/journal` it says that the run is not finished; moved to `.tfhop/history/`, that it is.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Store, failed};
+use crate::bytes::Bytes;
 use crate::config::{Place, Project};
 
 const FORMAT_VERSION: u32 = 1;
@@ -18,7 +18,7 @@ pub struct Operation {
     /// As typed after `tfhop`.
     pub command: String,
     /// The configuration before an upgrade. Without it, the last upgrade's stays the baseline.
-    pub baseline: Option<Vec<(PathBuf, Arc<[u8]>)>>,
+    pub baseline: Option<Vec<(PathBuf, Bytes)>>,
     pub states: Vec<StateMark>,
 }
 

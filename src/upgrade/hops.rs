@@ -89,7 +89,7 @@ pub fn check_selection(library: &Library, hops: &[Hop], settings: &Settings) -> 
         }
         let glob = globset::Glob::new(pattern)?.compile_matcher();
         let mut rules = hops.iter().flat_map(|hop| &hop.provider.packs).flat_map(|pack| &pack.rules);
-        if !hops.is_empty() && !rules.any(|rule| glob.is_match(&rule.id)) {
+        if !hops.is_empty() && !rules.any(|rule| glob.is_match(rule.id.as_str())) {
             return Err(Error::new(format!("`{pattern}` matches no rule"))
                 .hint("An id reads PROVIDER/vMAJOR/TYPE.PATH, and `*` is a wildcard. `tfhop rules list` shows them."));
         }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::mirror::Mirror;
 use super::{Code, Target};
+use crate::bytes::Bytes;
 use crate::config::Project;
 use crate::config::lockfile::LockFile;
 use crate::config::record::Import;
@@ -25,7 +25,7 @@ pub struct Rehearsal {
     /// The environment variables that packs set.
     switches: Vec<String>,
     /// The lock file that the last `init` started from.
-    initialised: Option<Option<Arc<[u8]>>>,
+    initialised: Option<Option<Bytes>>,
 }
 
 /// A plan that fails may still leave the part that it got through.

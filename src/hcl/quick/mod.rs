@@ -9,9 +9,9 @@ mod template;
 mod tests;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
+use triomphe::Arc;
 
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Children, Expr, Kind};

@@ -25,7 +25,7 @@ fn everyday_code_is_read_as_hcl_edit_reads_it() {
 fn an_outline_checks_everything_and_keeps_only_what_is_asked_for() {
     use crate::hcl::{Detail, Document};
     let detail = |kind: &str| if kind == "all" { Detail::Whole } else { Detail::Header(Some("word")) };
-    let outline = |text: &str| Document::outline(text.as_bytes(), &detail);
+    let outline = |text: &str| Document::outline(&text.as_bytes().into(), &detail);
     let blocks = outline("all {\n a = 1\n}\nb \"l\" {\n a = 1\n}\nb {\n word = 1\n c {\n }\n}\n").unwrap().body.items;
     let sizes: Vec<_> = blocks.iter().filter_map(|item| Some(item.as_block()?.body.items.len())).collect();
     assert_eq!((sizes, blocks[1].as_block().unwrap().label(0)), (vec![1, 0, 2], "l"));

@@ -101,7 +101,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
 
     fn expect(&mut self) {
         let (rule, draft) = (self.rule, &mut *self.draft);
-        let expected = |difference| Expected { rule: rule.id.clone(), address: String::new(), difference };
+        let expected = |difference| Expected { rule: rule.id.to_string(), address: String::new(), difference };
         draft.expected.extend(rule.expect.iter().cloned().map(expected));
     }
 
@@ -191,7 +191,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
             return value;
         }
         let choice = Choice {
-            rule: self.rule.id.clone(),
+            rule: self.rule.id.to_string(),
             address: self.draft.address(),
             path: path.join("."),
             alternatives: alternatives.len(),

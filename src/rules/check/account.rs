@@ -70,7 +70,7 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
     };
     if let Some(&(status, rule)) = best {
         let text = rule.manual.clone().or(rule.review.clone()).filter(|_| status == Status::Flagged);
-        return Account { status, by: Some(rule.operation.keyword()), rule: Some(rule.id.clone()), text, ..blank };
+        return Account { status, by: Some(rule.operation.keyword()), rule: Some(rule.id.to_string()), text, ..blank };
     }
     if change.is_list_set_swap() {
         return Account { status: Status::Rewritten, by: Some("engine"), ..blank };

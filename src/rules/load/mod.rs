@@ -85,7 +85,7 @@ pub fn fill(pack: &mut Pack, provider: &str, files: &[RuleText], thorough: bool)
 }
 
 fn overlay(rules: &mut Vec<Arc<Rule>>, layer: Vec<Rule>) {
-    let places: HashMap<String, usize> = rules.iter().enumerate().map(|(at, rule)| (rule.id.clone(), at)).collect();
+    let places: HashMap<_, usize> = rules.iter().enumerate().map(|(at, rule)| (rule.id.clone(), at)).collect();
     for rule in layer {
         match places.get(&rule.id) {
             Some(&at) => rules[at] = Arc::new(rule),

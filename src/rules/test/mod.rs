@@ -93,8 +93,12 @@ pub fn run(library: &Library, names: &[String], source: &Source, update: bool) -
                 own.extend(runner.examples(&shelf, &mut result)?);
                 let fired: BTreeSet<_> =
                     own.iter().flat_map(|case| &case.trial.findings).map(|f| f.rule.as_str()).collect();
-                result.unexercised =
-                    pack.rules.iter().map(|rule| rule.id.clone()).filter(|id| !fired.contains(id.as_str())).collect();
+                result.unexercised = pack
+                    .rules
+                    .iter()
+                    .map(|rule| rule.id.to_string())
+                    .filter(|id| !fired.contains(id.as_str()))
+                    .collect();
                 cases.extend(own);
                 results.push(result);
             }

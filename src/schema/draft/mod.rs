@@ -134,7 +134,7 @@ fn drafts(pack_dir: &PackDir, changes: &[Change], old: &Schema, new: &Schema) ->
     let packs = pack_dir.packs()?;
     let own = packs.iter().find(|pack| pack.major == pack_dir.major).cloned().unwrap_or_default();
     let pack = Pack { major: pack_dir.major, changes: changes.to_vec(), ..own };
-    let mut taken: BTreeSet<_> = pack.rules.iter().map(|rule| rule.id.clone()).collect();
+    let mut taken: BTreeSet<_> = pack.rules.iter().map(|rule| rule.id.to_string()).collect();
     let drafted = |change: &Change| {
         let mut rules = pack.rules.iter().filter(|rule| rule.applies_to(change.subject, &change.type_name));
         rules.any(|rule| account::effect(rule, change).is_some() || rule.draft && rule.operation.path() == change.path)

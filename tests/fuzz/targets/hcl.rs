@@ -2,6 +2,8 @@
 //! for byte and survives layout and folding.
 #![no_main]
 
+#[path = "../../../src/bytes.rs"]
+mod bytes;
 #[path = "../../../src/hcl/mod.rs"]
 mod hcl;
 #[path = "../../../src/scan.rs"]
