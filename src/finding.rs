@@ -91,12 +91,14 @@ pub fn lasting(text: &str) -> ArcStr {
 }
 
 /// One copy for the many findings that name the same rule, file or argument, or say the same.
+#[inline]
 pub fn shared(text: &str) -> ArcStr {
+    if text.is_empty() { ArcStr::new() } else { recent(text) }
+}
+
+fn recent(text: &str) -> ArcStr {
     const KEPT: usize = 1 << 10;
     thread_local!(static RECENT: RefCell<HashSet<ArcStr>> = RefCell::default());
-    if text.is_empty() {
-        return ArcStr::new();
-    }
     RECENT.with_borrow_mut(|recent| {
         recent.get(text).cloned().unwrap_or_else(|| {
             if recent.len() >= KEPT {

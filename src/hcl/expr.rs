@@ -65,7 +65,7 @@ pub enum Kind {
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct ForClause {
     pub key: Option<String>,
     pub value: String,
@@ -74,6 +74,15 @@ pub struct ForClause {
     pub has_condition: bool,
     /// `%{ for }` in a template.
     pub is_directive: bool,
+}
+
+impl PartialEq for ForClause {
+    /// Out of line, so that comparing kinds is small enough to be inlined.
+    #[inline(never)]
+    fn eq(&self, other: &Self) -> bool {
+        let flags = |clause: &Self| [clause.makes_object, clause.groups, clause.has_condition, clause.is_directive];
+        self.key == other.key && self.value == other.value && flags(self) == flags(other)
+    }
 }
 
 impl ForClause {

@@ -11,49 +11,51 @@ use smallvec::SmallVec;
 
 use super::value::{from_number, to_number, to_text};
 
-/// Sorted.
-const KNOWN: &[&str] = &[
-    "basename",
-    "ceil",
-    "compact",
-    "concat",
-    "contains",
-    "dirname",
-    "distinct",
-    "element",
-    "endswith",
-    "flatten",
-    "floor",
-    "format",
-    "join",
-    "keys",
-    "length",
-    "lookup",
-    "lower",
-    "max",
-    "merge",
-    "min",
-    "one",
-    "regex",
-    "regexall",
-    "replace",
-    "slice",
-    "split",
-    "startswith",
-    "strcontains",
-    "substr",
-    "title",
-    "tobool",
-    "tolist",
-    "tomap",
-    "tonumber",
-    "tostring",
-    "trimprefix",
-    "trimspace",
-    "trimsuffix",
-    "upper",
-    "values",
-];
+fn is_known(name: &str) -> bool {
+    matches!(
+        name,
+        "basename"
+            | "ceil"
+            | "compact"
+            | "concat"
+            | "contains"
+            | "dirname"
+            | "distinct"
+            | "element"
+            | "endswith"
+            | "flatten"
+            | "floor"
+            | "format"
+            | "join"
+            | "keys"
+            | "length"
+            | "lookup"
+            | "lower"
+            | "max"
+            | "merge"
+            | "min"
+            | "one"
+            | "regex"
+            | "regexall"
+            | "replace"
+            | "slice"
+            | "split"
+            | "startswith"
+            | "strcontains"
+            | "substr"
+            | "title"
+            | "tobool"
+            | "tolist"
+            | "tomap"
+            | "tonumber"
+            | "tostring"
+            | "trimprefix"
+            | "trimspace"
+            | "trimsuffix"
+            | "upper"
+            | "values"
+    )
+}
 
 /// `None` if the call is not understood and must be left to Terraform; `Some(None)` if it is an error.
 pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
@@ -61,7 +63,7 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
         ("format", [Value::String(spec), ..]) => {
             spec.replace("%%", "").split('%').skip(1).all(|verb| verb.starts_with(['s', 'd', 'v']))
         }
-        _ => KNOWN.binary_search(&name).is_ok(),
+        _ => is_known(name),
     };
     understood.then(|| on_text(name, arguments).or_else(|| on_collections(name, arguments)))
 }

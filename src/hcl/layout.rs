@@ -40,7 +40,8 @@ impl Layout<'_> {
             false => text[range.clone()].graphemes(true).count(),
         };
         lines.iter_mut().for_each(|line| line.width = line.level * self.unit.len() + width(&line.lead));
-        for cell in 0..2 {
+        let has_comments = lines.iter().any(|line| line.cells[1].is_some());
+        for cell in 0..=usize::from(has_comments) {
             let has_cell = |line: &Line| line.cells[cell].is_some() && is_laid_out(line);
             for run in lines.chunk_by_mut(|a, b| has_cell(a) && has_cell(b)) {
                 let column = 1 + run.iter().map(|line| line.width).max().unwrap_or_default();

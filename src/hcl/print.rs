@@ -77,7 +77,11 @@ impl Printer {
         self.text.push_str(&item.indent);
         self.starts.push((item.id, self.text.len()));
         match &item.node {
-            Node::Attribute { name, equals, value } => self.text.extend([&**name, equals, value.text()]),
+            Node::Attribute { name, equals, value } => {
+                self.text.push_str(name);
+                self.text.push_str(equals);
+                self.text.push_str(value.text());
+            }
             Node::Block(block) => self.block(block),
             Node::Gone => {}
         }

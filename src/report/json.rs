@@ -79,30 +79,35 @@ fn file(object: &mut Object, file: &ChangedFile) {
 struct Object(Vec<u8>);
 
 impl Object {
-    #[inline]
+    /// Inlined, so that the keys are copied as constants.
+    #[inline(always)]
     fn member(&mut self, key: &str, value: impl FnOnce(&mut Vec<u8>)) -> &mut Self {
-        [b"\n      \"", key.as_bytes(), b"\": "].iter().for_each(|part| self.0.extend_from_slice(part));
+        self.0.extend_from_slice(b"\n      \"");
+        self.0.extend_from_slice(key.as_bytes());
+        self.0.extend_from_slice(b"\": ");
         value(&mut self.0);
         self.0.push(b',');
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, key: &str, value: &(impl Serialize + ?Sized)) -> &mut Self {
         self.member(key, |out| serde_json::to_writer(out, value).expect("a scalar fits into memory"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, key: &str, text: &str) -> &mut Self {
         self.member(key, |out| quote(text, out))
     }
 
+    #[inline(always)]
     fn optional(&mut self, key: &str, text: &Option<impl AsRef<str>>) -> &mut Self {
         if let Some(text) = text { self.text(key, text.as_ref()) } else { self }
     }
 }
 
 /// serde_json looks at one byte at a time.
+#[inline(never)]
 fn quote(text: &str, out: &mut Vec<u8>) {
     let (bytes, mut done) = (text.as_bytes(), 0);
     out.push(b'"');

@@ -33,9 +33,12 @@ fn pattern(text: &str) -> ByteRegex {
     ByteRegex::new(&format!("(?-u){text}")).expect("the pattern is valid")
 }
 
-/// In lower case, a piece of every name and of every form. The search is several times slower if one is shorter.
-const STEMS: &str = "pass psk pat sas dsn secre secures sensitive ephemeral token credential authoriz conn webhook \
-    key sig= :// bearer basic akia asia ghp_ gho_ ghu_ ghs_ ghr_ xox";
+/// In lower case, a piece of every name and of every form. Short ones among long ones slow a search several times.
+const STEMS: [&str; 2] = [
+    "pass secre secures sensitive ephemeral token credential authoriz conn webhook sig= bearer basic akia asia ghp_ \
+    gho_ ghu_ ghs_ ghr_",
+    "psk pat sas dsn key :// xox",
+];
 const SHORT_STEM: &str = "pw";
 
 /// What a quick look at a text cannot rule out. For most files that is nothing, which spares reading them closely.
@@ -47,11 +50,10 @@ pub struct Suspicion {
 
 impl Suspicion {
     pub fn of(text: &str) -> Self {
-        static STEM: LazyLock<AhoCorasick> = LazyLock::new(|| {
-            AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostFirst)
-                .build(STEMS.split(' '))
-                .expect("the stems are few")
+        static SEARCHES: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| {
+            let search =
+                |stems: &str| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(stems.split(' '));
+            STEMS.map(|stems| search(stems).expect("the stems are few"))
         });
         static SHORT: LazyLock<Finder> = LazyLock::new(|| Finder::new(SHORT_STEM));
         static NAME: LazyLock<ByteRegex> = LazyLock::new(|| {
@@ -59,7 +61,7 @@ impl Suspicion {
             pattern(&format!("(?i:{parts}|ephemeral|securestring)|(?i:{WORDS})(?:[^a-z0-9]|$)"))
         });
         let (bytes, lower) = (text.as_bytes(), text.to_ascii_lowercase());
-        let stems = STEM.find_iter(&lower).map(|stem| stem.start());
+        let stems = SEARCHES.iter().flat_map(|search| search.find_iter(&lower)).map(|stem| stem.start());
         let (mut found, mut line) = (Self::default(), 0..0);
         for stem in stems.chain(SHORT.find_iter(lower.as_bytes())) {
             if line.contains(&stem) {

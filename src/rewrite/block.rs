@@ -56,12 +56,10 @@ impl<'a> Journey<'_, '_, 'a> {
             let end = rules.partition_point(|rule| rule.major <= pack.major);
             let own = rules[..end].partition_point(|rule| rule.major < pack.major)..end;
             for (&rule, idle) in rules[own.clone()].iter().zip(&agenda.idle[own]) {
-                if let Some(idle) = idle.as_ref().filter(|_| takes_every_rule)
-                    && *from < idle.removed
-                    && idle.removed <= *setting.target()
-                    && nested::named(draft.body(&[]), idle.source).next().is_none()
+                if let Some((removed_in, idle)) = idle.as_ref().filter(|_| takes_every_rule)
+                    && from.major < *removed_in
+                    && idle.stands_in(draft)
                 {
-                    draft.trail.entries.extend(idle.entry.clone());
                     continue;
                 }
 

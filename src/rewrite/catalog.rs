@@ -1,22 +1,24 @@
 //! Which rules a block takes, in which order.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use semver::Version;
 
 use super::contract::Hop;
+use super::idle::Idle;
 use super::net::Watch;
-use super::operations::settles_reads;
-use super::references::{Entry, Trail};
 use crate::finding::Kind;
-use crate::rules::{Change, Operation, Pack, Path, Remove, Rule, Subject, type_matches};
+use crate::rules::{Change, Operation, Pack, Path, Rule, Subject, type_matches};
 
 /// One hop's rules and schema changes, by type.
 pub struct Catalog<'a> {
     pub hop: &'a Hop,
     types: HashMap<Subject, HashMap<&'a str, Agenda<'a>>>,
     wildcards: Vec<(usize, &'a Rule)>,
+    /// For each list of nested rules, by its identity.
+    nested: HashMap<usize, Vec<Option<Idle<'a>>>>,
 }
 
 /// What names one type. Rules come with their place among all.
@@ -32,39 +34,9 @@ pub struct Agenda<'a> {
     /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
     /// `retype` last.
     pub rules: Vec<&'a Rule>,
-    /// One for each rule.
-    pub idle: Vec<Option<Idle<'a>>>,
+    /// One for each rule that the hop requires of code from before the major version beside it.
+    pub idle: Vec<Option<(u64, Idle<'a>)>>,
     pub watches: Vec<Watch<'a>>,
-}
-
-/// All that a rule does to a block that lacks its source, as most blocks do, on a hop that requires it.
-#[derive(Clone)]
-pub struct Idle<'a> {
-    pub source: &'a str,
-    pub removed: Version,
-    pub entry: Option<Entry<'a>>,
-}
-
-impl<'a> Idle<'a> {
-    /// `None` if that depends on the block.
-    fn of(rule: &'a Rule) -> Option<Self> {
-        let (mut trail, is_guarded, urgency) = (Trail::default(), rule.when.is_some(), Urgency::Required);
-        match &rule.operation {
-            _ if rule.draft || settles_reads(rule) => return None,
-            Operation::Convert(convert) if !is_guarded && convert.default.is_none() && convert.with.is_empty() => {
-                if !convert.keep {
-                    trail.converted(rule, convert, urgency);
-                }
-            }
-            Operation::Flag(_) | Operation::Remove(Remove { read: None, .. }) if is_guarded => {}
-            Operation::Flag(path) => trail.flagged(rule, path, urgency.of_flag(rule)),
-            Operation::Remove(remove) if !is_guarded => {
-                trail.removed(rule, &remove.path, remove.read.as_ref(), urgency)
-            }
-            _ => return None,
-        }
-        Some(Self { source: paths(rule).0.first()?, removed: rule.removed.clone()?, entry: trail.entries.pop() })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,17 +76,25 @@ impl<'a> Catalog<'a> {
                 .push((pack, change));
         }
         let agendas = |(subject, types): (Subject, HashMap<&'a str, Listed<'a>>)| {
-            let agenda = |(name, listed): (&'a str, Listed<'a>)| (name, listed.agenda(subject, name, &wildcards));
+            let agenda = |(name, listed): (&'a str, Listed<'a>)| (name, listed.agenda(hop, subject, name, &wildcards));
             (subject, types.into_iter().map(agenda).collect())
         };
-        Self { hop, types: types.into_iter().map(agendas).collect(), wildcards }
+        let lists = hop.provider.packs.iter().flat_map(|pack| &pack.rules).map(|rule| rule.operation.nested());
+        let idle = |rules: &'a [Arc<Rule>]| (rules.as_ptr().addr(), rules.iter().map(|rule| Idle::of(rule)).collect());
+        let nested = lists.filter(|rules| !rules.is_empty()).map(idle).collect();
+        Self { hop, types: types.into_iter().map(agendas).collect(), wildcards, nested }
+    }
+
+    /// For the nested rules of a `retype` or `extract`: one for each, or none at all.
+    pub fn idle_of(&self, nested: &[Arc<Rule>]) -> &[Option<Idle<'a>>] {
+        self.nested.get(&nested.as_ptr().addr()).map_or(&[], Vec::as_slice)
     }
 
     /// `None` if no rule or change concerns the type.
     pub fn agenda<'s>(&'s self, subject: Subject, type_name: &str) -> Option<Cow<'s, Agenda<'a>>> {
         let listed = self.types.get(&subject).and_then(|types| types.get(name_of(subject, type_name)));
         listed.map(Cow::Borrowed).or_else(|| {
-            let agenda = Listed::default().agenda(subject, type_name, &self.wildcards);
+            let agenda = Listed::default().agenda(self.hop, subject, type_name, &self.wildcards);
             (!agenda.rules.is_empty()).then_some(Cow::Owned(agenda))
         })
     }
@@ -130,12 +110,13 @@ impl<'a> Catalog<'a> {
 }
 
 impl<'a> Listed<'a> {
-    fn agenda(mut self, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> Agenda<'a> {
+    fn agenda(mut self, hop: &Hop, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> Agenda<'a> {
         let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
         self.rules.extend(wildcards.iter().filter(is_ours));
         let rules = in_order(self.rules);
         let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
-        Agenda { idle: rules.iter().map(|rule| Idle::of(rule)).collect(), rules, watches }
+        let idle = |rule: &&'a Rule| Some((rule.removed.as_ref().filter(|at| **at <= hop.to)?.major, Idle::of(rule)?));
+        Agenda { idle: rules.iter().map(idle).collect(), rules, watches }
     }
 }
 

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::analysis::{At, Nullness, World};
 use super::catalog::Catalog;
 use super::contract::{Choice, Expected, Request, Start, WantedStep};
+use super::idle::{self, Contents};
 use super::nested;
 use super::references::Trail;
 use crate::config::{ModuleId, SourceFile};
@@ -93,6 +94,8 @@ pub struct Draft<'a> {
     pub supplied: Vec<ItemId>,
     /// Rules that were left out and cannot be told from done work later.
     pub pending: Vec<&'a str>,
+    /// Known until the next edit.
+    contents: Option<Contents>,
 }
 
 /// A state step whose import, if any, still has references to rewrite.
@@ -181,10 +184,9 @@ impl Note {
     }
 
     pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl AsRef<str>) -> Self {
-        let mut note = Self::new("", kind, at, message);
-        (note.finding.rule, note.finding.guide) = (rule.id.clone(), rule.guide.clone());
-        note.finding.path = (!path.is_empty()).then(|| shared(&dotted(path)));
-        note
+        let (guide, path) = (rule.guide.clone(), (!path.is_empty()).then(|| shared(&dotted(path))));
+        let finding = Finding { rule: rule.id.clone(), guide, path, ..Finding::new("", kind, "", 0, "", message) };
+        Self { at, is_doubt: false, finding }
     }
 }
 
@@ -208,6 +210,7 @@ impl<'a> Draft<'a> {
             choices: Vec::new(),
             supplied: Vec::new(),
             pending: Vec::new(),
+            contents: None,
         }
     }
 
@@ -224,8 +227,13 @@ impl<'a> Draft<'a> {
     }
 
     pub fn block_mut(&mut self) -> &mut Block {
-        self.is_changed = true;
+        (self.is_changed, self.contents) = (true, None);
         self.item.as_block_mut().expect("a draft is a block")
+    }
+
+    #[inline]
+    pub fn contents(&mut self) -> &Contents {
+        self.contents.get_or_insert_with(|| idle::contents(&self.item.as_block().expect("a draft is a block").body))
     }
 
     pub fn address(&self) -> String {

@@ -108,7 +108,11 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
     /// Runs the nested rules of a `retype` or `extract`.
     fn nested(&mut self, rules: &'a [std::sync::Arc<Rule>]) {
         self.draft.trail.entries.reserve_exact(rules.len());
-        for rule in rules {
+        let idle = self.setting.catalog.idle_of(rules);
+        for (index, rule) in rules.iter().enumerate() {
+            if idle.get(index).and_then(Option::as_ref).is_some_and(|idle| idle.stands_in(self.draft)) {
+                continue;
+            }
             // Within the new type, each of them is required.
             Run { is_nested: true, ..Run::new(self.setting, self.draft, rule, Urgency::Required, false) }.apply();
         }

@@ -1,7 +1,6 @@
 //! Rewrites what reads a changed block: references, `ignore_changes` and test mocks.
 
 mod escape;
-mod filter;
 mod lifecycle;
 mod mocks;
 mod path;

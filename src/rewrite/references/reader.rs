@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::filter::NameFilter;
 use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
 use super::trail::{Effect, Entry, Trail};
 use crate::config::ModuleId;
@@ -12,6 +11,7 @@ use crate::hcl::{self, Expr, ItemId};
 use crate::rewrite::analysis::{At, Binding, Object, Origin, Selector, World};
 use crate::rewrite::contract::Keys;
 use crate::rewrite::draft::{Note, address_of, sentences};
+use crate::rewrite::filter::NameFilter;
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::net::UNHANDLED;
 
@@ -20,7 +20,7 @@ use crate::rewrite::net::UNHANDLED;
 pub struct Trails<'a> {
     by_block: HashMap<usize, Trail<'a>>,
     /// A traversal that has none of these names cannot be affected.
-    names: NameFilter,
+    names: NameFilter<128>,
     /// One trail for each original block type and type name, for test mocks.
     pub(super) by_type: HashMap<(&'a str, &'a str), usize>,
 }
