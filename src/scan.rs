@@ -23,24 +23,34 @@ pub fn within(chunk: Chunk, first: u8, last: u8) -> Chunk {
 /// One bit for each byte of the class among the sixteen from `at`.
 #[inline(always)]
 fn marks(bytes: &[u8], at: usize, class: impl Class) -> u32 {
-    let left = bytes.len() - at;
-    match (bytes[at..].first_chunk(), bytes.last_chunk()) {
-        (Some(chunk), _) => class(Chunk::from_array(*chunk)).to_bitmask(),
-        (_, Some(chunk)) => class(Chunk::from_array(*chunk)).to_bitmask() >> (WIDTH - left),
-        _ => class(padded(&bytes[at..])).to_bitmask() & ((1 << left) - 1),
+    match bytes[at..].first_chunk() {
+        Some(chunk) => class(Chunk::from_array(*chunk)).to_bitmask(),
+        None => last_marks(bytes, at, class),
     }
 }
 
-fn padded(bytes: &[u8]) -> Chunk {
-    let mut chunk = [0; WIDTH];
-    chunk[..bytes.len()].copy_from_slice(bytes);
-    Chunk::from_array(chunk)
+/// The same where fewer are left.
+#[inline(never)]
+fn last_marks(bytes: &[u8], at: usize, class: impl Class) -> u32 {
+    let left = bytes.len() - at;
+    if let Some(chunk) = bytes.last_chunk() {
+        return class(Chunk::from_array(*chunk)).to_bitmask() >> (WIDTH - left);
+    }
+    let mut padded = [0; WIDTH];
+    padded[..left].copy_from_slice(&bytes[at..]);
+    class(Chunk::from_array(padded)).to_bitmask() & ((1 << left) - 1)
 }
 
 /// Where the first byte of the class is, from `at` on; the length if there is none.
 #[inline(always)]
-pub fn find(bytes: &[u8], at: usize, class: impl Class) -> usize {
-    positions(bytes, at, class).next().unwrap_or(bytes.len())
+pub fn find(bytes: &[u8], mut at: usize, class: impl Class) -> usize {
+    while at < bytes.len() {
+        match marks(bytes, at, class) {
+            0 => at += WIDTH,
+            found => return at + found.trailing_zeros() as usize,
+        }
+    }
+    bytes.len()
 }
 
 #[inline(always)]

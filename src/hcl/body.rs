@@ -380,8 +380,11 @@ fn owned<'a>(comments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     comments.into_iter().map(str::to_owned).collect()
 }
 
+#[inline]
 fn add_comments_in<const N: usize>(parts: [&str; N], found: &mut Vec<String>) {
-    parts.into_iter().filter(|part| may_hold_comment(part)).for_each(|part| found.extend(owned(comments(part))));
+    for part in parts.iter().filter(|part| may_hold_comment(part)) {
+        found.extend(owned(comments(part)));
+    }
 }
 
 /// The comments of `had` that `has` lacks, counting repeats.

@@ -39,8 +39,11 @@ impl Layout<'_> {
             true => range.len(),
             false => text[range.clone()].graphemes(true).count(),
         };
-        lines.iter_mut().for_each(|line| line.width = line.level * self.unit.len() + width(&line.lead));
-        let has_comments = lines.iter().any(|line| line.cells[1].is_some());
+        let mut has_comments = false;
+        for line in &mut lines {
+            line.width = line.level * self.unit.len() + width(&line.lead);
+            has_comments |= line.cells[1].is_some();
+        }
         for cell in 0..=usize::from(has_comments) {
             let has_cell = |line: &Line| line.cells[cell].is_some() && is_laid_out(line);
             for run in lines.chunk_by_mut(|a, b| has_cell(a) && has_cell(b)) {
@@ -63,7 +66,8 @@ impl Layout<'_> {
                 }
                 end = line.lead.end;
             }
-            for (gap, range) in line.cells.iter().flatten() {
+            for cell in &line.cells {
+                let Some((gap, range)) = cell else { continue };
                 if !(is_plain && range.start - end == *gap) {
                     pad(out.replace(end..range.start), *gap);
                 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::lexer::{Lexer, Token};
-use crate::scan::{self, any_of};
+use crate::scan::{self, Chunk, any_of, within};
 
 /// A line as the formatter sees it: a heredoc or a block comment does not end one.
 #[derive(Debug, PartialEq)]
@@ -84,7 +84,7 @@ impl Cells {
             |end: usize| first + bytes[first..end].iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1);
         // In a string: how many brackets are open there.
         let (mut cells, mut string) = (Self::default(), None::<u8>);
-        for at in scan::positions(bytes, first, |chunk| any_of(chunk, b"\n\r\t\"\\#/<=([{}])")) {
+        for at in scan::positions(bytes, first, matters) {
             match (bytes[at], &mut string) {
                 (b'\n', None) if at == first => return Some((cells, at)),
                 (b'\n', None) => return Some((Self { code: first..before_spaces(at), ..cells }, at)),
@@ -98,7 +98,7 @@ impl Cells {
                 }
                 (b'{' | b'(' | b'[', Some(open)) => *open = open.checked_add(1)?,
                 (b'}' | b')' | b']', Some(open)) => *open = open.checked_sub(1)?,
-                (b'#' | b'/' | b'<', Some(0)) => {}
+                (b'#' | b'/' | b'<', Some(0)) | (b'|', _) => {}
                 _ => return None,
             }
         }
@@ -127,6 +127,13 @@ impl Cells {
         let cells = [assign, self.comment].map(|cell| Some((1, cell?)));
         Line { start, lead, cells, line_end, level, width: 0, is_fresh: false }
     }
+}
+
+/// Line ends, tabs and `"#()<=/[\]{|}`, in few comparisons: neighbours in ASCII differ by one bit.
+#[inline(always)]
+fn matters(chunk: Chunk) -> Chunk {
+    let pairs = any_of(chunk | Chunk::splat(1), b"#)=");
+    pairs | any_of(chunk, b"/") | within(chunk, b'\t', b'\r') | within(chunk | Chunk::splat(0x20), b'{', b'}')
 }
 
 type OpenBrackets = SmallVec<[isize; 8]>;

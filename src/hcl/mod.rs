@@ -30,7 +30,7 @@ pub use document::{Document, Replacements};
 pub use expr::{Expr, ForClause, Kind, Operator};
 pub use fold::{Environment, evaluate, instantiate, substitute};
 pub use layout::format;
-pub use lexer::{comments, is_identifier, is_word_byte, may_hold_comment};
+pub use lexer::{comments, in_ascii_word, is_identifier, may_hold_comment};
 #[cfg(fuzzing)]
 pub use lines::compare_splits;
 pub use parse::ParseError;

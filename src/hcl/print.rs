@@ -89,7 +89,8 @@ impl Printer {
     }
 
     fn block(&mut self, block: &Block) {
-        self.text.extend([&*block.header, &block.open]);
+        self.text.push_str(&block.header);
+        self.text.push_str(&block.open);
         let items = block.body.items.as_slice();
         let was_one_line = !block.open.ends_with('\n');
         let stays_one_line =
@@ -104,7 +105,8 @@ impl Printer {
             let start = self.text.len();
             self.lines(items.iter(), false);
             self.end_line();
-            self.text.extend([&*block.body.tail, &block.close]);
+            self.text.push_str(&block.body.tail);
+            self.text.push_str(&block.close);
             if was_one_line {
                 self.fresh.push(start..self.text.len() + 1);
             }

@@ -90,7 +90,7 @@ fn stand_in(byte: u8) -> char {
 }
 
 pub fn count_lines(text: &str) -> usize {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+    if text.len() < 128 { line_ends(text).count() } else { memchr::memchr_iter(b'\n', text.as_bytes()).count() }
 }
 
 pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {

@@ -6,7 +6,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::secret_forms::{Suspicion, by_form, is_secret_name, settings};
-use crate::hcl::is_word_byte;
+use crate::hcl::in_ascii_word;
+use crate::scan::{self, any_of, within};
 use crate::terraform::Secrets;
 
 /// Attributes that hold a secret where their block says that it is about one.
@@ -116,7 +117,7 @@ impl<'a> Scanner<'a> {
             let (start, rest) = (self.at, &bytes[self.at..]);
             self.at += 1;
             match byte {
-                b' ' => self.at = start + rest.iter().position(|&byte| byte != b' ').unwrap_or(rest.len()),
+                b' ' => self.at = scan::find(bytes, start, |chunk| !any_of(chunk, b" ")),
                 b'#' | b'/' if byte == b'#' || rest.starts_with(b"//") => self.comment(start + 1, "\n", depth),
                 b'/' if rest.starts_with(b"/*") => self.comment(start + 2, "*/", depth),
                 b'"' => {
@@ -160,7 +161,7 @@ impl<'a> Scanner<'a> {
                     frames.pop();
                 }
                 _ if byte.is_ascii_alphanumeric() || byte == b'_' => {
-                    self.at = start + rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len());
+                    self.at = scan::find(bytes, start, |chunk| !(in_ascii_word(chunk) | within(chunk, 0x80, 0xff)));
                     if byte.is_ascii_digit() && self.at - start >= 6 {
                         self.literals.push(start..self.at);
                     }
@@ -227,12 +228,7 @@ impl<'a> Scanner<'a> {
                     self.code(b'}', depth + 1);
                     start = self.at;
                 }
-                _ => {
-                    self.at += 1 + rest[1..]
-                        .iter()
-                        .take_while(|byte| !matches!(byte, b'"' | b'\n' | b'\\' | b'$' | b'%'))
-                        .count()
-                }
+                _ => self.at = scan::find(bytes, self.at + 1, |chunk| any_of(chunk, b"\"\n\\$%")),
             }
         }
         self.literals.push(start..self.at);

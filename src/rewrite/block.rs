@@ -46,15 +46,15 @@ impl<'a> Journey<'_, '_, 'a> {
         let (Some(subject), type_name) = (subject_of(draft.block()), draft.block().label(0).to_owned()) else { return };
         let Some(agenda) = setting.catalog.agenda(subject, &type_name) else { return };
         let rules = &agenda.rules[..];
-        draft.trail.entries.reserve(rules.len());
+        draft.trail.entries.reserve_exact(rules.len() + agenda.watches.len());
         let done = setting.start.done.as_ref().filter(|_| generation == 0);
         let Selection { only, skip, prepare, .. } = &setting.request.selection;
         let takes_every_rule =
             done.is_none() && self.ignores.is_empty() && only.is_none() && skip.is_none() && prepare.is_none();
         let (mut ignored, mut has_successor) = (Vec::new(), false);
         for pack in &setting.catalog.hop.provider.packs {
-            let end = rules.partition_point(|rule| rule.major <= pack.major);
-            let own = rules[..end].partition_point(|rule| rule.major < pack.major)..end;
+            let end = agenda.majors.partition_point(|&major| major <= pack.major);
+            let own = agenda.majors[..end].partition_point(|&major| major < pack.major)..end;
             for (&rule, idle) in rules[own.clone()].iter().zip(&agenda.idle[own]) {
                 if let Some((removed_in, idle)) = idle.as_ref().filter(|_| takes_every_rule)
                     && from.major < *removed_in

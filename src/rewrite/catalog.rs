@@ -34,6 +34,8 @@ pub struct Agenda<'a> {
     /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
     /// `retype` last.
     pub rules: Vec<&'a Rule>,
+    /// Each rule's, to search by.
+    pub majors: Vec<u64>,
     /// One for each rule that the hop requires of code from before the major version beside it.
     pub idle: Vec<Option<(u64, Idle<'a>)>>,
     pub watches: Vec<Watch<'a>>,
@@ -116,7 +118,12 @@ impl<'a> Listed<'a> {
         let rules = in_order(self.rules);
         let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
         let idle = |rule: &&'a Rule| Some((rule.removed.as_ref().filter(|at| **at <= hop.to)?.major, Idle::of(rule)?));
-        Agenda { idle: rules.iter().map(idle).collect(), rules, watches }
+        Agenda {
+            majors: rules.iter().map(|rule| rule.major).collect(),
+            idle: rules.iter().map(idle).collect(),
+            rules,
+            watches,
+        }
     }
 }
 

@@ -2,8 +2,11 @@
 
 use std::fmt::{self, Arguments, Display};
 
+use semver::Version;
+
 use super::catalog::paths;
 use super::draft::{Draft, Note, Setting};
+use super::filter::Fingerprint;
 use super::nested;
 use crate::config::provider_of;
 use crate::finding::{Kind, shared};
@@ -28,6 +31,9 @@ pub struct Watch<'a> {
     pub major: u64,
     change: &'a Change,
     rules: Vec<&'a Rule>,
+    /// The last release within the major version at which one of its rules falls due.
+    due: Option<Version>,
+    name: Fingerprint,
 }
 
 impl<'a> Watch<'a> {
@@ -37,8 +43,11 @@ impl<'a> Watch<'a> {
                 && change.path.starts_with(&harmless.path)
                 && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
         });
-        let rules = rules.iter().copied().filter(|rule| covers(rule, &change.path)).collect();
-        (!is_harmless).then_some(Self { major: pack.major, change, rules })
+        let rules: Vec<_> = rules.iter().copied().filter(|rule| covers(rule, &change.path)).collect();
+        let removals = rules.iter().filter(|rule| rule.major == pack.major).filter_map(|rule| rule.removed.as_ref());
+        let due = removals.filter(|at| at.major == pack.major).max().cloned();
+        let name = Fingerprint::of(change.path.last().map_or("", String::as_str));
+        (!is_harmless).then_some(Self { major: pack.major, change, rules, due, name })
     }
 }
 
@@ -53,11 +62,8 @@ fn covers(rule: &Rule, path: &[String]) -> bool {
 impl<'a> Net<'_, '_, 'a> {
     pub fn check(&self, draft: &mut Draft<'a>, watch: &Watch<'a>) {
         let (change, path) = (watch.change, &watch.change.path[..]);
-        let is_later = |rule: &&Rule| {
-            rule.major == self.pack.major
-                && rule.removed.as_ref().is_some_and(|at| at.major == rule.major && at > self.setting.target())
-        };
-        if self.ignored.iter().any(|rule| covers(rule, path)) || watch.rules.iter().any(is_later) {
+        let is_later = watch.due.as_ref().is_some_and(|due| due > self.setting.target());
+        if self.ignored.iter().any(|rule| covers(rule, path)) || is_later {
             return;
         }
         let mut own_rules = watch.rules.iter().filter(|rule| rule.major <= self.pack.major && !rule.draft);
@@ -76,14 +82,11 @@ impl<'a> Net<'_, '_, 'a> {
             _ if self.is_repeat
                 && self.rules.iter().any(|rule| rule.major > self.pack.major && paths(rule).1.starts_with(path)) => {}
             ChangeKind::Removed => {
-                self.where_set(
-                    draft,
-                    path,
-                    Kind::Manual,
-                    format_args!(
-                        "`{dotted}` does not exist in {version}. Look up its successor in the provider's upgrade guide."
-                    ),
-                );
+                if draft.contents().may_match(watch.name) {
+                    let advice = "Look up its successor in the provider's upgrade guide.";
+                    let what = format_args!("`{dotted}` does not exist in {version}. {advice}");
+                    self.where_set(draft, path, Kind::Manual, what);
+                }
                 draft.trail.unhandled(self.pack.major, path, Kind::Manual);
             }
             ChangeKind::ReadOnly => {

@@ -6,13 +6,16 @@ use crate::hcl::lexer::{is_identifier, is_word_byte};
 
 const MAX_STEPS: usize = 200;
 /// Longer numbers may not fit the type that hcl-edit keeps them in.
-const MAX_DIGITS: usize = 15;
+pub(super) const MAX_DIGITS: usize = 15;
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Option<()> {
         let (start, first) = (self.next(), self.nodes.len());
         let beside = std::mem::take(&mut self.operators);
-        self.operation(start, level::OPERAND)?;
+        self.term(start)?;
+        if !self.is_at_end() {
+            self.operations(start, first, level::OPERAND)?;
+        }
         if !self.is_at_end() && self.take("?").is_some() {
             self.nested(self.is_spaced, |parser| {
                 parser.expression()?;
@@ -29,6 +32,11 @@ impl Parser<'_> {
     fn operation(&mut self, start: usize, weakest: u8) -> Option<()> {
         let first = self.nodes.len();
         self.term(start)?;
+        self.operations(start, first, weakest)
+    }
+
+    /// The same, after the first term.
+    fn operations(&mut self, start: usize, first: usize, weakest: u8) -> Option<()> {
         while !self.is_at_end()
             && let Some((operator, end)) = self.operator().filter(|&(operator, _)| operator_level(operator) >= weakest)
         {
@@ -117,10 +125,7 @@ impl Parser<'_> {
         match name {
             _ if self.byte(self.at) == b'(' => self.arguments(),
             _ if self.at > end => None,
-            b"null" => Some(Kind::Null),
-            b"true" => Some(Kind::Bool(true)),
-            b"false" => Some(Kind::Bool(false)),
-            _ => Some(Kind::Name),
+            _ => Some(word_kind(name)),
         }
     }
 
@@ -239,5 +244,14 @@ impl Parser<'_> {
             self.expression()?;
         }
         Some(Kind::For(Box::new(ForClause { key, value, makes_object, groups, has_condition, is_directive: false })))
+    }
+}
+
+pub(super) fn word_kind(word: &[u8]) -> Kind {
+    match word {
+        b"null" => Kind::Null,
+        b"true" => Kind::Bool(true),
+        b"false" => Kind::Bool(false),
+        _ => Kind::Name,
     }
 }

@@ -4,6 +4,7 @@
 //! it accepts, hcl-edit accepts too, with the same tree: tests and a fuzz target compare the two.
 
 mod expression;
+mod plain;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -113,6 +114,11 @@ impl<'a> Parser<'a> {
 
     #[inline(never)]
     fn past_more_space(&self, at: usize) -> usize {
+        self.past_indent(at)
+    }
+
+    #[inline(always)]
+    fn past_indent(&self, at: usize) -> usize {
         let at = scan::find(self.bytes, at, |chunk| !any_of(chunk, b" "));
         if matches!(self.byte(at), b'\t' | b'\r' | b'#' | b'/') { self.past_rare_space(at) } else { at }
     }
@@ -139,9 +145,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Where the next line with code starts, or `at` if that is the current one; and where its code does.
-    fn past_lines(&self, mut at: usize) -> (usize, usize) {
+    #[inline(never)]
+    fn past_lines(&self, at: usize) -> (usize, usize) {
+        self.next_line(at)
+    }
+
+    #[inline(always)]
+    fn next_line(&self, mut at: usize) -> (usize, usize) {
         loop {
-            let code = self.past_space(at);
+            let code = self.past_indent(at);
             if self.byte(code) != b'\n' {
                 return (at, code);
             }
@@ -211,9 +223,12 @@ impl<'a> Parser<'a> {
         let first_name = self.names.len();
         loop {
             let lead = self.at;
-            let (line, start) = self.past_lines(lead);
+            let (line, start) = self.next_line(lead);
             if start == self.bytes.len() || self.byte(start) == b'}' {
                 break;
+            }
+            if self.plain_line(lead, line, start).is_some() {
+                continue;
             }
             let node = self.item(start, true)?;
             let (end, line_end) = (self.at, self.past_space(self.at));

@@ -8,6 +8,7 @@ const EVERYDAY: &[&str] = &[
     "# only a comment",
     "a = 1 /* b\n */ + -2.5 * -x - !y[0] // c\r\n\r\n",
     "b \"x\" y {\n  # c\n\n  a = x.y[*].z.0.*.w[\"k\"]\n\n  /* d */ e { f = null }\n  g {}\n  # h\n  }",
+    "a = x.y-1.z\nb   = \"c\"\nd {\n  e = 123456789012345\n  f = true\n  g = null.a\n}\n",
     "a = x || y && z == 1 < 2 ? b ? c : d : e ? f : g\n",
     "a = [\n  1, # c\n  f(a, b...),\n  provider::x::y(\n  ),\n]\n",
     "a = { k = 1, \"q${x}\" : 2\n (k) = 3, a.b = 4, null = 5, k = 6 }\n",

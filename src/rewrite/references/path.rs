@@ -104,11 +104,14 @@ impl Step {
 }
 
 /// The positions of the steps that spell the entry's path, if `steps` start with it.
+#[inline]
 pub fn matching(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
+    let starts_alike = steps.iter().find_map(Step::name)? == entry.parents.first().map_or(entry.name, String::as_str);
+    starts_alike.then(|| positions(entry, steps))?
+}
+
+fn positions(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
     let names = || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.name()?)));
-    if names().next()?.1 != entry.parents.first().map_or(entry.name, String::as_str) {
-        return None;
-    }
     let length = entry.parents.len() + 1;
     names()
         .take(length)

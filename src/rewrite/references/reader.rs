@@ -133,7 +133,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// `lookup(resource, "name", default)`. The outer `None`: it is something else.
     fn lookup(&mut self, call: &Expr, at: &At<'a>, usage: Usage) -> Option<Option<Expr>> {
         let arguments = call.arguments_of("lookup")?;
-        let name = arguments.get(1)?.as_string().filter(|name| self.trails.names.may_hold(name))?;
+        let name = arguments.get(1)?.as_str().filter(|name| self.trails.names.may_hold(name))?;
         let origins = self.world.origins(arguments[0], at);
         origins.iter().find(|origin| matches!(origin, Origin::Object(object) if !object.many))?;
         let others = call.map_children(|_, child| self.expression(child, at, Usage::default()));
