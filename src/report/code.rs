@@ -1,7 +1,6 @@
 //! Puts the user's code into a report: diffs of the changed files and the lines of findings, without secrets.
 
 use std::borrow::Cow;
-
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -42,8 +41,9 @@ impl Report {
     /// secret anywhere in the project, is masked there and in the messages.
     pub fn show_code(&mut self, project: &Project, changes: Vec<FileChange>, mut secrets: Secrets) {
         let local = project.modules.par_iter().filter(|module| module.place != Place::Remote);
-        let sources: Vec<_> =
-            local.flat_map_iter(|module| &module.files).map(|file| (file, text(&file.bytes))).collect();
+        let files =
+            local.flat_map_iter(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files));
+        let sources: Vec<_> = files.map(|file| (file, text(&file.bytes))).collect();
         let to_excerpt = || {
             let mut wanted: HashMap<&str, Vec<_>> = HashMap::default();
             for (index, finding) in self.findings.iter().enumerate().filter(|(_, f)| f.kind != Kind::Rewritten) {
@@ -127,7 +127,8 @@ fn is_ours(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == lockfile::FILE_NAME || name == record::FILE_NAME)
 }
 
+/// UTF-16 is decoded too, or its secrets would not be recognised.
 fn text(bytes: &[u8]) -> Cow<'_, str> {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    let unmarked = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    simdutf8::basic::from_utf8(unmarked).map_or_else(|_| encoding_rs::UTF_8.decode(bytes).0, Cow::Borrowed)
 }

@@ -63,6 +63,26 @@ fn no_format_shows_a_secret_and_each_is_reproducible() {
 }
 
 #[test]
+fn a_secret_is_masked_whichever_kind_of_file_spells_it_out() {
+    let utf16 = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    let main = root("~> 1.2") + "resource \"acme_box\" \"a\" {\n  colour = \"Canary-4711\"\n}\n";
+    for (name, content) in [
+        ("prod.tfvars", "db_password = \"Canary-4711\"\n".into()),
+        ("env/prod.tfvars", utf16("db_password = \"Canary-4711\"\n")),
+        ("a.auto.tfvars.json", "{\"db_password\": \"Canary-4711\"}".into()),
+        ("a.tftest.hcl", "variables {\n  db_password = \"Canary-4711\"\n}\n".into()),
+    ] {
+        let sandbox = Sandbox::acme(&[("main.tf", &main)]);
+        sandbox.write(name, content);
+        sandbox.hop(&["--to", "2", "-n"]).says("colour = \"(sensitive)\"").never_says("Canary");
+    }
+
+    let sandbox = Sandbox::acme(&[("main.tf", &root("~> 1.2"))]);
+    sandbox.write("wide.tf", utf16("locals { db_password = \"Canary-4711\" }\n"));
+    sandbox.hop(&["--to", "2", "-n"]).exits(2).says("UTF-16").says("locals { db_password = \"(sensitive)\" }");
+}
+
+#[test]
 fn the_users_text_stays_text() {
     let mut sandbox = awkward();
     sandbox.write("../full.json", full(&sandbox).to_string());
