@@ -153,7 +153,8 @@ impl<'a> ModuleWork<'a> {
         for (site, _, item, original) in blocks(self.module) {
             let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));
             if world.is_cut_short.take() {
-                let message = "A value here comes through too many locals, variables and loops to follow. Check its references yourself.";
+                let message = "A value here has too many sources, or comes through too many locals, variables and loops, to \
+                    follow. Check its references yourself.";
                 reader.notes.push(Note::new("tfhop/limit", Kind::Review, item.id, message));
             }
             if edits.is_empty() && reader.notes.is_empty() && !self.drafts.contains_key(&site) {

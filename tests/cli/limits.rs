@@ -77,6 +77,18 @@ fn long_and_branching_chains_of_locals_end() {
 }
 
 #[test]
+fn the_callers_of_a_shared_module_do_not_use_up_the_limit_on_sources() {
+    let boxes: String = (0..90).map(|n| format!("resource \"toy_box\" \"b{n}\" {{}}\n")).collect();
+    let list: Vec<_> = (0..90).map(|n| format!("toy_box.b{n}")).collect();
+    let call = format!("module \"m\" {{\n  source = \"../m\"\n  boxes  = [{}]\n}}\n", list.join(", "));
+    let shared = "variable \"boxes\" {}\noutput \"c\" {\n  value = [for box in var.boxes : box.colour]\n}\n";
+    let sandbox = Sandbox::with_files(&[("m/main.tf", shared)]);
+    (0..60).for_each(|n| sandbox.write(&format!("r{n}/main.tf"), format!("{boxes}{call}")));
+    upgrade(&sandbox, &[]).exits(0).never_says("tfhop/limit");
+    assert_eq!(sandbox.read("m/main.tf"), shared.replace("colour", "paint"));
+}
+
+#[test]
 fn values_that_double_or_hold_themselves_end_in_a_review() {
     let chain = |link: &str, first: &str| {
         let link = |n: usize| format!("l{} = {}\n", n + 1, link.replace('@', &format!("local.l{n}")));

@@ -13,21 +13,28 @@ use crate::hcl::{Expr, Kind};
 
 /// Longer chains of locals and variables than this count as unknown, which keeps the stack bounded.
 const MAX_DEPTH: usize = 400;
-/// These keep the time for one value bounded, which could otherwise double with each local or `for`.
-const MAX_STEPS: usize = 50_000;
+/// These keep the time for one value bounded, which could otherwise double with each local or `for`. They grow with
+/// the callers of a shared module, since each adds its own sources.
 const MAX_ORIGINS: usize = 5_000;
+const ORIGINS_PER_CALLER: usize = 200;
+const STEPS_PER_ORIGIN: usize = 10;
 
 /// Each answer says too whether it was cut short.
 type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, (Rc<[Origin<'a>]>, bool)>>;
 
 /// The modules that call each other, as threads share them.
 #[derive(Clone)]
-pub struct Modules<'a>(Arc<HashMap<ModuleId, (&'a Module, OnceLock<Declarations<'a>>)>>);
+pub struct Modules<'a> {
+    by_id: Arc<HashMap<ModuleId, (&'a Module, OnceLock<Declarations<'a>>)>>,
+    max_origins: usize,
+}
 
 impl<'a> Modules<'a> {
     /// Of copies of the project's modules.
     pub fn new(modules: &'a [(ModuleId, Module)]) -> Self {
-        Self(Arc::new(modules.iter().map(|(id, module)| (*id, (module, OnceLock::new()))).collect()))
+        let callers = modules.iter().map(|(_, module)| module.callers.len()).max().unwrap_or_default();
+        let by_id = Arc::new(modules.iter().map(|(id, module)| (*id, (module, OnceLock::new()))).collect());
+        Self { by_id, max_origins: MAX_ORIGINS.max(callers * ORIGINS_PER_CALLER) }
     }
 }
 
@@ -56,7 +63,7 @@ impl<'a> World<'a> {
     }
 
     pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
-        let (module, declarations) = &self.modules.0[&module];
+        let (module, declarations) = &self.modules.by_id[&module];
         declarations.get_or_init(|| Declarations::of(module))
     }
 
@@ -72,12 +79,13 @@ impl<'a> World<'a> {
 
     /// One step of the analysis, without repeats. Past a limit, the value counts as unknown.
     pub(super) fn bounded(&self, step: impl FnOnce() -> Vec<Origin<'a>>) -> Vec<Origin<'a>> {
-        let depth = self.depth.get();
+        let (depth, limit) = (self.depth.get(), self.modules.max_origins);
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         self.depth.set(depth + 1);
-        let found = (depth <= MAX_DEPTH && self.steps.get() <= MAX_STEPS).then(step).map(Origin::distinct);
+        let found =
+            (depth <= MAX_DEPTH && self.steps.get() <= limit * STEPS_PER_ORIGIN).then(step).map(Origin::distinct);
         self.depth.set(depth);
-        found.filter(|found| found.len() <= MAX_ORIGINS).unwrap_or_else(|| {
+        found.filter(|found| found.len() <= limit).unwrap_or_else(|| {
             self.is_cut_short.set(true);
             vec![Origin::Opaque(Nullness::Maybe)]
         })
