@@ -62,8 +62,9 @@ impl Finding {
 
     /// An order that is the same for the same input.
     pub fn by_place(&self, other: &Self) -> Ordering {
-        let file = if ArcStr::ptr_eq(&self.file, &other.file) { Ordering::Equal } else { self.file.cmp(&other.file) };
-        file.then_with(|| (self.line, &self.rule, &self.message).cmp(&(other.line, &other.rule, &other.message)))
+        let compare = |a: &ArcStr, b| if ArcStr::ptr_eq(a, b) { Ordering::Equal } else { a.cmp(b) };
+        let place = compare(&self.file, &other.file).then(self.line.cmp(&other.line));
+        place.then_with(|| compare(&self.rule, &other.rule)).then_with(|| compare(&self.message, &other.message))
     }
 
     pub fn new(rule: &str, kind: Kind, file: &str, line: usize, address: &str, message: impl AsRef<str>) -> Self {

@@ -33,9 +33,10 @@ pub struct Declarations<'a> {
 impl<'a> Declarations<'a> {
     pub fn of(module: &'a Module) -> Self {
         let mut found = Self::default();
-        found
-            .blocks
-            .reserve(module.files.iter().flat_map(|file| file.document()).map(|file| file.body.items.len()).sum());
+        let count = module.files.iter().flat_map(|file| file.document()).map(|file| file.body.items.len()).sum();
+        found.blocks.reserve(count);
+        found.in_order.reserve(count);
+        found.interface.reserve(count);
         for (file, source) in module.files.iter().enumerate() {
             for (item, _, block) in source.blocks() {
                 match block.ident() {

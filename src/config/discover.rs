@@ -25,10 +25,10 @@ impl Project {
             // Naming an ignored directory outright is consent to edit it.
             visible = visible_files(&dir, &dir, true)?;
         }
-        let dirs = visible.directories(FileRole::Configuration);
         let reader = Reader { dir: &dir, boundary: &boundary, visible: &visible, exclude: options.exclude.as_ref() };
 
-        let modules = dirs.into_par_iter().map(|dir| reader.module(dir, false)).collect::<io::Result<Vec<_>>>()?;
+        let modules =
+            visible.modules.par_iter().map(|dir| reader.module(dir, false)).collect::<io::Result<Vec<_>>>()?;
         let mut graph = Graph { ids: modules.iter().enumerate().map(|(id, m)| (m.dir.clone(), id)).collect(), modules };
         graph.link_local_calls(&reader, 0)?;
         graph.mark_roots(options);
@@ -44,6 +44,7 @@ impl Project {
         }
         let others = visible.with_role(FileRole::Other).into_par_iter().map(|path| reader.file(path));
         let generators = others.filter(|file| file.blocks().any(|(_, _, block)| block.ident() == "generate")).collect();
+        rayon::spawn(|| drop(visible));
         Ok(Self { modules: graph.modules, generators, boundary, dir })
     }
 }

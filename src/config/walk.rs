@@ -6,7 +6,7 @@ use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
@@ -49,6 +49,8 @@ pub struct Files {
     roles: HashMap<OsString, FileRole>,
     /// Of the directories that hold them.
     listings: HashMap<OsString, Listing>,
+    /// Those with configuration files, sorted.
+    pub modules: Vec<PathBuf>,
 }
 
 /// Sorted by name.
@@ -58,6 +60,7 @@ type Listing = Vec<(OsString, FileType)>;
 struct Found {
     roles: Vec<(OsString, FileRole)>,
     listings: Vec<(OsString, Listing)>,
+    modules: Vec<PathBuf>,
 }
 
 impl Files {
@@ -74,21 +77,10 @@ impl Files {
         self.listings.get(dir.as_os_str()).map_or_else(|| list(dir).map(Cow::Owned), |known| Ok(Cow::Borrowed(known)))
     }
 
-    fn unsorted(&self, wanted: FileRole) -> impl Iterator<Item = &Path> {
-        self.roles.iter().filter(move |(_, role)| **role == wanted).map(|(path, _)| Path::new(path))
-    }
-
     /// Sorted.
-    pub fn with_role(&self, role: FileRole) -> Vec<&Path> {
-        let mut paths: Vec<_> = self.unsorted(role).collect();
-        paths.par_sort_unstable();
-        paths
-    }
-
-    /// Those that hold such a file, sorted.
-    pub fn directories(&self, role: FileRole) -> Vec<&Path> {
-        let distinct: HashSet<_> = self.unsorted(role).filter_map(Path::parent).map(Path::as_os_str).collect();
-        let mut paths: Vec<_> = distinct.into_iter().map(Path::new).collect();
+    pub fn with_role(&self, wanted: FileRole) -> Vec<&Path> {
+        let paths = self.roles.iter().filter(|(_, role)| **role == wanted).map(|(path, _)| Path::new(path));
+        let mut paths: Vec<_> = paths.collect();
         paths.par_sort_unstable();
         paths
     }
@@ -98,8 +90,10 @@ impl Files {
 /// on the way counts and none above it does.
 pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result<Files> {
     let excluded = matcher(boundary, &git_dir(boundary).join("info/exclude"));
-    let found = Walk { dir, recursive }.enter(boundary, &Vec::from_iter(excluded.as_ref()))?;
-    Ok(Files { roles: found.roles.into_iter().collect(), listings: found.listings.into_iter().collect() })
+    let Found { roles, listings, modules } =
+        Walk { dir, recursive }.enter(boundary, &Vec::from_iter(excluded.as_ref()))?;
+    let (roles, listings) = rayon::join(|| roles.into_iter().collect(), || listings.into_iter().collect());
+    Ok(Files { roles, listings, modules })
 }
 
 struct Walk<'a> {
@@ -131,11 +125,14 @@ impl Walk<'_> {
                 _ => {}
             }
         }
+        let is_module = found.roles.iter().any(|(_, role)| *role == FileRole::Configuration);
+        found.modules.extend(is_module.then(|| here.to_owned()));
         found.listings.extend((!found.roles.is_empty()).then(|| (here.into(), entries)));
         for more in below.par_iter().map(|dir| self.enter(dir, &ignores)).collect::<Vec<_>>() {
             let more = more?;
             found.roles.extend(more.roles);
             found.listings.extend(more.listings);
+            found.modules.extend(more.modules);
         }
         Ok(found)
     }

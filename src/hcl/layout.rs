@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::lines::{Line, split};
+use super::lines::{Line, Lines, split};
 
 /// Which lines to lay out, and how.
 pub struct Layout<'a> {
@@ -28,7 +28,9 @@ pub fn is_formatted(text: &str) -> bool {
 
 impl Layout<'_> {
     pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut lines = split(text);
+        let mut lines = Lines::new();
+        split(text, &mut lines);
+        let lines = &mut lines[..];
         for range in self.fresh {
             let [first, last] = [range.start, range.end].map(|at| lines.partition_point(|line| line.start < at));
             lines[first..last].iter_mut().for_each(|line| line.is_fresh = true);
@@ -40,7 +42,7 @@ impl Layout<'_> {
             false => text[range.clone()].graphemes(true).count(),
         };
         let mut has_comments = false;
-        for line in &mut lines {
+        for line in lines.iter_mut() {
             line.width = line.level * self.unit.len() + width(&line.lead);
             has_comments |= line.cells[1].is_some();
         }

@@ -22,21 +22,27 @@ pub struct Line {
     pub is_fresh: bool,
 }
 
-pub fn split(text: &str) -> Vec<Line> {
-    split_with(text, Cells::of_everyday_line)
+/// Most blocks fit on the stack, which is in the processor's cache.
+pub type Lines = SmallVec<[Line; 48]>;
+
+pub fn split(text: &str, lines: &mut Lines) {
+    split_with(text, lines, Cells::of_everyday_line);
 }
 
 /// Panics if the shortcut and the lexer disagree on valid code.
 #[cfg(any(test, fuzzing))]
 pub fn compare_splits(code: &str) {
     if super::Document::check(code.as_bytes()).is_ok() {
-        assert_eq!(split(code), split_with(code, |_, _| None), "{code:?}");
+        let (mut quick, mut lexed) = (Lines::new(), Lines::new());
+        split(code, &mut quick);
+        split_with(code, &mut lexed, |_, _| None);
+        assert_eq!(quick, lexed, "{code:?}");
     }
 }
 
 /// `shortcut` gives the cells of the line at an offset, and where its `\n` is, if it can do without the lexer.
-fn split_with(text: &str, shortcut: impl Fn(&[u8], usize) -> Option<(Cells, usize)>) -> Vec<Line> {
-    let (mut lines, mut open_brackets) = (Vec::with_capacity(text.len() / 20 + 2), OpenBrackets::new());
+fn split_with(text: &str, lines: &mut Lines, shortcut: impl Fn(&[u8], usize) -> Option<(Cells, usize)>) {
+    let mut open_brackets = OpenBrackets::new();
     let (mut lexer, mut start, mut is_in_template) = (Lexer::coarse(text), 0, false);
     while start < text.len() {
         let (cells, line_end) = match (!is_in_template).then(|| shortcut(text.as_bytes(), start)).flatten() {
@@ -51,7 +57,6 @@ fn split_with(text: &str, shortcut: impl Fn(&[u8], usize) -> Option<(Cells, usiz
         let level = indent(&mut open_brackets, cells.brackets);
         lines.push(cells.line(std::mem::replace(&mut start, line_end.end), line_end, level));
     }
-    lines
 }
 
 /// What the tokens of a line have shown so far.

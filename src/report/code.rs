@@ -5,11 +5,12 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use arcstr::ArcStr;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::literals::Literals;
 use super::{ChangedFile, FileAction, Report};
+use crate::bytes::Bytes;
 use crate::config::{Place, Project, lockfile, record};
 use crate::diff::{Side, unified};
 use crate::finding::{Kind, shared};
@@ -43,7 +44,7 @@ impl Report {
         let local = project.modules.par_iter().filter(|module| module.place != Place::Remote);
         let files =
             local.flat_map_iter(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files));
-        let sources: Vec<_> = files.map(|file| (file, text(&file.bytes))).collect();
+        let sources: Vec<_> = files.map(|file| (file, text_of(&file.bytes))).collect();
         let to_excerpt = || {
             let mut wanted: HashMap<&str, Vec<_>> = HashMap::default();
             for (index, finding) in self.findings.iter().enumerate().filter(|(_, f)| f.kind != Kind::Rewritten) {
@@ -51,29 +52,35 @@ impl Report {
             }
             wanted
         };
-        let (wanted, literals) =
-            rayon::join(to_excerpt, || sources.par_iter().map(|(_, text)| Literals::find(text)).collect::<Vec<_>>());
+        let by_path =
+            || -> HashMap<&OsStr, _> { sources.iter().map(|(file, _)| file.path.as_os_str()).zip(0..).collect() };
+        let ((wanted, known), literals) = rayon::join(
+            || (to_excerpt(), by_path()),
+            || sources.par_iter().map(|(_, text)| Literals::find(text)).collect::<Vec<_>>(),
+        );
         literals.iter().flat_map(Literals::distinctive).for_each(|secret| secrets.add(secret));
-        let known: HashMap<&OsStr, _> = sources.iter().map(|(file, _)| file.path.as_os_str()).zip(&literals).collect();
 
         let excerpts = |name: &str, lines: &[&str]| -> Vec<(usize, ArcStr)> {
             let Some(wanted) = wanted.get(name) else { return Vec::new() };
-            let line = |number: usize| Some(secrets.scrubbed(lines.get(number.checked_sub(1)?)?));
+            let line = |number: usize| {
+                Some(secrets.scrubbed(lines.get(number.checked_sub(1)?).filter(|line| !line.trim().is_empty())?))
+            };
             let cut = |line: Cow<str>| {
                 shared(line.char_indices().nth(LONGEST_EXCERPT).map_or(&*line, |(end, _)| &line[..end]))
             };
             wanted.iter().filter_map(|&(index, number)| Some((index, cut(line(number)?)))).collect()
         };
 
-        let (files, mut lines): (Vec<_>, Vec<_>) = changes
+        let (mut files, mut lines): (Vec<_>, Vec<_>) = changes
             .into_par_iter()
             .map(|change| {
                 let path = project.relative(&change.path);
-                let old = text(change.before.as_deref().unwrap_or_default());
+                let old = change.before.as_ref().map(text_of).unwrap_or_default();
                 let new = text(change.after.as_deref().unwrap_or_default());
                 let mask =
                     |text| if is_ours(&change.path) { Cow::Borrowed(text) } else { Literals::find(text).masked() };
-                let before = known.get(change.path.as_os_str()).map_or_else(|| mask(&old), |found| found.masked());
+                let before =
+                    known.get(change.path.as_os_str()).map_or_else(|| mask(&old), |&at: &usize| literals[at].masked());
                 let after = mask(&new);
                 let (before, after) = (Version::of(&old, &before), Version::of(&new, &after));
                 let lines = excerpts(&path, after.side().shown);
@@ -87,16 +94,16 @@ impl Report {
                 (ChangedFile { diff, path, change }, lines)
             })
             .unzip();
-        let changed: HashSet<_> = files.iter().map(|file| file.path.as_str()).collect();
-        let is_left = |name: &str| wanted.contains_key(name) && !changed.contains(name);
+        files.par_sort_by(|a, b| a.path.cmp(&b.path));
+        let is_changed = |name: &str| files.binary_search_by(|file| file.path.as_str().cmp(name)).is_ok();
+        let is_left = |name: &str| wanted.contains_key(name) && !is_changed(name);
         let left = sources.par_iter().zip(&literals).filter(|((file, _), _)| is_left(&file.name));
         lines.par_extend(left.map(|((file, _), literals)| excerpts(&file.name, &hcl::lines(&literals.masked()))));
 
         for (index, line) in lines.into_iter().flatten() {
-            self.findings[index].code = Some(line).filter(|line| !line.trim().is_empty());
+            self.findings[index].code = Some(line);
         }
         self.files = files;
-        self.files.sort_by(|a, b| a.path.cmp(&b.path));
         self.findings.par_iter_mut().for_each(|finding| {
             if let Cow::Owned(clean) = secrets.scrubbed(&finding.message) {
                 finding.message = clean.into();
@@ -125,6 +132,13 @@ pub fn without_written_secrets(text: &str) -> Cow<'_, str> {
 /// Files that hold no values of the user's, and whose keys would be mistaken for some.
 fn is_ours(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == lockfile::FILE_NAME || name == record::FILE_NAME)
+}
+
+fn text_of(bytes: &Bytes) -> Cow<'_, str> {
+    match bytes {
+        Bytes::Text(text) => text.strip_prefix('\u{feff}').unwrap_or(text).into(),
+        Bytes::Other(bytes) => text(bytes),
+    }
 }
 
 /// UTF-16 is decoded too, or its secrets would not be recognised.

@@ -256,8 +256,7 @@ impl<'a> Draft<'a> {
         self.body_mut(place).items.iter_mut().find(|item| item.id == id)
     }
 
-    /// Every attribute or block at `path`, with the place that holds it.
-    pub fn find(&self, path: &[String]) -> Vec<(nested::Place, ItemId)> {
+    pub fn find(&self, path: &[String]) -> nested::Found {
         nested::find(&self.block().body, path)
     }
 

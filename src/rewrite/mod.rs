@@ -62,11 +62,14 @@ pub fn run_and<T: Send>(
 
     // The sort below is spared where the parts are in order already.
     parts.sort_by_cached_key(|part| part.findings.first().map(|finding| finding.file.clone()));
-    let mut outcome = Outcome::merged(parts);
+    let files = parts.iter_mut().flat_map(|part| std::mem::take(&mut part.files)).collect();
+    let (mut outcome, (files, conflicts)) =
+        rayon::join(|| Outcome::merged(parts), || edit_shared_files_once(project, files));
+    outcome.files = files;
+    outcome.findings.extend(conflicts);
     for hop in request.hops.iter().filter(|_| request.selection.prepare.is_none()) {
         outcome.findings.extend(project.generators.iter().flat_map(|file| terragrunt::check(file, hop)));
     }
-    edit_shared_files_once(project, &mut outcome);
     if !outcome.findings.par_windows(2).all(|pair| pair[0].by_place(&pair[1]).is_lt()) {
         outcome.findings.par_sort_by(Finding::by_place);
         outcome.findings.dedup();
@@ -92,10 +95,11 @@ impl Outcome {
 }
 
 /// A file that is linked into several modules is written once, as the first of them needs it.
-fn edit_shared_files_once(project: &Project, outcome: &mut Outcome) {
+fn edit_shared_files_once(project: &Project, files: Vec<FileChange>) -> (Vec<FileChange>, Vec<Finding>) {
     let message = "This file is linked into modules that need different edits, and has only those of one. Give each \
         its own copy, and run the upgrade again.";
     let conflict = |path: String| Finding::new("tfhop/shared-file", Kind::Manual, &path, 1, "", message);
+    let mut outcome = Outcome { files, ..Outcome::default() };
     outcome.sort_files();
     outcome.files.dedup_by(|other, kept| {
         let is_same = other.path.as_os_str() == kept.path.as_os_str();
@@ -104,4 +108,5 @@ fn edit_shared_files_once(project: &Project, outcome: &mut Outcome) {
         }
         is_same
     });
+    (outcome.files, outcome.findings)
 }

@@ -8,6 +8,9 @@ use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind, Operator, substitute};
 /// The nested blocks that lead from a top-level block's body to an inner one.
 pub type Place = Vec<ItemId>;
 
+/// Attributes or blocks, each with the place that holds it.
+pub type Found = SmallVec<[(Place, ItemId); 1]>;
+
 pub struct Dynamic<'i> {
     pub for_each: &'i Expr,
     pub iterator: &'i str,
@@ -59,9 +62,8 @@ pub fn places(body: &Body, path: &[String]) -> Vec<Place> {
     found
 }
 
-/// Every attribute or block at `path`, with the place that holds it.
-pub fn find(body: &Body, path: &[String]) -> Vec<(Place, ItemId)> {
-    let mut found = Vec::new();
+pub fn find(body: &Body, path: &[String]) -> Found {
+    let mut found = Found::new();
     if let Some((name, parents)) = path.split_last() {
         visit(body, parents, &mut SmallVec::new(), &mut |place, body| {
             named(body, name).for_each(|item| found.push((place.to_vec(), item.id)));

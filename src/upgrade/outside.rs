@@ -1,9 +1,10 @@
 //! Roots that are not part of the run and call a module that it edits.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 

@@ -43,7 +43,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert) {
 }
 
 /// The source, or failing that the first of the siblings that it is combined with.
-fn sources(run: &Run, convert: &Convert) -> Vec<(Place, ItemId)> {
+fn sources(run: &Run, convert: &Convert) -> nested::Found {
     let mut found = run.draft.find(&convert.from);
     for sibling in &convert.with {
         let path = [&convert.from[..convert.from.len() - 1], std::slice::from_ref(sibling)].concat();
