@@ -1,6 +1,6 @@
 //! `validate` on real providers: one run for each version, with every case as a module.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use semver::Version;
 
@@ -11,8 +11,7 @@ use crate::hcl::Document;
 use crate::progress::Progress;
 use crate::terraform::{Diagnostic, Options, Scratch, Session, Terraform};
 
-const CRASHED: &str = "Plugin did not respond";
-const MAX_TRIES: usize = 6;
+const MAX_CRASHES: usize = 20;
 
 /// An error of `validate`, within its case.
 #[derive(Clone)]
@@ -26,6 +25,10 @@ pub struct Complaint {
 }
 
 impl Complaint {
+    fn is_cut_off(&self) -> bool {
+        ["Plugin did not respond", "Request cancelled", "Plugin error"].contains(&self.summary.as_str())
+    }
+
     /// The code does not fit the schema, whatever its values are.
     pub fn is_structural(&self) -> bool {
         const STARTS: [&str; 8] = [
@@ -45,8 +48,7 @@ impl Complaint {
 
 /// The errors in each of `cases`; `None` if this version cannot be installed.
 ///
-/// A made-up value can crash a provider, and then nothing after it is validated. The generated examples that were
-/// being validated at that moment, at most ten, are left out of another try.
+/// A made-up value can crash a provider, and then nothing after it is validated. That example is left out of another try.
 pub fn validate(
     terraform: &Terraform,
     address: &str,
@@ -55,22 +57,55 @@ pub fn validate(
     progress: &Progress,
 ) -> Result<Option<Vec<Vec<Complaint>>>> {
     let mut cases: Vec<Files> = cases.iter().map(|&files| files.clone()).collect();
-    for _ in 0..MAX_TRIES {
+    for _ in 0..MAX_CRASHES {
         let Some(complaints) = validate_once(terraform, address, version, &cases)? else { return Ok(None) };
-        let is_cut_off = |summary: &str| [CRASHED, "Request cancelled", "Plugin error"].contains(&summary);
-        if !complaints.iter().flatten().any(|complaint| is_cut_off(&complaint.summary)) {
+        if !complaints.iter().flatten().any(Complaint::is_cut_off) {
             return Ok(Some(complaints));
         }
-        for (files, complaints) in cases.iter_mut().zip(complaints) {
-            let suspects = complaints.iter().filter(|c| c.summary == CRASHED && c.file.starts_with(GENERATED));
-            for text in suspects.filter_map(|complaint| files.remove(&complaint.file)) {
-                let block = text.lines().rfind(|line| line.starts_with("resource") || line.starts_with("data"));
-                let block = block.unwrap_or_default().trim_end_matches(" {");
-                progress.note(format!("{address} {version} crashed, so this example is not validated: {block}"));
-            }
-        }
+        let try_only = |examples: &[Example]| {
+            let complaints = validate_once(terraform, address, version, &only(&cases, examples))?;
+            Ok(cut_off(&complaints.unwrap_or_default()))
+        };
+        let Some((case, file)) = culprit(cut_off(&complaints), try_only)? else { break };
+        let text = cases[case].remove(&file).unwrap_or_default();
+        let block = text.lines().rfind(|line| line.starts_with("resource") || line.starts_with("data"));
+        let block = block.unwrap_or_default().trim_end_matches(" {");
+        progress.note(format!("{address} {version} crashed, so this example is not validated: {block}"));
     }
     Err(crate::error::Error::new(format!("{address} {version} keeps crashing in `validate`")))
+}
+
+/// A case, and a generated file in it.
+type Example = (usize, String);
+
+fn cut_off(complaints: &[Vec<Complaint>]) -> Vec<Example> {
+    let all = complaints.iter().enumerate().flat_map(|(case, own)| own.iter().map(move |complaint| (case, complaint)));
+    let hit = all.filter(|(_, complaint)| complaint.is_cut_off() && complaint.file.starts_with(GENERATED));
+    Vec::from_iter(BTreeSet::from_iter(hit.map(|(case, complaint)| (case, complaint.file.clone()))))
+}
+
+/// The cases with no other examples, and empty if they have none of these.
+fn only(cases: &[Files], examples: &[Example]) -> Vec<Files> {
+    let reduce = |(case, files): (usize, &Files)| {
+        let own: BTreeSet<_> = examples.iter().filter(|(of, _)| *of == case).map(|(_, file)| file).collect();
+        let stays = |name: &String| !own.is_empty() && (!name.starts_with(GENERATED) || own.contains(name));
+        files.iter().filter(|(name, _)| stays(name)).map(|(name, text)| (name.clone(), text.clone())).collect()
+    };
+    cases.iter().enumerate().map(reduce).collect()
+}
+
+/// One that crashes the provider on its own. Terraform's messages do not tell it from those that it cuts off, so the
+/// suspects are halved. `try_only` gives those that are cut off among its argument.
+fn culprit<T>(mut suspects: Vec<T>, try_only: impl Fn(&[T]) -> Result<Vec<T>>) -> Result<Option<T>> {
+    while !suspects.is_empty() {
+        let others = suspects.split_off(suspects.len().div_ceil(2));
+        let mut hit = try_only(&suspects)?;
+        if suspects.len() == 1 && !hit.is_empty() {
+            return Ok(hit.pop());
+        }
+        suspects = if hit.is_empty() { others } else { hit };
+    }
+    Ok(None)
 }
 
 fn validate_once(
@@ -88,7 +123,7 @@ fn validate_once(
     }
 
     let mut root = String::from("variable \"unknown\" {}\n");
-    for (number, files) in cases.iter().enumerate() {
+    for (number, files) in cases.iter().enumerate().filter(|(_, files)| !files.is_empty()) {
         root += &format!("module \"case{number}\" {{\n  source = \"./case{number}\"\n");
         for (name, text) in files {
             scratch.write(format!("case{number}/{name}"), text)?;
@@ -133,4 +168,17 @@ fn validate_once(
 fn block_starts(text: Option<&String>) -> Vec<usize> {
     let document = text.and_then(|text| Document::parse(text.as_bytes()).ok());
     document.iter().flat_map(|document| document.body.items.iter().map(|item| document.line(item.id))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_example_that_crashes_is_found_wherever_it_stands_and_no_other_is_blamed() {
+        for guilty in 0..=20 {
+            let cuts_off_all = |tried: &[usize]| Ok(if tried.contains(&guilty) { tried.to_vec() } else { Vec::new() });
+            assert_eq!(culprit((0..20).collect(), cuts_off_all).unwrap(), Some(guilty).filter(|&at| at < 20));
+        }
+    }
 }
