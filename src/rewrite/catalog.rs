@@ -34,11 +34,30 @@ pub struct Agenda<'a> {
     /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
     /// `retype` last.
     pub rules: Vec<&'a Rule>,
-    /// Each rule's, to search by.
-    pub majors: Vec<u64>,
-    /// One for each rule that the hop requires of code from before the major version beside it.
-    pub idle: Vec<Option<(u64, Idle<'a>)>>,
+    /// Of those that can be due on the way to the hop's target.
+    pub turns: Vec<Turn<'a>>,
     pub watches: Vec<Watch<'a>>,
+}
+
+/// Enough of a rule to pass over it without reading it.
+#[derive(Clone)]
+pub struct Turn<'a> {
+    pub rule: &'a Rule,
+    pub major: u64,
+    /// What the hop makes of the rule for code from before the major version `due_in`.
+    pub urgency: Urgency,
+    pub due_in: u64,
+    pub idle: Option<Idle<'a>>,
+}
+
+impl<'a> Turn<'a> {
+    fn of(rule: &'a Rule, target: &Version) -> Option<Self> {
+        let (urgency, due) = match &rule.removed {
+            Some(removed) if removed <= target => (Urgency::Required, removed),
+            _ => (rule.deprecated <= *target).then_some((Urgency::Deprecation, &rule.deprecated))?,
+        };
+        Some(Self { rule, major: rule.major, urgency, due_in: due.major, idle: Idle::of(rule, urgency) })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +101,9 @@ impl<'a> Catalog<'a> {
             (subject, types.into_iter().map(agenda).collect())
         };
         let lists = hop.provider.packs.iter().flat_map(|pack| &pack.rules).map(|rule| rule.operation.nested());
-        let idle = |rules: &'a [Arc<Rule>]| (rules.as_ptr().addr(), rules.iter().map(|rule| Idle::of(rule)).collect());
+        let idle = |rules: &'a [Arc<Rule>]| {
+            (rules.as_ptr().addr(), rules.iter().map(|rule| Idle::of(rule, Urgency::Required)).collect())
+        };
         let nested = lists.filter(|rules| !rules.is_empty()).map(idle).collect();
         Self { hop, types: types.into_iter().map(agendas).collect(), wildcards, nested }
     }
@@ -117,13 +138,7 @@ impl<'a> Listed<'a> {
         self.rules.extend(wildcards.iter().filter(is_ours));
         let rules = in_order(self.rules);
         let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
-        let idle = |rule: &&'a Rule| Some((rule.removed.as_ref().filter(|at| **at <= hop.to)?.major, Idle::of(rule)?));
-        Agenda {
-            majors: rules.iter().map(|rule| rule.major).collect(),
-            idle: rules.iter().map(idle).collect(),
-            rules,
-            watches,
-        }
+        Agenda { turns: rules.iter().filter_map(|rule| Turn::of(rule, &hop.to)).collect(), rules, watches }
     }
 }
 

@@ -39,8 +39,14 @@ impl<const WORDS: usize> NameFilter<WORDS> {
 
 impl Fingerprint {
     pub fn of(name: &str) -> Self {
-        let byte = |at: usize| usize::from(name.as_bytes().get(at).copied().unwrap_or_default());
-        let places = [0, name.len() / 2, name.len().wrapping_sub(1)];
-        Self(places.into_iter().fold(name.len(), |hash, at| hash * 37 + byte(at)) as u32)
+        const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+        let bytes = name.as_bytes();
+        let ends = match (bytes.first_chunk(), bytes.last_chunk()) {
+            (Some(first), Some(last)) => {
+                u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_be_bytes(*last))
+            }
+            _ => bytes.last().map_or(0, |&last| last.into()),
+        };
+        Self(((ends ^ (bytes.len() as u64) << 8).wrapping_mul(SCATTER) >> 48) as u32)
     }
 }

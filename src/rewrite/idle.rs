@@ -10,20 +10,20 @@ use crate::hcl::Body;
 use crate::rules::{Operation, Remove, Rule};
 
 /// The names in a block, at any depth.
-pub type Contents = NameFilter<8>;
+pub type Contents = NameFilter<16>;
 
-/// All that a required rule does to such a block.
+/// All that a rule does to such a block.
 #[derive(Clone)]
 pub struct Idle<'a> {
-    /// The first and the last name of the path that it needs.
-    needs: [Fingerprint; 2],
+    /// The first, middle and last name of the path that it needs.
+    needs: [Fingerprint; 3],
     entry: Option<Entry<'a>>,
 }
 
 impl<'a> Idle<'a> {
     /// `None` if that depends on the block.
-    pub fn of(rule: &'a Rule) -> Option<Self> {
-        let (mut trail, is_guarded, urgency) = (Trail::default(), rule.when.is_some(), Urgency::Required);
+    pub fn of(rule: &'a Rule, urgency: Urgency) -> Option<Self> {
+        let (mut trail, is_guarded) = (Trail::default(), rule.when.is_some());
         let path = match &rule.operation {
             _ if rule.draft || settles_reads(rule) => return None,
             Operation::Convert(convert) if !is_guarded && convert.default.is_none() && convert.with.is_empty() => {
@@ -41,11 +41,15 @@ impl<'a> Idle<'a> {
                 trail.removed(rule, &remove.path, remove.read.as_ref(), urgency);
                 &remove.path
             }
+            Operation::Reshape(reshape) if !is_guarded => {
+                trail.reshaped(rule, reshape, urgency);
+                &reshape.from
+            }
             Operation::Set(set) if !set.create => set.path.split_last()?.1,
             _ => return None,
         };
         Some(Self {
-            needs: [path.first()?, path.last()?].map(|name| Fingerprint::of(name)),
+            needs: [path.first()?, &path[path.len() / 2], path.last()?].map(|name| Fingerprint::of(name)),
             entry: trail.entries.pop(),
         })
     }
