@@ -226,7 +226,10 @@ impl Expr {
     pub fn function_name(&self) -> Option<&str> {
         matches!(self.kind(), Kind::Call { .. }).then(|| {
             let text = self.text();
-            text[..text.bytes().position(|byte| byte == b'(').unwrap_or(text.len())].trim_ascii_end()
+            // The first argument nearly always follows the parenthesis at once.
+            let first =
+                self.0.children.first().map(|(at, _)| *at as usize - 1).filter(|&at| text.as_bytes()[at] == b'(');
+            text[..first.or_else(|| text.find('(')).unwrap_or(text.len())].trim_ascii_end()
         })
     }
 

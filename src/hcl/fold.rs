@@ -36,10 +36,13 @@ fn walk<'t>(node: &'t Expr, environment: &mut dyn Environment, bound: &mut Vec<&
     if is_constant(node) || (matches!(node.kind(), Kind::Array) && node.children().all(is_constant)) {
         return Cow::Borrowed(node);
     }
-    if !node.root().as_name().is_some_and(|name| bound.contains(&name))
+    if (bound.is_empty() || !node.root().as_name().is_some_and(|name| bound.contains(&name)))
         && let Some(resolved) = environment.resolve(node)
     {
         return Cow::Owned(resolved);
+    }
+    if matches!(node.kind(), Kind::Key | Kind::Name) {
+        return Cow::Borrowed(node);
     }
     let mut children: SmallVec<[Cow<Expr>; 4]> = SmallVec::new();
     let outer = bound.len();

@@ -1,6 +1,7 @@
 //! Rewrites one node, whose children are simplified already, into the smallest equivalent.
 
 use serde_json::Value;
+use smallvec::SmallVec;
 
 use super::build::Entry;
 use super::expr::{Expr, ForClause, Kind, Operator, Parts};
@@ -292,7 +293,10 @@ fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> 
             Some(map.entry(&to_text(&key.value()?)?).unwrap_or(default).clone())
         }
         ("keys", [map]) if *map.kind() == Kind::Object => {
-            Some(Expr::array(map.elements()?.into_iter().map(|(key, _)| key)))
+            let mut keys: SmallVec<[_; 8]> = map.children().step_by(2).map(Expr::as_str).collect::<Option<_>>()?;
+            keys.sort_unstable();
+            keys.dedup();
+            Some(Expr::array(keys.iter().map(|key| Expr::string(key))))
         }
         ("flatten", [list]) if is_array(list) && !list.is_literal() => flattened(list).map(Expr::array),
         (_, [text, rest @ ..]) if *text.kind() == (Kind::Template { plain: true }) => {
@@ -305,9 +309,13 @@ fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> 
             let found = list.children().try_fold(false, |found, element| Some(found || element.equals(value)?));
             found.map(Expr::bool)
         }
-        ("lower", [text]) if text.plain_string().is_some() => {
-            let lower = text.plain_string()?.to_lowercase();
-            Some(if Some(&*lower) == text.plain_string() { (*text).clone() } else { Expr::string(&lower) })
+        // Guards are full of these, so they are spared the way through values.
+        ("lower" | "upper", [text]) if let Some(plain) = text.plain_string() => {
+            let new = if name == "lower" { plain.to_lowercase() } else { plain.to_uppercase() };
+            Some(if new == plain { (*text).clone() } else { Expr::string(&new) })
+        }
+        ("startswith", [text, prefix]) if let Some((text, prefix)) = text.plain_string().zip(prefix.plain_string()) => {
+            Some(Expr::bool(text.starts_with(prefix)))
         }
         ("concat", [only]) => Some((*only).clone()),
         ("concat", lists) if lists.iter().any(|list| is_empty(list)) && !lists.iter().all(|list| is_empty(list)) => {

@@ -1,8 +1,10 @@
 //! What the names in a rule's expressions mean at one place in a block.
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
-use super::analysis::{At, Decision, Origin, Owner};
+use super::analysis::{At, Binding, Decision, Origin, Owner};
 use super::draft::{Draft, Setting};
 use super::operations::{as_objects, retarget};
 use super::{data_source, nested};
@@ -17,7 +19,8 @@ pub struct Scope<'s, 'a> {
     pub draft: &'s Draft<'a>,
     pub rule: &'s Rule,
     place: &'s [ItemId],
-    pub at: At<'a>,
+    /// Most guards are decided without it.
+    at: OnceCell<At<'a>>,
     /// The source, if it is a block. Its arguments are seen from inside.
     old_block: Option<&'s Item>,
     names: SmallVec<[(&'static str, Expr); 2]>,
@@ -53,7 +56,7 @@ enum Found {
 impl<'s, 'a> Scope<'s, 'a> {
     pub fn new(setting: Setting<'s, 'a>, draft: &'s Draft<'a>, rule: &'s Rule, place: &'s [ItemId]) -> Self {
         Self {
-            at: draft.position(setting.module, place),
+            at: OnceCell::new(),
             setting,
             draft,
             rule,
@@ -69,13 +72,22 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// With `old` as the item, or null.
     pub fn about(mut self, source: Option<&'s Item>) -> Self {
         match source {
-            Some(block) if block.as_block().is_some() => {
-                self.at = nested::enter(&self.at, block);
-                self.old_block = Some(block);
-            }
+            Some(block) if block.as_block().is_some() => (self.old_block, self.at) = (Some(block), OnceCell::new()),
             _ => self.bind("old", source.and_then(Item::value).map_or_else(Expr::null, |value| value.bare().clone())),
         }
         self
+    }
+
+    pub fn at(&self) -> &At<'a> {
+        self.at.get_or_init(|| {
+            let outside = self.draft.position(self.setting.module, self.place);
+            self.old_block.into_iter().fold(outside, |at, block| nested::enter(&at, block))
+        })
+    }
+
+    /// Goes inside a dynamic block that is about to be written.
+    pub fn iterate(&mut self, iterator: &str, collection: &Expr) {
+        self.at = self.at().with(iterator, Binding::Iterator(collection.clone())).into();
     }
 
     pub fn bind(&mut self, name: &'static str, value: Expr) {
@@ -98,7 +110,8 @@ impl<'s, 'a> Scope<'s, 'a> {
         let was_guard = std::mem::replace(&mut self.is_guard, true);
         let condition = self.evaluate(template);
         self.is_guard = was_guard;
-        let decision = match self.setting.world.decide(&condition, &self.at) {
+        let literal = condition.as_bool().map(Decision::Certain);
+        let decision = match literal.unwrap_or_else(|| self.setting.world.decide(&condition, self.at())) {
             Decision::Certain(holds) if self.is_assumed => Decision::Assumed(holds),
             decision => decision,
         };
@@ -107,7 +120,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     pub fn is_set(&self, value: &Expr) -> Expr {
-        match self.setting.may_be_null(value, &self.at, false) {
+        match self.setting.may_be_null(value, self.at(), false) {
             true if value.is_null() => Expr::bool(false),
             true => {
                 crate::hcl::simplify(&value.bare().binary(Operator::NotEq, &Expr::null()), &|v| self.is_never_null(v))
@@ -173,11 +186,19 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// The names of a path such as `a[0].b`, if it is one.
     fn names_of(node: &Expr) -> Option<SmallVec<[&str; 4]>> {
-        let (root, steps) = node.chain();
-        let named = steps
-            .into_iter()
-            .filter(|step| step.attribute_name().is_some() || step.gap(1) != "[" || step.child(1).text() != "0");
-        std::iter::once(root.as_name()).chain(named.map(Expr::attribute_name)).collect()
+        let (mut names, mut step) = (SmallVec::new(), node);
+        while step.is_step() {
+            match step.attribute_name() {
+                Some(name) => names.push(name),
+                None => {
+                    (*step.kind() == Kind::Index && step.gap(1) == "[" && step.child(1).text() == "0").then_some(())?
+                }
+            }
+            step = step.child(0);
+        }
+        names.push(step.as_name()?);
+        names.reverse();
+        Some(names)
     }
 
     fn path(&mut self, node: &Expr) -> Option<Expr> {
@@ -216,7 +237,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// The blocks that a value refers to, if that is all that it can be.
     fn owners(&mut self, argument: &Expr) -> Option<Vec<Owner<'a>>> {
         let value = self.evaluate(argument);
-        let origins = Origin::untyped(&self.setting.world.origins(&value, &self.at));
+        let origins = Origin::untyped(&self.setting.world.origins(&value, self.at()));
         let is_blank = |origin: &Origin| matches!(origin, Origin::Written(v, _) if v.is_null() || v.text() == "\"\"");
         let owner = |origin: &Origin<'a>| if let Origin::Object(object) = origin { Some(object.owner) } else { None };
         origins
@@ -258,32 +279,33 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn function(&mut self, node: &Expr) -> Option<Expr> {
-        let arguments: SmallVec<[&Expr; 4]> = node.children().collect();
-        let version = |argument: &Expr| semver::Version::parse(&argument.as_string()?).ok();
-        Some(match (node.function_name()?, arguments.as_slice()) {
-            ("has", [argument]) => self.has(argument),
-            ("source", [at_least]) => Expr::bool(self.setting.start.from >= version(at_least)?),
-            ("target", [at_least]) => Expr::bool(*self.setting.target() >= version(at_least)?),
-            ("known", [argument]) => Expr::bool(self.evaluate(argument).is_literal()),
-            ("seen", [argument]) => {
+        let mut children = node.children();
+        let arguments = [children.next(), children.next(), children.next()];
+        let version = |argument: &Expr| semver::Version::parse(&argument.as_str()?).ok();
+        Some(match (node.function_name()?, arguments) {
+            ("has", [Some(argument), None, _]) => self.has(argument),
+            ("source", [Some(at_least), None, _]) => Expr::bool(self.setting.start.from >= version(at_least)?),
+            ("target", [Some(at_least), None, _]) => Expr::bool(*self.setting.target() >= version(at_least)?),
+            ("known", [Some(argument), None, _]) => Expr::bool(self.evaluate(argument).is_literal()),
+            ("seen", [Some(argument), None, _]) => {
                 let value = self.evaluate(argument);
-                Expr::array(self.setting.world.values(&value, &self.at).seen.into_iter().filter(Expr::is_literal))
+                Expr::array(self.setting.world.values(&value, self.at()).seen.into_iter().filter(Expr::is_literal))
             }
-            ("outline", [text]) => {
+            ("outline", [Some(text), None, _]) => {
                 let value = self.evaluate(text);
                 let outline = |parts: Vec<Expr>| {
                     parts.iter().map(|part| part.as_string().unwrap_or_else(|| "x".to_owned())).collect::<String>()
                 };
                 value.template_parts().map_or(value.clone(), |parts| Expr::string(&outline(parts)))
             }
-            ("cut", [text, separator]) => self.evaluate(text).cut(&separator.as_string()?),
-            ("position", []) => self.position(),
-            ("type", [link]) => {
+            ("cut", [Some(text), Some(separator), None]) => self.evaluate(text).cut(&separator.as_string()?),
+            ("position", [None, ..]) => self.position(),
+            ("type", [Some(link), None, _]) => {
                 let owners = self.owners(link.arguments_of("linked")?.first()?).unwrap_or_default();
                 agreed(owners.iter().map(|owner| Expr::string(owner.type_name())).collect())
             }
-            ("data", [type_name, rest @ ..]) => {
-                let arguments = rest.first().map(|arguments| self.evaluate(arguments));
+            ("data", [Some(type_name), arguments, _]) => {
+                let arguments = arguments.map(|arguments| self.evaluate(arguments));
                 data_source::refer(self, &type_name.as_string()?, arguments.as_ref())
             }
             _ => return None,
@@ -327,11 +349,13 @@ impl Environment for Scope<'_, '_> {
                     _ => None,
                 }
             }
-            _ => self.linked(node).or_else(|| self.path(node)),
+            Kind::Name => self.path(node),
+            _ if node.is_step() => self.linked(node).or_else(|| self.path(node)),
+            _ => None,
         }
     }
 
     fn is_never_null(&self, value: &Expr) -> bool {
-        !self.setting.may_be_null(value, &self.at, false)
+        !self.setting.may_be_null(value, self.at(), false)
     }
 }

@@ -178,7 +178,7 @@ fn pin_default<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[Ite
     let existing = nested::places(run.draft.body(&place[..depth]), &to[depth..to.len() - 1]);
     let is_set = |inner: &Place| {
         let there = run.draft.body(&[&place[..depth], inner].concat()).value(&to[to.len() - 1]);
-        there.is_some_and(|value| !run.setting.may_be_null(value, &scope.at, false))
+        there.is_some_and(|value| !run.setting.may_be_null(value, scope.at(), false))
     };
     if value.is_null()
         || value.as_error().is_some()

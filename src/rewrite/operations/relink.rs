@@ -22,7 +22,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, relink: &'a Relink) {
         let mut scope = run.scope(&place).about(run.draft.get(&place, id));
         let mut is_built = false;
         let value = resolve(&mut scope, relink, &old, &mut is_built);
-        let is_settled = from == to && Linker::new(&scope, &relink.take, Some(relink)).is_taken(&old, &scope.at);
+        let is_settled = from == to && Linker::new(&scope, &relink.take, Some(relink)).is_taken(&old, scope.at());
         let data_sources = scope.data_sources;
         let value = match value {
             _ if is_settled && value.as_ref().is_none_or(|value| is_built || value.as_error().is_some()) => continue,
@@ -93,7 +93,7 @@ fn resolve(scope: &mut Scope, relink: &Relink, value: &Expr, is_built: &mut bool
 
 /// The one resource of the module that is given the same name, and agrees on the siblings that locate it.
 fn namesake(scope: &mut Scope, relink: &Relink, value: &Expr) -> Option<Expr> {
-    if value.any(&mut |part| part.as_name().is_some_and(|name| name == "count" || scope.at.find(name).is_some())) {
+    if value.any(&mut |part| part.as_name().is_some_and(|name| name == "count" || scope.at().find(name).is_some())) {
         return None;
     }
     let setting = scope.setting;
@@ -123,7 +123,7 @@ fn namesake(scope: &mut Scope, relink: &Relink, value: &Expr) -> Option<Expr> {
 
 /// `value` with `take` read from each resource in place of what it reads now. Without `relink`, any read will do.
 pub fn retarget(scope: &Scope, value: &Expr, take: &str, relink: Option<&Relink>) -> Option<Expr> {
-    Linker::new(scope, take, relink).retarget(value, &scope.at, 0)
+    Linker::new(scope, take, relink).retarget(value, scope.at(), 0)
 }
 
 fn is_blank(value: &Expr) -> bool {

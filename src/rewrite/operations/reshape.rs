@@ -226,7 +226,7 @@ fn to_blocks(
             let is_outer_name = scope.iterators().contains(&name.as_str());
             let iterator = Expr::name(&if is_outer_name { format!("{name}_item") } else { name.clone() });
             let for_each = or_else(&scope, &old, &empty_like(&scope, &old, fields), false);
-            scope.at = scope.at.with(iterator.text(), crate::rewrite::analysis::Binding::Iterator(old.clone()));
+            scope.iterate(iterator.text(), &old);
             let mut block = fill(&mut scope, name, fields, iterator.attribute("key"), iterator.attribute("value"))?;
             nested::repeat(&mut block, &for_each, Some(iterator.text()));
             vec![block]
@@ -257,7 +257,7 @@ fn to_blocks(
 /// A conditional needs both results to be lists, or both maps.
 fn empty_like(scope: &Scope, value: &Expr, fields: &[(String, Expr)]) -> Expr {
     use crate::rewrite::analysis::Origin;
-    let is_map = scope.setting.world.origins(value, &scope.at).iter().find_map(|origin| match origin {
+    let is_map = scope.setting.world.origins(value, scope.at()).iter().find_map(|origin| match origin {
         Origin::Typed(constraint, _) => Some(matches!(constraint.function_name(), Some("map" | "object"))),
         Origin::Written(value, _) if !value.is_null() => Some(*value.kind() == Kind::Object),
         _ => None,

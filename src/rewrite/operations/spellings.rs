@@ -74,7 +74,7 @@ pub fn respell(scope: &mut Scope, conversion: &Conversion, value: &Expr) -> Opti
 /// The strings that a value can be or hold, and whether it is a list.
 fn strings(scope: &Scope, value: &Expr) -> (Values, bool) {
     let world = scope.setting.world;
-    let origins = world.origins(value, &scope.at);
+    let origins = world.origins(value, scope.at());
     let is_list = origins.iter().any(|origin| match origin {
         Origin::Written(value, _) => {
             *value.kind() == Kind::Array || matches!(value.function_name(), Some("split" | "toset"))
