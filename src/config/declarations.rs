@@ -15,6 +15,9 @@ pub struct Site {
     pub item: usize,
 }
 
+/// Up to here, searching is quicker than making an index.
+const FEW_BLOCKS: usize = 128;
+
 type Same<'a> = SmallVec<[(Site, &'a Block); 1]>;
 
 #[derive(Default)]
@@ -76,8 +79,11 @@ impl<'a> Declarations<'a> {
     }
 
     pub fn of_type(&self, ident: &str, type_name: &str) -> Vec<&'a Block> {
-        let index = || grouped(self.in_order.iter().map(|block| ([block.ident(), block.label(0)], *block)));
-        found(self.by_type.get_or_init(index), [ident, type_name])
+        let keyed = || self.in_order.iter().map(|block| ([block.ident(), block.label(0)], *block));
+        match self.in_order.len() {
+            ..=FEW_BLOCKS => keyed().filter(|(key, _)| *key == [ident, type_name]).map(|(_, block)| block).collect(),
+            _ => found(self.by_type.get_or_init(|| grouped(keyed())), [ident, type_name]),
+        }
     }
 
     /// The resources and data sources that set an argument to just this code.

@@ -1,6 +1,6 @@
 //! Follows an expression back through locals, variables, module outputs and functions.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
@@ -19,8 +19,9 @@ const MAX_ORIGINS: usize = 5_000;
 const ORIGINS_PER_CALLER: usize = 200;
 const STEPS_PER_ORIGIN: usize = 10;
 
-/// Each answer says too whether it was cut short.
-type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, (Rc<[Origin<'a>]>, bool)>>;
+/// It says too whether it was cut short. Only a cycle finds it empty.
+type Answer<'a> = Rc<OnceCell<(Vec<Origin<'a>>, bool)>>;
+type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Answer<'a>>>;
 
 /// The modules that call each other, as threads share them.
 #[derive(Clone)]
@@ -155,19 +156,16 @@ impl<'a> World<'a> {
         name: &str,
         work_out: impl FnOnce() -> Vec<Origin<'a>>,
     ) -> Vec<Origin<'a>> {
-        if let Some((known, is_cut)) = self.memo.borrow().get(&(module, kind)).and_then(|names| names.get(name)) {
+        if let Some(answer) = self.memo.borrow().get(&(module, kind)).and_then(|names| names.get(name)) {
+            let Some((known, is_cut)) = answer.get() else { return vec![Origin::Opaque(Nullness::Maybe)] };
             self.is_cut_short.update(|was_cut| was_cut || *is_cut);
             return known.to_vec();
         }
-        let store = |origins: &[Origin<'a>]| {
-            let answer = (origins.into(), self.is_cut_short.get());
-            self.memo.borrow_mut().entry((module, kind)).or_default().insert(name.to_owned(), answer);
-        };
         let was_cut = self.is_cut_short.take();
-        // Stands in for the answer while a cycle asks for it.
-        store(&[Origin::Opaque(Nullness::Maybe)]);
+        let answer = Rc::new(OnceCell::new());
+        self.memo.borrow_mut().entry((module, kind)).or_default().insert(name.to_owned(), answer.clone());
         let origins = Origin::distinct(work_out());
-        store(&origins);
+        _ = answer.set((origins.clone(), self.is_cut_short.get()));
         self.is_cut_short.update(|is_cut| is_cut || was_cut);
         origins
     }

@@ -64,6 +64,9 @@ impl<'a> Reader<'_, 'a> {
     }
 
     pub(super) fn check_block(&mut self, block: &Block, at: &At<'a>) {
+        if !matches!(block.ident(), "output" | "module") {
+            return;
+        }
         let module = &self.world.project.modules[self.module];
         let callee = module.calls.iter().filter(|_| block.ident() == "module").find(|call| call.name == block.label(0));
         let callee =

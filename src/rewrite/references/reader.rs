@@ -21,6 +21,7 @@ pub struct Trails<'a> {
     by_block: HashMap<usize, Trail<'a>>,
     /// A traversal that has none of these names cannot be affected.
     names: NameFilter<128>,
+    has_extracted: bool,
     /// One trail for each original block type and type name, for test mocks.
     pub(super) by_type: HashMap<(&'a str, &'a str), usize>,
 }
@@ -34,6 +35,7 @@ impl<'a> Trails<'a> {
 
         let names = trail.entries.iter().map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
         names.for_each(|name| self.names.insert(name));
+        self.has_extracted |= trail.entries.iter().any(|entry| matches!(entry.effect, Effect::Extracted { .. }));
         self.by_type.entry((block.ident(), block.label(0))).or_insert(key);
         self.by_block.insert(key, trail);
     }
@@ -42,6 +44,7 @@ impl<'a> Trails<'a> {
     pub fn extend(&mut self, later: Self) {
         self.by_block.extend(later.by_block);
         self.names.extend(&later.names);
+        self.has_extracted |= later.has_extracted;
         later.by_type.into_iter().for_each(|(kind, key)| _ = self.by_type.entry(kind).or_insert(key));
     }
 
@@ -80,7 +83,24 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// `None` if nothing changes.
+    #[inline]
     pub(super) fn expression(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
+        if self.is_plainly_unaffected(expr) { None } else { self.compound(expr, at, usage) }
+    }
+
+    /// Most values are a literal, or dotted names that no trail has.
+    fn is_plainly_unaffected(&self, mut expr: &Expr) -> bool {
+        let mut is_read = false;
+        while let Some(name) = expr.attribute_name() {
+            if self.trails.names.may_hold(name) {
+                return false;
+            }
+            (expr, is_read) = (expr.child(0), true);
+        }
+        expr.children().len() == 0 && !(is_read && self.trails.names.may_hold(expr.text()))
+    }
+
+    fn compound(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
         let new = self.parts(expr, at, usage)?;
         // A read that became a constant, or a list written out, settles the tests around it.
         let is_settled = |(old, new): (&Expr, &Expr)| {
@@ -96,7 +116,6 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn parts(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         match expr.kind() {
-            _ if expr.children().len() == 0 => None,
             _ if expr.is_step() => {
                 if *expr.kind() == hcl::Kind::Index {
                     self.check_key(expr.child(0), expr.child(1), at);
@@ -178,7 +197,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             taken.checked_sub(1).map_or_else(|| new_root.unwrap_or_else(|| root.clone()), |last| steps[last].clone());
         let mut progress = Progress { expr: start, origins, is_rebuilt: is_edited, is_edited, trail: None };
 
-        if let Some(read) = self.extracted_by_key(root, &steps, at, usage) {
+        if self.trails.has_extracted
+            && let Some(read) = self.extracted_by_key(root, &steps, at, usage)
+        {
             return Some(read);
         }
         let is_address =
@@ -189,7 +210,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             None
         };
         if let Some(trail) = direct {
-            if let Some(read) = self.extracted(trail, &progress, &steps[taken..], usage) {
+            if self.trails.has_extracted
+                && let Some(read) = self.extracted(trail, &progress, &steps[taken..], usage)
+            {
                 return Some(read);
             }
             if let Some((rule, address)) = &trail.address {
