@@ -5,8 +5,9 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use crate::error::{Error, Result};
 
-/// A file system takes a large report several times faster in whole, aligned blocks.
-const BLOCK_BYTES: usize = 256 << 10;
+/// A file system takes a large report several times faster in whole, aligned blocks. Larger ones need unbroken memory,
+/// which a virtual machine may first have to get back from its host, at ten times the cost.
+const BLOCK_BYTES: usize = 64 << 10;
 
 /// Colours are dropped off a terminal and under `NO_COLOR`.
 pub fn print(text: &str) -> Result<()> {
