@@ -16,6 +16,8 @@ use super::text::{Text, count_lines, escape_stray_bytes, line_ends, restore_stra
 use crate::bytes::Bytes;
 
 const BOM: &str = "\u{feff}";
+/// Bytes before an item, up to which its line needs no index.
+const QUICKER_TO_COUNT: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -84,8 +86,12 @@ impl Document {
 
     /// The line of a parsed item, from 1.
     pub fn line(&self, id: ItemId) -> usize {
+        let offset = id.offset().unwrap_or_default();
+        if offset < QUICKER_TO_COUNT {
+            return 1 + count_lines(&self.source[..self.source.floor_char_boundary(offset)]);
+        }
         let starts = self.line_starts.get_or_init(|| line_ends(&self.source).map(|end| end as u32 + 1).collect());
-        1 + starts.partition_point(|&start| start as usize <= id.offset().unwrap_or_default())
+        1 + starts.partition_point(|&start| start as usize <= offset)
     }
 
     /// The offset where the top-level item's leading lines start, or the tail's if there is no such item.

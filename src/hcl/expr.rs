@@ -421,7 +421,7 @@ pub(super) struct Writer {
 
 impl Default for Writer {
     fn default() -> Self {
-        Self { text: String::with_capacity(112), children: Children::new() }
+        Self { text: String::with_capacity(256), children: Children::new() }
     }
 }
 

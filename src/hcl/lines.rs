@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::lexer::{Lexer, Token};
+use super::quick::PlainLine;
 use crate::scan::{self, Chunk, any_of, within};
 
 /// A line as the formatter sees it: a heredoc or a block comment does not end one.
@@ -85,6 +86,10 @@ impl Cells {
     /// Looks only at the bytes that can matter. Gives up at a comment, heredoc, escape, tab or nested string.
     fn of_everyday_line(bytes: &[u8], start: usize) -> Option<(Self, usize)> {
         let first = scan::find(bytes, start, |chunk| !any_of(chunk, b" "));
+        if let Some(PlainLine { name_end, value, end }) = PlainLine::at(bytes, first) {
+            let equal = Some((name_end, value - "= ".len(), 0));
+            return Some((Self { code: first..end, equal, ..Self::default() }, end));
+        }
         let before_spaces =
             |end: usize| first + bytes[first..end].iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1);
         // In a string: how many brackets are open there.

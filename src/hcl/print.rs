@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::body::{Block, Item, ItemId, Node, split_blank_lines};
+use super::text::Text;
 
 pub struct Printer {
     pub text: String,
@@ -74,8 +75,13 @@ impl Printer {
     }
 
     fn item(&mut self, item: &Item) {
+        self.starts.push((item.id, self.text.len() + item.indent.len()));
+        if let Node::Attribute { name, equals, value } = &item.node
+            && let Some(line) = Text::joined(&[&item.indent, name, equals, value.slice(), &item.trail])
+        {
+            return self.text.push_str(line);
+        }
         self.text.push_str(&item.indent);
-        self.starts.push((item.id, self.text.len()));
         match &item.node {
             Node::Attribute { name, equals, value } => {
                 self.text.push_str(name);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, Range};
 
-use arcstr::Substr;
+use arcstr::{ArcStr, Substr};
 
 use crate::scan::{self, any_of};
 
@@ -16,6 +16,15 @@ impl Text {
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> Self {
         if range.is_empty() { Self::default() } else { Self(self.0.substr(range)) }
+    }
+
+    /// The parts in one piece, if they still follow each other in their source.
+    #[inline]
+    pub fn joined<'t>(parts: &[&'t Self]) -> Option<&'t str> {
+        let follows =
+            |[a, b]: &[&Self; 2]| ArcStr::ptr_eq(a.0.parent(), b.0.parent()) && a.0.range().end == b.0.range().start;
+        let (first, last) = (&parts.first()?.0, &parts.last()?.0);
+        parts.array_windows().all(follows).then(|| &first.parent()[first.range().start..last.range().end])
     }
 }
 

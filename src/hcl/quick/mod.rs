@@ -14,6 +14,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use triomphe::Arc;
 
+pub use self::plain::PlainLine;
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Children, Expr, Kind};
 use super::lexer::{comment_length, in_ascii_word};

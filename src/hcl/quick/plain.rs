@@ -11,18 +11,26 @@ use crate::scan::{self, any_of, within};
 /// Too short for more steps than an expression may have.
 const MAX_PATH_BYTES: usize = 200;
 
-impl Parser<'_> {
-    /// Reads the item at `start` with its line end, or nothing.
+/// Offsets in such a line. `= ` stands before `value`, and `\n` at `end`.
+pub struct PlainLine {
+    pub name_end: usize,
+    pub value: usize,
+    pub end: usize,
+}
+
+impl PlainLine {
+    /// `start` is past the indentation.
     #[inline(always)]
-    pub(super) fn plain_line(&mut self, lead: usize, line: usize, start: usize) -> Option<()> {
-        let bytes = self.bytes;
-        self.byte(start).is_ascii_alphabetic().then_some(())?;
+    pub fn at(bytes: &[u8], start: usize) -> Option<Self> {
+        bytes.get(start)?.is_ascii_alphabetic().then_some(())?;
         let name_end = scan::find(bytes, start, |chunk| !in_ascii_word(chunk));
         let equals = scan::find(bytes, name_end, |chunk| !any_of(chunk, b" "));
         let value = equals + 2;
         let end = match bytes.get(equals..=value)? {
             [b'=', b' ', b'"'] => {
-                Some(scan::find(bytes, value + 1, special_in_string)).filter(|&quote| self.byte(quote) == b'"')? + 1
+                Some(scan::find(bytes, value + 1, special_in_string))
+                    .filter(|&quote| bytes.get(quote) == Some(&b'"'))?
+                    + 1
             }
             [b'=', b' ', b'0'..=b'9'] => {
                 scan::find(bytes, value, |chunk| !within(chunk, b'0', b'9')).min(value + MAX_DIGITS)
@@ -32,8 +40,16 @@ impl Parser<'_> {
                 .filter(|end| end - value <= MAX_PATH_BYTES)?,
             _ => return None,
         };
-        (self.byte(end) == b'\n').then_some(())?;
+        (bytes.get(end) == Some(&b'\n')).then_some(Self { name_end, value, end })
+    }
+}
 
+impl Parser<'_> {
+    /// Reads the item at `start` with its line end, or nothing.
+    #[inline(always)]
+    pub(super) fn plain_line(&mut self, lead: usize, line: usize, start: usize) -> Option<()> {
+        let bytes = self.bytes;
+        let PlainLine { name_end, value, end } = PlainLine::at(bytes, start)?;
         self.names.push(&bytes[start..name_end]);
         self.at = end + 1;
         if let Some(source) = self.source {
