@@ -227,6 +227,17 @@ impl Item {
         found
     }
 
+    /// Those above and beside this item and the items in it, which is where nearly all stand.
+    pub fn add_comments_around<'i>(&'i self, found: &mut Vec<&'i str>) {
+        for part in [&self.lead, &self.trail].into_iter().filter(|part| part.len() > "\n".len()) {
+            found.extend(comments(part));
+        }
+        self.as_block()
+            .into_iter()
+            .flat_map(|block| &block.body.items)
+            .for_each(|item| item.add_comments_around(found));
+    }
+
     fn add_inner_comments(&self, found: &mut Vec<String>) {
         match &self.node {
             Node::Attribute { equals, value, .. } => add_comments_in([equals, value.text()], found),
@@ -306,6 +317,34 @@ impl Item {
         } else if let Some(new) = self.value().and_then(change) {
             self.set_value(&new);
         }
+    }
+
+    /// The parts of this item that an edited copy may lack. What the two still share is left out.
+    pub fn parts_not_in(&self, edited: &Item) -> SmallVec<[&Item; 8]> {
+        /// An item that has moved further counts as gone.
+        const REACH: usize = 8;
+        fn add<'i>(old: &'i Item, new: &Item, found: &mut SmallVec<[&'i Item; 8]>) {
+            match (&old.node, &new.node) {
+                (Node::Attribute { value: old, .. }, Node::Attribute { value: new, .. }) if old.is(new) => {}
+                (Node::Block(old), Node::Block(new)) if Arc::ptr_eq(old, new) => {}
+                (Node::Block(old), Node::Block(new)) => {
+                    let mut rest = &new.body.items[..];
+                    for item in &old.body.items {
+                        match rest.iter().take(REACH).position(|other| other.id == item.id) {
+                            Some(at) => {
+                                add(item, &rest[at], found);
+                                rest = &rest[at + 1..];
+                            }
+                            None => found.push(item),
+                        }
+                    }
+                }
+                _ => found.push(old),
+            }
+        }
+        let mut found = SmallVec::new();
+        add(self, edited, &mut found);
+        found
     }
 
     pub fn any_value<'i>(&'i self, test: &mut impl FnMut(&'i Expr) -> bool) -> bool {

@@ -145,3 +145,28 @@ fn elements_come_out_of_a_list_with_their_commas() {
         assert_eq!(Expr::parse(list).unwrap().without(&[position]).text(), expected);
     }
 }
+
+#[test]
+fn an_item_knows_its_line_at_any_depth_in_the_file() {
+    let source: String = (0..2000).map(|n| format!("a{n} = \"é\"\n")).collect();
+    let document = Document::parse(source.as_bytes()).unwrap();
+    let lines: Vec<usize> = document.body.items.iter().map(|item| document.line(item.id)).collect();
+    assert_eq!(lines, Vec::from_iter(1..=2000));
+}
+
+#[test]
+fn an_edited_copy_may_lack_only_what_was_changed_removed_or_moved_far() {
+    let filler: String = (0..20).map(|n| format!("  f{n} = 1\n")).collect();
+    let source = format!("b {{\n  far = 1\n  gone = 1\n  c {{\n    kept = 1\n    changed = 1\n  }}\n{filler}}}\n");
+    let document = Document::parse(source.as_bytes()).unwrap();
+    let original = &document.body.items[0];
+    let lacks = |edited: &Item| Vec::from_iter(original.parts_not_in(edited).iter().map(|item| item.name()));
+    let mut edited = original.clone();
+    assert_eq!(lacks(&edited), [""; 0]);
+
+    let items = &mut edited.as_block_mut().unwrap().body.items;
+    items[2].as_block_mut().unwrap().body.get_mut("changed").unwrap().set_value(&Expr::string("new"));
+    items[1].discard();
+    items.rotate_left(1);
+    assert_eq!(lacks(&edited), ["far", "gone", "changed"]);
+}

@@ -56,15 +56,20 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
 /// The last resort for a comment whose code was folded away.
 fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
     let at_risk = source.strip_prefix(draft.item.lines_above()).unwrap_or(source);
-    let had = if draft.is_changed && hcl::may_hold_comment(at_risk) { original.all_comments() } else { Vec::new() };
-    if !had.is_empty() {
-        let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
-        let lost = hcl::missing_comments(&had, &has);
-        if !lost.is_empty() {
-            let mut gap = Item::gap();
-            gap.add_comments(&lost);
-            draft.block_mut().body.items.push(gap);
-        }
+    if !draft.is_changed || !hcl::may_hold_comment(at_risk) {
+        return;
+    }
+    let mut between_items = Vec::new();
+    items(draft).for_each(|item| item.add_comments_around(&mut between_items));
+    if hcl::missing_comments(&hcl::comments(source), &between_items).is_empty() {
+        return;
+    }
+    let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
+    let lost = hcl::missing_comments(&original.all_comments(), &has);
+    if !lost.is_empty() {
+        let mut gap = Item::gap();
+        gap.add_comments(&lost);
+        draft.block_mut().body.items.push(gap);
     }
 }
 
@@ -86,7 +91,7 @@ fn note_unused_values(document: &Document, drafts: &mut [(Site, Box<Draft>)]) {
         found
     }
     let dropped = |(site, draft): &(Site, Box<Draft>)| {
-        let mut had = names(draft.is_changed.then(|| &document.body.items[site.item]).into_iter());
+        let mut had = names(document.body.items[site.item].parts_not_in(&draft.item).into_iter());
         if !had.is_empty() {
             let has = names(items(draft));
             had.retain(|name| has.binary_search(name).is_err());
