@@ -187,9 +187,9 @@ impl Record {
 
     fn to_json(&self) -> Vec<u8> {
         let versioned = Versioned { format_version: FORMAT_VERSION, record: self };
-        let mut text = serde_json::to_vec_pretty(&versioned).expect("every key is a string");
-        text.push(b'\n');
-        text
+        let mut text = Vec::with_capacity(1024 * (1 + self.steps.len()));
+        serde_json::to_writer_pretty(&mut text, &versioned).expect("every key is a string");
+        [&text[..], b"\n"].concat()
     }
 }
 

@@ -1,7 +1,9 @@
 //! A module's code as the rewriter left it, as far as state steps care.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
@@ -10,6 +12,9 @@ use crate::config::{Module, Project, SourceFile, is_directive};
 use crate::finding::{Finding, Kind};
 use crate::hcl::{Block, Detail, Document, Expr};
 use crate::rewrite::FileChange;
+
+/// A file with none of these has nothing for state steps.
+const WORDS: [&str; 4] = ["required_version", "moved", "removed", "import"];
 
 pub struct Code<'a> {
     pub project: &'a Project,
@@ -32,7 +37,9 @@ impl<'a> Code<'a> {
                     change.and_then(|change| change.after.as_deref()).map_or_else(|| file.bytes.clone(), Into::into);
                 Document::outline(&bytes, &detail).or_else(|| Document::parse(&bytes).ok()).map(Cow::Owned)
             };
-            let read = || if file.is_json { file.document().ok().map(Cow::Borrowed) } else { own() };
+            let may_matter = || WORDS.iter().any(|word| memchr::memmem::find(&file.bytes, word.as_bytes()).is_some());
+            let read =
+                || if file.is_json { file.document().ok().map(Cow::Borrowed) } else { may_matter().then(own)? };
             let document = file.has_directives.then(read);
             file.error().is_none().then(|| (file, change, document.flatten()))
         };
@@ -136,7 +143,7 @@ pub fn top_blocks(document: &Document) -> impl Iterator<Item = &Block> {
 
 /// The module's resources as they were read, by `type.name`, with file and line.
 pub fn resources(module: &Module) -> HashMap<String, (&str, usize)> {
-    let mut found = HashMap::new();
+    let mut found = HashMap::default();
     for (file, document) in module.files.iter().filter_map(|file| Some((file, file.document().ok()?))) {
         for item in &document.body.items {
             if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {

@@ -1,7 +1,8 @@
 //! Edits to a state: taking instances out, and changing their type.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 

@@ -1,6 +1,6 @@
 //! A state's instances, under the addresses that the configuration gives them.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::code::top_blocks;
 use crate::config::{ModuleId, Project};
@@ -27,7 +27,7 @@ pub struct Inventory<'a> {
 
 impl<'a> Inventory<'a> {
     pub fn new(state: &'a State, moves: &Moves) -> Self {
-        let mut inventory = Self { by_resource: HashMap::new(), addresses: HashSet::new() };
+        let mut inventory = Self { by_resource: HashMap::default(), addresses: HashSet::default() };
         for resource in state.resources.iter().filter(|resource| resource.mode == Mode::Managed) {
             for instance in &resource.instances {
                 let stored = resource.address(instance.key());

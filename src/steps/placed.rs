@@ -1,6 +1,6 @@
 //! A module's step as one root sees it: with a whole address, and the safest method that its Terraform allows.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::blocks::{BlockKind, Key};
 use super::dialect::Feature;

@@ -46,13 +46,16 @@ fn plan_group(input: &Input, modules: &[ModuleId], outcome: &mut Outcome) -> Res
     let mut records = BTreeMap::from_iter(each(&outcome.modules, |(&id, done)| (id, module::record(input, id, done))));
     let planner = Planner::new(input, modules, &records, &outcome.files);
     planner.check_preparation()?;
-    let (mut files, mut planned) = (Vec::new(), Planned::default());
+    let (mut files, mut added, mut planned) = (Vec::new(), Vec::new(), Planned::default());
     for (id, record, Part { files: own, findings, steps, oldest, preparable, .. }) in planner.parts() {
         records.extend(record.map(|record| (id, record)));
         files.extend(own);
-        outcome.findings.extend(findings);
+        added.extend(findings);
         planned.add(Planned { steps, oldest, preparable });
     }
+    // Thousands of these lists are kept until they are merged.
+    outcome.findings.reserve_exact(added.len());
+    outcome.findings.extend(added);
     files.extend(each(records, |(id, record)| input.records.change(id, &record)).into_iter().flatten());
     Ok((files, planned))
 }

@@ -1,6 +1,8 @@
 //! Everything that one root needs for the steps of all its modules.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::blocks::{self, Block, BlockKind, Key};
 use super::code::Code;

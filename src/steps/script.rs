@@ -70,14 +70,14 @@ pub fn staging_blocks(imports: &[Import]) -> String {
 
 /// `None` if no state has its steps as commands.
 pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
-    let is_needed = states.iter().any(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()));
+    states.iter().find(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()))?;
     let cases = states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state)));
     let mut text = assemble(&PURPOSE.replace("@GUARD@", guard::ENVIRONMENT_VARIABLE), program, cases.collect());
     _ = match states {
         [_] => writeln!(text, "rm -f {}", guard::FILE_NAME),
         _ => writeln!(text, "echo 'Once this has run for every state, delete {} if it is there.'", guard::FILE_NAME),
     };
-    is_needed.then_some(text)
+    Some(text)
 }
 
 /// A script that backs the selected state up, and runs the lines for its workspace and lineage.

@@ -1,7 +1,9 @@
 //! How an `import` block can tell which of a root's states it is being planned against.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
+
+use foldhash::HashSet;
 
 use super::StateAtHand;
 use super::code::Code;
