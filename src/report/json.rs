@@ -12,6 +12,7 @@ use crate::scan::{self, any_of, within};
 /// Elements for one thread at a time, and such pieces in one write.
 const PIECE: usize = 32;
 const BATCH: usize = 16;
+const LINE_BYTES: usize = 80;
 
 pub fn write(report: &Report, out: &mut (impl Write + Send)) -> io::Result<()> {
     let outline = serde_json::to_string_pretty(&report.without_lists())?;
@@ -112,7 +113,15 @@ fn quote(text: &str, out: &mut Vec<u8>) {
     let (bytes, mut done) = (text.as_bytes(), 0);
     out.push(b'"');
     for at in scan::positions(bytes, 0, |chunk| within(chunk, 0, b' ' - 1) | any_of(chunk, b"\"\\")) {
-        out.extend_from_slice(&bytes[done..at]);
+        // Copying a fixed length, and cutting back, is quicker than copying a line of any length.
+        match bytes[done..].first_chunk::<LINE_BYTES>().filter(|_| at - done <= LINE_BYTES) {
+            Some(line) => {
+                let end = out.len() + at - done;
+                out.extend_from_slice(line);
+                out.truncate(end);
+            }
+            None => out.extend_from_slice(&bytes[done..at]),
+        }
         done = at + 1;
         match bytes[at] {
             b'\n' => out.extend_from_slice(b"\\n"),
@@ -156,8 +165,16 @@ mod tests {
     fn gives_the_bytes_of_plain_serialization_at_any_length() {
         for count in [0, 1, PIECE, PIECE + 1, PIECE * BATCH, 2 * PIECE * BATCH + 3] {
             let finding = |line: usize| {
-                let text =
-                    ["é", "\n  \"files\": []", "\\", "a text of more than sixteen bytes\u{1b}\t\r\u{8}", ""][line % 5];
+                let diff = [0, 3, LINE_BYTES + 1, LINE_BYTES, line % 99].map(|length| "x".repeat(length)).join("\n");
+                let text = [
+                    "é",
+                    "\n  \"files\": []",
+                    "\\",
+                    "a text of more than sixteen bytes\u{1b}\t\r\u{8}",
+                    &diff,
+                    "",
+                    "\"",
+                ][line % 7];
                 let [path, guide, code] = [1, 2, 4].map(|bit| (line & bit > 0).then(|| text.into()));
                 let (pinned, security) = (line & 8 > 0, line & 16 > 0);
                 Finding {
