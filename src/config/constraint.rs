@@ -1,6 +1,7 @@
 //! Version constraints, read as Terraform reads them and raised in their author's style.
 
 use semver::{Prerelease, Version};
+use smallvec::SmallVec;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{0}` is not a version constraint that Terraform accepts")]
@@ -54,7 +55,7 @@ impl Clause {
             Some((numbers, pre)) => (numbers, Prerelease::new(pre).ok()?),
             None => (spelled, Prerelease::EMPTY),
         };
-        let numbers = numbers.split('.').map(|n| n.parse::<u32>().ok()).collect::<Option<Vec<_>>>()?;
+        let numbers = numbers.split('.').map(|n| n.parse::<u32>().ok()).collect::<Option<SmallVec<[_; 3]>>>()?;
         let number = |index: usize| numbers.get(index).copied().map_or(0, u64::from);
         let version = Version { pre, ..Version::new(number(0), number(1), number(2)) };
         (numbers.len() <= 3).then_some(Self { operator, version, parts: numbers.len(), prefix })
@@ -111,8 +112,12 @@ impl Clause {
 
     fn text(&self) -> String {
         let Version { major, minor, patch, pre, .. } = &self.version;
-        let numbers = [major, minor, patch].map(u64::to_string)[..self.parts].join(".");
-        format!("{}{numbers}{}{pre}", self.prefix, if pre.is_empty() { "" } else { "-" })
+        let (prefix, dash) = (&self.prefix, if pre.is_empty() { "" } else { "-" });
+        match self.parts {
+            1 => format!("{prefix}{major}{dash}{pre}"),
+            2 => format!("{prefix}{major}.{minor}{dash}{pre}"),
+            _ => format!("{prefix}{major}.{minor}.{patch}{dash}{pre}"),
+        }
     }
 }
 

@@ -18,12 +18,13 @@ pub struct Site {
 /// Up to here, searching is quicker than making an index.
 const FEW_BLOCKS: usize = 128;
 
+type Key<'a> = (&'a str, &'a str, Option<&'a str>);
 type Same<'a> = SmallVec<[(Site, &'a Block); 1]>;
 
 #[derive(Default)]
 pub struct Declarations<'a> {
     /// By block type and labels. Override files' blocks follow the one that they override.
-    blocks: HashMap<[&'a str; 3], Same<'a>>,
+    blocks: HashMap<Key<'a>, Same<'a>>,
     locals: HashMap<&'a str, &'a Expr>,
     /// Without overrides, in the order written.
     in_order: Vec<&'a Block>,
@@ -55,7 +56,7 @@ impl<'a> Declarations<'a> {
     }
 
     fn add(&mut self, site: Site, block: &'a Block) {
-        let same = self.blocks.entry([block.ident(), block.label(0), block.label(1)]).or_default();
+        let same = self.blocks.entry(key(block.ident(), block.label(0), block.label(1))).or_default();
         self.in_order.extend(same.is_empty().then_some(block));
         self.interface
             .extend(Some(block).filter(|_| same.is_empty() && matches!(block.ident(), "variable" | "output")));
@@ -65,8 +66,8 @@ impl<'a> Declarations<'a> {
     /// Pass an empty second label for blocks that have one label.
     pub fn all<'s>(&'s self, ident: &'s str, first: &'s str, second: &'s str) -> &'s [(Site, &'a Block)] {
         // Shortening the keys' lifetime lets a caller look up names that it holds only briefly.
-        let blocks: &'s HashMap<[&'s str; 3], Same<'a>> = &self.blocks;
-        blocks.get(&[ident, first, second]).map_or(&[], Same::as_slice)
+        let blocks: &'s HashMap<Key<'s>, Same<'a>> = &self.blocks;
+        blocks.get(&key(ident, first, second)).map_or(&[], Same::as_slice)
     }
 
     pub fn block(&self, ident: &str, first: &str, second: &str) -> Option<&'a Block> {
@@ -103,6 +104,11 @@ impl<'a> Declarations<'a> {
     pub fn local(&self, name: &str) -> Option<&'a Expr> {
         self.locals.get(name).copied()
     }
+}
+
+/// Comparing empty strings is slow where `memcmp` uses masked loads: they point at no memory.
+fn key<'a>(ident: &'a str, first: &'a str, second: &'a str) -> Key<'a> {
+    (ident, first, (!second.is_empty()).then_some(second))
 }
 
 fn grouped<'a>(blocks: impl Iterator<Item = ([&'a str; 2], &'a Block)>) -> HashMap<[&'a str; 2], Vec<&'a Block>> {

@@ -54,7 +54,7 @@ pub fn run_and<T: Send>(
         let mut outcome = group::upgrade(project, request, &catalogs, modules);
         outcome.sort_files();
         let result = follow_up(modules, &mut outcome);
-        outcome.findings.par_sort_by(Finding::by_place);
+        outcome.findings.sort_by(Finding::by_place);
         outcome.findings.dedup();
         (outcome, result)
     };

@@ -56,8 +56,8 @@ pub fn named<'b>(body: &'b Body, wanted: &str) -> impl Iterator<Item = &'b Item>
     body.items.iter().filter(move |item| name(item) == wanted)
 }
 
-pub fn places(body: &Body, path: &[String]) -> Vec<Place> {
-    let mut found = Vec::new();
+pub fn places(body: &Body, path: &[String]) -> SmallVec<[Place; 1]> {
+    let mut found = SmallVec::new();
     visit(body, path, &mut SmallVec::new(), &mut |place, _| found.push(place.to_vec()));
     found
 }

@@ -1,6 +1,7 @@
 //! Follows an expression back through locals, variables, module outputs and functions.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
@@ -71,7 +72,9 @@ impl<'a> World<'a> {
     /// Whether code that is not at hand may call the module. Callers inside it are its examples, not its users.
     pub fn is_open(&self, id: ModuleId) -> bool {
         let module = &self.project.modules[id];
-        module.callers.iter().all(|&(caller, _)| self.project.modules[caller].dir.starts_with(&module.dir))
+        let is_inside =
+            |dir: &Path| dir.as_os_str().len() >= module.dir.as_os_str().len() && dir.starts_with(&module.dir);
+        module.callers.iter().all(|&(caller, _)| is_inside(&self.project.modules[caller].dir))
     }
 
     pub fn origins(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {

@@ -195,7 +195,8 @@ impl Walk<'_, '_> {
                 _ => {}
             }
             self.remarks.extend((is_renamed && !is_behind).then_some((index, Remark::Rewritten)));
-            steps = [moved, rest].concat();
+            moved.append(&mut rest);
+            steps = moved;
         }
         Some(self.assemble(self.base, &steps, usage))
     }
