@@ -5,7 +5,7 @@ use std::fmt;
 use smallvec::SmallVec;
 use triomphe::Arc;
 
-use super::lexer::{has_bare_line_break, is_word_byte};
+use super::lexer::{Lexer, Token, has_bare_line_break, is_word_byte};
 use super::text::{Text, count_lines};
 
 #[derive(Clone)]
@@ -226,10 +226,12 @@ impl Expr {
     pub fn function_name(&self) -> Option<&str> {
         matches!(self.kind(), Kind::Call { .. }).then(|| {
             let text = self.text();
-            // The first argument nearly always follows the parenthesis at once.
-            let first =
-                self.0.children.first().map(|(at, _)| *at as usize - 1).filter(|&at| text.as_bytes()[at] == b'(');
-            text[..first.or_else(|| text.find('(')).unwrap_or(text.len())].trim_ascii_end()
+            // Nearly always, only the parenthesis stands between the name and the first argument.
+            let head = self.0.children.first().and_then(|(at, _)| text[..*at as usize].strip_suffix('('));
+            head.filter(|name| name.bytes().next_back().is_some_and(is_word_byte)).unwrap_or_else(|| {
+                let head = Lexer::new(text).take_while(|(token, _)| *token != Token::Open(b'('));
+                &text[..head.filter(|(token, _)| *token == Token::Word).last().map_or(0, |(_, word)| word.end)]
+            })
         })
     }
 

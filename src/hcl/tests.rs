@@ -117,6 +117,21 @@ fn templates_fold_to_the_smallest_expression() {
 }
 
 #[test]
+fn a_function_name_ends_before_any_comment() {
+    for (call, name) in [
+        ("try(a, null)", "try"),
+        ("uuid()", "uuid"),
+        ("try /* why */ (a, null)", "try"),
+        ("try/* (a::b) */(a, null)", "try"),
+        ("try( # f(\n  a,\n)", "try"),
+        ("provider::aws::arn_parse (a)", "provider::aws::arn_parse"),
+        ("größe ((a))", "größe"),
+    ] {
+        assert_eq!(Expr::parse(call).unwrap().function_name(), Some(name), "{call}");
+    }
+}
+
+#[test]
 fn quoting_keeps_any_text_as_text() {
     for text in ["", "${x}", "$${x}", "%{ if }", "a\"b\\c\n\t\u{1b}é", "$", "$$$${"] {
         assert_eq!(Expr::parse(&quote(text)).unwrap().value(), Some(json!(text)), "{}", quote(text));
