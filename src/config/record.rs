@@ -189,6 +189,7 @@ impl Record {
         let versioned = Versioned { format_version: FORMAT_VERSION, record: self };
         let mut text = Vec::with_capacity(1024 * (1 + self.steps.len()));
         serde_json::to_writer_pretty(&mut text, &versioned).expect("every key is a string");
+        // A copy has no spare room, and a monorepo has thousands of them.
         [&text[..], b"\n"].concat()
     }
 }

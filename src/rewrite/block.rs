@@ -16,6 +16,7 @@ use crate::rules::{Operation, Rule};
 
 /// More type changes in a row than this can only be a cycle in the rules.
 const MAX_GENERATIONS: usize = 8;
+/// Room for the trail of a large block. A type may have hundreds of rules, most of which leave no entry.
 const USUAL_ENTRIES: usize = 96;
 
 /// `None` if no rule or change concerns the block's type.

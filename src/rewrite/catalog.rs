@@ -34,7 +34,7 @@ pub struct Agenda<'a> {
     /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
     /// `retype` last.
     pub rules: Vec<&'a Rule>,
-    /// Of those that can be due on the way to the hop's target.
+    /// One for each rule that can be due on the way to the hop's target.
     pub turns: Vec<Turn<'a>>,
     pub watches: Vec<Watch<'a>>,
 }
@@ -51,6 +51,7 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
+    /// Must agree with [`urgency`].
     fn of(rule: &'a Rule, target: &Version) -> Option<Self> {
         let (urgency, due) = match &rule.removed {
             Some(removed) if removed <= target => (Urgency::Required, removed),

@@ -59,9 +59,10 @@ fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
     if !draft.is_changed || !hcl::may_hold_comment(at_risk) {
         return;
     }
-    let mut between_items = Vec::new();
-    items(draft).for_each(|item| item.add_comments_around(&mut between_items));
-    if hcl::missing_comments(&hcl::comments(source), &between_items).is_empty() {
+    // This first look spares reading every value, unless a comment stood inside one.
+    let mut around_items = Vec::new();
+    items(draft).for_each(|item| item.add_comments_around(&mut around_items));
+    if hcl::missing_comments(&hcl::comments(source), &around_items).is_empty() {
         return;
     }
     let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();

@@ -13,7 +13,7 @@ use crate::finding::{Finding, Kind};
 use crate::hcl::{Block, Detail, Document, Expr};
 use crate::rewrite::FileChange;
 
-/// A file with none of these has nothing for state steps.
+/// A file with none of these has nothing for state steps, and no rule gives it any.
 const WORDS: [&str; 4] = ["required_version", "moved", "removed", "import"];
 
 pub struct Code<'a> {

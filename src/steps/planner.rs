@@ -53,7 +53,7 @@ fn plan_group(input: &Input, modules: &[ModuleId], outcome: &mut Outcome) -> Res
         added.extend(findings);
         planned.add(Planned { steps, oldest, preparable });
     }
-    // Thousands of these lists are kept until they are merged.
+    // No spare room, because thousands of these lists are kept until they are merged.
     outcome.findings.reserve_exact(added.len());
     outcome.findings.extend(added);
     files.extend(each(records, |(id, record)| input.records.change(id, &record)).into_iter().flatten());

@@ -20,7 +20,7 @@ const MAX_ORIGINS: usize = 5_000;
 const ORIGINS_PER_CALLER: usize = 200;
 const STEPS_PER_ORIGIN: usize = 10;
 
-/// It says too whether it was cut short. Only a cycle finds it empty.
+/// The origins, and whether they were cut short. Empty while they are worked out, which only a cycle sees.
 type Answer<'a> = Rc<OnceCell<(Vec<Origin<'a>>, bool)>>;
 type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Answer<'a>>>;
 
