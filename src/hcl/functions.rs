@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 use smallvec::SmallVec;
 
+use super::case::{lower, title, upper};
 use super::value::{from_number, to_number, to_text};
 
 fn is_known(name: &str) -> bool {
@@ -75,8 +76,8 @@ fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
     let numbers = || arguments.iter().map(to_number).collect::<Option<Vec<f64>>>();
     let number = |value: f64| from_number(value).map(Value::Number);
     Some(match (name, texts.as_slice()) {
-        ("lower", [text]) => json!(text.to_lowercase()),
-        ("upper", [text]) => json!(text.to_uppercase()),
+        ("lower", [text]) => json!(lower(text)),
+        ("upper", [text]) => json!(upper(text)),
         ("title", [text]) => json!(title(text)),
         ("trimspace", [text]) => json!(text.trim()),
         ("tostring", [text]) => json!(text),
@@ -156,13 +157,6 @@ fn flatten(value: &Value) -> Vec<Value> {
         Value::Array(list) => list.iter().flat_map(flatten).collect(),
         other => vec![other.clone()],
     }
-}
-
-fn title(text: &str) -> String {
-    let starts_word = |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-    text.char_indices()
-        .map(|(at, c)| if starts_word(at) { c.to_uppercase().to_string() } else { c.to_string() })
-        .collect()
 }
 
 fn format(spec: &str, values: &[&str]) -> Option<String> {

@@ -5,6 +5,7 @@
 
 mod body;
 mod build;
+mod case;
 mod cut;
 mod document;
 mod expr;

@@ -1,11 +1,12 @@
 //! Folds the string functions whose result a template's literal parts decide.
 
+use super::case;
 use super::expr::Expr;
 
 pub fn call(name: &str, text: &Expr, rest: &[&Expr]) -> Option<Expr> {
     let (template, recase): (&Expr, fn(&str) -> String) = match text.function_name() {
-        Some("upper") => (text.children().next()?.bare(), str::to_uppercase),
-        Some("lower") => (text.children().next()?.bare(), str::to_lowercase),
+        Some("upper") => (text.children().next()?.bare(), case::upper),
+        Some("lower") => (text.children().next()?.bare(), case::lower),
         _ => (text, str::to_owned),
     };
     let mut parts = template.template_parts()?;

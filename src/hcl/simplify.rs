@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::build::Entry;
 use super::expr::{Expr, ForClause, Kind, Operator, Parts};
 use super::fold::instantiate;
-use super::functions;
 use super::value::{from_number, to_number, to_text};
+use super::{case, functions};
 
 type NeverNull<'a> = &'a dyn Fn(&Expr) -> bool;
 
@@ -311,7 +311,7 @@ fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> 
         }
         // Guards are full of these, so they are spared the way through values.
         ("lower" | "upper", [text]) if let Some(plain) = text.plain_string() => {
-            let new = if name == "lower" { plain.to_lowercase() } else { plain.to_uppercase() };
+            let new = if name == "lower" { case::lower(plain) } else { case::upper(plain) };
             Some(if new == plain { (*text).clone() } else { Expr::string(&new) })
         }
         ("startswith", [text, prefix]) if let Some((text, prefix)) = text.plain_string().zip(prefix.plain_string()) => {
