@@ -112,12 +112,8 @@ impl Clause {
 
     fn text(&self) -> String {
         let Version { major, minor, patch, pre, .. } = &self.version;
-        let (prefix, dash) = (&self.prefix, if pre.is_empty() { "" } else { "-" });
-        match self.parts {
-            1 => format!("{prefix}{major}{dash}{pre}"),
-            2 => format!("{prefix}{major}.{minor}{dash}{pre}"),
-            _ => format!("{prefix}{major}.{minor}.{patch}{dash}{pre}"),
-        }
+        let numbers = [major, minor, patch].map(u64::to_string)[..self.parts].join(".");
+        format!("{}{numbers}{}{pre}", self.prefix, if pre.is_empty() { "" } else { "-" })
     }
 }
 

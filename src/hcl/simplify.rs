@@ -1,7 +1,6 @@
 //! Rewrites one node, whose children are simplified already, into the smallest equivalent.
 
 use serde_json::Value;
-use smallvec::SmallVec;
 
 use super::build::Entry;
 use super::expr::{Expr, ForClause, Kind, Operator, Parts};
@@ -293,10 +292,7 @@ fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> 
             Some(map.entry(&to_text(&key.value()?)?).unwrap_or(default).clone())
         }
         ("keys", [map]) if *map.kind() == Kind::Object => {
-            let mut keys: SmallVec<[_; 8]> = map.children().step_by(2).map(Expr::as_str).collect::<Option<_>>()?;
-            keys.sort_unstable();
-            keys.dedup();
-            Some(Expr::array(keys.iter().map(|key| Expr::string(key))))
+            Some(Expr::array(map.elements()?.into_iter().map(|(key, _)| key)))
         }
         ("flatten", [list]) if is_array(list) && !list.is_literal() => flattened(list).map(Expr::array),
         (_, [text, rest @ ..]) if *text.kind() == (Kind::Template { plain: true }) => {

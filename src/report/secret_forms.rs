@@ -64,9 +64,7 @@ impl Suspicion {
         let stems = SEARCHES.iter().flat_map(|search| search.find_iter(&lower)).map(|stem| stem.start());
         let (mut found, mut line) = (Self::default(), 0..0);
         for stem in stems.chain(SHORT.find_iter(lower.as_bytes())) {
-            // `each.key` is the commonest hit by far, and names no secret.
-            let is_each_key = || lower[..stem].ends_with("each.") && lower[stem..].starts_with("key");
-            if line.contains(&stem) || is_each_key() {
+            if line.contains(&stem) {
                 continue;
             }
             let start = memchr::memrchr(b'\n', &bytes[..stem]).unwrap_or_default();

@@ -68,7 +68,7 @@ impl<'a> Journey<'_, '_, 'a> {
                 let Some(urgency) = self.urgency(rule, from, generation) else { continue };
                 let was_due = done.is_some_and(|done| self::urgency(rule, from, done) == Some(urgency));
                 let is_repeat = was_due && !setting.start.pending.contains(rule.id.as_str());
-                if !self.ignores.is_empty() && self.ignores.covers(&rule.id) {
+                if self.ignores.covers(&rule.id) {
                     ignored.push(rule);
                 } else if !self.is_selected(rule, urgency, generation) {
                     draft.pending.extend(

@@ -51,12 +51,9 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    /// Must agree with [`urgency`].
     fn of(rule: &'a Rule, target: &Version) -> Option<Self> {
-        let (urgency, due) = match &rule.removed {
-            Some(removed) if removed <= target => (Urgency::Required, removed),
-            _ => (rule.deprecated <= *target).then_some((Urgency::Deprecation, &rule.deprecated))?,
-        };
+        let urgency = urgency(rule, &Version::new(0, 0, 0), target)?;
+        let due = rule.removed.as_ref().filter(|_| urgency == Urgency::Required).unwrap_or(&rule.deprecated);
         Some(Self { rule, major: rule.major, urgency, due_in: due.major, idle: Idle::of(rule, urgency) })
     }
 }

@@ -279,33 +279,32 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn function(&mut self, node: &Expr) -> Option<Expr> {
-        let mut children = node.children();
-        let arguments = [children.next(), children.next(), children.next()];
+        let arguments: SmallVec<[&Expr; 4]> = node.children().collect();
         let version = |argument: &Expr| semver::Version::parse(&argument.as_str()?).ok();
-        Some(match (node.function_name()?, arguments) {
-            ("has", [Some(argument), None, _]) => self.has(argument),
-            ("source", [Some(at_least), None, _]) => Expr::bool(self.setting.start.from >= version(at_least)?),
-            ("target", [Some(at_least), None, _]) => Expr::bool(*self.setting.target() >= version(at_least)?),
-            ("known", [Some(argument), None, _]) => Expr::bool(self.evaluate(argument).is_literal()),
-            ("seen", [Some(argument), None, _]) => {
+        Some(match (node.function_name()?, arguments.as_slice()) {
+            ("has", [argument]) => self.has(argument),
+            ("source", [at_least]) => Expr::bool(self.setting.start.from >= version(at_least)?),
+            ("target", [at_least]) => Expr::bool(*self.setting.target() >= version(at_least)?),
+            ("known", [argument]) => Expr::bool(self.evaluate(argument).is_literal()),
+            ("seen", [argument]) => {
                 let value = self.evaluate(argument);
                 Expr::array(self.setting.world.values(&value, self.at()).seen.into_iter().filter(Expr::is_literal))
             }
-            ("outline", [Some(text), None, _]) => {
+            ("outline", [text]) => {
                 let value = self.evaluate(text);
                 let outline = |parts: Vec<Expr>| {
                     parts.iter().map(|part| part.as_string().unwrap_or_else(|| "x".to_owned())).collect::<String>()
                 };
                 value.template_parts().map_or(value.clone(), |parts| Expr::string(&outline(parts)))
             }
-            ("cut", [Some(text), Some(separator), None]) => self.evaluate(text).cut(&separator.as_string()?),
-            ("position", [None, ..]) => self.position(),
-            ("type", [Some(link), None, _]) => {
+            ("cut", [text, separator]) => self.evaluate(text).cut(&separator.as_string()?),
+            ("position", []) => self.position(),
+            ("type", [link]) => {
                 let owners = self.owners(link.arguments_of("linked")?.first()?).unwrap_or_default();
                 agreed(owners.iter().map(|owner| Expr::string(owner.type_name())).collect())
             }
-            ("data", [Some(type_name), arguments, _]) => {
-                let arguments = arguments.map(|arguments| self.evaluate(arguments));
+            ("data", [type_name, rest @ ..]) => {
+                let arguments = rest.first().map(|arguments| self.evaluate(arguments));
                 data_source::refer(self, &type_name.as_string()?, arguments.as_ref())
             }
             _ => return None,

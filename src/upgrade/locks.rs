@@ -33,9 +33,9 @@ pub fn changes(project: &Project, tops: &[Top], hops: &[Hop], hashed: &Hashed) -
             after: Some(lock.text().into()),
         })
     };
-    // Roots may share one lock file through symlinks.
     let is_inside = |change: &FileChange| change.path.starts_with(&project.boundary);
     let mut changes: Vec<_> = tops.par_iter().filter_map(change).filter(is_inside).collect();
+    // Roots may share one lock file through symlinks.
     changes.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     changes.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
     changes
