@@ -6,8 +6,11 @@ mod mocks;
 mod path;
 mod reader;
 mod trail;
+mod trails;
 mod visit;
+mod wording;
 
 pub use lifecycle::rewrite_ignore_changes;
-pub use reader::{Reader, Trails};
+pub use reader::Reader;
 pub use trail::{Effect, Entry, Trail};
+pub use trails::Trails;

@@ -1,61 +1,18 @@
 //! Rewrites the references in one expression.
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
 use super::trail::{Effect, Entry, Trail};
+use super::trails::Trails;
+use super::wording::note;
 use crate::config::ModuleId;
 use crate::finding::Kind;
 use crate::hcl::{self, Expr, ItemId};
 use crate::rewrite::analysis::{At, Binding, Object, Origin, Selector, World};
 use crate::rewrite::contract::Keys;
-use crate::rewrite::draft::{Note, address_of, sentences};
-use crate::rewrite::filter::NameFilter;
+use crate::rewrite::draft::{Note, address_of};
 use crate::rewrite::nested::unused_name;
-use crate::rewrite::net::UNHANDLED;
-
-/// The trails of all changed blocks among modules that call each other.
-#[derive(Default)]
-pub struct Trails<'a> {
-    by_block: HashMap<usize, Trail<'a>>,
-    /// A traversal that has none of these names cannot be affected.
-    names: NameFilter<128>,
-    has_extracted: bool,
-    /// One trail for each original block type and type name, for test mocks.
-    pub(super) by_type: HashMap<(&'a str, &'a str), usize>,
-}
-
-impl<'a> Trails<'a> {
-    pub fn insert(&mut self, block: &'a hcl::Block, trail: Trail<'a>) {
-        if trail.is_empty() {
-            return;
-        }
-        let key = std::ptr::from_ref(block) as usize;
-
-        let names = trail.entries.iter().map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
-        names.for_each(|name| self.names.insert(name));
-        self.has_extracted |= trail.entries.iter().any(|entry| matches!(entry.effect, Effect::Extracted { .. }));
-        self.by_type.entry((block.ident(), block.label(0))).or_insert(key);
-        self.by_block.insert(key, trail);
-    }
-
-    /// Takes in those of later modules.
-    pub fn extend(&mut self, later: Self) {
-        self.by_block.extend(later.by_block);
-        self.names.extend(&later.names);
-        self.has_extracted |= later.has_extracted;
-        later.by_type.into_iter().for_each(|(kind, key)| _ = self.by_type.entry(kind).or_insert(key));
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.by_block.is_empty()
-    }
-
-    pub(super) fn get(&self, key: usize) -> Option<&Trail<'a>> {
-        self.by_block.get(&key)
-    }
-}
 
 pub struct Reader<'r, 'a> {
     pub(super) world: &'r World<'a>,
@@ -437,69 +394,4 @@ impl<'r, 'a> Reader<'r, 'a> {
         );
         read
     }
-}
-
-fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) -> Note {
-    let subject = ["This reads `", &entry.dotted(), "` of `", owner, "`"].concat();
-    let rule = entry.rule;
-    let advice = rule.and_then(|rule| rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref()));
-    let successor = match entry.effect {
-        Effect::Moved { to, .. } if !to.is_empty() && !entry.is_in_place() => format!("is now `{}`", to.join(".")),
-        Effect::Extracted { .. } => "is now a resource of its own".to_owned(),
-        _ => "changed".to_owned(),
-    };
-    let (kind, what, advice) = match remark {
-        Remark::Rewritten if entry.is_in_place() && rule.is_some_and(|rule| rule.review.is_some()) => {
-            (Kind::Review, format!("{subject}, which {successor}."), rule.and_then(|rule| rule.review.as_deref()))
-        }
-        Remark::Rewritten => (Kind::Rewritten, [&subject, ", which ", &successor, "."].concat(), None),
-        Remark::Widened => {
-            (Kind::Review, format!("{subject}, and now names the whole of it, since its parts changed."), None)
-        }
-        Remark::MayBeAbsent => (
-            Kind::Review,
-            format!(
-                "{subject}, a block that is now left out where it is switched off. An index fails there, so make sure that this read is guarded, or wrap it in `try`."
-            ),
-            None,
-        ),
-        Remark::Reordered => (
-            Kind::Review,
-            format!("{subject}, which is now a set. `tolist` sorts it, so check that nothing relies on the old order."),
-            None,
-        ),
-        Remark::Flagged(kind) if rule.is_none() => {
-            (kind, format!("{subject}, whose type changed. Check how the value is used."), None)
-        }
-        Remark::Flagged(kind) => (kind, format!("{subject}."), advice),
-        Remark::Lost(kind) => (
-            kind,
-            format!("{subject}, which {successor} in a way that tfhop cannot follow here. Rewrite the reference."),
-            advice,
-        ),
-        Remark::Gone(kind) => (
-            kind,
-            format!("{subject}, which the new version drops."),
-            advice.or(Some("Take the value from elsewhere, or delete the reference.")),
-        ),
-    };
-    let is_hidden = usage.is_caught && kind == Kind::Manual;
-    let message =
-        sentences([Some(what.as_str()), is_hidden.then_some("The fallback beside it now always applies."), advice]);
-    let kind = if is_hidden { Kind::Review } else { kind };
-    rule.map_or_else(
-        || {
-            Note::new(
-                if kind == Kind::Manual || matches!(remark, Remark::Flagged(_) | Remark::Gone(_)) {
-                    UNHANDLED
-                } else {
-                    "tfhop/list-or-set"
-                },
-                kind,
-                at,
-                &message,
-            )
-        },
-        |rule| Note::of(rule, kind, at, &[], &message),
-    )
 }

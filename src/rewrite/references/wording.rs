@@ -1,0 +1,73 @@
+//! What the user is told about a read of something that changed.
+
+use super::path::{Remark, Usage};
+use super::trail::{Effect, Entry};
+use crate::finding::Kind;
+use crate::hcl::ItemId;
+use crate::rewrite::draft::{Note, sentences};
+use crate::rewrite::net::UNHANDLED;
+
+pub fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) -> Note {
+    let subject = ["This reads `", &entry.dotted(), "` of `", owner, "`"].concat();
+    let rule = entry.rule;
+    let advice = rule.and_then(|rule| rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref()));
+    let successor = match entry.effect {
+        Effect::Moved { to, .. } if !to.is_empty() && !entry.is_in_place() => format!("is now `{}`", to.join(".")),
+        Effect::Extracted { .. } => "is now a resource of its own".to_owned(),
+        _ => "changed".to_owned(),
+    };
+    let (kind, what, advice) = match remark {
+        Remark::Rewritten if entry.is_in_place() && rule.is_some_and(|rule| rule.review.is_some()) => {
+            (Kind::Review, format!("{subject}, which {successor}."), rule.and_then(|rule| rule.review.as_deref()))
+        }
+        Remark::Rewritten => (Kind::Rewritten, [&subject, ", which ", &successor, "."].concat(), None),
+        Remark::Widened => {
+            (Kind::Review, format!("{subject}, and now names the whole of it, since its parts changed."), None)
+        }
+        Remark::MayBeAbsent => (
+            Kind::Review,
+            format!(
+                "{subject}, a block that is now left out where it is switched off. An index fails there, so make sure that this read is guarded, or wrap it in `try`."
+            ),
+            None,
+        ),
+        Remark::Reordered => (
+            Kind::Review,
+            format!("{subject}, which is now a set. `tolist` sorts it, so check that nothing relies on the old order."),
+            None,
+        ),
+        Remark::Flagged(kind) if rule.is_none() => {
+            (kind, format!("{subject}, whose type changed. Check how the value is used."), None)
+        }
+        Remark::Flagged(kind) => (kind, format!("{subject}."), advice),
+        Remark::Lost(kind) => (
+            kind,
+            format!("{subject}, which {successor} in a way that tfhop cannot follow here. Rewrite the reference."),
+            advice,
+        ),
+        Remark::Gone(kind) => (
+            kind,
+            format!("{subject}, which the new version drops."),
+            advice.or(Some("Take the value from elsewhere, or delete the reference.")),
+        ),
+    };
+    let is_hidden = usage.is_caught && kind == Kind::Manual;
+    let message =
+        sentences([Some(what.as_str()), is_hidden.then_some("The fallback beside it now always applies."), advice]);
+    let kind = if is_hidden { Kind::Review } else { kind };
+    rule.map_or_else(
+        || {
+            Note::new(
+                if kind == Kind::Manual || matches!(remark, Remark::Flagged(_) | Remark::Gone(_)) {
+                    UNHANDLED
+                } else {
+                    "tfhop/list-or-set"
+                },
+                kind,
+                at,
+                &message,
+            )
+        },
+        |rule| Note::of(rule, kind, at, &[], &message),
+    )
+}
