@@ -2,30 +2,30 @@
 //!
 //! The command line is the product's interface; this library only serves the binary.
 
+mod analysis;
+mod authoring;
+mod base;
 mod bytes;
 mod cli;
-mod config;
-mod cutover;
-mod diff;
+mod commands;
 mod doctor;
-mod error;
-mod file;
-mod finding;
+mod eval;
+mod git;
 mod hcl;
-mod moves;
-mod progress;
+mod model;
+mod plan_diff;
+mod project;
 mod registry;
+mod rehearse;
 mod report;
 mod rewrite;
 mod rules;
 mod scan;
 mod schema;
-mod status;
+mod secrets;
 mod steps;
 mod store;
 mod terraform;
-mod text;
-mod upgrade;
 mod verify;
 
 pub use cli::main;

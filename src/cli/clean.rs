@@ -1,9 +1,10 @@
 //! `tfhop clean`
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::cutover::{Access, clean};
-use crate::error::{Result, Status};
-use crate::progress::Progress;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
+use crate::commands::clean;
+use crate::commands::state::Access;
 use crate::store::Operation;
 
 /// Delete the state steps that tfhop wrote, once every workspace has applied them
@@ -25,7 +26,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let store = args.project.lock(progress)?;
     let (project, settings) = args.project.load()?;
     let cleaning = clean::prepare(&project, &Access(&args.terraform.setup(&settings, progress)))?;
-    crate::terraform::interrupt::check()?;
+    crate::base::interrupt::check()?;
     store.commit(&Operation::of("clean"), &cleaning.changes)?;
     Ok(args.output.emit_notes(&cleaning.report, cleaning.status))
 }

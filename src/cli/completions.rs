@@ -2,7 +2,7 @@
 
 use clap::CommandFactory;
 
-use crate::error::{Result, Status};
+use crate::base::error::{Result, Status};
 
 /// Print a completion script for your shell
 #[derive(clap::Args, Debug)]

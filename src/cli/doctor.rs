@@ -1,11 +1,11 @@
 //! `tfhop doctor`
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use crate::base::error::{Error, Result, Status};
+use crate::base::progress::Progress;
 use crate::doctor;
-use crate::error::{Error, Result, Status};
-use crate::progress::Progress;
-use crate::upgrade::spelling::{Named, Wanted};
-use crate::verify::Setup;
+use crate::model::{Named, Wanted};
+use crate::rehearse::Setup;
 
 /// Find what stops `init`, a plan or an upgrade, and name the command that fixes it
 #[derive(clap::Args, Debug)]

@@ -24,10 +24,10 @@ use anstyle::{AnsiColor, Style};
 use clap::{Parser, Subcommand};
 
 use self::stdout::{print, print_json, print_with};
-use crate::error::{Error, Result, Status};
-use crate::progress::{Progress, Verbosity};
-use crate::terraform::interrupt;
-use crate::text::printable;
+use crate::base::error::{Error, Result, Status};
+use crate::base::interrupt;
+use crate::base::progress::{Progress, Verbosity};
+use crate::base::text::printable;
 
 /// Parsing and rewriting recurse as deep as the code nests, and platforms differ in what a thread gets.
 const STACK_BYTES: usize = 8 << 20;

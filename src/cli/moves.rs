@@ -1,8 +1,8 @@
 //! `tfhop moves`
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::error::{Result, Status};
-use crate::progress::Progress;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
 use crate::steps::Style;
 use crate::store::Store;
 
@@ -31,5 +31,10 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let store = if args.dry_run { Store::open(&args.project.dir)? } else { args.project.lock(progress)? };
     let (project, settings) = args.project.load()?;
     let setup = args.terraform.setup(&settings, progress);
-    args.output.emit_outcome(&crate::moves::run(&project, &setup, args.steps, (!args.dry_run).then_some(&store))?)
+    args.output.emit_outcome(&crate::commands::moves::run(
+        &project,
+        &setup,
+        args.steps,
+        (!args.dry_run).then_some(&store),
+    )?)
 }

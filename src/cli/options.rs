@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 
-use crate::config::settings::{Overrides, Settings};
-use crate::config::{LoadOptions, Project};
-use crate::error::{Error, Result, Status};
-use crate::progress::Progress;
+use crate::base::error::{Error, Result, Status};
+use crate::base::progress::Progress;
+use crate::project::settings::{Overrides, Settings};
+use crate::project::{LoadOptions, Project};
+use crate::rehearse::Setup;
 use crate::report::{self, Format, Report};
 use crate::store::{self, Store};
 use crate::verify::Reuse;
-use crate::verify::Setup;
 
 #[derive(Args, Clone, Debug)]
 pub struct ProjectOptions {
@@ -115,7 +115,7 @@ impl OutputOptions {
 
     /// For a command that has done its work, has no verdict, and whose text is its notes.
     pub fn emit_notes(&self, report: &Report, status: Status) -> Status {
-        let notes = format!("{}\n", crate::text::printable(&report.notes.join("\n")));
+        let notes = format!("{}\n", crate::base::text::printable(&report.notes.join("\n")));
         let emitted = match self.format {
             Format::Text => super::print(&notes).and_then(|()| self.write_files(report)),
             _ => self.emit(report).map(drop),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::options::OutputOptions;
-use crate::error::{Error, Result, Status};
+use crate::base::error::{Error, Result, Status};
 use crate::report::{self, Report};
 use crate::store::Store;
 

@@ -7,11 +7,11 @@ use std::time::Duration;
 use clap::ValueHint;
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::cutover::{Access, apply, restore, save};
-use crate::error::{Error, Result, Status};
-use crate::progress::Progress;
-use crate::terraform::interrupt;
-use crate::text::printable;
+use crate::base::error::{Error, Result, Status};
+use crate::base::interrupt;
+use crate::base::progress::Progress;
+use crate::base::text::printable;
+use crate::commands::state::{Access, apply, backup, restore};
 
 /// Back the states up, make the state edits that an upgrade recorded, or take them back
 #[derive(clap::Args, Debug)]
@@ -74,7 +74,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let access = Access(&common.terraform.setup(&settings, progress));
     let backup_dir = common.backup_dir.as_deref();
     let (report, status) = match args.command {
-        Command::Backup(_) => (save::back_up(&project, &access, &store, backup_dir)?, Status::Done),
+        Command::Backup(_) => (backup::back_up(&project, &access, &store, backup_dir)?, Status::Done),
         Command::Apply(_) => {
             let prepared = apply::prepare(&project, &access, &store, backup_dir)?;
             common.confirm(prepared.question())?;

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::ProjectOptions;
-use crate::config::settings::Overrides;
-use crate::error::{Result, Status};
-use crate::progress::Progress;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
+use crate::commands::status::{self, Request};
+use crate::model::Named;
+use crate::project::settings::Overrides;
 use crate::rules::Library;
-use crate::status::{self, Request};
-use crate::upgrade::spelling::Named;
 
 /// Show which providers are behind in each root, and what each hop would take
 #[derive(clap::Args, Debug)]

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A file system takes a large report several times faster in whole, aligned blocks. Larger ones need unbroken memory,
 /// which a virtual machine may first have to get back from its host, at ten times the cost.

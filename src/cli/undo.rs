@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{OutputOptions, TerraformOptions};
-use crate::config::settings::Settings;
-use crate::cutover::{Access, undo};
-use crate::error::{Result, Status};
-use crate::progress::Progress;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
+use crate::commands::state::Access;
+use crate::commands::undo;
+use crate::project::settings::Settings;
 use crate::store::Store;
 
 /// Put back every file that the last `upgrade`, `moves` or `clean` wrote

@@ -5,16 +5,14 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::config::settings::Settings;
-use crate::error::{Error, Result, Status};
-use crate::progress::Progress;
-use crate::report::Level;
-use crate::rewrite::Selection;
+use crate::base::error::{Error, Result, Status};
+use crate::base::progress::Progress;
+use crate::commands::upgrade::{self, Goal, Options};
+use crate::model::{Address, Level, Named, Wanted};
+use crate::project::settings::Settings;
+use crate::rules::Selection;
 use crate::steps::Style;
 use crate::store::Store;
-use crate::terraform::Address;
-use crate::upgrade::spelling::{Named, Wanted};
-use crate::upgrade::{self, Goal, Options};
 
 /// Rewrite the code for a newer provider, write the state steps, and verify both with a plan
 #[derive(clap::Args, Debug)]
@@ -137,10 +135,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         jobs: args.terraform.jobs(&settings),
     };
     let report = upgrade::run(&project, &settings, &options, &store, progress)?;
-    let status = args.output.emit_outcome(&report);
-    // Freeing a large project node by node takes longer than exiting.
-    std::mem::forget((project, report));
-    status
+    args.output.emit_outcome(&report)
 }
 
 impl Args {

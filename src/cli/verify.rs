@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::error::{Result, Status};
-use crate::progress::Progress;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
+use crate::commands::verify;
+use crate::project::Shard;
+use crate::rehearse::Setup;
 use crate::store::Store;
-use crate::verify::{Setup, Shard, recheck};
 
 /// Plan the code as it is now and the code from before the upgrade, and explain every difference
 #[derive(clap::Args, Debug)]
@@ -54,12 +56,12 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let mut setup = Setup::new(&settings, args.terraform.overrides(), progress, args.terraform.jobs(&settings));
     setup.strict |= args.strict;
     setup.validate_only = args.validate_only;
-    let options = recheck::Options {
+    let options = verify::Options {
         base: args.base,
         plan: args.plan,
         baseline: args.baseline,
         shard: args.shard,
         reuse: args.output.reuse(args.no_cache),
     };
-    args.output.emit(&recheck::recheck(&project, setup, &options, &store)?)
+    args.output.emit(&verify::recheck(&project, setup, &options, &store)?)
 }

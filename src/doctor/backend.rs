@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Patient, quoted};
-use crate::config::relative;
-use crate::finding::{Finding, Kind};
-use crate::terraform::{Initialised, Secrets};
+use crate::base::paths::relative;
+use crate::model::{Finding, Kind};
+use crate::secrets::Secrets;
+use crate::terraform::Initialised;
 
 pub fn check(patient: &Patient) -> Vec<Finding> {
     let Patient { project, target, .. } = patient;

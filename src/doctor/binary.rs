@@ -3,10 +3,9 @@
 use semver::Version;
 
 use super::Patient;
-use crate::config::Place;
-use crate::config::constraint::Constraint;
-use crate::finding::{Finding, Kind};
 use crate::hcl::{Block, Document};
+use crate::model::{Constraint, Finding, Kind};
+use crate::project::Place;
 use crate::steps::{Dialect, Feature};
 
 pub fn check(patient: &Patient) -> Vec<Finding> {
@@ -20,8 +19,9 @@ fn newer_than_state(patient: &Patient) -> Option<Finding> {
     let state = target.state()?;
     let wrote = Version::parse(&state.terraform_version).ok()?;
     let sources: Vec<_> = state.resources.iter().filter_map(|resource| resource.provider_source()).collect();
-    let is_other_flavor =
-        |source: &String| crate::registry::short(source) != source && !source.starts_with(binary.registry());
+    let is_other_flavor = |source: &String| {
+        crate::model::provider_address::short(source) != source && !source.starts_with(binary.registry())
+    };
     if (binary.version.major, binary.version.minor) <= (wrote.major, wrote.minor) || sources.iter().any(is_other_flavor)
     {
         return None;
@@ -92,7 +92,7 @@ fn unfit_for_code(patient: &Patient) -> Vec<Finding> {
 fn feature(block: &Block) -> Option<Feature> {
     let body = &block.body;
     let type_of = |name| {
-        let address: crate::terraform::Address = body.value(name)?.text().parse().ok()?;
+        let address: crate::model::Address = body.value(name)?.text().parse().ok()?;
         Some(address.type_name)
     };
     match block.ident() {

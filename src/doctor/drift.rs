@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::{Patient, listed};
-use crate::finding::{Finding, Kind};
-use crate::steps::edit_state;
+use crate::model::{Finding, Kind, Mode};
+use crate::plan_diff::delta;
+use crate::rehearse::Rehearsal;
 use crate::terraform::plan::Action;
-use crate::terraform::{Error, Mode, State};
-use crate::verify::{Rehearsal, delta};
+use crate::terraform::state_edit::edit_state;
+use crate::terraform::{Error, State};
 
 pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
     let Patient { project, target, code, .. } = patient;
@@ -38,7 +39,7 @@ pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
     planned.plan.iter().for_each(|plan| secrets.add_plan(plan));
     let Some(plan) = planned.plan.filter(|plan| !plan.errored && planned.errors.is_empty()) else {
         let errors: Vec<_> =
-            planned.errors.iter().map(|error| crate::verify::describe(project, target, error)).collect();
+            planned.errors.iter().map(|error| crate::rehearse::describe(project, target, error)).collect();
         return unchecked(&secrets.scrub(&errors.join("\n")));
     };
 
@@ -82,7 +83,7 @@ pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
     Ok(findings)
 }
 
-fn instances(state: &State) -> HashMap<crate::terraform::Address, &crate::terraform::state::Instance> {
+fn instances(state: &State) -> HashMap<crate::model::Address, &crate::terraform::state::Instance> {
     let all =
         state.resources.iter().flat_map(|r| r.instances.iter().map(|instance| (r.address(instance.key()), instance)));
     all.collect()

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Patient;
-use crate::config::Place;
-use crate::config::constraint::Constraint;
-use crate::config::lockfile::Entry;
-use crate::finding::{Finding, Kind};
-use crate::registry::short;
+use crate::model::provider_address::short;
+use crate::model::{Constraint, Finding, Kind};
+use crate::project::Place;
+use crate::project::lockfile::Entry;
+use crate::rehearse::fetch_hashes;
 use crate::terraform::{Error, LOCK_FILE};
-use crate::verify::fetch_hashes;
 
 pub fn check(patient: &Patient) -> Vec<Finding> {
     let (lock, mut findings) = (patient.lock(), Vec::new());

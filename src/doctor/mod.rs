@@ -10,18 +10,19 @@ mod target;
 
 use std::collections::HashSet;
 
-use crate::config::lockfile::LockFile;
-use crate::config::record::{Records, StateEdit};
-use crate::config::{Module, ModuleId, Project};
-use crate::error::{Error, Result};
-use crate::finding::{Finding, Kind};
+use crate::base::error::{Error, Result};
+use crate::commands::reporting::describe;
+use crate::commands::upgrade::hops;
 use crate::hcl::{Body, Item};
+use crate::model::{Finding, Kind, StateEdit, Wanted};
+use crate::project::lockfile::LockFile;
+use crate::project::record::Records;
+use crate::project::{Code, Module, ModuleId, Project, entry_module};
+use crate::rehearse::{Setup, Target};
 use crate::report::Report;
 use crate::rules::Library;
 use crate::terraform::LOCK_FILE;
-use crate::upgrade::spelling::Wanted;
-use crate::upgrade::{describe, hops, survey};
-use crate::verify::{Code, Setup, Target};
+
 pub use target::Retired;
 
 /// A provider version that the root is to work with.
@@ -60,7 +61,7 @@ pub fn quick_checks(patient: &Patient) -> Vec<Finding> {
 }
 
 pub fn run(project: &Project, mut setup: Setup, options: &Options) -> Result<Report> {
-    let (records, tops) = (Records::load(project)?, survey::tops(project, setup.settings, &setup.overrides)?);
+    let (records, tops) = (Records::load(project)?, entry_module::tops(project, setup.settings, &setup.overrides)?);
     if tops.is_empty() {
         return Err(Error::new(format!("there is no Terraform code in {}", project.dir.display()))
             .hint("Name the directory that holds the .tf files, and check what is excluded."));
@@ -92,11 +93,12 @@ pub fn run(project: &Project, mut setup: Setup, options: &Options) -> Result<Rep
             if !goals.iter().any(|goal| entry.is_any_of(&goal.addresses))
                 && (is_upgraded || library.find(name).is_some())
             {
-                let addresses = vec![crate::registry::short(&entry.address).to_owned()];
+                let addresses = vec![crate::model::provider_address::short(&entry.address).to_owned()];
                 goals.push(Goal { addresses, to: Wanted::Exact(entry.version.clone()), is_ahead: false });
             }
         }
-        let steps = target.state().and_then(|state| record.states.iter().find(|s| s.is_for(&target.workspace, state)));
+        let steps =
+            target.state().and_then(|state| record.states.iter().find(|s| s.is_for(&target.workspace, &state.lineage)));
         let edits = steps.map_or(&[][..], |steps| &steps.edits);
         let patient = Patient { project, target, code: &code, goals: &goals, edits, retired: &retired };
         let mut findings = patient.unreadable();

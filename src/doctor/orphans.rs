@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Patient, listed};
-use crate::finding::{Finding, Kind};
-use crate::registry::short;
-use crate::terraform::Mode;
+use crate::model::provider_address::short;
+use crate::model::{Finding, Kind, Mode};
 
 pub fn check(patient: &Patient) -> Vec<Finding> {
     let Some(state) = patient.target.state() else { return Vec::new() };

@@ -1,7 +1,7 @@
 //! A state lock that an interrupted run left behind.
 
 use super::{Patient, quoted};
-use crate::finding::{Finding, Kind};
+use crate::model::{Finding, Kind};
 use crate::terraform::Error;
 
 /// The local backend's lock ends with its process, but its note stays.

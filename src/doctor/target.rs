@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Goal, Patient, listed, quoted};
-use crate::config::Place;
-use crate::config::constraint::Constraint;
-use crate::finding::{Finding, Kind};
-use crate::registry::short;
-use crate::rules::{ChangeKind, Library, Operation, Subject};
-use crate::terraform::Mode;
-use crate::upgrade::spelling::Wanted;
+use crate::model::provider_address::short;
+use crate::model::{Constraint, Finding, Kind, Mode, Wanted};
+use crate::project::Place;
+use crate::rules::{Library, Operation};
+use crate::schema::{ChangeKind, Subject};
 
 /// The resource types that packs list as removed. A provider's packs are read once, when first asked for.
 pub struct Retired {
@@ -40,7 +38,7 @@ impl Retired {
             let removed = changes.filter(|(_, change)| {
                 change.subject == Subject::Resource && change.path.is_empty() && change.kind == ChangeKind::Removed
             });
-            let entry = |(major, change): (u64, &crate::rules::Change)| {
+            let entry = |(major, change): (u64, &crate::schema::Change)| {
                 (change.type_name.clone(), Retirement { major, has_successor: retyped.contains(&change.type_name) })
             };
             Some(removed.map(entry).collect())

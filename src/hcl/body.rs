@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 
 use super::expr::{Expr, Kind};
-use super::fold::substitute;
 use super::lexer::{comments, may_hold_comment};
+use super::substitute;
 use super::text::{Text, count_lines};
 
 #[derive(Clone, Debug, Default)]

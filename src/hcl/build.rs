@@ -199,7 +199,7 @@ impl Expr {
         Self::from_pieces(parts.iter().map(Piece::Value))
     }
 
-    pub(super) fn from_pieces<'e>(parts: impl IntoIterator<Item = Piece<'e>>) -> Self {
+    pub fn from_pieces<'e>(parts: impl IntoIterator<Item = Piece<'e>>) -> Self {
         let mut flat: SmallVec<[Piece; 12]> = SmallVec::new();
         let mut add = |piece: Piece<'e>| {
             let text = match piece {

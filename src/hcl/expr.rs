@@ -474,3 +474,15 @@ impl fmt::Display for Expr {
         f.write_str(self.text())
     }
 }
+
+/// Replaces nodes from the top down without folding, sparing names that a `for` binds. `None` if nothing changed.
+pub fn substitute(expr: &Expr, replace: &mut dyn FnMut(&Expr) -> Option<Expr>) -> Option<Expr> {
+    replace(expr).or_else(|| {
+        expr.map_children(|index, child| match expr.kind() {
+            Kind::For(clause) if index > 0 => substitute(child, &mut |node| {
+                if node.root().as_name().is_some_and(|name| clause.binds(name)) { None } else { replace(node) }
+            }),
+            _ => substitute(child, replace),
+        })
+    })
+}

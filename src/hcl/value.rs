@@ -36,13 +36,13 @@ impl Expr {
     }
 
     /// The value of a string that has no escapes.
-    pub(super) fn plain_string(&self) -> Option<&str> {
+    pub fn plain_string(&self) -> Option<&str> {
         let text = self.text();
         (matches!(self.kind(), Kind::String) && !has_escapes(text)).then(|| &text[1..text.len() - 1])
     }
 
     /// `None` unless both are literals.
-    pub(super) fn equals(&self, other: &Expr) -> Option<bool> {
+    pub fn equals(&self, other: &Expr) -> Option<bool> {
         let (a, b) = (self.bare(), other.bare());
         match (a.kind(), b.kind()) {
             (Kind::String, Kind::String) if !has_escapes(a.text()) && !has_escapes(b.text()) => {
@@ -111,7 +111,7 @@ impl Expr {
         Some(self.pieces()?.into_iter().map(part).collect())
     }
 
-    pub(super) fn pieces(&self) -> Option<Vec<Piece<'_>>> {
+    pub fn pieces(&self) -> Option<Vec<Piece<'_>>> {
         if *self.kind() != (Kind::Template { plain: true }) {
             return None;
         }
@@ -134,7 +134,7 @@ impl Expr {
 }
 
 /// A part of a template.
-pub(super) enum Piece<'e> {
+pub enum Piece<'e> {
     Text(Cow<'e, str>),
     Value(&'e Expr),
 }
@@ -198,7 +198,7 @@ fn unescape(source: &str) -> Cow<'_, str> {
     text.into()
 }
 
-pub(super) fn to_text(value: &Value) -> Option<String> {
+pub fn to_text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
@@ -206,11 +206,11 @@ pub(super) fn to_text(value: &Value) -> Option<String> {
     }
 }
 
-pub(super) fn to_number(value: &Value) -> Option<f64> {
+pub fn to_number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok())
 }
 
-pub(super) fn from_number(number: f64) -> Option<Number> {
+pub fn from_number(number: f64) -> Option<Number> {
     const EXACT_INTEGERS: f64 = 9e15;
     if number.fract() == 0.0 && number.abs() < EXACT_INTEGERS {
         Some((number as i64).into())

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hcl::{Block, Document, Expr};
+use crate::model::provider_address::short;
 
 /// No `Debug`: it holds tokens.
 #[derive(Default)]
@@ -40,7 +41,7 @@ impl Method {
         let matches = |pattern: &String| {
             let pattern = pattern.to_lowercase();
             let has_host = pattern.matches('/').count() == 2;
-            let is_public = super::short(address) != address;
+            let is_public = short(address) != address;
             (has_host || is_public) && pattern.rsplit('/').zip(address.rsplit('/')).all(|(a, b)| a == "*" || a == b)
         };
         (self.include.is_empty() || self.include.iter().any(matches)) && !self.exclude.iter().any(matches)
@@ -85,7 +86,7 @@ impl CliConfig {
 
     fn read(&mut self, file: &Path) -> Result<()> {
         let bytes = std::fs::read(file).map_err(|error| Error::io("read", file, error))?;
-        let text = crate::text::decode(&bytes).ok_or_else(|| Error::io("read", file, "it is not text"))?;
+        let text = crate::base::text::decode(&bytes).ok_or_else(|| Error::io("read", file, "it is not text"))?;
         // A parser's own message may quote a token.
         let invalid = |line| Error::at(file.display(), line, "this CLI configuration cannot be read");
         if text.trim_start().starts_with('{') {

@@ -13,13 +13,12 @@ use semver::Version;
 use serde_json::Value;
 use url::Url;
 
+use self::http::{Answer, Http};
+
 pub use cli_config::{CliConfig, Source};
 pub use http::Failure;
-use http::{Answer, Http};
 pub use module::{ModuleAddress, Release};
 
-pub const TERRAFORM_REGISTRY: &str = "registry.terraform.io";
-pub const OPENTOFU_REGISTRY: &str = "registry.opentofu.org";
 const TIMEOUT_SECONDS: u64 = 10;
 
 pub struct Registry {
@@ -112,14 +111,6 @@ impl Registry {
         let url = prefix.and_then(|prefix| base.join(&format!("{prefix}/{path}")).ok());
         let url = url.filter(|url| matches!(url.scheme(), "https" | "http"));
         Ok(self.http.get(&url.ok_or_else(|| unusable(host, &format!("does not offer {service}")))?)?.0)
-    }
-}
-
-/// A provider's address as rule packs spell it: without the host, if that is a public registry.
-pub fn short(address: &str) -> &str {
-    match address.split_once('/') {
-        Some((TERRAFORM_REGISTRY | OPENTOFU_REGISTRY, rest)) => rest,
-        _ => address,
     }
 }
 

@@ -4,7 +4,8 @@ use semver::Version;
 use serde_json::Value;
 
 use super::{Failure, Registry};
-use crate::config::constraint::Constraint;
+use crate::model::Constraint;
+use crate::model::provider_address::short;
 
 /// A module call's `source`, where it names a registry.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +71,7 @@ fn requirement(entry: &Value) -> Option<(String, Constraint)> {
         Some(source) => source.to_owned(),
         None => format!("{}/{}", field("namespace").unwrap_or("hashicorp"), field("name")?),
     };
-    let source = super::short(&source.to_lowercase()).to_owned();
+    let source = short(&source.to_lowercase()).to_owned();
     Some((source, Constraint::parse(field("version").unwrap_or_default()).ok()?))
 }
 

@@ -3,9 +3,10 @@
 use minijinja::{Environment, Value, context};
 
 use super::outline::{self, Cell, Span};
-use super::{ChangedFile, Report, Verdict};
-use crate::error::{Result, Status};
-use crate::text::printable;
+use super::{ChangedFile, Report};
+use crate::base::error::{Result, Status};
+use crate::base::text::printable;
+use crate::model::Verdict;
 
 pub fn render(report: &Report) -> Result<String> {
     let tone = match (report.status(), report.verification.verdict) {

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{ChangedFile, Report, Step};
-use crate::finding::Finding;
+use super::{ChangedFile, Report};
+use crate::model::{Finding, Step};
 use crate::scan::{self, any_of, within};
 
 /// Elements for one thread at a time, and such pieces in one write.
@@ -158,8 +158,9 @@ impl Report {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::Kind;
-    use crate::report::{FileAction, StepKind};
+    use crate::model::Kind;
+    use crate::model::StepKind;
+    use crate::report::FileAction;
 
     #[test]
     fn gives_the_bytes_of_plain_serialization_at_any_length() {

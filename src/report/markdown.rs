@@ -1,8 +1,8 @@
 //! Markdown that fits a pull request comment.
 
 use super::Report;
-use super::outline::{self, Cell, Span, counted};
-use crate::text::printable;
+use super::outline::{self, Cell, Span};
+use crate::base::text::{counted, printable};
 
 /// GitHub's limit is in characters. Bytes are never fewer.
 const LIMIT: usize = 65_536;

@@ -1,24 +1,16 @@
 //! One model of a run's results, and one file per way to show it. Computes no results.
 
-mod actions;
-mod code;
 mod html;
 pub mod json;
-mod literals;
 mod markdown;
-mod merge;
 mod model;
 mod outline;
 mod sarif;
-mod secret_forms;
 mod text;
 
-pub use code::{add_written_secrets, without_written_secrets};
 pub use model::*;
-pub use outline::counted;
-pub use secret_forms::is_secret_name;
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -5,9 +5,10 @@ use std::hash::Hash;
 
 use serde::Serialize;
 
-use super::{Attribution, Difference, Level, Report, RootResult, Step, Verdict};
-use crate::error::Status;
-use crate::finding::{Finding, Kind};
+use super::Report;
+use crate::base::error::Status;
+use crate::base::text::counted;
+use crate::model::{Attribution, Difference, Finding, Kind, Level, RootResult, Step, Verdict};
 
 /// How many of a row's places or addresses are named.
 const NAMED: usize = 3;
@@ -39,10 +40,6 @@ pub struct Row<'a> {
     pub findings: Vec<&'a Finding>,
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// An enum's name as the JSON spells it.
 pub fn name(value: impl Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
@@ -67,7 +64,7 @@ fn plain(text: impl AsRef<str>) -> Span {
 
 fn shorten(text: &str) -> String {
     let end = text.floor_char_boundary(LONGEST_SPAN);
-    let kept = crate::text::printable(&text[..end]);
+    let kept = crate::base::text::printable(&text[..end]);
     if end < text.len() { format!("{kept}…") } else { kept.into_owned() }
 }
 

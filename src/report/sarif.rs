@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Attribution, Difference, Report, RootResult, Verdict, outline};
-use crate::finding::{Finding, Kind};
+use super::{Report, outline};
+use crate::base::paths::joined;
+use crate::model::{Attribution, Difference, Finding, Kind, RootResult, Verdict};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -30,7 +31,7 @@ pub fn render(report: &Report) -> Value {
             Kind::Review => "warning",
             Kind::Manual => "error",
         };
-        let path = super::merge::joined(report.directory.as_deref(), &finding.file);
+        let path = joined(report.directory.as_deref(), &finding.file);
         json!({
             "ruleId": finding.rule,
             "level": level,

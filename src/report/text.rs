@@ -5,11 +5,11 @@ use std::fmt::Write;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
+use super::Report;
 use super::outline::{self, Cell, Row, Span};
-use super::{Report, Verdict};
-use crate::error::Status;
-use crate::finding::Kind;
-use crate::text::printable;
+use crate::base::error::Status;
+use crate::base::text::{counted, printable};
+use crate::model::{Kind, Verdict};
 
 const BOLD: Style = Style::new().bold();
 const CODE: Style = AnsiColor::Cyan.on_default();
@@ -104,8 +104,7 @@ fn diagnostic(row: &Row) -> String {
         group = group.element(Level::NOTE.with_name("also").message(printable(&place).into_owned()));
     }
     if others.len() > named {
-        group =
-            group.element(Level::NOTE.with_name("also").message(outline::counted(others.len() - named, "more place")));
+        group = group.element(Level::NOTE.with_name("also").message(counted(others.len() - named, "more place")));
     }
     group = group.elements(outline::guide(first).map(|url| Level::HELP.with_name("guide").message(url)));
     Renderer::styled().render(&[group])

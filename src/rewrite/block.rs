@@ -3,16 +3,15 @@
 use semver::Version;
 
 use super::catalog::{Urgency, is_repeatable, paths, urgency};
-use super::contract::Selection;
 use super::draft::{Draft, Note, Setting, address_of, subject_of};
 use super::ignore::Ignores;
 use super::nested;
-use super::net::Net;
 use super::operations::Run;
 use super::references::rewrite_ignore_changes;
-use crate::finding::Kind;
+use super::unhandled::Net;
 use crate::hcl::Item;
-use crate::rules::{Operation, Rule};
+use crate::model::Kind;
+use crate::rules::{Operation, Rule, Selection};
 
 /// More type changes in a row than this can only be a cycle in the rules.
 const MAX_GENERATIONS: usize = 8;

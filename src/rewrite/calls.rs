@@ -5,10 +5,9 @@ use foldhash::HashMap;
 use super::catalog::Catalog;
 use super::draft::Note;
 use super::module::ModuleWork;
-use crate::config::constraint::Constraint;
-use crate::config::{Call, ModuleId, Place, Project};
-use crate::finding::Kind;
 use crate::hcl::ItemId;
+use crate::model::{Constraint, Kind};
+use crate::project::{Call, ModuleId, Place, Project};
 
 const RULE: &str = "tfhop/module";
 const SHOWN: usize = 3;

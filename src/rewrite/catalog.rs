@@ -6,11 +6,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use semver::Version;
 
-use super::contract::Hop;
 use super::idle::Idle;
-use super::net::Watch;
-use crate::finding::Kind;
-use crate::rules::{Change, Operation, Pack, Path, Rule, Subject, type_matches};
+use super::unhandled::Watch;
+use crate::model::{Kind, Path};
+use crate::rules::{Hop, Operation, Pack, Rule};
+use crate::schema::{Change, Subject, type_matches};
 
 /// One hop's rules and schema changes, by type.
 pub struct Catalog<'a> {

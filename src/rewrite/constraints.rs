@@ -1,10 +1,10 @@
 //! Raises a provider's version constraints, in `required_providers` and in old-style provider blocks.
 
-use super::contract::Hop;
 use super::draft::{Draft, Note};
-use crate::config::{Module, constraint};
-use crate::finding::Kind;
 use crate::hcl::{Block, Expr, Item, ItemId};
+use crate::model::{Kind, constraint};
+use crate::project::Module;
+use crate::rules::Hop;
 
 pub const RULE: &str = "tfhop/constraint";
 

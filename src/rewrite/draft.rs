@@ -7,16 +7,19 @@ use foldhash::{HashMap, HashSet};
 use semver::Version;
 use smallvec::SmallVec;
 
-use super::analysis::{At, Nullness, World};
 use super::catalog::Catalog;
-use super::contract::{Choice, Expected, Request, Start, WantedStep};
+use super::contract::Request;
 use super::idle::{self, Contents};
 use super::nested;
 use super::references::Trail;
-use crate::config::{ModuleId, SourceFile};
-use crate::finding::{Finding, Kind, shared};
+use crate::analysis::{At, Nullness, World};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
-use crate::rules::{Operation, Rule, Subject};
+use crate::model::finding::shared;
+use crate::model::{Choice, Expected, Finding, Kind, WantedStep};
+use crate::project::record::Start;
+use crate::project::{ModuleId, SourceFile};
+use crate::rules::{Operation, Rule};
+use crate::schema::Subject;
 
 /// Everything around a block that rules may look at.
 #[derive(Clone, Copy)]

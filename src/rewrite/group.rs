@@ -3,14 +3,16 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::analysis::{Modules, World};
 use super::catalog::Catalog;
-use super::contract::{Hop, Outcome, Request, Start};
+use super::contract::{Outcome, Request};
 use super::module::ModuleWork;
 use super::references::Trails;
 use super::{calls, output};
-use crate::config::{Module, ModuleId, Place, Project};
-use crate::finding::{Finding, Kind};
+use crate::analysis::{Modules, World};
+use crate::model::{Finding, Kind};
+use crate::project::record::Start;
+use crate::project::{Module, ModuleId, Place, Project};
+use crate::rules::Hop;
 
 /// Fewer are not worth another thread.
 const FILES_PER_THREAD: usize = 64;

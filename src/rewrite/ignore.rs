@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use crate::hcl::Item;
-use crate::rules::type_matches;
+use crate::schema::type_matches;
 
 const MARKER: &str = "tfhop:ignore";
 

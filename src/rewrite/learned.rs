@@ -1,11 +1,10 @@
 //! Writes the values that repair took from a plan.
 
-use super::contract::PathStep;
 use super::draft::{Draft, Note};
 use super::nested::{self, Place};
 use super::operations::append;
-use crate::finding::Kind;
 use crate::hcl::{Expr, Item};
+use crate::model::{Kind, PathStep};
 
 pub const RULE: &str = "tfhop/repair";
 

@@ -5,16 +5,17 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::analysis::World;
 use super::catalog::Catalog;
-use super::contract::{Learned, Request, Start};
+use super::contract::Request;
 use super::draft::{Draft, Names, Note, Setting, subject_of};
 use super::ignore::Ignores;
 use super::references::{Reader, Trails};
 use super::{block, calls, constraints, learned};
-use crate::config::{Module, ModuleId, Place, Site, SourceFile, provider_of};
-use crate::finding::{Finding, Kind};
+use crate::analysis::World;
 use crate::hcl::{Block, Item};
+use crate::model::{Finding, Kind, Learned};
+use crate::project::record::Start;
+use crate::project::{Module, ModuleId, Place, Site, SourceFile, provider_of};
 
 /// What a root without a provider block gets. Writing one could clash with a block that a wrapper generates.
 static IMPLIED_PROVIDER: LazyLock<Item> = LazyLock::new(|| Item::block("provider", &[], Vec::new()));

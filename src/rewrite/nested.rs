@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::analysis::{At, Binding};
+use crate::analysis::{At, Binding};
 use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind, Operator, substitute};
 
 /// The nested blocks that lead from a top-level block's body to an inner one.

@@ -2,13 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::contract::{ConfigImport, FileChange, ModuleOutcome, Outcome};
+use super::contract::Outcome;
 use super::draft::{Draft, Note};
 use super::module::{ModuleWork, files, ignores};
 use super::operations::with_index;
-use crate::config::{Site, SourceFile, json_edit};
-use crate::finding::{Finding, Kind, lasting, shared};
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
+use crate::model::finding::{lasting, shared};
+use crate::model::{ConfigImport, FileChange, Finding, Kind, ModuleOutcome};
+use crate::project::{Site, SourceFile, json_edit};
 
 pub const SYNTAX: &str = "tfhop/syntax";
 
@@ -143,7 +144,7 @@ fn write(
         true => {
             let edited =
                 json_edit::render(document, &replacements).ok_or_else(|| refuse(1, "the edit has no JSON form"))?;
-            crate::config::json::parse(&edited.text).map_err(|error| refuse(error.line, &error.message))?;
+            crate::project::json::parse(&edited.text).map_err(|error| refuse(error.line, &error.message))?;
             let mark = if file.bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
             (
                 Some(format!("{mark}{}", edited.text).into_bytes()),

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 
-use super::analysis::{At, Binding, Decision, Origin, Owner};
 use super::draft::{Draft, Setting};
 use super::operations::{as_objects, retarget};
 use super::{data_source, nested};
-use crate::hcl::{Body, Environment, Expr, Item, ItemId, Kind, Operator, instantiate};
+use crate::analysis::{At, Binding, Decision, Origin, Owner};
+use crate::eval::{Environment, instantiate};
+use crate::hcl::{Body, Expr, Item, ItemId, Kind, Operator};
 use crate::rules::Rule;
 
 /// Stands for a value of another block that is not known; a guard that keeps it cannot be written out.
@@ -123,7 +124,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         match self.setting.may_be_null(value, self.at(), false) {
             true if value.is_null() => Expr::bool(false),
             true => {
-                crate::hcl::simplify(&value.bare().binary(Operator::NotEq, &Expr::null()), &|v| self.is_never_null(v))
+                crate::eval::simplify(&value.bare().binary(Operator::NotEq, &Expr::null()), &|v| self.is_never_null(v))
             }
             false => Expr::bool(true),
         }

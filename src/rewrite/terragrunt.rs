@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::contract::Hop;
-use crate::config::SourceFile;
-use crate::config::constraint::Constraint;
-use crate::finding::{Finding, Kind};
+use crate::model::{Constraint, Finding, Kind};
+use crate::project::SourceFile;
+use crate::rules::Hop;
 
 const RULE: &str = "tfhop/terragrunt";
 

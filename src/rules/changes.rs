@@ -5,7 +5,8 @@ use std::fmt;
 use semver::Version;
 
 use super::load::{check_format, parse_path};
-use super::{Change, ChangeKind, Origin, Problem, Subject};
+use super::{Origin, Problem};
+use crate::schema::{Change, ChangeKind, Subject};
 
 pub const FILE: &str = "changes.tsv";
 const HEADER: &str = "# tfhop changes, format ";
@@ -67,29 +68,4 @@ fn parse_row(line: &str) -> Option<Change> {
         path,
         kind,
     })
-}
-
-impl Change {
-    pub fn address(&self) -> String {
-        self.subject.address(&self.type_name, &self.path)
-    }
-
-    /// A list became a set of the same elements or the reverse, which the engine handles without a rule.
-    pub fn is_list_set_swap(&self) -> bool {
-        let ChangeKind::Type { old, new } = &self.kind else { return false };
-        let swapped = |a: &str, b: &str| a.strip_prefix("list(").is_some_and(|of| b.strip_prefix("set(") == Some(of));
-        swapped(old, new) || swapped(new, old)
-    }
-}
-
-impl fmt::Display for ChangeKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Removed => write!(f, "removed"),
-            Self::Required => write!(f, "now required"),
-            Self::ReadOnly => write!(f, "now read-only"),
-            Self::Type { old, new } => write!(f, "type {old} -> {new}"),
-            Self::Default { old, new } => write!(f, "default {old} -> {new}"),
-        }
-    }
 }

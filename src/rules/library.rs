@@ -12,7 +12,7 @@ use super::load::{self, RuleText};
 use super::problem::suggest;
 use super::{LoadError, Origin, Pack, Problem, Provider, changes};
 
-pub(super) const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded_rules.rs"));
+pub const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded_rules.rs"));
 pub const PACK_FILE: &str = "pack.toml";
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -172,14 +172,14 @@ impl Library {
     }
 
     /// The packs that `names` select (`google`, `google/v6`). No names: those of `--rules` if there are any, else all.
-    pub fn select(&self, names: &[String]) -> Result<Vec<(&Summary, Vec<&PackSource>)>, crate::error::Error> {
+    pub fn select(&self, names: &[String]) -> Result<Vec<(&Summary, Vec<&PackSource>)>, crate::base::error::Error> {
         let mut wanted = Vec::new();
         for name in names {
             let (provider, major) = match name.rsplit_once('/').map(|(provider, pack)| (provider, major_of(pack))) {
                 Some((provider, Some(major))) => (provider, Some(major)),
                 _ => (name.as_str(), None),
             };
-            let unknown = || crate::error::Error::new(format!("there is no pack for `{name}`"));
+            let unknown = || crate::base::error::Error::new(format!("there is no pack for `{name}`"));
             let found = self.find(provider).ok_or_else(|| unknown().hint(self.suggest(provider)))?;
             if major.is_some_and(|major| found.packs.iter().all(|pack| pack.header.major != major)) {
                 let packs: Vec<_> = found.packs.iter().map(PackSource::name).collect();
@@ -267,7 +267,7 @@ impl File {
     fn text(&self) -> Result<Cow<'static, str>, Problem> {
         let at = || Origin::new(self.name.as_str(), 0);
         let text = match &self.content {
-            Content::Embedded(bytes) => crate::text::decode(bytes),
+            Content::Embedded(bytes) => crate::base::text::decode(bytes),
             Content::Disk(path) => {
                 let unreadable =
                     |error| at().problem(format!("cannot be read: {error}"), "check the file's permissions");
@@ -275,7 +275,8 @@ impl File {
                 if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
                     return Err(at().problem("this is not a plain file of at most 16 MiB", "split or remove it"));
                 }
-                crate::text::decode(&fs::read(path).map_err(unreadable)?).map(|text| Cow::Owned(text.into_owned()))
+                crate::base::text::decode(&fs::read(path).map_err(unreadable)?)
+                    .map(|text| Cow::Owned(text.into_owned()))
             }
         };
         let text = text.ok_or_else(|| at().problem("this is not text", "save the file as UTF-8"))?;
@@ -290,7 +291,7 @@ pub fn embedded(path: &str) -> Option<&'static [u8]> {
 }
 
 /// False for a directory that is missing or has no packs yet. A faulty one counts, so that opening it says why.
-pub(super) fn holds_packs(dir: &Path) -> bool {
+pub fn holds_packs(dir: &Path) -> bool {
     let mut packs = Vec::new();
     dir.exists() && (find_packs(dir, 2, &mut packs).is_err() || !packs.is_empty())
 }
@@ -314,7 +315,7 @@ fn find_packs(dir: &Path, depth: usize, packs: &mut Vec<(u64, PathBuf)>) -> Resu
 }
 
 /// Sorted, without hidden entries.
-pub(super) fn list(dir: &Path) -> Result<Vec<PathBuf>, Problem> {
+pub fn list(dir: &Path) -> Result<Vec<PathBuf>, Problem> {
     let entries = fs::read_dir(dir).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
     let entries =
         entries.map_err(|error| whole(dir).problem(format!("cannot be read: {error}"), "name a directory"))?;

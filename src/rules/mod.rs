@@ -1,17 +1,15 @@
 //! The rule file format and its loading. Never edits.
 
 pub mod changes;
-pub mod check;
-pub mod coverage;
-pub mod describe;
 mod library;
-mod load;
+pub mod load;
 mod problem;
 mod rule;
-pub mod scaffold;
-pub mod test;
+mod selection;
 
-pub use library::{Library, PackSource, Summary, embedded};
+pub use library::{EMBEDDED, Library, PACK_FILE, PackSource, Summary, embedded, holds_packs, list};
 pub use load::check_format;
-pub use problem::{LoadError, Origin, Problem, closest};
+pub use problem::{LoadError, Origin, Problem, closest, suggest};
 pub use rule::*;
+
+pub use selection::{Hop, Selection};

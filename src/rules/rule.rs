@@ -9,52 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Origin;
 use crate::hcl::Expr;
-
-/// Names from the top of a block down to an argument or nested block.
-pub type Path = Vec<String>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Subject {
-    Resource,
-    Data,
-    Provider,
-}
-
-impl Subject {
-    /// The keyword of the block, and the key of a rule.
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Self::Resource => "resource",
-            Self::Data => "data",
-            Self::Provider => "provider",
-        }
-    }
-
-    /// `type.path`, with `data.` or `provider.` before it where that applies.
-    pub fn address(self, type_name: &str, path: &[String]) -> String {
-        let mut address = match self {
-            Self::Resource => type_name.to_owned(),
-            _ => format!("{}.{type_name}", self.keyword()),
-        };
-        for name in path {
-            address.push('.');
-            address.push_str(name);
-        }
-        address
-    }
-}
-
-/// Whether `name` fits a rule's type, in which `*` stands for any text.
-pub fn type_matches(pattern: &str, name: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
-    let Some(mut rest) = name.strip_prefix(head) else { return false };
-    let (middle, end) = tail.rsplit_once('*').unwrap_or(("", tail));
-    for part in middle.split('*') {
-        let Some((_, after)) = rest.split_once(part) else { return false };
-        rest = after;
-    }
-    rest.ends_with(end)
-}
+use crate::model::{Expect, Handover, Path};
+use crate::schema::{Change, Subject, type_matches};
 
 /// All packs of one provider that a run may need, oldest first.
 #[derive(Clone, Debug, Default)]
@@ -304,15 +260,6 @@ pub struct Retype {
     pub config_id: Option<Expr>,
 }
 
-/// How an object in state gets from the old type to the new.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Handover {
-    Import,
-    Moved,
-    Type,
-}
-
 #[derive(Clone, Debug)]
 pub struct Extract {
     pub names: Vec<String>,
@@ -327,18 +274,6 @@ pub struct Extract {
     pub after: Vec<String>,
 }
 
-/// A difference that the first plan after the upgrade is bound to show.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Expect {
-    /// Dotted, without indexes, in the resulting resource.
-    pub path: String,
-    pub reason: String,
-    /// The apply will set a secret that import cannot read.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub credential: bool,
-}
-
 /// One for each listed type and path.
 #[derive(Clone, Debug)]
 pub struct Harmless {
@@ -348,31 +283,4 @@ pub struct Harmless {
     /// Empty: every change of the type.
     pub path: Path,
     pub reason: String,
-}
-
-/// One row of `changes.tsv`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Change {
-    pub subject: Subject,
-    pub type_name: String,
-    /// Empty for the type itself.
-    pub path: Path,
-    pub kind: ChangeKind,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ChangeKind {
-    Removed,
-    Required,
-    ReadOnly,
-    /// Spelled as Terraform does (`list(string)`); nested blocks are `list(block)`, `set(block)` and `block`.
-    Type {
-        old: String,
-        new: String,
-    },
-    /// As HCL literals.
-    Default {
-        old: String,
-        new: String,
-    },
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{Block, Field, Mode, Schema};
-use crate::rules::{Change, ChangeKind, Path};
+use super::{Block, Change, ChangeKind, Field, Mode, Schema};
+use crate::model::Path;
 
 /// What breaks on the way from any of `olds` (oldest first) to `new`, sorted. A removed type or block is one change.
 pub fn changes(olds: &[Schema], new: &Schema) -> Vec<Change> {
@@ -94,7 +94,7 @@ fn default_change(before: &Field, after: &Field) -> Option<ChangeKind> {
 }
 
 /// The SDK does not tell null from a zero value, and Terraform converts between strings and other literals.
-pub(super) fn same_value(a: &Value, b: &Value) -> bool {
+pub fn same_value(a: &Value, b: &Value) -> bool {
     let text = |value: &Value| match value {
         Value::Null | Value::Bool(false) => String::new(),
         Value::Number(number) if number.as_f64() == Some(0.0) => String::new(),

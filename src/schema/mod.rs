@@ -1,19 +1,18 @@
 //! Provider schemas, their differences, and drafts of rules from them.
 
+mod change;
 mod diff;
-pub mod draft;
 mod model;
-mod probe;
 mod read;
-mod shelf;
-mod sketch;
 
-pub use diff::changes;
+pub use change::{Change, ChangeKind, Subject, type_matches};
+pub use diff::{changes, same_value};
 pub use model::*;
 pub use read::{from_file, from_json};
-pub use shelf::{Shelf, Source, type_of};
-pub use sketch::Sketch;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct SchemaError(pub String);
+
+/// The schemas of one provider that are at hand.
+pub type Shelf = std::collections::BTreeMap<semver::Version, Schema>;

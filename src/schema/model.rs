@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::rules::{Subject, type_matches};
+use super::{Subject, type_matches};
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {

@@ -6,8 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Block, Field, Mode, Schema, SchemaError, Type};
-use crate::rules::Subject;
+use super::{Block, Field, Mode, Schema, SchemaError, Subject, Type};
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -23,7 +22,7 @@ pub fn from_file(path: &Path, provider: &str) -> Result<Schema, SchemaError> {
 /// `provider` is the last part of the provider's address.
 pub fn from_json(bytes: &[u8], provider: &str) -> Result<Schema, SchemaError> {
     let refuse = |why: String| SchemaError(format!("{why}; write one with `terraform providers schema -json`"));
-    let text = crate::text::decode(bytes).ok_or_else(|| refuse("this is not text, so not a schema".into()))?;
+    let text = crate::base::text::decode(bytes).ok_or_else(|| refuse("this is not text, so not a schema".into()))?;
     let file: File = serde_json::from_str(&text).map_err(|error| refuse(format!("not a schema: {error}")))?;
     let version = file.format_version.or(file.published_version).unwrap_or_default();
     if !matches!(version.split('.').next(), Some("" | "0" | "1")) {

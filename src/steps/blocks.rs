@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::dialect::Feature;
-use crate::config::record::StateSteps;
 use crate::hcl::{self, Document};
-use crate::rewrite::ConfigImport;
-use crate::terraform::Address;
+use crate::model::{Address, ConfigImport, StateSteps};
 
 pub const FILE_NAME: &str = "tfhop-steps.tf";
 const HEADER: &str = "# State steps, written by tfhop. Once every state has them applied, run `tfhop clean`.\n";

@@ -7,11 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
-use crate::config::constraint::Constraint;
-use crate::config::{Module, Project, SourceFile, is_directive};
-use crate::finding::{Finding, Kind};
 use crate::hcl::{Block, Detail, Document, Expr};
-use crate::rewrite::FileChange;
+use crate::model::{Constraint, FileChange, Finding, Kind};
+use crate::project::{Module, Project, SourceFile, is_directive};
 
 /// A file with none of these has nothing for state steps, and no rule gives it any.
 const WORDS: [&str; 4] = ["required_version", "moved", "removed", "import"];
@@ -65,7 +63,7 @@ impl<'a> Code<'a> {
         let known = self.files.iter().find(|(file, ..)| file.path.as_os_str() == path.as_os_str());
         let before = known
             .map(|(file, ..)| file.bytes.clone())
-            .or_else(|| self.module.may_have(name).then(|| crate::file::read(&path).ok())?.map(Into::into));
+            .or_else(|| self.module.may_have(name).then(|| crate::base::file::read(&path).ok())?.map(Into::into));
         let rewritten = known.and_then(|(_, change, _)| (*change)?.after.clone());
         OwnFile(FileChange { path, after: rewritten.or_else(|| before.as_deref().map(Vec::from)), before })
     }

@@ -8,12 +8,9 @@ use serde_json::Value;
 use super::edit::{digest, sensitive_attributes};
 use super::inventory::{Inventory, Object, extracted_key};
 use super::placed::{Method, Placed};
-use crate::config::Module;
-use crate::config::record::{Import, StateEdit, StateSteps};
-use crate::finding::{Finding, Kind};
 use crate::hcl::{self, Expr};
-use crate::rewrite::{WantedAction, WantedStep};
-use crate::terraform::Address;
+use crate::model::{Address, Finding, Import, Kind, StateEdit, StateSteps, WantedAction, WantedStep};
+use crate::project::Module;
 
 pub struct Deriver<'a> {
     root: &'a Module,
@@ -179,7 +176,7 @@ struct Found {
 
 fn evaluate(expression: &str, attributes: &Value) -> Result<Value, String> {
     // The evaluator's own message could quote a value from the state.
-    let value = Expr::parse(expression).ok().and_then(|parsed| hcl::evaluate(&parsed, attributes).ok());
+    let value = Expr::parse(expression).ok().and_then(|parsed| crate::eval::evaluate(&parsed, attributes).ok());
     value.filter(|_| attributes.is_object()).ok_or_else(|| format!("`{expression}` has no value there"))
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use semver::Version;
 
-use crate::config::constraint::Constraint;
+use crate::model::Constraint;
 use crate::terraform::{Flavor, Terraform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,8 +1,6 @@
 //! The file that makes every plan fail while the state is unedited, where no `removed` block can protect the objects.
 
 pub const FILE_NAME: &str = "tfhop-guard.tf";
-/// Set to `true` in the environment, this gets past the guard.
-pub const ENVIRONMENT_VARIABLE: &str = "TF_VAR_tfhop_state_is_edited";
 
 pub const TEXT: &str = r#"# Written by tfhop. Until the state is edited, a plan of this code would destroy or duplicate objects, so this
 # makes it fail. `tfhop state apply` deletes the file when every state is ready; commit the deletion.

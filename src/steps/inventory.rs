@@ -3,10 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use super::code::top_blocks;
-use crate::config::{ModuleId, Project};
-use crate::rewrite::Keys;
+use crate::model::{Address, Key, Keys, Mode, ModulePath, ModuleStep};
+use crate::project::{ModuleId, Project};
+use crate::terraform::State;
 use crate::terraform::state::{Instance, Resource};
-use crate::terraform::{Address, Key, Mode, ModulePath, ModuleStep, State};
 
 /// Longer chains of `moved` blocks are cycles, which Terraform refuses.
 const LONGEST_CHAIN: usize = 64;

@@ -17,21 +17,19 @@ mod selector;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use self::blocks::Block;
+use self::placed::{Method, ModuleSteps};
+use crate::model::{FileChange, Finding, StateSteps, Step};
+use crate::project::record::Records;
+use crate::project::{ModuleId, Project};
+use crate::rules::{Hop, Selection};
+use crate::terraform::State;
+
 pub use code::{Code, resources};
 pub use dialect::{Dialect, Feature};
-pub use edit::{edit_state, move_instances, standing};
+pub use edit::standing;
 pub use inventory::{Inventory, Moves};
-pub use planner::rewrite_and_plan;
-pub use root::new_step;
-
-use crate::config::record::{Records, StateSteps};
-use crate::config::{ModuleId, Project};
-use crate::finding::Finding;
-use crate::report::{Report, Step};
-use crate::rewrite::{FileChange, Request};
-use crate::terraform::State;
-use blocks::Block;
-use placed::{Method, ModuleSteps};
+pub use planner::plan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Style {
@@ -45,7 +43,8 @@ pub enum Style {
 pub struct Input<'a> {
     pub project: &'a Project,
     pub records: &'a Records,
-    pub request: &'a Request,
+    pub hops: &'a [Hop],
+    pub selection: &'a Selection,
     /// The roots to write steps for.
     pub roots: &'a BTreeMap<ModuleId, RootInput<'a>>,
     pub style: Style,
@@ -73,13 +72,16 @@ pub struct StateAtHand<'a> {
 
 impl StateAtHand<'_> {
     fn is(&self, recorded: &StateSteps) -> bool {
-        recorded.is_for(self.workspace, self.state)
+        recorded.is_for(self.workspace, &self.state.lineage)
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Planned {
-    steps: Vec<Step>,
+    /// The step files and the records. A change to a file that the rewriter edited holds the rewriter's edits too.
+    pub files: Vec<FileChange>,
+    pub findings: Vec<Finding>,
+    pub steps: Vec<Step>,
     /// The oldest binary that understands the blocks.
     oldest: Option<Dialect>,
     /// The resources whose state edit `--prepare` would spare.
@@ -87,22 +89,26 @@ pub struct Planned {
 }
 
 impl Planned {
-    fn add(&mut self, other: Self) {
-        self.steps.extend(other.steps);
-        self.preparable.extend(other.preparable);
-        self.oldest = self.oldest.take().into_iter().chain(other.oldest).max_by(|a, b| a.version.cmp(&b.version));
+    fn add(&mut self, part: Part) {
+        self.files.extend(part.files);
+        self.findings.extend(part.findings);
+        self.steps.extend(part.steps);
+        self.preparable.extend(part.preparable);
+        self.oldest = self.oldest.take().into_iter().chain(part.oldest).max_by(|a, b| a.version.cmp(&b.version));
     }
 
-    pub fn add_to(self, report: &mut Report) {
-        report.steps = self.steps;
-        report.notes.extend(self.oldest.map(|oldest| format!("The state steps need {oldest} or newer.")));
+    /// Remarks about the steps as a whole.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes =
+            Vec::from_iter(self.oldest.iter().map(|oldest| format!("The state steps need {oldest} or newer.")));
         if !self.preparable.is_empty() {
-            report.notes.push(format!(
+            notes.push(format!(
                 "Recommended, as it spares the state edits for {}: run `tfhop undo`, then this command with \
                  `--prepare`, apply that, and then upgrade.",
-                Vec::from_iter(self.preparable).join(", ")
+                Vec::from_iter(self.preparable.iter().map(String::as_str)).join(", ")
             ));
         }
+        notes
     }
 }
 

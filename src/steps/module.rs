@@ -8,16 +8,16 @@ use super::Input;
 use super::blocks::{Block, BlockKind, Key};
 use super::code::resources;
 use super::dialect::Feature;
-use crate::config::record::{Progress, Record};
-use crate::config::{Module, ModuleId};
-use crate::rewrite::{Hop, ModuleOutcome, WantedAction, WantedStep};
-use crate::rules::Handover;
+use crate::model::{Handover, ModuleOutcome, WantedAction, WantedStep};
+use crate::project::record::{Progress, Record};
+use crate::project::{Module, ModuleId};
+use crate::rules::Hop;
 
 /// The module's record with this run's hops and steps in it.
 pub fn record(input: &Input, module: ModuleId, outcome: &ModuleOutcome) -> Record {
     let mut record = input.records.of(module).clone();
-    let is_preparing = input.request.selection.prepare.is_some();
-    for hop in input.request.hops.iter().filter(|_| !is_preparing) {
+    let is_preparing = input.selection.prepare.is_some();
+    for hop in input.hops.iter().filter(|_| !is_preparing) {
         let Some((start, pending)) = hop.modules.get(&module).zip(outcome.hops.get(&hop.provider.name)) else {
             continue;
         };

@@ -4,10 +4,7 @@ use foldhash::HashSet;
 
 use super::blocks::{BlockKind, Key};
 use super::dialect::Feature;
-use crate::finding::{Finding, Kind};
-use crate::rewrite::{WantedAction, WantedStep};
-use crate::rules::Handover;
-use crate::terraform::{Address, ModulePath, ModuleStep};
+use crate::model::{Address, Finding, Handover, Kind, ModulePath, ModuleStep, WantedAction, WantedStep};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {

@@ -7,64 +7,29 @@ use rayon::prelude::*;
 use super::blocks::{self, BlockKind};
 use super::placed::{ModuleSteps, Placed};
 use super::root::{self, Root};
-use super::{Code, Dialect, Feature, Input, Part, Planned, Style, module, new_step};
-use crate::config::constraint::Constraint;
-use crate::config::record::Record;
-use crate::config::{ModuleId, Place};
-use crate::error::{Error, Result};
-use crate::finding::{Finding, Kind};
-use crate::report::{Step, StepKind};
-use crate::rewrite::{self, FileChange, Outcome, WantedAction};
+use super::{Code, Dialect, Feature, Input, Part, Planned, Style, module};
+use crate::base::error::{Error, Result};
+use crate::model::{Constraint, FileChange, Finding, Kind, ModuleOutcome, Step, StepKind, WantedAction};
+use crate::project::record::Record;
+use crate::project::{ModuleId, Place};
 
-/// Fewer are not worth another thread.
-const MODULES_PER_THREAD: usize = 16;
-
-/// Rewrites the project, and adds the step files, the records and their findings to the outcome.
-pub fn rewrite_and_plan(input: &Input) -> Result<(Outcome, Planned)> {
-    let plan = |modules: &[ModuleId], outcome: &mut Outcome| plan_group(input, modules, outcome);
-    let (mut outcome, groups) = rewrite::run_and(input.project, input.request, plan);
-    let mut planned = Planned::default();
-    for group in groups {
-        let (files, own) = group?;
-        outcome.files.extend(files);
-        planned.add(own);
-    }
-    // Of two changes to one file, the later one holds both.
-    outcome.sort_files();
-    outcome.files.dedup_by(|later, earlier| {
-        let is_same = earlier.path.as_os_str() == later.path.as_os_str();
-        if is_same {
-            std::mem::swap(earlier, later);
-        }
-        is_same
-    });
-    Ok((outcome, planned))
-}
-
-/// For modules that call each other.
-fn plan_group(input: &Input, modules: &[ModuleId], outcome: &mut Outcome) -> Result<(Vec<FileChange>, Planned)> {
-    let mut records = BTreeMap::from_iter(each(&outcome.modules, |(&id, done)| (id, module::record(input, id, done))));
-    let planner = Planner::new(input, modules, &records, &outcome.files);
+/// Works out the steps for what the rewriter did. `rewritten` is sorted by path.
+pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritten: &[FileChange]) -> Result<Planned> {
+    let mut records = BTreeMap::from_iter(each(outcomes, |(&id, done)| (id, module::record(input, id, done))));
+    let planner = Planner::new(input, &records, rewritten);
     planner.check_preparation()?;
-    let (mut files, mut added, mut planned) = (Vec::new(), Vec::new(), Planned::default());
-    for (id, record, Part { files: own, findings, steps, oldest, preparable, .. }) in planner.parts() {
+    let mut planned = Planned::default();
+    for (id, record, part) in planner.parts() {
         records.extend(record.map(|record| (id, record)));
-        files.extend(own);
-        added.extend(findings);
-        planned.add(Planned { steps, oldest, preparable });
+        planned.add(part);
     }
-    // No spare room, because thousands of these lists are kept until they are merged.
-    outcome.findings.reserve_exact(added.len());
-    outcome.findings.extend(added);
-    files.extend(each(records, |(id, record)| input.records.change(id, &record)).into_iter().flatten());
-    Ok((files, planned))
+    planned.files.extend(each(records, |(id, record)| input.records.change(id, &record)).into_iter().flatten());
+    Ok(planned)
 }
 
+/// Runs `work` on all cores, and keeps the order.
 fn each<T: Send, R: Send>(modules: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
-    match Vec::from_iter(modules) {
-        few if few.len() < MODULES_PER_THREAD => few.into_iter().map(work).collect(),
-        many => many.into_par_iter().map(work).collect(),
-    }
+    Vec::from_iter(modules).into_par_iter().map(work).collect()
 }
 
 struct Planner<'a> {
@@ -81,15 +46,10 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(
-        input: &'a Input<'a>,
-        modules: &[ModuleId],
-        records: &'a BTreeMap<ModuleId, Record>,
-        rewritten: &'a [FileChange],
-    ) -> Self {
+    fn new(input: &'a Input<'a>, records: &'a BTreeMap<ModuleId, Record>, rewritten: &'a [FileChange]) -> Self {
         let project = input.project;
         let has_steps = |id: &ModuleId| !records.get(id).unwrap_or(input.records.of(*id)).steps.is_empty();
-        let trees = modules.iter().filter(|id| input.roots.contains_key(id)).map(|&root| (root, project.tree(root)));
+        let trees = input.roots.keys().map(|&root| (root, project.tree(root)));
         let trees: BTreeMap<_, _> = trees.filter(|(_, tree)| tree.iter().any(|(_, id)| has_steps(id))).collect();
         let mut callers: BTreeMap<_, _> =
             records.keys().copied().filter(has_steps).map(|id| (id, Vec::new())).collect();
@@ -121,7 +81,7 @@ impl<'a> Planner<'a> {
 
     fn check_preparation(&self) -> Result<()> {
         let too_old = self.dialects.values().find(|dialect| !dialect.has(Feature::Removed));
-        let Some(old) = too_old.filter(|_| self.input.request.selection.prepare.is_some()) else { return Ok(()) };
+        let Some(old) = too_old.filter(|_| self.input.selection.prepare.is_some()) else { return Ok(()) };
         let needed = old.first_with(Feature::Removed);
         Err(Error::new(format!("--prepare writes `removed` blocks, which {old} cannot take"))
             .hint(format!("Move to {needed} or newer first, or upgrade without --prepare.")))
@@ -198,7 +158,7 @@ fn own_part(code: &Code, record: &Record, has_no_root: bool, can: &dyn Fn(Featur
                 "Every caller of this module has to import {}, or {otherwise}. The step is recorded in {}: publish \
                  that with the module, and have callers run `tfhop upgrade`.",
                 step.to,
-                crate::config::record::FILE_NAME
+                crate::project::record::FILE_NAME
             );
             part.findings.push(Finding::new(&step.rule, Kind::Review, &step.file, step.line, &step.to, message));
         }
@@ -207,7 +167,7 @@ fn own_part(code: &Code, record: &Record, has_no_root: bool, can: &dyn Fn(Featur
             from: Some(step.from.clone()),
             to: is_moved.then(|| step.to.clone()),
             file: Some(code.project.relative(&code.module.dir.join(blocks::FILE_NAME))),
-            ..new_step(name.clone(), if is_moved { StepKind::Moved } else { StepKind::Removed }, &step.rule)
+            ..Step::new(name.clone(), if is_moved { StepKind::Moved } else { StepKind::Removed }, &step.rule)
         });
         known.blocks.insert(block.key.clone());
         part.blocks.push(block);

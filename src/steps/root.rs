@@ -11,12 +11,10 @@ use super::dialect::{Dialect, Feature};
 use super::inventory::{Inventory, Moves};
 use super::placed::{Guard, Method, Placed};
 use super::{Part, RootInput, guard, script, selector};
-use crate::config::record::{Record, StateSteps};
-use crate::config::{ModuleId, relative};
-use crate::finding::{Finding, Kind};
-use crate::report::{Step, StepKind};
-use crate::rewrite::WantedAction;
-use crate::terraform::Address;
+use crate::base::paths::relative;
+use crate::model::{Address, Finding, Kind, StateSteps, Step, StepKind, WantedAction};
+use crate::project::ModuleId;
+use crate::project::record::Record;
 
 pub struct Root<'a> {
     pub id: ModuleId,
@@ -179,7 +177,7 @@ impl Root<'_> {
                     StepKind::CommandImport | StepKind::CommandRm => Some(file(script::FILE_NAME)),
                     _ => None,
                 },
-                ..new_step(self.name(), kind, rule)
+                ..Step::new(self.name(), kind, rule)
             };
             for edit in state.edits.iter().filter(|edit| stored.as_ref().is_none_or(|all| all.contains(&edit.address)))
             {
@@ -249,13 +247,9 @@ impl Root<'_> {
             from: from.map(Address::to_string),
             to: to.cloned(),
             file,
-            ..new_step(self.name(), kind, &step.wanted.rule)
+            ..Step::new(self.name(), kind, &step.wanted.rule)
         }
     }
-}
-
-pub fn new_step(root: String, kind: StepKind, rule: &str) -> Step {
-    Step { root, workspace: None, kind, from: None, to: None, id: None, rule: rule.to_owned(), file: None }
 }
 
 /// Drops the imports that the user has written too, for the same instance or with `for_each` over the resource.

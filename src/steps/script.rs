@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::guard;
-use crate::config::record::{Import, StateSteps};
-use crate::terraform::{Address, ModulePath};
+use crate::base::shell::quote;
+use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
+use crate::model::{Address, Import, ModulePath, StateSteps};
 
 pub const FILE_NAME: &str = "tfhop-steps.sh";
-pub const STAGING_FILE: &str = "tfhop-staging.tf";
 
 const PURPOSE: &str = r#"# State steps, written by tfhop. Run this once for each state, after `init` and with its workspace selected.
 # Steps that are done are skipped, so it is safe to run again. Arguments, such as -var, go to each import.
@@ -45,34 +45,11 @@ const OTHER_STATE: &str = r#"*)
 esac
 "#;
 
-/// One word of a POSIX shell, whatever it holds.
-pub fn quote(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=,:@".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
-/// `terraform import` evaluates the configuration, and fails on a reference to an instance whose sibling is in the
-/// state while it is not. So instances with keys go to resources that nothing refers to, and are moved when all are in.
-pub fn staging_address(import: &Import, at: usize) -> Option<Address> {
-    let staged = Address { module: ModulePath::default(), name: format!("tfhop_{at}"), key: None, ..import.to.clone() };
-    import.to.key.as_ref().map(|_| staged)
-}
-
-/// Declares the staging resources. An import looks at no argument but `provider`.
-pub fn staging_blocks(imports: &[Import]) -> String {
-    let block = |(at, import): (usize, &Import)| {
-        let Address { type_name, name, .. } = staging_address(import, at)?;
-        let provider = import.provider.as_ref().map(|provider| format!(" provider = {provider} ")).unwrap_or_default();
-        Some(format!("resource \"{type_name}\" \"{name}\" {{{provider}}}\n"))
-    };
-    imports.iter().enumerate().filter_map(block).collect()
-}
-
 /// `None` if no state has its steps as commands.
 pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
     states.iter().find(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()))?;
     let cases = states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state)));
-    let mut text = assemble(&PURPOSE.replace("@GUARD@", guard::ENVIRONMENT_VARIABLE), program, cases.collect());
+    let mut text = assemble(&PURPOSE.replace("@GUARD@", GUARD_VARIABLE), program, cases.collect());
     _ = match states {
         [_] => writeln!(text, "rm -f {}", guard::FILE_NAME),
         _ => writeln!(text, "echo 'Once this has run for every state, delete {} if it is there.'", guard::FILE_NAME),

@@ -7,8 +7,9 @@ use foldhash::HashSet;
 
 use super::StateAtHand;
 use super::code::Code;
-use crate::config::record::{Selector, StateSteps};
-use crate::terraform::{Secrets, read_settings};
+use crate::model::{Selector, StateSteps};
+use crate::secrets::Secrets;
+use crate::terraform::read_settings;
 
 /// One for each state: its workspace or, where workspaces repeat, the first variable that differs between them all.
 pub fn choose(code: &Code, states: &[StateSteps], at_hand: &[StateAtHand]) -> Option<Vec<Selector>> {

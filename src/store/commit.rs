@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::disk::{has_other_links, mode_of};
 use super::journal::{Entry, Header, Journal, Operation, resolve};
 use super::{Error, FORCE, JOURNAL, Store, read_if_present};
-use crate::rewrite::FileChange;
-use crate::terraform::interrupt;
+use crate::base::interrupt;
+use crate::model::FileChange;
 
 impl Store {
     /// Makes all of the changes or none. Refuses if a file is no longer what its change says it was.

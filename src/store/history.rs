@@ -8,8 +8,8 @@ use super::disk::mode_of;
 use super::journal::{Entry, Header, Journal, StateMark};
 use super::{Error, Store, failed, read_if_present};
 use crate::bytes::Bytes;
-use crate::config::lockfile::{self, LockFile};
-use crate::config::walk::{FileRole, role_of};
+use crate::project::lockfile::{self, LockFile};
+use crate::project::walk::{FileRole, role_of};
 
 const KEPT_RUNS: usize = 20;
 

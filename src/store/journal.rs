@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Store, failed};
 use crate::bytes::Bytes;
-use crate::config::{Place, Project};
+use crate::project::{Place, Project};
 
 const FORMAT_VERSION: u32 = 1;
 

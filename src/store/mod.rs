@@ -14,13 +14,13 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 
+use self::disk::Disk;
+use self::lock::DirLock;
+use crate::project::Module;
+
 pub use backup::back_up;
 
 pub use journal::{Operation, StateMark};
-
-use crate::config::Module;
-use disk::Disk;
-use lock::DirLock;
 
 const PRIVATE_DIR: &str = ".tfhop";
 const REPORT: &str = "report.json";
@@ -156,7 +156,7 @@ impl Store {
     }
 
     fn name(&self, path: &Path) -> String {
-        crate::config::relative(&self.dir, path)
+        crate::base::paths::relative(&self.dir, path)
     }
 
     /// The repository around the directory, or the directory itself.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
-use crate::rewrite::FileChange;
+use crate::model::FileChange;
 
 /// Fails the write points whose numbers are in a range. One that never ends is a kill, or a disk that stays full.
 #[derive(Debug)]

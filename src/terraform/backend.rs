@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::declaration::{Settings, read_settings};
 use super::{
-    DEFAULT_WORKSPACE, Declaration, Error, Initialised, Options, Scratch, Secrets, Session, State, Terraform, Variable,
-    json,
+    DEFAULT_WORKSPACE, Declaration, Error, Initialised, Options, Scratch, Session, State, Terraform, Variable, json,
 };
+use crate::secrets::Secrets;
 
 const NO_ARGUMENTS: &[&str] = &[];
 

@@ -56,8 +56,8 @@ impl Terraform {
     /// The host of a provider whose source names none.
     pub fn registry(&self) -> &'static str {
         match self.flavor {
-            Flavor::Terraform => crate::registry::TERRAFORM_REGISTRY,
-            Flavor::OpenTofu => crate::registry::OPENTOFU_REGISTRY,
+            Flavor::Terraform => crate::model::provider_address::TERRAFORM_REGISTRY,
+            Flavor::OpenTofu => crate::model::provider_address::OPENTOFU_REGISTRY,
         }
     }
 }

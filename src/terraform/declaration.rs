@@ -122,7 +122,7 @@ pub fn read_settings(path: &Path) -> Result<Settings, Error> {
 
 fn read_text(path: &Path) -> Result<String, Error> {
     let bytes = fs::read(path).map_err(Error::at(path))?;
-    Ok(crate::text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes)).replace("\r\n", "\n"))
+    Ok(crate::base::text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes)).replace("\r\n", "\n"))
 }
 
 fn parse(path: &Path, text: &str) -> Result<Document, Error> {

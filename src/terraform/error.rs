@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::base::interrupt::Interrupted;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
@@ -46,5 +48,11 @@ impl Error {
     /// For `map_err`.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
+    }
+}
+
+impl From<Interrupted> for Error {
+    fn from(_: Interrupted) -> Self {
+        Self::Interrupted
     }
 }

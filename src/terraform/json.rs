@@ -26,7 +26,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8], what: &str) -> Result<T, Error> {
-    let text = crate::text::decode(bytes).ok_or_else(|| Error::unusable(what, "is a binary file, not JSON"))?;
+    let text = crate::base::text::decode(bytes).ok_or_else(|| Error::unusable(what, "is a binary file, not JSON"))?;
     serde_json::from_str(&text).map_err(|error| {
         let place = format!("line {}, column {}", error.line(), error.column());
         let problem = match error.classify() {

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::{Address, Error, json};
+use super::{Error, json};
+use crate::model::Address;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -185,7 +186,7 @@ impl Plan {
         let plan: Self = match json::parse(bytes, what) {
             Ok(plan) => plan,
             Err(error) => {
-                let text = crate::text::decode(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes));
+                let text = crate::base::text::decode(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes));
                 let text = text.trim_start();
                 return match text.lines().next() {
                     Some(first) if first.starts_with("{\"@level\"") => {

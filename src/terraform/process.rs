@@ -5,7 +5,8 @@ use std::io::{self, Read, Seek};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use super::{Error, interrupt, json};
+use super::{Error, json};
+use crate::base::interrupt;
 
 /// How long Terraform gets to release its lock after Ctrl-C. A second Ctrl-C cuts it short.
 const GRACE: Duration = Duration::from_secs(60);

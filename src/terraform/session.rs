@@ -9,8 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::Deserialize;
 
 use super::process::{self, Output};
-use super::{DEFAULT_WORKSPACE, Diagnostic, Error, Event, Options, Secrets, Terraform, interrupt, json};
-use crate::config::lockfile::{Entry, LockFile};
+use super::{DEFAULT_WORKSPACE, Diagnostic, Error, Event, Options, Terraform, json};
+use crate::base::interrupt;
+use crate::project::lockfile::{Entry, LockFile};
+use crate::secrets::Secrets;
 
 /// A directory that only this user can read. It is removed when dropped, which Ctrl-C waits for.
 #[derive(Debug)]

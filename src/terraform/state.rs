@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Address, Error, Key, Mode, ModulePath, json};
+use super::{Error, json};
+use crate::model::{Address, Key, Mode, ModulePath};
 
 /// The keys of an object, with their values unparsed.
 type Fields = BTreeMap<String, Box<RawValue>>;

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::hashes::Hashes;
 use super::repair::Repair;
-use super::trial::{Heard, Stage, Trial};
-use super::{Candidate, Lessons, Old, Setup, Target, Verified};
-use crate::config::Project;
+use super::verifier::{Heard, Stage, Trial};
+use super::{Lessons, Old, Verified};
+use crate::base::error::Result;
+use crate::base::interrupt;
 use crate::doctor::Retired;
-use crate::error::Result;
-use crate::terraform::interrupt;
+use crate::plan_diff::Candidate;
+use crate::project::Project;
+use crate::rehearse::Hashes;
+use crate::rehearse::{Setup, Target};
 
 /// Plans after the first.
 const MOST_REPAIR_ROUNDS: usize = 3;

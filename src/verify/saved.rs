@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use super::attribution::Judge;
-use super::baseline::Baseline;
-use super::intent::Intent;
-use super::source::Sources;
-use super::target::written_secrets;
-use super::{Candidate, Setup, provenance};
-use crate::config::{ModuleId, Project};
-use crate::error::{Error, Result};
-use crate::report::{Level, RootResult};
+use crate::base::error::{Error, Result};
+use crate::model::{Level, RootResult};
+use crate::plan_diff::attribution::Judge;
+use crate::plan_diff::baseline::Baseline;
+use crate::plan_diff::recorded_steps::Intent;
+use crate::plan_diff::source::Sources;
+use crate::plan_diff::{Candidate, provenance};
+use crate::project::{ModuleId, Project};
+use crate::rehearse::Setup;
+use crate::rehearse::target::written_secrets;
 use crate::terraform::{DEFAULT_WORKSPACE, Plan};
 
 /// `root` is the module that was planned, if its code is at hand.
@@ -28,7 +29,7 @@ pub fn judge_saved(
     let intent = intent.unwrap_or_default();
     let dir = root.map_or(&project.dir, |root| &project.modules[root].dir);
     let workspace = setup.overrides.workspaces.first();
-    let label = crate::config::settings::Deployment { workspace: workspace.cloned(), ..Default::default() };
+    let label = crate::project::settings::Deployment { workspace: workspace.cloned(), ..Default::default() };
     let name = project.relative(dir);
     let mut result = RootResult { label: label.label(&name), root: name, level: Level::Plan, ..RootResult::default() };
     result.notes.push("The plan was made elsewhere. Its JSON does not say whether it was refreshed.".to_owned());

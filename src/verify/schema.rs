@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::rewrite::PathStep;
+use crate::model::PathStep;
 
 /// Each type is parsed when it is asked for: a large provider has over a thousand.
 #[derive(Default)]

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::{Format, Packs, RuleDirs};
-use crate::error::{Result, Status};
-use crate::rules::{coverage, describe};
-use crate::schema::Source;
+use crate::authoring::{coverage, describe};
+use crate::base::error::{Result, Status};
+use crate::terraform::SchemaSource;
 
 /// List rules, one on each line
 #[derive(clap::Args, Debug)]
@@ -68,7 +68,7 @@ pub fn list(args: List) -> Result<Status> {
 }
 
 pub fn show(args: Show) -> Result<Status> {
-    let source = Source { dir: args.schemas, ..Source::default() };
+    let source = SchemaSource { dir: args.schemas, ..SchemaSource::default() };
     super::print(&describe::show(&args.rules.open()?, &args.id, &source)?).map(|()| Status::Done)
 }
 

@@ -1,9 +1,9 @@
 //! `tfhop rules check`
 
 use super::{Format, Packs, Schemas};
-use crate::error::{Result, Status};
-use crate::progress::Progress;
-use crate::rules::check;
+use crate::authoring::check;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
 
 /// Check rule files, and account for every breaking change of their packs
 ///

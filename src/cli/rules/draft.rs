@@ -6,11 +6,11 @@ use clap::ValueHint;
 use semver::Version;
 
 use super::Schemas;
-use crate::error::{Error, Result, Status};
-use crate::progress::Progress;
-use crate::rules::ChangeKind;
-use crate::schema::draft::{self, Drafted, Request};
-use crate::upgrade::spelling::Wanted;
+use crate::authoring::draft::{self, Drafted, Request};
+use crate::base::error::{Error, Result, Status};
+use crate::base::progress::Progress;
+use crate::model::Wanted;
+use crate::schema::ChangeKind;
 
 /// List a hop's breaking changes, and draft a rule for each one that has none
 ///

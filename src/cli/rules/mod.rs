@@ -10,12 +10,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueEnum, ValueHint};
 
-use crate::error::{Result, Status};
-use crate::progress::Progress;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
+use crate::base::text::printable;
 use crate::rules::Library;
-use crate::schema::Source;
-use crate::terraform::{Options, Terraform};
-use crate::text::printable;
+use crate::terraform::{Options, SchemaSource, Terraform};
 
 /// Look at, write and test rules
 #[derive(clap::Args, Debug)]
@@ -94,9 +93,13 @@ impl RuleDirs {
 }
 
 impl Schemas {
-    fn source(&self, real: bool, progress: &Progress) -> Result<Source> {
+    fn source(&self, real: bool, progress: &Progress) -> Result<SchemaSource> {
         let find = || Terraform::find(self.terraform.as_deref(), Path::new("."), Options::DEFAULT_TIMEOUT);
-        Ok(Source { dir: self.schemas.clone(), terraform: real.then(find).transpose()?, progress: progress.clone() })
+        Ok(SchemaSource {
+            dir: self.schemas.clone(),
+            terraform: real.then(find).transpose()?,
+            progress: progress.clone(),
+        })
     }
 }
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use crate::error::{Error, Result, Status};
-use crate::rules::scaffold::{self, PackDir, Template};
-use crate::schema::Source;
+use crate::authoring::scaffold::{self, PackDir, Template};
+use crate::base::error::{Error, Result, Status};
+use crate::terraform::SchemaSource;
 
 /// Add a rule and a fixture for it, and the pack if it is new
 #[derive(clap::Args, Debug)]
@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<Status> {
         || Error::new(format!("`{}` is not a pack", args.pack)).hint("Write PROVIDER/vN, with the new major.");
     let (provider, major) = parts.ok_or_else(not_a_pack)?;
     let pack = PackDir::locate(&args.rules, provider, major)?;
-    let source = Source { dir: args.schemas, ..Source::default() };
+    let source = SchemaSource { dir: args.schemas, ..SchemaSource::default() };
     let created = scaffold::new_rule(&pack, &args.address, args.operation, args.to.as_deref(), &source)?;
     let first = if created.is_draft { "Complete the rule, delete its `draft` line, then" } else { "Next," };
     super::print(&format!(

@@ -1,9 +1,9 @@
 //! `tfhop rules test`
 
 use super::{Format, Packs, Schemas};
-use crate::error::{Result, Status};
-use crate::progress::Progress;
-use crate::rules::test;
+use crate::authoring::test;
+use crate::base::error::{Result, Status};
+use crate::base::progress::Progress;
 
 /// Run a pack's fixtures, and an example generated for each rule
 ///

@@ -14,12 +14,13 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use triomphe::Arc;
 
-pub use self::plain::PlainLine;
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Children, Expr, Kind};
 use super::lexer::{comment_length, in_ascii_word};
 use super::text::Text;
 use crate::scan::{self, any_of};
+
+pub use self::plain::PlainLine;
 
 /// Both are well inside hcl-edit's limits.
 const MAX_DEPTH: usize = 24;

@@ -3,9 +3,9 @@
 use super::nulls::{handles_null, or_else, unless_null};
 use super::placing::shared_depth;
 use super::{Run, cannot_convert, spellings};
-use crate::finding::Kind;
+use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
-use crate::rewrite::analysis::Decision;
+use crate::model::Kind;
 use crate::rewrite::draft::{Note, dotted};
 use crate::rewrite::nested::{self, Place};
 use crate::rewrite::scope::Scope;

@@ -2,11 +2,11 @@
 
 use super::Run;
 use super::retype::{over_state, wanted};
-use crate::finding::Kind;
-use crate::hcl::{Block, Body, Expr, Item, instantiate, substitute};
-use crate::rewrite::analysis::{At, Origin};
+use crate::analysis::{At, Origin};
+use crate::eval::instantiate;
+use crate::hcl::{Block, Body, Expr, Item, substitute};
+use crate::model::{Keys, Kind, WantedAction};
 use crate::rewrite::catalog::Urgency;
-use crate::rewrite::contract::{Keys, WantedAction};
 use crate::rewrite::draft::{Draft, Note, Step, address_of};
 use crate::rewrite::{data_source, nested};
 use crate::rules::Extract;

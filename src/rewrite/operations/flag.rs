@@ -1,9 +1,9 @@
 //! `flag`, and the findings of rules that are still drafts.
 
 use super::Run;
-use crate::finding::Kind;
+use crate::analysis::Decision;
 use crate::hcl::ItemId;
-use crate::rewrite::analysis::Decision;
+use crate::model::Kind;
 use crate::rewrite::catalog::paths;
 use crate::rewrite::draft::{Note, sentences};
 use crate::rewrite::nested;

@@ -17,13 +17,12 @@ pub use placing::append;
 pub use relink::retarget;
 pub use reshape::as_objects;
 
-use super::analysis::Decision;
 use super::catalog::{Urgency, paths};
-use super::contract::{Choice, Expected, Learned};
 use super::draft::{Draft, Note, Setting, sentences};
 use super::scope::Scope;
-use crate::finding::Kind;
+use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
+use crate::model::{Choice, Expected, Kind, Learned};
 use crate::rules::{Operation, Rule};
 
 /// One rule at work on one block.

@@ -2,9 +2,9 @@
 
 use super::nulls::unless_null;
 use super::{Run, cannot_convert};
-use crate::finding::Kind as FindingKind;
+use crate::analysis::{At, Origin, World};
 use crate::hcl::{Expr, Kind};
-use crate::rewrite::analysis::{At, Origin, World};
+use crate::model::Kind as FindingKind;
 use crate::rewrite::draft::{Note, sentences};
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Relink};

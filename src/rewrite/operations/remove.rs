@@ -1,8 +1,8 @@
 //! `remove`.
 
 use super::Run;
-use crate::finding::Kind;
 use crate::hcl::Expr;
+use crate::model::Kind;
 use crate::rewrite::draft::{Note, dotted, sentences};
 use crate::rewrite::nested;
 use crate::rewrite::references::Effect;

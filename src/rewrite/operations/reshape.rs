@@ -256,7 +256,7 @@ fn to_blocks(
 
 /// A conditional needs both results to be lists, or both maps.
 fn empty_like(scope: &Scope, value: &Expr, fields: &[(String, Expr)]) -> Expr {
-    use crate::rewrite::analysis::Origin;
+    use crate::analysis::Origin;
     let is_map = scope.setting.world.origins(value, scope.at()).iter().find_map(|origin| match origin {
         Origin::Typed(constraint, _) => Some(matches!(constraint.function_name(), Some("map" | "object"))),
         Origin::Written(value, _) if !value.is_null() => Some(*value.kind() == Kind::Object),

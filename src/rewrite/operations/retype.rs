@@ -1,13 +1,14 @@
 //! `retype`.
 
 use super::Run;
-use crate::finding::Kind;
-use crate::hcl::{Expr, instantiate, substitute};
-use crate::rewrite::analysis::Decision;
+use crate::analysis::Decision;
+use crate::eval::instantiate;
+use crate::hcl::{Expr, substitute};
+use crate::model::{Handover, Kind, WantedAction, WantedStep};
 use crate::rewrite::catalog::Urgency;
-use crate::rewrite::contract::{WantedAction, WantedStep};
 use crate::rewrite::draft::{Draft, Note, Setting, Step, address_of};
-use crate::rules::{Handover, Retype, Subject};
+use crate::rules::Retype;
+use crate::schema::Subject;
 
 pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
     let (rule, setting, id) = (run.rule, run.setting, run.draft.item.id);

@@ -1,8 +1,8 @@
 //! `values` and `cases`: strings that are spelled differently now, alone or in a list.
 
 use super::nulls::unless_null;
+use crate::analysis::{Origin, Selector, Values};
 use crate::hcl::{Entry, Expr, Kind, Operator};
-use crate::rewrite::analysis::{Origin, Selector, Values};
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::scope::Scope;
 use crate::rules::Conversion;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::reader::Reader;
 use super::trail::{Effect, Entry};
-use crate::config::Place;
-use crate::finding::Kind;
+use crate::analysis::{At, Object, Origin, Selector};
 use crate::hcl::{self, Block, Expr};
-use crate::rewrite::analysis::{At, Object, Origin, Selector};
+use crate::model::Kind;
+use crate::project::Place;
 use crate::rewrite::draft::{Note, address_of};
 
 const RULE: &str = "tfhop/escaping-resource";

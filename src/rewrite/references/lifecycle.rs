@@ -2,8 +2,8 @@
 
 use super::path::{Remark, Step, Usage, Walk};
 use super::trail::{Effect, Trail};
-use crate::finding::Kind;
 use crate::hcl::{self, Expr, Item, ItemId};
+use crate::model::Kind;
 use crate::rewrite::draft::{Draft, Note};
 
 /// What a path becomes, `None` if it is gone; and the remarks on the way.

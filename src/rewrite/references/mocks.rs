@@ -3,8 +3,8 @@
 use super::lifecycle::renamed_path;
 use super::reader::Reader;
 use super::visit::Edits;
-use crate::finding::Kind;
 use crate::hcl::{Expr, Item};
+use crate::model::Kind;
 use crate::rewrite::draft::Note;
 
 const RULE: &str = "tfhop/test-mock";

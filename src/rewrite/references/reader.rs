@@ -6,11 +6,10 @@ use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
 use super::trail::{Effect, Entry, Trail};
 use super::trails::Trails;
 use super::wording::note;
-use crate::config::ModuleId;
-use crate::finding::Kind;
+use crate::analysis::{At, Binding, Object, Origin, Selector, World};
 use crate::hcl::{self, Expr, ItemId};
-use crate::rewrite::analysis::{At, Binding, Object, Origin, Selector, World};
-use crate::rewrite::contract::Keys;
+use crate::model::{Keys, Kind};
+use crate::project::ModuleId;
 use crate::rewrite::draft::{Note, address_of};
 use crate::rewrite::nested::unused_name;
 

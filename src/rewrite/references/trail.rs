@@ -1,9 +1,8 @@
 //! What happened to a block's attributes, in order, as its readers need to know it.
 
-use crate::finding::Kind;
 use crate::hcl::Expr;
+use crate::model::{Keys, Kind};
 use crate::rewrite::catalog::Urgency;
-use crate::rewrite::contract::Keys;
 use crate::rules::{Collection, Conversion, Convert, Extract, Relink, Reshape, Rule, Shape};
 
 #[derive(Clone, Default)]

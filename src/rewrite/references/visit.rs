@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use super::path::Usage;
 use super::reader::Reader;
-use crate::finding::Kind;
+use crate::analysis::{At, Binding, Object, Origin, Owner};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
-use crate::rewrite::analysis::{At, Binding, Object, Origin, Owner};
+use crate::model::Kind;
 use crate::rewrite::draft::Note;
 use crate::rewrite::nested;
 

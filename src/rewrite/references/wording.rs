@@ -2,10 +2,10 @@
 
 use super::path::{Remark, Usage};
 use super::trail::{Effect, Entry};
-use crate::finding::Kind;
 use crate::hcl::ItemId;
+use crate::model::Kind;
 use crate::rewrite::draft::{Note, sentences};
-use crate::rewrite::net::UNHANDLED;
+use crate::rewrite::unhandled::UNHANDLED;
 
 pub fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) -> Note {
     let subject = ["This reads `", &entry.dotted(), "` of `", owner, "`"].concat();

@@ -9,9 +9,10 @@ use super::format::{HarmlessEntry, Names, RuleEntry};
 use super::operation::Keys;
 use super::read::Located;
 use super::{Context, is_name, parse_path, parse_version};
-use crate::finding::{lasting, shared};
+use crate::model::finding::{lasting, shared};
 use crate::rules::problem::suggest;
-use crate::rules::{Harmless, Operation, Problem, Rule, Subject};
+use crate::rules::{Harmless, Operation, Problem, Rule};
+use crate::schema::Subject;
 
 const TOP_LEVEL_ONLY: [&str; 9] =
     ["resource", "data", "provider", "since", "deprecated", "removed", "draft", "retype", "extract"];

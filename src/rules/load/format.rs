@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use crate::rules::{Collection, Expect, Handover};
+use crate::model::{Expect, Handover};
+use crate::rules::Collection;
 
 /// `pack.toml`: what a pack's rules are for.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

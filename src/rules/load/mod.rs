@@ -9,6 +9,7 @@ mod path;
 pub mod read;
 
 pub use path::{is_name, parse_path};
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 

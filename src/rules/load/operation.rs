@@ -6,6 +6,7 @@ use super::format::{As, Code, Flagged, Prefer, RuleEntry, in_order};
 use super::read::{Located, REFERENCE};
 use super::{Context, expression, is_name, is_type_of, parse_path};
 use crate::hcl::Expr;
+use crate::model::{Handover, Path};
 use crate::rules::*;
 
 const COMMON: &str = "resource data provider when since deprecated removed note review manual guide security expect \

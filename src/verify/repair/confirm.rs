@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Repair, Site, import_without_target};
-use crate::rewrite::PathStep;
+use crate::model::PathStep;
+use crate::plan_diff::delta::names;
 use crate::terraform::Diagnostic;
-use crate::verify::delta::names;
-use crate::verify::trial::Heard;
+use crate::verify::verifier::Heard;
 
 impl Repair<'_> {
     /// Whether `heard` bears out every lesson on trial. Those that it does not are dropped.

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Repair, Site};
-use crate::config::ModuleId;
-use crate::rewrite::{Choice, Learned, PathStep};
+use crate::model::{Address, Choice, Learned, PathStep};
+use crate::plan_diff::attribution::Lead;
+use crate::plan_diff::delta::{Delta, is_alike, is_empty, is_within, names, value_at};
+use crate::project::ModuleId;
+use crate::terraform::Error;
 use crate::terraform::plan::{Action, ResourceChange};
-use crate::terraform::{Address, Error};
-use crate::verify::attribution::Lead;
-use crate::verify::delta::{Delta, is_alike, is_empty, is_within, names, value_at};
-use crate::verify::trial::{Heard, Stage, Trial};
+use crate::verify::verifier::{Heard, Stage, Trial};
 
 /// What all plans say of one resource block.
 #[derive(Default)]

@@ -8,15 +8,15 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::delta::{is_within, names, overlap};
+use self::learn::Case;
+use super::Lessons;
 use super::schema::Schemas;
-use super::trial::{Heard, Stage, Trial};
-use super::{Candidate, Lessons};
-use crate::config::{ModuleId, Place};
-use crate::report::RootResult;
-use crate::rewrite::{Learned, PathStep, WantedAction};
-use crate::terraform::{Address, Diagnostic, Error};
-use learn::Case;
+use super::verifier::{Heard, Stage, Trial};
+use crate::model::{Address, Learned, PathStep, RootResult, WantedAction};
+use crate::plan_diff::Candidate;
+use crate::plan_diff::delta::{is_within, names, overlap};
+use crate::project::{ModuleId, Place};
+use crate::terraform::{Diagnostic, Error};
 
 /// A place in the code, which all instances of the block share.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,0 +1,171 @@
+//! Where a value can come from.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use crate::hcl::{Block, Expr};
+use crate::project::ModuleId;
+
+#[derive(Clone)]
+pub enum Origin<'a> {
+    /// An expression that is taken apart only on demand: a literal, an object, a template, a computation.
+    Written(Expr, At<'a>),
+    Object(Rc<Object<'a>>),
+    Module {
+        id: ModuleId,
+        many: bool,
+    },
+    /// A collection of these.
+    Each(Rc<[Origin<'a>]>),
+    /// Converted to a variable's type, which keeps only the attributes that it names.
+    Typed(Expr, Rc<[Origin<'a>]>),
+    /// Given from outside the code that is at hand: by a variable's user.
+    Supplied(Nullness),
+    Opaque(Nullness),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Nullness {
+    Never,
+    /// Terraform would allow it, but nothing in the code invites it.
+    Unlikely,
+    Maybe,
+}
+
+/// A `resource` or `data` block.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub module: ModuleId,
+    pub block: &'a Block,
+}
+
+/// A resource, or a part of one.
+#[derive(Clone)]
+pub struct Object<'a> {
+    pub owner: Owner<'a>,
+    /// All its instances, not one.
+    pub many: bool,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    Name(String),
+    Element,
+}
+
+impl Owner<'_> {
+    pub fn key(&self) -> usize {
+        std::ptr::from_ref(self.block) as usize
+    }
+
+    pub fn type_name(&self) -> &str {
+        self.block.label(0)
+    }
+
+    pub fn is_repeated(&self) -> bool {
+        self.block.body.value("count").or(self.block.body.value("for_each")).is_some()
+    }
+}
+
+impl Object<'_> {
+    pub fn names(&self) -> Vec<&str> {
+        self.parts
+            .iter()
+            .filter_map(|part| if let Part::Name(name) = part { Some(name.as_str()) } else { None })
+            .collect()
+    }
+}
+
+/// A position in the code: its module and the names that are bound there.
+#[derive(Clone)]
+pub struct At<'a> {
+    pub module: ModuleId,
+    names: Option<Rc<Frame<'a>>>,
+}
+
+struct Frame<'a> {
+    name: Cow<'static, str>,
+    binding: Binding<'a>,
+    outer: At<'a>,
+}
+
+pub enum Binding<'a> {
+    /// A `for` expression's value, and the name of its key.
+    Element(Expr, Option<String>),
+    /// `each`, or a dynamic block's iterator: an object with `key` and `value`.
+    Iterator(Expr),
+    Key,
+    Known(Vec<Origin<'a>>),
+}
+
+impl<'a> At<'a> {
+    pub fn module(module: ModuleId) -> Self {
+        Self { module, names: None }
+    }
+
+    /// Inside a top-level block, which may have `for_each`.
+    pub fn block(module: ModuleId, block: &Block) -> Self {
+        match block.body.value("for_each") {
+            Some(collection) => Self::module(module).with("each", Binding::Iterator(collection.clone())),
+            None => Self::module(module),
+        }
+    }
+
+    pub fn with(&self, name: &str, binding: Binding<'a>) -> Self {
+        let name =
+            ["each", "self"].into_iter().find(|usual| *usual == name).map_or_else(|| name.to_owned().into(), Cow::from);
+        Self { module: self.module, names: Some(Rc::new(Frame { name, binding, outer: self.clone() })) }
+    }
+
+    /// Inside a `for` expression's result.
+    pub fn within(&self, clause: &crate::hcl::ForClause, collection: &Expr) -> Self {
+        let inner = self.with(&clause.value, Binding::Element(collection.clone(), clause.key.clone()));
+        clause.key.as_ref().map_or(inner.clone(), |key| inner.with(key, Binding::Key))
+    }
+
+    /// The binding, and the position that its expression belongs to.
+    pub fn find(&self, name: &str) -> Option<(&Binding<'a>, &At<'a>)> {
+        let frame = self.names.as_deref()?;
+        if frame.name == name { Some((&frame.binding, &frame.outer)) } else { frame.outer.find(name) }
+    }
+}
+
+impl<'a> Origin<'a> {
+    pub fn literal(value: Expr) -> Self {
+        Self::Written(value, At::module(0))
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Written(value, _) if value.is_null())
+    }
+
+    /// The origins with every type conversion looked through.
+    pub fn untyped(origins: &[Origin<'a>]) -> Vec<Origin<'a>> {
+        let unwrap = |origin: &Origin<'a>| match origin {
+            Self::Typed(_, inner) => Self::untyped(inner),
+            other => vec![other.clone()],
+        };
+        origins.iter().flat_map(unwrap).collect()
+    }
+
+    /// Drops repeats, which would otherwise double with every local that chooses between two others.
+    pub fn distinct(mut origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
+        if origins.len() < 4 {
+            return origins;
+        }
+        let mut seen = foldhash::HashSet::default();
+        origins.retain(|origin| {
+            let (identity, parts) = match origin {
+                Self::Written(value, _) if value.children().len() == 0 => (0, vec![Part::Name(value.to_string())]),
+                Self::Written(value, _) => (value.text().as_ptr() as usize, Vec::new()),
+                Self::Object(object) => (object.owner.key() + usize::from(object.many), object.parts.clone()),
+                Self::Module { id, many } => (id * 2 + usize::from(*many), Vec::new()),
+                Self::Each(inner) | Self::Typed(_, inner) => (inner.as_ptr() as usize, Vec::new()),
+                Self::Supplied(nullness) | Self::Opaque(nullness) => (*nullness as usize, Vec::new()),
+            };
+            seen.insert((std::mem::discriminant(origin), identity, parts))
+        });
+        origins
+    }
+}

@@ -1,0 +1,274 @@
+//! Follows an expression back through locals, variables, module outputs and functions.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+
+use super::origin::{At, Binding, Nullness, Object, Origin, Owner};
+use super::select::Selector;
+use crate::hcl::{Expr, Kind};
+use crate::project::{Declarations, Module, ModuleId, Project};
+
+/// Longer chains of locals and variables than this count as unknown, which keeps the stack bounded.
+const MAX_DEPTH: usize = 400;
+/// These keep the time for one value bounded, which could otherwise double with each local or `for`. They grow with
+/// the callers of a shared module, since each adds its own sources.
+const MAX_ORIGINS: usize = 5_000;
+const ORIGINS_PER_CALLER: usize = 200;
+const STEPS_PER_ORIGIN: usize = 10;
+
+/// The origins, and whether they were cut short. Empty while they are worked out, which only a cycle sees.
+type Answer<'a> = Rc<OnceCell<(Vec<Origin<'a>>, bool)>>;
+type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Answer<'a>>>;
+
+/// The modules that call each other, as threads share them.
+#[derive(Clone)]
+pub struct Modules<'a> {
+    by_id: Arc<HashMap<ModuleId, (&'a Module, OnceLock<Declarations<'a>>)>>,
+    max_origins: usize,
+}
+
+impl<'a> Modules<'a> {
+    /// Of copies of the project's modules.
+    pub fn new(modules: &'a [(ModuleId, Module)]) -> Self {
+        let callers = modules.iter().map(|(_, module)| module.callers.len()).max().unwrap_or_default();
+        let by_id = Arc::new(modules.iter().map(|(id, module)| (*id, (module, OnceLock::new()))).collect());
+        Self { by_id, max_origins: MAX_ORIGINS.max(callers * ORIGINS_PER_CALLER) }
+    }
+}
+
+/// The modules, with what one thread has worked out about them.
+pub struct World<'a> {
+    pub project: &'a Project,
+    modules: Modules<'a>,
+    memo: RefCell<Memo<'a>>,
+    depth: Cell<usize>,
+    /// For the value that is being followed.
+    steps: Cell<usize>,
+    /// Some value was followed only as far as the limit allows.
+    pub is_cut_short: Cell<bool>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(project: &'a Project, modules: &Modules<'a>) -> Self {
+        Self {
+            project,
+            modules: modules.clone(),
+            memo: RefCell::default(),
+            depth: Cell::new(0),
+            steps: Cell::new(0),
+            is_cut_short: Cell::new(false),
+        }
+    }
+
+    pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
+        let (module, declarations) = &self.modules.by_id[&module];
+        declarations.get_or_init(|| Declarations::of(module))
+    }
+
+    /// Whether code that is not at hand may call the module. Callers inside it are its examples, not its users.
+    pub fn is_open(&self, id: ModuleId) -> bool {
+        let module = &self.project.modules[id];
+        let is_inside =
+            |dir: &Path| dir.as_os_str().len() >= module.dir.as_os_str().len() && dir.starts_with(&module.dir);
+        module.callers.iter().all(|&(caller, _)| is_inside(&self.project.modules[caller].dir))
+    }
+
+    pub fn origins(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
+        self.bounded(|| self.trace(expr.bare(), at))
+    }
+
+    /// One step of the analysis, without repeats. Past a limit, the value counts as unknown.
+    pub(super) fn bounded(&self, step: impl FnOnce() -> Vec<Origin<'a>>) -> Vec<Origin<'a>> {
+        let (depth, limit) = (self.depth.get(), self.modules.max_origins);
+        self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
+        self.depth.set(depth + 1);
+        let found =
+            (depth <= MAX_DEPTH && self.steps.get() <= limit * STEPS_PER_ORIGIN).then(step).map(Origin::distinct);
+        self.depth.set(depth);
+        found.filter(|found| found.len() <= limit).unwrap_or_else(|| {
+            self.is_cut_short.set(true);
+            vec![Origin::Opaque(Nullness::Maybe)]
+        })
+    }
+
+    fn trace(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
+        match expr.kind() {
+            Kind::Conditional => [self.origins(expr.child(1), at), self.origins(expr.child(2), at)].concat(),
+            Kind::Call { .. } => self.call(expr, at),
+            Kind::For(clause) if !clause.is_directive => {
+                let value = expr.child(if clause.makes_object { 2 } else { 1 });
+                let each = Origin::Each(self.origins(value, &at.within(clause, expr.child(0))).into());
+                vec![if clause.groups { Origin::Each([each].into()) } else { each }]
+            }
+            _ if expr.is_step() || expr.as_name().is_some() => {
+                let (root, steps) = expr.chain();
+                let (start, taken) = self.start(root, &steps, at);
+                self.follow(start, &steps[taken..])
+            }
+            _ => vec![Origin::Written(expr.clone(), at.clone())],
+        }
+    }
+
+    /// What the beginning of a traversal names, and how many steps that takes.
+    pub fn start(&self, root: &Expr, steps: &[&Expr], at: &At<'a>) -> (Vec<Origin<'a>>, usize) {
+        let Some(first) = root.as_name() else { return (self.origins(root, at), 0) };
+        let name = |index: usize| steps.get(index).and_then(|step| step.selected_name()).unwrap_or_default();
+        let unknown = |nullness, taken: usize| (vec![Origin::Opaque(nullness)], taken.min(steps.len()));
+        if let Some((binding, outer)) = at.find(first) {
+            let elements = |collection| self.select(&self.origins(collection, outer), Selector::Any);
+            return match (binding, name(0)) {
+                (Binding::Element(collection, _), _) => (elements(collection), 0),
+                (Binding::Iterator(collection), "value") => (elements(collection), 1),
+                (Binding::Iterator(_), _) => unknown(Nullness::Never, 1),
+                (Binding::Key, _) => unknown(Nullness::Never, 0),
+                (Binding::Known(origins), _) => (origins.clone(), 0),
+            };
+        }
+        let declared = self.declarations(at.module);
+        let object = |ident, type_name, name, taken| {
+            let owner = Owner { module: at.module, block: declared.block(ident, type_name, name)? };
+            Some((vec![Origin::Object(Rc::new(Object { owner, many: owner.is_repeated(), parts: Vec::new() }))], taken))
+        };
+        let found = match first {
+            _ if name(0).is_empty() => None,
+            "var" => Some((self.remember(at.module, "var", name(0), || self.variable(at.module, name(0))), 1)),
+            "local" => declared.local(name(0)).map(|value| {
+                (self.remember(at.module, "local", name(0), || self.origins(value, &At::module(at.module))), 1)
+            }),
+            "module" => self.project.modules[at.module]
+                .calls
+                .iter()
+                .find(|call| call.name == name(0))
+                .and_then(|call| Some((vec![Origin::Module { id: call.target?, many: call.repeated }], 1))),
+            "count" | "path" | "terraform" => Some(unknown(Nullness::Never, 1)),
+            "data" => object("data", name(0), name(1), 2),
+            "resource" => object("resource", name(0), name(1), 2),
+            _ => object("resource", first, name(0), 1),
+        };
+        found.unwrap_or_else(|| unknown(Nullness::Maybe, 0))
+    }
+
+    fn remember(
+        &self,
+        module: ModuleId,
+        kind: &'static str,
+        name: &str,
+        work_out: impl FnOnce() -> Vec<Origin<'a>>,
+    ) -> Vec<Origin<'a>> {
+        if let Some(answer) = self.memo.borrow().get(&(module, kind)).and_then(|names| names.get(name)) {
+            let Some((known, is_cut)) = answer.get() else { return vec![Origin::Opaque(Nullness::Maybe)] };
+            self.is_cut_short.update(|was_cut| was_cut || *is_cut);
+            return known.to_vec();
+        }
+        let was_cut = self.is_cut_short.take();
+        let answer = Rc::new(OnceCell::new());
+        self.memo.borrow_mut().entry((module, kind)).or_default().insert(name.to_owned(), answer.clone());
+        let origins = Origin::distinct(work_out());
+        _ = answer.set((origins.clone(), self.is_cut_short.get()));
+        self.is_cut_short.update(|is_cut| is_cut || was_cut);
+        origins
+    }
+
+    pub(super) fn output(&self, module: ModuleId, name: &str) -> Vec<Origin<'a>> {
+        self.remember(module, "output", name, || match self.declarations(module).argument("output", name, "value") {
+            Some(value) => self.origins(value, &At::module(module)),
+            None => Vec::new(),
+        })
+    }
+
+    /// What each local call passes for a variable, and where; `None` where it leaves the default.
+    pub fn arguments(&self, module: ModuleId, name: &str) -> Vec<Option<(&'a Expr, At<'a>)>> {
+        let passed = |&(caller, call): &(ModuleId, usize)| {
+            let (call, declared) = (&self.project.modules[caller].calls[call].name, self.declarations(caller));
+            Some((declared.argument("module", call, name)?, At::block(caller, declared.block("module", call, "")?)))
+        };
+        self.project.modules[module].callers.iter().map(passed).collect()
+    }
+
+    fn variable(&self, id: ModuleId, name: &str) -> Vec<Origin<'a>> {
+        let setting = |argument| self.declarations(id).argument("variable", name, argument);
+        let here = At::module(id);
+        let default = setting("default").map_or_else(Vec::new, |value| self.origins(value, &here));
+        let mut origins = Vec::new();
+        for argument in self.arguments(id, name) {
+            origins.extend(argument.map_or_else(|| default.clone(), |(value, at)| self.origins(value, &at)));
+        }
+        if self.is_open(id) {
+            let files = self.project.modules[id].variable_files.iter().filter_map(|file| file.document().ok());
+            origins.extend(files.filter_map(|file| file.body.value(name)).flat_map(|value| self.origins(value, &here)));
+            origins.extend(default.iter().cloned().chain([Origin::Supplied(Nullness::Unlikely)]));
+        }
+        if setting("nullable").and_then(Expr::as_bool) == Some(false) {
+            let may_fall_back = origins.iter().any(|origin| self.nullness_of(origin) == Nullness::Maybe);
+            origins = without_null(origins);
+            origins.extend(default.into_iter().filter(|_| may_fall_back));
+        }
+        match setting("type") {
+            Some(constraint) => super::select::typed(constraint, origins),
+            None => origins,
+        }
+    }
+
+    fn call(&self, call: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
+        let expands = *call.kind() == Kind::Call { expands: true };
+        let count = call.children().len();
+        let argument = |index: usize| match index < count {
+            true if expands && index + 1 == count => self.select(&self.origins(call.child(index), at), Selector::Any),
+            true => self.origins(call.child(index), at),
+            false => Vec::new(),
+        };
+        let all = || (0..count).flat_map(argument).collect::<Vec<_>>();
+        let elements = |origins: Vec<Origin<'a>>| self.select(&origins, Selector::Any);
+        let each = |origins: Vec<Origin<'a>>| vec![Origin::Each(Origin::distinct(origins).into())];
+        match call.function_name().unwrap_or_default() {
+            "try" | "coalescelist" | "sensitive" | "nonsensitive" | "tolist" | "tomap" | "tostring" | "tobool" => all(),
+            "coalesce" => without_null(all()),
+            // The empty collection keeps the parts from being taken for the whole.
+            "merge" => [without_null(all()), each(Vec::new())].concat(),
+            "element" => elements(argument(0)),
+            "one" => [elements(argument(0)), vec![Origin::literal(Expr::null())]].concat(),
+            "lookup" if count >= 2 => {
+                let key = call.child(1).as_string();
+                [self.select(&argument(0), key.as_deref().map_or(Selector::Any, Selector::Name)), argument(2)].concat()
+            }
+            _ if call.is_literal() => vec![Origin::Written(call.clone(), at.clone())],
+            "values" | "concat" | "toset" | "distinct" | "reverse" | "sort" | "setunion" => each(elements(all())),
+            "compact" => each(without_null(elements(all()))),
+            "chunklist" => each(each(elements(argument(0)))),
+            "setproduct" => {
+                let any_element = |list: &Expr| list.closed().index(&Expr::null());
+                each(vec![Origin::Written(Expr::array(call.children().map(any_element)), at.clone())])
+            }
+            "slice" | "matchkeys" => each(elements(argument(0))),
+            "zipmap" => each(elements(argument(1))),
+            "flatten" => each(self.flatten(argument(0))),
+            _ => vec![Origin::Written(call.clone(), at.clone())],
+        }
+    }
+
+    fn flatten(&self, origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
+        let flat = |element: Origin<'a>| match &element {
+            Origin::Each(_) => self.flatten(vec![element]),
+            Origin::Written(list, _) if *list.kind() == Kind::Array => self.flatten(vec![element]),
+            Origin::Object(object) if object.many => self.flatten(vec![element]),
+            // A resource's nested blocks are a list, and anything else of it does not mind.
+            Origin::Object(object) if !object.parts.is_empty() => self.select(&[element], Selector::Any),
+            _ => vec![element],
+        };
+        self.bounded(|| self.select(&origins, Selector::Any).into_iter().flat_map(flat).collect())
+    }
+}
+
+pub(super) fn without_null(origins: Vec<Origin<'_>>) -> Vec<Origin<'_>> {
+    let never_null = |origin| match origin {
+        Origin::Supplied(_) => Origin::Supplied(Nullness::Never),
+        Origin::Opaque(_) => Origin::Opaque(Nullness::Never),
+        Origin::Typed(constraint, inner) => Origin::Typed(constraint, without_null(inner.to_vec()).into()),
+        other => other,
+    };
+    origins.into_iter().filter(|origin| !origin.is_null()).map(never_null).collect()
+}

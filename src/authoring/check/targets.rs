@@ -1,0 +1,207 @@
+//! Whether what a pack's rules write exists in each version that they may be asked to write for.
+
+use std::collections::BTreeSet;
+
+use semver::Version;
+
+use super::account::harmless;
+use super::outline::Outline;
+use super::{Against, in_order};
+use crate::eval::instantiate;
+use crate::hcl::{self, Expr};
+use crate::model::Path;
+use crate::rules::{suggest, *};
+use crate::schema::{Block, Mode, Schema, Subject};
+
+/// `knows_sources`: every old schema is at hand, so what none of them has cannot be supplied.
+pub fn check(against: &Against, knows_sources: bool) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (version, schema) in against.shelf.iter().filter(|(version, _)| version.major >= against.pack.major) {
+        let mut run = Run { against, version, schema, knows_sources, problems: &mut problems };
+        let mut types = BTreeSet::new();
+        for rule in against.pack.rules.iter().filter(|rule| run.is_due(rule)) {
+            let schemas = against.schemas(|known| known <= version);
+            let matching = schemas.flat_map(|schema| schema.matching(rule.subject, &rule.type_name));
+            types.extend(matching.map(|(name, _)| (rule.subject, name)));
+        }
+        for (subject, name) in types {
+            run.follow(subject, name);
+        }
+    }
+    problems
+}
+
+struct Run<'a, 'p> {
+    against: &'a Against<'a>,
+    version: &'a Version,
+    schema: &'a Schema,
+    knows_sources: bool,
+    problems: &'p mut Vec<Problem>,
+}
+
+/// The type that an outline is held against.
+struct Fit<'a> {
+    subject: Subject,
+    old_type: &'a str,
+    new_type: &'a str,
+    /// The `retype` or `extract` that leads there.
+    by: Option<&'a Rule>,
+}
+
+impl<'a> Run<'a, '_> {
+    /// Whether this version is one that `rule` must be right for. Later ones are the business of later rules.
+    fn is_due(&self, rule: &Rule) -> bool {
+        let (pack, version) = (self.against.pack, self.version);
+        let first_from = |from: &Version| !self.against.shelf.keys().any(|known| from <= known && known < version);
+        let replaces = matches!(rule.operation, Operation::Retype(_) | Operation::Extract(_));
+        rule.major == pack.major
+            && !rule.unchecked
+            && self.fires(rule)
+            && (pack.to.as_ref().is_some_and(|to| version <= to)
+                || first_from(&rule.deprecated)
+                || replaces && rule.removed.as_ref().is_some_and(first_from))
+    }
+
+    fn fires(&self, rule: &Rule) -> bool {
+        let mut target = |node: &Expr| {
+            let asked = Version::parse(&node.arguments_of("target")?.first()?.as_string()?).ok()?;
+            Some(Expr::bool(*self.version >= asked))
+        };
+        let excluded = |when| instantiate(when, &mut target).as_bool() == Some(false);
+        !rule.draft && rule.deprecated <= *self.version && !rule.when.as_ref().is_some_and(excluded)
+    }
+
+    fn follow(&mut self, subject: Subject, name: &'a str) {
+        let against = self.against;
+        let rules = in_order(against.packs, subject, name).filter(|rule| rule.major >= against.pack.major);
+        let rules: Vec<_> = rules.filter(|rule| self.fires(rule)).collect();
+        // The version itself is a source only for a deprecated type that it still has.
+        let retypes = || rules.iter().filter(|rule| matches!(rule.operation, Operation::Retype(_)));
+        let (replaced, version) = (retypes().any(|rule| rule.when.is_none()), self.version);
+        let lingers = retypes().any(|rule| rule.removed.as_ref().is_none_or(|removed| removed > version));
+        let sources = against.schemas(|known| known < version || lingers && known == version);
+        let mut outline = Outline::of(sources.filter_map(|schema| schema.get(subject, name)));
+        for rule in rules {
+            match &rule.operation {
+                Operation::Retype(retype) => self.replace(outline.clone(), rule, name, &retype.to),
+                Operation::Extract(extract) => {
+                    let mut new = Outline::default();
+                    for item in extract.names.iter().map(std::slice::from_ref) {
+                        if let Some(old) = outline.take(item) {
+                            new.put(item, Outline { always: true, ..old });
+                        }
+                    }
+                    for (argument, _) in &extract.link {
+                        new.children.insert(argument.clone(), Outline { always: true, ..Outline::default() });
+                    }
+                    for attribute in &extract.reads {
+                        outline.children.remove(attribute);
+                    }
+                    self.replace(new, rule, name, &extract.to);
+                }
+                _ => outline.apply(rule),
+            }
+        }
+        if let Some(block) = self.schema.get(subject, name).filter(|_| !replaced) {
+            self.compare(
+                &outline,
+                block,
+                &Fit { subject, old_type: name, new_type: name, by: None },
+                &mut Vec::new(),
+                None,
+            );
+        }
+    }
+
+    fn replace(&mut self, mut outline: Outline<'a>, rule: &'a Rule, old_type: &'a str, new_type: &'a str) {
+        if !self.is_due(rule) {
+            return;
+        }
+        outline.trust_guard(rule);
+        let later = in_order(self.against.packs, rule.subject, new_type)
+            .filter(|later| later.deprecated > rule.since || later.removed.as_ref().is_some_and(|at| *at > rule.since));
+        let nested = rule.operation.nested().iter().map(|nested| &**nested);
+        let steps: Vec<_> = nested.chain(later).filter(|step| self.fires(step)).collect();
+        if steps.iter().any(|step| matches!(step.operation, Operation::Retype(_))) {
+            return;
+        }
+        let Some(block) = self.schema.get(rule.subject, new_type) else {
+            let known = self.schema.of(rule.subject).map(|(name, _)| name);
+            let advice = suggest(new_type, known, "set `deprecated` to the version that added it");
+            return self.problems.push(rule.origin.problem(format!("{} has no `{new_type}`", self.version), advice));
+        };
+        for step in steps {
+            match &step.operation {
+                Operation::Extract(extract) => outline.children.retain(|name, _| !extract.names.contains(name)),
+                _ => outline.apply(step),
+            }
+        }
+        let fit = Fit { subject: rule.subject, old_type, new_type, by: Some(rule) };
+        self.compare(&outline, block, &fit, &mut Vec::new(), Some(rule));
+    }
+
+    /// `mover` brought this block here, and so answers for all that is in it.
+    fn compare(
+        &mut self,
+        outline: &Outline<'a>,
+        block: &Block,
+        fit: &Fit<'a>,
+        path: &mut Path,
+        mover: Option<&'a Rule>,
+    ) {
+        for (name, child) in outline.children.iter().filter(|(_, child)| !child.flagged && !child.leftover) {
+            path.push(name.clone());
+            let mover = if child.native { fit.by } else { mover };
+            let own = child.by.filter(|by| by.major == self.against.pack.major);
+            let trusted = child.by.is_some_and(|by| by.unchecked);
+            let blamed = own.or(mover).filter(|_| !trusted);
+            match block.fields.get(name) {
+                Some(field) => {
+                    // A change in place that the rule is not about is a row of the list of changes.
+                    let in_place = mover.is_none() && own.is_none_or(|by| by.operation.path() == &path[..]);
+                    let misfit = child.misfit(field).filter(|_| !in_place || !field.settable() && own.is_some());
+                    if let Some((problem, advice)) = misfit {
+                        self.report(blamed, fit, path, &problem, advice.to_owned());
+                    } else if let Some(inner) = field.kind.block().filter(|_| !child.children.is_empty()) {
+                        self.compare(child, inner, fit, path, if in_place { None } else { blamed });
+                    }
+                }
+                None if own.is_some() => {
+                    let advice = "correct the path, or set `deprecated` and `removed` to the version that added it";
+                    let advice = suggest(name, block.fields.keys().map(String::as_str), advice);
+                    self.report(blamed, fit, path, "does not exist", advice);
+                }
+                None => {
+                    let free = block.fields.keys().filter(|name| !outline.children.contains_key(*name));
+                    let verb = if child.read_only { "references to it need" } else { "it needs" };
+                    let near = closest(name, free.map(String::as_str)).map(|near| format!(" (to `{near}`?)"));
+                    let advice = format!("{verb} a rule: `move`{}, `remove` or `flag`", near.unwrap_or_default());
+                    self.report(blamed, fit, path, "does not exist, but the old block has it", advice);
+                }
+            }
+            path.pop();
+        }
+        for (name, _) in block.fields.iter().filter(|(_, field)| field.mode == Mode::Required) {
+            if self.knows_sources
+                && !outline.read_only
+                && !outline.children.get(name).is_some_and(|child| child.always || child.flagged)
+            {
+                path.push(name.clone());
+                let advice = "`set` it (with `manual` in place of a value if only a person knows it)";
+                self.report(mover, fit, path, "is required, and nothing is sure to supply it", advice.to_owned());
+                path.pop();
+            }
+        }
+    }
+
+    fn report(&mut self, rule: Option<&Rule>, fit: &Fit, path: &[String], problem: &str, advice: String) {
+        let excused = harmless(self.against.pack, fit.subject, fit.old_type, path).is_some_and(|h| !h.path.is_empty());
+        if let Some(rule) = rule.filter(|rule| !excused && self.is_due(rule)) {
+            let message = format!("`{}` {problem}", fit.subject.address(fit.new_type, path));
+            let said = |known: &Problem| known.origin == rule.origin && known.message.starts_with(&message);
+            if !self.problems.iter().any(said) {
+                self.problems.push(rule.origin.problem(format!("{message} ({})", self.version), advice));
+            }
+        }
+    }
+}

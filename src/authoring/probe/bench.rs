@@ -1,0 +1,162 @@
+//! One provider version, and the plans of many small resources on it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use semver::Version;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Prober, UNKNOWN};
+use crate::authoring::sketch::Sketch;
+use crate::authoring::test::batch::requirement;
+use crate::base::error::{Error, Result};
+use crate::model::provider_address::type_of;
+use crate::schema::{Schema, Subject};
+use crate::terraform::{Diagnostic, Options, Plan, Scratch, Session};
+
+const ROUNDS: usize = 6;
+const PLAN_LIMIT: Duration = Duration::from_secs(15 * 60);
+
+/// By type and name.
+pub type Instances = BTreeMap<(String, &'static str), Sketch>;
+
+pub struct Planned {
+    pub sketch: Sketch,
+    pub after: Value,
+    pub unknown: Value,
+}
+
+pub struct Bench<'a> {
+    scratch: Scratch,
+    session: Session,
+    schema: &'a Schema,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(prober: &Prober, endpoint: &str, version: &Version, schema: &'a Schema) -> Result<Self> {
+        let scratch = Scratch::new()?;
+        let provider = format!("provider \"{}\" {{\n{}\n}}\n", type_of(prober.address), prober.setup.config(endpoint));
+        let unknown = "locals {\n  unknown = jsondecode(timestamp())\n}\n";
+        scratch.write("setup.tf", format!("{}{provider}{unknown}", requirement(prober.address, Some(version))))?;
+        let mut session = Session::new(prober.terraform, &Options::default(), prober.address, scratch.path());
+        session.init(&["-backend=false"])?;
+        session.options = Options { env: prober.setup.env(endpoint), timeout: PLAN_LIMIT, ..Options::default() };
+        Ok(Self { scratch, session, schema })
+    }
+
+    /// The warnings of `validate` about each of `blocks`.
+    pub fn warnings(&self, blocks: &[String]) -> Result<Vec<String>> {
+        let place = self.write(blocks)?;
+        let mut texts = vec![String::new(); blocks.len()];
+        for warning in self.session.validate()?.iter().filter(|diagnostic| !diagnostic.is_error()) {
+            if let Some(index) = place(warning) {
+                texts[index] += &format!(" {} {}", warning.summary, warning.detail);
+            }
+        }
+        Ok(texts)
+    }
+
+    /// Plans what it can: an instance that the provider refuses is completed if the error says how, or else dropped.
+    pub fn plan(&self, mut waiting: Instances) -> Result<BTreeMap<(String, &'static str), Planned>> {
+        let mut planned = BTreeMap::new();
+        for _ in 0..ROUNDS {
+            let keys: Vec<_> = waiting.keys().cloned().collect();
+            let header = |(type_name, name): &(String, &str)| format!("resource \"{type_name}\" \"{name}\"");
+            let place =
+                self.write(&waiting.iter().map(|(key, sketch)| sketch.render(&header(key))).collect::<Vec<_>>())?;
+            let file = self.scratch.path().join("probe.tfplan");
+            _ = std::fs::remove_file(&file);
+            let output =
+                self.session.attempt("plan", &["-json", "-lock=false", "-refresh=false", "-out=probe.tfplan"])?;
+            if file.exists() {
+                let plan = Plan::parse(&self.session.run("show", &["-json", "probe.tfplan"])?, "the probe's plan")?;
+                for resource in plan.resource_changes {
+                    let address = resource.address.to_string();
+                    let key = keys.iter().find(|(type_name, name)| address.split_once('.') == Some((type_name, name)));
+                    if let Some((key, sketch)) = key.and_then(|key| waiting.remove_entry(key)) {
+                        let (after, unknown) = (resource.change.after, resource.change.after_unknown);
+                        planned.insert(key, Planned { sketch, after, unknown });
+                    }
+                }
+            }
+            let mut errors: BTreeMap<usize, Vec<Diagnostic>> = BTreeMap::new();
+            let mut general = None;
+            for diagnostic in diagnostics(&output.stdout).filter(Diagnostic::is_error) {
+                match place(&diagnostic) {
+                    Some(index) => errors.entry(index).or_default().push(diagnostic),
+                    None => general = Some(diagnostic),
+                }
+            }
+            if let Some(error) = general.filter(|_| errors.is_empty() && planned.is_empty()) {
+                return Err(Error::new(format!("the provider does not plan: {}: {}", error.summary, error.detail)));
+            }
+            for (index, errors) in &errors {
+                let key = &keys[*index];
+                if !waiting.get_mut(key).is_some_and(|sketch| self.repair(&key.0, sketch, errors)) {
+                    waiting.remove(key);
+                }
+            }
+            if waiting.is_empty() || errors.is_empty() {
+                break;
+            }
+        }
+        Ok(planned)
+    }
+
+    /// Whether another try is worth it.
+    fn repair(&self, type_name: &str, sketch: &mut Sketch, errors: &[Diagnostic]) -> bool {
+        // After one resource crashed the provider, the others were only cut off.
+        if errors.iter().all(|error| error.summary == "Plugin error" || error.summary == "Request cancelled") {
+            return true;
+        }
+        let block = self.schema.get(Subject::Resource, type_name);
+        let path = |dotted: &str| dotted.split('.').filter(|name| *name != "0").map(str::to_owned).collect::<Vec<_>>();
+        let mut changed = false;
+        // These are the SDK's words for its rules between arguments.
+        for said in errors.iter().map(|error| format!("{} {}", error.summary, error.detail)) {
+            let named: Vec<_> = said.split('`').nth(1).into_iter().flat_map(|list| list.split(',')).map(path).collect();
+            let present: Vec<_> = named.iter().filter(|path| sketch.has(path)).collect();
+            let (add, drop) = if said.contains("only one of") {
+                (&named[..0], present.into_iter().skip(1).cloned().collect())
+            } else if let Some((_, other)) = said.split_once("conflicts with ") {
+                let own = said.split('"').nth(1).map(path).filter(|own| sketch.has(own));
+                (&named[..0], own.and(Some(path(other.trim()))).into_iter().collect())
+            } else if said.contains("all of") {
+                (&named[..], Vec::new())
+            } else {
+                (&named[..named.len().min(usize::from(said.contains("one of") && present.is_empty()))], Vec::new())
+            };
+            for path in add {
+                if let Some(field) = block.and_then(|block| block.field(path)).filter(|_| !sketch.has(path)) {
+                    sketch.open(block, &path[..path.len() - 1], UNKNOWN).fill(&path[path.len() - 1], field, UNKNOWN);
+                    changed = true;
+                }
+            }
+            for path in drop.iter().filter(|path| !path.is_empty()) {
+                changed |= sketch.remove(path);
+            }
+        }
+        changed
+    }
+
+    /// Writes the blocks, and gives the way back from a diagnostic to the index of its block.
+    fn write(&self, blocks: &[String]) -> Result<impl Fn(&Diagnostic) -> Option<usize> + use<>> {
+        let advance = |line: &mut usize, text: &String| Some(std::mem::replace(line, *line + text.lines().count()));
+        let starts: Vec<_> = blocks.iter().scan(1, advance).collect();
+        self.scratch.write("probe.tf", blocks.concat())?;
+        Ok(move |diagnostic: &Diagnostic| {
+            let range = diagnostic.range.as_ref().filter(|range| range.filename == "probe.tf")?;
+            starts.partition_point(|&start| start <= range.start.line).checked_sub(1)
+        })
+    }
+}
+
+/// From the log of `plan -json`.
+fn diagnostics(log: &[u8]) -> impl Iterator<Item = Diagnostic> {
+    #[derive(Deserialize)]
+    struct Line {
+        diagnostic: Diagnostic,
+    }
+    log.split(|&byte| byte == b'\n').filter_map(|line| Some(serde_json::from_slice::<Line>(line).ok()?.diagnostic))
+}

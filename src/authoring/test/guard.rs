@@ -1,0 +1,96 @@
+//! Finds arguments under which a rule's guard holds, so that its example makes it fire.
+
+use std::collections::BTreeMap;
+
+use semver::Version;
+use serde_json::{Value, json};
+
+use crate::eval::instantiate;
+use crate::hcl::{self, Expr};
+use crate::model::Path;
+use crate::rules::load::expression::Uses;
+use crate::rules::{Operation, Rule};
+use crate::schema::{Block, Type};
+
+const MAX_TRIES: usize = 512;
+
+/// Paths from the top of the block. Null stands for an absent argument, and an empty object for a nested block.
+pub type Assignment = BTreeMap<Path, Value>;
+
+/// `None` if no small assignment is found, as for a guard that looks at other resources.
+pub fn satisfy(rule: &Rule, block: Option<&Block>, (from, to): (&Version, &Version)) -> Option<Assignment> {
+    let Some(guard) = &rule.when else { return Some(Assignment::new()) };
+    let source = rule.operation.path();
+    let mut words = Vec::new();
+    guard.any(&mut |node| {
+        words.extend(node.as_string().filter(|word| Version::parse(word).is_err()));
+        false
+    });
+    let mut choices = BTreeMap::new();
+    for used in Uses::of(guard).paths {
+        let path = absolute(source, &used.iter().map(String::as_str).collect::<Vec<_>>());
+        let kind = match block.map(|block| block.field(&path)) {
+            Some(Some(field)) if field.settable() => Some(&field.kind),
+            Some(_) => continue,
+            None => None,
+        };
+        let is_source = path == source && !matches!(rule.operation, Operation::Set(_));
+        let absent = (!is_source).then_some(Value::Null);
+        choices.insert(path, absent.into_iter().chain(candidates(kind, &words)).collect::<Vec<_>>());
+    }
+    let count = choices.values().fold(1, |count: usize, values| count.saturating_mul(values.len()));
+    let assignment = |mut number: usize| {
+        let pick = |(path, values): (&Path, &Vec<Value>)| {
+            let value = values[number % values.len()].clone();
+            number /= values.len();
+            (path.clone(), value)
+        };
+        choices.iter().map(pick).collect::<Assignment>()
+    };
+    (0..count.min(MAX_TRIES)).map(assignment).find(|assignment| {
+        let value = |node: &Expr| Some(value_at(assignment, &absolute(source, &node.dotted()?)));
+        let mut resolve = |node: &Expr| {
+            let Some(function) = node.function_name() else { return value(node).map(|v| Expr::from_value(&v)) };
+            let argument = *node.arguments_of(function)?.first()?;
+            let asked = || Version::parse(&argument.as_string()?).ok();
+            match function {
+                "has" => Some(Expr::bool(!value(argument)?.is_null())),
+                "known" => Some(Expr::bool(true)),
+                "source" => Some(Expr::bool(*from >= asked()?)),
+                "target" => Some(Expr::bool(*to >= asked()?)),
+                "seen" => value(argument).map(|v| Expr::from_value(&if v.is_array() { v } else { json!([v]) })),
+                _ => None,
+            }
+        };
+        instantiate(guard, &mut resolve).as_bool() == Some(true)
+    })
+}
+
+fn candidates(kind: Option<&Type>, words: &[String]) -> Vec<Value> {
+    let words = words.iter().map(String::as_str).chain(["example"]);
+    match kind {
+        Some(kind) if kind.block().is_some() => vec![json!({})],
+        Some(Type::Bool) => vec![json!(true), json!(false)],
+        Some(Type::Number) => [1, 0, 1000].map(Value::from).into(),
+        Some(Type::Map(of)) => words.map(|word| json!({ word: of.sample("example") })).collect(),
+        Some(kind @ (Type::List(_) | Type::Set(_))) => words.map(|word| kind.sample(word)).chain([json!([])]).collect(),
+        Some(kind) => words.map(|word| kind.sample(word)).collect(),
+        None => [json!(true), json!(false)].into_iter().chain(words.map(Value::from)).collect(),
+    }
+}
+
+fn absolute(source: &[String], used: &[&str]) -> Path {
+    let up = used.iter().take_while(|name| **name == "parent").count().min(used.len() - 1);
+    let (base, rest) = match used[0] {
+        "old" => (source, &used[1..]),
+        "self" => (&source[..0], &used[1..]),
+        _ => (&source[..source.len().saturating_sub(1 + up)], &used[up..]),
+    };
+    base.iter().cloned().chain(rest.iter().map(|name| (*name).to_owned())).collect()
+}
+
+fn value_at(assignment: &Assignment, path: &[String]) -> Value {
+    let own = assignment.get(path).cloned().unwrap_or_default();
+    let has_parts = assignment.iter().any(|(other, value)| other.starts_with(path) && !value.is_null());
+    if own.is_null() && has_parts { json!({}) } else { own }
+}

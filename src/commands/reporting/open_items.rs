@@ -1,0 +1,41 @@
+//! The manual items that recorded hops have left open, found again from the code as it is now.
+
+use std::collections::BTreeMap;
+
+use crate::base::error::Result;
+use crate::commands::upgrade::selection;
+use crate::model::{Finding, Kind};
+use crate::project::entry_module::Top;
+use crate::project::record::Records;
+use crate::project::settings::Settings;
+use crate::project::{Place, Project};
+use crate::rewrite::{self, Request};
+use crate::rules::{Hop, Library};
+
+/// What running the upgrade again would report as manual, in these tops and their modules.
+pub fn open_items<'a>(
+    project: &Project,
+    settings: &Settings,
+    records: &Records,
+    tops: impl Iterator<Item = &'a Top>,
+) -> Result<Vec<Finding>> {
+    let mut hops: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+    for &id in tops.flat_map(|top| &top.tree).filter(|&&id| project.modules[id].place == Place::Local) {
+        for (name, done) in &records.of(id).providers {
+            hops.entry((name, &done.to)).or_default().insert(id, records.start(id, name, done.from.clone()));
+        }
+    }
+    let (library, mut items) = (Library::open(&settings.rules)?, Vec::new());
+    for ((name, to), modules) in hops {
+        let Some(packs) = library.find(name) else { continue };
+        let hops = vec![Hop { provider: packs.load()?, to: to.clone(), exact: false, modules }];
+        let findings =
+            rewrite::run(project, &Request { hops, selection: selection(settings)?, ..Request::default() }).findings;
+        // Terraform reports what does not parse, and the rewriter would do so for every module of the project.
+        items.extend(
+            findings.into_iter().filter(|finding| finding.kind == Kind::Manual && finding.rule != rewrite::SYNTAX),
+        );
+    }
+    items.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    Ok(items)
+}

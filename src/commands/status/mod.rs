@@ -1,0 +1,197 @@
+//! Which providers are behind in which roots, and what each hop would take. Writes nothing.
+
+mod blockers;
+mod effort;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use semver::Version;
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::project::entry_module::{self, Standing, Top};
+use crate::project::settings::{Overrides, Settings};
+use crate::project::{ModuleId, Project};
+use crate::registry::{Failure, Registry, Versions};
+use crate::rules::{Library, Summary};
+
+const FORMAT_VERSION: u32 = 1;
+/// GitHub Actions refuses a larger matrix.
+const MOST_JOBS: usize = 256;
+
+#[derive(Debug, Serialize)]
+pub struct Overview {
+    format_version: u32,
+    /// Reusable modules that nothing here calls are listed too.
+    roots: Vec<RootStatus>,
+    /// For a CI system: one job per `verify --shard`.
+    matrix: Matrix,
+    notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct RootStatus {
+    path: String,
+    reusable: bool,
+    providers: Vec<ProviderStatus>,
+}
+
+#[derive(Debug, Serialize)]
+struct ProviderStatus {
+    name: String,
+    address: String,
+    /// Of the root and all its modules together.
+    constraint: Option<String>,
+    locked: Option<Version>,
+    /// Where an upgrade would start.
+    current: Option<Version>,
+    /// The oldest version that the constraint allows. Above `locked`, the constraint was raised without the lock file.
+    floor: Option<Version>,
+    newest: Option<Version>,
+    hops: Vec<HopStatus>,
+}
+
+#[derive(Debug, Serialize)]
+struct HopStatus {
+    major: u64,
+    to: Version,
+    /// What the hop adds to those before it. `None` if it or an earlier one has no pack.
+    effort: Option<effort::Effort>,
+    blocked_by: Vec<blockers::Blocker>,
+}
+
+#[derive(Debug, Serialize)]
+struct Matrix {
+    include: Vec<Job>,
+}
+
+#[derive(Debug, Serialize)]
+struct Job {
+    name: String,
+    shard: String,
+}
+
+pub struct Request<'a> {
+    pub library: &'a Library,
+    /// Names or addresses; none means all.
+    pub providers: &'a [String],
+    pub overrides: &'a Overrides,
+    pub online: bool,
+}
+
+/// One provider in one top.
+struct Row<'a> {
+    standing: Standing<'a>,
+    /// As a pack would list it.
+    source: String,
+    packs: Option<&'a Summary>,
+    status: ProviderStatus,
+}
+
+pub fn overview(project: &Project, settings: &Settings, request: &Request, progress: &Progress) -> Result<Overview> {
+    let mut tops = entry_module::tops(project, settings, request.overrides)?;
+    tops.sort_by_cached_key(|top| project.relative(&project.modules[top.id].dir));
+    let mut rows: Vec<_> = tops.iter().flat_map(|top| rows(project, top, request)).collect();
+
+    let registry = Registry::new(request.online);
+    let task = request.online.then(|| progress.task("asking for the newest versions"));
+    let addresses: BTreeSet<_> = rows.iter().map(|row| row.status.address.clone()).collect();
+    let ask = |address: String| (registry.provider_versions(&address), address);
+    let known: BTreeMap<_, _> =
+        addresses.into_par_iter().map(ask).map(|(versions, address)| (address, versions)).collect();
+    rows.iter_mut().for_each(|row| row.find_hops(&known[&row.status.address]));
+    let mut failures: Vec<_> = known.into_values().flat_map(|versions| versions.failures).collect();
+    failures.extend(blockers::find(project, settings, request, &registry, &mut rows));
+    drop(task);
+    effort::count(project, settings, &mut rows)?;
+
+    let mut providers: BTreeMap<ModuleId, Vec<_>> = BTreeMap::new();
+    rows.into_iter().for_each(|row| providers.entry(row.standing.top.id).or_default().push(row.status));
+    let root = |top: &Top| RootStatus {
+        path: project.relative(&project.modules[top.id].dir),
+        reusable: !project.modules[top.id].is_root,
+        providers: providers.remove(&top.id).unwrap_or_default(),
+    };
+    let roots: Vec<_> = tops.iter().map(root).collect();
+    let mut notes = notes(&failures);
+    let files = project.modules.iter().flat_map(|module| &module.files);
+    let unreadable = files.filter_map(|file| Some((&file.name, file.error()?)));
+    notes.extend(unreadable.map(|(name, error)| format!("{name}:{} cannot be read: {error}", error.line)));
+    Ok(Overview { format_version: FORMAT_VERSION, matrix: matrix(&roots), roots, notes })
+}
+
+fn rows<'a>(project: &Project, top: &'a Top, request: &Request<'a>) -> Vec<Row<'a>> {
+    let required = top.requirements(project).map(|(_, required)| top.address(required));
+    let addresses = required.chain(top.lock.entries().map(|entry| entry.address.clone()));
+    let sources: BTreeSet<_> =
+        addresses.map(|address| crate::model::provider_address::short(&address).to_owned()).collect();
+    let row = |source: String| {
+        let standing = top.standing(project, std::slice::from_ref(&source))?;
+        let packs = request.library.find(&source);
+        let name = source.rsplit('/').next()?.to_owned();
+        let is_named = |wanted: &String| [&name, &source].contains(&wanted) || packs.is_some_and(|p| p.name == *wanted);
+        if source.contains("/builtin/") || !(request.providers.is_empty() || request.providers.iter().any(is_named)) {
+            return None;
+        }
+        let oldest_major = packs.and_then(|packs| Some(packs.packs.first()?.header.major.saturating_sub(1)));
+        let status = ProviderStatus {
+            name,
+            address: standing.addresses.first()?.clone(),
+            constraint: Some(standing.constraint.canonical()).filter(|text| !text.is_empty()),
+            locked: standing.locked.clone(),
+            current: standing.current(oldest_major),
+            floor: standing.constraint.floor(),
+            newest: None,
+            hops: Vec::new(),
+        };
+        Some(Row { standing, source, packs, status })
+    };
+    sources.into_iter().filter_map(row).collect()
+}
+
+impl Row<'_> {
+    /// One hop for each later major that has a release; or, where no source answered, that has a pack.
+    fn find_hops(&mut self, versions: &Versions) {
+        let releases = versions.found.iter().filter(|version| version.pre.is_empty());
+        self.status.newest = releases.clone().max().cloned();
+        let Some(current) = &self.status.current else { return };
+        let packs = self.packs.iter().flat_map(|summary| &summary.packs).map(|pack| &pack.header);
+        let newest_major = self.status.newest.as_ref().map_or(u64::MAX, |newest| newest.major);
+        let checked = packs.map(|pack| pack.to.clone().unwrap_or(Version::new(pack.major, 0, 0)));
+        let targets = checked.filter(|version| version.major <= newest_major).chain(releases.cloned());
+        let targets: BTreeMap<_, _> = targets.filter(|to| to.major > current.major).map(|to| (to.major, to)).collect();
+        let hop = |(major, to)| HopStatus { major, to, effort: None, blocked_by: Vec::new() };
+        self.status.hops = targets.into_iter().map(hop).collect();
+    }
+}
+
+/// Being offline is said once, however many questions it left open.
+fn notes(failures: &[Failure]) -> Vec<String> {
+    let is_offline = |failure: &&Failure| matches!(failure, Failure::Offline(_) | Failure::Unreachable { .. });
+    let spell = |failure: &Failure| match failure {
+        Failure::Offline(_) => "no registry was asked".to_owned(),
+        other => other.to_string(),
+    };
+    let causes: BTreeSet<_> = failures.iter().filter(is_offline).map(spell).collect();
+    let causes = causes.into_iter().reduce(|all, cause| format!("{all}; {cause}"));
+    let offline = causes.map(|causes| format!("Offline: {causes}. Hops go as far as the rule packs do."));
+    let others: BTreeSet<_> = failures.iter().filter(|failure| !is_offline(failure)).map(|f| format!("{f}.")).collect();
+    offline.into_iter().chain(others).collect()
+}
+
+/// The jobs deal the roots out as [`crate::project::Shard`] does.
+fn matrix(all: &[RootStatus]) -> Matrix {
+    let roots: Vec<_> = all.iter().filter(|root| !root.reusable).collect();
+    let jobs = roots.len().clamp(1, MOST_JOBS);
+    let job = |index: usize| {
+        let paths: Vec<_> = roots.iter().skip(index).step_by(jobs).map(|root| root.path.as_str()).collect();
+        Job {
+            name: if paths.is_empty() { ".".to_owned() } else { paths.join(", ") },
+            shard: format!("{}/{jobs}", index + 1),
+        }
+    };
+    Matrix { include: (0..jobs).map(job).collect() }
+}

@@ -1,0 +1,266 @@
+//! From what the user asked for to a [`Hop`] per provider: the target, and where each module starts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use semver::Version;
+
+use crate::base::error::{Error, Result};
+use crate::model::{Finding, Kind, Wanted};
+use crate::project::entry_module::{Standing, Top};
+use crate::project::record::{Records, Start};
+use crate::project::settings::Settings;
+use crate::project::{ModuleId, Place, Project};
+use crate::registry::{Failure, Registry};
+use crate::report::{Report, Upgrade};
+use crate::rules::{Hop, Library, Provider};
+
+/// One `--provider`.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub provider: String,
+    pub to: Wanted,
+    pub from: Option<Version>,
+}
+
+pub struct Planner<'a> {
+    pub project: &'a Project,
+    pub records: &'a Records,
+    pub tops: &'a [Top],
+    /// Whether a registry may be asked for the newest release.
+    pub online: bool,
+}
+
+/// The provider's packs; or none, for one that has no pack and that the project uses.
+pub fn provider(library: &Library, project: &Project, name: &str) -> Result<Arc<Provider>> {
+    if let Some(summary) = library.find(name) {
+        return Ok(summary.load()?);
+    }
+    let used = project.modules.iter().flat_map(|module| &module.providers).filter_map(|required| {
+        let kind = required.source.rsplit('/').next().unwrap_or_default();
+        let host = required.host.as_ref().filter(|_| !required.is_any_of(std::slice::from_ref(&required.source)));
+        let address = host.map_or_else(|| required.source.clone(), |host| format!("{host}/{}", required.source));
+        [kind, &required.local_name, &required.source, &address].contains(&name).then_some((address, kind))
+    });
+    let used: BTreeMap<_, _> = used.collect();
+    match used.first_key_value() {
+        None => Err(Error::new(format!("unknown provider `{name}`: it has no rule pack, and no module here uses it"))
+            .hint(library.suggest(name))),
+        Some((address, kind)) if used.len() == 1 => match library.find(address) {
+            Some(summary) => Ok(summary.load()?),
+            None => {
+                Ok(Arc::new(Provider { name: (*kind).to_owned(), addresses: vec![address.clone()], packs: Vec::new() }))
+            }
+        },
+        Some(_) => Err(Error::new(format!("`{name}` could be any of {}", Vec::from_iter(used.into_keys()).join(", ")))
+            .hint("Give --provider one of these.")),
+    }
+}
+
+/// The first major that a pack leads away from.
+pub fn oldest_major(provider: &Provider) -> Option<u64> {
+    provider.packs.first().map(|pack| pack.major.saturating_sub(1))
+}
+
+/// Refuses a hop that crosses a major for which there is no pack.
+pub fn require_packs(hop: &Hop) -> Result<()> {
+    let Provider { name, packs, .. } = &*hop.provider;
+    let from = hop.modules.values().map(|start| start.done.as_ref().unwrap_or(&start.from).major).min();
+    let mut crossed = from.unwrap_or(hop.to.major) + 1..=hop.to.major;
+    let Some(major) = crossed.find(|&major| packs.iter().all(|pack| pack.major != major)) else { return Ok(()) };
+    let known: Vec<_> = packs.iter().map(|pack| format!("{} → {}", pack.major.saturating_sub(1), pack.major)).collect();
+    let known = if known.is_empty() { String::new() } else { format!("There are packs for {}. ", known.join(", ")) };
+    Err(Error::new(format!("there is no rule pack for {name} {} → {major}", major - 1)).hint(format!(
+        "{known}Add one with --rules DIR, or use --no-rules to work from the two versions' schemas alone."
+    )))
+}
+
+/// Refuses a pattern of `only` or `skip` that is mistyped, because the run would then do what it was told not to.
+pub fn check_selection(library: &Library, hops: &[Hop], settings: &Settings) -> Result<()> {
+    for pattern in settings.only.iter().chain(&settings.skip) {
+        // One settings file serves the runs for every provider.
+        let owner = pattern.split('/').next().unwrap_or_default();
+        let is_for_another = library.find(owner).is_some() && hops.iter().all(|hop| hop.provider.name != owner);
+        if is_for_another || owner == "tfhop" || owner.contains(['*', '?', '[', '{']) {
+            continue;
+        }
+        let glob = globset::Glob::new(pattern)?.compile_matcher();
+        let mut rules = hops.iter().flat_map(|hop| &hop.provider.packs).flat_map(|pack| &pack.rules);
+        if !hops.is_empty() && !rules.any(|rule| glob.is_match(rule.id.as_str())) {
+            return Err(Error::new(format!("`{pattern}` matches no rule"))
+                .hint("An id reads PROVIDER/vMAJOR/TYPE.PATH, and `*` is a wildcard. `tfhop rules list` shows them."));
+        }
+    }
+    Ok(())
+}
+
+impl Planner<'_> {
+    /// `None` if nothing uses the provider. Says in `report` what was assumed.
+    pub fn hop(&self, goal: &Goal, provider: Arc<Provider>, report: &mut Report) -> Result<Option<Hop>> {
+        let standings: Vec<_> =
+            self.tops.par_iter().filter_map(|top| top.standing(self.project, &provider.addresses)).collect();
+        // What cannot be parsed may use the provider too, and the rewriter must get to say so.
+        let unreadable: Vec<_> = self.tops.par_iter().filter(|top| !top.is_readable(self.project)).collect();
+        if standings.is_empty() && unreadable.is_empty() {
+            return Ok(None);
+        }
+        let to = self.target(goal, &provider, &standings, report)?;
+        let starts = self.starts(goal, &provider, &standings, &to, report)?;
+        let Some(oldest) = starts.iter().map(|(_, from)| from).min().or(goal.from.as_ref()).cloned() else {
+            return Err(self.cannot_tell(&provider.name));
+        };
+
+        let mut from_by_module: BTreeMap<ModuleId, &Version> = BTreeMap::new();
+        let with_standing: BTreeSet<_> = standings.iter().map(|standing| standing.top.id).collect();
+        let unknown = unreadable.into_iter().filter(|top| !with_standing.contains(&top.id)).map(|top| (top, &oldest));
+        for (top, from) in starts.iter().map(|(top, from)| (*top, from)).chain(unknown) {
+            for &id in top.tree.iter().filter(|&&id| self.project.modules[id].place == Place::Local) {
+                from_by_module.entry(id).and_modify(|known| *known = from.min(known)).or_insert(from);
+            }
+        }
+        let start = |(id, from): (ModuleId, &Version)| (id, self.start(id, goal, &provider.name, from, &to));
+        let modules: BTreeMap<_, _> = from_by_module.into_iter().map(start).collect();
+        let from = modules.values().map(|start| &start.from).min().unwrap_or(&oldest).clone();
+        if goal.from.is_none() && from.major == to.major && modules.values().all(|start| start.done.is_none()) {
+            report.notes.push(format!(
+                "The lock file or constraints say that {} is on {from} already. If only they were raised, as a bot does, \
+                 run again with `--from` and the version that the code was written for.",
+                provider.name
+            ));
+        }
+        report.upgrades.push(Upgrade { provider: provider.name.clone(), from, to: to.clone() });
+        Ok(Some(Hop {
+            provider,
+            to,
+            exact: matches!(goal.to, Wanted::Exact(_) | Wanted::Newest { minor: Some(_), .. }),
+            modules,
+        }))
+    }
+
+    /// A hop that the record shows is taken up where it began, so that what it left open is found again.
+    fn start(&self, id: ModuleId, goal: &Goal, provider: &str, from: &Version, to: &Version) -> Start {
+        let progress = self.records.of(id).providers.get(provider).filter(|_| goal.from.is_none());
+        let resumed =
+            progress.filter(|last| last.to.major == from.major && (last.to == *to || !last.pending.is_empty()));
+        self.records.start(id, provider, resumed.map_or(from, |last| from.min(&last.from)).clone())
+    }
+
+    fn target(&self, goal: &Goal, provider: &Provider, standings: &[Standing], report: &mut Report) -> Result<Version> {
+        if let Wanted::Exact(version) = &goal.to {
+            return Ok(version.clone());
+        }
+        let registry = Registry::new(self.online);
+        let addresses: BTreeSet<_> = standings.iter().flat_map(|standing| &standing.addresses).collect();
+        let answers: Vec<_> = addresses.into_iter().map(|address| registry.provider_versions(address)).collect();
+        // Where a provider has several addresses in use, all go to one version.
+        let everywhere = |version: &&Version| answers.iter().all(|answer| answer.found.contains(version));
+        let released =
+            answers.iter().flat_map(|answer| &answer.found).filter(|v| goal.to.covers(v)).filter(everywhere).max();
+        let in_use = standings.iter().flat_map(|standing| [standing.locked.clone(), standing.constraint.floor()]);
+        let recorded =
+            standings.iter().flat_map(|standing| self.records.of(standing.top.id).providers.get(&provider.name));
+        let in_use = in_use.flatten().chain(recorded.map(|last| last.to.clone())).filter(|v| goal.to.covers(v)).max();
+        let checked =
+            provider.packs.iter().find(|pack| pack.major == goal.to.lowest().major).and_then(|pack| pack.to.as_ref());
+
+        let name = format!("{} {}", provider.name, goal.to);
+        if let Some(released) = released {
+            let to = released.max(in_use.as_ref().unwrap_or(released)).clone();
+            let beyond = checked
+                .filter(|&checked| *checked < to)
+                .map(|checked| format!(" The rules were checked against {checked}."));
+            report.notes.push(format!("The newest {name} to be had is {to}.{}", beyond.unwrap_or_default()));
+            return Ok(to);
+        }
+        let why = match answers.iter().flat_map(|answer| &answer.failures).next() {
+            Some(Failure::Offline(_)) => "No registry is asked offline".to_owned(),
+            Some(failure) => format!("The newest {name} is unknown: {failure}"),
+            None => format!("No configured source has {name}"),
+        };
+        let checked = checked.filter(|checked| goal.to.covers(checked)).cloned();
+        let (to, origin) = match (checked, in_use) {
+            (Some(checked), in_use) if in_use.as_ref().is_none_or(|in_use| *in_use <= checked) => {
+                (checked, "the version that the rules were checked against")
+            }
+            (_, Some(in_use)) => (in_use, "the newest that the configuration names"),
+            _ => (goal.to.lowest(), "the first of them"),
+        };
+        report.notes.push(format!("{why}, so {name} is taken to be {to}, {origin}."));
+        Ok(to)
+    }
+
+    /// The tops that take the hop, and their versions.
+    fn starts<'a>(
+        &self,
+        goal: &Goal,
+        provider: &Provider,
+        standings: &[Standing<'a>],
+        to: &Version,
+        report: &mut Report,
+    ) -> Result<Vec<(&'a Top, Version)>> {
+        let name = &provider.name;
+        let (mut starts, mut ahead) = (Vec::new(), Vec::new());
+        for standing in standings {
+            let done = self.records.of(standing.top.id).providers.get(name).map(|last| last.to.clone());
+            let known = || standing.current(oldest_major(provider).map(|major| major.min(to.major)));
+            let Some(from) = goal.from.clone().or_else(known).or(done.clone()) else {
+                let message = format!(
+                    "no lock file or constraint says which version of {name} this module is on, so it was not \
+                     upgraded; run tfhop on its directory with `--from`"
+                );
+                report.findings.push(self.finding(standing, provider, "tfhop/unknown-version", Kind::Manual, message));
+                continue;
+            };
+            // `--from` corrects a lock file that was raised to the target, not one that is a major beyond it.
+            let locked = standing.locked.iter().filter(|locked| locked.major > to.major);
+            let reached = done.iter().chain(locked).fold(&from, Ord::max).clone();
+            if reached > *to {
+                ahead.push((standing, reached));
+                continue;
+            }
+            let is_open = standing.constraint.last_major().is_none_or(|last| last > from.major);
+            if goal.from.is_none() && standing.locked.is_none() && done.is_none() && is_open && from.major < to.major {
+                let message = format!(
+                    "there is no lock file and the constraint allows several majors, so the code was taken to be \
+                     written for {name} {from}; if it runs on a later one, undo and give `--from`, or old defaults \
+                     stay pinned that were never in force"
+                );
+                report.findings.push(self.finding(standing, provider, "tfhop/assumed-version", Kind::Review, message));
+            }
+            starts.push((standing.top, from));
+        }
+
+        let dir = |standing: &Standing| self.project.relative(&self.project.modules[standing.top.id].dir);
+        let newest = ahead.iter().map(|(_, from)| from).chain(&goal.from).max();
+        if let Some(from) = newest.filter(|&from| starts.is_empty() && from > to) {
+            return Err(Error::new(format!("{name} {from} → {to} is a downgrade")).hint(
+                "tfhop only upgrades. `tfhop undo` takes its last run back, and --from corrects the starting version.",
+            ));
+        }
+        let left = ahead
+            .iter()
+            .map(|(standing, from)| format!("`{}` is on {name} {from} already and is left alone.", dir(standing)));
+        report.notes.extend(left);
+        Ok(starts)
+    }
+
+    /// At the top's first constraint, or else its first file.
+    fn finding(&self, standing: &Standing, provider: &Provider, rule: &str, kind: Kind, message: String) -> Finding {
+        let declared =
+            standing.top.declared(self.project, &provider.addresses).min_by_key(|(id, _)| *id != standing.top.id);
+        let (id, file, line) = declared.map_or((standing.top.id, 0, 1), |(id, one)| (id, one.file, one.line));
+        let file = self.project.modules[id].files.get(file).map_or("", |file| &file.name);
+        Finding::new(rule, kind, file, line, "terraform", message)
+    }
+
+    fn cannot_tell(&self, name: &str) -> Error {
+        let files = self.project.modules.iter().filter(|module| module.place == Place::Local).flat_map(|m| &m.files);
+        match files.filter_map(|file| Some((file, file.error()?))).next() {
+            Some((file, error)) => Error::at(&file.name, error.line, error)
+                .hint(format!("Fix the syntax: until then tfhop cannot tell which version of {name} is in use.")),
+            None => Error::new(format!("no lock file or constraint says which version of {name} is in use"))
+                .hint("Give it with --from VERSION."),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Roots that are not part of the run and call a module that it edits.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use regex::bytes::Regex;
+
+use super::hops::oldest_major;
+use crate::base::error::{Error, Result};
+use crate::model::{Constraint, FileChange, constraint};
+use crate::project::entry_module::{self, Top};
+use crate::project::lockfile::LockFile;
+use crate::project::settings::Settings;
+use crate::project::{LoadOptions, Module, ModuleId, Place, Project, walk};
+use crate::rules::{Hop, Provider};
+
+static LOCAL_SOURCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"source"?\s*[=:]\s*"(\.\.?[/\\][^"\n]*)""#).expect("the pattern is valid"));
+
+/// A module of the run that a root outside it calls.
+pub struct Shared {
+    pub module: ModuleId,
+    /// Why the root would break if the module were upgraded, as a sentence.
+    conflict: Option<String>,
+    /// The calling root.
+    pub root: PathBuf,
+}
+
+pub fn shared(project: &Project, settings: &Settings, hops: &[Hop]) -> Result<Vec<Shared>> {
+    let ids = hops.iter().flat_map(|hop| hop.modules.keys().copied());
+    let in_run: HashMap<_, _> = ids.map(|id| (project.modules[id].dir.as_path(), id)).collect();
+    let mut found = Vec::new();
+    for (id, module) in project.modules.iter().enumerate() {
+        if module.callers.is_empty() && !in_run.contains_key(module.dir.as_path()) {
+            found.extend(used_by(project, project, id, hops, &in_run)?);
+        }
+    }
+    if project.dir != project.boundary {
+        let options = LoadOptions { exclude: None, roots: settings.root_dirs()? };
+        let load = |dir: &PathBuf| {
+            let other = Project::load(dir, &options).map_err(|error| Error::io("read", dir, error))?;
+            let id = other.modules.iter().position(|module| module.dir == *dir);
+            id.map_or(Ok(Vec::new()), |id| used_by(project, &other, id, hops, &in_run))
+        };
+        let each: Vec<Result<_>> = callers_elsewhere(project, &in_run)?.par_iter().map(load).collect();
+        found.extend(each.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    }
+    Ok(found)
+}
+
+/// A sentence for each root that `changes` would leave with a module that its provider version does not fit.
+pub fn broken<'a>(project: &Project, shared: &'a [Shared], changes: &[FileChange]) -> Vec<&'a str> {
+    let changed: HashSet<_> = changes.iter().filter(|_| !shared.is_empty()).map(|change| &change.path).collect();
+    let is_edited = |one: &&Shared| project.modules[one.module].files.iter().any(|file| changed.contains(&file.path));
+    let mut broken: Vec<_> = shared.iter().filter(|one| one.conflict.is_some()).filter(is_edited).collect();
+    broken.dedup_by_key(|one| &one.root);
+    broken.into_iter().filter_map(|one| one.conflict.as_deref()).collect()
+}
+
+/// `id` is a module of `other` that nothing calls.
+fn used_by(
+    project: &Project,
+    other: &Project,
+    id: ModuleId,
+    hops: &[Hop],
+    in_run: &HashMap<&Path, ModuleId>,
+) -> Result<Vec<Shared>> {
+    let (caller, tree) = (&other.modules[id], entry_module::below(other, id));
+    let modules: Vec<_> = tree.iter().filter_map(|&id| in_run.get(other.modules[id].dir.as_path()).copied()).collect();
+    if modules.is_empty() {
+        return Ok(Vec::new());
+    }
+    let top = Top {
+        id,
+        tree,
+        lock: LockFile::read(&caller.dir)?,
+        registry: crate::model::provider_address::TERRAFORM_REGISTRY,
+    };
+    // An excluded directory is never marked as a root, whatever it holds.
+    if !(caller.is_root || caller.has_backend || top.lock.bytes.is_some() || caller.place != Place::Local) {
+        return Ok(Vec::new());
+    }
+    let conflict = |module: &Module, hop: &Hop| {
+        let Provider { name, addresses, .. } = &*hop.provider;
+        let current = top.standing(other, addresses)?.current(oldest_major(&hop.provider));
+        let required = module.providers.iter().filter(|required| required.is_any_of(addresses));
+        let fits = current.as_ref().filter(|&current| *current >= hop.to).is_some_and(|current| {
+            required.flat_map(|required| &required.constraints).all(|declared| {
+                let raised = constraint::raise(&declared.text, &hop.to, hop.exact, true).ok().flatten();
+                raised.is_none_or(|raised| Constraint::parse(&raised).is_ok_and(|raised| raised.allows(current)))
+            })
+        });
+        let version = current.map_or("of an unknown version".to_owned(), |current| current.to_string());
+        let (root, module) = (project.relative(&caller.dir), project.relative(&module.dir));
+        (!fits).then(|| format!("`{root}` calls `{module}` and stays on {name} {version}"))
+    };
+    let one = |module: ModuleId| Shared {
+        module,
+        conflict: hops.iter().find_map(|hop| conflict(&project.modules[module], hop)),
+        root: caller.dir.clone(),
+    };
+    Ok(modules.into_iter().map(one).collect())
+}
+
+/// The directories elsewhere in the repository from which calls lead to `in_run`, and that nothing calls. The rest of a
+/// large repository is only searched, not parsed; a false match is sorted out when its directory is.
+fn callers_elsewhere(project: &Project, in_run: &HashMap<&Path, ModuleId>) -> Result<Vec<PathBuf>> {
+    let files = walk::visible_files(&project.boundary, &project.boundary, true)?;
+    let calls = files.with_role(walk::FileRole::Configuration).into_par_iter().flat_map_iter(|file| {
+        let (text, dir) = (crate::base::file::read(file).unwrap_or_default(), file.parent().unwrap_or(file));
+        let sources = LOCAL_SOURCE.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+        sources.filter_map(|source| Some((dunce::canonicalize(dir.join(source)).ok()?, dir))).collect::<Vec<_>>()
+    });
+    let mut callers: BTreeMap<PathBuf, Vec<&Path>> = BTreeMap::new();
+    for (target, caller) in calls.collect::<Vec<_>>() {
+        callers.entry(target).or_default().push(caller);
+    }
+    let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(in_run.keys().copied()));
+    while let Some(dir) = waiting.pop() {
+        waiting.extend(callers.get(dir).into_iter().flatten().filter(|&&caller| reached.insert(caller)));
+    }
+    let elsewhere = reached.into_iter().filter(|dir| !dir.starts_with(&project.dir) && !callers.contains_key(*dir));
+    Ok(elsewhere.map(Path::to_owned).collect())
+}

@@ -1,0 +1,29 @@
+//! The types that the layers above share, one for each idea. Does no I/O.
+
+mod address;
+mod attribute_path;
+pub mod constraint;
+mod file_change;
+pub mod finding;
+pub mod provider_address;
+mod repair;
+pub mod state_steps;
+mod step;
+mod verdict;
+mod version_spec;
+mod wanted_step;
+
+pub use address::{Address, Key, Mode, ModulePath, ModuleStep};
+pub use attribute_path::{Path, PathStep};
+pub use constraint::Constraint;
+pub use file_change::FileChange;
+pub use finding::{Finding, Kind};
+pub use repair::{Choice, Learned};
+pub use state_steps::{Import, Selector, StateEdit, StateSteps};
+pub use step::{Step, StepKind};
+pub use verdict::{Attribution, Difference, Level, PlannedAction, RootResult, Verdict, Verification};
+pub use version_spec::{Named, Wanted};
+pub use wanted_step::{ConfigImport, Expect, Expected, Handover, Keys, ModuleOutcome, WantedAction, WantedStep};
+
+/// An index into a project's modules.
+pub type ModuleId = usize;

@@ -1,0 +1,153 @@
+//! What a verification found: a verdict for each root, and the differences behind it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Verification {
+    /// The weakest level among the roots.
+    pub level: Level,
+    /// The worst verdict among the roots.
+    pub verdict: Verdict,
+    #[serde(default)]
+    pub roots: Vec<RootResult>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    #[default]
+    None,
+    Validate,
+    Plan,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// The plan holds exactly the steps that were written; at level `validate`, the code is valid.
+    Clean,
+    /// The plan also holds differences that the baseline had, that a rule declares or that the settings accept.
+    Expected,
+    #[default]
+    NotRun,
+    Changed,
+    Failed,
+    /// The plan destroys or replaces something.
+    Destructive,
+}
+
+/// The verification of one root against one state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RootResult {
+    pub root: String,
+    /// The root with its workspace and the name of its settings entry.
+    pub label: String,
+    pub level: Level,
+    pub verdict: Verdict,
+    /// Such as `Terraform 1.15.5`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terraform: Option<String>,
+    /// Whether there is a plan of the old code to compare with.
+    pub baseline: bool,
+    pub repair_rounds: usize,
+    /// Taken from a recent run on the same input.
+    pub cached: bool,
+    /// How the verdict was reached, where the other fields do not say.
+    pub notes: Vec<String>,
+    /// Why the verification failed.
+    pub errors: Vec<String>,
+    pub differences: Vec<Difference>,
+}
+
+/// One thing that the new plan would do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    /// An instance, or `output.NAME`.
+    pub address: String,
+    pub action: PlannedAction,
+    pub attribution: Attribution,
+    /// The attribute; absent where the whole object is meant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+    /// This attribute is why the object is replaced.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forces_replacement: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum PlannedAction {
+    Delete,
+    Replace,
+    Create,
+    Update,
+    Import,
+    Move,
+    Forget,
+}
+
+/// Why a difference is in the plan, the most serious first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Attribution {
+    /// Nothing but the upgrade explains it.
+    Upgrade,
+    /// The plan of the old code has it too: drift or pending work.
+    Baseline,
+    /// A rule declares it as a one-time difference.
+    Declared,
+    /// `tfhop.toml` accepts it.
+    Accepted,
+    /// A state step that tfhop wrote.
+    Step,
+}
+
+impl Verification {
+    pub fn of(mut roots: Vec<RootResult>) -> Self {
+        roots.sort_by(|a, b| (&a.root, &a.label).cmp(&(&b.root, &b.label)));
+        Self {
+            level: roots.iter().map(|root| root.level).min().unwrap_or_default(),
+            verdict: roots.iter().map(|root| root.verdict).max().unwrap_or_default(),
+            roots,
+        }
+    }
+}
+
+impl Difference {
+    pub fn new(address: impl Into<String>, action: PlannedAction, attribution: Attribution) -> Self {
+        Self {
+            address: address.into(),
+            action,
+            attribution,
+            path: None,
+            before: None,
+            after: None,
+            forces_replacement: false,
+            reason: None,
+            rule: None,
+            file: None,
+            line: None,
+        }
+    }
+}
+
+impl PlannedAction {
+    pub fn destroys(self) -> bool {
+        matches!(self, Self::Delete | Self::Replace)
+    }
+}

@@ -1,0 +1,106 @@
+//! What the rules ask of a state, before any state has been read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::Choice;
+
+/// A state step for one resource block, before instances and ids are known. Addresses are `type.name`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WantedStep {
+    pub rule: String,
+    /// The block that was retyped, or the parent of an extracted one, as the state knows it.
+    pub from: String,
+    pub to: String,
+    #[serde(flatten)]
+    pub action: WantedAction,
+    /// An HCL expression over the attributes of `from` in state; null means nothing to import.
+    pub import_id: String,
+    /// The import in terms of the module's own code, for a root without state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from_config: Option<ConfigImport>,
+    /// Where `to` is declared, for findings.
+    #[serde(skip)]
+    pub file: String,
+    #[serde(skip)]
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+pub enum WantedAction {
+    Retype {
+        handover: Handover,
+        /// The target version has no schema for the old type, so a `removed` block cannot work.
+        old_type_gone: bool,
+        /// The starting version has both types, so `--prepare` can do this step with blocks alone.
+        preparable: bool,
+    },
+    Extract {
+        keys: Keys,
+        /// An HCL expression over the parent's attributes in state: is there anything to import?
+        exists: String,
+        /// The new block may have fewer instances than its parent, and an import without a target is an error.
+        conditional: bool,
+    },
+}
+
+/// How an extracted resource's instance keys follow from its parent's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Keys {
+    Same,
+    /// The parent has no key; the new block has `count` and the key `0`.
+    Zero,
+    /// The parent has `count`; the new block has `for_each` over its indexes as strings.
+    IndexAsString,
+}
+
+/// The arguments of an `import` block, as HCL source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConfigImport {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub for_each: Option<String>,
+    /// With the instance key, if any.
+    pub to: String,
+    pub id: String,
+}
+
+/// A one-time plan difference that a rule declared for a block.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Expected {
+    pub rule: String,
+    pub address: String,
+    pub difference: Expect,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ModuleOutcome {
+    /// The providers whose hop the module took, by name, with the rules that were left out and are still owed.
+    pub hops: BTreeMap<String, BTreeSet<String>>,
+    pub steps: Vec<WantedStep>,
+    pub expected: Vec<Expected>,
+    pub choices: Vec<Choice>,
+}
+
+/// How an object in state gets from the old type to the new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Handover {
+    Import,
+    Moved,
+    Type,
+}
+
+/// A difference that the first plan after the upgrade is bound to show.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Expect {
+    /// Dotted, without indexes, in the resulting resource.
+    pub path: String,
+    pub reason: String,
+    /// The apply will set a secret that import cannot read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub credential: bool,
+}

@@ -1,0 +1,216 @@
+//! The plan diff: each thing that the new plan would do, and why.
+
+mod steps;
+mod values;
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::baseline::Baseline;
+use super::completeness;
+use super::delta::{Delta, deltas, is_within, names, spell};
+use super::recorded_steps::Intent;
+use super::source::Sources;
+use crate::model::{Address, Attribution, Difference, Key, Mode, PathStep, PlannedAction, StateSteps, Verdict};
+use crate::project::settings::Accepted;
+use crate::report;
+use crate::secrets::{Secrets, is_secret_name, without_written_secrets};
+use crate::terraform::Plan;
+use crate::terraform::plan::Action;
+
+const LONGEST_VALUE: usize = 200;
+
+pub struct Judge<'a> {
+    pub plan: &'a Plan,
+    pub baseline: Option<&'a Baseline>,
+    pub intent: &'a Intent,
+    /// The recorded steps for this state.
+    pub steps: Option<&'a StateSteps>,
+    pub accepted: &'a [&'a Accepted],
+    /// Those of both plans included.
+    pub secrets: &'a Secrets,
+    pub sources: Sources<'a>,
+}
+
+#[derive(Debug, Default)]
+pub struct Judgement {
+    pub differences: Vec<Difference>,
+    /// Why the plan proves nothing.
+    pub errors: Vec<String>,
+    /// Steps that were written and that the plan lacks.
+    pub missing: Vec<String>,
+    pub notes: Vec<String>,
+    pub leads: Vec<Lead>,
+    /// The plan holds harmless steps that tfhop did not write.
+    has_foreign_steps: bool,
+}
+
+/// A difference that the upgrade causes, for repair to look at.
+#[derive(Clone, Debug)]
+pub struct Lead {
+    pub address: Address,
+    /// `None`: the instance is created.
+    pub delta: Option<Delta>,
+    /// An index into the differences.
+    pub difference: usize,
+    /// The value in the cloud may not be the one that the old code stood for.
+    pub may_be_drift: bool,
+}
+
+impl Judgement {
+    pub fn verdict(&self, strict: bool) -> Verdict {
+        let has = |wanted: &[Attribution]| self.differences.iter().any(|d| wanted.contains(&d.attribution));
+        if self.differences.iter().any(|d| matches!(d.action, PlannedAction::Delete | PlannedAction::Replace)) {
+            Verdict::Destructive
+        } else if !self.errors.is_empty() {
+            Verdict::Failed
+        } else if has(&[Attribution::Upgrade]) || (strict && has(&[Attribution::Baseline])) {
+            Verdict::Changed
+        } else if !self.missing.is_empty() {
+            Verdict::Failed
+        } else if self.has_foreign_steps || has(&[Attribution::Baseline, Attribution::Declared, Attribution::Accepted])
+        {
+            Verdict::Expected
+        } else {
+            Verdict::Clean
+        }
+    }
+}
+
+impl Judge<'_> {
+    pub fn judge(mut self) -> Judgement {
+        let mut judgement = Judgement { errors: completeness::gaps(self.plan), ..Judgement::default() };
+        let index = steps::Index::new(self.plan, self.steps);
+        let managed = || self.plan.resource_changes.iter().filter(|resource| resource.address.mode == Mode::Managed);
+        let managed: Vec<_> = managed().collect();
+        // The baseline's differences that this plan has too, by the address of each.
+        let mut matched = HashSet::new();
+        for &resource in &managed {
+            self.steps_of(resource, &index, &mut judgement);
+            match resource.change.action() {
+                Some(Action::Update) => self.values_of(resource, PlannedAction::Update, &mut matched, &mut judgement),
+                Some(Action::Replace) => self.values_of(resource, PlannedAction::Replace, &mut matched, &mut judgement),
+                Some(action @ (Action::Create | Action::Delete)) => {
+                    self.whole(resource, action, &index, &mut judgement)
+                }
+                Some(Action::NoOp | Action::Read | Action::Forget) | None => {}
+            }
+        }
+        self.mark_drift(&index, &matched, &mut judgement.leads);
+        self.outputs(&mut judgement);
+        if !self.plan.errored {
+            judgement.missing = self.missing_steps(&index);
+            judgement.notes.extend(self.unmanaged(&managed));
+        }
+        judgement
+    }
+
+    fn outputs(&mut self, judgement: &mut Judgement) {
+        for (name, change) in &self.plan.output_changes {
+            if change.action() == Some(Action::NoOp) {
+                continue;
+            }
+            let address = format!("output.{name}");
+            let before = self.baseline.and_then(|baseline| baseline.outputs.get(name));
+            let mut found = deltas(change);
+            // Only its type or its marks change, as when a list becomes a set.
+            if found.is_empty() && change.action() == Some(Action::Update) {
+                let (before, after) = (change.before.clone(), change.after.clone());
+                let sensitive = change.before_sensitive == true || change.after_sensitive == true;
+                found.push(Delta { path: Vec::new(), before, after, unknown: false, sensitive });
+            }
+            let earlier: std::collections::HashMap<_, _> = before.into_iter().flatten().map(|d| (&d.path, d)).collect();
+            for delta in found {
+                let mut difference = Difference::new(&address, PlannedAction::Update, Attribution::Upgrade);
+                // Exactly: to those who read an output, `1` is not `"1"`.
+                let is_same = |old: &&Delta| old.after == delta.after && old.unknown == delta.unknown;
+                if earlier.get(&delta.path).is_some_and(is_same)
+                    || (before.is_some_and(Vec::is_empty) && delta.before == delta.after)
+                {
+                    difference.attribution = Attribution::Baseline;
+                } else if let Some(reason) = self.acceptance(&[&address], &delta.path) {
+                    (difference.attribution, difference.reason) = (Attribution::Accepted, Some(reason));
+                } else if delta.before == delta.after && !delta.unknown {
+                    difference.reason = Some("its type or sensitivity changes".to_owned());
+                }
+                self.show(&delta, &mut difference);
+                if let Some(&root) = self.intent.modules.get(&Vec::new()) {
+                    let origin = self.sources.locate(root, &address, &[]);
+                    (difference.file, difference.line) = (origin.file, origin.line);
+                }
+                judgement.differences.push(difference);
+            }
+        }
+    }
+
+    /// The reason that `tfhop.toml` gives. An address without keys covers every instance.
+    fn acceptance(&self, addresses: &[&str], path: &[PathStep]) -> Option<String> {
+        let covers = |accepted: &&&Accepted| {
+            addresses.contains(&accepted.address.as_str())
+                && (accepted.path.is_empty()
+                    || is_within(path, &accepted.path)
+                    || (1..=path.len()).any(|length| spell(&path[..length]) == accepted.path))
+        };
+        self.accepted.iter().find(covers).map(|accepted| accepted.reason.clone())
+    }
+
+    fn accept(&self, address: &Address, path: &[PathStep], difference: &mut Difference) {
+        if difference.attribution == Attribution::Upgrade
+            && !self.accepted.is_empty()
+            && let Some(reason) = self.acceptance(&[&address.to_string(), &address.without_keys().to_string()], path)
+        {
+            (difference.attribution, difference.reason) = (Attribution::Accepted, Some(reason));
+        }
+    }
+
+    /// A located difference that counts against the upgrade until something explains it.
+    fn difference(&mut self, address: &Address, action: PlannedAction, path: &[PathStep]) -> Difference {
+        let mut difference = Difference::new(self.name(address), action, Attribution::Upgrade);
+        if let Some(module) = self.intent.module_of(address) {
+            let current = self.intent.descent(address).last().unwrap_or_else(|| address.clone());
+            let origin = self.sources.locate(module, &current.block(), path);
+            let step = || self.intent.origin(address).or_else(|| self.intent.retirement(address));
+            difference.rule = origin.rule.or_else(|| Some(step()?.rule.clone()));
+            (difference.file, difference.line) = (origin.file, origin.line);
+        }
+        difference
+    }
+
+    /// An instance key may equal a secret.
+    fn name(&self, address: &Address) -> String {
+        let mut address = address.clone();
+        for key in address.module.0.iter_mut().map(|step| &mut step.key).chain([&mut address.key]) {
+            if let Some(Key::Name(name)) = key {
+                *name = self.secrets.scrub(name);
+            }
+        }
+        address.to_string()
+    }
+
+    fn is_secret(&self, delta: &Delta) -> bool {
+        let is_named =
+            names(&delta.path).next_back().is_some_and(|name| Secrets::is_secret_name(name) || is_secret_name(name));
+        let is_text = |value: &Value| !value.is_boolean() && !value.is_number() && !value.is_null();
+        delta.sensitive
+            || (is_named && (is_text(&delta.before) || is_text(&delta.after)))
+            || self.secrets.are_in(&delta.before)
+            || self.secrets.are_in(&delta.after)
+    }
+
+    fn show(&self, delta: &Delta, difference: &mut Difference) {
+        let is_secret = self.is_secret(delta);
+        let shown = |value: &Value| {
+            let text = if is_secret && !value.is_null() { Secrets::MASK.to_owned() } else { value.to_string() };
+            // Before the cut, which could leave half a secret.
+            let text = without_written_secrets(&text).into_owned();
+            match text.char_indices().nth(LONGEST_VALUE) {
+                Some((end, _)) => format!("{}…", &text[..end]),
+                None => text,
+            }
+        };
+        difference.path = (!delta.path.is_empty()).then(|| self.secrets.scrub(&spell(&delta.path)));
+        difference.before = Some(shown(&delta.before));
+        difference.after = Some(if delta.unknown { "(known after apply)".to_owned() } else { shown(&delta.after) });
+    }
+}

@@ -1,0 +1,196 @@
+//! Whole objects: imports, moves, forgets, creates and deletes, and the steps that the plan lacks.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Judge, Judgement, Lead};
+use crate::model::{Address, Attribution, PlannedAction, StateSteps};
+use crate::plan_diff::baseline::{Effect, arguments};
+use crate::plan_diff::delta::is_empty;
+use crate::plan_diff::recorded_steps::calls;
+use crate::terraform::Plan;
+use crate::terraform::plan::{Action, ResourceChange};
+
+pub struct Index<'a> {
+    pub changes: HashMap<&'a Address, &'a ResourceChange>,
+    /// The existing objects that stay managed, under their addresses before and after a move.
+    kept: HashSet<&'a Address>,
+    /// In lower case: providers change the case of ids between versions.
+    imported_ids: HashSet<String>,
+    written_imports: HashSet<Address>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(plan: &'a Plan, steps: Option<&StateSteps>) -> Self {
+        let current = || plan.resource_changes.iter().filter(|resource| resource.deposed.is_none());
+        let stays = |resource: &&ResourceChange| {
+            !matches!(resource.change.action(), Some(Action::Create | Action::Delete | Action::Forget))
+        };
+        let imports =
+            current().filter_map(|resource| Some((resource.change.importing.as_ref()?, &resource.change.before)));
+        let ids = imports.flat_map(|(import, object)| [import.id.as_deref(), object["id"].as_str()]).flatten();
+        let written = steps.into_iter().flat_map(|steps| &steps.imports);
+        Self {
+            changes: current().map(|resource| (&resource.address, resource)).collect(),
+            kept: current().filter(stays).flat_map(|r| r.previous_address.iter().chain([&r.address])).collect(),
+            imported_ids: ids.map(str::to_lowercase).collect(),
+            written_imports: written.map(|import| import.to.clone()).collect(),
+        }
+    }
+
+    fn imports_object_of(&self, resource: &ResourceChange) -> bool {
+        resource.change.before["id"].as_str().is_some_and(|id| self.imported_ids.contains(&id.to_lowercase()))
+    }
+}
+
+impl<'a> Judge<'a> {
+    /// What the baseline does to this instance, or to the one that it comes from.
+    pub(super) fn earlier(&self, resource: &ResourceChange) -> Option<(Address, &'a Effect)> {
+        let baseline = self.baseline?;
+        let moved = resource.previous_address.iter().flat_map(|previous| self.intent.ancestry(previous));
+        self.intent.ancestry(&resource.address).chain(moved).find_map(|address| {
+            let key = (address, resource.deposed.clone());
+            baseline.instances.get(&key).map(|effect| (key.0, effect))
+        })
+    }
+
+    pub(super) fn steps_of(&mut self, resource: &ResourceChange, index: &Index, judgement: &mut Judgement) {
+        let address = &resource.address;
+        let action = if resource.change.importing.is_some() {
+            PlannedAction::Import
+        } else if resource.change.action() == Some(Action::Forget) {
+            PlannedAction::Forget
+        } else if resource.previous_address.is_some() {
+            PlannedAction::Move
+        } else {
+            return;
+        };
+        let is_taken_over = || self.intent.descent(address).skip(1).any(|later| index.kept.contains(&later));
+        let is_ours = match action {
+            PlannedAction::Forget => is_taken_over(),
+            _ => index.written_imports.contains(address) || self.intent.origin(address).is_some(),
+        };
+        let was_pending = self.earlier(resource).is_some_and(|(earlier, effect)| {
+            earlier == *address
+                && if action == PlannedAction::Forget {
+                    effect.action == Action::Forget
+                } else {
+                    effect.is_import_or_move
+                }
+        });
+        let mut difference = self.difference(address, action, &[]);
+        if is_ours {
+            difference.attribution = Attribution::Step;
+        } else if was_pending {
+            difference.attribution = Attribution::Baseline;
+        } else if action != PlannedAction::Forget || index.imports_object_of(resource) {
+            difference.attribution = Attribution::Step;
+            difference.reason = Some("no record names this step; it changes only the state".to_owned());
+            judgement.has_foreign_steps = true;
+        } else {
+            difference.reason = Some("the object leaves the state, and nothing takes it over".to_owned());
+            self.accept(address, &[], &mut difference);
+        }
+        difference.before = resource.previous_address.as_ref().map(|previous| self.name(previous));
+        judgement.differences.push(difference);
+    }
+
+    pub(super) fn whole(
+        &mut self,
+        resource: &ResourceChange,
+        action: Action,
+        index: &Index,
+        judgement: &mut Judgement,
+    ) {
+        let address = &resource.address;
+        let planned = if action == Action::Create { PlannedAction::Create } else { PlannedAction::Delete };
+        let mut difference = self.difference(address, planned, &[]);
+        let reason = if action == Action::Delete && index.imports_object_of(resource) {
+            Some("the plan imports this object under another address and also deletes it; a `removed` block is missing")
+        } else if self.earlier(resource).is_some_and(|(_, effect)| effect.action == action) {
+            difference.attribution = Attribution::Baseline;
+            Some(if action == Action::Delete { "the old code destroys it too" } else { "the old code creates it too" })
+        } else if action == Action::Create {
+            self.intent.origin(address).map(|_| "nothing is imported to this address")
+        } else if resource.deposed.is_some() {
+            Some("it is left over from a replacement that did not finish")
+        } else {
+            self.intent.retirement(address).map(|_| "its type changed, and no step takes it out of the state")
+        };
+        difference.reason = reason.map(str::to_owned);
+        if action == Action::Create {
+            self.accept(address, &[], &mut difference);
+            if difference.attribution == Attribution::Upgrade {
+                let difference = judgement.differences.len();
+                judgement.leads.push(Lead { address: address.clone(), delta: None, difference, may_be_drift: false });
+            }
+        }
+        judgement.differences.push(difference);
+    }
+
+    /// An object that no code manages any more makes no difference in a plan, so each step is looked for.
+    pub(super) fn missing_steps(&self, index: &Index) -> Vec<String> {
+        let is_kept = |address: &Address| self.intent.descent(address).any(|later| index.kept.contains(&later));
+        let mut missing = Vec::new();
+        let mut reported = HashSet::new();
+        let imports = || self.steps.iter().flat_map(|steps| &steps.imports);
+        for import in imports().filter(|import| !is_kept(&import.to)) {
+            // An extracted resource often has its parent's id, which proves nothing.
+            let is_retype = self.intent.retirement(&import.from).is_some();
+            if !(is_retype && index.imported_ids.contains(&import.id.to_lowercase())) {
+                let name = self.name(&import.to);
+                missing.push(format!("The import of {name} was written, but is neither in the plan nor in the state."));
+                reported.insert((calls(&import.to), import.to.block()));
+            }
+        }
+        let sources: HashSet<_> = imports().map(|import| &import.from).collect();
+        for edit in self.steps.iter().flat_map(|steps| &steps.edits) {
+            if !is_kept(&edit.address) && !sources.contains(&edit.address) {
+                missing
+                    .push(format!("A state edit takes {} away, and nothing takes it over.", self.name(&edit.address)));
+            }
+        }
+        let configured = arguments(self.plan);
+        for (calls, step) in self.intent.extractions() {
+            let (parent, own) = ((calls.to_vec(), step.from.clone()), (calls.to_vec(), step.to.clone()));
+            let is_new = self.baseline.is_none_or(|baseline| !baseline.arguments.contains_key(&own));
+            if is_new && configured.contains_key(&parent) && !configured.contains_key(&own) && !reported.contains(&own)
+            {
+                let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
+                missing
+                    .push(format!("{module}{} took over settings of {}, but is not in the code.", step.to, step.from));
+            }
+        }
+        missing
+    }
+
+    /// Settings that the old code had, that are still there in the cloud, and that no rule or new argument explains.
+    pub(super) fn unmanaged(&mut self, resources: &[&ResourceChange]) -> Vec<String> {
+        let Some(baseline) = self.baseline else { return Vec::new() };
+        let (configured, mut seen, mut notes) = (arguments(self.plan), HashSet::new(), Vec::new());
+        let split: HashSet<_> =
+            self.intent.extractions().into_iter().map(|(calls, step)| (calls, &step.from)).collect();
+        for resource in resources {
+            let address = &resource.address;
+            let place = (calls(address), address.block());
+            let Some((old, new)) = baseline.arguments.get(&place).zip(configured.get(&place)) else { continue };
+            let is_left = |name: &&String| !new.contains(name) && !is_empty(&resource.change.after[name.as_str()]);
+            let left: Vec<_> = old.iter().filter(is_left).map(String::as_str).collect();
+            if left.is_empty()
+                || new.iter().any(|name| !old.contains(name))
+                || split.contains(&(&place.0[..], &place.1))
+            {
+                continue;
+            }
+            let is_reported = self.intent.module_of(address).is_some_and(|id| self.sources.is_reported(id, &place.1));
+            if !is_reported && seen.insert(place) {
+                notes.push(format!(
+                    "{} no longer sets {}. The plan leaves the present values alone, but this block no longer manages \
+                     them.",
+                    address.without_keys(),
+                    left.join(", ")
+                ));
+            }
+        }
+        notes
+    }
+}

@@ -1,0 +1,212 @@
+//! Updates and replacements, path by path.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::steps::Index;
+use super::{Judge, Judgement, Lead};
+use crate::model::{Address, Attribution, Difference, PathStep, PlannedAction};
+use crate::plan_diff::delta::{Delta, deltas, has_place, is_empty, is_within, names, overlap};
+use crate::terraform::plan::{Action, ResourceChange};
+
+const SETS_CREDENTIAL: &str = "apply will set this credential";
+
+/// An instance in the baseline, and the index of one of its deltas.
+pub type Matched = HashSet<(Address, usize)>;
+
+impl Judge<'_> {
+    pub(super) fn values_of(
+        &mut self,
+        resource: &ResourceChange,
+        action: PlannedAction,
+        matched: &mut Matched,
+        judgement: &mut Judgement,
+    ) {
+        let (address, change) = (&resource.address, &resource.change);
+        let forcing: Vec<Vec<PathStep>> = change.replace_paths.iter().map(|path| steps(path)).collect();
+        let forces = |delta: &Delta| forcing.iter().any(|path| overlap(path, &delta.path));
+        let earlier = self.earlier(resource);
+        let was_replaced = earlier.as_ref().is_some_and(|(_, effect)| effect.action == Action::Replace);
+        let mut found = deltas(change);
+        if action == PlannedAction::Replace {
+            // Whatever the provider computes is new in a new object.
+            found.retain(|delta| forces(delta) || !(delta.unknown || delta.is_noise() || delta.after.is_null()));
+        }
+        if found.iter().any(|delta| !delta.unknown && !self.is_filled_in(resource, delta)) {
+            found.retain(|delta| !self.is_filled_in(resource, delta));
+        }
+        let had = earlier.as_ref().map_or(&[][..], |(_, effect)| &effect.deltas);
+        let by_path: HashMap<_, _> = had.iter().enumerate().map(|(at, delta)| (&delta.path, at)).collect();
+        let renamed: Vec<_> = (0..had.len()).filter(|&at| !has_place(&change.before, &had[at].path)).collect();
+        let mut taken = HashSet::new();
+
+        let mut rows: Vec<(Difference, Delta)> = Vec::new();
+        for delta in found {
+            let mut difference = self.difference(address, action, &delta.path);
+            self.show(&delta, &mut difference);
+            difference.forces_replacement = action == PlannedAction::Replace && forces(&delta);
+            let same = by_path.get(&delta.path).copied().filter(|&at| had[at].has_values_of(&delta));
+            let mut others = renamed.iter().copied().filter(|at| !taken.contains(at));
+            let twin = same.or_else(|| others.find(|&at| is_renamed(&had[at], &delta)));
+            taken.extend(twin);
+            if twin.is_some() && (was_replaced || !difference.forces_replacement) {
+                difference.attribution = Attribution::Baseline;
+            } else if action == PlannedAction::Update {
+                self.declare(resource, &delta, &mut difference);
+                self.accept(address, &delta.path, &mut difference);
+            }
+            rows.push((difference, delta));
+        }
+        matched.extend(earlier.iter().flat_map(|(earlier, _)| taken.iter().map(|&at| (earlier.clone(), at))));
+        self.explain_recomputed(address, &mut rows);
+
+        let is_forced = rows.iter().any(|(difference, _)| difference.forces_replacement);
+        if rows.is_empty() || (action == PlannedAction::Replace && !is_forced) {
+            let was_same = earlier.is_some_and(|(_, effect)| Some(effect.action) == change.action());
+            judgement.differences.push(self.without_values(resource, action, was_same));
+        }
+        for (difference, delta) in rows {
+            if difference.attribution == Attribution::Upgrade {
+                let delta = Some(Delta { sensitive: self.is_secret(&delta), ..delta });
+                let difference = judgement.differences.len();
+                judgement.leads.push(Lead { address: address.clone(), delta, difference, may_be_drift: false });
+            }
+            judgement.differences.push(difference);
+        }
+    }
+
+    /// A flag that only the new version has, and that stays off. The state gets it along with any other update.
+    fn is_filled_in(&self, resource: &ResourceChange, delta: &Delta) -> bool {
+        let old = self.baseline.and_then(|baseline| baseline.attributes.get(&resource.address.type_name));
+        let is_new = matches!((old, &delta.path[..]), (Some(old), [PathStep::Name(name)]) if !old.contains(name));
+        is_new && delta.before.is_null() && delta.after == false && resource.change.action() == Some(Action::Update)
+    }
+
+    fn declare(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
+        let is_unread = is_empty(&delta.before) || resource.change.importing.is_some();
+        let declared = self.intent.expected(&resource.address).iter().find(|expected| {
+            is_within(&delta.path, &expected.difference.path) && (is_unread || !expected.difference.credential)
+        });
+        if let Some(expected) = declared {
+            let reason = &expected.difference.reason;
+            (difference.attribution, difference.rule) = (Attribution::Declared, Some(expected.rule.clone()));
+            difference.reason = Some(match expected.difference.credential {
+                true => format!("{SETS_CREDENTIAL}. {reason}"),
+                false => reason.clone(),
+            });
+        } else if is_respelled(delta) && self.is_rewritten(&resource.address, &delta.path) {
+            difference.attribution = Attribution::Declared;
+            difference.reason = Some("the new version insists on this spelling of the same value".to_owned());
+        } else if delta.sensitive && is_empty(&delta.before) && resource.change.importing.is_some() {
+            difference.reason = Some(format!("{SETS_CREDENTIAL}, which the import could not read"));
+        }
+    }
+
+    fn is_rewritten(&mut self, address: &Address, path: &[PathStep]) -> bool {
+        let module = self.intent.module_of(address);
+        module.is_some_and(|module| self.sources.locate(module, &address.block(), path).rule.is_some())
+    }
+
+    /// A provider marks what it computes, such as a version or a time stamp, as unknown in any update. That goes with
+    /// the update's cause, unless the code sets it.
+    fn explain_recomputed(&mut self, address: &Address, rows: &mut [(Difference, Delta)]) {
+        let Some(module) = self.intent.module_of(address) else { return };
+        let mut is_recomputed = |(difference, delta): &(Difference, Delta)| {
+            difference.attribution == Attribution::Upgrade
+                && difference.action == PlannedAction::Update
+                && delta.unknown
+                && self.sources.sets(module, &address.block(), &delta.path) == Some(false)
+        };
+        let recomputed: Vec<bool> = rows.iter().map(&mut is_recomputed).collect();
+        let causes = rows.iter().zip(&recomputed).filter(|(_, recomputed)| !**recomputed);
+        let Some(cause) = causes.map(|((difference, _), _)| difference.attribution).min() else { return };
+        for ((difference, _), _) in rows.iter_mut().zip(recomputed).filter(|(_, recomputed)| *recomputed) {
+            difference.attribution = cause;
+            difference.reason = Some("the provider computes it anew in any update".to_owned());
+        }
+    }
+
+    fn without_values(&mut self, resource: &ResourceChange, action: PlannedAction, was_same: bool) -> Difference {
+        let change = &resource.change;
+        let mut difference = self.difference(&resource.address, action, &[]);
+        difference.reason = resource.action_reason.as_deref().map(|reason| match reason {
+            "replace_because_tainted" => "the object is tainted".to_owned(),
+            "replace_by_triggers" => "`replace_triggered_by` names something that changes".to_owned(),
+            "replace_by_request" => "the plan was made with -replace".to_owned(),
+            other => other.replace('_', " "),
+        });
+        if was_same {
+            difference.attribution = Attribution::Baseline;
+        } else if action == PlannedAction::Update && marks(&change.before_sensitive) != marks(&change.after_sensitive) {
+            difference.attribution = Attribution::Declared;
+            difference.reason = Some("only the sensitivity marks in the state change".to_owned());
+        } else if action == PlannedAction::Update {
+            self.accept(&resource.address, &[], &mut difference);
+        }
+        difference
+    }
+
+    /// Repair must not take a value from an object that was changed outside Terraform in a way that could be this one.
+    pub(super) fn mark_drift(&self, index: &Index, matched: &Matched, leads: &mut [Lead]) {
+        for lead in leads {
+            let Some((delta, resource)) = lead.delta.as_ref().zip(index.changes.get(&lead.address)) else { continue };
+            let Some((baseline, (address, effect))) = self.baseline.zip(self.earlier(resource)) else {
+                lead.may_be_drift = true;
+                continue;
+            };
+            // A path that the new object lacks may have become any other.
+            let could_be_this = |old: &Delta| {
+                overlap(&old.path, &delta.path)
+                    || (!old.unknown && !old.is_noise() && !has_place(&resource.change.before, &old.path))
+            };
+            let explained = |at: &usize| matched.contains(&(address.clone(), *at));
+            let planned = (0..effect.deltas.len()).filter(|at| !explained(at)).map(|at| &effect.deltas[at]);
+            let was_planned = |old: &&Delta| effect.deltas.iter().any(|planned| overlap(&planned.path, &old.path));
+            let mut silent = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
+            lead.may_be_drift = planned.clone().any(could_be_this) || silent.any(could_be_this);
+        }
+    }
+}
+
+/// A path of `replace_paths`, up to where it enters a set.
+fn steps(path: &[Value]) -> Vec<PathStep> {
+    let step = |step: &Value| match step {
+        Value::String(name) => Some(PathStep::Name(name.clone())),
+        other => Some(PathStep::Index(other.as_u64()?.try_into().ok()?)),
+    };
+    path.iter().map_while(step).collect()
+}
+
+/// Only in case, and only a keyword: in a name, a path or a secret, case matters.
+fn is_respelled(delta: &Delta) -> bool {
+    let Some((old, new)) = delta.before.as_str().zip(delta.after.as_str()) else { return false };
+    !delta.sensitive
+        && old.eq_ignore_ascii_case(new)
+        && old.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// Whether `new` is the baseline's `old` under another name. Flags change alike too easily, so theirs must be akin.
+fn is_renamed(old: &Delta, new: &Delta) -> bool {
+    let is_flip = |delta: &Delta| delta.before.is_boolean() && delta.after.is_boolean();
+    if !is_flip(old) || !is_flip(new) {
+        return old.has_values_of(new) && !new.unknown && !new.before.is_boolean() && !new.after.is_boolean();
+    }
+    let words = |delta: &Delta| -> HashSet<String> {
+        let words = names(&delta.path).flat_map(|name| name.split('_'));
+        words.filter(|word| !["enable", "enabled", "disable", "disabled"].contains(word)).map(str::to_owned).collect()
+    };
+    let (old, new) = (words(old), words(new));
+    2 * old.intersection(&new).count() > old.len().min(new.len())
+}
+
+/// The marked places, whatever empty containers surround them.
+fn marks(value: &Value) -> Vec<String> {
+    let below = |key: String, inner| marks(inner).into_iter().map(move |rest| format!("{key}.{rest}"));
+    match value {
+        Value::Bool(true) => vec![String::new()],
+        Value::Array(items) => items.iter().enumerate().flat_map(|(at, item)| below(at.to_string(), item)).collect(),
+        Value::Object(fields) => fields.iter().flat_map(|(key, field)| below(key.clone(), field)).collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,91 @@
+//! The plan of the old code on the old provider: what would happen without the upgrade.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::completeness;
+use super::delta::{Delta, deltas};
+use crate::hcl::Document;
+use crate::model::{Address, Constraint, Mode};
+use crate::project::lockfile::LockFile;
+use crate::project::{Code, ModuleId, Place, Project};
+use crate::secrets::Secrets;
+use crate::terraform::plan::{Action, ConfiguredModule};
+use crate::terraform::{LOCK_FILE, Plan};
+
+#[derive(Debug, Default)]
+pub struct Baseline {
+    /// By address and deposed key.
+    pub instances: HashMap<(Address, Option<String>), Effect>,
+    pub outputs: BTreeMap<String, Vec<Delta>>,
+    /// What was changed outside Terraform since the last apply.
+    pub drift: HashMap<Address, Vec<Delta>>,
+    /// The top-level arguments and static blocks that the old code sets, by call names and block.
+    pub arguments: HashMap<(Vec<String>, String), Vec<String>>,
+    /// The top-level attributes of each type in the old version.
+    pub attributes: HashMap<String, HashSet<String>>,
+    pub secrets: Secrets,
+    /// A provider that the old code already had at the target, as after a bot's bump. What that version changes is
+    /// then in the baseline too.
+    pub already_upgraded: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Effect {
+    pub action: Action,
+    pub is_import_or_move: bool,
+    pub deltas: Vec<Delta>,
+}
+
+impl Baseline {
+    /// The error says why the plan cannot serve.
+    pub fn of(plan: &Plan) -> Result<Self, String> {
+        if let Some(gap) = completeness::gaps(plan).into_iter().next() {
+            return Err(gap);
+        }
+        let mut baseline = Self::default();
+        baseline.secrets.add_plan(plan);
+        for resource in plan.resource_changes.iter().filter(|resource| resource.address.mode == Mode::Managed) {
+            let Some(action) = resource.change.action() else { continue };
+            if let Some(object) = resource.change.before.as_object() {
+                let names = || object.keys().cloned().collect();
+                baseline.attributes.entry(resource.address.type_name.clone()).or_insert_with(names);
+            }
+            let effect = Effect {
+                action,
+                is_import_or_move: resource.change.importing.is_some() || resource.previous_address.is_some(),
+                deltas: if matches!(action, Action::Update | Action::Replace) {
+                    deltas(&resource.change)
+                } else {
+                    vec![]
+                },
+            };
+            baseline.instances.insert((resource.address.clone(), resource.deposed.clone()), effect);
+        }
+        for resource in &plan.resource_drift {
+            // A first refresh fills in what the apply left null.
+            let mut drift = deltas(&resource.change);
+            drift.retain(|delta| !delta.before.is_null() && !delta.is_noise());
+            baseline.drift.insert(resource.address.clone(), drift);
+        }
+        let changed = plan.output_changes.iter().filter(|(_, change)| change.action() != Some(Action::NoOp));
+        baseline.outputs = changed.map(|(name, change)| (name.clone(), deltas(change))).collect();
+        baseline.arguments = arguments(plan);
+        Ok(baseline)
+    }
+}
+
+pub fn arguments(plan: &Plan) -> HashMap<(Vec<String>, String), Vec<String>> {
+    let mut found = HashMap::new();
+    let mut waiting: Vec<(Vec<String>, &ConfiguredModule)> = vec![(Vec::new(), &plan.configuration.root_module)];
+    while let Some((calls, module)) = waiting.pop() {
+        for resource in &module.resources {
+            found.insert((calls.clone(), resource.address.clone()), resource.expressions.keys().cloned().collect());
+        }
+        let below = module.module_calls.iter();
+        waiting.extend(below.map(|(name, call)| ([&calls[..], std::slice::from_ref(name)].concat(), &call.module)));
+    }
+    found
+}

@@ -1,0 +1,220 @@
+//! Where a planned value differs from the present one.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::model::PathStep;
+use crate::terraform::plan::Change;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delta {
+    /// Indexes are those of the planned value.
+    pub path: Vec<PathStep>,
+    pub before: Value,
+    pub after: Value,
+    /// Some of `after` is known only after the apply.
+    pub unknown: bool,
+    pub sensitive: bool,
+}
+
+/// A value with the marks that mirror it.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    value: &'a Value,
+    sensitive: &'a Value,
+    unknown: &'a Value,
+}
+
+impl<'a> Side<'a> {
+    fn at(self, key: impl serde_json::value::Index) -> Self {
+        Self { value: &self.value[&key], sensitive: &self.sensitive[&key], unknown: &self.unknown[&key] }
+    }
+
+    fn keys(self) -> impl Iterator<Item = &'a String> {
+        self.value.as_object().into_iter().flat_map(|fields| fields.keys())
+    }
+}
+
+/// Providers swap null and empty values freely. Those swaps count only where nothing else explains the change.
+pub fn deltas(change: &Change) -> Vec<Delta> {
+    let before = Side { value: &change.before, sensitive: &change.before_sensitive, unknown: &Value::Null };
+    let after = Side { value: &change.after, sensitive: &change.after_sensitive, unknown: &change.after_unknown };
+    let mut found = Vec::new();
+    compare(before, after, &mut Vec::new(), &mut found);
+    if found.iter().any(|delta| !delta.is_noise() && !delta.unknown) {
+        found.retain(|delta| !delta.is_noise());
+    }
+    found
+}
+
+fn compare(before: Side, after: Side, path: &mut Vec<PathStep>, found: &mut Vec<Delta>) {
+    let unknown = is_marked(after.unknown);
+    if before.value == after.value && !unknown {
+        return;
+    }
+    // The keys of a sensitive map are sensitive too.
+    let is_opaque = [before.sensitive, after.sensitive, after.unknown].contains(&&Value::Bool(true));
+    let mut descend = |step, before, after| {
+        path.push(step);
+        compare(before, after, path, found);
+        path.pop();
+    };
+    match (before.value, after.value) {
+        (Value::Object(old), Value::Object(new)) if !is_opaque => {
+            let only_unknown = after.unknown.as_object().into_iter().flat_map(|marks| marks.keys());
+            let added = after.keys().chain(only_unknown.filter(|key| !new.contains_key(*key)));
+            for key in before.keys().chain(added.filter(|key| !old.contains_key(*key))) {
+                descend(PathStep::Name(key.clone()), before.at(key), after.at(key));
+            }
+        }
+        (Value::Array(old), Value::Array(new))
+            if !is_opaque && old.len() == new.len() && old.iter().chain(new).all(Value::is_object) =>
+        {
+            for (from, to) in pairs(old, new, after.unknown) {
+                descend(PathStep::Index(to), before.at(from), after.at(to));
+            }
+        }
+        _ => found.push(Delta {
+            path: path.clone(),
+            before: before.value.clone(),
+            after: after.value.clone(),
+            unknown,
+            sensitive: is_marked(before.sensitive) || is_marked(after.sensitive),
+        }),
+    }
+}
+
+/// A set's elements change places when one of them changes. If they only changed places, it is a list's new order.
+fn pairs(old: &[Value], new: &[Value], unknown: &Value) -> Vec<(usize, usize)> {
+    let mut places: HashMap<&Value, Vec<usize>> = HashMap::new();
+    old.iter().enumerate().rev().for_each(|(at, element)| places.entry(element).or_default().push(at));
+    let mut stays = |at: usize| !is_marked(&unknown[at]) && places.get_mut(&new[at]).and_then(Vec::pop).is_some();
+    let arrived: Vec<usize> = (0..new.len()).filter(|&at| !stays(at)).collect();
+    let mut left: Vec<usize> = places.into_values().flatten().collect();
+    left.sort_unstable();
+    if arrived.is_empty() {
+        (0..new.len()).map(|at| (at, at)).collect()
+    } else {
+        left.into_iter().zip(arrived).collect()
+    }
+}
+
+pub fn is_marked(marks: &Value) -> bool {
+    match marks {
+        Value::Array(items) => items.iter().any(is_marked),
+        Value::Object(fields) => fields.values().any(is_marked),
+        mark => *mark == true,
+    }
+}
+
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        other => other.is_null(),
+    }
+}
+
+/// Equal but for what a new schema changes about the same setting: `1` and `"1"`, null and empty.
+pub fn is_alike(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_alike(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            let covers = |a: &serde_json::Map<_, _>, b: &serde_json::Map<_, _>| {
+                a.iter().all(|(key, value): (&String, _)| b.contains_key(key) || is_empty(value))
+            };
+            covers(a, b) && covers(b, a) && a.iter().all(|(key, a)| b.get(key).is_none_or(|b| is_alike(a, b)))
+        }
+        (Value::String(text), other @ (Value::Number(_) | Value::Bool(_)))
+        | (other @ (Value::Number(_) | Value::Bool(_)), Value::String(text)) => {
+            serde_json::from_str::<Value>(text).is_ok_and(|parsed| parsed == *other)
+        }
+        _ => a == b || (is_empty(a) && is_empty(b)),
+    }
+}
+
+impl Delta {
+    pub fn is_noise(&self) -> bool {
+        !self.unknown && is_empty(&self.before) && is_empty(&self.after)
+    }
+
+    pub fn has_values_of(&self, other: &Self) -> bool {
+        self.unknown == other.unknown && is_alike(&self.before, &other.before) && is_alike(&self.after, &other.after)
+    }
+}
+
+/// `None` if the path leads through something that is not there.
+pub fn value_at<'a>(value: &'a Value, path: &[PathStep]) -> Option<&'a Value> {
+    path.iter().try_fold(value, |value, step| match step {
+        PathStep::Name(name) => value.get(name),
+        PathStep::Index(index) => value.get(index),
+    })
+}
+
+/// Whether `object` has the attribute that `path` is in. A map's key may be absent; a block's may not.
+pub fn has_place(object: &Value, path: &[PathStep]) -> bool {
+    let is_attribute = |at: usize| at == 0 || matches!(path[at - 1], PathStep::Index(_));
+    let last = (0..path.len()).rfind(|&at| is_attribute(at) && matches!(path[at], PathStep::Name(_)));
+    value_at(object, &path[..last.map_or(0, |at| at + 1)]).is_some()
+}
+
+pub fn names(path: &[PathStep]) -> impl DoubleEndedIterator<Item = &str> {
+    path.iter().filter_map(|step| if let PathStep::Name(name) = step { Some(name.as_str()) } else { None })
+}
+
+/// Whether `path` is at or below a rule's path, which is dotted and has no indexes.
+pub fn is_within(path: &[PathStep], dotted: &str) -> bool {
+    let own = names(path).collect::<Vec<_>>().join(".");
+    own.strip_prefix(dotted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// Whether one is at or below the other.
+pub fn overlap(a: &[PathStep], b: &[PathStep]) -> bool {
+    a.iter().zip(b).all(|(a, b)| a == b)
+}
+
+/// Such as `rule[0].tags["a b"]`.
+pub fn spell(path: &[PathStep]) -> String {
+    let mut text = String::new();
+    for step in path {
+        _ = match step {
+            PathStep::Index(index) => write!(text, "[{index}]"),
+            PathStep::Name(name) if !crate::hcl::is_identifier(name) => write!(text, "[{}]", crate::hcl::quote(name)),
+            PathStep::Name(name) if text.is_empty() => write!(text, "{name}"),
+            PathStep::Name(name) => write!(text, ".{name}"),
+        };
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn paths(change: Value) -> Vec<String> {
+        deltas(&serde_json::from_value(change).unwrap()).iter().map(|delta| spell(&delta.path)).collect()
+    }
+
+    #[test]
+    fn finds_the_changed_element_of_a_set_and_the_new_order_of_a_list() {
+        let (a, b, c) = (json!({"n": "a", "v": 1}), json!({"n": "b", "v": 1}), json!({"n": "a", "v": 2}));
+        assert_eq!(paths(json!({"before": {"r": [a, b]}, "after": {"r": [b, c]}})), ["r[1].v"]);
+        assert_eq!(paths(json!({"before": {"r": [a, b]}, "after": {"r": [b, a]}})), ["r[0].n", "r[1].n"]);
+    }
+
+    #[test]
+    fn counts_unknown_values_and_hides_the_keys_of_a_secret() {
+        let change = json!({
+            "before": {"env": {"KEY": "1"}, "tags": {"a b": "1"}, "list": null},
+            "after": {"env": {"KEY": "2"}, "tags": {}, "list": []},
+            "after_sensitive": {"env": true}, "after_unknown": {"etag": true},
+        });
+        assert_eq!(paths(change), ["env", "tags[\"a b\"]", "etag"]);
+        assert_eq!(paths(json!({"before": {"list": null}, "after": {"list": []}})), ["list"]);
+    }
+}

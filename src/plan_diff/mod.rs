@@ -1,0 +1,23 @@
+//! Compares the new plan with the baseline and the recorded steps, and says why each difference is there.
+
+pub mod attribution;
+pub mod baseline;
+pub mod completeness;
+pub mod delta;
+pub mod provenance;
+pub mod recorded_steps;
+pub mod source;
+
+use std::collections::BTreeMap;
+
+use crate::model::{Choice, Finding};
+use crate::project::{Code, ModuleId};
+
+/// The configuration after the upgrade. Its records say which steps and differences its plans must show.
+#[derive(Debug, Default)]
+pub struct Candidate {
+    pub code: Code,
+    /// To name the rule behind a difference.
+    pub findings: Vec<Finding>,
+    pub choices: BTreeMap<ModuleId, Vec<Choice>>,
+}

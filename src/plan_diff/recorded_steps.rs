@@ -1,0 +1,120 @@
+//! What the records say that a root's plan should hold.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::model::{Address, Expected, Key, Keys, StateSteps, WantedAction, WantedStep};
+use crate::project::record::{self, Record};
+use crate::project::{Code, ModuleId, Project};
+
+/// A module and a block in it.
+type Place = (ModuleId, String);
+
+#[derive(Debug, Default)]
+pub struct Intent {
+    /// By call names from the root.
+    pub modules: HashMap<Vec<String>, ModuleId>,
+    /// By the block that the step leads to.
+    origins: HashMap<Place, WantedStep>,
+    /// Type changes, by the block that they start from.
+    successors: HashMap<Place, WantedStep>,
+    expected: HashMap<Place, Vec<Expected>>,
+    /// The root's, for each of its states.
+    pub states: Vec<StateSteps>,
+}
+
+impl Intent {
+    pub fn read(project: &Project, root: ModuleId, code: &Code) -> Result<Self, String> {
+        let mut intent = Self::default();
+        for (calls, module) in project.tree(root) {
+            intent.modules.insert(calls.into_iter().map(str::to_owned).collect(), module);
+        }
+        for module in intent.modules.values().copied().collect::<BTreeSet<_>>() {
+            let path = project.modules[module].dir.join(record::FILE_NAME);
+            let located = |problem: String| format!("{}: {problem}", project.relative(&path));
+            let Some(bytes) = code.read(&path).map_err(|error| located(error.to_string()))? else { continue };
+            let record = Record::parse(&bytes).map_err(located)?;
+            for step in record.steps {
+                if matches!(step.action, WantedAction::Retype { .. }) {
+                    intent.successors.insert((module, step.from.clone()), step.clone());
+                }
+                intent.origins.insert((module, step.to.clone()), step);
+            }
+            for expected in record.expected {
+                intent.expected.entry((module, expected.address.clone())).or_default().push(expected);
+            }
+            if module == root {
+                intent.states = record.states;
+            }
+        }
+        Ok(intent)
+    }
+
+    pub fn module_of(&self, address: &Address) -> Option<ModuleId> {
+        self.modules.get(&calls(address)).copied()
+    }
+
+    fn place(&self, address: &Address) -> Option<Place> {
+        Some((self.module_of(address)?, address.block()))
+    }
+
+    /// The step that made this instance's block.
+    pub fn origin(&self, address: &Address) -> Option<&WantedStep> {
+        self.origins.get(&self.place(address)?)
+    }
+
+    /// The step that retyped this instance's block.
+    pub fn retirement(&self, address: &Address) -> Option<&WantedStep> {
+        self.successors.get(&self.place(address)?)
+    }
+
+    pub fn expected(&self, address: &Address) -> &[Expected] {
+        self.place(address).and_then(|place| self.expected.get(&place)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The instance itself, then what it was retyped or extracted from, hop by hop.
+    pub fn ancestry(&self, address: &Address) -> impl Iterator<Item = Address> {
+        let earlier = |address: &Address| {
+            let step = self.origin(address)?;
+            let key = match (&step.action, &address.key) {
+                (WantedAction::Extract { keys: Keys::Zero, .. }, _) => None,
+                (WantedAction::Extract { keys: Keys::IndexAsString, .. }, Some(Key::Name(index))) => {
+                    Some(Key::Index(index.parse().ok()?))
+                }
+                (_, key) => key.clone(),
+            };
+            Some(Address { key, ..with_block(address, &step.from)? })
+        };
+        std::iter::successors(Some(address.clone()), earlier).take(self.origins.len() + 1)
+    }
+
+    /// The instance itself, then what it was retyped to, hop by hop.
+    pub fn descent(&self, address: &Address) -> impl Iterator<Item = Address> {
+        let later = |address: &Address| with_block(address, &self.retirement(address)?.to);
+        std::iter::successors(Some(address.clone()), later).take(self.successors.len() + 1)
+    }
+
+    /// Each extracted block, under each chain of calls that leads to it.
+    pub fn extractions(&self) -> Vec<(&[String], &WantedStep)> {
+        let mut by_module: HashMap<ModuleId, Vec<&WantedStep>> = HashMap::new();
+        for (place, step) in &self.origins {
+            if matches!(step.action, WantedAction::Extract { .. }) && !self.successors.contains_key(place) {
+                by_module.entry(place.0).or_default().push(step);
+            }
+        }
+        let steps = |module| by_module.get(module).into_iter().flatten();
+        let all = self.modules.iter().flat_map(|(calls, module)| steps(module).map(move |&step| (&calls[..], step)));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_key(|(calls, step)| (*calls, &step.to));
+        all
+    }
+}
+
+/// The names of the module calls that lead to an instance.
+pub fn calls(address: &Address) -> Vec<String> {
+    address.module.0.iter().map(|step| step.name.clone()).collect()
+}
+
+fn with_block(address: &Address, block: &str) -> Option<Address> {
+    let (type_name, name) = block.split_once('.')?;
+    Some(Address { type_name: type_name.to_owned(), name: name.to_owned(), ..address.clone() })
+}

@@ -1,0 +1,211 @@
+//! Finds the modules under a directory and those they call, and tells roots from reusable modules.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::module::{Reader, is_local_source};
+use super::project::{LoadOptions, Module, ModuleId, Place, Project};
+use super::walk::{FileRole, visible_files};
+use crate::base::paths::{relative, repository_root};
+
+const MAX_MODULE_DEPTH: usize = 64;
+/// Of calls below one module, counting a shared module each time.
+const MAX_MODULE_CALLS: usize = 100_000;
+
+impl Project {
+    pub fn load(dir: &Path, options: &LoadOptions) -> io::Result<Self> {
+        let dir = dunce::canonicalize(dir)?;
+        let boundary = repository_root(&dir);
+        let mut visible = visible_files(&boundary, &dir, true)?;
+        if visible.is_empty() {
+            // Naming an ignored directory outright is consent to edit it.
+            visible = visible_files(&dir, &dir, true)?;
+        }
+        let reader = Reader { dir: &dir, boundary: &boundary, visible: &visible, exclude: options.exclude.as_ref() };
+
+        let modules =
+            visible.modules.par_iter().map(|dir| reader.module(dir, false)).collect::<io::Result<Vec<_>>>()?;
+        let mut graph = Graph { ids: modules.iter().enumerate().map(|(id, m)| (m.dir.clone(), id)).collect(), modules };
+        graph.link_local_calls(&reader, 0)?;
+        graph.mark_roots(options);
+        graph.link_downloaded_calls(&reader)?;
+        graph.check_shape(&dir)?;
+
+        // Variable files are often ignored, so those beside the code were read with it; these are further down.
+        for path in visible.with_role(FileRole::Variables) {
+            let owner = path.ancestors().skip(1).find_map(|ancestor| graph.ids.get(ancestor));
+            if let Some(module) = owner.map(|&id| &mut graph.modules[id]).filter(|m| Some(&*m.dir) != path.parent()) {
+                module.variable_files.push(reader.file(path));
+            }
+        }
+        let others = visible.with_role(FileRole::Other).into_par_iter().map(|path| reader.file(path));
+        let generators = others.filter(|file| file.blocks().any(|(_, _, block)| block.ident() == "generate")).collect();
+        rayon::spawn(|| drop(visible));
+        Ok(Self { modules: graph.modules, generators, boundary, dir })
+    }
+}
+
+/// Where `source` leads from the canonical `dir` if no link is on the way, without asking the file system.
+fn spelled_out(dir: &Path, source: &str) -> Option<PathBuf> {
+    let (mut path, mut is_descending) = (dir.to_owned(), false);
+    for part in source.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        match part {
+            ".." => (!is_descending && path.pop()).then_some(())?,
+            name => path.push(name),
+        }
+        is_descending |= part != "..";
+    }
+    Some(path)
+}
+
+struct Graph {
+    modules: Vec<Module>,
+    ids: HashMap<PathBuf, ModuleId>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Manifest {
+    modules: Vec<Installed>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Installed {
+    key: String,
+    dir: String,
+}
+
+impl Graph {
+    /// `None` if there is no such directory.
+    fn find_or_read(&mut self, reader: &Reader, dir: &Path, remote: bool) -> io::Result<Option<ModuleId>> {
+        let Some(dir) = dunce::canonicalize(dir).ok().filter(|dir| dir.is_dir()) else { return Ok(None) };
+        if let Some(&id) = self.ids.get(&dir) {
+            return Ok(Some(id));
+        }
+        self.modules.push(reader.module(&dir, remote)?);
+        self.ids.insert(dir, self.modules.len() - 1);
+        Ok(Some(self.modules.len() - 1))
+    }
+
+    fn link(&mut self, caller: ModuleId, call: usize, target: Option<ModuleId>) {
+        self.modules[caller].calls[call].target = target;
+        if let Some(target) = target {
+            self.modules[target].callers.push((caller, call));
+        }
+    }
+
+    /// For the modules from `id` on, including those that this finds.
+    fn link_local_calls(&mut self, reader: &Reader, mut id: ModuleId) -> io::Result<()> {
+        while id < self.modules.len() {
+            for call in 0..self.modules[id].calls.len() {
+                let module = &self.modules[id];
+                if is_local_source(&module.calls[call].source) {
+                    let source = module.calls[call].source.replace('\\', "/");
+                    let target = match spelled_out(&module.dir, &source).and_then(|dir| self.ids.get(&dir)) {
+                        Some(&known) => Some(known),
+                        None => self.find_or_read(reader, &module.dir.join(source), module.place == Place::Remote)?,
+                    };
+                    self.link(id, call, target);
+                }
+            }
+            id += 1;
+        }
+        Ok(())
+    }
+
+    fn mark_roots(&mut self, options: &LoadOptions) {
+        let named: BTreeSet<PathBuf> = options.roots.iter().filter_map(|dir| dunce::canonicalize(dir).ok()).collect();
+        for module in &mut self.modules {
+            let looks_like_root = module.is_root || named.contains(&module.dir);
+            module.is_root = looks_like_root && module.callers.is_empty() && module.place == Place::Local;
+        }
+    }
+
+    /// Follows remote calls into what `init` downloaded.
+    fn link_downloaded_calls(&mut self, reader: &Reader) -> io::Result<()> {
+        let any_remote =
+            self.modules.iter().flat_map(|module| &module.calls).any(|call| !is_local_source(&call.source));
+        let tops: Vec<ModuleId> =
+            (0..self.modules.len()).filter(|&id| any_remote && self.modules[id].callers.is_empty()).collect();
+        for top in tops {
+            let dir = self.modules[top].dir.clone();
+            let manifest = crate::base::file::read(&dir.join(".terraform/modules/modules.json")).ok();
+            let Some(manifest) = manifest.and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok()) else {
+                continue;
+            };
+            // Sorted by key, a call comes before those below it.
+            let installed: BTreeMap<String, String> = manifest.modules.into_iter().map(|m| (m.key, m.dir)).collect();
+            let mut by_key = HashMap::from_iter([("", top)]);
+            for (key, downloaded) in &installed {
+                let (parent, name) = key.rsplit_once('.').unwrap_or(("", key));
+                let Some(&caller) = by_key.get(parent) else { continue };
+                let Some(call) = self.modules[caller].calls.iter().position(|call| call.name == name) else { continue };
+                if self.modules[caller].calls[call].target.is_none()
+                    && !is_local_source(&self.modules[caller].calls[call].source)
+                {
+                    let first_new = self.modules.len();
+                    let target = self.find_or_read(reader, &dir.join(downloaded), true)?;
+                    self.link(caller, call, target);
+                    self.link_local_calls(reader, first_new)?;
+                }
+                by_key.extend(self.modules[caller].calls[call].target.map(|target| (key.as_str(), target)));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_shape(&self, base: &Path) -> io::Result<()> {
+        let mut measured = vec![None; self.modules.len()];
+        (0..self.modules.len()).try_for_each(|id| self.measure(base, &mut vec![id], &mut measured).map(drop))
+    }
+
+    /// The depth and the number of calls below the chain's last module.
+    fn measure(
+        &self,
+        base: &Path,
+        chain: &mut Vec<ModuleId>,
+        measured: &mut [Option<(usize, usize)>],
+    ) -> io::Result<(usize, usize)> {
+        let id = chain[chain.len() - 1];
+        if let Some(known) = measured[id] {
+            return Ok(known);
+        }
+        let module = &self.modules[id];
+        let (mut depth, mut calls) = (0, 0);
+        for call in &module.calls {
+            let Some(target) = call.target else { continue };
+            let refuse = |why: String| {
+                Err(io::Error::other(format!(
+                    "{}:{}: module \"{}\" {why}",
+                    module.files[call.file].name, call.line, call.name
+                )))
+            };
+            if let Some(start) = chain.iter().position(|&above| above == target) {
+                let names = chain[start..].iter().chain([&target]).map(|&id| relative(base, &self.modules[id].dir));
+                return refuse(format!("closes a cycle of calls: {}", names.collect::<Vec<_>>().join(" → ")));
+            }
+            chain.push(target);
+            let below = if chain.len() > MAX_MODULE_DEPTH {
+                (MAX_MODULE_DEPTH, 0)
+            } else {
+                self.measure(base, chain, measured)?
+            };
+            chain.pop();
+            (depth, calls) = (depth.max(below.0 + 1), calls + below.1 + 1);
+            if depth > MAX_MODULE_DEPTH {
+                return refuse(format!("nests modules more than {MAX_MODULE_DEPTH} deep, which is tfhop's limit"));
+            }
+            if calls > MAX_MODULE_CALLS {
+                return refuse(format!("brings the calls below it to over {MAX_MODULE_CALLS}, which is tfhop's limit"));
+            }
+        }
+        measured[id] = Some((depth, calls));
+        Ok((depth, calls))
+    }
+}

@@ -1,0 +1,143 @@
+//! Which version of a provider each part of a project is on, by its lock files and constraints.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+use semver::Version;
+
+use super::lockfile::{self, LockFile};
+use super::settings::{Deployment, Overrides, Settings};
+use super::{Declared, Module, ModuleId, Place, Project, Requirement};
+use crate::base::error::Result;
+use crate::model::Constraint;
+use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
+
+/// A module that nothing calls: a root, or a reusable module on its own.
+#[derive(Debug)]
+pub struct Top {
+    pub id: ModuleId,
+    /// Itself and every module below it.
+    pub tree: BTreeSet<ModuleId>,
+    pub lock: LockFile,
+    /// The host of providers and modules whose source names none.
+    pub registry: &'static str,
+}
+
+/// How one top stands with one provider.
+#[derive(Debug)]
+pub struct Standing<'a> {
+    pub top: &'a Top,
+    /// `host/namespace/type` of each of the provider's addresses that is in use.
+    pub addresses: BTreeSet<String>,
+    pub locked: Option<Version>,
+    /// Those of the whole tree together. One that Terraform would refuse is left to the rewriter to report.
+    pub constraint: Constraint,
+}
+
+/// The tops that are the user's to edit.
+pub fn tops(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<Top>> {
+    let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
+    let top = |(id, module): (ModuleId, &Module)| {
+        let lock =
+            if module.may_have(lockfile::FILE_NAME) { LockFile::read(&module.dir)? } else { LockFile::default() };
+        let mut top = Top { id, tree: below(project, id), lock, registry: TERRAFORM_REGISTRY };
+        if uses_tofu(project, &top, &settings.deployments(&module.dir, overrides)).unwrap_or(only_tofu) {
+            top.registry = OPENTOFU_REGISTRY;
+        }
+        Ok(top)
+    };
+    let modules = project.modules.par_iter().enumerate();
+    let tops: Vec<_> = modules.filter(|(_, m)| m.callers.is_empty() && m.place == Place::Local).map(top).collect();
+    tops.into_iter().collect()
+}
+
+/// `top` and every module below it.
+pub fn below(project: &Project, top: ModuleId) -> BTreeSet<ModuleId> {
+    let (mut found, mut waiting) = (BTreeSet::new(), vec![top]);
+    while let Some(id) = waiting.pop() {
+        if found.insert(id) {
+            waiting.extend(project.modules[id].calls.iter().filter_map(|call| call.target));
+        }
+    }
+    found
+}
+
+/// By the binary that is named, the lock file, or `.tofu` files. `None` if none of them tells.
+fn uses_tofu(project: &Project, top: &Top, deployments: &[Deployment]) -> Option<bool> {
+    let is_tofu = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
+    let named = deployments.iter().find_map(|deployment| deployment.terraform.as_deref()).map(is_tofu);
+    // A source that names its host says nothing of the binary.
+    let is_spelled_out =
+        |address: &str| top.requirements(project).any(|(_, one)| one.host.is_some() && top.address(one) == address);
+    let implied = top.lock.entries().filter(|entry| !is_spelled_out(&entry.address));
+    let locked = implied.filter_map(|entry| entry.address.split('/').next()).find_map(|host| match host {
+        OPENTOFU_REGISTRY => Some(true),
+        TERRAFORM_REGISTRY => Some(false),
+        _ => None,
+    });
+    let mut names = project.modules[top.id].files.iter().map(|file| file.name.trim_end_matches(".json"));
+    named.or(locked).or_else(|| names.any(|name| name.ends_with(".tofu")).then_some(true))
+}
+
+impl Top {
+    /// `terraform` or `tofu`.
+    pub fn program(&self) -> &'static str {
+        if self.registry == OPENTOFU_REGISTRY { "tofu" } else { "terraform" }
+    }
+
+    /// Every requirement in the tree, with its module.
+    pub fn requirements<'a>(&self, project: &'a Project) -> impl Iterator<Item = (ModuleId, &'a Requirement)> {
+        self.tree.iter().flat_map(|&id| project.modules[id].providers.iter().map(move |required| (id, required)))
+    }
+
+    pub fn address(&self, requirement: &Requirement) -> String {
+        format!("{}/{}", requirement.host.as_deref().unwrap_or(self.registry), requirement.source)
+    }
+
+    /// The constraints in the tree on any of a pack's `addresses`.
+    pub fn declared<'a>(
+        &self,
+        project: &'a Project,
+        addresses: &[String],
+    ) -> impl Iterator<Item = (ModuleId, &'a Declared)> {
+        let requirements = self.requirements(project).filter(|(_, required)| required.is_any_of(addresses));
+        requirements.flat_map(|(id, required)| required.constraints.iter().map(move |declared| (id, declared)))
+    }
+
+    /// Whether every file that is the user's own could be parsed.
+    pub fn is_readable(&self, project: &Project) -> bool {
+        let local = self.tree.iter().map(|&id| &project.modules[id]).filter(|module| module.place == Place::Local);
+        local.flat_map(|module| &module.files).all(|file| file.error().is_none())
+    }
+
+    /// `None` if it does not use the provider.
+    pub fn standing(&self, project: &Project, addresses: &[String]) -> Option<Standing<'_>> {
+        let entries = || self.lock.entries().filter(|entry| entry.is_any_of(addresses));
+        let required = self.requirements(project).filter(|(_, required)| required.is_any_of(addresses));
+        let locked = entries().map(|entry| entry.address.clone());
+        let in_use: BTreeSet<_> = required.map(|(_, required)| self.address(required)).chain(locked).collect();
+        let constraints = self.declared(project, addresses).filter_map(|(_, one)| Constraint::parse(&one.text).ok());
+        (!in_use.is_empty()).then(|| Standing {
+            top: self,
+            addresses: in_use,
+            locked: entries().map(|entry| entry.version.clone()).min(),
+            constraint: constraints.fold(Constraint::default(), Constraint::and),
+        })
+    }
+}
+
+impl Standing<'_> {
+    /// The locked version, else the oldest that the constraints allow.
+    ///
+    /// A floor such as `>= 1.0` says little. Where it lies before `oldest_major`, the first that has a pack to leave it
+    /// by, and later majors are allowed, that one is taken.
+    pub fn current(&self, oldest_major: Option<u64>) -> Option<Version> {
+        self.locked.clone().or_else(|| {
+            let last_major = self.constraint.last_major();
+            let floor = self.constraint.floor().or_else(|| Some(Version::new(last_major?, 0, 0)))?;
+            let reachable = oldest_major.filter(|&major| last_major.is_none_or(|last| major <= last));
+            Some(reachable.map_or(floor.clone(), |major| floor.max(Version::new(major, 0, 0))))
+        })
+    }
+}

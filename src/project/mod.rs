@@ -1,0 +1,22 @@
+//! Modules, calls, roots, constraints and the lock file. Knows nothing of rules.
+
+mod declarations;
+mod discover;
+pub mod entry_module;
+pub mod json;
+pub mod json_edit;
+pub mod lockfile;
+mod module;
+mod overlay;
+mod project;
+pub mod record;
+pub mod settings;
+mod shard;
+pub mod walk;
+
+pub use declarations::{Declarations, Site};
+pub use module::{is_directive, provider_of};
+pub use project::*;
+
+pub use overlay::{Code, is_configuration};
+pub use shard::Shard;

@@ -1,0 +1,188 @@
+//! The modules under a directory, and how they call each other.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use globset::GlobSet;
+
+use crate::base::paths::relative;
+use crate::bytes::Bytes;
+use crate::hcl::{Block, Detail, Document, Item, ParseError};
+use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
+
+pub use crate::model::ModuleId;
+
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// Matched against paths relative to the directory. Such files are not edited.
+    pub exclude: Option<GlobSet>,
+    /// Directories that the settings name as roots.
+    pub roots: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Project {
+    /// Canonical.
+    pub dir: PathBuf,
+    /// The repository around `dir`, or `dir` itself. Nothing outside it is edited.
+    pub boundary: PathBuf,
+    pub modules: Vec<Module>,
+    /// Terragrunt files that generate code.
+    pub generators: Vec<SourceFile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// Canonical.
+    pub dir: PathBuf,
+    pub place: Place,
+    pub is_root: bool,
+    /// Has a backend or `cloud` block.
+    pub has_backend: bool,
+    pub files: Vec<SourceFile>,
+    /// The module's test files, which `files` leaves out.
+    pub tests: Vec<SourceFile>,
+    /// Variable files in or below the directory, for roots.
+    pub variable_files: Vec<SourceFile>,
+    pub calls: Vec<Call>,
+    /// The calling module, and the index into its `calls`.
+    pub callers: Vec<(ModuleId, usize)>,
+    /// Declared providers, and those implied by a type or a provider block.
+    pub providers: Vec<Requirement>,
+    /// The names of Terraform's and tfhop's own entries in the directory.
+    pub(super) housekeeping: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The user's own, to edit.
+    Local,
+    /// Local, but ignored, excluded or outside the repository.
+    Protected,
+    /// Downloaded by `init`.
+    Remote,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// Absolute, with symlinks resolved.
+    pub path: PathBuf,
+    /// Relative to the project's directory, with `/`.
+    pub name: String,
+    pub bytes: Bytes,
+    /// Not ignored, excluded or outside the repository.
+    pub editable: bool,
+    pub is_json: bool,
+    /// Its blocks are merged into those of the other files.
+    pub is_override: bool,
+    /// It has a `terraform`, `moved`, `removed` or `import` block.
+    pub has_directives: bool,
+    /// A tree takes ten times its source, so that of a valid file is only built when it is asked for. A copy of a file
+    /// that has none yet builds its own, which goes when the copy does.
+    pub(super) document: OnceLock<Result<Arc<Document>, ParseError>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub name: String,
+    pub source: String,
+    pub version: Option<String>,
+    /// `None` if it is remote and not downloaded, or missing.
+    pub target: Option<ModuleId>,
+    /// Has `count` or `for_each`.
+    pub repeated: bool,
+    /// An index into the module's `files`.
+    pub file: usize,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    pub local_name: String,
+    /// `None` where the source names no host.
+    pub host: Option<String>,
+    /// `namespace/type`, in lower case.
+    pub source: String,
+    /// From `required_providers` and from `version` in provider blocks.
+    pub constraints: Vec<Declared>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub text: String,
+    pub file: usize,
+    pub line: usize,
+}
+
+pub(super) fn is_housekeeping(name: &str) -> bool {
+    [".terraform", "terraform.", ".tfhop", "tfhop"].iter().any(|start| name.starts_with(start))
+}
+
+impl Module {
+    /// False only if the directory had no such entry when it was read, which spares looking for it.
+    pub fn may_have(&self, name: &str) -> bool {
+        !is_housekeeping(name) || self.housekeeping.iter().any(|known| known == name)
+    }
+}
+
+impl SourceFile {
+    /// For `.tf.json`, a read-only view in the shape of native syntax.
+    pub fn document(&self) -> Result<&Document, &ParseError> {
+        let parse =
+            || Document::outline(&self.bytes, &|_| Detail::Whole).map_or_else(|| Document::parse(&self.bytes), Ok);
+        self.document.get_or_init(|| parse().map(Arc::new)).as_deref()
+    }
+
+    /// Builds no tree.
+    pub fn error(&self) -> Option<&ParseError> {
+        self.document.get()?.as_ref().err()
+    }
+
+    /// The top-level blocks with their indexes; none if the file does not parse.
+    pub fn blocks(&self) -> impl Iterator<Item = (usize, &Item, &Block)> {
+        let items = self.document().into_iter().flat_map(|document| document.body.items.iter().enumerate());
+        items.filter_map(|(index, item)| Some((index, item, item.as_block()?)))
+    }
+
+    pub fn line(&self, item: &Item) -> usize {
+        self.document().map_or(1, |document| document.line(item.id))
+    }
+}
+
+impl Requirement {
+    /// Whether this is one of a pack's `addresses`.
+    pub fn is_any_of(&self, addresses: &[String]) -> bool {
+        let host = self.host.as_deref().filter(|h| !matches!(*h, TERRAFORM_REGISTRY | OPENTOFU_REGISTRY));
+        addresses.iter().any(|address| match host {
+            None => *address == self.source,
+            Some(host) => address.split_once('/') == Some((host, &self.source)),
+        })
+    }
+}
+
+impl Project {
+    /// `path` relative to the project's directory, with `/`; `.` for the directory itself.
+    pub fn relative(&self, path: &Path) -> String {
+        relative(&self.dir, path)
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = ModuleId> {
+        (0..self.modules.len()).filter(|&id| self.modules[id].is_root)
+    }
+
+    /// `top` and every module below it, once for each chain of call names that leads there. Cycles are cut.
+    pub fn tree(&self, top: ModuleId) -> Vec<(Vec<&str>, ModuleId)> {
+        let mut found = Vec::new();
+        let mut waiting = vec![(Vec::new(), vec![top])];
+        while let Some((names, chain)) = waiting.pop() {
+            let id = chain[chain.len() - 1];
+            for call in self.modules[id].calls.iter().rev() {
+                if let Some(target) = call.target.filter(|target| !chain.contains(target)) {
+                    waiting.push(([&names[..], &[call.name.as_str()]].concat(), [&chain[..], &[target]].concat()));
+                }
+            }
+            found.push((names, id));
+        }
+        found
+    }
+}

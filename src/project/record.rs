@@ -1,0 +1,166 @@
+//! `tfhop-upgrade.json`: which hops a module took, and the state steps that they call for.
+//!
+//! It is committed with the change, so it holds no secrets and no timestamps.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::{ModuleId, Project};
+use crate::bytes::Bytes;
+use crate::model::{Address, Expected, FileChange, StateSteps, WantedStep};
+use crate::terraform::State;
+
+pub const FILE_NAME: &str = "tfhop-upgrade.json";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    /// By the name of their packs.
+    #[serde(default)]
+    pub providers: BTreeMap<String, Progress>,
+    /// For this module's own blocks, oldest first. Its callers turn them into imports.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<WantedStep>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expected: Vec<Expected>,
+    /// In a root: what the steps of all its modules come to in each of its states.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub states: Vec<StateSteps>,
+    /// In a root: the new addresses of the steps that have been worked out against a state.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub resolved: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Where the last hop started.
+    pub from: Version,
+    pub to: Version,
+    /// Rules that were left out and are still owed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub pending: BTreeSet<String>,
+}
+
+/// Where one module stands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Start {
+    pub from: Version,
+    /// The version that its record says it has reached. Up to there, only rules that cannot fire on their own output
+    /// run again.
+    pub done: Option<Version>,
+    /// Rules that an earlier run left out, which run in full whatever `done` says.
+    pub pending: BTreeSet<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{file}: {problem}")]
+pub struct Error {
+    file: String,
+    problem: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<R> {
+    format_version: u32,
+    #[serde(flatten)]
+    record: R,
+}
+
+#[derive(Debug)]
+struct Stored {
+    path: PathBuf,
+    bytes: Option<Bytes>,
+    record: Record,
+}
+
+/// The record of each of a project's modules; an empty one where there is no file.
+#[derive(Debug)]
+pub struct Records(Vec<Stored>);
+
+impl Records {
+    pub fn load(project: &Project) -> Result<Self, Error> {
+        let load = |module: &super::Module| {
+            let path = module.dir.join(FILE_NAME);
+            read(&path, module).map_err(|problem| Error { file: project.relative(&path), problem })
+        };
+        project.modules.par_iter().map(load).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn of(&self, module: ModuleId) -> &Record {
+        &self.0[module].record
+    }
+
+    /// Where a module stands for an upgrade that starts at `from`.
+    pub fn start(&self, module: ModuleId, provider: &str, from: Version) -> Start {
+        let progress = self.of(module).providers.get(provider);
+        let pending = progress.map(|progress| progress.pending.clone()).unwrap_or_default();
+        Start { from, done: progress.map(|progress| progress.to.clone()), pending }
+    }
+
+    /// What stores `record` as the module's, unless it is that already.
+    pub fn change(&self, module: ModuleId, record: &Record) -> Option<FileChange> {
+        let stored = &self.0[module];
+        let text = record.to_json();
+        let is_same =
+            if stored.bytes.is_some() { text == stored.record.to_json() } else { *record == Record::default() };
+        (!is_same).then(|| FileChange { path: stored.path.clone(), before: stored.bytes.clone(), after: Some(text) })
+    }
+}
+
+fn read(path: &Path, module: &super::Module) -> Result<Stored, String> {
+    match if module.may_have(FILE_NAME) { crate::base::file::read(path) } else { Err(io::ErrorKind::NotFound.into()) } {
+        Ok(bytes) => Ok(Stored { path: path.to_owned(), record: Record::parse(&bytes)?, bytes: Some(bytes.into()) }),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Ok(Stored { path: path.to_owned(), bytes: None, record: Record::default() })
+        }
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+impl Record {
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Probe {
+            format_version: u32,
+        }
+        let damaged = |error: serde_json::Error| format!("{error}; restore the file from version control");
+        let text = crate::base::text::decode(bytes).ok_or("this is not text; restore the file from version control")?;
+        match serde_json::from_str::<Probe>(&text).map_err(damaged)?.format_version {
+            FORMAT_VERSION => serde_json::from_str(&text).map_err(damaged),
+            other => Err(format!("it has format {other} and this tfhop reads {FORMAT_VERSION}; install a newer tfhop")),
+        }
+    }
+
+    fn to_json(&self) -> Vec<u8> {
+        let versioned = Versioned { format_version: FORMAT_VERSION, record: self };
+        let mut text = Vec::with_capacity(1024 * (1 + self.steps.len()));
+        serde_json::to_writer_pretty(&mut text, &versioned).expect("every key is a string");
+        // A copy has no spare room, and a monorepo has thousands of them.
+        [&text[..], b"\n"].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_it_wrote_however_git_or_an_editor_saved_it() {
+        let progress =
+            Progress { from: Version::new(2, 99, 0), to: Version::new(3, 13, 0), pending: ["a".into()].into() };
+        let record = Record { providers: [("example".to_owned(), progress)].into(), ..Record::default() };
+        let saved = format!("\u{feff}{}", String::from_utf8(record.to_json()).unwrap().replace('\n', "\r\n"));
+        assert_eq!(Record::parse(saved.as_bytes()), Ok(record));
+    }
+
+    #[test]
+    fn refuses_another_format_and_a_merge_conflict() {
+        assert!(Record::parse(br#"{"format_version": 2, "providers": 1}"#).unwrap_err().contains("newer tfhop"));
+        assert!(Record::parse(b"{\n<<<<<<< HEAD\n").unwrap_err().contains("line 2"));
+    }
+}

@@ -1,0 +1,217 @@
+//! Terraform on a private copy of one version of the code, with a private copy of the state.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Target;
+use super::sandbox::Mirror;
+use crate::bytes::Bytes;
+use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
+use crate::model::{Address, Import};
+use crate::project::lockfile::LockFile;
+use crate::project::{Code, Project};
+use crate::terraform::state_edit::move_instances;
+use crate::terraform::{DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LOCK_FILE, Plan, Session, State, Variable};
+
+#[derive(Debug)]
+pub struct Rehearsal {
+    pub session: Session,
+    pub(super) mirror: Mirror,
+    /// The environment variables that packs set.
+    switches: Vec<String>,
+    /// The lock file that the last `init` started from.
+    initialised: Option<Option<Bytes>>,
+}
+
+/// A plan that fails may still leave the part that it got through.
+#[derive(Debug, Default)]
+pub struct Planned {
+    pub plan: Option<Plan>,
+    /// They may hold secrets.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Rehearsal {
+    /// `side` says in progress messages which version this is.
+    pub fn new(project: &Project, target: &Target, code: &Code, side: &str) -> Result<Self, Error> {
+        let mirror = Mirror::new(project, target.root, code)?;
+        let label = if target.label == "." { side.to_owned() } else { format!("{}, {side}", target.label) };
+        let mut session = Session::new(&target.terraform, &target.options, &label, &mirror.place(&target.dir));
+        session.cwd.clone_from(&target.dir);
+        session.secrets = target.secrets.clone();
+        session.workspace.clone_from(&target.workspace);
+        // A data source that runs git must not refresh the user's index.
+        session.options.env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
+        // The copy of the state has its edits made.
+        session.options.env.insert(GUARD_VARIABLE.to_owned(), "true".to_owned());
+        for variable in &mut session.options.variables {
+            if let Variable::File(path) = variable
+                && let Ok(original) = dunce::canonicalize(&*path)
+                && code.0.get(&original).is_some_and(Option::is_some)
+            {
+                *path = mirror.place(&original);
+            }
+        }
+
+        // It stays relative: it is part of a downloaded module's `path.module`.
+        session.data_dir = PathBuf::from(".terraform");
+        let downloaded = target.dir.join(".terraform").join("modules");
+        if downloaded.is_dir() && !downloaded.is_symlink() {
+            let copy = session.dir.join(".terraform").join("modules");
+            mirror.copy(&downloaded, &copy).map_err(Error::at(&downloaded))?;
+        }
+        Ok(Self { session, mirror, switches: target.switches.clone(), initialised: None })
+    }
+
+    /// Writes the code and the state, and runs `init` unless the last one still holds.
+    pub fn prepare(&mut self, code: &Code, state: Option<&State>) -> Result<(), Error> {
+        self.mirror.lay(code)?;
+        self.redirect_backend()?;
+        let state_file = self.state_file(&self.session.workspace);
+        self.mirror.scratch.write(&state_file, state.map(State::to_bytes).unwrap_or_default())?;
+
+        let path = self.session.cwd.join(LOCK_FILE);
+        let bytes = code.read(&path).map_err(Error::at(&path))?;
+        if self.initialised.as_ref() == Some(&bytes) {
+            return Ok(());
+        }
+        let lock = LockFile::parse(bytes.as_deref().unwrap_or_default()).map_err(|line| {
+            Error::unusable(format!("{}:{line}", path.display()), "is not a valid lock file. Restore it or delete it")
+        })?;
+        self.session.init_cached(&lock)?;
+        let data_dir = self.session.dir.join(&self.session.data_dir);
+        let ours = json!(self.state_file(DEFAULT_WORKSPACE));
+        if !Initialised::read(&data_dir)
+            .is_some_and(|used| used.kind == "local" && used.config.get("path") == Some(&ours))
+        {
+            return Err(Error::unusable("the rehearsal's backend", "was overridden, so nothing was planned"));
+        }
+        self.mirror.check_modules(&self.session.dir)?;
+        self.mirror.restore_paths_under(&data_dir.join("modules"))?;
+        self.initialised = Some(bytes);
+        Ok(())
+    }
+
+    /// The lock file as `init` left it.
+    pub fn lock(&self) -> LockFile {
+        LockFile::read(&self.session.dir).unwrap_or_default()
+    }
+
+    /// `flags` such as `-refresh-only`. Without any, it is whole and refreshed.
+    pub fn plan(&mut self, flags: &[&str]) -> Result<Planned, Error> {
+        let planned = self.plan_once(flags)?;
+        let errors = planned.errors.iter().map(|error| format!("{} {}", error.summary, error.detail));
+        if self.drop_conflicting_switches(&errors.collect::<String>()) { self.plan_once(flags) } else { Ok(planned) }
+    }
+
+    /// Imports into the copy of the state, the way that the script of commands does.
+    pub fn run_imports(&mut self, imports: &[Import]) -> Result<(), Error> {
+        self.mirror.write(&self.session.cwd.join(STAGING_FILE), staging_blocks(imports).as_bytes())?;
+        let file = self.state_file(&self.session.workspace);
+        let (before, mut moves) = (State::read(&file)?, BTreeMap::new());
+        for (at, import) in imports.iter().enumerate() {
+            let staged = staging_address(import, at);
+            self.import(staged.as_ref().unwrap_or(&import.to), &import.id)?;
+            moves.extend(staged.map(|staged| (staged, import.to.clone())));
+        }
+        let staging = self.session.dir.join(STAGING_FILE);
+        fs::remove_file(&staging).map_err(Error::at(&staging))?;
+        let mut state = State::read(&file)?;
+        // An import blanks outputs, and the plan is to compare them with what they were.
+        state.take_outputs_from(&before);
+        move_instances(&mut state, &moves);
+        self.mirror.scratch.write(&file, state.to_bytes()).map(drop)
+    }
+
+    fn import(&mut self, address: &Address, id: &str) -> Result<(), Error> {
+        let mut arguments = ["-input=false", "-lock=false", "-no-color"].map(String::from).to_vec();
+        arguments.extend(self.session.options.variable_arguments(&self.session.cwd));
+        arguments.extend([address.to_string(), id.to_owned()]);
+        match self.session.run("import", &arguments) {
+            Err(Error::Failed { output, .. }) if self.drop_conflicting_switches(&output) => self.import(address, id),
+            result => result.map(drop),
+        }
+    }
+
+    /// A provider refuses a pack's switch where the code has its own setting for the same thing, and names the
+    /// argument that the variable stands for. Then the code's setting holds.
+    fn drop_conflicting_switches(&mut self, errors: &str) -> bool {
+        let is_named =
+            |name: &&String| name.split_once('_').is_some_and(|(_, rest)| errors.contains(&rest.to_lowercase()));
+        let env = &mut self.session.options.env;
+        self.switches.iter().filter(is_named).filter_map(|name| env.remove(name)).count() > 0
+    }
+
+    fn plan_once(&self, flags: &[&str]) -> Result<Planned, Error> {
+        #[derive(Deserialize)]
+        struct Line {
+            diagnostic: Diagnostic,
+        }
+        let Session { options, cwd, .. } = &self.session;
+        let file = self.mirror.scratch.path().join("plan");
+        let _ = fs::remove_file(&file);
+        let fixed = ["-input=false", "-lock=false", "-no-color", "-json"];
+        let mut arguments: Vec<String> = fixed.iter().chain(flags).map(|&flag| flag.to_owned()).collect();
+        arguments.push(format!("-out={}", file.display()));
+        arguments.extend(options.inherited("plan", &["parallelism"]).iter().map(|(_, n)| format!("-parallelism={n}")));
+        arguments.extend(options.variable_arguments(cwd));
+        let output = self.session.attempt("plan", &arguments)?;
+
+        let lines = output.stdout.split(|&byte| byte == b'\n');
+        let diagnostics = lines.filter_map(|line| Some(serde_json::from_slice::<Line>(line).ok()?.diagnostic));
+        let mut errors: Vec<_> = diagnostics.filter(Diagnostic::is_error).collect();
+        errors.sort();
+        errors.dedup();
+        if !output.success && errors.is_empty() {
+            return Err(self.session.failure("plan", &output));
+        }
+        let show = || {
+            let json = self.session.run("show", &["-json".as_ref(), "-no-color".as_ref(), file.as_os_str()])?;
+            Plan::parse(&json, "the output of `show -json`")
+        };
+        let plan = match (errors.is_empty() || file.exists()).then(show).transpose() {
+            Err(Error::Failed { .. } | Error::Unusable { .. }) if !errors.is_empty() => None,
+            shown => shown?,
+        };
+        Ok(Planned { plan, errors })
+    }
+
+    /// An error as the user should see it: located in the original tree, and without secrets.
+    pub fn explain(&self, error: &Error) -> String {
+        let text = error.to_string();
+        let anchor = self.session.cwd.ancestors().last().unwrap_or(Path::new(""));
+        let copy = format!("{}{}", self.mirror.place(anchor).display(), std::path::MAIN_SEPARATOR);
+        self.session.secrets.scrub(&text.replace(&copy, &anchor.display().to_string()))
+    }
+
+    fn state_file(&self, workspace: &str) -> PathBuf {
+        self.mirror.scratch.path().join("state").join(workspace).join("terraform.tfstate")
+    }
+
+    /// Of several override files the last by name wins, so this one's name continues the last one's.
+    fn redirect_backend(&self) -> Result<(), Error> {
+        let dir = &self.session.dir;
+        let names = fs::read_dir(dir).map_err(Error::at(dir))?.flatten().map(|entry| entry.file_name());
+        let is_override = |name: &String| name.contains("override.t") && !name.starts_with('.');
+        let last = names.filter_map(|name| name.into_string().ok()).filter(is_override).max();
+        let name = format!("{}tfhop_override.tf.json", last.unwrap_or_default());
+        let workspaces = self.mirror.scratch.path().join("state");
+        let local = json!({ "path": self.state_file(DEFAULT_WORKSPACE), "workspace_dir": workspaces });
+        let file = json!({ "terraform": { "backend": { "local": local } } });
+        self.mirror.write(&self.session.cwd.join(name), file.to_string().as_bytes())
+    }
+}
+
+pub fn describe(project: &Project, target: &Target, error: &Diagnostic) -> String {
+    let place = error.range.as_ref().map(|range| {
+        let path = target.dir.join(&range.filename);
+        format!("{}:{}: ", project.relative(&dunce::canonicalize(&path).unwrap_or(path)), range.start.line)
+    });
+    let address = error.address.as_ref().map(|address| format!(" ({address})"));
+    let detail = if error.detail.is_empty() { String::new() } else { format!(": {}", error.detail.trim()) };
+    format!("{}{}{}{detail}", place.unwrap_or_default(), error.summary, address.unwrap_or_default())
+}

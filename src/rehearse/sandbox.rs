@@ -1,0 +1,224 @@
+//! A private copy of a root, its modules and the tree around them.
+//!
+//! The copy repeats the whole absolute path, so that `../` leads where it does in the original. Files are copied,
+//! because a data source may write beside the code; what is too large or belongs to other roots is linked.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use crate::hcl::{Document, Expr, Replacements};
+use crate::project::{Code, ModuleId, Place, Project, is_configuration};
+use crate::terraform::{Error, LOCK_FILE, Scratch};
+
+const PRIVATE: [&str; 3] = [".terraform", ".tfhop", ".terragrunt-cache"];
+/// `init` would offer to migrate these to the rehearsal's backend.
+const STATE_FILES: [&str; 4] =
+    ["terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d", ".terraform.tfstate.lock.info"];
+/// Outside a repository, `file("../x")` may reach above every module.
+const LEVELS_ABOVE: usize = 2;
+
+#[derive(Clone, Copy)]
+struct Budget {
+    files: usize,
+    bytes: u64,
+}
+
+const FOR_MODULES: Budget = Budget { files: 10_000, bytes: 256 << 20 };
+const FOR_SURROUNDINGS: Budget = Budget { files: 1_000, bytes: 32 << 20 };
+
+#[derive(Debug)]
+pub struct Mirror {
+    pub scratch: Scratch,
+    /// The original directories of the root and its local modules.
+    modules: BTreeSet<PathBuf>,
+    top: PathBuf,
+}
+
+impl Mirror {
+    /// Everything but the modules' own code, which [`Mirror::lay`] writes.
+    pub fn new(project: &Project, root: ModuleId, code: &Code) -> Result<Self, Error> {
+        let tree = project.tree(root).into_iter().map(|(_, id)| &project.modules[id]);
+        let modules: BTreeSet<_> = tree.filter(|m| m.place != Place::Remote).map(|m| m.dir.clone()).collect();
+        let holds_all = |dir: &&Path| modules.iter().all(|module| module.starts_with(dir));
+        let base = project.boundary.ancestors().find(holds_all).unwrap_or(&project.boundary);
+        let top = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
+        let mirror = Self { scratch: Scratch::new()?, modules, top };
+
+        let others = project.modules.iter().map(|module| module.dir.as_path());
+        let others: HashSet<&Path> = others.filter(|dir| !mirror.modules.contains(*dir)).collect();
+        let is_wanted = |path: &Path| path.starts_with(base) && !path.parent().is_some_and(|dir| others.contains(dir));
+        let laid: Vec<_> = code.0.iter().filter(|(path, _)| is_wanted(path)).collect();
+        let ends = mirror.modules.iter().map(PathBuf::as_path).chain(laid.iter().filter_map(|(path, _)| path.parent()));
+        let spine: BTreeSet<&Path> =
+            ends.flat_map(Path::ancestors).filter(|dir| dir.starts_with(&mirror.top)).collect();
+
+        let (mut for_modules, mut for_surroundings) = (FOR_MODULES, FOR_SURROUNDINGS);
+        // Deepest first: what is nearest to the code gets the budget.
+        for &dir in spine.iter().rev() {
+            fs::create_dir_all(mirror.place(dir)).map_err(Error::at(dir))?;
+            let (is_module, is_root) = (mirror.modules.contains(dir), dir == project.modules[root].dir);
+            let budget = if is_module { &mut for_modules } else { &mut for_surroundings };
+            for path in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
+                let is = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
+                let is_code = is_module && (is_configuration(&path) || is(&[LOCK_FILE]));
+                let is_left = is(&PRIVATE) || (is_root && is(&STATE_FILES));
+                if is_code || is_left || spine.contains(path.as_path()) || code.0.contains_key(&path) {
+                    continue;
+                }
+                if dir.starts_with(base) && !others.contains(path.as_path()) && !is(&[".git"]) && budget.takes(&path) {
+                    mirror.copy(&path, &mirror.place(&path)).map_err(Error::at(&path))?;
+                } else if let Err(error) = link(&path, &mirror.place(&path))
+                    && is_module
+                {
+                    mirror.copy(&path, &mirror.place(&path)).map_err(|_| Error::at(&path)(error))?;
+                }
+            }
+        }
+        for (path, bytes) in laid.into_iter().filter_map(|(path, bytes)| Some((path, bytes.as_ref()?))) {
+            mirror.write(path, bytes)?;
+        }
+        Ok(mirror)
+    }
+
+    /// Where an original path is in the copy.
+    pub fn place(&self, original: &Path) -> PathBuf {
+        let mut place = self.scratch.path().join("tree");
+        for part in original.components() {
+            match part {
+                Component::Prefix(drive) => place.push(drive.as_os_str().to_string_lossy().replace([':', '\\'], "")),
+                Component::Normal(name) => place.push(name),
+                _ => {}
+            }
+        }
+        place
+    }
+
+    /// Makes the modules' files those of `code`.
+    pub fn lay(&self, code: &Code) -> Result<(), Error> {
+        for dir in &self.modules {
+            let present = fs::read_dir(self.place(dir)).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
+            for stale in present.filter(|path| is_configuration(path) && path.is_file()) {
+                fs::remove_file(&stale).map_err(Error::at(&stale))?;
+            }
+            for (path, bytes) in code.module_files(dir).map_err(Error::at(dir))? {
+                self.write(&path, self.with_original_paths(&bytes).as_deref().unwrap_or(&bytes))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `original` must be in a directory that the copy really has, such as a module's. A link there is replaced,
+    /// never followed.
+    pub fn write(&self, original: &Path, bytes: &[u8]) -> Result<(), Error> {
+        let place = self.place(original);
+        let _ = fs::remove_file(&place);
+        self.scratch.write(place, bytes).map(drop)
+    }
+
+    /// A chain of links could lead `init` back to the original of a module, whose code is another version's.
+    pub fn check_modules(&self, root: &Path) -> Result<(), Error> {
+        let manifest = fs::read(root.join(".terraform").join("modules").join("modules.json")).unwrap_or_default();
+        let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let used = manifest["Modules"].as_array().into_iter().flatten().filter_map(|module| module["Dir"].as_str());
+        match used.filter_map(|dir| dunce::canonicalize(root.join(dir)).ok()).find(|dir| self.modules.contains(dir)) {
+            Some(dir) => Err(Error::unusable(
+                dir.display(),
+                "is called by a path that leads out of the rehearsal's copy. Call it by a plain relative path",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives `abspath()` in downloaded modules its original value too.
+    pub fn restore_paths_under(&self, dir: &Path) -> Result<(), Error> {
+        let files = walk(dir).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        for path in files.map(ignore::DirEntry::into_path).filter(|path| is_configuration(path)) {
+            if let Some(bytes) = self.with_original_paths(&fs::read(&path).map_err(Error::at(&path))?) {
+                fs::remove_file(&path).and_then(|()| fs::write(&path, bytes)).map_err(Error::at(&path))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes `abspath()` give what it gives in the original tree; otherwise each use would be a difference.
+    fn with_original_paths(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        fn wrap(expr: &Expr, from: &Expr, to: &Expr) -> Option<Expr> {
+            if expr.function_name() == Some("abspath") {
+                return Some(Expr::call("replace", [expr.clone(), from.clone(), to.clone()]));
+            }
+            expr.map_children(|_, child| wrap(child, from, to))
+        }
+        memchr::memmem::find(bytes, b"abspath")?;
+        let anchor = self.top.ancestors().last()?;
+        let slashed = |path: &Path| path.to_string_lossy().replace('\\', "/");
+        // Between slashes, `replace` takes its argument for a regular expression.
+        let from = Expr::string(&format!("/^{}./", regex::escape(&slashed(&self.place(anchor)))));
+        let to = Expr::string(&slashed(anchor));
+        let document = Document::parse(bytes).ok()?;
+        let items = document.body.items.iter().cloned().enumerate();
+        let mut items: Vec<_> = items.filter(|(index, _)| document.source_of(*index).contains("abspath")).collect();
+        items.iter_mut().for_each(|(_, item)| item.map_values(&mut |value| wrap(value, &from, &to)));
+        let replacements: Replacements = items.iter().map(|(index, item)| (*index, vec![item])).collect();
+        Some(document.render(&replacements).bytes)
+    }
+
+    /// A symbolic link is made to lead to the copy of its target. What cannot be read is left out: Terraform could
+    /// not read it either.
+    pub fn copy(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let Ok(kind) = fs::symlink_metadata(from).map(|data| data.file_type()) else { return Ok(()) };
+        if kind.is_symlink() {
+            let Ok(target) = dunce::canonicalize(from) else { return Ok(()) };
+            let is_copied =
+                target.starts_with(&self.top) && !PRIVATE.iter().any(|name| target.iter().any(|p| p == *name));
+            match link(&if is_copied { self.place(&target) } else { target.clone() }, to) {
+                Err(_) if target.is_file() => fs::copy(&target, to).map(drop),
+                linked => linked,
+            }
+        } else if kind.is_dir() {
+            fs::create_dir_all(to)?;
+            let entries = fs::read_dir(from).into_iter().flatten().flatten();
+            let mut wanted = entries.filter(|entry| !is_skipped(&entry.file_name()));
+            wanted.try_for_each(|entry| self.copy(&entry.path(), &to.join(entry.file_name())))
+        } else if kind.is_file() && fs::File::open(from).is_ok() {
+            fs::copy(from, to).map(drop)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Budget {
+    /// Looking costs a tenth of what is left, so that many large directories take no longer than a few.
+    fn takes(&mut self, path: &Path) -> bool {
+        if path.is_symlink() {
+            return true;
+        }
+        let left = walk(path).try_fold(*self, |left, entry| {
+            let size = entry.metadata().map_or(0, |data| data.len());
+            Some(Self { files: left.files.checked_sub(1)?, bytes: left.bytes.checked_sub(size)? })
+        });
+        *self = left.unwrap_or(Self { files: self.files - self.files / 10, ..*self });
+        left.is_some()
+    }
+}
+
+fn is_skipped(name: &std::ffi::OsStr) -> bool {
+    name == ".git" || PRIVATE.iter().any(|private| name == *private)
+}
+
+fn walk(dir: &Path) -> impl Iterator<Item = ignore::DirEntry> + use<> {
+    let mut walk = ignore::WalkBuilder::new(dir);
+    walk.standard_filters(false).filter_entry(|entry| !is_skipped(entry.file_name())).build().flatten()
+}
+
+#[cfg(unix)]
+fn link(target: &Path, at: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, at)
+}
+
+#[cfg(windows)]
+fn link(target: &Path, at: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if target.is_file() { symlink_file(target, at) } else { symlink_dir(target, at) }
+}

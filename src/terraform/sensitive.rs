@@ -1,0 +1,144 @@
+//! Collects the values that a state or a plan marks as sensitive.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::plan::ConfiguredModule;
+use super::{Plan, State};
+use crate::secrets::Secrets;
+
+/// An output that holds a whole resource must be marked as a whole, which makes no secret of the resource's region or
+/// size. So its fields count only where they are not that resource's own attributes, whose marks are known.
+struct Outputs<'a> {
+    values: Vec<&'a Value>,
+    /// By the `id` of each object in the outputs: the resources that have it.
+    resources: HashMap<&'a str, Vec<Value>>,
+}
+
+impl<'a> Outputs<'a> {
+    fn new(values: impl Iterator<Item = &'a Value>) -> Self {
+        let values: Vec<_> = values.collect();
+        let (mut resources, mut waiting) = (HashMap::new(), values.clone());
+        while let Some(value) = waiting.pop() {
+            resources.extend(value["id"].as_str().map(|id| (id, Vec::new())));
+            waiting.extend(
+                value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|o| o.values())),
+            );
+        }
+        Self { values, resources }
+    }
+
+    fn meet(&mut self, attributes: &Value) {
+        if let Some(same) = attributes["id"].as_str().and_then(|id| self.resources.get_mut(id)) {
+            same.push(attributes.clone());
+        }
+    }
+
+    fn add_to(mut self, secrets: &mut Secrets) {
+        while let Some(value) = self.values.pop() {
+            match value {
+                Value::Array(items) => self.values.extend(items),
+                Value::Object(fields) => {
+                    let same = value["id"].as_str().and_then(|id| self.resources.get(id));
+                    let is_whole = |resource: &&Value| {
+                        resource.as_object().is_some_and(|all| all.keys().all(|key| fields.contains_key(key)))
+                    };
+                    let resource = same.into_iter().flatten().find(is_whole).unwrap_or(&Value::Null);
+                    self.values
+                        .extend(fields.iter().filter(|(key, field)| resource[key] != **field).map(|(_, field)| field));
+                }
+                scalar => secrets.add_value(scalar),
+            }
+        }
+    }
+}
+
+impl Secrets {
+    pub fn add_state(&mut self, state: &State) {
+        #[derive(Deserialize)]
+        struct Step {
+            value: Value,
+        }
+        let outputs = state.outputs();
+        let mut outputs = Outputs::new(outputs.values().filter(|output| output.sensitive).map(|output| &output.value));
+        for instance in state.resources.iter().flat_map(|resource| &resource.instances) {
+            let attributes = instance.attributes();
+            outputs.meet(&attributes);
+            // Older states do not record what the provider's schema marks.
+            self.add_named("", &attributes);
+            for path in instance.get::<Vec<Vec<Step>>>("sensitive_attributes").unwrap_or_default() {
+                let marked = path.iter().try_fold(&attributes, |value, step| {
+                    match step.value.get("value").unwrap_or(&step.value) {
+                        Value::String(name) => Ok(&value[name]),
+                        Value::Number(index) => Ok(&value[index.as_u64().unwrap_or_default() as usize]),
+                        _ => Err(value),
+                    }
+                });
+                self.add_value(marked.unwrap_or_else(|whole_set| whole_set));
+            }
+        }
+        outputs.add_to(self);
+    }
+
+    pub fn add_plan(&mut self, plan: &Plan) {
+        let resources = plan.resource_changes.iter().chain(&plan.resource_drift).map(|resource| &resource.change);
+        for change in resources {
+            self.add_marked(&change.before, &change.before_sensitive);
+            self.add_marked(&change.after, &change.after_sensitive);
+        }
+        let sides = plan
+            .output_changes
+            .values()
+            .flat_map(|c| [(&c.before, &c.before_sensitive), (&c.after, &c.after_sensitive)]);
+        let mut outputs =
+            Outputs::new(sides.filter(|(_, marks)| marks.to_string().contains("true")).map(|(value, _)| value));
+        for resource in plan.prior_resources() {
+            self.add_marked(&resource.values, &resource.sensitive_values);
+            outputs.meet(&resource.values);
+        }
+        outputs.add_to(self);
+        let root = &plan.configuration.root_module;
+        for (name, variable) in &plan.variables {
+            if root.variables.get(name).is_some_and(|declared| declared.sensitive) {
+                self.add_value(&variable.value);
+            }
+        }
+        self.add_configured(root);
+    }
+
+    fn add_configured(&mut self, module: &ConfiguredModule) {
+        module.variables.values().filter(|variable| variable.sensitive).for_each(|v| self.add_value(&v.default));
+        for call in module.module_calls.values() {
+            for (name, expression) in &call.expressions {
+                if call.module.variables.get(name).is_some_and(|variable| variable.sensitive) {
+                    self.add_value(&expression["constant_value"]);
+                }
+            }
+            self.add_configured(&call.module);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn follows_the_marks_of_a_state() {
+        let state = json!({"version": 4, "outputs": {"o": {"value": "from-output", "sensitive": true}}, "resources": [{
+            "mode": "managed", "type": "t", "name": "n", "instances": [{
+                "attributes": {"name": "public", "admin_password": "by-name", "env": [{"v": "by-path"}]},
+                "sensitive_attributes": [[
+                    {"type": "get_attr", "value": "env"}, {"type": "index", "value": {"value": 0, "type": "number"}}
+                ]]
+            }]
+        }]});
+        let mut secrets = Secrets::default();
+        secrets.add_state(&State::parse(state.to_string().as_bytes(), "s").unwrap());
+        assert_eq!(secrets.scrub("public from-output by-name by-path"), "public (sensitive) (sensitive) (sensitive)");
+    }
+}

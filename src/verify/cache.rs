@@ -1,0 +1,235 @@
+//! Verifications that passed a short while ago, so that a rerun on the same input only plans what is left.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::hcl::Item;
+use crate::model::{Level, RootResult, Verdict};
+use crate::project::walk::{self, FileRole};
+use crate::project::{Call, Code, Place, Project, entry_module, lockfile};
+use crate::rehearse::{Setup, Target};
+use crate::store::Store;
+use crate::terraform::Variable;
+
+const FORMAT_VERSION: u32 = 1;
+/// The cloud can change without any input changing.
+const LIFETIME: Duration = Duration::from_secs(60 * 60);
+/// What a shell changes from one command to the next.
+const VOLATILE_VARIABLES: [&str; 6] = ["_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Reuse {
+    pub enabled: bool,
+    /// The files that the run itself writes its report to.
+    pub outputs: Vec<PathBuf>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    format_version: u32,
+    /// By label.
+    passed: BTreeMap<String, Passed>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Passed {
+    input: String,
+    at: SystemTime,
+    result: RootResult,
+}
+
+/// The inputs are read when it is opened, so that an edit made during a long plan does not count as verified.
+pub struct Recent<'a> {
+    file: String,
+    project: &'a Project,
+    setup: &'a Setup<'a>,
+    store: &'a Store,
+    enabled: bool,
+    /// Each module's own files, by directory, as digests of their content now and in the old code.
+    modules: BTreeMap<&'a Path, BTreeMap<PathBuf, String>>,
+    /// Of all that any root may read: the other files of the repository, rules, the environment, and tfhop itself.
+    common: String,
+}
+
+impl<'a> Recent<'a> {
+    /// Each command has its own, so the first `verify` after an upgrade always plans.
+    pub fn open(
+        command: &str,
+        project: &'a Project,
+        setup: &'a Setup,
+        store: &'a Store,
+        reuse: &Reuse,
+        old: Option<&Code>,
+    ) -> Self {
+        let mut others = BTreeSet::new();
+        let mut modules: BTreeMap<_, BTreeMap<_, String>> = BTreeMap::new();
+        for module in project.modules.iter().filter(|module| module.place != Place::Remote) {
+            // Listed, not walked, because ignored files count too.
+            let files = std::fs::read_dir(&module.dir).into_iter().flatten().flatten().map(|entry| entry.path());
+            let (own, rest): (Vec<_>, Vec<_>) = files.filter(|path| path.is_file()).partition(|path| is_own(path));
+            let content = |path: PathBuf| (digest(std::fs::read(&path).ok().as_deref()), path);
+            modules.insert(module.dir.as_path(), own.into_iter().map(content).map(|(sum, path)| (path, sum)).collect());
+            others.extend(rest);
+        }
+        for dir in [&project.boundary].into_iter().chain(&setup.settings.rules) {
+            let mut walk = ignore::WalkBuilder::new(dir);
+            // Generated and linked files are read by plans like any other.
+            walk.standard_filters(false)
+                .follow_links(true)
+                .filter_entry(|entry| !walk::NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
+            let files = walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file());
+            others.extend(
+                files.filter(|path| !(is_own(path) && path.parent().is_some_and(|dir| modules.contains_key(dir)))),
+            );
+        }
+        for output in reuse.outputs.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
+            others.remove(&output);
+        }
+        // A local state counts as its root's state, and not as every root's file.
+        others.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().contains(".tfstate"));
+        others.extend(std::env::current_exe());
+        let stamp = |path: PathBuf| (path.metadata().ok().map(|found| (found.len(), found.modified().ok())), path);
+        let variables =
+            std::env::vars_os().filter(|(name, _)| VOLATILE_VARIABLES.iter().all(|volatile| name != volatile));
+        let mut old_others = Vec::new();
+        for (path, bytes) in old.iter().flat_map(|code| &code.0) {
+            match path.parent().and_then(|dir| modules.get_mut(dir)).filter(|_| is_own(path)) {
+                Some(own) => own.entry(path.clone()).or_default().push_str(&digest(bytes)),
+                None => old_others.push((path, bytes)),
+            }
+        }
+        let stamps: Vec<_> = others.into_iter().map(stamp).collect();
+        let common = digest((
+            stamps,
+            old.map(|_| old_others),
+            variables.collect::<BTreeSet<_>>(),
+            setup.strict,
+            &setup.platforms,
+        ));
+        Self { file: format!("recent-{command}.json"), project, setup, store, enabled: reuse.enabled, modules, common }
+    }
+
+    /// The results that still stand, and the targets that have none.
+    pub fn sort_out(&self, targets: Vec<Target>, new: &Code) -> (Vec<RootResult>, Vec<Target>) {
+        let mut passed = self.load().passed;
+        let (mut reused, mut left) = (Vec::new(), Vec::new());
+        for target in targets {
+            let stands = |last: &Passed| self.enabled && Some(&last.input) == self.input(&target, new).as_ref();
+            match passed.remove(&target.label).filter(stands) {
+                Some(last) => reused.push(RootResult { cached: true, ..last.result }),
+                None => left.push(target),
+            }
+        }
+        (reused, left)
+    }
+
+    /// Remembers the `results` of `targets` that passed, and forgets the others.
+    pub fn keep(&self, targets: &[Target], results: &[RootResult], new: &Code) {
+        let mut stored = self.load();
+        for (target, result) in targets.iter().zip(results) {
+            let has_passed =
+                result.level == Level::Plan && matches!(result.verdict, Verdict::Clean | Verdict::Expected);
+            match self.input(target, new).filter(|_| has_passed) {
+                Some(input) => {
+                    let passed = Passed { input, at: SystemTime::now(), result: result.clone() };
+                    stored.passed.insert(target.label.clone(), passed)
+                }
+                None => stored.passed.remove(&target.label),
+            };
+        }
+        // Without it, the next run only takes longer.
+        if let Ok(json) = serde_json::to_vec(&stored)
+            && let Err(error) = self.store.save(&self.file, &json)
+        {
+            self.setup.progress.detail(format_args!("the results are not kept for a rerun: {error}"));
+        }
+    }
+
+    fn load(&self) -> Stored {
+        let stored = self.store.load(&self.file).ok().flatten().and_then(|json| serde_json::from_slice(&json).ok());
+        let mut stored: Stored = stored.filter(|one: &Stored| one.format_version == FORMAT_VERSION).unwrap_or_default();
+        stored.passed.retain(|_, passed| passed.at.elapsed().is_ok_and(|age| age < LIFETIME));
+        Stored { format_version: FORMAT_VERSION, ..stored }
+    }
+
+    /// `None` for a target without state, which is quick to validate again, and for one whose input is not all at hand.
+    fn input(&self, target: &Target, new: &Code) -> Option<String> {
+        let state = target.state()?.to_bytes();
+        let modules: Vec<_> =
+            entry_module::below(self.project, target.root).into_iter().map(|id| &self.project.modules[id]).collect();
+        let blocks = || modules.iter().flat_map(|module| &module.files).flat_map(|file| file.blocks());
+        let mut calls = modules.iter().flat_map(|module| &module.calls);
+        if blocks().any(|(_, _, block)| block.ident() == "data" && block.label(0) == "terraform_remote_state")
+            || calls.any(may_move)
+        {
+            return None;
+        }
+        let downloaded = modules.iter().filter(|module| module.place == Place::Remote).flat_map(|module| &module.files);
+        let downloaded: Vec<_> = downloaded.map(|file| (&file.path, &file.bytes)).collect();
+        let dirs: Vec<_> = match blocks().any(|(_, item, _)| reads_files(item)) {
+            true => self.modules.keys().copied().collect(),
+            false => modules.iter().map(|module| module.dir.as_path()).collect(),
+        };
+        let mut files = BTreeMap::new();
+        for (dir, own) in dirs.into_iter().filter_map(|dir| self.modules.get_key_value(dir)) {
+            files.extend(own.iter().map(|(path, sum)| (path, sum.clone())));
+            let below = new.0.range(dir.to_path_buf()..).take_while(|(path, _)| path.starts_with(dir));
+            files.extend(
+                below.filter(|(path, _)| path.parent() == Some(dir)).map(|(p, bytes)| (p, digest(bytes.as_deref()))),
+            );
+        }
+        let variable = |variable| match variable {
+            Variable::File(path) => std::fs::read(path).unwrap_or_default(),
+            Variable::Value(pair) => pair.into_bytes(),
+        };
+        let variables: Vec<_> = target.options.all_variables(&target.dir).into_iter().map(variable).collect();
+        let how = (target.terraform.to_string(), &target.workspace, &target.options.env, &target.options.wrapper);
+        Some(digest((&self.common, files, downloaded, state, variables, how)))
+    }
+}
+
+/// Whether the next `init` may download other code for the call than the last one did.
+fn may_move(call: &Call) -> bool {
+    let is_release = |name: &str| semver::Version::parse(name.trim_start_matches(['=', ' ', 'v'])).is_ok();
+    let is_commit = |name: &str| name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let reference = call.source.split(['?', '&']).find_map(|option| option.strip_prefix("ref="));
+    call.target.is_none()
+        && !call.version.as_deref().or(reference).is_some_and(|name| is_release(name) || is_commit(name))
+}
+
+/// It may then read another module's files too.
+fn reads_files(item: &Item) -> bool {
+    let is_reader = |name: &str| name.starts_with("file") || name == "templatefile";
+    item.name() == "data" && item.as_block().is_some_and(|block| block.label(0).ends_with("file"))
+        || item.any_value(&mut |value| value.any(&mut |part| part.function_name().is_some_and(is_reader)))
+}
+
+/// Whether only the module in the file's directory, and its callers, can be affected by it.
+fn is_own(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name == lockfile::FILE_NAME
+        || name.starts_with("tfhop-")
+        || matches!(walk::role(&name), Some(FileRole::Configuration | FileRole::Variables | FileRole::Test))
+}
+
+/// Secrets go in, so the digest has to be one that cannot be reversed.
+fn digest(value: impl Hash) -> String {
+    struct Strong(Sha256);
+    impl Hasher for Strong {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0.update(bytes);
+        }
+
+        fn finish(&self) -> u64 {
+            self.0.clone().finalize().iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
+        }
+    }
+    let mut hasher = Strong(Sha256::new());
+    value.hash(&mut hasher);
+    hasher.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
