@@ -5,7 +5,6 @@
 mod analysis;
 mod authoring;
 mod base;
-mod bytes;
 mod cli;
 mod commands;
 mod doctor;
@@ -20,7 +19,6 @@ mod rehearse;
 mod report;
 mod rewrite;
 mod rules;
-mod scan;
 mod schema;
 mod secrets;
 mod steps;

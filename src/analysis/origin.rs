@@ -85,7 +85,7 @@ pub struct At<'a> {
 }
 
 struct Frame<'a> {
-    name: Cow<'static, str>,
+    name: String,
     binding: Binding<'a>,
     outer: At<'a>,
 }
@@ -113,8 +113,7 @@ impl<'a> At<'a> {
     }
 
     pub fn with(&self, name: &str, binding: Binding<'a>) -> Self {
-        let name =
-            ["each", "self"].into_iter().find(|usual| *usual == name).map_or_else(|| name.to_owned().into(), Cow::from);
+        let name = name.to_owned();
         Self { module: self.module, names: Some(Rc::new(Frame { name, binding, outer: self.clone() })) }
     }
 
@@ -154,7 +153,7 @@ impl<'a> Origin<'a> {
         if origins.len() < 4 {
             return origins;
         }
-        let mut seen = foldhash::HashSet::default();
+        let mut seen = std::collections::HashSet::new();
         origins.retain(|origin| {
             let (identity, parts) = match origin {
                 Self::Written(value, _) if value.children().len() == 0 => (0, vec![Part::Name(value.to_string())]),

@@ -1,11 +1,10 @@
 //! Follows an expression back through locals, variables, module outputs and functions.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
-
-use foldhash::HashMap;
 
 use super::origin::{At, Binding, Nullness, Object, Origin, Owner};
 use super::select::Selector;
@@ -32,10 +31,9 @@ pub struct Modules<'a> {
 }
 
 impl<'a> Modules<'a> {
-    /// Of copies of the project's modules.
-    pub fn new(modules: &'a [(ModuleId, Module)]) -> Self {
-        let callers = modules.iter().map(|(_, module)| module.callers.len()).max().unwrap_or_default();
-        let by_id = Arc::new(modules.iter().map(|(id, module)| (*id, (module, OnceLock::new()))).collect());
+    pub fn new(project: &'a Project, ids: &[ModuleId]) -> Self {
+        let callers = ids.iter().map(|&id| project.modules[id].callers.len()).max().unwrap_or_default();
+        let by_id = Arc::new(ids.iter().map(|&id| (id, (&project.modules[id], OnceLock::new()))).collect());
         Self { by_id, max_origins: MAX_ORIGINS.max(callers * ORIGINS_PER_CALLER) }
     }
 }
@@ -72,9 +70,7 @@ impl<'a> World<'a> {
     /// Whether code that is not at hand may call the module. Callers inside it are its examples, not its users.
     pub fn is_open(&self, id: ModuleId) -> bool {
         let module = &self.project.modules[id];
-        let is_inside =
-            |dir: &Path| dir.as_os_str().len() >= module.dir.as_os_str().len() && dir.starts_with(&module.dir);
-        module.callers.iter().all(|&(caller, _)| is_inside(&self.project.modules[caller].dir))
+        module.callers.iter().all(|&(caller, _)| self.project.modules[caller].dir.starts_with(&module.dir))
     }
 
     pub fn origins(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {

@@ -6,7 +6,6 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 const CONTEXT_LINES: usize = 3;
-const USUAL_BYTES: usize = 4096;
 
 /// One version of a file: the lines that are compared, and as many that are shown in their place.
 #[derive(Clone, Copy)]
@@ -18,7 +17,7 @@ pub struct Side<'a> {
 /// The hunks, without file names.
 pub fn unified(old: Side, new: Side) -> String {
     let changes = changes(old.lines, new.lines);
-    let mut text = String::with_capacity(USUAL_BYTES);
+    let mut text = String::new();
     for hunk in changes.chunk_by(|(above, _), (below, _)| below.start - above.end <= 2 * CONTEXT_LINES) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
         let (above, below) = (first.0.start.min(CONTEXT_LINES), (old.lines.len() - last.0.end).min(CONTEXT_LINES));
@@ -36,16 +35,12 @@ pub fn unified(old: Side, new: Side) -> String {
         }
         add_lines(&mut text, ' ', &new.shown[done..done + below]);
     }
-    // A copy has no spare room, and a monorepo has thousands of them.
-    text.as_str().to_owned()
+    text
 }
 
 fn changes(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
-    if old.is_empty() || new.is_empty() {
-        return Vec::from_iter((old != new).then_some((0..old.len(), 0..new.len())));
-    }
     let mut input = InternedInput::default();
-    input.reserve(old.len() as u32, new.len() as u32);
+
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
     let mut diff = Diff::compute(Algorithm::Myers, &input);

@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use clap::{Parser, Subcommand};
 
-use self::stdout::{print, print_json, print_with};
+use self::stdout::{print, print_json};
 use crate::base::error::{Error, Result, Status};
 use crate::base::interrupt;
 use crate::base::progress::{Progress, Verbosity};

@@ -134,7 +134,7 @@ impl OutputOptions {
     /// Prints the report, writes its files, and gives the exit status that it calls for.
     pub fn emit(&self, report: &Report) -> Result<Status> {
         match self.format {
-            Format::Json => super::print_with(|stdout| report::json::write(report, stdout))?,
+            Format::Json => super::print_json(report)?,
             format => super::print(&report::render(report, format)?)?,
         }
         self.write_files(report).map(|()| report.status())

@@ -1,14 +1,11 @@
 //! Letter case as Terraform changes it: one character for one, whatever stands beside it. Rust would make `ß` into `SS`.
 
 pub fn lower(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
     text.chars().filter_map(|letter| letter.to_lowercase().next()).collect()
 }
 
 pub fn upper(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_uppercase() } else { text.chars().map(capital).collect() }
+    text.chars().map(capital).collect()
 }
 
 pub fn title(text: &str) -> String {

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use foldhash::HashMap;
 use regex::Regex;
 use serde_json::{Value, json};
-use smallvec::SmallVec;
 
 use super::case::{lower, title, upper};
 use crate::hcl::{from_number, to_number, to_text};
@@ -70,9 +70,8 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
 }
 
 fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
-    let texts = arguments.iter().map(|value| value.as_str().map(Cow::from).or_else(|| Some(to_text(value)?.into())));
-    let texts: SmallVec<[Cow<str>; 4]> = texts.collect::<Option<_>>()?;
-    let texts: SmallVec<[&str; 4]> = texts.iter().map(AsRef::as_ref).collect();
+    let texts: Vec<String> = arguments.iter().map(to_text).collect::<Option<_>>()?;
+    let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
     let numbers = || arguments.iter().map(to_number).collect::<Option<Vec<f64>>>();
     let number = |value: f64| from_number(value).map(Value::Number);
     Some(match (name, texts.as_slice()) {
@@ -118,9 +117,7 @@ fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
 fn on_collections(name: &str, arguments: &[Value]) -> Option<Value> {
     use Value::{Array, Null, Object};
     let position = |value: &Value| to_number(value).filter(|n| *n >= 0.0).map(|n| n as usize);
-    let sorted = |fields: &serde_json::Map<String, Value>| {
-        fields.clone().into_iter().collect::<std::collections::BTreeMap<_, _>>()
-    };
+    let sorted = |fields: &serde_json::Map<String, Value>| fields.clone().into_iter().collect::<BTreeMap<_, _>>();
     Some(match (name, arguments) {
         ("tobool" | "tolist" | "tomap" | "tonumber" | "tostring", [Null]) => Null,
         ("tolist", [list @ Array(_)]) | ("tomap", [list @ Object(_)]) => list.clone(),
@@ -171,19 +168,11 @@ fn format(spec: &str, values: &[&str]) -> Option<String> {
     values.next().is_none().then_some(text)
 }
 
-/// A rule brings the same pattern to every block.
-fn compiled(pattern: &str) -> Option<Rc<Regex>> {
-    const KEPT: usize = 256;
-    thread_local!(static KNOWN: RefCell<HashMap<String, Option<Rc<Regex>>>> = RefCell::default());
-    KNOWN.with_borrow_mut(|known| {
-        if let Some(regex) = known.get(pattern) {
-            return regex.clone();
-        }
-        if known.len() > KEPT {
-            known.clear();
-        }
-        known.entry(pattern.to_owned()).or_insert_with(|| Regex::new(pattern).ok().map(Rc::new)).clone()
-    })
+/// Compiling costs far more than matching, and a rule brings the same pattern to every block.
+fn compiled(pattern: &str) -> Option<Arc<Regex>> {
+    static KNOWN: Mutex<BTreeMap<String, Option<Arc<Regex>>>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    known.entry(pattern.to_owned()).or_insert_with(|| Regex::new(pattern).ok().map(Arc::new)).clone()
 }
 
 /// Each match is a string, a list of its groups or an object of its named groups, as the pattern has them.

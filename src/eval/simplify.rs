@@ -3,56 +3,47 @@
 use serde_json::Value;
 
 use super::{case, functions, instantiate};
-use crate::hcl::{Entry, Expr, ForClause, Kind, Operator, Parts, from_number, to_number, to_text};
+use crate::hcl::{Entry, Expr, ForClause, Kind, Operator, from_number, to_number, to_text};
 
 type NeverNull<'a> = &'a dyn Fn(&Expr) -> bool;
 
 pub fn simplify(node: &Expr, never_null: NeverNull) -> Expr {
-    let operands: Parts = node.children().map(Expr::bare).collect();
-    operate(node, &operands, never_null).unwrap_or_else(|| restructure(node, never_null))
+    let operands: Vec<&Expr> = node.children().map(Expr::bare).collect();
+    despite_errors(node, &operands)
+        .or_else(|| operands.iter().copied().find(|operand| operand.as_error().is_some()).cloned())
+        .or_else(|| without_errors(node, &operands, never_null))
+        .or_else(|| distribute(node, never_null))
+        .unwrap_or_else(|| node.clone())
 }
 
-/// What needs only the node's kind or function, and these unwrapped children in place of its own.
-pub(super) fn operate(node: &Expr, operands: &[&Expr], never_null: NeverNull) -> Option<Expr> {
-    let name = node.function_name();
-    let lenient = match (node.kind(), operands) {
-        (Kind::Conditional, [condition, then, otherwise]) => conditional(condition, then, otherwise),
-        (Kind::Binary(operator @ (Operator::And | Operator::Or)), [left, right]) => logic(left, *operator, right),
-        _ if name == Some("try") => return None,
-        (_, [argument, ..]) if name == Some("can") => {
+/// The forms that can have a value although one of their operands fails.
+fn despite_errors(node: &Expr, operands: &[&Expr]) -> Option<Expr> {
+    match (node.kind(), node.function_name(), operands) {
+        (Kind::Conditional, _, [condition, then, otherwise]) => conditional(condition, then, otherwise),
+        (Kind::Binary(operator @ (Operator::And | Operator::Or)), _, [left, right]) => logic(left, *operator, right),
+        (_, Some("try"), _) => attempt(node),
+        (_, Some("can"), [argument, ..]) => {
             (argument.as_error().is_some() || argument.is_literal()).then(|| Expr::bool(argument.is_literal()))
         }
         _ => None,
-    };
-    lenient.or_else(|| first_error(operands.iter().copied())).or_else(|| match (node.kind(), operands) {
+    }
+}
+
+fn without_errors(node: &Expr, operands: &[&Expr], never_null: NeverNull) -> Option<Expr> {
+    match (node.kind(), operands) {
         (Kind::Not, [operand]) => not(operand),
         (Kind::Negate, [operand]) => Some(Expr::number(from_number(-to_number(&operand.value()?)?)?)),
         (Kind::Binary(Operator::And | Operator::Or), _) => None,
         (Kind::Binary(operator), [left, right]) => binary(left, *operator, right, never_null),
-        (Kind::Call { expands: false }, _) => call(name?, operands, never_null),
-        _ => None,
-    })
-}
-
-/// What [`operate`] leaves.
-pub(super) fn restructure(node: &Expr, never_null: NeverNull) -> Expr {
-    let simpler = match node.kind() {
-        Kind::Call { .. } if node.function_name() == Some("try") => {
-            attempt(node).or_else(|| first_error(node.children()))
-        }
-        Kind::Template { plain: true } => node.pieces().map(|pieces| match node.children().any(Expr::is_null) {
+        (Kind::Call { expands: false }, _) => call(node.function_name()?, operands, never_null),
+        (Kind::Template { plain: true }, _) => node.pieces().map(|pieces| match node.children().any(Expr::is_null) {
             true => Expr::error("a string holds a null value"),
             false => Expr::from_pieces(pieces),
         }),
-        Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex if !node.child(0).is_in_splat() => select(node),
-        Kind::For(clause) if !clause.is_directive && !clause.groups => unroll(node, clause),
+        (Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex, _) if !node.child(0).is_in_splat() => select(node),
+        (Kind::For(clause), _) if !clause.is_directive && !clause.groups => unroll(node, clause),
         _ => None,
-    };
-    simpler.or_else(|| distribute(node, never_null)).unwrap_or_else(|| node.clone())
-}
-
-fn first_error<'e>(parts: impl Iterator<Item = &'e Expr>) -> Option<Expr> {
-    parts.map(Expr::bare).find(|part| part.as_error().is_some()).cloned()
+    }
 }
 
 /// Shorthands that simplify as they build.
@@ -302,14 +293,7 @@ fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> 
             let found = list.children().try_fold(false, |found, element| Some(found || element.equals(value)?));
             found.map(Expr::bool)
         }
-        // Guards are full of these, so they are spared the way through values.
-        ("lower" | "upper", [text]) if let Some(plain) = text.plain_string() => {
-            let new = if name == "lower" { case::lower(plain) } else { case::upper(plain) };
-            Some(if new == plain { (*text).clone() } else { Expr::string(&new) })
-        }
-        ("startswith", [text, prefix]) if let Some((text, prefix)) = text.plain_string().zip(prefix.plain_string()) => {
-            Some(Expr::bool(text.starts_with(prefix)))
-        }
+
         ("concat", [only]) => Some((*only).clone()),
         ("concat", lists) if lists.iter().any(|list| is_empty(list)) && !lists.iter().all(|list| is_empty(list)) => {
             Some(Expr::call(name, lists.iter().copied().filter(|list| !is_empty(list)).cloned()).simplified())

@@ -1,12 +1,11 @@
 //! Bodies, blocks and attributes, each with the comments and spacing around it.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use smallvec::SmallVec;
-use triomphe::Arc;
-
 use super::expr::{Expr, Kind};
-use super::lexer::{comments, may_hold_comment};
+use super::lexer::comments;
 use super::substitute;
 use super::text::{Text, count_lines};
 
@@ -52,7 +51,7 @@ pub struct Block {
     /// From the type to the opening brace.
     pub(super) header: Text,
     pub(super) ident: Text,
-    pub(super) labels: SmallVec<[Text; 2]>,
+    pub(super) labels: Vec<Text>,
     /// The rest of the header's line; empty in a one-line block.
     pub(super) open: Text,
     pub body: Body,
@@ -91,14 +90,18 @@ impl Item {
     }
 
     pub fn attribute(name: &str, value: &Expr) -> Self {
-        Self::new(Node::Attribute { name: name.into(), equals: Text::EQUALS, value: value.standalone() })
+        Self::new(Node::Attribute {
+            name: name.into(),
+            equals: arcstr::literal_substr!(" = "),
+            value: value.standalone(),
+        })
     }
 
     pub fn block(ident: &str, labels: &[&str], items: Vec<Item>) -> Self {
         let mut block = Block {
             header: Text::default(),
             ident: Text::default(),
-            labels: SmallVec::new(),
+            labels: Vec::new(),
             open: Text::default(),
             body: Body::of(items),
             close: Text::default(),
@@ -153,7 +156,7 @@ impl Item {
             let padding = equals.len() - rest.len();
             if padding > 1 {
                 *equals = match (padding + name.len()).saturating_sub(new.len()).max(1) {
-                    less if less <= padding => equals.slice(padding - less..equals.len()),
+                    less if less <= padding => equals.substr(padding - less..equals.len()),
                     more => [&" ".repeat(more), rest].concat().into(),
                 };
             }
@@ -174,9 +177,7 @@ impl Item {
             .unwrap_or(new);
         let old = std::mem::replace(value, new.clone());
         self.fresh |= count_lines(old.text()) != count_lines(value.text());
-        if may_hold_comment(old.text()) {
-            self.add_comments(&missing_comments(&comments(old.text()), &comments(new.text())));
-        }
+        self.add_comments(&missing_comments(&comments(old.text()), &comments(new.text())));
         if new.ends_in_heredoc() && !old.ends_in_heredoc() {
             let beside = self.comments_beside();
             self.add_comments(&beside);
@@ -202,10 +203,6 @@ impl Item {
         self.fresh = true;
     }
 
-    pub fn lines_above(&self) -> &str {
-        &self.lead
-    }
-
     pub fn comments_above(&self) -> Vec<String> {
         owned(comments(&self.lead).into_iter().chain(comments(&self.indent)))
     }
@@ -225,17 +222,6 @@ impl Item {
         let mut found = Vec::new();
         self.add_all_comments(&mut found);
         found
-    }
-
-    /// Those above and beside this item and the items in it, which is where nearly all stand.
-    pub fn add_comments_around<'i>(&'i self, found: &mut Vec<&'i str>) {
-        for part in [&self.lead, &self.trail].into_iter().filter(|part| part.len() > "\n".len()) {
-            found.extend(comments(part));
-        }
-        self.as_block()
-            .into_iter()
-            .flat_map(|block| &block.body.items)
-            .for_each(|item| item.add_comments_around(found));
     }
 
     fn add_inner_comments(&self, found: &mut Vec<String>) {
@@ -281,16 +267,16 @@ impl Item {
     pub fn take_comments_above(&mut self) -> Vec<String> {
         let start = attached_comments_start(&self.lead);
         let taken = owned(comments(&self.lead[start..]));
-        self.lead = self.lead.slice(0..start);
+        self.lead = self.lead.substr(0..start);
         taken
     }
 
     /// Lifts the item out with its own comments, leaving a gap.
     pub fn take(&mut self) -> Item {
         let start = attached_comments_start(&self.lead);
-        let gap = Item { lead: self.lead.slice(0..start), ..Item::gap() };
+        let gap = Item { lead: self.lead.substr(0..start), ..Item::gap() };
         let item = std::mem::replace(self, gap);
-        Item { lead: item.lead.slice(start..item.lead.len()), fresh: true, ..item }
+        Item { lead: item.lead.substr(start..item.lead.len()), fresh: true, ..item }
     }
 
     /// Deletes the item. Every comment in and around it stays where it stood.
@@ -319,34 +305,6 @@ impl Item {
         }
     }
 
-    /// The parts of this item that an edited copy may lack. What the two still share is left out.
-    pub fn parts_not_in(&self, edited: &Item) -> SmallVec<[&Item; 8]> {
-        /// An item that has moved further counts as gone.
-        const REACH: usize = 8;
-        fn add<'i>(old: &'i Item, new: &Item, found: &mut SmallVec<[&'i Item; 8]>) {
-            match (&old.node, &new.node) {
-                (Node::Attribute { value: old, .. }, Node::Attribute { value: new, .. }) if old.is(new) => {}
-                (Node::Block(old), Node::Block(new)) if Arc::ptr_eq(old, new) => {}
-                (Node::Block(old), Node::Block(new)) => {
-                    let mut rest = &new.body.items[..];
-                    for item in &old.body.items {
-                        match rest.iter().take(REACH).position(|other| other.id == item.id) {
-                            Some(at) => {
-                                add(item, &rest[at], found);
-                                rest = &rest[at + 1..];
-                            }
-                            None => found.push(item),
-                        }
-                    }
-                }
-                _ => found.push(old),
-            }
-        }
-        let mut found = SmallVec::new();
-        add(self, edited, &mut found);
-        found
-    }
-
     pub fn any_value<'i>(&'i self, test: &mut impl FnMut(&'i Expr) -> bool) -> bool {
         match &self.node {
             Node::Attribute { value, .. } => test(value),
@@ -367,16 +325,15 @@ impl Block {
     }
 
     pub fn set_header(&mut self, ident: &str, labels: &[&str]) {
-        let mut header = String::with_capacity(128);
-        header.push_str(ident);
+        let mut header = ident.to_owned();
         labels.iter().for_each(|label| header.extend([" \"", label, "\""]));
         comments(&self.header).into_iter().for_each(|comment| header.extend([" ", comment]));
         self.header = (header + " {").into();
-        self.ident = self.header.slice(0..ident.len());
+        self.ident = self.header.substr(0..ident.len());
         let mut end = ident.len();
         let label = |label: &&str| {
             end += label.len() + 3;
-            self.header.slice(end - label.len() - 1..end - 1)
+            self.header.substr(end - label.len() - 1..end - 1)
         };
         self.labels = labels.iter().map(label).collect();
     }
@@ -419,28 +376,19 @@ fn owned<'a>(comments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     comments.into_iter().map(str::to_owned).collect()
 }
 
-#[inline]
 fn add_comments_in<const N: usize>(parts: [&str; N], found: &mut Vec<String>) {
-    for part in parts.iter().filter(|part| may_hold_comment(part)) {
-        found.extend(owned(comments(part)));
-    }
+    found.extend(owned(parts.into_iter().flat_map(comments)));
 }
 
 /// The comments of `had` that `has` lacks, counting repeats.
 pub fn missing_comments(had: &[impl AsRef<str>], has: &[impl AsRef<str>]) -> Vec<String> {
-    if had.is_empty() {
-        return Vec::new();
-    }
-    let mut counts = foldhash::HashMap::default();
+    let mut counts = HashMap::new();
     has.iter().for_each(|comment| *counts.entry(comment.as_ref().trim_end()).or_insert(0) += 1);
     let is_lost = |comment: &&str| counts.get_mut(comment.trim_end()).filter(|n| **n > 0).map(|n| *n -= 1).is_none();
     owned(had.iter().map(AsRef::as_ref).filter(is_lost))
 }
 
 pub(super) fn split_blank_lines(lead: &str) -> (&str, &str) {
-    if matches!(lead, "" | "\n") {
-        return (lead, "");
-    }
     lead.split_at(lead.split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum())
 }
 

@@ -1,7 +1,5 @@
 //! Constructors for new expressions, spaced as `terraform fmt` spaces them and parenthesized only where needed.
 
-use smallvec::SmallVec;
-
 use super::expr::{Expr, ForClause, Kind, Operator, Writer, level, operator_level};
 use super::lexer::is_identifier;
 use super::text::Text;
@@ -9,12 +7,6 @@ use super::value::{Piece, escape, quote, to_text};
 
 /// Beyond this, a list, call or `for` takes several lines.
 const LINE_WIDTH: usize = 90;
-
-thread_local! {
-    /// Most of what folding makes. Threads that shared them would fight over their reference counts.
-    static CONSTANTS: [Expr; 3] =
-        [Expr::leaf(Kind::Null, "null"), Expr::leaf(Kind::Bool(false), "false"), Expr::leaf(Kind::Bool(true), "true")];
-}
 
 /// An element of a list, call or object, with the comments that go above and beside it.
 #[derive(Clone, Debug)]
@@ -37,11 +29,11 @@ impl Expr {
     }
 
     pub fn null() -> Self {
-        CONSTANTS.with(|[null, ..]| null.clone())
+        Self::leaf(Kind::Null, "null")
     }
 
     pub fn bool(value: bool) -> Self {
-        CONSTANTS.with(|[_, no, yes]| if value { yes } else { no }.clone())
+        Self::leaf(Kind::Bool(value), if value { "true" } else { "false" })
     }
 
     pub fn number(value: impl ToString) -> Self {
@@ -70,10 +62,9 @@ impl Expr {
 
     /// `a.b.c`
     pub fn path(dotted: &str) -> Self {
-        let text = Text::from(dotted);
-        let mut ends = dotted.match_indices('.').map(|(at, _)| at).chain([dotted.len()]).map(|end| text.slice(0..end));
-        let root = Self::new(Kind::Name, ends.next().unwrap_or_default(), Default::default());
-        ends.fold(root, |base, text| Self::new(Kind::Attribute { tag: 0 }, text, [(0, base)].into()))
+        let mut names = dotted.split('.');
+        let root = Self::name(names.next().unwrap_or_default());
+        names.fold(root, |base, name| base.attribute(name))
     }
 
     /// `self.name`; inside a splat, of each element.
@@ -200,7 +191,7 @@ impl Expr {
     }
 
     pub fn from_pieces<'e>(parts: impl IntoIterator<Item = Piece<'e>>) -> Self {
-        let mut flat: SmallVec<[Piece; 12]> = SmallVec::new();
+        let mut flat: Vec<Piece> = Vec::new();
         let mut add = |piece: Piece<'e>| {
             let text = match piece {
                 Piece::Text(text) => text,

@@ -2,22 +2,18 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use simdutf8::basic::from_utf8;
-
 use super::body::{Body, Item, ItemId};
-use super::layout::{Layout, is_formatted};
+use super::layout::{Layout, format};
 use super::lexer::{Lexer, Token};
 use super::parse::{ParseError, parse_body};
 use super::print::Printer;
-use super::quick::{self, Detail};
 use super::text::{Text, count_lines, escape_stray_bytes, line_ends, restore_stray_bytes, stray_byte};
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 
 const BOM: &str = "\u{feff}";
-/// Bytes before an item, up to which its line needs no index.
-const QUICKER_TO_COUNT: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -47,7 +43,7 @@ impl Document {
         }
         let unmarked = bytes.strip_prefix(BOM.as_bytes());
         let content = unmarked.unwrap_or(bytes);
-        let utf8 = from_utf8(content);
+        let utf8 = str::from_utf8(content);
         let source = utf8.map_or_else(|_| Text::from(escape_stray_bytes(content)), Text::from);
         if utf8.is_err() {
             let mut code = Lexer::new(&source).filter(|(token, _)| *token != Token::Comment);
@@ -59,20 +55,6 @@ impl Document {
         }
         let body = parse_body(&source)?;
         Ok(Self { has_bom: unmarked.is_some(), has_stray_bytes: utf8.is_err(), ..Self::view(source, body) })
-    }
-
-    /// Some of the blocks of valid, everyday code; `None` for any other. Only those that are whole may be replaced.
-    pub fn outline(bytes: &Bytes, detail: &dyn Fn(&str) -> Detail) -> Option<Self> {
-        let Bytes::Text(text) = bytes else { return None };
-        let has_bom = text.starts_with(BOM);
-        let source = Text::from(text.substr(if has_bom { BOM.len() } else { 0 }..));
-        quick::outline(&source, detail).map(|body| Self { has_bom, ..Self::view(source, body) })
-    }
-
-    /// Whether rendered bytes parse, without building their tree.
-    pub fn check(bytes: &[u8]) -> Result<(), ParseError> {
-        let bytes = bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes);
-        super::parse::check(&from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into))
     }
 
     /// A body that stands for a source in another syntax, with item ids at that source's offsets. Not for rendering.
@@ -87,9 +69,7 @@ impl Document {
     /// The line of a parsed item, from 1.
     pub fn line(&self, id: ItemId) -> usize {
         let offset = id.offset().unwrap_or_default();
-        if offset < QUICKER_TO_COUNT {
-            return 1 + count_lines(&self.source[..self.source.floor_char_boundary(offset)]);
-        }
+
         let starts = self.line_starts.get_or_init(|| line_ends(&self.source).map(|end| end as u32 + 1).collect());
         1 + starts.partition_point(|&start| start as usize <= offset)
     }
@@ -107,18 +87,21 @@ impl Document {
         &self.source[self.start_of(index)..self.start_of(index + 1)]
     }
 
+    /// Where a top-level item stands in the source, without the comments around it.
+    pub fn span_of(&self, index: usize) -> Range<usize> {
+        let item = &self.body.items[index];
+        item.id.offset().unwrap_or_default()..self.start_of(index + 1) - item.trail.len()
+    }
+
     pub fn render(&self, replacements: &Replacements) -> Rendered {
-        let mut text = String::with_capacity(self.source.len() + self.source.len() / 4);
-        let (mut replaced, mut shifts) =
-            (Vec::with_capacity(self.source.len() / 24), Vec::with_capacity(replacements.len()));
-        let mut printer = Printer::with_capacity(self.source.len().min(4096));
+        let (mut text, mut replaced, mut shifts) = (String::new(), Vec::new(), Vec::new());
         let (mut copied, mut line, mut shift) = (0, 1, 0);
         for (&index, items) in replacements {
             let untouched = &self.source[copied..self.start_of(index)];
             text.push_str(untouched);
             line += count_lines(untouched);
             let old = self.source_of(index);
-            let new = self.print(&mut printer, old, items, |id, offset| replaced.push((id, line + offset)));
+            let new = self.print(old, items, |id, offset| replaced.push((id, line + offset)));
             text.push_str(&new);
             let new_lines = count_lines(&new);
             line += new_lines;
@@ -132,25 +115,18 @@ impl Document {
             text.insert_str(0, BOM);
         }
         Rendered {
-            bytes: if self.has_stray_bytes { restore_stray_bytes(&text) } else { text.as_bytes().to_vec() },
+            bytes: if self.has_stray_bytes { restore_stray_bytes(&text) } else { text.into_bytes() },
             replaced,
             shifts,
         }
     }
 
     /// Lays the items out whole if the code that they replace was formatted, and otherwise only their new lines.
-    fn print<'p>(
-        &self,
-        printer: &'p mut Printer,
-        old: &str,
-        items: &[&Item],
-        mut note_line: impl FnMut(ItemId, usize),
-    ) -> Cow<'p, str> {
-        let sample = if old.ends_with('\n') || old.contains('\n') { old } else { &self.source };
-        let is_crlf = memchr::memchr(b'\r', sample.as_bytes()).is_some()
-            && 2 * sample.matches("\r\n").count() > count_lines(sample);
+    fn print(&self, old: &str, items: &[&Item], mut note_line: impl FnMut(ItemId, usize)) -> String {
+        let sample = if old.contains('\n') { old } else { &self.source };
+        let is_crlf = 2 * sample.matches("\r\n").count() > count_lines(sample);
         let newline = if is_crlf { "\r\n" } else { "\n" };
-        printer.restart(newline);
+        let mut printer = Printer::new(newline);
         printer.lines(items.iter().copied(), true);
         let mut line = 0;
         let mut line_ends = line_ends(&printer.text).peekable();
@@ -161,12 +137,12 @@ impl Document {
 
         let whole = Layout { unit: "  ", newline, fresh: &printer.fresh, fresh_only: false };
         let mut new = whole.apply(&printer.text);
-        if new != printer.text && !is_formatted(old) {
+        if new != printer.text && format(old) != old {
             new = Layout { unit: indentation(old), fresh_only: true, ..whole }.apply(&printer.text);
         }
         let ends_file = !old.ends_with('\n');
         if ends_file && let Some(length) = new.strip_suffix(newline).map(str::len) {
-            new.to_mut().truncate(length);
+            new.truncate(length);
         }
         new
     }

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use smallvec::SmallVec;
-use triomphe::Arc;
+use std::sync::Arc;
 
 use super::lexer::{Lexer, Token, has_bare_line_break, is_word_byte};
 use super::text::{Text, count_lines};
@@ -18,10 +17,7 @@ struct Node {
 }
 
 /// Each with its offset in its parent's text, in order.
-pub(super) type Children = SmallVec<[(u32, Expr); 1]>;
-
-/// The few expressions that a step or call is made of.
-pub type Parts<'e> = SmallVec<[&'e Expr; 6]>;
+pub(super) type Children = Vec<(u32, Expr)>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -65,7 +61,7 @@ pub enum Kind {
     Error,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ForClause {
     pub key: Option<String>,
     pub value: String,
@@ -74,15 +70,6 @@ pub struct ForClause {
     pub has_condition: bool,
     /// `%{ for }` in a template.
     pub is_directive: bool,
-}
-
-impl PartialEq for ForClause {
-    /// Out of line, so that comparing kinds is small enough to be inlined.
-    #[inline(never)]
-    fn eq(&self, other: &Self) -> bool {
-        let flags = |clause: &Self| [clause.makes_object, clause.groups, clause.has_condition, clause.is_directive];
-        self.key == other.key && self.value == other.value && flags(self) == flags(other)
-    }
 }
 
 impl ForClause {
@@ -115,10 +102,6 @@ pub(super) fn operator_level(operator: Operator) -> u8 {
 impl Expr {
     pub(super) fn new(kind: Kind, text: Text, children: Children) -> Self {
         Self(Arc::new(Node { kind, text, children }))
-    }
-
-    pub(super) fn slice(&self) -> &Text {
-        &self.0.text
     }
 
     pub fn kind(&self) -> &Kind {
@@ -168,23 +151,15 @@ impl Expr {
     }
 
     /// Without enclosing parentheses, or the `"${…}"` of old Terraform.
-    #[inline]
     pub fn bare(&self) -> &Expr {
-        if matches!(self.kind(), Kind::Parentheses | Kind::Template { .. }) { self.unwrapped() } else { self }
-    }
-
-    fn unwrapped(&self) -> &Expr {
-        match self.kind() {
-            Kind::Parentheses => self.child(0).bare(),
-            Kind::Template { plain: true }
-                if self.children().len() == 1
-                    && self.gap(0).trim_end() == "\"${"
-                    && self.gap(1).trim_start() == "}\"" =>
-            {
-                self.child(0).bare()
+        let is_wrapper = match self.kind() {
+            Kind::Parentheses => true,
+            Kind::Template { plain: true } if self.children().len() == 1 => {
+                self.gap(0).trim_end() == "\"${" && self.gap(1).trim_start() == "}\""
             }
-            _ => self,
-        }
+            _ => false,
+        };
+        if is_wrapper { self.child(0).bare() } else { self }
     }
 
     pub fn is_null(&self) -> bool {
@@ -201,12 +176,8 @@ impl Expr {
 
     pub fn attribute_name(&self) -> Option<&str> {
         matches!(self.kind(), Kind::Attribute { .. }).then(|| {
-            let text = self.text();
-            let step = &text[self.child(0).text().len()..];
-            match step.strip_prefix('.') {
-                Some(name) if name.bytes().next().is_some_and(is_word_byte) => name,
-                _ => &step[step.bytes().rposition(|byte| !is_word_byte(byte)).map_or(0, |at| at + 1)..],
-            }
+            let step = self.gap(1);
+            &step[step.bytes().rposition(|byte| !is_word_byte(byte)).map_or(0, |at| at + 1)..]
         })
     }
 
@@ -225,13 +196,9 @@ impl Expr {
 
     pub fn function_name(&self) -> Option<&str> {
         matches!(self.kind(), Kind::Call { .. }).then(|| {
-            let text = self.text();
-            // Nearly always, only the parenthesis stands between the name and the first argument.
-            let head = self.0.children.first().and_then(|(at, _)| text[..*at as usize].strip_suffix('('));
-            head.filter(|name| name.bytes().next_back().is_some_and(is_word_byte)).unwrap_or_else(|| {
-                let head = Lexer::new(text).take_while(|(token, _)| *token != Token::Open(b'('));
-                &text[..head.filter(|(token, _)| *token == Token::Word).last().map_or(0, |(_, word)| word.end)]
-            })
+            // A comment may stand between the name and the parenthesis.
+            let head = Lexer::new(self.text()).take_while(|(token, _)| *token != Token::Open(b'('));
+            &self.text()[..head.filter(|(token, _)| *token == Token::Word).last().map_or(0, |(_, word)| word.end)]
         })
     }
 
@@ -251,8 +218,8 @@ impl Expr {
     }
 
     /// The start of a traversal, and each longer prefix of it up to the whole.
-    pub fn chain(&self) -> (&Expr, Parts<'_>) {
-        let (mut root, mut steps) = (self, Parts::new());
+    pub fn chain(&self) -> (&Expr, Vec<&Expr>) {
+        let (mut root, mut steps) = (self, Vec::new());
         while root.is_step() {
             steps.push(root);
             root = root.child(0);
@@ -294,8 +261,7 @@ impl Expr {
 
     /// The value of `key` in an object written out. The last one counts, as in Terraform.
     pub fn entry(&self, key: &str) -> Option<&Expr> {
-        let entries = if *self.kind() == Kind::Object { self.0.children.as_chunks().0 } else { &[] };
-        entries.iter().rev().find(|[(_, own), _]| own.spells(key)).map(|[_, (_, value)]| value)
+        self.entries()?.into_iter().rfind(|(own, _)| own.spells(key)).map(|(_, value)| value)
     }
 
     pub fn any<'e>(&'e self, test: &mut impl FnMut(&'e Expr) -> bool) -> bool {
@@ -349,14 +315,8 @@ impl Expr {
 
     /// A copy with the children for which `replace` has another; `None` if it has none. All other text stays.
     pub fn map_children(&self, mut replace: impl FnMut(usize, &Expr) -> Option<Expr>) -> Option<Expr> {
-        let mut replaced: SmallVec<[Option<Expr>; 4]> = SmallVec::new();
-        for (index, child) in self.children().enumerate() {
-            if let Some(new) = replace(index, child) {
-                replaced.resize(self.children().len(), None);
-                replaced[index] = Some(new);
-            }
-        }
-        if replaced.is_empty() {
+        let replaced: Vec<_> = self.children().enumerate().map(|(index, child)| replace(index, child)).collect();
+        if replaced.iter().all(Option::is_none) {
             return None;
         }
         let mut writer = Writer::default();
@@ -416,15 +376,10 @@ impl Expr {
 }
 
 /// Builds a node's text and children together.
+#[derive(Default)]
 pub(super) struct Writer {
     text: String,
     children: Children,
-}
-
-impl Default for Writer {
-    fn default() -> Self {
-        Self { text: String::with_capacity(256), children: Children::new() }
-    }
 }
 
 impl Writer {

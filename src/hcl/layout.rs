@@ -1,11 +1,23 @@
 //! Indentation and alignment as `terraform fmt` decides them. Spacing within an expression is left alone.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::lines::{Line, Lines, split};
+use super::lexer::{Lexer, Token};
+
+/// A line as the formatter sees it: a heredoc or a block comment does not end one.
+#[derive(Default)]
+struct Line {
+    start: usize,
+    /// From the first token to the last before `assign` or `comment`.
+    lead: Range<usize>,
+    /// `= value`, if the value ends on this line.
+    assign: Option<Range<usize>>,
+    comment: Option<Range<usize>>,
+    line_end: Range<usize>,
+    level: usize,
+}
 
 /// Which lines to lay out, and how.
 pub struct Layout<'a> {
@@ -16,101 +28,122 @@ pub struct Layout<'a> {
     pub fresh_only: bool,
 }
 
-const AS_FMT: Layout = Layout { unit: "  ", newline: "\n", fresh: &[], fresh_only: false };
-
 pub fn format(text: &str) -> String {
-    AS_FMT.apply(text).into_owned()
-}
-
-pub fn is_formatted(text: &str) -> bool {
-    AS_FMT.apply(text) == text
+    Layout { unit: "  ", newline: "\n", fresh: &[], fresh_only: false }.apply(text)
 }
 
 impl Layout<'_> {
-    pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut lines = Lines::new();
-        split(text, &mut lines);
-        let lines = &mut lines[..];
+    pub fn apply(&self, text: &str) -> String {
+        let lines = split(text);
+        let mut is_fresh = vec![false; lines.len()];
         for range in self.fresh {
             let [first, last] = [range.start, range.end].map(|at| lines.partition_point(|line| line.start < at));
-            lines[first..last].iter_mut().for_each(|line| line.is_fresh = true);
+            is_fresh[first..last].fill(true);
         }
-        let is_laid_out = |line: &Line| !self.fresh_only || line.is_fresh;
-        let is_plain = text.is_ascii() && memchr::memchr2(b'\r', b'\t', text.as_bytes()).is_none();
-        let width = |range: &Range<usize>| match is_plain {
-            true => range.len(),
-            false => text[range.clone()].graphemes(true).count(),
+        let is_laid_out = |index: usize| !self.fresh_only || is_fresh[index];
+        let width = |range: &Range<usize>| match &text[range.clone()] {
+            ascii if ascii.is_ascii() => ascii.len() - ascii.matches("\r\n").count(),
+            other => other.graphemes(true).count(),
         };
-        let mut has_comments = false;
-        for line in lines.iter_mut() {
-            line.width = line.level * self.unit.len() + width(&line.lead);
-            has_comments |= line.cells[1].is_some();
-        }
-        for cell in 0..=usize::from(has_comments) {
-            let has_cell = |line: &Line| line.cells[cell].is_some() && is_laid_out(line);
-            for run in lines.chunk_by_mut(|a, b| has_cell(a) && has_cell(b)) {
-                let column = 1 + run.iter().map(|line| line.width).max().unwrap_or_default();
-                for line in run {
-                    if let Some((gap, range)) = &mut line.cells[cell] {
-                        (*gap, line.width) = (column - line.width, column + width(range));
-                    }
-                }
-            }
-        }
 
-        let mut out = Spliced { text, done: 0, new: String::new() };
-        let is_spaces = self.unit.bytes().all(|byte| byte == b' ');
-        for line in lines.iter().filter(|line| is_laid_out(line)) {
-            let mut end = line.start;
+        let mut widths: Vec<usize> =
+            lines.iter().map(|line| line.level * self.unit.len() + width(&line.lead)).collect();
+        let assign_gaps = align(&widths, |index| lines[index].assign.is_some() && is_laid_out(index));
+        for (index, line) in lines.iter().enumerate() {
+            widths[index] += line.assign.as_ref().map_or(0, |assign| assign_gaps[index] + width(assign));
+        }
+        let comment_gaps = align(&widths, |index| lines[index].comment.is_some() && is_laid_out(index));
+
+        let mut out = String::with_capacity(text.len() + text.len() / 8);
+        for (index, line) in lines.iter().enumerate() {
+            if !is_laid_out(index) {
+                out.push_str(&text[line.start..line.line_end.end]);
+                continue;
+            }
             if !line.lead.is_empty() {
-                if !(is_plain && is_spaces && line.lead.start - end == line.level * self.unit.len()) {
-                    out.replace(end..line.lead.start).extend(std::iter::repeat_n(self.unit, line.level));
+                out.extend(std::iter::repeat_n(self.unit, line.level));
+                out.push_str(&text[line.lead.clone()]);
+            }
+            for (cell, gap) in [(&line.assign, assign_gaps[index]), (&line.comment, comment_gaps[index])] {
+                if let Some(cell) = cell {
+                    out.extend(std::iter::repeat_n(' ', gap));
+                    out.push_str(&text[cell.clone()]);
                 }
-                end = line.lead.end;
             }
-            for cell in &line.cells {
-                let Some((gap, range)) = cell else { continue };
-                if !(is_plain && range.start - end == *gap) {
-                    pad(out.replace(end..range.start), *gap);
-                }
-                end = range.end;
-            }
-            if end < line.line_end.start {
-                out.replace(end..line.line_end.start);
-            }
-            if line.is_fresh && line.line_end.len() == 1 && self.newline != "\n" {
-                out.replace(line.line_end.clone()).push_str(self.newline);
-            }
+            let line_end = &text[line.line_end.clone()];
+            out.push_str(if line_end == "\n" && is_fresh[index] { self.newline } else { line_end });
         }
-        out.finish()
+        out
     }
 }
 
-/// A text of which few parts are replaced, in order.
-struct Spliced<'t> {
-    text: &'t str,
-    done: usize,
-    new: String,
+/// The spaces that bring each run of lines with a cell to one column.
+fn align(widths: &[usize], has_cell: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut gaps = vec![1; widths.len()];
+    let mut start = 0;
+    while start < widths.len() {
+        let end = (start..widths.len()).find(|&index| !has_cell(index)).unwrap_or(widths.len());
+        let column = widths[start..end].iter().max().copied().unwrap_or_default();
+        (start..end).for_each(|index| gaps[index] = column - widths[index] + 1);
+        start = end + 1;
+    }
+    gaps
 }
 
-impl<'t> Spliced<'t> {
-    /// Returns what to add the replacement to.
-    fn replace(&mut self, range: Range<usize>) -> &mut String {
-        if self.new.capacity() == 0 {
-            self.new.reserve(self.text.len() + self.text.len() / 4 + 1);
+fn split(text: &str) -> Vec<Line> {
+    let (mut lines, mut open_brackets) = (Vec::new(), Vec::new());
+    let mut tokens: Vec<(Token, Range<usize>)> = Vec::new();
+    let mut start = 0;
+    for (token, range) in Lexer::new(text).chain([(Token::Newline, text.len()..text.len())]) {
+        if token == Token::Newline {
+            let mut line = cells(text, &tokens);
+            line.level = indent(&mut open_brackets, net_brackets(&tokens));
+            (line.start, start) = (start, range.end);
+            line.line_end = range;
+            lines.push(line);
+            tokens.clear();
+        } else {
+            tokens.push((token, range));
         }
-        self.new.push_str(&self.text[self.done..range.start]);
-        self.done = range.end;
-        &mut self.new
     }
-
-    fn finish(self) -> Cow<'t, str> {
-        if self.new.capacity() == 0 { self.text.into() } else { (self.new + &self.text[self.done..]).into() }
-    }
+    lines
 }
 
-fn pad(text: &mut String, width: usize) {
-    const SPACES: &str = "                                ";
-    (0..width / SPACES.len()).for_each(|_| text.push_str(SPACES));
-    text.push_str(&SPACES[..width % SPACES.len()]);
+fn cells(text: &str, mut tokens: &[(Token, Range<usize>)]) -> Line {
+    let span = |tokens: &[(Token, Range<usize>)]| Some(tokens.first()?.1.start..tokens.last()?.1.end);
+    let mut line = Line::default();
+    if let [code @ .., (Token::Comment, comment)] = tokens
+        && !code.is_empty()
+        && !text[comment.clone()].starts_with("/*")
+    {
+        (tokens, line.comment) = (code, Some(comment.clone()));
+    }
+    let equal = tokens.iter().skip(1).position(|(token, _)| *token == Token::Equal).map(|at| at + 1);
+    if let Some(at) = equal.filter(|&at| net_brackets(&tokens[at..]) == 0) {
+        (tokens, line.assign) = (&tokens[..at], span(&tokens[at..]));
+    }
+    line.lead = span(tokens).unwrap_or_default();
+    line
+}
+
+fn net_brackets(tokens: &[(Token, Range<usize>)]) -> isize {
+    tokens
+        .iter()
+        .map(|(token, _)| isize::from(matches!(token, Token::Open(_))) - isize::from(*token == Token::Close))
+        .sum()
+}
+
+/// One level for each line that left brackets open, however many.
+fn indent(open_brackets: &mut Vec<isize>, net: isize) -> usize {
+    if net > 0 {
+        open_brackets.push(net);
+        return open_brackets.len() - 1;
+    }
+    let mut closed = -net;
+    while let Some(open) = open_brackets.last_mut().filter(|_| closed > 0) {
+        let matched = closed.min(*open);
+        (*open, closed) = (*open - matched, closed - matched);
+        open_brackets.pop_if(|open| *open == 0);
+    }
+    open_brackets.len()
 }

@@ -16,6 +16,8 @@ pub struct Masked {
     pub text: String,
     /// Runs of whole top-level items.
     pub chunks: Vec<Range<usize>>,
+    /// The most brackets and templates that are open at once.
+    pub nesting: usize,
 }
 
 pub fn mask(source: &str) -> Result<Masked, Fault> {
@@ -29,10 +31,11 @@ pub fn mask(source: &str) -> Result<Masked, Fault> {
     // The last token that was neither a comment nor a line end, and the line ends since.
     let (mut previous, mut previous_range) = (Token::Newline, 0..0);
     let mut line_ends: Vec<usize> = Vec::new();
-    let mut lexer = Lexer::new(&source[start..]);
+    let (mut lexer, mut nesting) = (Lexer::new(&source[start..]), 0);
     while let Some((token, range)) = lexer.next() {
         let range = range.start + start..range.end + start;
         let last = chunks.len() - 1;
+        nesting = nesting.max(lexer.depth());
         match token {
             Token::Comment => {
                 copy[range].fill(b' ');
@@ -81,7 +84,7 @@ pub fn mask(source: &str) -> Result<Masked, Fault> {
         line_ends.clear();
     }
     // Whole tokens were overwritten with ASCII, so this cannot fail.
-    Ok(Masked { text: String::from_utf8(copy).unwrap_or_default(), chunks })
+    Ok(Masked { text: String::from_utf8(copy).unwrap_or_default(), chunks, nesting })
 }
 
 /// `for` and a name, as opposed to a key or argument that is called `for`.

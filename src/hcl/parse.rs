@@ -1,4 +1,4 @@
-//! For what [`quick`] gives up on: runs hcl-edit on the masked copy, and cuts the original text along its spans.
+//! Runs hcl-edit on the masked copy of a source, and cuts the original text along its spans.
 
 use std::ops::Range;
 use std::sync::mpsc;
@@ -12,12 +12,13 @@ use hcl_edit::{Decorated, Ident, Span};
 use super::body::{Block, Body, Item, ItemId, Node};
 use super::expr::{Expr, ForClause, Kind};
 use super::lexer::{Lexer, Token, is_identifier};
-use super::mask::{Fault, mask};
-use super::quick;
+use super::mask::{Fault, Masked, mask};
 use super::text::{Text, count_lines};
 
-/// A syntax error costs hcl-edit twice the time for each level of nesting, and an object the square of its keys, so it
-/// gets a thread and a deadline.
+/// A syntax error costs hcl-edit twice the time for each level of nesting, and an object costs the square of its keys.
+/// Up to these sizes that cannot add up. Larger input is parsed on a thread that can be given up on.
+const SAFE_NESTING: usize = 9;
+const SAFE_BYTES: usize = 32 << 10;
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(3);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 16 << 20;
@@ -53,7 +54,7 @@ impl Expr {
         // Parentheses make line ends mere space, as a reader of a rule file expects.
         const OPEN: &str = "x=(";
         let source = Text::from(format!("{OPEN}{text}\n)\n"));
-        let body = quick::parse(&source).map_or_else(|| parse_items(&source), Ok);
+        let body = parse_items(&source);
         let body = body.map_err(|(at, why)| ParseError::at(text, at.saturating_sub(OPEN.len()), why))?;
         match (body.items.as_slice(), body.items.first().and_then(Item::value)) {
             ([_], Some(value)) if *value.kind() == Kind::Parentheses => Ok(value.child(0).clone()),
@@ -63,31 +64,31 @@ impl Expr {
 }
 
 pub(super) fn parse_body(source: &Text) -> Result<Body, ParseError> {
-    quick::parse(source).map_or_else(|| parse_items(source), Ok).map_err(|(at, why)| ParseError::at(source, at, why))
+    parse_items(source).map_err(|(at, why)| ParseError::at(source, at, why))
 }
 
-pub(super) fn check(source: &str) -> Result<(), ParseError> {
-    if quick::accepts(source) { Ok(()) } else { parse_body(&source.into()).map(drop) }
-}
-
-pub(super) fn parse_items(source: &Text) -> Result<Body, Fault> {
-    // Hundreds of times what valid code takes, so that a busy machine is not mistaken for bad input.
+fn parse_items(source: &Text) -> Result<Body, Fault> {
+    let masked = mask(source)?;
+    // This is hundreds of times what valid code takes, so that a busy machine is not mistaken for bad input.
     let allowed = (SHORTEST_DEADLINE + Duration::from_millis(source.len() as u64 / 32)).min(LONGEST_DEADLINE);
-    let (deadline, source) = (Instant::now() + allowed, source.clone());
-    let (sender, receiver) = mpsc::channel();
-    std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(move || sender.send(cut(&source, deadline)).is_ok())
-        .map_err(|error| (0, format!("cannot start the parser: {error}")))?;
-    let parsed = receiver.recv_timeout(allowed).ok().filter(|parsed| parsed.is_ok() || Instant::now() < deadline);
-    parsed.unwrap_or_else(|| {
-        let causes = "a syntax error under deep nesting, or a huge object with repeated keys";
+    let deadline = Instant::now() + allowed;
+    let parsed = if masked.nesting <= SAFE_NESTING && source.len() <= SAFE_BYTES {
+        Some(cut(source, &masked, deadline))
+    } else {
+        let ((sender, receiver), source) = (mpsc::channel(), source.clone());
+        std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || sender.send(cut(&source, &masked, deadline)).is_ok())
+            .map_err(|error| (0, format!("cannot start the parser: {error}")))?;
+        receiver.recv_timeout(allowed).ok()
+    };
+    parsed.filter(|parsed| parsed.is_ok() || Instant::now() < deadline).unwrap_or_else(|| {
+        let causes = "a syntax error under deep nesting, or an object with tens of thousands of keys";
         Err((0, format!("{TOO_SLOW} {} s; the usual causes are {causes}", allowed.as_secs())))
     })
 }
 
-fn cut(source: &Text, deadline: Instant) -> Result<Body, Fault> {
-    let masked = mask(source)?;
+fn cut(source: &Text, masked: &Masked, deadline: Instant) -> Result<Body, Fault> {
     let mut cutter = Cutter { source, masked: &masked.text, base: 0, renamed_keys: Vec::new(), excess: None };
     let (mut items, mut at) = (Vec::new(), 0);
     for chunk in &masked.chunks {
@@ -96,7 +97,7 @@ fn cut(source: &Text, deadline: Instant) -> Result<Body, Fault> {
         (cutter.base, cutter.renamed_keys) = (chunk.start, renamed_keys);
         at = cutter.items(&body, at, source.len(), &mut items);
     }
-    cutter.excess.map_or_else(|| Ok(Body { items, tail: source.slice(at..source.len()) }), Err)
+    cutter.excess.map_or_else(|| Ok(Body { items, tail: source.substr(at..source.len()) }), Err)
 }
 
 fn is_deeper_than(expression: &Expr, levels: usize) -> bool {
@@ -192,8 +193,8 @@ impl Cutter<'_> {
                     (
                         span,
                         Node::Attribute {
-                            equals: self.source.slice(name.end..start),
-                            name: self.source.slice(name),
+                            equals: self.source.substr(name.end..start),
+                            name: self.source.substr(name),
                             value,
                         },
                     )
@@ -203,10 +204,10 @@ impl Cutter<'_> {
             let (line, end) = (self.line_start(at, span.start), self.past_line_end(span.end, limit));
             items.push(Item {
                 id: ItemId::at(span.start),
-                lead: self.source.slice(at..line),
-                indent: self.source.slice(line..span.start),
+                lead: self.source.substr(at..line),
+                indent: self.source.substr(line..span.start),
                 node,
-                trail: self.source.slice(span.end..end),
+                trail: self.source.substr(span.end..end),
                 fresh: false,
             });
             at = end;
@@ -224,22 +225,22 @@ impl Cutter<'_> {
         let end = self.items(&block.body, first, close, &mut items);
         let last_line = self.line_start(end, close);
         let unquoted = |label: Range<usize>| match self.source[label.clone()].starts_with('"') {
-            true => self.source.slice(label.start + 1..label.end - 1),
-            false => self.source.slice(label),
+            true => self.source.substr(label.start + 1..label.end - 1),
+            false => self.source.substr(label),
         };
         Block {
-            header: self.source.slice(span.start..inside),
-            ident: self.source.slice(ident),
+            header: self.source.substr(span.start..inside),
+            ident: self.source.substr(ident),
             labels: labels.into_iter().map(unquoted).collect(),
-            open: self.source.slice(inside..first),
-            body: Body { items, tail: self.source.slice(end..last_line) },
-            close: self.source.slice(last_line..close),
+            open: self.source.substr(inside..first),
+            body: Body { items, tail: self.source.substr(end..last_line) },
+            close: self.source.substr(last_line..close),
         }
     }
 
     fn node(&self, kind: Kind, span: Range<usize>, children: impl IntoIterator<Item = Placed>) -> Placed {
         let children = children.into_iter().map(|(at, child)| ((at - span.start) as u32, child)).collect();
-        (span.start, Expr::new(kind, self.source.slice(span), children))
+        (span.start, Expr::new(kind, self.source.substr(span), children))
     }
 
     fn all<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expression>) -> Vec<Placed> {

@@ -15,21 +15,8 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self {
-            text: String::with_capacity(bytes),
-            starts: Vec::with_capacity(bytes / 32),
-            fresh: Vec::new(),
-            newline: "\n",
-        }
-    }
-
-    /// Keeps the memory of what it printed before.
-    pub fn restart(&mut self, newline: &'static str) {
-        self.text.clear();
-        self.starts.clear();
-        self.fresh.clear();
-        self.newline = newline;
+    pub fn new(newline: &'static str) -> Self {
+        Self { text: String::new(), starts: Vec::new(), fresh: Vec::new(), newline }
     }
 
     fn end_line(&mut self) {
@@ -76,11 +63,7 @@ impl Printer {
 
     fn item(&mut self, item: &Item) {
         self.starts.push((item.id, self.text.len() + item.indent.len()));
-        if let Node::Attribute { name, equals, value } = &item.node
-            && let Some(line) = Text::joined(&[&item.indent, name, equals, value.slice(), &item.trail])
-        {
-            return self.text.push_str(line);
-        }
+
         self.text.push_str(&item.indent);
         match &item.node {
             Node::Attribute { name, equals, value } => {

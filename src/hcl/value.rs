@@ -6,7 +6,6 @@ use serde_json::{Number, Value};
 
 use super::build::Entry;
 use super::expr::{Expr, Kind};
-use crate::scan::{self, any_of, within};
 
 impl Expr {
     /// The value, if the expression is a literal throughout.
@@ -35,24 +34,9 @@ impl Expr {
         }
     }
 
-    /// The value of a string that has no escapes.
-    pub fn plain_string(&self) -> Option<&str> {
-        let text = self.text();
-        (matches!(self.kind(), Kind::String) && !has_escapes(text)).then(|| &text[1..text.len() - 1])
-    }
-
     /// `None` unless both are literals.
     pub fn equals(&self, other: &Expr) -> Option<bool> {
-        let (a, b) = (self.bare(), other.bare());
-        match (a.kind(), b.kind()) {
-            (Kind::String, Kind::String) if !has_escapes(a.text()) && !has_escapes(b.text()) => {
-                Some(a.text() == b.text())
-            }
-            (Kind::Null | Kind::Bool(_), Kind::Null | Kind::Bool(_) | Kind::String) | (Kind::String, Kind::Null) => {
-                Some(a.kind() == b.kind())
-            }
-            _ => (a.is_literal() && b.is_literal()).then(|| Some(a.value()? == b.value()?))?,
-        }
+        Some(self.value()? == other.value()?)
     }
 
     pub fn is_literal(&self) -> bool {
@@ -116,7 +100,7 @@ impl Expr {
             return None;
         }
         let count = self.children().len();
-        let mut pieces = Vec::with_capacity(2 * count + 1);
+        let mut pieces = Vec::new();
         for index in 0..=count {
             let gap = self.gap(index);
             let gap = if index == 0 { gap.strip_prefix('"') } else { gap.trim_start().strip_prefix('}') }?;
@@ -144,12 +128,8 @@ pub fn quote(text: &str) -> String {
     ["\"", &escape(text), "\""].concat()
 }
 
-pub(super) fn escape(text: &str) -> Cow<'_, str> {
-    let is_special = |chunk| !within(chunk, b' ', b'~') | any_of(chunk, b"\"\\{");
-    if scan::find(text.as_bytes(), 0, is_special) == text.len() {
-        return text.into();
-    }
-    let mut quoted = String::with_capacity(text.len() + 8);
+pub(super) fn escape(text: &str) -> String {
+    let mut quoted = String::new();
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];
         match c {
@@ -167,15 +147,11 @@ pub(super) fn escape(text: &str) -> Cow<'_, str> {
             _ => quoted.push(c),
         }
     }
-    quoted.into()
-}
-
-fn has_escapes(source: &str) -> bool {
-    source.bytes().fold(false, |found, byte| found | (byte == b'\\') | (byte == b'{'))
+    quoted
 }
 
 fn unescape(source: &str) -> Cow<'_, str> {
-    if !has_escapes(source) {
+    if !source.contains(['\\', '{']) {
         return source.into();
     }
     let mut text = String::with_capacity(source.len());

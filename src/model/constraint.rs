@@ -1,7 +1,6 @@
 //! Version constraints, read as Terraform reads them and raised in their author's style.
 
 use semver::{Prerelease, Version};
-use smallvec::SmallVec;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{0}` is not a version constraint that Terraform accepts")]
@@ -55,7 +54,7 @@ impl Clause {
             Some((numbers, pre)) => (numbers, Prerelease::new(pre).ok()?),
             None => (spelled, Prerelease::EMPTY),
         };
-        let numbers = numbers.split('.').map(|n| n.parse::<u32>().ok()).collect::<Option<SmallVec<[_; 3]>>>()?;
+        let numbers = numbers.split('.').map(|n| n.parse::<u32>().ok()).collect::<Option<Vec<_>>>()?;
         let number = |index: usize| numbers.get(index).copied().map_or(0, u64::from);
         let version = Version { pre, ..Version::new(number(0), number(1), number(2)) };
         (numbers.len() <= 3).then_some(Self { operator, version, parts: numbers.len(), prefix })

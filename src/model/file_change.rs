@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 
 /// A file to write or delete.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,9 +1,7 @@
 //! What a module declares, by name.
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
-
-use foldhash::HashMap;
-use smallvec::SmallVec;
 
 use super::project::Module;
 use crate::hcl::{Block, Expr};
@@ -15,11 +13,8 @@ pub struct Site {
     pub item: usize,
 }
 
-/// Up to here, searching is quicker than making an index.
-const FEW_BLOCKS: usize = 128;
-
-type Key<'a> = (&'a str, &'a str, Option<&'a str>);
-type Same<'a> = SmallVec<[(Site, &'a Block); 1]>;
+type Key<'a> = (&'a str, &'a str, &'a str);
+type Same<'a> = Vec<(Site, &'a Block)>;
 
 #[derive(Default)]
 pub struct Declarations<'a> {
@@ -37,10 +32,7 @@ pub struct Declarations<'a> {
 impl<'a> Declarations<'a> {
     pub fn of(module: &'a Module) -> Self {
         let mut found = Self::default();
-        let count = module.files.iter().flat_map(|file| file.document()).map(|file| file.body.items.len()).sum();
-        found.blocks.reserve(count);
-        found.in_order.reserve(count);
-        found.interface.reserve(count);
+
         for (file, source) in module.files.iter().enumerate() {
             for (item, _, block) in source.blocks() {
                 match block.ident() {
@@ -56,7 +48,7 @@ impl<'a> Declarations<'a> {
     }
 
     fn add(&mut self, site: Site, block: &'a Block) {
-        let same = self.blocks.entry(key(block.ident(), block.label(0), block.label(1))).or_default();
+        let same = self.blocks.entry((block.ident(), block.label(0), block.label(1))).or_default();
         self.in_order.extend(same.is_empty().then_some(block));
         self.interface
             .extend(Some(block).filter(|_| same.is_empty() && matches!(block.ident(), "variable" | "output")));
@@ -67,7 +59,7 @@ impl<'a> Declarations<'a> {
     pub fn all<'s>(&'s self, ident: &'s str, first: &'s str, second: &'s str) -> &'s [(Site, &'a Block)] {
         // Shortening the keys' lifetime lets a caller look up names that it holds only briefly.
         let blocks: &'s HashMap<Key<'s>, Same<'a>> = &self.blocks;
-        blocks.get(&key(ident, first, second)).map_or(&[], Same::as_slice)
+        blocks.get(&(ident, first, second)).map_or(&[], Same::as_slice)
     }
 
     pub fn block(&self, ident: &str, first: &str, second: &str) -> Option<&'a Block> {
@@ -81,10 +73,7 @@ impl<'a> Declarations<'a> {
 
     pub fn of_type(&self, ident: &str, type_name: &str) -> Vec<&'a Block> {
         let keyed = || self.in_order.iter().map(|block| ([block.ident(), block.label(0)], *block));
-        match self.in_order.len() {
-            ..=FEW_BLOCKS => keyed().filter(|(key, _)| *key == [ident, type_name]).map(|(_, block)| block).collect(),
-            _ => found(self.by_type.get_or_init(|| grouped(keyed())), [ident, type_name]),
-        }
+        found(self.by_type.get_or_init(|| grouped(keyed())), [ident, type_name])
     }
 
     /// The resources and data sources that set an argument to just this code.
@@ -106,13 +95,8 @@ impl<'a> Declarations<'a> {
     }
 }
 
-/// Comparing empty strings is slow where `memcmp` uses masked loads: they point at no memory.
-fn key<'a>(ident: &'a str, first: &'a str, second: &'a str) -> Key<'a> {
-    (ident, first, (!second.is_empty()).then_some(second))
-}
-
 fn grouped<'a>(blocks: impl Iterator<Item = ([&'a str; 2], &'a Block)>) -> HashMap<[&'a str; 2], Vec<&'a Block>> {
-    let mut groups: HashMap<_, Vec<_>> = HashMap::default();
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
     blocks.for_each(|(key, block)| groups.entry(key).or_default().push(block));
     groups
 }

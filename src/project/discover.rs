@@ -1,16 +1,15 @@
 //! Finds the modules under a directory and those they call, and tells roots from reusable modules.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::module::{Reader, is_local_source};
 use super::project::{LoadOptions, Module, ModuleId, Place, Project};
-use super::walk::{FileRole, visible_files};
+use super::walk::{FileRole, role_of, visible_files};
 use crate::base::paths::{relative, repository_root};
 
 const MAX_MODULE_DEPTH: usize = 64;
@@ -28,8 +27,9 @@ impl Project {
         }
         let reader = Reader { dir: &dir, boundary: &boundary, visible: &visible, exclude: options.exclude.as_ref() };
 
-        let modules =
-            visible.modules.par_iter().map(|dir| reader.module(dir, false)).collect::<io::Result<Vec<_>>>()?;
+        let with_role = |role| visible.iter().filter(move |path| role_of(path) == Some(role));
+        let dirs: BTreeSet<&Path> = with_role(FileRole::Configuration).filter_map(|path| path.parent()).collect();
+        let modules = dirs.par_iter().map(|dir| reader.module(dir, false)).collect::<io::Result<Vec<_>>>()?;
         let mut graph = Graph { ids: modules.iter().enumerate().map(|(id, m)| (m.dir.clone(), id)).collect(), modules };
         graph.link_local_calls(&reader, 0)?;
         graph.mark_roots(options);
@@ -37,30 +37,17 @@ impl Project {
         graph.check_shape(&dir)?;
 
         // Variable files are often ignored, so those beside the code were read with it; these are further down.
-        for path in visible.with_role(FileRole::Variables) {
+        for path in with_role(FileRole::Variables) {
             let owner = path.ancestors().skip(1).find_map(|ancestor| graph.ids.get(ancestor));
             if let Some(module) = owner.map(|&id| &mut graph.modules[id]).filter(|m| Some(&*m.dir) != path.parent()) {
                 module.variable_files.push(reader.file(path));
             }
         }
-        let others = visible.with_role(FileRole::Other).into_par_iter().map(|path| reader.file(path));
+        let others = Vec::from_iter(with_role(FileRole::Other)).into_par_iter().map(|path| reader.file(path));
         let generators = others.filter(|file| file.blocks().any(|(_, _, block)| block.ident() == "generate")).collect();
-        rayon::spawn(|| drop(visible));
+
         Ok(Self { modules: graph.modules, generators, boundary, dir })
     }
-}
-
-/// Where `source` leads from the canonical `dir` if no link is on the way, without asking the file system.
-fn spelled_out(dir: &Path, source: &str) -> Option<PathBuf> {
-    let (mut path, mut is_descending) = (dir.to_owned(), false);
-    for part in source.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        match part {
-            ".." => (!is_descending && path.pop()).then_some(())?,
-            name => path.push(name),
-        }
-        is_descending |= part != "..";
-    }
-    Some(path)
 }
 
 struct Graph {
@@ -107,10 +94,7 @@ impl Graph {
                 let module = &self.modules[id];
                 if is_local_source(&module.calls[call].source) {
                     let source = module.calls[call].source.replace('\\', "/");
-                    let target = match spelled_out(&module.dir, &source).and_then(|dir| self.ids.get(&dir)) {
-                        Some(&known) => Some(known),
-                        None => self.find_or_read(reader, &module.dir.join(source), module.place == Place::Remote)?,
-                    };
+                    let target = self.find_or_read(reader, &module.dir.join(source), module.place == Place::Remote)?;
                     self.link(id, call, target);
                 }
             }
@@ -141,7 +125,7 @@ impl Graph {
             };
             // Sorted by key, a call comes before those below it.
             let installed: BTreeMap<String, String> = manifest.modules.into_iter().map(|m| (m.key, m.dir)).collect();
-            let mut by_key = HashMap::from_iter([("", top)]);
+            let mut by_key = HashMap::from([("", top)]);
             for (key, downloaded) in &installed {
                 let (parent, name) = key.rsplit_once('.').unwrap_or(("", key));
                 let Some(&caller) = by_key.get(parent) else { continue };

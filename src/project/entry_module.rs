@@ -39,8 +39,7 @@ pub struct Standing<'a> {
 pub fn tops(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<Top>> {
     let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
     let top = |(id, module): (ModuleId, &Module)| {
-        let lock =
-            if module.may_have(lockfile::FILE_NAME) { LockFile::read(&module.dir)? } else { LockFile::default() };
+        let lock = LockFile::read(&module.dir)?;
         let mut top = Top { id, tree: below(project, id), lock, registry: TERRAFORM_REGISTRY };
         if uses_tofu(project, &top, &settings.deployments(&module.dir, overrides)).unwrap_or(only_tofu) {
             top.registry = OPENTOFU_REGISTRY;

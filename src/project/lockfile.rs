@@ -10,7 +10,7 @@ use semver::Version;
 
 use super::Requirement;
 use crate::base::error::{Error, Result};
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 
 pub const FILE_NAME: &str = ".terraform.lock.hcl";
 

@@ -15,7 +15,7 @@ mod shard;
 pub mod walk;
 
 pub use declarations::{Declarations, Site};
-pub use module::{is_directive, provider_of};
+pub use module::provider_of;
 pub use project::*;
 
 pub use overlay::{Code, is_configuration};

@@ -1,17 +1,17 @@
 //! Reads one directory as a module: its files, calls and provider requirements.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
 
-use super::project::{Call, Declared, Module, Place, Requirement, SourceFile, is_housekeeping};
-use super::walk::{FileRole, Files, child, list, role, role_of, visible_files};
-use crate::base::file;
+use super::project::{Call, Declared, Module, Place, Requirement, SourceFile};
+use super::walk::{FileRole, is_json, is_override, list, role, role_of, visible_files};
+use crate::base::file::{self, Bytes};
 use crate::base::paths::relative;
-use crate::bytes::Bytes;
-use crate::hcl::{Block, Detail, Document, Expr, Item, ParseError};
+use crate::hcl::{Block, Document, Expr, Item, ParseError};
 
 const ROOT_MARKS: &[&str] = &[".terraform.lock.hcl", "terraform.tfstate", "terraform.tfstate.d"];
 
@@ -19,7 +19,7 @@ pub struct Reader<'a> {
     pub dir: &'a Path,
     pub boundary: &'a Path,
     /// The files under `dir` that are not ignored.
-    pub visible: &'a Files,
+    pub visible: &'a BTreeSet<PathBuf>,
     pub exclude: Option<&'a GlobSet>,
 }
 
@@ -37,70 +37,52 @@ impl Reader<'_> {
             calls: Vec::new(),
             callers: Vec::new(),
             providers: Vec::new(),
-            housekeeping: Vec::new(),
         };
-        let mut files = Vec::new();
-        for (name, kind) in self.visible.listing(dir)?.iter() {
-            let (path, name) = (child(dir, name), name.to_string_lossy());
-            module.is_root |= ROOT_MARKS.contains(&&*name);
-            let read = || self.read(&path, kind.is_file(), remote);
-            match role(&name) {
+        for entry in list(dir)? {
+            let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type()?);
+            module.is_root |= ROOT_MARKS.iter().any(|mark| name == *mark);
+            let read = || self.read(&path, kind.is_symlink(), remote);
+            match role_of(&path) {
                 _ if name == "tests" && !remote && path.is_dir() => {
-                    let tests = list(&path)?
-                        .into_iter()
-                        .filter(|(name, _)| role(&name.to_string_lossy()) == Some(FileRole::Test));
-                    module.tests.extend(tests.map(|(name, _)| self.file(&path.join(name))));
+                    let tests = list(&path)?.into_iter().map(|entry| entry.path());
+                    let tests = tests.filter(|path| role_of(path) == Some(FileRole::Test));
+                    module.tests.extend(tests.map(|path| self.file(&path)));
                 }
                 _ if kind.is_dir() => {}
-                Some(FileRole::Configuration) => files.push(read()),
-                Some(FileRole::Test) if !remote => module.tests.push(read().0),
-                Some(FileRole::Variables) if !remote => module.variable_files.push(read().0),
+                Some(FileRole::Configuration) => module.files.push(read()),
+                Some(FileRole::Test) if !remote => module.tests.push(read()),
+                Some(FileRole::Variables) if !remote => module.variable_files.push(read()),
                 _ => {}
             }
-            module.housekeeping.extend(is_housekeeping(&name).then(|| name.into_owned()));
         }
-        // The order in which Terraform merges them.
-        files.sort_by_key(|(file, _)| file.is_override);
-        let outlines: Vec<_>;
-        (module.files, outlines) = files.into_iter().unzip();
+        // Terraform merges override files last.
+        module.files.sort_by_key(|file| file.is_override);
         if !remote {
             module.place = if module.files.iter().any(|file| file.editable) { Place::Local } else { Place::Protected };
         }
-        describe(&mut module, &outlines);
+        describe(&mut module);
         Ok(module)
     }
 
     pub fn file(&self, path: &Path) -> SourceFile {
-        self.read(path, false, false).0
+        self.read(path, true, false)
     }
 
-    /// `is_plain`: known to be a regular file, and no link. The outline stands in for a tree that was not built.
-    fn read(&self, path: &Path, is_plain: bool, remote: bool) -> (SourceFile, Option<Document>) {
-        let real =
-            if is_plain { path.to_owned() } else { dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()) };
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
-        let is_json = name.ends_with(".json");
-        let read = read_text(&real, is_plain);
-        let outline = read.as_ref().ok().filter(|_| !is_json).and_then(|bytes| Document::outline(bytes, &detail));
-        let document = outline.is_none().then(|| match &read {
-            Ok(bytes) if is_json => super::json::view(bytes, role_of(path) == Some(FileRole::Variables)),
-            Ok(bytes) => Document::parse(bytes),
-            Err(error) => Err(ParseError::at("", 0, format!("cannot be read: {error}"))),
-        });
-
-        let known = outline.as_ref().or(document.as_ref().and_then(|parsed| parsed.as_ref().ok()));
-        let file = SourceFile {
+    fn read(&self, path: &Path, may_be_link: bool, remote: bool) -> SourceFile {
+        let real = may_be_link.then(|| dunce::canonicalize(path).ok()).flatten().unwrap_or_else(|| path.to_owned());
+        let (bytes, document) = match read_text(&real) {
+            Ok(bytes) => (bytes.clone(), parse(path, &bytes)),
+            Err(error) => (Bytes::default(), Err(ParseError::at("", 0, format!("cannot be read: {error}")))),
+        };
+        SourceFile {
             name: relative(self.dir, &real),
             editable: !remote && self.may_edit(&real),
-            is_json,
-            is_override: stem == "override" || stem.ends_with("_override"),
-            has_directives: known.is_some_and(|known| known.body.items.iter().any(|item| is_directive(item.name()))),
+            is_json: is_json(path),
+            is_override: is_override(path),
             path: real,
-            bytes: read.unwrap_or_default(),
-            document: document.map_or_else(OnceLock::new, |parsed| parsed.map(Arc::new).into()),
-        };
-        (file, outline)
+            bytes,
+            document,
+        }
     }
 
     fn may_edit(&self, path: &Path) -> bool {
@@ -116,20 +98,21 @@ impl Reader<'_> {
     }
 }
 
-fn read_text(path: &Path, is_plain: bool) -> io::Result<Bytes> {
-    let bytes: Bytes = if is_plain { file::read_regular(path)? } else { file::read(path)?.into() };
-    if memchr::memchr(0, &bytes).is_some() && !matches!(bytes[0], 0xfe | 0xff) {
+fn read_text(path: &Path) -> io::Result<Bytes> {
+    let bytes = file::read(path)?;
+    // UTF-16 holds zero bytes too, and gets its own message from the parser.
+    if bytes.contains(&0) && !matches!(bytes[0], 0xfe | 0xff) {
         return Err(io::Error::other("it is a binary file"));
     }
-    // A project lasts as long as its command, and a tree is spared counting its slices of a text that stays.
-    if let Bytes::Text(text) = &bytes {
-        text.leak();
-    }
-    Ok(bytes)
+    Ok(bytes.into())
 }
 
-pub fn is_directive(block_type: &str) -> bool {
-    matches!(block_type, "terraform" | "moved" | "removed" | "import")
+/// Parses a file in the syntax that its name says. JSON gives a read-only view in the shape of native syntax.
+pub fn parse(path: &Path, bytes: &[u8]) -> Result<Document, ParseError> {
+    match is_json(path) {
+        true => super::json::view(bytes, role_of(path) == Some(FileRole::Variables)),
+        false => Document::parse(bytes),
+    }
 }
 
 pub fn is_local_source(source: &str) -> bool {
@@ -144,23 +127,14 @@ pub fn provider_of(block: &Block) -> &str {
     match (named, block.ident()) {
         (Some(_), _) => text.split(['.', '[']).next().unwrap_or(text),
         (None, "provider") => text,
-        (None, _) => &text[..text.bytes().position(|byte| byte == b'_').unwrap_or(text.len())],
+        (None, _) => text.split('_').next().unwrap_or(text),
     }
 }
 
-/// What [`describe`] needs.
-fn detail(block_type: &str) -> Detail {
-    match block_type {
-        "resource" | "data" | "ephemeral" => Detail::Header(Some("provider")),
-        "variable" | "output" | "locals" => Detail::Header(None),
-        _ => Detail::Whole,
-    }
-}
-
-fn describe(module: &mut Module, outlines: &[Option<Document>]) {
+fn describe(module: &mut Module) {
     let mut providers = Providers::default();
-    for (index, (file, outline)) in module.files.iter().zip(outlines).enumerate() {
-        let Some(document) = outline.as_ref().or_else(|| file.document().ok()) else { continue };
+    for (index, file) in module.files.iter().enumerate() {
+        let Ok(document) = file.document() else { continue };
         let declared = |item: &Item, value: Option<&Expr>| {
             let value = value?;
             Some(Declared {

@@ -6,7 +6,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::walk::{FileRole, role_of};
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 use crate::model::FileChange;
 
 /// By canonical path. `None`: the file does not exist in this version.

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
 
+use crate::base::file::Bytes;
 use crate::base::paths::relative;
-use crate::bytes::Bytes;
-use crate::hcl::{Block, Detail, Document, Item, ParseError};
+use crate::hcl::{Block, Document, Item, ParseError};
 use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 
 pub use crate::model::ModuleId;
@@ -31,7 +31,7 @@ pub struct Project {
     pub generators: Vec<SourceFile>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Module {
     /// Canonical.
     pub dir: PathBuf,
@@ -49,8 +49,6 @@ pub struct Module {
     pub callers: Vec<(ModuleId, usize)>,
     /// Declared providers, and those implied by a type or a provider block.
     pub providers: Vec<Requirement>,
-    /// The names of Terraform's and tfhop's own entries in the directory.
-    pub(super) housekeeping: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +61,7 @@ pub enum Place {
     Remote,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct SourceFile {
     /// Absolute, with symlinks resolved.
     pub path: PathBuf,
@@ -75,11 +73,7 @@ pub struct SourceFile {
     pub is_json: bool,
     /// Its blocks are merged into those of the other files.
     pub is_override: bool,
-    /// It has a `terraform`, `moved`, `removed` or `import` block.
-    pub has_directives: bool,
-    /// A tree takes ten times its source, so that of a valid file is only built when it is asked for. A copy of a file
-    /// that has none yet builds its own, which goes when the copy does.
-    pub(super) document: OnceLock<Result<Arc<Document>, ParseError>>,
+    pub(super) document: Result<Document, ParseError>,
 }
 
 #[derive(Clone, Debug)]
@@ -114,28 +108,14 @@ pub struct Declared {
     pub line: usize,
 }
 
-pub(super) fn is_housekeeping(name: &str) -> bool {
-    [".terraform", "terraform.", ".tfhop", "tfhop"].iter().any(|start| name.starts_with(start))
-}
-
-impl Module {
-    /// False only if the directory had no such entry when it was read, which spares looking for it.
-    pub fn may_have(&self, name: &str) -> bool {
-        !is_housekeeping(name) || self.housekeeping.iter().any(|known| known == name)
-    }
-}
-
 impl SourceFile {
     /// For `.tf.json`, a read-only view in the shape of native syntax.
     pub fn document(&self) -> Result<&Document, &ParseError> {
-        let parse =
-            || Document::outline(&self.bytes, &|_| Detail::Whole).map_or_else(|| Document::parse(&self.bytes), Ok);
-        self.document.get_or_init(|| parse().map(Arc::new)).as_deref()
+        self.document.as_ref()
     }
 
-    /// Builds no tree.
     pub fn error(&self) -> Option<&ParseError> {
-        self.document.get()?.as_ref().err()
+        self.document.as_ref().err()
     }
 
     /// The top-level blocks with their indexes; none if the file does not parse.

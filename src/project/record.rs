@@ -11,7 +11,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::{ModuleId, Project};
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 use crate::model::{Address, Expected, FileChange, StateSteps, WantedStep};
 use crate::terraform::State;
 
@@ -86,7 +86,7 @@ impl Records {
     pub fn load(project: &Project) -> Result<Self, Error> {
         let load = |module: &super::Module| {
             let path = module.dir.join(FILE_NAME);
-            read(&path, module).map_err(|problem| Error { file: project.relative(&path), problem })
+            read(&path).map_err(|problem| Error { file: project.relative(&path), problem })
         };
         project.modules.par_iter().map(load).collect::<Result<_, _>>().map(Self)
     }
@@ -112,8 +112,8 @@ impl Records {
     }
 }
 
-fn read(path: &Path, module: &super::Module) -> Result<Stored, String> {
-    match if module.may_have(FILE_NAME) { crate::base::file::read(path) } else { Err(io::ErrorKind::NotFound.into()) } {
+fn read(path: &Path) -> Result<Stored, String> {
+    match crate::base::file::read(path) {
         Ok(bytes) => Ok(Stored { path: path.to_owned(), record: Record::parse(&bytes)?, bytes: Some(bytes.into()) }),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             Ok(Stored { path: path.to_owned(), bytes: None, record: Record::default() })
@@ -138,10 +138,7 @@ impl Record {
 
     fn to_json(&self) -> Vec<u8> {
         let versioned = Versioned { format_version: FORMAT_VERSION, record: self };
-        let mut text = Vec::with_capacity(1024 * (1 + self.steps.len()));
-        serde_json::to_writer_pretty(&mut text, &versioned).expect("every key is a string");
-        // A copy has no spare room, and a monorepo has thousands of them.
-        [&text[..], b"\n"].concat()
+        (serde_json::to_string_pretty(&versioned).expect("every key is a string") + "\n").into_bytes()
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Target;
 use super::sandbox::Mirror;
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
 use crate::model::{Address, Import};
 use crate::project::lockfile::LockFile;

@@ -1,7 +1,6 @@
 //! One model of a run's results, and one file per way to show it. Computes no results.
 
 mod html;
-pub mod json;
 mod markdown;
 mod model;
 mod outline;

@@ -15,8 +15,6 @@ use crate::rules::{Operation, Rule, Selection};
 
 /// More type changes in a row than this can only be a cycle in the rules.
 const MAX_GENERATIONS: usize = 8;
-/// Room for the trail of a large block. A type may have hundreds of rules, most of which leave no entry.
-const USUAL_ENTRIES: usize = 96;
 
 /// `None` if no rule or change concerns the block's type.
 pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> Option<Draft<'a>> {
@@ -47,23 +45,12 @@ impl<'a> Journey<'_, '_, 'a> {
         let (Some(subject), type_name) = (subject_of(draft.block()), draft.block().label(0).to_owned()) else { return };
         let Some(agenda) = setting.catalog.agenda(subject, &type_name) else { return };
         let rules = &agenda.rules[..];
-        draft.trail.entries.reserve(agenda.turns.len().min(USUAL_ENTRIES));
+
         let done = setting.start.done.as_ref().filter(|_| generation == 0);
-        let Selection { only, skip, prepare, required_only, .. } = &setting.request.selection;
-        let takes_deprecations = !required_only && !setting.is_read_only;
-        let takes_every_rule =
-            done.is_none() && self.ignores.is_empty() && only.is_none() && skip.is_none() && prepare.is_none();
+
         let (mut ignored, mut has_successor) = (Vec::new(), false);
         for pack in &setting.catalog.hop.provider.packs {
-            let first = agenda.turns.partition_point(|turn| turn.major < pack.major);
-            for turn in agenda.turns[first..].iter().take_while(|turn| turn.major == pack.major) {
-                let is_taken = takes_every_rule && (takes_deprecations || turn.urgency == Urgency::Required);
-                if is_taken && from.major < turn.due_in && turn.idle.as_ref().is_some_and(|idle| idle.stands_in(draft))
-                {
-                    continue;
-                }
-
-                let rule = turn.rule;
+            for &rule in rules.iter().filter(|rule| rule.major == pack.major) {
                 let Some(urgency) = self.urgency(rule, from, generation) else { continue };
                 let was_due = done.is_some_and(|done| self::urgency(rule, from, done) == Some(urgency));
                 let is_repeat = was_due && !setting.start.pending.contains(rule.id.as_str());

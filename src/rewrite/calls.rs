@@ -1,6 +1,6 @@
 //! Findings on calls of modules that tfhop reads but may not edit, or cannot read at all.
 
-use foldhash::HashMap;
+use std::collections::HashMap;
 
 use super::catalog::Catalog;
 use super::draft::Note;

@@ -1,12 +1,11 @@
 //! Which rules a block takes, in which order.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use semver::Version;
 
-use super::idle::Idle;
 use super::unhandled::Watch;
 use crate::model::{Kind, Path};
 use crate::rules::{Hop, Operation, Pack, Rule};
@@ -17,8 +16,6 @@ pub struct Catalog<'a> {
     pub hop: &'a Hop,
     types: HashMap<Subject, HashMap<&'a str, Agenda<'a>>>,
     wildcards: Vec<(usize, &'a Rule)>,
-    /// For each list of nested rules, by its identity.
-    nested: HashMap<usize, Vec<Option<Idle<'a>>>>,
 }
 
 /// What names one type. Rules come with their place among all.
@@ -34,28 +31,8 @@ pub struct Agenda<'a> {
     /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
     /// `retype` last.
     pub rules: Vec<&'a Rule>,
-    /// One for each rule that can be due on the way to the hop's target.
-    pub turns: Vec<Turn<'a>>,
+
     pub watches: Vec<Watch<'a>>,
-}
-
-/// Enough of a rule to pass over it without reading it.
-#[derive(Clone)]
-pub struct Turn<'a> {
-    pub rule: &'a Rule,
-    pub major: u64,
-    /// What the hop makes of the rule for code from before the major version `due_in`.
-    pub urgency: Urgency,
-    pub due_in: u64,
-    pub idle: Option<Idle<'a>>,
-}
-
-impl<'a> Turn<'a> {
-    fn of(rule: &'a Rule, target: &Version) -> Option<Self> {
-        let urgency = urgency(rule, &Version::new(0, 0, 0), target)?;
-        let due = rule.removed.as_ref().filter(|_| urgency == Urgency::Required).unwrap_or(&rule.deprecated);
-        Some(Self { rule, major: rule.major, urgency, due_in: due.major, idle: Idle::of(rule, urgency) })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,27 +72,18 @@ impl<'a> Catalog<'a> {
                 .push((pack, change));
         }
         let agendas = |(subject, types): (Subject, HashMap<&'a str, Listed<'a>>)| {
-            let agenda = |(name, listed): (&'a str, Listed<'a>)| (name, listed.agenda(hop, subject, name, &wildcards));
+            let agenda = |(name, listed): (&'a str, Listed<'a>)| (name, listed.agenda(subject, name, &wildcards));
             (subject, types.into_iter().map(agenda).collect())
         };
-        let lists = hop.provider.packs.iter().flat_map(|pack| &pack.rules).map(|rule| rule.operation.nested());
-        let idle = |rules: &'a [Arc<Rule>]| {
-            (rules.as_ptr().addr(), rules.iter().map(|rule| Idle::of(rule, Urgency::Required)).collect())
-        };
-        let nested = lists.filter(|rules| !rules.is_empty()).map(idle).collect();
-        Self { hop, types: types.into_iter().map(agendas).collect(), wildcards, nested }
-    }
 
-    /// For the nested rules of a `retype` or `extract`: one for each, or none at all.
-    pub fn idle_of(&self, nested: &[Arc<Rule>]) -> &[Option<Idle<'a>>] {
-        self.nested.get(&nested.as_ptr().addr()).map_or(&[], Vec::as_slice)
+        Self { hop, types: types.into_iter().map(agendas).collect(), wildcards }
     }
 
     /// `None` if no rule or change concerns the type.
     pub fn agenda<'s>(&'s self, subject: Subject, type_name: &str) -> Option<Cow<'s, Agenda<'a>>> {
         let listed = self.types.get(&subject).and_then(|types| types.get(name_of(subject, type_name)));
         listed.map(Cow::Borrowed).or_else(|| {
-            let agenda = Listed::default().agenda(self.hop, subject, type_name, &self.wildcards);
+            let agenda = Listed::default().agenda(subject, type_name, &self.wildcards);
             (!agenda.rules.is_empty()).then_some(Cow::Owned(agenda))
         })
     }
@@ -131,12 +99,12 @@ impl<'a> Catalog<'a> {
 }
 
 impl<'a> Listed<'a> {
-    fn agenda(mut self, hop: &Hop, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> Agenda<'a> {
+    fn agenda(mut self, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> Agenda<'a> {
         let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
         self.rules.extend(wildcards.iter().filter(is_ours));
         let rules = in_order(self.rules);
         let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
-        Agenda { turns: rules.iter().filter_map(|rule| Turn::of(rule, &hop.to)).collect(), rules, watches }
+        Agenda { rules, watches }
     }
 }
 

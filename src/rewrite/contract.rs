@@ -8,7 +8,7 @@ use globset::GlobSet;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 use crate::model::{Expect, FileChange, Finding, Handover, Learned, ModuleOutcome};
 use crate::project::ModuleId;
 use crate::rules::{Hop, Provider, Selection};

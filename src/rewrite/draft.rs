@@ -2,19 +2,16 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
-use foldhash::{HashMap, HashSet};
 use semver::Version;
-use smallvec::SmallVec;
 
 use super::catalog::Catalog;
 use super::contract::Request;
-use super::idle::{self, Contents};
 use super::nested;
 use super::references::Trail;
 use crate::analysis::{At, Nullness, World};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
-use crate::model::finding::shared;
 use crate::model::{Choice, Expected, Finding, Kind, WantedStep};
 use crate::project::record::Start;
 use crate::project::{ModuleId, SourceFile};
@@ -97,8 +94,6 @@ pub struct Draft<'a> {
     pub supplied: Vec<ItemId>,
     /// Rules that were left out and cannot be told from done work later.
     pub pending: Vec<&'a str>,
-    /// Known until the next edit.
-    contents: Option<Contents>,
 }
 
 /// A state step whose import, if any, still has references to rewrite.
@@ -157,15 +152,7 @@ pub fn dotted(path: &[String]) -> Cow<'_, str> {
 
 /// Without the empty ones.
 fn joined<'t>(parts: impl IntoIterator<Item = &'t str>, separator: &str) -> String {
-    let parts: SmallVec<[_; 4]> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    let mut text = String::with_capacity(parts.iter().map(|part| part.len() + separator.len()).sum());
-    for part in parts {
-        if !text.is_empty() {
-            text.push_str(separator);
-        }
-        text.push_str(part);
-    }
-    text
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(separator)
 }
 
 pub fn address_of(block: &Block) -> String {
@@ -182,12 +169,12 @@ pub fn subject_of(block: &Block) -> Option<Subject> {
 }
 
 impl Note {
-    pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl AsRef<str>) -> Self {
+    pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl Into<String>) -> Self {
         Self { at, is_doubt: false, finding: Finding::new(rule, kind, "", 0, "", message) }
     }
 
-    pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl AsRef<str>) -> Self {
-        let (guide, path) = (rule.guide.clone(), (!path.is_empty()).then(|| shared(&dotted(path))));
+    pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
+        let (guide, path) = (rule.guide.clone(), (!path.is_empty()).then(|| path.join(".")));
         let finding = Finding { rule: rule.id.clone(), guide, path, ..Finding::new("", kind, "", 0, "", message) };
         Self { at, is_doubt: false, finding }
     }
@@ -213,7 +200,6 @@ impl<'a> Draft<'a> {
             choices: Vec::new(),
             supplied: Vec::new(),
             pending: Vec::new(),
-            contents: None,
         }
     }
 
@@ -230,13 +216,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn block_mut(&mut self) -> &mut Block {
-        (self.is_changed, self.contents) = (true, None);
+        self.is_changed = true;
         self.item.as_block_mut().expect("a draft is a block")
-    }
-
-    #[inline]
-    pub fn contents(&mut self) -> &Contents {
-        self.contents.get_or_insert_with(|| idle::contents(&self.item.as_block().expect("a draft is a block").body))
     }
 
     pub fn address(&self) -> String {

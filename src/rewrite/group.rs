@@ -1,6 +1,7 @@
 //! The way of modules that call each other through the three phases.
 
-use foldhash::HashMap;
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::catalog::Catalog;
@@ -14,8 +15,6 @@ use crate::project::record::Start;
 use crate::project::{Module, ModuleId, Place, Project};
 use crate::rules::Hop;
 
-/// Fewer are not worth another thread.
-const FILES_PER_THREAD: usize = 64;
 /// A large group is worked on in slices. Their size is fixed, so that no result depends on the number of threads.
 const MODULES_PER_SLICE: usize = 32;
 
@@ -39,15 +38,8 @@ pub fn connected(project: &Project) -> Vec<Vec<ModuleId>> {
 }
 
 pub fn upgrade(project: &Project, request: &Request, catalogs: &[Catalog], ids: &[ModuleId]) -> Outcome {
-    // The trees are built in these copies, and go with them.
-    let copies: Vec<_> = ids.iter().map(|&id| (id, project.modules[id].clone())).collect();
-    let files: Vec<_> = copies.iter().flat_map(|(_, module)| &module.files).collect();
-    files.par_iter().with_min_len(FILES_PER_THREAD).for_each(|file| _ = file.document());
-
     let takes_a_hop = ids.iter().any(|id| request.hops.iter().any(|hop| hop.modules.contains_key(id)));
-    let outcome = Group { project, request, catalogs, modules: Modules::new(&copies), takes_a_hop }.upgrade(&copies);
-    copies.into_par_iter().with_min_len(MODULES_PER_SLICE).for_each(drop);
-    outcome
+    Group { project, request, catalogs, modules: Modules::new(project, ids), takes_a_hop }.upgrade(ids)
 }
 
 struct Group<'g, 'a> {
@@ -75,13 +67,9 @@ struct Slice<'a> {
 }
 
 impl<'a> Group<'_, 'a> {
-    fn upgrade(&self, modules: &'a [(ModuleId, Module)]) -> Outcome {
+    fn upgrade(&self, modules: &[ModuleId]) -> Outcome {
         let world = || World::new(self.project, &self.modules);
-        if modules.len() <= MODULES_PER_SLICE {
-            let world = world();
-            let (slice, effects) = self.apply_rules(&world, modules);
-            return self.finish(&world, slice, &effects);
-        }
+
         let ruled = modules.par_chunks(MODULES_PER_SLICE).map(|modules| self.apply_rules(&world(), modules));
         let (slices, each): (Vec<_>, Vec<_>) = ruled.unzip();
         let mut effects = Effects::default();
@@ -92,9 +80,10 @@ impl<'a> Group<'_, 'a> {
         Outcome::merged(slices.into_par_iter().map(|slice| self.finish(&world(), slice, &effects)).collect())
     }
 
-    fn apply_rules(&self, world: &World<'a>, modules: &'a [(ModuleId, Module)]) -> (Slice<'a>, Effects<'a>) {
+    fn apply_rules(&self, world: &World<'a>, modules: &[ModuleId]) -> (Slice<'a>, Effects<'a>) {
         let (mut slice, mut effects) = (Slice::default(), Effects::default());
-        for &(id, ref module) in modules {
+        for &id in modules {
+            let module = &self.project.modules[id];
             if module.place == Place::Local && module.files.iter().any(|file| file.error().is_some()) {
                 let unreadable = |file| output::unreadable(file, "Its module is left as it is.");
                 slice.findings.extend(module.files.iter().filter_map(unreadable));

@@ -1,9 +1,5 @@
 //! `# tfhop:ignore RULE…` comments.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
-
 use crate::hcl::Item;
 use crate::schema::type_matches;
 
@@ -16,8 +12,7 @@ pub struct Ignores(Vec<String>);
 impl Ignores {
     /// `source` is the block's text, which spares the search in nearly all blocks.
     pub fn of(item: &Item, source: &str) -> Self {
-        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARKER));
-        if FINDER.find(source.as_bytes()).is_none() {
+        if !source.contains(MARKER) {
             return Self::default();
         }
         let patterns = |comment: &String| {
@@ -27,10 +22,6 @@ impl Ignores {
             Some(words.take_while(|word| word.contains(['/', '*'])).map(str::to_owned).collect::<Vec<_>>())
         };
         Self(item.all_comments().iter().filter_map(patterns).flatten().collect())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
     }
 
     pub fn covers(&self, rule: &str) -> bool {

@@ -1,9 +1,7 @@
 //! One module's way through the phases: rules, then references, then what repair learned.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
-
-use foldhash::HashMap;
 
 use super::catalog::Catalog;
 use super::contract::Request;
@@ -179,7 +177,7 @@ impl<'a> ModuleWork<'a> {
     }
 
     pub fn apply_learned(&mut self, request: &Request) {
-        let mut wanted: HashMap<&str, Vec<_>> = HashMap::default();
+        let mut wanted: HashMap<&str, Vec<_>> = HashMap::new();
         for learned in &request.learned {
             if let Learned::Value { module, address, path, value, reason } = learned
                 && *module == self.id

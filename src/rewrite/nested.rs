@@ -1,7 +1,5 @@
 //! Nested blocks, static or `dynamic`, behind one view.
 
-use smallvec::SmallVec;
-
 use crate::analysis::{At, Binding};
 use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind, Operator, substitute};
 
@@ -9,7 +7,7 @@ use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind, Operator, substitute};
 pub type Place = Vec<ItemId>;
 
 /// Attributes or blocks, each with the place that holds it.
-pub type Found = SmallVec<[(Place, ItemId); 1]>;
+pub type Found = Vec<(Place, ItemId)>;
 
 pub struct Dynamic<'i> {
     pub for_each: &'i Expr,
@@ -24,7 +22,6 @@ pub struct Single {
 }
 
 /// The name that the provider sees.
-#[inline]
 pub fn name(item: &Item) -> &str {
     match item.as_block() {
         Some(block) if block.ident() == "dynamic" => block.label(0),
@@ -56,23 +53,23 @@ pub fn named<'b>(body: &'b Body, wanted: &str) -> impl Iterator<Item = &'b Item>
     body.items.iter().filter(move |item| name(item) == wanted)
 }
 
-pub fn places(body: &Body, path: &[String]) -> SmallVec<[Place; 1]> {
-    let mut found = SmallVec::new();
-    visit(body, path, &mut SmallVec::new(), &mut |place, _| found.push(place.to_vec()));
+pub fn places(body: &Body, path: &[String]) -> Vec<Place> {
+    let mut found = Vec::new();
+    visit(body, path, &mut Vec::new(), &mut |place, _| found.push(place.to_vec()));
     found
 }
 
 pub fn find(body: &Body, path: &[String]) -> Found {
     let mut found = Found::new();
     if let Some((name, parents)) = path.split_last() {
-        visit(body, parents, &mut SmallVec::new(), &mut |place, body| {
+        visit(body, parents, &mut Vec::new(), &mut |place, body| {
             named(body, name).for_each(|item| found.push((place.to_vec(), item.id)));
         });
     }
     found
 }
 
-fn visit(body: &Body, path: &[String], place: &mut SmallVec<[ItemId; 4]>, found: &mut impl FnMut(&[ItemId], &Body)) {
+fn visit(body: &Body, path: &[String], place: &mut Vec<ItemId>, found: &mut impl FnMut(&[ItemId], &Body)) {
     let Some((first, rest)) = path.split_first() else { return found(place, body) };
     for (id, inside) in named(body, first).filter_map(|item| Some((item.id, content(item)?))) {
         place.push(id);
@@ -82,7 +79,7 @@ fn visit(body: &Body, path: &[String], place: &mut SmallVec<[ItemId; 4]>, found:
 }
 
 /// The blocks that a place passes through, outermost first.
-pub fn along<'b>(mut body: &'b Body, place: &[ItemId]) -> SmallVec<[&'b Item; 4]> {
+pub fn along<'b>(mut body: &'b Body, place: &[ItemId]) -> Vec<&'b Item> {
     let step = |id: &ItemId| {
         let item = body.items.iter().find(|item| item.id == *id)?;
         body = content(item)?;

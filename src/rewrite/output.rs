@@ -1,13 +1,12 @@
 //! Turns a module's drafts into new files, located findings and wanted steps.
 
-use foldhash::HashSet;
+use std::collections::HashSet;
 
 use super::contract::Outcome;
 use super::draft::{Draft, Note};
 use super::module::{ModuleWork, files, ignores};
 use super::operations::with_index;
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
-use crate::model::finding::{lasting, shared};
 use crate::model::{ConfigImport, FileChange, Finding, Kind, ModuleOutcome};
 use crate::project::{Site, SourceFile, json_edit};
 
@@ -25,11 +24,10 @@ pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
 
 pub fn finish(work: ModuleWork) -> Outcome {
     let ModuleWork { id, module, drafts, hops } = work;
-    let findings = Vec::with_capacity(drafts.values().map(|draft| draft.notes.len()).sum());
-    let mut outcome = Outcome { findings, ..Outcome::default() };
+    let mut outcome = Outcome::default();
     let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
     let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
-    let (mut written, mut drafts) = (HashSet::default(), drafts.into_iter().peekable());
+    let (mut written, mut drafts) = (HashSet::new(), drafts.into_iter().peekable());
     for (index, file) in files(module).enumerate() {
         let mut own = Vec::from_iter(std::iter::from_fn(|| drafts.next_if(|(site, _)| site.file == index)));
         outcome.findings.extend(unreadable(file, "It is left as it is."));
@@ -38,7 +36,7 @@ pub fn finish(work: ModuleWork) -> Outcome {
             // Several blocks may have asked for the same data source.
             draft.added.retain(|added| written.insert(added.address()));
             if !file.is_json {
-                keep_comments(draft, &document.body.items[site.item], document.source_of(site.item));
+                keep_comments(draft, &document.body.items[site.item]);
             }
         }
         note_unused_values(document, &mut own);
@@ -55,15 +53,8 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
 }
 
 /// The last resort for a comment whose code was folded away.
-fn keep_comments(draft: &mut Draft, original: &Item, source: &str) {
-    let at_risk = source.strip_prefix(draft.item.lines_above()).unwrap_or(source);
-    if !draft.is_changed || !hcl::may_hold_comment(at_risk) {
-        return;
-    }
-    // This first look spares reading every value, unless a comment stood inside one.
-    let mut around_items = Vec::new();
-    items(draft).for_each(|item| item.add_comments_around(&mut around_items));
-    if hcl::missing_comments(&hcl::comments(source), &around_items).is_empty() {
+fn keep_comments(draft: &mut Draft, original: &Item) {
+    if !draft.is_changed {
         return;
     }
     let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
@@ -93,7 +84,7 @@ fn note_unused_values(document: &Document, drafts: &mut [(Site, Box<Draft>)]) {
         found
     }
     let dropped = |(site, draft): &(Site, Box<Draft>)| {
-        let mut had = names(document.body.items[site.item].parts_not_in(&draft.item).into_iter());
+        let mut had = names(std::iter::once(&document.body.items[site.item]));
         if !had.is_empty() {
             let has = names(items(draft));
             had.retain(|name| has.binary_search(name).is_err());
@@ -153,7 +144,7 @@ fn write(
         }
         false => {
             let mut rendered = document.render(&replacements);
-            Document::check(&rendered.bytes).map_err(|error| refuse(error.line, &error.message))?;
+            Document::parse(&rendered.bytes).map_err(|error| refuse(error.line, &error.message))?;
             (Some(std::mem::take(&mut rendered.bytes)), Box::new(move |_, id| rendered.line(document, id)))
         }
     };
@@ -165,17 +156,13 @@ fn write(
         });
     }
 
-    let name = lasting(&file.name);
     for (site, mut draft) in drafts {
         let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
         let added = std::mem::take(&mut draft.added);
         for draft in std::iter::once(*draft).chain(added) {
-            if draft.notes.is_empty() && draft.step.is_none() && draft.expected.is_empty() && draft.choices.is_empty() {
-                continue;
-            }
             let address = draft.address();
             let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
-            let (import, shared_address) = (config_import(&draft), shared(&address));
+            let import = config_import(&draft);
             for Note { at, mut finding, .. } in draft.notes {
                 if !file.editable && (finding.kind == Kind::Rewritten || finding.pinned) {
                     finding.message =
@@ -184,7 +171,7 @@ fn write(
                     (finding.kind, finding.pinned) = (Kind::Manual, false);
                 }
                 (finding.file, finding.line, finding.address) =
-                    (name.clone(), line(site, at).unwrap_or(own_line), shared_address.clone());
+                    (file.name.clone(), line(site, at).unwrap_or(own_line), address.clone());
                 outcome.findings.extend(
                     Some(finding).filter(|finding| finding.kind == Kind::Rewritten || !ignores.covers(&finding.rule)),
                 );

@@ -2,8 +2,6 @@
 
 use std::cell::OnceCell;
 
-use smallvec::SmallVec;
-
 use super::draft::{Draft, Setting};
 use super::operations::{as_objects, retarget};
 use super::{data_source, nested};
@@ -24,7 +22,7 @@ pub struct Scope<'s, 'a> {
     at: OnceCell<At<'a>>,
     /// The source, if it is a block. Its arguments are seen from inside.
     old_block: Option<&'s Item>,
-    names: SmallVec<[(&'static str, Expr); 2]>,
+    names: Vec<(&'static str, Expr)>,
     is_guard: bool,
     is_assumed: bool,
     /// The data sources that the results refer to.
@@ -63,7 +61,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             rule,
             place,
             old_block: None,
-            names: SmallVec::new(),
+            names: Vec::new(),
             is_guard: false,
             is_assumed: false,
             data_sources: Vec::new(),
@@ -145,8 +143,7 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// `leaf` gives the value of the items at the end; through an absent block, the result is `absent`.
     fn descend(&self, body: &Body, names: &[&str], absent: &Expr, leaf: &dyn Fn(&[&Item]) -> Expr) -> Found {
-        let items: SmallVec<[&Item; 2]> =
-            names.first().map_or_else(SmallVec::new, |name| nested::named(body, name).collect());
+        let items: Vec<&Item> = names.first().map_or_else(Vec::new, |name| nested::named(body, name).collect());
         // Inside one of several such blocks, that one is meant.
         let enclosing = items.iter().find(|item| self.place.contains(&item.id));
         match (items.as_slice(), names) {
@@ -186,8 +183,8 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     /// The names of a path such as `a[0].b`, if it is one.
-    fn names_of(node: &Expr) -> Option<SmallVec<[&str; 4]>> {
-        let (mut names, mut step) = (SmallVec::new(), node);
+    fn names_of(node: &Expr) -> Option<Vec<&str>> {
+        let (mut names, mut step) = (Vec::new(), node);
         while step.is_step() {
             match step.attribute_name() {
                 Some(name) => names.push(name),
@@ -280,7 +277,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn function(&mut self, node: &Expr) -> Option<Expr> {
-        let arguments: SmallVec<[&Expr; 4]> = node.children().collect();
+        let arguments: Vec<&Expr> = node.children().collect();
         let version = |argument: &Expr| semver::Version::parse(&argument.as_str()?).ok();
         Some(match (node.function_name()?, arguments.as_slice()) {
             ("has", [argument]) => self.has(argument),

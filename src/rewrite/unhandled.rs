@@ -6,11 +6,9 @@ use semver::Version;
 
 use super::catalog::paths;
 use super::draft::{Draft, Note, Setting};
-use super::filter::Fingerprint;
 use super::nested;
 use crate::hcl::ItemId;
 use crate::model::Kind;
-use crate::model::finding::shared;
 use crate::project::provider_of;
 use crate::rules::{Collection, Operation, Pack, Rule, SetValue};
 use crate::schema::{Change, ChangeKind, Subject, type_matches};
@@ -35,7 +33,6 @@ pub struct Watch<'a> {
     rules: Vec<&'a Rule>,
     /// The last release within the major version at which one of its rules falls due.
     due: Option<Version>,
-    name: Fingerprint,
 }
 
 impl<'a> Watch<'a> {
@@ -48,8 +45,8 @@ impl<'a> Watch<'a> {
         let rules: Vec<_> = rules.iter().copied().filter(|rule| covers(rule, &change.path)).collect();
         let removals = rules.iter().filter(|rule| rule.major == pack.major).filter_map(|rule| rule.removed.as_ref());
         let due = removals.filter(|at| at.major == pack.major).max().cloned();
-        let name = Fingerprint::of(change.path.last().map_or("", String::as_str));
-        (!is_harmless).then_some(Self { major: pack.major, change, rules, due, name })
+
+        (!is_harmless).then_some(Self { major: pack.major, change, rules, due })
     }
 }
 
@@ -84,11 +81,13 @@ impl<'a> Net<'_, '_, 'a> {
             _ if self.is_repeat
                 && self.rules.iter().any(|rule| rule.major > self.pack.major && paths(rule).1.starts_with(path)) => {}
             ChangeKind::Removed => {
-                if draft.contents().may_match(watch.name) {
-                    let advice = "Look up its successor in the provider's upgrade guide.";
-                    let what = format_args!("`{dotted}` does not exist in {version}. {advice}");
-                    self.where_set(draft, path, Kind::Manual, what);
-                }
+                let advice = "Look up its successor in the provider's upgrade guide.";
+                self.where_set(
+                    draft,
+                    path,
+                    Kind::Manual,
+                    format_args!("`{dotted}` does not exist in {version}. {advice}"),
+                );
                 draft.trail.unhandled(self.pack.major, path, Kind::Manual);
             }
             ChangeKind::ReadOnly => {
@@ -189,8 +188,7 @@ impl<'a> Net<'_, '_, 'a> {
             Some(_) => {}
             None => {
                 let mut note = Note::new(UNHANDLED, kind, at, what);
-                (note.finding.path, note.finding.guide) =
-                    (dotted.map(Into::into), self.pack.guide.as_deref().map(shared));
+                (note.finding.path, note.finding.guide) = (dotted, self.pack.guide.clone());
                 draft.notes.push(note);
             }
         }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +41,7 @@ pub struct Pack {
 #[derive(Clone, Debug)]
 pub struct Rule {
     /// A nested rule has its parent's id, subject, type and versions.
-    pub id: ArcStr,
+    pub id: String,
     pub origin: Origin,
     pub subject: Subject,
     /// May hold `*`.
@@ -58,7 +57,7 @@ pub struct Rule {
     pub review: Option<String>,
     pub manual: Option<String>,
     /// A whole URL.
-    pub guide: Option<ArcStr>,
+    pub guide: Option<String>,
     pub security: bool,
     pub draft: bool,
     /// The pack's schemas do not show what the rule is about.

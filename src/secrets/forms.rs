@@ -1,11 +1,11 @@
 //! The names and shapes by which a secret is recognised in code.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use foldhash::HashMap;
 use memchr::memmem::Finder;
 use regex::Regex;
 use regex::bytes::Regex as ByteRegex;
@@ -103,21 +103,7 @@ pub fn settings(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The same few names come up again and again.
 pub fn is_secret_name(name: &str) -> bool {
-    const KEPT: usize = 1 << 14;
-    thread_local!(static KNOWN: RefCell<HashMap<Box<str>, bool>> = RefCell::default());
-    KNOWN.with_borrow_mut(|known| {
-        known.get(name).copied().unwrap_or_else(|| {
-            if known.len() > KEPT {
-                known.clear();
-            }
-            *known.entry(name.into()).or_insert(spells_secret(name))
-        })
-    })
-}
-
-fn spells_secret(name: &str) -> bool {
     static SECRET: LazyLock<ByteRegex> = LazyLock::new(|| pattern(&format!("{PARTS}|(^|_)({WORDS})($|_)")));
     /// Names that speak of a secret without holding one.
     static ABOUT_ONE: LazyLock<ByteRegex> = LazyLock::new(|| {

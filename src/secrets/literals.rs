@@ -3,12 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::Secrets;
 use super::forms::{Suspicion, by_form, is_secret_name, settings};
-use crate::hcl::in_ascii_word;
-use crate::scan::{self, any_of, within};
+use crate::hcl::is_word_byte;
 
 /// Attributes that hold a secret where their block says that it is about one.
 const PAYLOADS: [&str; 8] = ["value", "default", "data", "binary_data", "data_json", "content", "plaintext", "text"];
@@ -33,7 +30,7 @@ struct Frame<'a> {
     /// The attribute that is being read, and its first literal.
     attribute: Option<(&'a str, usize)>,
     /// The words and strings since the line began.
-    header: SmallVec<[&'a str; 6]>,
+    header: Vec<&'a str>,
 }
 
 struct Scanner<'a> {
@@ -111,13 +108,12 @@ impl<'a> Scanner<'a> {
     /// Reads up to and over `closer`.
     fn code(&mut self, closer: u8, depth: usize) {
         let bytes = self.text.as_bytes();
-        let mut frames: SmallVec<[Frame; 4]> = SmallVec::new();
+        let mut frames: Vec<Frame> = Vec::new();
         frames.push(Frame { closer, ..Frame::default() });
         while let (Some(&byte), Some(frame)) = (bytes.get(self.at), frames.last_mut()) {
             let (start, rest) = (self.at, &bytes[self.at..]);
             self.at += 1;
             match byte {
-                b' ' => self.at = scan::find(bytes, start, |chunk| !any_of(chunk, b" ")),
                 b'#' | b'/' if byte == b'#' || rest.starts_with(b"//") => self.comment(start + 1, "\n", depth),
                 b'/' if rest.starts_with(b"/*") => self.comment(start + 2, "*/", depth),
                 b'"' => {
@@ -161,7 +157,7 @@ impl<'a> Scanner<'a> {
                     frames.pop();
                 }
                 _ if byte.is_ascii_alphanumeric() || byte == b'_' => {
-                    self.at = scan::find(bytes, start, |chunk| !(in_ascii_word(chunk) | within(chunk, 0x80, 0xff)));
+                    self.at += bytes[self.at..].iter().take_while(|&&byte| is_word_byte(byte)).count();
                     if byte.is_ascii_digit() && self.at - start >= 6 {
                         self.literals.push(start..self.at);
                     }
@@ -228,7 +224,7 @@ impl<'a> Scanner<'a> {
                     self.code(b'}', depth + 1);
                     start = self.at;
                 }
-                _ => self.at = scan::find(bytes, self.at + 1, |chunk| any_of(chunk, b"\"\n\\$%")),
+                _ => self.at += 1,
             }
         }
         self.literals.push(start..self.at);

@@ -1,8 +1,6 @@
 //! The text of `moved`, `removed` and `import` blocks, and the file that holds them.
 
-use std::collections::BTreeMap;
-
-use foldhash::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::dialect::Feature;
 use crate::hcl::{self, Document};
@@ -133,7 +131,7 @@ pub fn update(existing: Option<&str>, earlier: &[Block], wanted: &[Block]) -> Op
         blocks.iter().map(|block| (&block.key, block.text.as_str())).collect()
     }
     let (earlier, now) = (texts(earlier), texts(wanted));
-    let mut kept = HashSet::default();
+    let mut kept = HashSet::new();
     let mut text = retain(existing.unwrap_or_default(), |key| {
         let stays = earlier.get(key) == now.get(key) || (key.0 != BlockKind::Import && now.contains_key(key));
         stays && kept.insert(key.clone())

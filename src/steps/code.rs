@@ -1,18 +1,16 @@
 //! A module's code as the rewriter left it, as far as state steps care.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-
-use foldhash::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
-use crate::hcl::{Block, Detail, Document, Expr};
+use crate::hcl::{Block, Document, Expr};
 use crate::model::{Constraint, FileChange, Finding, Kind};
-use crate::project::{Module, Project, SourceFile, is_directive};
+use crate::project::{Module, Project, SourceFile};
 
-/// A file with none of these has nothing for state steps, and no rule gives it any.
-const WORDS: [&str; 4] = ["required_version", "moved", "removed", "import"];
+/// The blocks that matter to state steps. No rule adds one to a file.
+const RELEVANT_BLOCKS: [&str; 4] = ["terraform", "moved", "removed", "import"];
 
 pub struct Code<'a> {
     pub project: &'a Project,
@@ -20,36 +18,29 @@ pub struct Code<'a> {
     files: Vec<File<'a>>,
 }
 
-/// With an outline, if it has blocks that can matter here.
+/// A file, the change that the rewriter made to it, and its new tree if it has a relevant block.
 type File<'a> = (&'a SourceFile, Option<&'a FileChange>, Option<Cow<'a, Document>>);
 
 impl<'a> Code<'a> {
     /// `rewritten` is sorted by the bytes of the path.
     pub fn new(project: &'a Project, module: &'a Module, rewritten: &'a [FileChange]) -> Self {
         let read = |file: &'a SourceFile| {
-            let find = || rewritten.binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str())).ok();
-            let change =
-                (file.has_directives || file.name.contains("tfhop-")).then(find).flatten().map(|at| &rewritten[at]);
-            let own = || {
-                let bytes =
-                    change.and_then(|change| change.after.as_deref()).map_or_else(|| file.bytes.clone(), Into::into);
-                Document::outline(&bytes, &detail).or_else(|| Document::parse(&bytes).ok()).map(Cow::Owned)
+            let loaded = file.document().ok()?;
+            let found = rewritten.binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str()));
+            let change = found.ok().map(|at| &rewritten[at]);
+            let document = match change.and_then(|change| change.after.as_deref()) {
+                _ if !top_blocks(loaded).any(|block| RELEVANT_BLOCKS.contains(&block.ident())) => None,
+                Some(after) if !file.is_json => Document::parse(after).ok().map(Cow::Owned),
+                _ => Some(Cow::Borrowed(loaded)),
             };
-            let may_matter = || WORDS.iter().any(|word| memchr::memmem::find(&file.bytes, word.as_bytes()).is_some());
-            let read =
-                || if file.is_json { file.document().ok().map(Cow::Borrowed) } else { may_matter().then(own)? };
-            let document = file.has_directives.then(read);
-            file.error().is_none().then(|| (file, change, document.flatten()))
+            Some((file, change, document))
         };
         Self { project, module, files: module.files.iter().filter_map(read).collect() }
     }
 
     /// The `moved`, `removed` and `import` blocks that tfhop wrote, or those that it did not.
     pub fn step_blocks(&self, ours: bool) -> HashSet<Key> {
-        let files = self
-            .files
-            .iter()
-            .filter(|(file, ..)| file.has_directives && file.path.ends_with(blocks::FILE_NAME) == ours);
+        let files = self.files.iter().filter(|(file, ..)| file.path.ends_with(blocks::FILE_NAME) == ours);
         files
             .flat_map(|(.., document)| document)
             .flat_map(|document| top_blocks(document))
@@ -61,9 +52,8 @@ impl<'a> Code<'a> {
     pub fn own_file(&self, name: &str) -> OwnFile {
         let path = self.module.dir.join(name);
         let known = self.files.iter().find(|(file, ..)| file.path.as_os_str() == path.as_os_str());
-        let before = known
-            .map(|(file, ..)| file.bytes.clone())
-            .or_else(|| self.module.may_have(name).then(|| crate::base::file::read(&path).ok())?.map(Into::into));
+        let before =
+            known.map(|(file, ..)| file.bytes.clone()).or_else(|| crate::base::file::read(&path).ok().map(Into::into));
         let rewritten = known.and_then(|(_, change, _)| (*change)?.after.clone());
         OwnFile(FileChange { path, after: rewritten.or_else(|| before.as_deref().map(Vec::from)), before })
     }
@@ -131,17 +121,13 @@ impl OwnFile {
     }
 }
 
-fn detail(block_type: &str) -> Detail {
-    if is_directive(block_type) { Detail::Whole } else { Detail::Header(None) }
-}
-
 pub fn top_blocks(document: &Document) -> impl Iterator<Item = &Block> {
     document.body.items.iter().filter_map(|item| item.as_block())
 }
 
 /// The module's resources as they were read, by `type.name`, with file and line.
 pub fn resources(module: &Module) -> HashMap<String, (&str, usize)> {
-    let mut found = HashMap::default();
+    let mut found = HashMap::new();
     for (file, document) in module.files.iter().filter_map(|file| Some((file, file.document().ok()?))) {
         for item in &document.body.items {
             if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {

@@ -1,8 +1,7 @@
 //! What a root's steps come to in one state: an import or an edit for each instance.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::edit::{digest, sensitive_attributes};
@@ -32,7 +31,7 @@ impl<'a> Deriver<'a> {
     /// out, only the record still knows its id.
     pub fn update(&self, recorded: &mut StateSteps, inventory: &Inventory) -> Vec<Finding> {
         let mut found = Found::default();
-        let mut derived = HashSet::default();
+        let mut derived = HashSet::new();
         for step in self.steps.iter().filter(|step| step.method != Method::Moved) {
             let retyped_parent = self.retypes.get(&step.from).filter(|_| !step.is_retype());
             let objects = match (inventory.instances(&step.from), retyped_parent) {

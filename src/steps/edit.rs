@@ -1,8 +1,7 @@
 //! Edits to a state: taking instances out, and changing their type.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 

@@ -1,6 +1,6 @@
 //! A state's instances, under the addresses that the configuration gives them.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::code::top_blocks;
 use crate::model::{Address, Key, Keys, Mode, ModulePath, ModuleStep};
@@ -27,7 +27,7 @@ pub struct Inventory<'a> {
 
 impl<'a> Inventory<'a> {
     pub fn new(state: &'a State, moves: &Moves) -> Self {
-        let mut inventory = Self { by_resource: HashMap::default(), addresses: HashSet::default() };
+        let mut inventory = Self { by_resource: HashMap::new(), addresses: HashSet::new() };
         for resource in state.resources.iter().filter(|resource| resource.mode == Mode::Managed) {
             for instance in &resource.instances {
                 let stored = resource.address(instance.key());
@@ -75,11 +75,7 @@ impl Moves {
     pub fn of(project: &Project, root: ModuleId) -> Self {
         let mut moves = Self::default();
         for (calls, module) in project.tree(root) {
-            let documents = project.modules[module]
-                .files
-                .iter()
-                .filter(|file| file.has_directives)
-                .filter_map(|file| file.document().ok());
+            let documents = project.modules[module].files.iter().filter_map(|file| file.document().ok());
             for block in documents.flat_map(top_blocks).filter(|block| block.ident() == "moved") {
                 let end = |name| {
                     let value = block.body.value(name)?;

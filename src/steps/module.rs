@@ -1,8 +1,6 @@
 //! One module's record, and the blocks that belong beside its own resources.
 
-use std::collections::BTreeMap;
-
-use foldhash::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Input;
 use super::blocks::{Block, BlockKind, Key};

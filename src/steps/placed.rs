@@ -1,6 +1,6 @@
 //! A module's step as one root sees it: with a whole address, and the safest method that its Terraform allows.
 
-use foldhash::HashSet;
+use std::collections::HashSet;
 
 use super::blocks::{BlockKind, Key};
 use super::dialect::Feature;

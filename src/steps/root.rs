@@ -1,8 +1,6 @@
 //! Everything that one root needs for the steps of all its modules.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use foldhash::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::blocks::{self, Block, BlockKind, Key};
 use super::code::Code;

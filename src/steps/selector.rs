@@ -1,9 +1,7 @@
 //! How an `import` block can tell which of a root's states it is being planned against.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
-
-use foldhash::HashSet;
 
 use super::StateAtHand;
 use super::code::Code;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::disk::mode_of;
 use super::journal::{Entry, Header, Journal, StateMark};
 use super::{Error, Store, failed, read_if_present};
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 use crate::project::lockfile::{self, LockFile};
 use crate::project::walk::{FileRole, role_of};
 

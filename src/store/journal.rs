@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Store, failed};
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
 use crate::project::{Place, Project};
 
 const FORMAT_VERSION: u32 = 1;
@@ -105,7 +105,7 @@ impl Store {
     pub(super) fn parse_journal<'a>(&self, path: &Path, bytes: &'a [u8]) -> Result<Journal<'a>, Error> {
         let unreadable = |problem: String| Error::Unreadable { path: path.to_owned(), problem };
         let damaged = || unreadable("is damaged; check your files against version control, then delete it".into());
-        let (line, mut rest) = bytes.split_at(memchr::memchr(b'\n', bytes).ok_or_else(damaged)? + 1);
+        let (line, mut rest) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').ok_or_else(damaged)? + 1);
         let index: serde_json::Value = serde_json::from_slice(line).map_err(|_| damaged())?;
         if index["format_version"] != FORMAT_VERSION {
             return Err(unreadable(format!("has format {}, which needs a newer tfhop", index["format_version"])));

@@ -9,10 +9,9 @@ mod lock;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
-
-use rayon::prelude::*;
 
 use self::disk::Disk;
 use self::lock::DirLock;
@@ -167,13 +166,9 @@ impl Store {
 
 /// Refuses if a run in or above one of the modules, or of the `callers` elsewhere, has half its files written.
 pub fn require_whole<'a>(modules: &'a [Module], callers: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
-    let mut dirs = foldhash::HashSet::default();
     let own = modules.iter().map(|module| module.dir.as_path());
-    own.chain(callers).for_each(|dir| _ = dir.ancestors().all(|above| dirs.insert(above.as_os_str())));
-    let known_bare = modules.iter().filter(|module| !module.may_have(PRIVATE_DIR));
-    known_bare.for_each(|module| _ = dirs.remove(module.dir.as_os_str()));
-    let dirs: Vec<_> = dirs.into_iter().map(Path::new).collect();
-    let interrupted = dirs.into_par_iter().filter(|dir| dir.join(PRIVATE_DIR).join(JOURNAL).exists()).min();
+    let dirs: BTreeSet<&Path> = own.chain(callers).flat_map(Path::ancestors).collect();
+    let interrupted = dirs.into_iter().find(|dir| dir.join(PRIVATE_DIR).join(JOURNAL).exists());
     interrupted.map_or(Ok(()), |dir| Err(Error::Interrupted(dir.to_owned())))
 }
 

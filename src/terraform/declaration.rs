@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Error, Flavor};
 use crate::hcl::{Body, Document, Item, Replacements};
+use crate::project::walk::{is_json, is_override};
 
 /// `Value::Null` stands for a value that is no plain literal.
 pub type Settings = BTreeMap<String, Value>;
@@ -99,16 +100,6 @@ fn configuration_files(dir: &Path, flavor: Flavor) -> Result<Vec<PathBuf>, Error
     let mut paths: Vec<_> = visible.filter(is_read).map(|name| dir.join(name)).filter(|path| path.is_file()).collect();
     paths.sort_by_cached_key(|path| (is_override(path), path.clone()));
     Ok(paths)
-}
-
-fn is_override(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
-    stem == "override" || stem.ends_with("_override")
-}
-
-fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "json")
 }
 
 /// The top-level arguments of a variables file or a `-backend-config` file.

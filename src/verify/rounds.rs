@@ -10,8 +10,7 @@ use crate::base::interrupt;
 use crate::doctor::Retired;
 use crate::plan_diff::Candidate;
 use crate::project::Project;
-use crate::rehearse::Hashes;
-use crate::rehearse::{Setup, Target};
+use crate::rehearse::{Hashes, Setup, Target};
 
 /// Plans after the first.
 const MOST_REPAIR_ROUNDS: usize = 3;

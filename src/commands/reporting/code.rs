@@ -1,40 +1,22 @@
 //! Puts the user's code into a report: diffs of the changed files and the lines of findings, without secrets.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use arcstr::ArcStr;
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::base::diff::{Side, unified};
-use crate::bytes::Bytes;
+use crate::base::file::Bytes;
+use crate::base::text::decode_lossy;
 use crate::hcl;
-use crate::model::finding::shared;
 use crate::model::{FileChange, Kind};
 use crate::project::{Place, Project, lockfile, record};
 use crate::report::{ChangedFile, FileAction, Report};
 use crate::secrets::{Literals, Secrets, without_written_secrets};
 
 const LONGEST_EXCERPT: usize = 400;
-
-/// The lines of one version of a file. They are compared as they are, and shown masked.
-struct Version<'a> {
-    lines: Vec<&'a str>,
-    /// `None` if nothing is.
-    masked: Option<Vec<&'a str>>,
-}
-
-impl<'a> Version<'a> {
-    fn of(text: &'a str, masked: &'a str) -> Self {
-        Self { lines: hcl::lines(text), masked: (!std::ptr::eq(text, masked)).then(|| hcl::lines(masked)) }
-    }
-
-    fn side(&self) -> Side<'_> {
-        Side { lines: &self.lines, shown: self.masked.as_ref().unwrap_or(&self.lines) }
-    }
-}
 
 impl Report {
     /// Fills `files` from `changes` and gives findings their lines. Whatever is among `secrets`, or is written as a
@@ -43,9 +25,9 @@ impl Report {
         let local = project.modules.par_iter().filter(|module| module.place != Place::Remote);
         let files =
             local.flat_map_iter(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files));
-        let sources: Vec<_> = files.map(|file| (file, text_of(&file.bytes))).collect();
+        let sources: Vec<_> = files.map(|file| (file, decode_lossy(&file.bytes))).collect();
         let to_excerpt = || {
-            let mut wanted: HashMap<&str, Vec<_>> = HashMap::default();
+            let mut wanted: HashMap<&str, Vec<_>> = HashMap::new();
             for (index, finding) in self.findings.iter().enumerate().filter(|(_, f)| f.kind != Kind::Rewritten) {
                 wanted.entry(&finding.file).or_default().push((index, finding.line));
             }
@@ -59,14 +41,12 @@ impl Report {
         );
         literals.iter().flat_map(Literals::distinctive).for_each(|secret| secrets.add(secret));
 
-        let excerpts = |name: &str, lines: &[&str]| -> Vec<(usize, ArcStr)> {
+        let excerpts = |name: &str, lines: &[&str]| -> Vec<(usize, String)> {
             let Some(wanted) = wanted.get(name) else { return Vec::new() };
             let line = |number: usize| {
                 Some(secrets.scrubbed(lines.get(number.checked_sub(1)?).filter(|line| !line.trim().is_empty())?))
             };
-            let cut = |line: Cow<str>| {
-                shared(line.char_indices().nth(LONGEST_EXCERPT).map_or(&*line, |(end, _)| &line[..end]))
-            };
+            let cut = |line: Cow<str>| line.chars().take(LONGEST_EXCERPT).collect();
             wanted.iter().filter_map(|&(index, number)| Some((index, cut(line(number)?)))).collect()
         };
 
@@ -74,21 +54,21 @@ impl Report {
             .into_par_iter()
             .map(|change| {
                 let path = project.relative(&change.path);
-                let old = change.before.as_ref().map(text_of).unwrap_or_default();
-                let new = text(change.after.as_deref().unwrap_or_default());
+                let old = change.before.as_deref().map(decode_lossy).unwrap_or_default();
+                let new = decode_lossy(change.after.as_deref().unwrap_or_default());
                 let mask =
                     |text| if is_ours(&change.path) { Cow::Borrowed(text) } else { Literals::find(text).masked() };
                 let before =
                     known.get(change.path.as_os_str()).map_or_else(|| mask(&old), |&at: &usize| literals[at].masked());
                 let after = mask(&new);
-                let (before, after) = (Version::of(&old, &before), Version::of(&new, &after));
-                let lines = excerpts(&path, after.side().shown);
+                let [old, new, before, after] = [&old, &new, &before, &after].map(|text| Vec::from_iter(text.lines()));
+                let lines = excerpts(&path, &after);
                 let change = match (&change.before, &change.after) {
                     (None, _) => FileAction::Created,
                     (_, None) => FileAction::Deleted,
                     _ => FileAction::Edited,
                 };
-                let diff = unified(before.side(), after.side());
+                let diff = unified(Side { lines: &old, shown: &before }, Side { lines: &new, shown: &after });
                 let diff = if let Cow::Owned(clean) = secrets.scrubbed(&diff) { clean } else { diff };
                 (ChangedFile { diff, path, change }, lines)
             })
@@ -97,7 +77,9 @@ impl Report {
         let is_changed = |name: &str| files.binary_search_by(|file| file.path.as_str().cmp(name)).is_ok();
         let is_left = |name: &str| wanted.contains_key(name) && !is_changed(name);
         let left = sources.par_iter().zip(&literals).filter(|((file, _), _)| is_left(&file.name));
-        lines.par_extend(left.map(|((file, _), literals)| excerpts(&file.name, &hcl::lines(&literals.masked()))));
+        lines.par_extend(
+            left.map(|((file, _), literals)| excerpts(&file.name, &Vec::from_iter(literals.masked().lines()))),
+        );
 
         for (index, line) in lines.into_iter().flatten() {
             self.findings[index].code = Some(line);
@@ -121,17 +103,4 @@ impl Report {
 /// Files that hold no values of the user's, and whose keys would be mistaken for some.
 fn is_ours(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == lockfile::FILE_NAME || name == record::FILE_NAME)
-}
-
-fn text_of(bytes: &Bytes) -> Cow<'_, str> {
-    match bytes {
-        Bytes::Text(text) => text.strip_prefix('\u{feff}').unwrap_or(text).into(),
-        Bytes::Other(bytes) => text(bytes),
-    }
-}
-
-/// UTF-16 is decoded too, or its secrets would not be recognised.
-fn text(bytes: &[u8]) -> Cow<'_, str> {
-    let unmarked = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    simdutf8::basic::from_utf8(unmarked).map_or_else(|_| encoding_rs::UTF_8.decode(bytes).0, Cow::Borrowed)
 }

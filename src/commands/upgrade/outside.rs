@@ -1,10 +1,9 @@
 //! Roots that are not part of the run and call a module that it edits.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
@@ -109,7 +108,7 @@ fn used_by(
 /// large repository is only searched, not parsed; a false match is sorted out when its directory is.
 fn callers_elsewhere(project: &Project, in_run: &HashMap<&Path, ModuleId>) -> Result<Vec<PathBuf>> {
     let files = walk::visible_files(&project.boundary, &project.boundary, true)?;
-    let calls = files.with_role(walk::FileRole::Configuration).into_par_iter().flat_map_iter(|file| {
+    let calls = files.par_iter().filter(|file| crate::project::is_configuration(file)).flat_map_iter(|file| {
         let (text, dir) = (crate::base::file::read(file).unwrap_or_default(), file.parent().unwrap_or(file));
         let sources = LOCAL_SOURCE.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
         sources.filter_map(|source| Some((dunce::canonicalize(dir.join(source)).ok()?, dir))).collect::<Vec<_>>()

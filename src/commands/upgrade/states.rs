@@ -160,13 +160,11 @@ struct LocalBackend {
 
 impl LocalBackend {
     fn of(root: &Module, deployment: &Deployment) -> Option<Self> {
-        let documents = root.files.iter().filter(|file| file.has_directives).filter_map(|file| file.document().ok());
+        let documents = root.files.iter().filter_map(|file| file.document().ok());
         let mut backends =
             documents.flat_map(|d| d.body.blocks("terraform")).flat_map(|block| block.body.blocks("backend"));
         let mut settings = BTreeMap::new();
-        if !(root.has_backend || root.may_have("terraform.tfstate") || root.may_have("terraform.tfstate.d")) {
-            return None;
-        }
+
         if root.has_backend {
             backends.find(|backend| backend.label(0) == "local")?;
             settings =
@@ -199,9 +197,8 @@ impl LocalBackend {
 
 fn selected_workspace(root: &Module, deployment: &Deployment) -> String {
     let variable = |name: &str| deployment.env.get(name).cloned().or_else(|| std::env::var(name).ok());
-    let data_dir = variable("TF_DATA_DIR").or_else(|| root.may_have(".terraform").then(|| ".terraform".to_owned()));
-    let stored =
-        || String::from_utf8(crate::base::file::read(&root.dir.join(data_dir?).join("environment")).ok()?).ok();
+    let data_dir = variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".to_owned());
+    let stored = || String::from_utf8(crate::base::file::read(&root.dir.join(data_dir).join("environment")).ok()?).ok();
     let selected = variable("TF_WORKSPACE").or_else(stored);
     selected
         .map(|name| name.trim().to_owned())

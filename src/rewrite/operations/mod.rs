@@ -90,11 +90,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
             settled.extend(speaks_of_block(node).then(|| (node.clone(), self.scope(&[]).about(None).evaluate(node))));
             false
         };
-        // Only a call can speak of the run.
-        read_of(self.rule)
-            .filter(|template| template.text().contains('('))
-            .into_iter()
-            .for_each(|template| _ = template.any(&mut settle));
+        read_of(self.rule).into_iter().for_each(|template| _ = template.any(&mut settle));
         settled
     }
 
@@ -106,12 +102,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
 
     /// Runs the nested rules of a `retype` or `extract`.
     fn nested(&mut self, rules: &'a [std::sync::Arc<Rule>]) {
-        self.draft.trail.entries.reserve_exact(rules.len());
-        let idle = self.setting.catalog.idle_of(rules);
-        for (index, rule) in rules.iter().enumerate() {
-            if idle.get(index).and_then(Option::as_ref).is_some_and(|idle| idle.stands_in(self.draft)) {
-                continue;
-            }
+        for rule in rules {
             // Within the new type, each of them is required.
             Run { is_nested: true, ..Run::new(self.setting, self.draft, rule, Urgency::Required, false) }.apply();
         }
@@ -238,10 +229,6 @@ fn read_of(rule: &Rule) -> Option<&Expr> {
 fn speaks_of_block(node: &Expr) -> bool {
     let is_link = node.attribute_name().is_some() && node.child(0).function_name() == Some("linked");
     is_link || matches!(node.function_name(), Some("source" | "target"))
-}
-
-pub fn settles_reads(rule: &Rule) -> bool {
-    read_of(rule).is_some_and(|template| template.any(&mut speaks_of_block))
 }
 
 /// A reason that folding or a rule's `fail()` gave, as a sentence.

@@ -12,5 +12,5 @@ mod wording;
 
 pub use lifecycle::rewrite_ignore_changes;
 pub use reader::Reader;
-pub use trail::{Effect, Entry, Trail};
+pub use trail::{Effect, Trail};
 pub use trails::Trails;

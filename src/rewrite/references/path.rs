@@ -105,7 +105,6 @@ impl Step {
 }
 
 /// The positions of the steps that spell the entry's path, if `steps` start with it.
-#[inline]
 pub fn matching(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
     let starts_alike = steps.iter().find_map(Step::name)? == entry.parents.first().map_or(entry.name, String::as_str);
     starts_alike.then(|| positions(entry, steps))?

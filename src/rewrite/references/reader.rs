@@ -1,7 +1,5 @@
 //! Rewrites the references in one expression.
 
-use smallvec::SmallVec;
-
 use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
 use super::trail::{Effect, Entry, Trail};
 use super::trails::Trails;
@@ -39,24 +37,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// `None` if nothing changes.
-    #[inline]
     pub(super) fn expression(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
-        if self.is_plainly_unaffected(expr) { None } else { self.compound(expr, at, usage) }
-    }
-
-    /// Most values are a literal, or dotted names that no trail has.
-    fn is_plainly_unaffected(&self, mut expr: &Expr) -> bool {
-        let mut is_read = false;
-        while let Some(name) = expr.attribute_name() {
-            if self.trails.names.may_hold(name) {
-                return false;
-            }
-            (expr, is_read) = (expr.child(0), true);
-        }
-        expr.children().len() == 0 && !(is_read && self.trails.names.may_hold(expr.text()))
-    }
-
-    fn compound(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
         let new = self.parts(expr, at, usage)?;
         // A read that became a constant, or a list written out, settles the tests around it.
         let is_settled = |(old, new): (&Expr, &Expr)| {
@@ -108,7 +89,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// `lookup(resource, "name", default)`. The outer `None`: it is something else.
     fn lookup(&mut self, call: &Expr, at: &At<'a>, usage: Usage) -> Option<Option<Expr>> {
         let arguments = call.arguments_of("lookup")?;
-        let name = arguments.get(1)?.as_str().filter(|name| self.trails.names.may_hold(name))?;
+        let name = arguments.get(1)?.as_str().filter(|name| self.trails.names.contains(&**name))?;
         let origins = self.world.origins(arguments[0], at);
         origins.iter().find(|origin| matches!(origin, Origin::Object(object) if !object.many))?;
         let others = call.map_children(|_, child| self.expression(child, at, Usage::default()));
@@ -137,9 +118,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             self.check_key(step.child(0), step.child(1), at);
         }
         let (origins, taken) = self.world.start(root, &written, at);
-        if self.is_untouched(root, &written, &origins) {
-            return None;
-        }
+
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         let new_root = self.expression(root, at, inner);
         let mut is_edited = new_root.is_some();
@@ -181,27 +160,14 @@ impl<'r, 'a> Reader<'r, 'a> {
         end.is_edited.then_some(end.expr)
     }
 
-    /// Spares following a read of one whole block that nothing happened to under these names.
-    fn is_untouched(&self, root: &Expr, steps: &[&Expr], origins: &[Origin<'a>]) -> bool {
-        let [Origin::Object(object)] = origins else { return false };
-        let is_plain = |step: &&Expr| step.children().skip(1).all(|key| key.children().len() == 0);
-        let names: SmallVec<[&str; 6]> = steps.iter().filter_map(|step| step.selected_name()).collect();
-        let is_read = |entry: &Entry| names.contains(&entry.parents.first().map_or(entry.name, String::as_str));
-        let has_news = |trail: &Trail| trail.address.is_some() || trail.entries.iter().any(is_read);
-        root.as_name().is_some()
-            && object.parts.is_empty()
-            && steps.iter().all(is_plain)
-            && !self.trails.get(object.owner.key()).is_some_and(has_news)
-    }
-
     fn may_concern(&self, mut expr: &Expr) -> bool {
         while expr.is_step() {
-            if expr.selected_name().is_some_and(|name| self.trails.names.may_hold(name)) {
+            if expr.selected_name().is_some_and(|name| self.trails.names.contains(name)) {
                 return true;
             }
             expr = expr.child(0);
         }
-        expr.as_name().is_some_and(|name| self.trails.names.may_hold(name))
+        expr.as_name().is_some_and(|name| self.trails.names.contains(name))
     }
 
     /// The same from a loop over the resource's instances, whose key finds the new resource's.

@@ -1,17 +1,16 @@
 //! Finds the trail of a changed block.
 
-use foldhash::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::trail::{Effect, Trail};
 use crate::hcl;
-use crate::rewrite::filter::NameFilter;
 
 /// The trails of all changed blocks among modules that call each other.
 #[derive(Default)]
 pub struct Trails<'a> {
     by_block: HashMap<usize, Trail<'a>>,
     /// A traversal that has none of these names cannot be affected.
-    pub(super) names: NameFilter<128>,
+    pub(super) names: HashSet<&'a str>,
     pub(super) has_extracted: bool,
     /// One trail for each original block type and type name, for test mocks.
     pub(super) by_type: HashMap<(&'a str, &'a str), usize>,
@@ -25,7 +24,7 @@ impl<'a> Trails<'a> {
         let key = std::ptr::from_ref(block) as usize;
 
         let names = trail.entries.iter().map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
-        names.for_each(|name| self.names.insert(name));
+        self.names.extend(names);
         self.has_extracted |= trail.entries.iter().any(|entry| matches!(entry.effect, Effect::Extracted { .. }));
         self.by_type.entry((block.ident(), block.label(0))).or_insert(key);
         self.by_block.insert(key, trail);
@@ -34,7 +33,7 @@ impl<'a> Trails<'a> {
     /// Takes in those of later modules.
     pub fn extend(&mut self, later: Self) {
         self.by_block.extend(later.by_block);
-        self.names.extend(&later.names);
+        self.names.extend(later.names);
         self.has_extracted |= later.has_extracted;
         later.by_type.into_iter().for_each(|(kind, key)| _ = self.by_type.entry(kind).or_insert(key));
     }

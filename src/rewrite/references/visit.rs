@@ -1,8 +1,7 @@
 //! Finds the expressions in a top-level block, and what each is used for.
 
+use std::collections::HashMap;
 use std::rc::Rc;
-
-use foldhash::HashMap;
 
 use super::path::Usage;
 use super::reader::Reader;

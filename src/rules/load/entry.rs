@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use arcstr::ArcStr;
 use semver::Version;
 
 use super::format::{HarmlessEntry, Names, RuleEntry};
 use super::operation::Keys;
 use super::read::Located;
 use super::{Context, is_name, parse_path, parse_version};
-use crate::model::finding::{lasting, shared};
 use crate::rules::problem::suggest;
 use crate::rules::{Harmless, Operation, Problem, Rule};
 use crate::schema::Subject;
@@ -22,7 +20,7 @@ pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>,
     let written = &entry.value;
     let (since, deprecated, removed) = versions(entry, context.major)?;
     let mut common = Rule {
-        id: ArcStr::new(),
+        id: String::new(),
         origin: entry.origin.clone(),
         subject: Subject::Resource,
         type_name: String::new(),
@@ -60,7 +58,7 @@ pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>,
         }
         for operation in &operations {
             let address = subject.address(type_name, operation.path());
-            let id = lasting(&format!("{}/v{}/{address}{suffix}", context.provider, context.major));
+            let id = format!("{}/v{}/{address}{suffix}", context.provider, context.major);
             let mut rule = Rule { id, subject, type_name: type_name.clone(), ..common.clone() };
             rule.operation = match operation {
                 Operation::Retype(_) | Operation::Extract(_) => keys.operations(nested(&keys, &rule)?)?.remove(0),
@@ -89,8 +87,8 @@ fn describe(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
     }
     match (written.guide.as_deref(), keys.context.guide) {
         (None, _) => {}
-        (Some(anchor), Some(page)) if anchor.starts_with('#') => rule.guide = Some(shared(&format!("{page}{anchor}"))),
-        (Some(url), _) if super::is_web_address(url) => rule.guide = Some(shared(url)),
+        (Some(anchor), Some(page)) if anchor.starts_with('#') => rule.guide = Some(format!("{page}{anchor}")),
+        (Some(url), _) if super::is_web_address(url) => rule.guide = Some(url.to_owned()),
         (Some(other), _) => {
             let advice = "write a whole https URL, or `#anchor` with a `guide` in pack.toml";
             return Err(entry.at("guide").problem(format!("`{other}` is not a link"), advice));

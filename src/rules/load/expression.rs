@@ -1,8 +1,7 @@
 //! What a rule's expression refers to, and whether it may.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
-
-use foldhash::HashSet;
 
 use crate::hcl::{Expr, Kind};
 use crate::rules::problem::suggest;

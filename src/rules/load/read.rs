@@ -70,7 +70,7 @@ struct Reader {
 
 impl Reader {
     fn new(file: &str, text: &str) -> Self {
-        Self { file: file.into(), line_ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect() }
+        Self { file: file.into(), line_ends: text.match_indices('\n').map(|(at, _)| at).collect() }
     }
 
     fn at(&self, offset: usize) -> Origin {
