@@ -5,7 +5,7 @@ mod select;
 mod trace;
 mod values;
 
-pub use origin::{At, Binding, Nullness, Object, Origin, Owner};
+pub use origin::{At, Binding, Nullness, Object, Origin};
 pub use select::Selector;
 pub use trace::{Modules, World};
 pub use values::{Decision, Values};

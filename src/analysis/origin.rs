@@ -1,10 +1,14 @@
 //! Where a value can come from.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::hcl::{Block, Expr};
-use crate::project::ModuleId;
+use crate::project::{BlockId, DeclaredBlock, ModuleId};
+
+/// Repeats among fewer origins than this do no harm.
+const FEW_ORIGINS: usize = 4;
 
 #[derive(Clone)]
 pub enum Origin<'a> {
@@ -32,17 +36,10 @@ pub enum Nullness {
     Maybe,
 }
 
-/// A `resource` or `data` block.
-#[derive(Clone, Copy)]
-pub struct Owner<'a> {
-    pub module: ModuleId,
-    pub block: &'a Block,
-}
-
 /// A resource, or a part of one.
 #[derive(Clone)]
 pub struct Object<'a> {
-    pub owner: Owner<'a>,
+    pub owner: DeclaredBlock<'a>,
     /// All its instances, not one.
     pub many: bool,
     pub parts: Vec<Part>,
@@ -52,20 +49,6 @@ pub struct Object<'a> {
 pub enum Part {
     Name(String),
     Element,
-}
-
-impl Owner<'_> {
-    pub fn key(&self) -> usize {
-        std::ptr::from_ref(self.block) as usize
-    }
-
-    pub fn type_name(&self) -> &str {
-        self.block.label(0)
-    }
-
-    pub fn is_repeated(&self) -> bool {
-        self.block.body.value("count").or(self.block.body.value("for_each")).is_some()
-    }
 }
 
 impl Object<'_> {
@@ -150,20 +133,29 @@ impl<'a> Origin<'a> {
 
     /// Drops repeats, which would otherwise double with every local that chooses between two others.
     pub fn distinct(mut origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
-        if origins.len() < 4 {
+        /// Comparing what a shared node holds would take as long as the doubling, so such nodes go by identity.
+        #[derive(PartialEq, Eq, Hash)]
+        enum Identity {
+            Text(String),
+            Shared(*const u8),
+            Object(BlockId, bool, Vec<Part>),
+            Module(ModuleId, bool),
+            Unknown(Nullness),
+        }
+        if origins.len() < FEW_ORIGINS {
             return origins;
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         origins.retain(|origin| {
-            let (identity, parts) = match origin {
-                Self::Written(value, _) if value.children().len() == 0 => (0, vec![Part::Name(value.to_string())]),
-                Self::Written(value, _) => (value.text().as_ptr() as usize, Vec::new()),
-                Self::Object(object) => (object.owner.key() + usize::from(object.many), object.parts.clone()),
-                Self::Module { id, many } => (id * 2 + usize::from(*many), Vec::new()),
-                Self::Each(inner) | Self::Typed(_, inner) => (inner.as_ptr() as usize, Vec::new()),
-                Self::Supplied(nullness) | Self::Opaque(nullness) => (*nullness as usize, Vec::new()),
+            let identity = match origin {
+                Self::Written(value, _) if value.children().len() == 0 => Identity::Text(value.to_string()),
+                Self::Written(value, _) => Identity::Shared(value.text().as_ptr()),
+                Self::Object(object) => Identity::Object(object.owner.id, object.many, object.parts.clone()),
+                Self::Module { id, many } => Identity::Module(*id, *many),
+                Self::Each(inner) | Self::Typed(_, inner) => Identity::Shared(inner.as_ptr().cast()),
+                Self::Supplied(nullness) | Self::Opaque(nullness) => Identity::Unknown(*nullness),
             };
-            seen.insert((std::mem::discriminant(origin), identity, parts))
+            seen.insert((std::mem::discriminant(origin), identity))
         });
         origins
     }

@@ -6,10 +6,10 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
-use super::origin::{At, Binding, Nullness, Object, Origin, Owner};
+use super::origin::{At, Binding, Nullness, Object, Origin};
 use super::select::Selector;
 use crate::hcl::{Expr, Kind};
-use crate::project::{Declarations, Module, ModuleId, Project};
+use crate::project::{Declarations, DeclaredBlock, Module, ModuleId, Project};
 
 /// Longer chains of locals and variables than this count as unknown, which keeps the stack bounded.
 const MAX_DEPTH: usize = 400;
@@ -26,14 +26,14 @@ type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Answer<'a>>>;
 /// The modules that call each other, as threads share them.
 #[derive(Clone)]
 pub struct Modules<'a> {
-    by_id: Arc<HashMap<ModuleId, (&'a Module, OnceLock<Declarations<'a>>)>>,
+    by_id: Arc<HashMap<ModuleId, OnceLock<Declarations<'a>>>>,
     max_origins: usize,
 }
 
 impl<'a> Modules<'a> {
     pub fn new(project: &'a Project, ids: &[ModuleId]) -> Self {
         let callers = ids.iter().map(|&id| project.modules[id].callers.len()).max().unwrap_or_default();
-        let by_id = Arc::new(ids.iter().map(|&id| (id, (&project.modules[id], OnceLock::new()))).collect());
+        let by_id = Arc::new(ids.iter().map(|&id| (id, OnceLock::new())).collect());
         Self { by_id, max_origins: MAX_ORIGINS.max(callers * ORIGINS_PER_CALLER) }
     }
 }
@@ -63,8 +63,7 @@ impl<'a> World<'a> {
     }
 
     pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
-        let (module, declarations) = &self.modules.by_id[&module];
-        declarations.get_or_init(|| Declarations::of(module))
+        self.modules.by_id[&module].get_or_init(|| Declarations::of(module, &self.project.modules[module]))
     }
 
     /// Whether code that is not at hand may call the module. Callers inside it are its examples, not its users.
@@ -126,7 +125,7 @@ impl<'a> World<'a> {
         }
         let declared = self.declarations(at.module);
         let object = |ident, type_name, name, taken| {
-            let owner = Owner { module: at.module, block: declared.block(ident, type_name, name)? };
+            let owner = declared.block(ident, type_name, name)?;
             Some((vec![Origin::Object(Rc::new(Object { owner, many: owner.is_repeated(), parts: Vec::new() }))], taken))
         };
         let found = match first {
@@ -180,7 +179,7 @@ impl<'a> World<'a> {
     pub fn arguments(&self, module: ModuleId, name: &str) -> Vec<Option<(&'a Expr, At<'a>)>> {
         let passed = |&(caller, call): &(ModuleId, usize)| {
             let (call, declared) = (&self.project.modules[caller].calls[call].name, self.declarations(caller));
-            Some((declared.argument("module", call, name)?, At::block(caller, declared.block("module", call, "")?)))
+            Some((declared.argument("module", call, name)?, At::block(caller, &*declared.block("module", call, "")?)))
         };
         self.project.modules[module].callers.iter().map(passed).collect()
     }

@@ -102,7 +102,7 @@ impl<'a> World<'a> {
                     };
                     match written {
                         Some(value) => {
-                            let at = At::block(object.owner.module, object.owner.block);
+                            let at = At::block(object.owner.id.module, object.owner.block);
                             self.collect(self.origins(value, &at), depth + 1, values);
                         }
                         None => values.is_partial = true,

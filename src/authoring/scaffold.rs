@@ -10,6 +10,7 @@ use super::draft::propose::{self, Keys, text};
 use super::test::batch;
 use super::test::example::Form;
 use crate::base::error::{Error, Result};
+use crate::model::is_plain_name;
 use crate::model::provider_address::type_of;
 use crate::rules::{Library, LoadError, PACK_FILE, Pack, Rule, embedded, load};
 use crate::schema::Subject;
@@ -35,7 +36,7 @@ impl PackDir {
             None => format!("hashicorp/{}", provider.to_lowercase()),
         };
         let name = known.map_or(type_of(&address), |known| &known.name).to_owned();
-        if !load::is_name(&name) {
+        if !is_plain_name(&name) {
             return Err(Error::new(format!("`{provider}` is not a provider")).hint("Write NAME or NAMESPACE/NAME."));
         }
         let existing = known.and_then(|known| known.packs.iter().find(|pack| pack.header.major == major)?.dir.clone());

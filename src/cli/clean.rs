@@ -27,6 +27,6 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let (project, settings) = args.project.load()?;
     let cleaning = clean::prepare(&project, &Access(&args.terraform.setup(&settings, progress)))?;
     crate::base::interrupt::check()?;
-    store.commit(&Operation::of("clean"), &cleaning.changes)?;
+    store.commit(&Operation::of(crate::model::Command::Clean), &cleaning.changes)?;
     Ok(args.output.emit_notes(&cleaning.report, cleaning.status))
 }

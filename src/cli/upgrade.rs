@@ -8,7 +8,7 @@ use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
 use crate::commands::upgrade::{self, Goal, Options};
-use crate::model::{Address, Level, Named, Wanted};
+use crate::model::{Address, BlockAddress, Level, Named, Wanted};
 use crate::project::settings::Settings;
 use crate::rules::Selection;
 use crate::steps::Style;
@@ -105,7 +105,7 @@ struct StepOptions {
     /// --prepare=TYPE.NAME,... chooses some
     #[arg(long, value_name = "ADDRESS", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = block_address)]
     #[arg(conflicts_with = "style")]
-    prepare: Option<Vec<String>>,
+    prepare: Option<Vec<BlockAddress>>,
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
@@ -181,7 +181,7 @@ impl RuleOptions {
 }
 
 /// A block's code is shared by all of its instances, so keys and module calls cannot narrow it.
-fn block_address(text: &str) -> Result<String, String> {
+fn block_address(text: &str) -> Result<BlockAddress, String> {
     text.parse::<Address>().map(|address| address.block()).map_err(|error| error.to_string())
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::state::{Access, Slot};
 use crate::base::error::{Error, Result, Status};
-use crate::model::{Address, FileChange, ModuleStep, StateSteps};
+use crate::model::{Address, Command, FileChange, ModuleStep, StateSteps};
 use crate::project::record::{Record, Records};
 use crate::project::{ModuleId, Place, Project};
 use crate::report::Report;
@@ -25,7 +25,7 @@ pub fn prepare(project: &Project, access: &Access) -> Result<Cleaning> {
     let local = (0..project.modules.len()).filter(|&id| project.modules[id].place == Place::Local);
     let written: BTreeMap<_, _> =
         local.filter(|&id| has_file(id, blocks::FILE_NAME)).map(|id| (id, code(id).step_blocks(true))).collect();
-    let mut cleaning = Cleaning { changes: Vec::new(), report: Report::new("clean"), status: Status::Done };
+    let mut cleaning = Cleaning { changes: Vec::new(), report: Report::new(Command::Clean), status: Status::Done };
     let (mut ready, mut held_back) = (BTreeSet::new(), BTreeSet::new());
 
     for root in project.roots() {
@@ -111,7 +111,7 @@ fn require_all_states(root: &str, record: &Record, slots: &[Slot]) -> Result<()>
 fn unapplied(slot: &Slot, record: &Record, written: &[(&[&str], &Key)], moves: &Moves) -> Option<String> {
     let state = slot.state().filter(|state| !state.is_empty())?;
     let (inventory, moving) = (Inventory::new(state, &Moves::default()), Inventory::new(state, moves).moving());
-    let retyped: HashSet<_> = record.steps.iter().map(|step| &step.from).collect();
+    let retyped: HashSet<_> = record.steps.iter().map(|step| step.from.as_str()).collect();
     let recorded: HashSet<_> =
         record.states.iter().flat_map(|steps| &steps.imports).map(|import| import.to.to_string()).collect();
     let own = record.states.iter().filter(|steps| steps.is_for(&slot.workspace, &state.lineage));
@@ -127,7 +127,7 @@ fn unapplied(slot: &Slot, record: &Record, written: &[(&[&str], &Key)], moves: &
             (BlockKind::Import, _) if recorded.contains(&key.1) => false,
             (BlockKind::Import, Ok(new)) => !inventory.holds(&new),
             (BlockKind::Import, Err(_)) => instances.is_empty(),
-            (BlockKind::Moved, _) if !retyped.contains(&key.1) => false,
+            (BlockKind::Moved, _) if !retyped.contains(key.1.as_str()) => false,
             _ => !instances.is_empty(),
         };
         pending.extend((is_pending || moving.contains(&resource)).then(|| resource.to_string()));

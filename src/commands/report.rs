@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::paths::joined;
-use crate::model::Verification;
+use crate::model::{Command, Verification};
 use crate::report::{FORMAT_VERSION, Report};
 
 impl Report {
@@ -47,7 +47,7 @@ impl Report {
             ))
             .hint("Verify every root at one commit, and delete the reports of earlier runs."));
         }
-        let mut checks = parts.iter().filter(|(_, part)| part.command == "verify");
+        let mut checks = parts.iter().filter(|(_, part)| part.command == Command::Verify);
         if let Some((name, first)) = checks.next()
             && let Some((other_name, _)) = checks.find(|(_, part)| part.uncommitted != first.uncommitted)
         {
@@ -60,9 +60,10 @@ impl Report {
         let mut parts: Vec<_> = parts.into_iter().map(|(_, part)| part).collect();
         // The upgrade itself, if it is among them, says what the report is about.
         parts.sort_by_cached_key(|part| {
-            (part.command != "upgrade", part.verification.roots.first().map(|r| r.label.clone()))
+            (part.command != Command::Upgrade, part.verification.roots.first().map(|r| r.label.clone()))
         });
-        let was_verified = parts.iter().any(|part| part.command == "verify" || !part.verification.roots.is_empty());
+        let was_verified =
+            parts.iter().any(|part| part.command == Command::Verify || !part.verification.roots.is_empty());
         let merged = parts.into_iter().reduce(Self::absorb).ok_or_else(|| Error::new("there is no report to merge"))?;
 
         let missing = merged.unverified();

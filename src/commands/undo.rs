@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::state::Access;
 use crate::base::error::Result;
+use crate::model::Command;
 use crate::report::Report;
 use crate::store::{StateMark, Store};
 use crate::terraform::State;
 
 pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
-    let mut report = Report::new("undo");
+    let mut report = Report::new(Command::Undo);
     // Taking the interrupted run back was the undo.
     if let Some(recovered) = store.recovered() {
         report.notes.push(recovered.to_owned());
@@ -26,7 +27,7 @@ pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
     });
     let (unseen, seen): (Vec<_>, Vec<_>) = undone.states.iter().partition(|mark| mark.lineage.is_empty());
     report.notes.extend(seen.iter().filter_map(|mark| warning(store.dir(), mark, access)));
-    if !unseen.is_empty() || undone.command != "upgrade" {
+    if !unseen.is_empty() || undone.command != Command::Upgrade {
         let text = "That run did not note where every state stood, so tfhop cannot tell whether one has moved on. If \
             its code was applied, read the plan before you apply again.";
         report.notes.push(text.to_owned());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::reporting::{describe, open_items};
 use crate::base::error::{Error, Result};
 use crate::git::code_at;
-use crate::model::{Finding, Level, Step, StepKind, Verification};
+use crate::model::{Command, Finding, Level, Step, StepKind, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::record::{self, Record, Records};
 use crate::project::{Code, ModuleId, Project, Shard, entry_module};
@@ -59,7 +59,7 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
     } else if options.base.is_none() && tops.iter().any(took_part) {
         tops.retain(took_part);
     }
-    let mut report = describe("verify", project, &tops, setup.settings, &setup.overrides);
+    let mut report = describe(Command::Verify, project, &tops, setup.settings, &setup.overrides);
     let mut ids: Vec<ModuleId> = tops.iter().map(|top| top.id).collect();
     if let Some(shard) = options.shard {
         let share = shard.of(project);
@@ -91,7 +91,7 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
         );
         let mut old = Old { code, had_state: memory.had_state.clone(), ..Old::default() };
         add_hops(project, &tops, &records, &mut old, &mut setup, &mut report)?;
-        let recent = Recent::open("verify", project, &setup, store, &options.reuse, old.code.as_ref());
+        let recent = Recent::open(Command::Verify, project, &setup, store, &options.reuse, old.code.as_ref());
         let targets = Target::open_all(project, &ids, &setup)?;
         let (reused, targets) = recent.sort_out(targets, &Code::default());
         let results = once(project, &targets, &setup, &old, &candidate)?.results;
@@ -179,7 +179,7 @@ impl Memory {
         let mut memory = stored.unwrap_or(Self { format_version: MEMORY_FORMAT, ..Self::default() });
         if let Some(report) = store.last_report()?.and_then(|bytes| serde_json::from_slice::<Report>(&bytes).ok()) {
             memory.note(&report);
-            if report.command == "upgrade" && !report.files.is_empty() {
+            if report.command == Command::Upgrade && !report.files.is_empty() {
                 memory.findings = report.findings;
             }
         }

@@ -59,7 +59,7 @@ pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
             };
             let changes = delta::deltas(&resource.change).into_iter();
             let real = changes.filter(|change| !change.is_noise() && !is_filled_in(change));
-            let paths: Vec<_> = real.map(|change| delta::spell(&change.path)).collect();
+            let paths: Vec<_> = real.map(|change| change.path.to_string()).collect();
             if paths.is_empty() {
                 continue;
             }

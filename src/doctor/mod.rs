@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::commands::reporting::describe;
 use crate::commands::upgrade::hops;
 use crate::hcl::{Body, Item};
-use crate::model::{Finding, Kind, StateEdit, Wanted};
+use crate::model::{Command, Finding, Kind, StateEdit, Wanted};
 use crate::project::lockfile::LockFile;
 use crate::project::record::Records;
 use crate::project::{Code, Module, ModuleId, Project, entry_module};
@@ -76,7 +76,7 @@ pub fn run(project: &Project, mut setup: Setup, options: &Options) -> Result<Rep
         let packs = summary.into_iter().flat_map(|summary| &summary.packs);
         packs.for_each(|pack| setup.honour(&pack.header, &entry.version, &entry.version));
     }
-    let mut report = describe("doctor", project, &tops, setup.settings, &setup.overrides);
+    let mut report = describe(Command::Doctor, project, &tops, setup.settings, &setup.overrides);
     let targets = Target::open_all(project, &tops.iter().map(|top| top.id).collect::<Vec<_>>(), &setup)?;
     let (retired, code) = (Retired::new(&setup.settings.rules), Code::default());
 

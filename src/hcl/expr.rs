@@ -1,7 +1,6 @@
 //! Expressions as immutable trees in which every node knows its own text.
 
 use std::fmt;
-
 use std::sync::Arc;
 
 use super::lexer::{Lexer, Token, has_bare_line_break, is_word_byte};

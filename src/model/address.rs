@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::BlockAddress;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Key {
@@ -62,14 +64,18 @@ impl ModulePath {
 }
 
 impl Address {
-    /// The block, as its module spells it: `type.name` or `data.type.name`.
-    pub fn block(&self) -> String {
-        let prefix = match self.mode {
-            Mode::Managed => "",
-            Mode::Data => "data.",
-            Mode::Ephemeral => "ephemeral.",
+    pub fn block(&self) -> BlockAddress {
+        let ident = match self.mode {
+            Mode::Managed => "resource",
+            Mode::Data => "data",
+            Mode::Ephemeral => "ephemeral",
         };
-        [prefix, &self.type_name, ".", &self.name].concat()
+        BlockAddress::new(ident, &self.type_name, &self.name)
+    }
+
+    /// The instance with the same module and key in another block of the same mode.
+    pub fn with_block(&self, block: &BlockAddress) -> Self {
+        Self { type_name: block.type_name().to_owned(), name: block.name().to_owned(), ..self.clone() }
     }
 
     /// With no instance key on the resource or on any module, as `removed` wants it.
@@ -120,7 +126,7 @@ impl fmt::Display for Address {
         if !self.module.is_root() {
             write!(f, "{}.", self.module)?;
         }
-        f.write_str(&self.block())?;
+        self.block().fmt(f)?;
         write_key(f, self.key.as_ref())
     }
 }

@@ -6,6 +6,8 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::AttributePath;
+
 /// Ordered by severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -32,7 +34,8 @@ pub struct Finding {
     pub message: String,
     /// The argument concerned, dotted, under its new name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub path: Option<AttributePath>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub guide: Option<String>,
     /// An old default was written out.

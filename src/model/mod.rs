@@ -2,6 +2,8 @@
 
 mod address;
 mod attribute_path;
+mod block_address;
+mod command;
 pub mod constraint;
 mod file_change;
 pub mod finding;
@@ -14,7 +16,9 @@ mod version_spec;
 mod wanted_step;
 
 pub use address::{Address, Key, Mode, ModulePath, ModuleStep};
-pub use attribute_path::{Path, PathStep};
+pub use attribute_path::{AttributePath, PathStep, is_plain_name};
+pub use block_address::BlockAddress;
+pub use command::Command;
 pub use constraint::Constraint;
 pub use file_change::FileChange;
 pub use finding::{Finding, Kind};

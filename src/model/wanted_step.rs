@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Choice;
+use super::{AttributePath, BlockAddress, Choice};
 
-/// A state step for one resource block, before instances and ids are known. Addresses are `type.name`.
+/// A state step for one resource block, before instances and ids are known.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WantedStep {
     pub rule: String,
     /// The block that was retyped, or the parent of an extracted one, as the state knows it.
-    pub from: String,
-    pub to: String,
+    pub from: BlockAddress,
+    pub to: BlockAddress,
     #[serde(flatten)]
     pub action: WantedAction,
     /// An HCL expression over the attributes of `from` in state; null means nothing to import.
@@ -71,7 +71,7 @@ pub struct ConfigImport {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Expected {
     pub rule: String,
-    pub address: String,
+    pub address: BlockAddress,
     pub difference: Expect,
 }
 
@@ -98,7 +98,8 @@ pub enum Handover {
 #[serde(deny_unknown_fields)]
 pub struct Expect {
     /// Dotted, without indexes, in the resulting resource.
-    pub path: String,
+    #[schemars(with = "String")]
+    pub path: AttributePath,
     pub reason: String,
     /// The apply will set a secret that import cannot read.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::completeness;
 use super::delta::{Delta, deltas};
 use crate::hcl::Document;
-use crate::model::{Address, Constraint, Mode};
+use crate::model::{Address, BlockAddress, Constraint, Mode};
 use crate::project::lockfile::LockFile;
 use crate::project::{Code, ModuleId, Place, Project};
 use crate::secrets::Secrets;
@@ -23,7 +23,7 @@ pub struct Baseline {
     /// What was changed outside Terraform since the last apply.
     pub drift: HashMap<Address, Vec<Delta>>,
     /// The top-level arguments and static blocks that the old code sets, by call names and block.
-    pub arguments: HashMap<(Vec<String>, String), Vec<String>>,
+    pub arguments: HashMap<(Vec<String>, BlockAddress), Vec<String>>,
     /// The top-level attributes of each type in the old version.
     pub attributes: HashMap<String, HashSet<String>>,
     pub secrets: Secrets,
@@ -77,7 +77,7 @@ impl Baseline {
     }
 }
 
-pub fn arguments(plan: &Plan) -> HashMap<(Vec<String>, String), Vec<String>> {
+pub fn arguments(plan: &Plan) -> HashMap<(Vec<String>, BlockAddress), Vec<String>> {
     let mut found = HashMap::new();
     let mut waiting: Vec<(Vec<String>, &ConfiguredModule)> = vec![(Vec::new(), &plan.configuration.root_module)];
     while let Some((calls, module)) = waiting.pop() {

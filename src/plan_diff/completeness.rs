@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Mode, ModulePath, ModuleStep};
+use crate::model::{BlockAddress, Mode, ModulePath, ModuleStep};
 use crate::terraform::Plan;
 use crate::terraform::plan::Action;
 
@@ -20,7 +20,7 @@ pub fn gaps(plan: &Plan) -> Vec<String> {
         ));
     }
     let resources = plan.resource_changes.iter().map(|resource| (resource.address.block(), &resource.change));
-    let outputs = plan.output_changes.iter().map(|(name, change)| (format!("output.{name}"), change));
+    let outputs = plan.output_changes.iter().map(|(name, change)| (BlockAddress::new("output", name, ""), change));
     if let Some((address, change)) = resources.chain(outputs).find(|(_, change)| change.action().is_none()) {
         gaps.push(format!("The plan has an action that tfhop does not know: {:?} on {address}.", change.actions));
     }
@@ -55,7 +55,7 @@ fn left_out(plan: &Plan) -> Option<String> {
         let mut certain = module.resources.iter().filter(|resource| {
             resource.count_expression.is_none()
                 && resource.for_each_expression.is_none()
-                && resource.address.split('.').count() == 2
+                && resource.address.as_str().split('.').count() == 2
         });
         if let Some(resource) = certain.find(|resource| !listed.contains(&(&path, resource.address.clone()))) {
             return Some(format!("{path}{}{}", if path.is_root() { "" } else { "." }, resource.address));

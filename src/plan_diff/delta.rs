@@ -5,13 +5,13 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::model::PathStep;
+use crate::model::{AttributePath, PathStep};
 use crate::terraform::plan::Change;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delta {
     /// Indexes are those of the planned value.
-    pub path: Vec<PathStep>,
+    pub path: AttributePath,
     pub before: Value,
     pub after: Value,
     /// Some of `after` is known only after the apply.
@@ -42,31 +42,27 @@ pub fn deltas(change: &Change) -> Vec<Delta> {
     let before = Side { value: &change.before, sensitive: &change.before_sensitive, unknown: &Value::Null };
     let after = Side { value: &change.after, sensitive: &change.after_sensitive, unknown: &change.after_unknown };
     let mut found = Vec::new();
-    compare(before, after, &mut Vec::new(), &mut found);
+    compare(before, after, &AttributePath::default(), &mut found);
     if found.iter().any(|delta| !delta.is_noise() && !delta.unknown) {
         found.retain(|delta| !delta.is_noise());
     }
     found
 }
 
-fn compare(before: Side, after: Side, path: &mut Vec<PathStep>, found: &mut Vec<Delta>) {
+fn compare(before: Side, after: Side, path: &AttributePath, found: &mut Vec<Delta>) {
     let unknown = is_marked(after.unknown);
     if before.value == after.value && !unknown {
         return;
     }
     // The keys of a sensitive map are sensitive too.
     let is_opaque = [before.sensitive, after.sensitive, after.unknown].contains(&&Value::Bool(true));
-    let mut descend = |step, before, after| {
-        path.push(step);
-        compare(before, after, path, found);
-        path.pop();
-    };
+    let mut descend = |step, before, after| compare(before, after, &path.with(step), found);
     match (before.value, after.value) {
         (Value::Object(old), Value::Object(new)) if !is_opaque => {
             let only_unknown = after.unknown.as_object().into_iter().flat_map(|marks| marks.keys());
             let added = after.keys().chain(only_unknown.filter(|key| !new.contains_key(*key)));
             for key in before.keys().chain(added.filter(|key| !old.contains_key(*key))) {
-                descend(PathStep::Name(key.clone()), before.at(key), after.at(key));
+                descend(PathStep::Name(key), before.at(key), after.at(key));
             }
         }
         (Value::Array(old), Value::Array(new))
@@ -146,48 +142,12 @@ impl Delta {
     }
 }
 
-/// `None` if the path leads through something that is not there.
-pub fn value_at<'a>(value: &'a Value, path: &[PathStep]) -> Option<&'a Value> {
-    path.iter().try_fold(value, |value, step| match step {
-        PathStep::Name(name) => value.get(name),
-        PathStep::Index(index) => value.get(index),
-    })
-}
-
 /// Whether `object` has the attribute that `path` is in. A map's key may be absent; a block's may not.
-pub fn has_place(object: &Value, path: &[PathStep]) -> bool {
-    let is_attribute = |at: usize| at == 0 || matches!(path[at - 1], PathStep::Index(_));
-    let last = (0..path.len()).rfind(|&at| is_attribute(at) && matches!(path[at], PathStep::Name(_)));
-    value_at(object, &path[..last.map_or(0, |at| at + 1)]).is_some()
-}
-
-pub fn names(path: &[PathStep]) -> impl DoubleEndedIterator<Item = &str> {
-    path.iter().filter_map(|step| if let PathStep::Name(name) = step { Some(name.as_str()) } else { None })
-}
-
-/// Whether `path` is at or below a rule's path, which is dotted and has no indexes.
-pub fn is_within(path: &[PathStep], dotted: &str) -> bool {
-    let own = names(path).collect::<Vec<_>>().join(".");
-    own.strip_prefix(dotted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
-/// Whether one is at or below the other.
-pub fn overlap(a: &[PathStep], b: &[PathStep]) -> bool {
-    a.iter().zip(b).all(|(a, b)| a == b)
-}
-
-/// Such as `rule[0].tags["a b"]`.
-pub fn spell(path: &[PathStep]) -> String {
-    let mut text = String::new();
-    for step in path {
-        _ = match step {
-            PathStep::Index(index) => write!(text, "[{index}]"),
-            PathStep::Name(name) if !crate::hcl::is_identifier(name) => write!(text, "[{}]", crate::hcl::quote(name)),
-            PathStep::Name(name) if text.is_empty() => write!(text, "{name}"),
-            PathStep::Name(name) => write!(text, ".{name}"),
-        };
-    }
-    text
+pub fn has_place(object: &Value, path: &AttributePath) -> bool {
+    let steps = Vec::from_iter(path.steps());
+    let is_attribute = |at: usize| at == 0 || matches!(steps[at - 1], PathStep::Index(_));
+    let last = (0..steps.len()).rfind(|&at| is_attribute(at) && matches!(steps[at], PathStep::Name(_)));
+    AttributePath::from_iter(path.steps().take(last.map_or(0, |at| at + 1))).value_in(object).is_some()
 }
 
 #[cfg(test)]
@@ -197,7 +157,7 @@ mod tests {
     use super::*;
 
     fn paths(change: Value) -> Vec<String> {
-        deltas(&serde_json::from_value(change).unwrap()).iter().map(|delta| spell(&delta.path)).collect()
+        deltas(&serde_json::from_value(change).unwrap()).iter().map(|delta| delta.path.to_string()).collect()
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::hcl::{Block, Item};
-use crate::model::Constraint;
+use crate::model::{BlockAddress, Constraint};
 use crate::project::lockfile::LockFile;
 use crate::project::{Module, Requirement};
 use crate::terraform::Plan;
@@ -37,16 +37,13 @@ fn older_constraint(required: &Requirement, plan: &Plan) -> Option<String> {
 
 fn other_blocks(root: &Module, plan: &Plan) -> Option<String> {
     let module = &plan.configuration.root_module;
-    let calls = module.module_calls.iter().map(|(name, call)| (format!("module.{name}"), &call.expressions));
+    let calls =
+        module.module_calls.iter().map(|(name, call)| (BlockAddress::new("module", name, ""), &call.expressions));
     let resources = module.resources.iter().map(|resource| (resource.address.clone(), &resource.expressions));
     let planned: HashMap<_, _> = resources.chain(calls).collect();
     let has_overrides = root.files.iter().any(|file| file.is_override);
     let differs = |block: &Block| {
-        let address = match block.ident() {
-            "resource" => format!("{}.{}", block.label(0), block.label(1)),
-            "module" => format!("module.{}", block.label(0)),
-            _ => return None,
-        };
+        let address = matches!(block.ident(), "resource" | "module").then(|| BlockAddress::of(block))?;
         let Some(expressions) = planned.get(&address) else {
             return Some(format!("it lacks {address}, which this root declares"));
         };

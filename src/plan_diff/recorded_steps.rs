@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Address, Expected, Key, Keys, StateSteps, WantedAction, WantedStep};
+use crate::model::{Address, BlockAddress, Expected, Key, Keys, StateSteps, WantedAction, WantedStep};
 use crate::project::record::{self, Record};
 use crate::project::{Code, ModuleId, Project};
 
 /// A module and a block in it.
-type Place = (ModuleId, String);
+type Place = (ModuleId, BlockAddress);
 
 #[derive(Debug, Default)]
 pub struct Intent {
@@ -82,14 +82,14 @@ impl Intent {
                 }
                 (_, key) => key.clone(),
             };
-            Some(Address { key, ..with_block(address, &step.from)? })
+            Some(Address { key, ..address.with_block(&step.from) })
         };
         std::iter::successors(Some(address.clone()), earlier).take(self.origins.len() + 1)
     }
 
     /// The instance itself, then what it was retyped to, hop by hop.
     pub fn descent(&self, address: &Address) -> impl Iterator<Item = Address> {
-        let later = |address: &Address| with_block(address, &self.retirement(address)?.to);
+        let later = |address: &Address| Some(address.with_block(&self.retirement(address)?.to));
         std::iter::successors(Some(address.clone()), later).take(self.successors.len() + 1)
     }
 
@@ -112,9 +112,4 @@ impl Intent {
 /// The names of the module calls that lead to an instance.
 pub fn calls(address: &Address) -> Vec<String> {
     address.module.0.iter().map(|step| step.name.clone()).collect()
-}
-
-fn with_block(address: &Address, block: &str) -> Option<Address> {
-    let (type_name, name) = block.split_once('.')?;
-    Some(Address { type_name: type_name.to_owned(), name: name.to_owned(), ..address.clone() })
 }

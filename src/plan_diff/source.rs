@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::Candidate;
-use super::delta::{is_within, names};
 use crate::hcl::{Body, Document, Item};
-use crate::model::{Finding, PathStep};
+use crate::model::{AttributePath, BlockAddress, Finding, PathStep};
 use crate::project::{ModuleId, Project};
 
 pub struct Sources<'a> {
@@ -20,8 +19,8 @@ pub struct Sources<'a> {
 struct Parsed<'a> {
     files: Vec<(String, Cow<'a, Document>)>,
     /// A block's file and item.
-    blocks: HashMap<String, (usize, usize)>,
-    findings: HashMap<&'a str, Vec<&'a Finding>>,
+    blocks: HashMap<BlockAddress, (usize, usize)>,
+    findings: HashMap<BlockAddress, Vec<&'a Finding>>,
 }
 
 #[derive(Default)]
@@ -37,17 +36,18 @@ impl<'a> Sources<'a> {
     }
 
     /// The line is the argument's, or that of the nearest block around where it would be.
-    pub fn locate(&mut self, module: ModuleId, block: &str, path: &[PathStep]) -> Origin {
+    pub fn locate(&mut self, module: ModuleId, block: &BlockAddress, path: &AttributePath) -> Origin {
         let parsed = self.parsed(module);
         let mut findings = parsed.findings.get(block).into_iter().flatten();
-        let at_path = findings.find(|finding| finding.path.as_ref().is_some_and(|dotted| is_within(path, dotted)));
+        let at_path = findings.find(|finding| finding.path.as_ref().is_some_and(|dotted| path.is_within(dotted)));
         let mut origin = Origin { rule: at_path.map(|finding| finding.rule.to_string()), ..Origin::default() };
         if let Some(&(file, index)) = parsed.blocks.get(block) {
             let (name, document) = &parsed.files[file];
             let mut item = &document.body.items[index];
-            for (at, step) in path.iter().enumerate() {
+            let mut steps = path.steps().peekable();
+            while let Some(step) = steps.next() {
                 let PathStep::Name(name) = step else { continue };
-                let nth = if let Some(PathStep::Index(nth)) = path.get(at + 1) { *nth } else { 0 };
+                let nth = if let Some(PathStep::Index(nth)) = steps.peek() { *nth } else { 0 };
                 let Some(inner) = content(item).and_then(|body| child(body, name, nth)) else { break };
                 item = inner;
             }
@@ -57,11 +57,11 @@ impl<'a> Sources<'a> {
     }
 
     /// Whether the new code has anything at `path`. `None` if the block is not at hand.
-    pub fn sets(&mut self, module: ModuleId, block: &str, path: &[PathStep]) -> Option<bool> {
+    pub fn sets(&mut self, module: ModuleId, block: &BlockAddress, path: &AttributePath) -> Option<bool> {
         let parsed = self.parsed(module);
         let &(file, index) = parsed.blocks.get(block)?;
         let mut items = vec![&parsed.files[file].1.body.items[index]];
-        for name in names(path) {
+        for name in path.iter() {
             if items.iter().any(|item| item.value().is_some()) {
                 return Some(true);
             }
@@ -71,7 +71,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Whether a finding speaks of this block.
-    pub fn is_reported(&mut self, module: ModuleId, block: &str) -> bool {
+    pub fn is_reported(&mut self, module: ModuleId, block: &BlockAddress) -> bool {
         self.parsed(module).findings.contains_key(block)
     }
 
@@ -91,18 +91,20 @@ fn parse<'a>(project: &'a Project, candidate: &'a Candidate, module: ModuleId) -
             continue;
         };
         for (index, item) in document.body.items.iter().enumerate() {
-            let address = match item.as_block() {
-                Some(block) if block.ident() == "resource" => format!("{}.{}", block.label(0), block.label(1)),
-                Some(block) if block.ident() == "output" => format!("output.{}", block.label(0)),
-                _ => continue,
+            let Some(block) = item.as_block().filter(|block| matches!(block.ident(), "resource" | "output")) else {
+                continue;
             };
-            parsed.blocks.entry(address).or_insert((parsed.files.len(), index));
+            parsed.blocks.entry(BlockAddress::of(block)).or_insert((parsed.files.len(), index));
         }
         parsed.files.push((project.relative(&dunce::canonicalize(&path).unwrap_or(path)), document));
     }
+    let by_spelling: HashMap<_, _> =
+        parsed.blocks.iter().map(|(block, &(file, _))| (block.as_str(), (block, file))).collect();
     for finding in &candidate.findings {
-        if parsed.blocks.get(finding.address.as_str()).is_some_and(|&(file, _)| parsed.files[file].0 == finding.file) {
-            parsed.findings.entry(&finding.address).or_default().push(finding);
+        if let Some(&(block, file)) = by_spelling.get(finding.address.as_str())
+            && parsed.files[file].0 == finding.file
+        {
+            parsed.findings.entry(block.clone()).or_default().push(finding);
         }
     }
     parsed

@@ -1,10 +1,11 @@
 //! What a module declares, by name.
 
 use std::collections::HashMap;
+use std::ops::Deref;
 use std::sync::OnceLock;
 
-use super::project::Module;
-use crate::hcl::{Block, Expr};
+use super::project::{Module, ModuleId};
+use crate::hcl::{Block, Expr, Item, ItemId};
 
 /// A top-level block: indexes into the module's files and that file's items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,81 +14,122 @@ pub struct Site {
     pub item: usize,
 }
 
-type Key<'a> = (&'a str, &'a str, &'a str);
-type Same<'a> = Vec<(Site, &'a Block)>;
+/// Tells a block from every other in the project. An address would not: overrides repeat theirs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BlockId {
+    pub module: ModuleId,
+    pub site: Site,
+    /// The block at `site` itself, or a data source inside it if that is a `check`.
+    item: ItemId,
+}
+
+/// A block as it was loaded.
+#[derive(Clone, Copy)]
+pub struct DeclaredBlock<'a> {
+    pub id: BlockId,
+    pub block: &'a Block,
+}
+
+impl<'a> DeclaredBlock<'a> {
+    /// `None` if the item is no block.
+    pub fn new(module: ModuleId, site: Site, item: &'a Item) -> Option<Self> {
+        Some(Self { id: BlockId { module, site, item: item.id }, block: item.as_block()? })
+    }
+
+    pub fn type_name(&self) -> &'a str {
+        self.block.label(0)
+    }
+
+    pub fn is_repeated(&self) -> bool {
+        self.body.value("count").or(self.body.value("for_each")).is_some()
+    }
+}
+
+impl Deref for DeclaredBlock<'_> {
+    type Target = Block;
+
+    fn deref(&self) -> &Block {
+        self.block
+    }
+}
+
+type Index<'k, 'a, const N: usize> = HashMap<[&'k str; N], Vec<DeclaredBlock<'a>>>;
 
 #[derive(Default)]
 pub struct Declarations<'a> {
     /// By block type and labels. Override files' blocks follow the one that they override.
-    blocks: HashMap<Key<'a>, Same<'a>>,
+    blocks: Index<'a, 'a, 3>,
     locals: HashMap<&'a str, &'a Expr>,
     /// Without overrides, in the order written.
-    in_order: Vec<&'a Block>,
-    /// Its variables and outputs.
-    interface: Vec<&'a Block>,
-    by_type: OnceLock<HashMap<[&'a str; 2], Vec<&'a Block>>>,
-    by_argument: OnceLock<HashMap<[&'a str; 2], Vec<&'a Block>>>,
+    in_order: Vec<DeclaredBlock<'a>>,
+    /// The labels of the blocks that have one, by block type.
+    names: HashMap<&'a str, Vec<&'a str>>,
+    by_type: OnceLock<Index<'a, 'a, 2>>,
+    by_argument: OnceLock<Index<'a, 'a, 2>>,
 }
 
 impl<'a> Declarations<'a> {
-    pub fn of(module: &'a Module) -> Self {
+    pub fn of(id: ModuleId, module: &'a Module) -> Self {
         let mut found = Self::default();
-
         for (file, source) in module.files.iter().enumerate() {
-            for (item, _, block) in source.blocks() {
+            for (index, item, block) in source.blocks() {
+                let declared = |item| DeclaredBlock::new(id, Site { file, item: index }, item);
+                let inner = block.body.items.iter();
                 match block.ident() {
-                    "locals" => found
-                        .locals
-                        .extend(block.body.items.iter().filter_map(|local| Some((local.name(), local.value()?)))),
-                    "check" => block.body.blocks("data").for_each(|data| found.add(Site { file, item }, data)),
-                    _ => found.add(Site { file, item }, block),
+                    "locals" => found.locals.extend(inner.filter_map(|local| Some((local.name(), local.value()?)))),
+                    "check" => {
+                        inner.filter(|item| item.name() == "data").filter_map(declared).for_each(|data| found.add(data))
+                    }
+                    _ => declared(item).into_iter().for_each(|block| found.add(block)),
                 }
             }
         }
         found
     }
 
-    fn add(&mut self, site: Site, block: &'a Block) {
-        let same = self.blocks.entry((block.ident(), block.label(0), block.label(1))).or_default();
-        self.in_order.extend(same.is_empty().then_some(block));
-        self.interface
-            .extend(Some(block).filter(|_| same.is_empty() && matches!(block.ident(), "variable" | "output")));
-        same.push((site, block));
+    fn add(&mut self, declared: DeclaredBlock<'a>) {
+        let block = declared.block;
+        let same = self.blocks.entry([block.ident(), block.label(0), block.label(1)]).or_default();
+        if same.is_empty() {
+            self.in_order.push(declared);
+            self.names.entry(block.ident()).or_default().extend(block.label(1).is_empty().then(|| block.label(0)));
+        }
+        same.push(declared);
     }
 
-    /// Pass an empty second label for blocks that have one label.
-    pub fn all<'s>(&'s self, ident: &'s str, first: &'s str, second: &'s str) -> &'s [(Site, &'a Block)] {
-        // Shortening the keys' lifetime lets a caller look up names that it holds only briefly.
-        let blocks: &'s HashMap<Key<'s>, Same<'a>> = &self.blocks;
-        blocks.get(&(ident, first, second)).map_or(&[], Same::as_slice)
+    /// A block and its overrides. Pass an empty second label for blocks that have one label.
+    pub fn all<'s>(&'s self, ident: &'s str, first: &'s str, second: &'s str) -> &'s [DeclaredBlock<'a>] {
+        look_up(&self.blocks, [ident, first, second])
     }
 
-    pub fn block(&self, ident: &str, first: &str, second: &str) -> Option<&'a Block> {
-        self.all(ident, first, second).first().map(|(_, block)| *block)
+    pub fn block(&self, ident: &str, first: &str, second: &str) -> Option<DeclaredBlock<'a>> {
+        self.all(ident, first, second).first().copied()
     }
 
     /// An argument of a named block, as the override files leave it.
     pub fn argument(&self, ident: &str, name: &str, argument: &str) -> Option<&'a Expr> {
-        self.all(ident, name, "").iter().rev().find_map(|(_, block)| block.body.value(argument))
+        self.all(ident, name, "").iter().rev().find_map(|declared| declared.block.body.value(argument))
     }
 
-    pub fn of_type(&self, ident: &str, type_name: &str) -> Vec<&'a Block> {
-        let keyed = || self.in_order.iter().map(|block| ([block.ident(), block.label(0)], *block));
-        found(self.by_type.get_or_init(|| grouped(keyed())), [ident, type_name])
+    pub fn of_type(&self, ident: &str, type_name: &str) -> Vec<DeclaredBlock<'a>> {
+        let keyed = self.in_order.iter().map(|&declared| ([declared.block.ident(), declared.type_name()], declared));
+        look_up(self.by_type.get_or_init(|| index(keyed)), [ident, type_name]).to_vec()
     }
 
     /// The resources and data sources that set an argument to just this code.
-    pub fn with_argument(&self, name: &str, value: &Expr) -> Vec<&'a Block> {
-        let arguments = |block: &'a Block| {
-            block.body.items.iter().filter_map(move |item| Some(([item.name(), item.value()?.bare().text()], block)))
+    pub fn with_argument(&self, name: &str, value: &Expr) -> Vec<DeclaredBlock<'a>> {
+        let arguments = |&declared: &DeclaredBlock<'a>| {
+            let items = declared.block.body.items.iter();
+            items.filter_map(move |item| Some(([item.name(), item.value()?.bare().text()], declared)))
         };
-        let blocks = self.in_order.iter().copied().filter(|block| matches!(block.ident(), "resource" | "data"));
-        found(self.by_argument.get_or_init(|| grouped(blocks.flat_map(arguments))), [name, value.bare().text()])
+        let blocks = self.in_order.iter().filter(|block| matches!(block.ident(), "resource" | "data"));
+        look_up(self.by_argument.get_or_init(|| index(blocks.flat_map(arguments))), [name, value.bare().text()])
+            .to_vec()
     }
 
-    /// Of the variables, or the outputs.
+    /// The names of the module's variables, outputs or other blocks with one label.
     pub fn names(&self, ident: &str) -> Vec<&'a str> {
-        self.interface.iter().filter(|block| block.ident() == ident).map(|block| block.label(0)).collect()
+        self.names.get(ident).cloned().unwrap_or_default()
     }
 
     pub fn local(&self, name: &str) -> Option<&'a Expr> {
@@ -95,12 +137,13 @@ impl<'a> Declarations<'a> {
     }
 }
 
-fn grouped<'a>(blocks: impl Iterator<Item = ([&'a str; 2], &'a Block)>) -> HashMap<[&'a str; 2], Vec<&'a Block>> {
-    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
-    blocks.for_each(|(key, block)| groups.entry(key).or_default().push(block));
-    groups
+fn index<'a>(blocks: impl Iterator<Item = ([&'a str; 2], DeclaredBlock<'a>)>) -> Index<'a, 'a, 2> {
+    let mut index = Index::new();
+    blocks.for_each(|(key, block)| index.entry(key).or_default().push(block));
+    index
 }
 
-fn found<'k, 'a>(groups: &HashMap<[&'k str; 2], Vec<&'a Block>>, key: [&'k str; 2]) -> Vec<&'a Block> {
-    groups.get(&key).cloned().unwrap_or_default()
+/// Shortens the keys' lifetime, so that a caller can look up names that it holds only briefly.
+fn look_up<'k, 'a, const N: usize>(index: &'k Index<'k, 'a, N>, key: [&'k str; N]) -> &'k [DeclaredBlock<'a>] {
+    index.get(&key).map_or(&[], Vec::as_slice)
 }

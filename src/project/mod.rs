@@ -14,7 +14,7 @@ pub mod settings;
 mod shard;
 pub mod walk;
 
-pub use declarations::{Declarations, Site};
+pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
 pub use module::provider_of;
 pub use project::*;
 

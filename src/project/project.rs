@@ -146,6 +146,25 @@ impl Project {
         relative(&self.dir, path)
     }
 
+    /// The groups of modules that call each other. Nothing in one can read another.
+    pub fn groups(&self) -> Vec<Vec<ModuleId>> {
+        let mut is_seen = vec![false; self.modules.len()];
+        let mut groups = Vec::new();
+        for first in 0..self.modules.len() {
+            let (mut group, mut waiting) = (Vec::new(), vec![first]);
+            while let Some(id) = waiting.pop() {
+                if !std::mem::replace(&mut is_seen[id], true) {
+                    let module = &self.modules[id];
+                    let callers = module.callers.iter().map(|(caller, _)| *caller);
+                    waiting.extend(module.calls.iter().filter_map(|call| call.target).chain(callers));
+                    group.push(id);
+                }
+            }
+            groups.extend((!group.is_empty()).then_some(group));
+        }
+        groups
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = ModuleId> {
         (0..self.modules.len()).filter(|&id| self.modules[id].is_root)
     }

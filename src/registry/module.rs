@@ -32,14 +32,16 @@ impl ModuleAddress {
             3 => package.split_once('/')?,
             _ => return None,
         };
-        let is_name =
+        let is_plain_name =
             |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
         let is_host = host.contains('.') && !host.starts_with('.') && !host.contains("::") && !host.contains('@');
-        (package.split('/').all(is_name) && is_host && !matches!(host, "github.com" | "bitbucket.org")).then(|| Self {
-            host: host.to_lowercase(),
-            package: package.to_owned(),
-            subdirectory: subdirectory.map(|path| path.trim_matches('/').to_owned()),
-        })
+        (package.split('/').all(is_plain_name) && is_host && !matches!(host, "github.com" | "bitbucket.org")).then(
+            || Self {
+                host: host.to_lowercase(),
+                package: package.to_owned(),
+                subdirectory: subdirectory.map(|path| path.trim_matches('/').to_owned()),
+            },
+        )
     }
 }
 

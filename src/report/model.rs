@@ -5,7 +5,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Status;
-use crate::model::{Finding, Kind, Step, Verdict, Verification};
+use crate::model::{Command, Finding, Kind, Step, Verdict, Verification};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -15,7 +15,8 @@ pub struct Report {
     pub format_version: u32,
     /// The command that made the report, such as `upgrade` or `state apply`.
     #[serde(default)]
-    pub command: String,
+    #[schemars(with = "String")]
+    pub command: Command,
     /// Nothing was written.
     #[serde(default)]
     pub dry_run: bool,
@@ -109,8 +110,8 @@ pub enum FileAction {
 }
 
 impl Report {
-    pub fn new(command: &str) -> Self {
-        Self { format_version: FORMAT_VERSION, command: command.to_owned(), ..Self::default() }
+    pub fn new(command: Command) -> Self {
+        Self { format_version: FORMAT_VERSION, command, ..Self::default() }
     }
 
     pub fn count(&self, kind: Kind) -> usize {

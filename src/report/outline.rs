@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Report;
 use crate::base::error::Status;
 use crate::base::text::counted;
-use crate::model::{Attribution, Difference, Finding, Kind, Level, RootResult, Step, Verdict};
+use crate::model::{AttributePath, Attribution, Command, Difference, Finding, Kind, Level, RootResult, Step, Verdict};
 
 /// How many of a row's places or addresses are named.
 const NAMED: usize = 3;
@@ -87,8 +87,8 @@ pub fn headline(report: &Report) -> String {
         (Verdict::Failed, _) => "Not verified: the verification failed".to_owned(),
         (Verdict::Changed, _) => "Not verified: the plan changes the infrastructure".to_owned(),
         (Verdict::NotRun, _) if !verification.roots.is_empty() => "Not verified: not every root was planned".to_owned(),
-        (Verdict::NotRun, _) if report.command == "upgrade" => "Not verified: no plan was run".to_owned(),
-        (Verdict::NotRun, _) if report.command == "verify" => "This shard has no root to verify".to_owned(),
+        (Verdict::NotRun, _) if report.command == Command::Upgrade => "Not verified: no plan was run".to_owned(),
+        (Verdict::NotRun, _) if report.command == Command::Verify => "This shard has no root to verify".to_owned(),
         (Verdict::NotRun, _) if report.status() == Status::Done => "Nothing needs a person".to_owned(),
         (Verdict::NotRun, _) => "A person is needed".to_owned(),
         (Verdict::Clean, Level::Plan) if report.steps.is_empty() => "Verified: the plan changes nothing".to_owned(),
@@ -118,8 +118,10 @@ pub fn summary(report: &Report) -> Vec<Cell> {
             counted(report.files.len(), "file"),
             if report.dry_run { "would change" } else { "changed" },
         );
-        let parts =
-            [hops.collect::<Vec<_>>().join(", "), if report.command == "verify" { String::new() } else { tally }];
+        let parts = [
+            hops.collect::<Vec<_>>().join(", "),
+            if report.command == Command::Verify { String::new() } else { tally },
+        ];
         lines.push(vec![plain(parts.join(": ").trim_matches([':', ' ']).to_owned() + ".")]);
     }
     let mut methods = group(&report.verification.roots, |root| (root.verdict, method(root)));
@@ -181,8 +183,13 @@ fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
     let messages: Vec<_> = messages.iter().map(|(message, _)| message.as_str()).collect();
     let more = if messages.len() > NAMED { " …" } else { "" };
     let mut reason = prose(&(messages[..messages.len().min(NAMED)].join("\n") + more));
-    if let Some(path) = first.path.as_ref().filter(|path| first.pinned && !first.message.contains(path.as_str())) {
-        reason.splice(0..0, [code(path), plain(": ")]);
+    if let Some(path) = first
+        .path
+        .as_ref()
+        .map(AttributePath::dotted)
+        .filter(|path| first.pinned && !first.message.contains(path.as_str()))
+    {
+        reason.splice(0..0, [code(&path), plain(": ")]);
     }
     if first.security {
         reason.insert(0, plain("Security: "));

@@ -2,23 +2,24 @@
 
 use semver::Version;
 
-use super::catalog::{Urgency, is_repeatable, paths, urgency};
-use super::draft::{Draft, Note, Setting, address_of, subject_of};
+use super::context::{Setting, subject_of};
+use super::draft::Draft;
 use super::ignore::Ignores;
 use super::nested;
+use super::note::Note;
 use super::operations::Run;
 use super::references::rewrite_ignore_changes;
 use super::unhandled::Net;
 use crate::hcl::Item;
-use crate::model::Kind;
-use crate::rules::{Operation, Rule, Selection};
+use crate::model::{BlockAddress, Kind};
+use crate::rules::{Operation, Rule, Selection, Urgency, is_repeatable, urgency};
 
 /// More type changes in a row than this can only be a cycle in the rules.
 const MAX_GENERATIONS: usize = 8;
 
 /// `None` if no rule or change concerns the block's type.
 pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> Option<Draft<'a>> {
-    let block = setting.original;
+    let block = setting.original.block;
     setting.catalog.agenda(subject_of(block)?, block.label(0))?;
     let mut draft = Draft::new(item.clone());
     Journey { setting, ignores }.run(&mut draft, &setting.start.from, 0);
@@ -87,12 +88,11 @@ impl<'a> Journey<'_, '_, 'a> {
         let Some(addresses) = setting.request.selection.prepare.as_ref().filter(|_| generation == 0) else {
             return urgency(rule, from, setting.target());
         };
-        let own = address_of(setting.original);
-        let is_named =
-            |address: &String| address.split('[').next().is_some_and(|a| a == own || a.ends_with(&format!(".{own}")));
+        let own = BlockAddress::of(&setting.original);
+
         let is_ready = matches!(rule.operation, Operation::Retype(_)) && rule.since <= *from;
         urgency(rule, from, &setting.catalog.hop.to)
-            .filter(|_| is_ready && (addresses.is_empty() || addresses.iter().any(is_named)))
+            .filter(|_| is_ready && (addresses.is_empty() || addresses.contains(&own)))
             .map(|_| Urgency::Deprecation)
     }
 
@@ -133,7 +133,7 @@ impl<'a> Journey<'_, '_, 'a> {
             .chain(draft.added[had_added..].iter().flat_map(|added| &added.notes));
         let mut obstacles = new_notes.filter(|note| note.finding.kind == Kind::Manual);
         if let Some(obstacle) = obstacles.next() {
-            let path = paths(rule).0;
+            let path = rule.paths().0;
             let at =
                 if before.find(path).iter().any(|(_, id)| *id == obstacle.at) { obstacle.at } else { before.item.id };
             let message =
@@ -141,7 +141,7 @@ impl<'a> Journey<'_, '_, 'a> {
             before.trail.entries = draft.trail.entries.drain(..had_entries).collect();
             *draft = before;
             draft.notes.push(Note::of(rule, Kind::Review, at, path, message));
-            self.setting.names.forget_move(self.setting.original, &rule.operation);
+            self.setting.names.forget_move(self.setting.original.id, &rule.operation);
             return false;
         }
         true
@@ -165,6 +165,6 @@ fn may_edit(rule: &Rule, draft: &Draft) -> bool {
         Operation::Flag(_) => false,
         Operation::Extract(extract) => extract.names.iter().any(has),
         Operation::Convert(convert) if !convert.with.is_empty() => true,
-        _ => paths(rule).0.first().is_none_or(has),
+        _ => rule.paths().0.first().is_none_or(has),
     }
 }

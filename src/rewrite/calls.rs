@@ -2,19 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::catalog::Catalog;
-use super::draft::Note;
-use super::module::ModuleWork;
+use super::draft::Draft;
+use super::note::Note;
 use crate::hcl::ItemId;
 use crate::model::{Constraint, Kind};
-use crate::project::{Call, ModuleId, Place, Project};
+use crate::project::{Call, Module, ModuleId, Place, Project};
+use crate::rules::Catalog;
 
 const RULE: &str = "tfhop/module";
 const SHOWN: usize = 3;
 
 /// What stands in the way in a module that is only read.
-pub fn obstacles(project: &Project, work: &ModuleWork, catalogs: &[Catalog]) -> Vec<(Kind, String)> {
-    let module = &project.modules[work.id];
+pub fn obstacles<'d>(
+    module: &Module,
+    drafts: impl Iterator<Item = &'d Draft<'d>>,
+    catalogs: &[Catalog],
+) -> Vec<(Kind, String)> {
     let mut found = Vec::new();
     for hop in catalogs.iter().map(|catalog| catalog.hop) {
         let declared =
@@ -32,7 +35,7 @@ pub fn obstacles(project: &Project, work: &ModuleWork, catalogs: &[Catalog]) -> 
             .filter(|file| file.error().is_some())
             .map(|file| (Kind::Review, format!("{} does not parse", file.name))),
     );
-    for draft in work.drafts.values() {
+    for draft in drafts {
         for note in draft.notes.iter().map(|note| &note.finding) {
             let subject = note
                 .path

@@ -1,6 +1,7 @@
 //! Raises a provider's version constraints, in `required_providers` and in old-style provider blocks.
 
-use super::draft::{Draft, Note};
+use super::draft::Draft;
+use super::note::Note;
 use crate::hcl::{Block, Expr, Item, ItemId};
 use crate::model::{Kind, constraint};
 use crate::project::Module;

@@ -1,12 +1,20 @@
 //! The data sources that a rule's `data()` asks for.
 
-use super::scope::Scope;
+use super::context::Setting;
 use crate::hcl::{Block, Expr, Item};
+use crate::project::DeclaredBlock;
 
-/// A reference to the data source, which is added to the scope unless the module has the same one.
-pub fn refer(scope: &mut Scope, type_name: &str, arguments: Option<&Expr>) -> Expr {
+/// A reference to the data source for the block `reader`, and the block to add unless the module has the same one.
+/// `iterators` are those of the dynamic blocks around the reference.
+pub fn refer(
+    setting: Setting,
+    reader: &Block,
+    iterators: &[&str],
+    type_name: &str,
+    arguments: Option<&Expr>,
+) -> (Expr, Option<Item>) {
     if let Some(error) = arguments.filter(|arguments| arguments.as_error().is_some()) {
-        return error.clone();
+        return (error.clone(), None);
     }
     let entries = arguments.and_then(Expr::entries).unwrap_or_default();
     let entries: Vec<(String, &Expr)> = entries
@@ -15,12 +23,12 @@ pub fn refer(scope: &mut Scope, type_name: &str, arguments: Option<&Expr>) -> Ex
         .filter_map(|(key, value)| Some((key.as_string()?, value)))
         .collect();
     let mentions = |name: &str| entries.iter().any(|(_, value)| value.mentions(name));
-    if scope.setting.file.is_json || scope.iterators().into_iter().any(mentions) {
-        return Expr::error(&format!("It needs a `{type_name}` data source, which tfhop cannot add here."));
+    if setting.file.is_json || iterators.iter().copied().any(mentions) {
+        return (Expr::error(&format!("It needs a `{type_name}` data source, which tfhop cannot add here.")), None);
     }
 
     // A lookup for an instance that does not exist could fail, so it is repeated as its reader is.
-    let reader = scope.draft.block();
+
     let is_repeated = !entries.is_empty();
     let meta = ["provider", "count", "for_each"].into_iter().filter(|name| is_repeated || *name == "provider");
     let mut items: Vec<Item> = meta.filter_map(|name| Some(Item::attribute(name, reader.body.value(name)?))).collect();
@@ -31,24 +39,23 @@ pub fn refer(scope: &mut Scope, type_name: &str, arguments: Option<&Expr>) -> Ex
 
     let code = items.iter().flat_map(|item| ["\n", item.name(), "=", item.value().map_or("", Expr::text)]);
     let code: String = std::iter::once(type_name).chain(code).collect();
-    let setting = scope.setting;
+
     let same_provider =
         |block: &Block| block.body.value("provider").map(Expr::text) == reader.body.value("provider").map(Expr::text);
     let is_plain =
-        |block: &&Block| block.body.items.iter().all(|item| item.name() == "provider") && same_provider(block);
+        |block: &DeclaredBlock| block.body.items.iter().all(|item| item.name() == "provider") && same_provider(block);
     let existing = setting.world.declarations(setting.module).of_type("data", type_name).into_iter().find(is_plain);
-    let name = match existing.filter(|_| entries.is_empty()) {
-        Some(block) => block.label(1).to_owned(),
+    let (name, added) = match existing.filter(|_| entries.is_empty()) {
+        Some(block) => (block.label(1).to_owned(), None),
         None => {
             let wanted = if entries.is_empty() { "current" } else { reader.label(1) };
             let mut known = setting.names.data_sources.borrow_mut();
             let name = known.entry(code).or_insert_with(|| setting.free_name("data", type_name, wanted, "lookup"));
-            scope.data_sources.push(Item::block("data", &[type_name, name], items).spaced());
-            name.clone()
+            (name.clone(), Some(Item::block("data", &[type_name, name], items).spaced()))
         }
     };
     let reference = Expr::name("data").attribute(type_name).attribute(&name);
-    if is_repeated { instance(&reference, reader) } else { reference }
+    (if is_repeated { instance(&reference, reader) } else { reference }, added)
 }
 
 /// The instance of `reference` that matches the current one of `block`.

@@ -6,75 +6,17 @@ use std::collections::{HashMap, HashSet};
 
 use semver::Version;
 
-use super::catalog::Catalog;
 use super::contract::Request;
 use super::nested;
-use super::references::Trail;
+use super::note::{Note, sentences};
+use super::trail::Trail;
 use crate::analysis::{At, Nullness, World};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
-use crate::model::{Choice, Expected, Finding, Kind, WantedStep};
+use crate::model::{BlockAddress, Choice, Expected, Finding, Kind, WantedStep};
 use crate::project::record::Start;
 use crate::project::{ModuleId, SourceFile};
-use crate::rules::{Operation, Rule};
+use crate::rules::{Catalog, Operation, Rule};
 use crate::schema::Subject;
-
-/// Everything around a block that rules may look at.
-#[derive(Clone, Copy)]
-pub struct Setting<'s, 'a> {
-    pub world: &'s World<'a>,
-    pub request: &'a Request,
-    pub catalog: &'s Catalog<'a>,
-    pub module: ModuleId,
-    pub start: &'s Start,
-    pub file: &'a SourceFile,
-    /// The block as it was loaded.
-    pub original: &'a Block,
-    pub names: &'s Names,
-    /// The file, or the module, is only read.
-    pub is_read_only: bool,
-}
-
-/// What a module's blocks share.
-#[derive(Default)]
-pub struct Names {
-    /// Addresses of the blocks that were added or retyped.
-    taken: RefCell<HashSet<String>>,
-    /// The names of added data sources, by their code.
-    pub data_sources: RefCell<HashMap<String, String>>,
-    /// By extracted type: the parents, by identity, that already have such a resource, and its address.
-    pub managed: RefCell<HashMap<String, HashMap<usize, String>>>,
-    /// The new names of retyped blocks, by identity and new type, for their overrides to follow.
-    moves: RefCell<HashMap<(usize, String), String>>,
-}
-
-impl Names {
-    fn key(block: &Block, new_type: &str) -> (usize, String) {
-        (std::ptr::from_ref(block) as usize, new_type.to_owned())
-    }
-
-    pub fn has_moved(&self, block: &Block, new_type: &str) -> bool {
-        self.moves.borrow().contains_key(&Self::key(block, new_type))
-    }
-
-    pub fn moved(&self, block: &Block, new_type: &str, name: impl FnOnce() -> String) -> String {
-        self.moves.borrow_mut().entry(Self::key(block, new_type)).or_insert_with(name).clone()
-    }
-
-    pub fn forget_move(&self, block: &Block, operation: &Operation) {
-        if let Operation::Retype(retype) = operation {
-            self.moves.borrow_mut().remove(&Self::key(block, &retype.to));
-        }
-    }
-}
-
-/// A finding whose line is not known yet.
-#[derive(Clone, PartialEq)]
-pub struct Note {
-    pub at: ItemId,
-    pub finding: Finding,
-    /// A guard could not be decided.
-    pub is_doubt: bool,
-}
 
 #[derive(Clone)]
 pub struct Draft<'a> {
@@ -102,87 +44,6 @@ pub struct Step {
     pub wanted: WantedStep,
     /// In terms of the block, with its `count.index` or `each`.
     pub config_id: Option<Expr>,
-}
-
-impl<'a> Setting<'_, 'a> {
-    /// With `--prepare`, the provider stays.
-    pub fn target(&self) -> &Version {
-        if self.request.selection.prepare.is_some() { &self.start.from } else { &self.catalog.hop.to }
-    }
-
-    /// A name that no other block of this kind and type has.
-    pub fn free_name(&self, ident: &str, type_name: &str, wanted: &str, suffix: &str) -> String {
-        let candidates = (0..).map(|attempt| match attempt {
-            0 => wanted.to_owned(),
-            1 => format!("{wanted}_{suffix}"),
-            n => format!("{wanted}_{suffix}_{n}"),
-        });
-        let is_free = |name: &String| {
-            self.world.declarations(self.module).block(ident, type_name, name).is_none()
-                && self.names.taken.borrow_mut().insert(address(ident, type_name, name))
-        };
-        candidates.into_iter().find(is_free).unwrap_or_default()
-    }
-
-    /// Whether null must be reckoned with. Where it would silently change a default, callers that are not at hand
-    /// count too.
-    pub fn may_be_null(&self, value: &Expr, at: &At<'a>, is_silent: bool) -> bool {
-        match self.world.nullness(value, at) {
-            Nullness::Never => false,
-            Nullness::Unlikely => {
-                is_silent && self.world.is_open(self.module) && !self.world.project.modules[self.module].is_root
-            }
-            Nullness::Maybe => true,
-        }
-    }
-}
-
-pub fn address(ident: &str, first: &str, second: &str) -> String {
-    let prefix = match ident {
-        "resource" => "",
-        "variable" => "var",
-        other => other,
-    };
-    joined([prefix, first, second], ".")
-}
-
-pub fn dotted(path: &[String]) -> Cow<'_, str> {
-    if let [only] = path { only.into() } else { path.join(".").into() }
-}
-
-/// Without the empty ones.
-fn joined<'t>(parts: impl IntoIterator<Item = &'t str>, separator: &str) -> String {
-    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(separator)
-}
-
-pub fn address_of(block: &Block) -> String {
-    address(block.ident(), block.label(0), block.label(1))
-}
-
-pub fn subject_of(block: &Block) -> Option<Subject> {
-    match block.ident() {
-        "resource" => Some(Subject::Resource),
-        "data" => Some(Subject::Data),
-        "provider" => Some(Subject::Provider),
-        _ => None,
-    }
-}
-
-impl Note {
-    pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl Into<String>) -> Self {
-        Self { at, is_doubt: false, finding: Finding::new(rule, kind, "", 0, "", message) }
-    }
-
-    pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
-        let (guide, path) = (rule.guide.clone(), (!path.is_empty()).then(|| path.join(".")));
-        let finding = Finding { rule: rule.id.clone(), guide, path, ..Finding::new("", kind, "", 0, "", message) };
-        Self { at, is_doubt: false, finding }
-    }
-}
-
-/// Joins sentences, skipping absent ones.
-pub fn sentences<'t>(parts: impl IntoIterator<Item = Option<&'t str>>) -> String {
-    joined(parts.into_iter().flatten().map(str::trim_ascii), " ")
 }
 
 impl<'a> Draft<'a> {
@@ -220,8 +81,17 @@ impl<'a> Draft<'a> {
         self.item.as_block_mut().expect("a draft is a block")
     }
 
-    pub fn address(&self) -> String {
-        address_of(self.block())
+    /// Takes in the draft of the nested block at `index`, as a `check` holds a data source.
+    pub fn absorb(&mut self, index: usize, mut inner: Self) {
+        self.notes.append(&mut inner.notes);
+        self.added.append(&mut inner.added);
+        if inner.is_changed {
+            self.block_mut().body.items[index] = inner.item;
+        }
+    }
+
+    pub fn address(&self) -> BlockAddress {
+        BlockAddress::of(self.block())
     }
 
     pub fn body(&self, place: &[ItemId]) -> &Body {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::catalog::Catalog;
 use super::contract::{Outcome, Request};
 use super::module::ModuleWork;
 use super::references::Trails;
@@ -13,29 +12,10 @@ use crate::analysis::{Modules, World};
 use crate::model::{Finding, Kind};
 use crate::project::record::Start;
 use crate::project::{Module, ModuleId, Place, Project};
-use crate::rules::Hop;
+use crate::rules::{Catalog, Hop};
 
 /// A large group is worked on in slices. Their size is fixed, so that no result depends on the number of threads.
 const MODULES_PER_SLICE: usize = 32;
-
-/// The groups of modules that call each other. Nothing in one can read another.
-pub fn connected(project: &Project) -> Vec<Vec<ModuleId>> {
-    let mut is_seen = vec![false; project.modules.len()];
-    let mut groups = Vec::new();
-    for first in 0..project.modules.len() {
-        let (mut group, mut waiting) = (Vec::new(), vec![first]);
-        while let Some(id) = waiting.pop() {
-            if !std::mem::replace(&mut is_seen[id], true) {
-                let module = &project.modules[id];
-                let callers = module.callers.iter().map(|(caller, _)| *caller);
-                waiting.extend(module.calls.iter().filter_map(|call| call.target).chain(callers));
-                group.push(id);
-            }
-        }
-        groups.extend((!group.is_empty()).then_some(group));
-    }
-    groups
-}
 
 pub fn upgrade(project: &Project, request: &Request, catalogs: &[Catalog], ids: &[ModuleId]) -> Outcome {
     let takes_a_hop = ids.iter().any(|id| request.hops.iter().any(|hop| hop.modules.contains_key(id)));
@@ -97,7 +77,7 @@ impl<'a> Group<'_, 'a> {
             }
             match module.place {
                 Place::Local => slice.local.push(work),
-                _ => drop(effects.obstacles.insert(id, calls::obstacles(self.project, &work, self.catalogs))),
+                _ => drop(effects.obstacles.insert(id, calls::obstacles(module, work.drafts.values(), self.catalogs))),
             }
         }
         (slice, effects)

@@ -1,16 +1,18 @@
 //! Writes the values that repair took from a plan.
 
-use super::draft::{Draft, Note};
+use super::draft::Draft;
 use super::nested::{self, Place};
+use super::note::Note;
 use super::operations::append;
 use crate::hcl::{Expr, Item};
-use crate::model::{Kind, PathStep};
+use crate::model::{AttributePath, Kind, PathStep};
 
 pub const RULE: &str = "tfhop/repair";
 
 /// Leaves alone what the user wrote or a rule converted, and a path that the code has no one place for.
-pub fn write(draft: &mut Draft, path: &[PathStep], value: &serde_json::Value, reason: &str) {
-    let Some((PathStep::Name(name), blocks)) = path.split_last() else { return };
+pub fn write(draft: &mut Draft, path: &AttributePath, value: &serde_json::Value, reason: &str) {
+    let steps = Vec::from_iter(path.steps());
+    let Some((&PathStep::Name(name), blocks)) = steps.split_last() else { return };
     let mut trial = draft.clone();
     let Some(place) = enter(&mut trial, blocks) else { return };
     let (value, body) = (Expr::from_value(value), trial.body_mut(&place));
@@ -28,17 +30,15 @@ pub fn write(draft: &mut Draft, path: &[PathStep], value: &serde_json::Value, re
         }
     };
 
-    let names = path.iter().filter_map(|step| if let PathStep::Name(name) = step { Some(name.as_str()) } else { None });
-    let dotted = names.collect::<Vec<_>>().join(".");
+    let names = AttributePath::from(&path[..]);
     let mut note = Note::new(RULE, Kind::Review, id, reason);
     // A rule's plea to fill this in, or its own pin, is answered now.
-    let is_answered = |old: &mut Note| {
-        old.finding.path.as_deref() == Some(&dotted) && (old.at == id || old.at == draft.holder(&place))
-    };
+    let is_answered =
+        |old: &mut Note| old.finding.path.as_ref() == Some(&names) && (old.at == id || old.at == draft.holder(&place));
     for old in trial.notes.extract_if(.., is_answered) {
         (note.finding.guide, note.finding.security) = (old.finding.guide, old.finding.security);
     }
-    (note.finding.path, note.finding.pinned) = (Some(dotted.into()), true);
+    (note.finding.path, note.finding.pinned) = (Some(names), true);
     trial.notes.push(note);
     *draft = trial;
 }

@@ -5,21 +5,25 @@
 
 mod block;
 mod calls;
-mod catalog;
 mod constraints;
+mod context;
 mod contract;
 mod data_source;
 mod draft;
 mod group;
 mod ignore;
 mod learned;
+mod link;
 mod module;
 mod nested;
+mod note;
+mod objects;
 mod operations;
 mod output;
 mod references;
 mod scope;
 mod terragrunt;
+mod trail;
 mod unhandled;
 
 pub use contract::*;
@@ -27,13 +31,13 @@ pub use output::SYNTAX;
 
 use rayon::prelude::*;
 
-use self::catalog::Catalog;
 use crate::model::{FileChange, Finding, Kind};
 use crate::project::{ModuleId, Project};
+use crate::rules::Catalog;
 
 pub fn run(project: &Project, request: &Request) -> Outcome {
     let catalogs: Vec<_> = request.hops.iter().map(Catalog::new).collect();
-    let groups = group::connected(project);
+    let groups = project.groups();
     let mut outcome: Outcome = Outcome::merged(
         groups.par_iter().map(|modules| group::upgrade(project, request, &catalogs, modules)).collect(),
     );

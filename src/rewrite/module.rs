@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
-use super::catalog::Catalog;
+use super::context::{Names, Setting, subject_of};
 use super::contract::Request;
-use super::draft::{Draft, Names, Note, Setting, subject_of};
+use super::draft::Draft;
 use super::ignore::Ignores;
+use super::note::Note;
 use super::references::{Reader, Trails};
 use super::{block, calls, constraints, learned};
 use crate::analysis::World;
 use crate::hcl::{Block, Item};
-use crate::model::{Finding, Kind, Learned};
+use crate::model::{BlockAddress, Finding, Kind, Learned};
 use crate::project::record::Start;
-use crate::project::{Module, ModuleId, Place, Site, SourceFile, provider_of};
+use crate::project::{DeclaredBlock, Module, ModuleId, Place, Site, SourceFile, provider_of};
+use crate::rules::Catalog;
 
 /// What a root without a provider block gets. Writing one could clash with a block that a wrapper generates.
 static IMPLIED_PROVIDER: LazyLock<Item> = LazyLock::new(|| Item::block("provider", &[], Vec::new()));
@@ -22,7 +24,7 @@ pub struct ModuleWork<'a> {
     pub id: ModuleId,
     pub module: &'a Module,
     /// Test files are numbered after the others.
-    pub drafts: BTreeMap<Site, Box<Draft<'a>>>,
+    pub drafts: BTreeMap<Site, Draft<'a>>,
     /// The rules that each hop still owes, by provider.
     pub hops: BTreeMap<String, Vec<&'a str>>,
 }
@@ -31,10 +33,13 @@ pub fn files(module: &Module) -> impl Iterator<Item = &SourceFile> {
     module.files.iter().chain(&module.tests)
 }
 
-fn blocks(module: &Module) -> impl Iterator<Item = (Site, &SourceFile, &Item, &Block)> {
-    files(module)
-        .enumerate()
-        .flat_map(|(index, file)| file.blocks().map(move |(item, a, b)| (Site { file: index, item }, file, a, b)))
+fn blocks(id: ModuleId, module: &Module) -> impl Iterator<Item = (Site, &SourceFile, &Item, DeclaredBlock<'_>)> {
+    files(module).enumerate().flat_map(move |(file, source)| {
+        source.blocks().filter_map(move |(index, item, _)| {
+            let site = Site { file, item: index };
+            Some((site, source, item, DeclaredBlock::new(id, site, item)?))
+        })
+    })
 }
 
 pub fn ignores(file: &SourceFile, site: Site, item: &Item) -> Ignores {
@@ -48,7 +53,7 @@ impl<'a> ModuleWork<'a> {
     }
 
     fn draft(&mut self, site: Site, item: &Item) -> &mut Draft<'a> {
-        self.drafts.entry(site).or_insert_with(|| Draft::new(item.clone()).into())
+        self.drafts.entry(site).or_insert_with(|| Draft::new(item.clone()))
     }
 
     pub fn apply_rules(
@@ -59,87 +64,56 @@ impl<'a> ModuleWork<'a> {
         start: &Start,
         trails: &mut Trails<'a>,
     ) {
-        let (module, hop) = (self.module, catalog.hop);
-        let ours: Vec<&str> = module
-            .providers
-            .iter()
-            .filter(|p| p.is_any_of(&hop.provider.addresses))
-            .map(|p| p.local_name.as_str())
-            .collect();
-        if ours.is_empty() {
-            return;
-        }
-        let (names, mut pending) = (Names::default(), Vec::new());
-        for (site, file, item, original) in blocks(module) {
-            let is_read_only = !file.editable;
-            let mut upgrade = |item: &Item, original: &'a Block, ignores: &Ignores| {
-                subject_of(original).filter(|_| ours.contains(&provider_of(original)))?;
-                let setting = Setting {
-                    world,
-                    request,
-                    catalog,
-                    module: self.id,
-                    start,
-                    file,
-                    original,
-                    names: &names,
-                    is_read_only,
-                };
-                let mut draft = block::upgrade(setting, item, ignores)?;
+        let (id, module, hop) = (self.id, self.module, catalog.hop);
+        let ours = module.providers.iter().filter(|required| required.is_any_of(&hop.provider.addresses));
+        let local_names: Vec<&str> = ours.map(|required| required.local_name.as_str()).collect();
+        let Some(local_name) = local_names.first() else { return };
+        let (names, mut pending) = (&Names::default(), Vec::new());
+        let setting = |file, original, is_read_only| Setting {
+            world,
+            request,
+            catalog,
+            module: id,
+            start,
+            file,
+            original,
+            names,
+            is_read_only,
+        };
+
+        for (site, file, item, original) in blocks(id, module) {
+            let mut upgrade = |inner: &'a Item| {
+                let is_ours =
+                    |block: &DeclaredBlock| subject_of(block).is_some() && local_names.contains(&provider_of(block));
+                let original = DeclaredBlock::new(id, site, inner).filter(is_ours)?;
+                let mut draft =
+                    block::upgrade(setting(file, original, !file.editable), inner, &ignores(file, site, item))?;
                 trails.insert(original, std::mem::take(&mut draft.trail));
                 pending.append(&mut draft.pending);
                 Some(draft)
             };
             if original.ident() == "check" {
-                let ignores = ignores(file, site, item);
-                let scoped = original
-                    .body
-                    .items
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(index, data)| Some((index, upgrade(data, data.as_block()?, &ignores)?)));
-                for (index, mut inner) in scoped.collect::<Vec<_>>() {
-                    let outer = self.draft(site, item);
-                    outer.notes.append(&mut inner.notes);
-                    outer.added.append(&mut inner.added);
-                    if inner.is_changed {
-                        outer.block_mut().body.items[index] = inner.item;
-                    }
+                for (index, data) in original.block.body.items.iter().enumerate() {
+                    upgrade(data).into_iter().for_each(|inner| self.draft(site, item).absorb(index, inner));
                 }
-            } else if subject_of(original).is_some() {
-                let draft = upgrade(item, original, &ignores(file, site, item));
-                self.drafts.extend(
-                    draft.filter(|draft| draft.is_changed || !draft.notes.is_empty()).map(|draft| (site, draft.into())),
-                );
+            } else if let Some(draft) = upgrade(item).filter(|draft| draft.is_changed || !draft.notes.is_empty()) {
+                self.drafts.insert(site, draft);
             }
             let may_raise = module.place == Place::Local && request.selection.prepare.is_none();
-            if may_raise && !constraints::find(original, module, hop).is_empty() {
+            if may_raise && !constraints::find(&original, module, hop).is_empty() {
                 constraints::raise(self.draft(site, item), module, hop);
             }
         }
-        let is_configured = |(_, _, _, block): (Site, &SourceFile, &Item, &Block)| {
-            block.ident() == "provider" && ours.contains(&block.label(0))
-        };
-        if let Some((site, file, item, _)) =
-            blocks(module).next().filter(|_| module.is_root && !blocks(module).any(is_configured))
+
+        let configures = |block: DeclaredBlock| block.ident() == "provider" && local_names.contains(&block.label(0));
+        if module.is_root
+            && !blocks(id, module).any(|(.., block)| configures(block))
+            && let Some((site, file, first, _)) = blocks(id, module).next()
+            && let Some(implied) = DeclaredBlock::new(id, site, &IMPLIED_PROVIDER)
+            && let Some(draft) = block::upgrade(setting(file, implied, false), &IMPLIED_PROVIDER, &Ignores::default())
         {
-            let (stand_in, names) = (&*IMPLIED_PROVIDER, &names);
-            let Some(original) = stand_in.as_block() else { return };
-            let setting =
-                Setting { world, request, catalog, module: self.id, start, file, original, names, is_read_only: false };
-            for Note { finding, .. } in
-                block::upgrade(setting, stand_in, &Ignores::default()).into_iter().flat_map(|draft| draft.notes)
-            {
-                let message = format!(
-                    "There is no `provider \"{}\"` block to edit here, so see to this where the provider is configured. {}",
-                    ours[0], finding.message
-                );
-                let note = Note {
-                    finding: Finding { kind: Kind::Review, pinned: false, message: message.into(), ..finding },
-                    at: item.id,
-                    is_doubt: false,
-                };
-                self.draft(site, item).notes.push(note);
+            for note in draft.notes {
+                self.draft(site, first).notes.push(for_implied_provider(note, local_name, first));
             }
         }
         self.hops.insert(hop.provider.name.clone(), pending);
@@ -149,7 +123,7 @@ impl<'a> ModuleWork<'a> {
         let mut reader = Reader::new(world, trails, self.id);
         // The rules have treated such a value as unknown.
         world.is_cut_short.set(false);
-        for (site, _, item, original) in blocks(self.module) {
+        for (site, _, item, original) in blocks(self.id, self.module) {
             let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));
             if world.is_cut_short.take() {
                 let message = "A value here has too many sources, or comes through too many locals, variables and loops, to \
@@ -163,7 +137,7 @@ impl<'a> ModuleWork<'a> {
             let mut finish = |draft: &mut Draft, edits: Option<_>| {
                 let edits = edits.unwrap_or_else(|| reader.block(&draft.item, None));
                 if let Some(id) = draft.step.as_mut().and_then(|step| step.config_id.as_mut()) {
-                    *id = reader.loose(id, draft.item.as_block().unwrap_or(original));
+                    *id = reader.loose(id, draft.item.as_block().unwrap_or(&original));
                 }
                 draft.notes.append(&mut reader.notes);
                 if !edits.is_empty() {
@@ -177,7 +151,7 @@ impl<'a> ModuleWork<'a> {
     }
 
     pub fn apply_learned(&mut self, request: &Request) {
-        let mut wanted: HashMap<&str, Vec<_>> = HashMap::new();
+        let mut wanted: HashMap<&BlockAddress, Vec<_>> = HashMap::new();
         for learned in &request.learned {
             if let Learned::Value { module, address, path, value, reason } = learned
                 && *module == self.id
@@ -189,10 +163,10 @@ impl<'a> ModuleWork<'a> {
             return;
         }
         for (site, _, item, _) in
-            blocks(self.module).filter(|(_, file, _, block)| block.ident() == "resource" && !file.is_override)
+            blocks(self.id, self.module).filter(|(_, file, _, block)| block.ident() == "resource" && !file.is_override)
         {
             let write = |draft: &mut Draft| {
-                for (path, value, reason) in wanted.get(draft.address().as_str()).into_iter().flatten() {
+                for (path, value, reason) in wanted.get(&draft.address()).into_iter().flatten() {
                     learned::write(draft, path, value, reason);
                 }
             };
@@ -205,7 +179,8 @@ impl<'a> ModuleWork<'a> {
     pub fn check_calls(&mut self, world: &World<'a>, obstacles: &HashMap<ModuleId, Vec<(Kind, String)>>) {
         let module = self.module;
         for call in &module.calls {
-            let Some(&(site, _)) = world.declarations(self.id).all("module", &call.name, "").first() else { continue };
+            let Some(block) = world.declarations(self.id).block("module", &call.name, "") else { continue };
+            let site = block.id.site;
             let Ok(document) = module.files[site.file].document() else { continue };
             let item = &document.body.items[site.item];
             if let Some(note) = calls::note(world.project, call, item.id, obstacles) {
@@ -213,4 +188,13 @@ impl<'a> ModuleWork<'a> {
             }
         }
     }
+}
+
+/// What a rule would have done to a provider block becomes advice at the root's first block.
+fn for_implied_provider(Note { finding, .. }: Note, local_name: &str, first: &Item) -> Note {
+    let message = format!(
+        "There is no `provider \"{local_name}\"` block to edit here, so see to this where the provider is configured. {}",
+        finding.message
+    );
+    Note { finding: Finding { kind: Kind::Review, pinned: false, message, ..finding }, at: first.id, is_doubt: false }
 }

@@ -351,3 +351,9 @@ fn flatten(item: &mut Item, own: &Dynamic, parent: &Dynamic) {
     let lists = parent.comprehension(None, &own.comprehension(None, &element, None), None);
     repeat(item, &Expr::call("flatten", [lists]), None);
 }
+
+/// Replaces `count.index`.
+pub fn with_index(value: &Expr, index: &Expr) -> Expr {
+    let is_index = |node: &Expr| node.dotted().is_some_and(|names| names == ["count", "index"]);
+    substitute(value, &mut |node| is_index(node).then(|| index.clone())).unwrap_or_else(|| value.clone())
+}

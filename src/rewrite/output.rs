@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::contract::Outcome;
-use super::draft::{Draft, Note};
+use super::draft::Draft;
 use super::module::{ModuleWork, files, ignores};
-use super::operations::with_index;
+use super::nested::with_index;
+use super::note::Note;
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
 use crate::model::{ConfigImport, FileChange, Finding, Kind, ModuleOutcome};
 use crate::project::{Site, SourceFile, json_edit};
@@ -67,7 +68,7 @@ fn keep_comments(draft: &mut Draft, original: &Item) {
 }
 
 /// A variable or local that the file no longer uses has lost its effect there, which its users should hear.
-fn note_unused_values(document: &Document, drafts: &mut [(Site, Box<Draft>)]) {
+fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
     fn names<'i>(items: impl Iterator<Item = &'i Item>) -> Vec<&'i str> {
         let mut found = Vec::new();
         let mut add = |node: &'i Expr| {
@@ -83,7 +84,7 @@ fn note_unused_values(document: &Document, drafts: &mut [(Site, Box<Draft>)]) {
         found.dedup();
         found
     }
-    let dropped = |(site, draft): &(Site, Box<Draft>)| {
+    let dropped = |(site, draft): &(Site, Draft)| {
         let mut had = names(std::iter::once(&document.body.items[site.item]));
         if !had.is_empty() {
             let has = names(items(draft));
@@ -118,7 +119,7 @@ type Lines<'l> = Box<dyn Fn(Site, ItemId) -> Option<usize> + 'l>;
 fn write(
     file: &SourceFile,
     document: &Document,
-    drafts: Vec<(Site, Box<Draft>)>,
+    drafts: Vec<(Site, Draft)>,
     outcome: &mut Outcome,
     result: &mut ModuleOutcome,
 ) -> Result<(), Box<Finding>> {
@@ -159,7 +160,7 @@ fn write(
     for (site, mut draft) in drafts {
         let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
         let added = std::mem::take(&mut draft.added);
-        for draft in std::iter::once(*draft).chain(added) {
+        for draft in std::iter::once(draft).chain(added) {
             let address = draft.address();
             let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
             let import = config_import(&draft);
@@ -171,7 +172,7 @@ fn write(
                     (finding.kind, finding.pinned) = (Kind::Manual, false);
                 }
                 (finding.file, finding.line, finding.address) =
-                    (file.name.clone(), line(site, at).unwrap_or(own_line), address.clone());
+                    (file.name.clone(), line(site, at).unwrap_or(own_line), address.to_string());
                 outcome.findings.extend(
                     Some(finding).filter(|finding| finding.kind == Kind::Rewritten || !ignores.covers(&finding.rule)),
                 );
@@ -200,7 +201,7 @@ fn config_import(draft: &Draft) -> Option<ConfigImport> {
             (Some(indexes), format!("{address}[each.value]"), with_index(id, &Expr::path("each.value")))
         }
         (_, Some(for_each)) => (Some(for_each.clone()), format!("{address}[each.key]"), id.clone()),
-        _ => (None, address, id.clone()),
+        _ => (None, address.to_string(), id.clone()),
     };
     Some(ConfigImport {
         for_each: for_each.map(|value| value.standalone().to_string()),

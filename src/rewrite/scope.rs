@@ -2,12 +2,15 @@
 
 use std::cell::OnceCell;
 
-use super::draft::{Draft, Setting};
-use super::operations::{as_objects, retarget};
+use super::context::Setting;
+use super::draft::Draft;
+use super::link::Linker;
+use super::objects::as_objects;
 use super::{data_source, nested};
-use crate::analysis::{At, Binding, Decision, Origin, Owner};
+use crate::analysis::{At, Binding, Decision, Origin};
 use crate::eval::{Environment, instantiate};
 use crate::hcl::{Body, Expr, Item, ItemId, Kind, Operator};
+use crate::project::DeclaredBlock;
 use crate::rules::Rule;
 
 /// Stands for a value of another block that is not known; a guard that keeps it cannot be written out.
@@ -233,7 +236,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     /// The blocks that a value refers to, if that is all that it can be.
-    fn owners(&mut self, argument: &Expr) -> Option<Vec<Owner<'a>>> {
+    fn owners(&mut self, argument: &Expr) -> Option<Vec<DeclaredBlock<'a>>> {
         let value = self.evaluate(argument);
         let origins = Origin::untyped(&self.setting.world.origins(&value, self.at()));
         let is_blank = |origin: &Origin| matches!(origin, Origin::Written(v, _) if v.is_null() || v.text() == "\"\"");
@@ -256,7 +259,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 Found::Absent if owner.block.ident() == "data" => Expr::name(UNKNOWN),
                 Found::Absent => Expr::null(),
             };
-            let values = self.setting.world.values(&value, &At::block(owner.module, owner.block));
+            let values = self.setting.world.values(&value, &At::block(owner.id.module, owner.block));
             self.is_assumed |= values.is_assumed;
             seen.extend(if values.are_literals() { values.seen } else { vec![Expr::name(UNKNOWN)] });
         }
@@ -272,7 +275,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
         let ([_], [take]) = (steps.as_slice(), names.as_slice()) else { return None };
         let value = self.evaluate(argument);
-        let link = retarget(self, &value, take, None);
+        let link = Linker::new(self.setting, self.rule, take, None).relink(&value, self.at());
         Some(link.unwrap_or_else(|| Expr::error("It does not refer to a resource that tfhop can follow.")))
     }
 
@@ -303,7 +306,11 @@ impl<'s, 'a> Scope<'s, 'a> {
             }
             ("data", [type_name, rest @ ..]) => {
                 let arguments = rest.first().map(|arguments| self.evaluate(arguments));
-                data_source::refer(self, &type_name.as_string()?, arguments.as_ref())
+                let (reader, type_name) = (self.draft.block(), type_name.as_string()?);
+                let (reference, added) =
+                    data_source::refer(self.setting, reader, &self.iterators(), &type_name, arguments.as_ref());
+                self.data_sources.extend(added);
+                reference
             }
             _ => return None,
         })

@@ -4,13 +4,14 @@ use std::fmt::{self, Arguments, Display};
 
 use semver::Version;
 
-use super::catalog::paths;
-use super::draft::{Draft, Note, Setting};
+use super::context::Setting;
+use super::draft::Draft;
 use super::nested;
+use super::note::Note;
 use crate::hcl::ItemId;
-use crate::model::Kind;
+use crate::model::{AttributePath, Kind};
 use crate::project::provider_of;
-use crate::rules::{Collection, Operation, Pack, Rule, SetValue};
+use crate::rules::{Collection, Operation, Pack, Rule, SetValue, Watch};
 use crate::schema::{Change, ChangeKind, Subject, type_matches};
 
 pub const UNHANDLED: &str = "tfhop/unhandled-change";
@@ -25,44 +26,11 @@ pub struct Net<'n, 's, 'a> {
     pub is_repeat: bool,
 }
 
-/// A schema change that is not harmless, with the rules that speak of it.
-#[derive(Clone)]
-pub struct Watch<'a> {
-    pub major: u64,
-    change: &'a Change,
-    rules: Vec<&'a Rule>,
-    /// The last release within the major version at which one of its rules falls due.
-    due: Option<Version>,
-}
-
-impl<'a> Watch<'a> {
-    pub fn new(pack: &'a Pack, change: &'a Change, rules: &[&'a Rule]) -> Option<Self> {
-        let is_harmless = pack.harmless.iter().any(|harmless| {
-            harmless.subject == change.subject
-                && change.path.starts_with(&harmless.path)
-                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
-        });
-        let rules: Vec<_> = rules.iter().copied().filter(|rule| covers(rule, &change.path)).collect();
-        let removals = rules.iter().filter(|rule| rule.major == pack.major).filter_map(|rule| rule.removed.as_ref());
-        let due = removals.filter(|at| at.major == pack.major).max().cloned();
-
-        (!is_harmless).then_some(Self { major: pack.major, change, rules, due })
-    }
-}
-
-fn covers(rule: &Rule, path: &[String]) -> bool {
-    match (paths(rule), &rule.operation) {
-        (_, Operation::Retype(_)) | (([], _), Operation::Flag(_)) => path.is_empty(),
-        (_, Operation::Extract(extract)) => path.first().is_some_and(|name| extract.names.contains(name)),
-        ((from, to), _) => (!from.is_empty() && path.starts_with(from)) || (!to.is_empty() && to == path),
-    }
-}
-
 impl<'a> Net<'_, '_, 'a> {
     pub fn check(&self, draft: &mut Draft<'a>, watch: &Watch<'a>) {
         let (change, path) = (watch.change, &watch.change.path[..]);
         let is_later = watch.due.as_ref().is_some_and(|due| due > self.setting.target());
-        if self.ignored.iter().any(|rule| covers(rule, path)) || is_later {
+        if self.ignored.iter().any(|rule| rule.covers(path)) || is_later {
             return;
         }
         let mut own_rules = watch.rules.iter().filter(|rule| rule.major <= self.pack.major && !rule.draft);
@@ -79,7 +47,7 @@ impl<'a> Net<'_, '_, 'a> {
             }
             // A later pack may have given the name back.
             _ if self.is_repeat
-                && self.rules.iter().any(|rule| rule.major > self.pack.major && paths(rule).1.starts_with(path)) => {}
+                && self.rules.iter().any(|rule| rule.major > self.pack.major && rule.paths().1.starts_with(path)) => {}
             ChangeKind::Removed => {
                 let advice = "Look up its successor in the provider's upgrade guide.";
                 self.where_set(
@@ -116,7 +84,7 @@ impl<'a> Net<'_, '_, 'a> {
                 );
             }
             ChangeKind::Type { new, .. } if change.is_list_set_swap() => {
-                let reads_itself = |rule: &&Rule| matches!(&rule.operation, Operation::Convert(c) if c.from == path && (c.becomes.is_some() || c.read.is_some()));
+                let reads_itself = |rule: &&Rule| matches!(&rule.operation, Operation::Convert(c) if *c.from == *path && (c.becomes.is_some() || c.read.is_some()));
                 if !own_rules.any(reads_itself) {
                     draft.trail.became(
                         self.pack.major,
@@ -170,25 +138,22 @@ impl<'a> Net<'_, '_, 'a> {
     /// A rule's finding on the same thing has better advice, so it is raised in place of adding another.
     fn report(&self, draft: &mut Draft, at: ItemId, path: &[String], kind: Kind, what: String) {
         // The list comes from the schemas of the pack's first address, and a sibling provider may have kept more.
-        let name = provider_of(self.setting.original);
+        let name = provider_of(&self.setting.original);
         let listed = self.setting.catalog.hop.provider.addresses.get(..1).unwrap_or_default();
         let is_listed = self.setting.world.project.modules[self.setting.module]
             .providers
             .iter()
             .any(|p| p.local_name == name && p.is_any_of(listed));
-        let dotted = Some(path.join(".")).filter(|path| !path.is_empty());
+        let path = (!path.is_empty()).then(|| AttributePath::from(path));
         let is_same = |note: &&mut Note| {
-            note.at == at
-                && note.finding.path.as_deref() == dotted.as_deref()
-                && note.finding.kind != Kind::Rewritten
-                && !note.finding.pinned
+            note.at == at && note.finding.path == path && note.finding.kind != Kind::Rewritten && !note.finding.pinned
         };
         match draft.notes.iter_mut().rev().find(is_same) {
             Some(note) if is_listed || note.is_doubt => note.finding.kind = note.finding.kind.max(kind),
             Some(_) => {}
             None => {
                 let mut note = Note::new(UNHANDLED, kind, at, what);
-                (note.finding.path, note.finding.guide) = (dotted, self.pack.guide.clone());
+                (note.finding.path, note.finding.guide) = (path, self.pack.guide.clone());
                 draft.notes.push(note);
             }
         }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use semver::Version;
 
-use super::load::{check_format, parse_path};
+use super::load::check_format;
 use super::{Origin, Problem};
+use crate::model::AttributePath;
 use crate::schema::{Change, ChangeKind, Subject};
 
 pub const FILE: &str = "changes.tsv";
@@ -61,7 +62,7 @@ fn parse_row(line: &str) -> Option<Change> {
         ["default", old, new] => ChangeKind::Default { old: old.into(), new: new.into() },
         _ => return None,
     };
-    let path = if path.is_empty() { Vec::new() } else { parse_path(path)? };
+    let path = if path.is_empty() { AttributePath::default() } else { AttributePath::parse(path)? };
     (!path.is_empty() || kind == ChangeKind::Removed).then(|| Change {
         subject,
         type_name: (*type_name).to_owned(),

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::load::{self, RuleText};
 use super::problem::suggest;
 use super::{LoadError, Origin, Pack, Problem, Provider, changes};
+use crate::model::is_plain_name;
 
 pub const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded_rules.rs"));
 pub const PACK_FILE: &str = "pack.toml";
@@ -123,7 +124,7 @@ impl Library {
         };
         let entry = load::read::pack_file(&file.name, &file.text()?)?;
         let written = &entry.value;
-        if !load::is_name(&written.provider) || written.provider.contains(char::is_uppercase) {
+        if !is_plain_name(&written.provider) || written.provider.contains(char::is_uppercase) {
             return Err(entry.at("provider").problem("this is not a provider's name", "write its type, in lower case"));
         }
         let provider = self.providers.entry(written.provider.clone()).or_default();

@@ -1,8 +1,10 @@
 //! The rule file format and its loading. Never edits.
 
+mod catalog;
 pub mod changes;
 mod library;
 pub mod load;
+mod order;
 mod problem;
 mod rule;
 mod selection;
@@ -12,4 +14,5 @@ pub use load::check_format;
 pub use problem::{LoadError, Origin, Problem, closest, suggest};
 pub use rule::*;
 
-pub use selection::{Hop, Selection};
+pub use catalog::{Catalog, Watch};
+pub use selection::{Hop, Selection, Urgency, is_repeatable, urgency};

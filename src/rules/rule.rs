@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Origin;
 use crate::hcl::Expr;
-use crate::model::{Expect, Handover, Path};
+use crate::model::{AttributePath, Expect, Handover};
 use crate::schema::{Change, Subject, type_matches};
 
 /// All packs of one provider that a run may need, oldest first.
@@ -74,7 +74,7 @@ pub enum Operation {
     Remove(Remove),
     Set(Set),
     /// One for each listed path; an empty path is the whole block.
-    Flag(Path),
+    Flag(AttributePath),
     Relink(Relink),
     Reshape(Reshape),
     Retype(Retype),
@@ -82,6 +82,27 @@ pub enum Operation {
 }
 
 impl Rule {
+    /// The path that the rule reads and the one that it writes; empty where it has none.
+    pub fn paths(&self) -> (&[String], &[String]) {
+        match &self.operation {
+            Operation::Convert(Convert { from, to, .. })
+            | Operation::Relink(Relink { from, to, .. })
+            | Operation::Reshape(Reshape { from, to, .. }) => (from, to),
+            Operation::Remove(Remove { path, .. }) | Operation::Flag(path) => (path, &[]),
+            Operation::Set(set) => (&[], &set.path),
+            Operation::Retype(_) | Operation::Extract(_) => (&[], &[]),
+        }
+    }
+
+    /// Whether the rule is about `path`, where an empty one is the type itself.
+    pub fn covers(&self, path: &[String]) -> bool {
+        match (self.paths(), &self.operation) {
+            (_, Operation::Retype(_)) | (([], _), Operation::Flag(_)) => path.is_empty(),
+            (_, Operation::Extract(extract)) => path.first().is_some_and(|name| extract.names.contains(name)),
+            ((from, to), _) => (!from.is_empty() && path.starts_with(from)) || (!to.is_empty() && to == path),
+        }
+    }
+
     pub fn applies_to(&self, subject: Subject, type_name: &str) -> bool {
         self.subject == subject && (subject == Subject::Provider || type_matches(&self.type_name, type_name))
     }
@@ -123,12 +144,12 @@ impl Operation {
     }
 
     /// The siblings that the operation consumes beside its source.
-    pub fn consumed(&self) -> impl Iterator<Item = Path> {
+    pub fn consumed(&self) -> impl Iterator<Item = AttributePath> {
         let with = match self {
             Self::Convert(Convert { with, .. }) | Self::Relink(Relink { with, .. }) => &with[..],
             _ => &[],
         };
-        with.iter().map(|name| [&self.path()[..self.path().len() - 1], std::slice::from_ref(name)].concat())
+        with.iter().map(|name| AttributePath::from(&self.path()[..self.path().len() - 1]).child(name))
     }
 
     /// The path in the rule's id.
@@ -148,9 +169,9 @@ impl Operation {
 
 #[derive(Clone, Debug)]
 pub struct Convert {
-    pub from: Path,
+    pub from: AttributePath,
     /// Equal to `from` for a change in place.
-    pub to: Path,
+    pub to: AttributePath,
     pub value: Conversion,
     pub read: Option<Expr>,
     pub default: Option<Expr>,
@@ -187,13 +208,13 @@ pub enum Collection {
 
 #[derive(Clone, Debug)]
 pub struct Remove {
-    pub path: Path,
+    pub path: AttributePath,
     pub read: Option<Expr>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Set {
-    pub path: Path,
+    pub path: AttributePath,
     pub value: SetValue,
     pub pin: bool,
     pub create: bool,
@@ -209,8 +230,8 @@ pub enum SetValue {
 
 #[derive(Clone, Debug)]
 pub struct Relink {
-    pub from: Path,
-    pub to: Path,
+    pub from: AttributePath,
+    pub to: AttributePath,
     /// Type and attribute.
     pub sources: Vec<(String, String)>,
     pub take: String,
@@ -221,8 +242,8 @@ pub struct Relink {
 
 #[derive(Clone, Debug)]
 pub struct Reshape {
-    pub from: Path,
-    pub to: Path,
+    pub from: AttributePath,
+    pub to: AttributePath,
     pub shape: Shape,
     pub read: Option<Expr>,
 }
@@ -280,6 +301,6 @@ pub struct Harmless {
     /// May hold `*`.
     pub type_name: String,
     /// Empty: every change of the type.
-    pub path: Path,
+    pub path: AttributePath,
     pub reason: String,
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use globset::GlobSet;
 use semver::Version;
 
-use super::Provider;
+use super::{Operation, Provider, Rule};
+use crate::model::{BlockAddress, Kind};
 use crate::project::ModuleId;
 use crate::project::record::Start;
 
@@ -30,5 +31,41 @@ pub struct Selection {
     pub skip: Option<GlobSet>,
     /// Only the type changes that the starting version already supports, and no constraint is raised. The addresses
     /// (`type.name`) narrow it; none means all.
-    pub prepare: Option<Vec<String>>,
+    pub prepare: Option<Vec<BlockAddress>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    Required,
+    Deprecation,
+}
+
+impl Urgency {
+    pub fn of_flag(self, rule: &Rule) -> Kind {
+        if rule.manual.is_some() && self == Self::Required { Kind::Manual } else { Kind::Review }
+    }
+}
+
+pub fn urgency(rule: &Rule, from: &Version, to: &Version) -> Option<Urgency> {
+    let is_crossed = |version: &Version| from < version && version <= to;
+    match rule.removed.as_ref().is_some_and(is_crossed) {
+        true => Some(Urgency::Required),
+        false => is_crossed(&rule.deprecated).then_some(Urgency::Deprecation),
+    }
+}
+
+/// Whether a rule can run again on upgraded code, to catch old code that was added since, without firing on what it or
+/// one of the `others` wrote.
+pub fn is_repeatable(rule: &Rule, others: &[&Rule]) -> bool {
+    let (from, _) = rule.paths();
+    let is_written = || others.iter().any(|other| other.major >= rule.major && other.paths().1.starts_with(from));
+    match &rule.operation {
+        Operation::Retype(_) | Operation::Extract(_) => true,
+        Operation::Flag(_) => rule.manual.is_some() && (from.is_empty() || !is_written()),
+        Operation::Set(_) => false,
+        Operation::Remove(_) => rule.when.is_none() && !is_written(),
+        Operation::Convert(convert) if convert.keep => false,
+        Operation::Reshape(reshape) if reshape.from == reshape.to => reshape.read.is_none(),
+        _ => !is_written(),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::Path;
+use crate::model::AttributePath;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -53,7 +53,7 @@ pub struct Change {
     pub subject: Subject,
     pub type_name: String,
     /// Empty for the type itself.
-    pub path: Path,
+    pub path: AttributePath,
     pub kind: ChangeKind,
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{Block, Change, ChangeKind, Field, Mode, Schema};
-use crate::model::Path;
+use crate::model::AttributePath;
 
 /// What breaks on the way from any of `olds` (oldest first) to `new`, sorted. A removed type or block is one change.
 pub fn changes(olds: &[Schema], new: &Schema) -> Vec<Change> {
@@ -14,8 +14,8 @@ pub fn changes(olds: &[Schema], new: &Schema) -> Vec<Change> {
         for (key, before) in &old.types {
             let mut rows = Vec::new();
             match new.types.get(key) {
-                Some(after) => compare(before, after, &mut Vec::new(), &mut rows),
-                None => rows.push((Vec::new(), ChangeKind::Removed)),
+                Some(after) => compare(before, after, &AttributePath::default(), &mut rows),
+                None => rows.push((AttributePath::default(), ChangeKind::Removed)),
             }
             for (path, kind) in rows {
                 let sort = match kind {
@@ -31,9 +31,9 @@ pub fn changes(olds: &[Schema], new: &Schema) -> Vec<Change> {
     found.into_values().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn compare(old: &Block, new: &Block, path: &mut Path, rows: &mut Vec<(Path, ChangeKind)>) {
+fn compare(old: &Block, new: &Block, path: &AttributePath, rows: &mut Vec<(AttributePath, ChangeKind)>) {
     for (name, before) in &old.fields {
-        path.push(name.clone());
+        let path = &path.child(name);
         match new.fields.get(name) {
             None => rows.push((path.clone(), ChangeKind::Removed)),
             Some(after) => {
@@ -55,11 +55,10 @@ fn compare(old: &Block, new: &Block, path: &mut Path, rows: &mut Vec<(Path, Chan
                 }
             }
         }
-        path.pop();
     }
     for (name, after) in &new.fields {
         if after.mode == Mode::Required && !old.fields.contains_key(name) {
-            rows.push(([&path[..], std::slice::from_ref(name)].concat(), ChangeKind::Required));
+            rows.push((path.child(name), ChangeKind::Required));
         }
     }
 }

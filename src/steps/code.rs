@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
 use crate::hcl::{Block, Document, Expr};
-use crate::model::{Constraint, FileChange, Finding, Kind};
+use crate::model::{BlockAddress, Constraint, FileChange, Finding, Kind};
 use crate::project::{Module, Project, SourceFile};
 
 /// The blocks that matter to state steps. No rule adds one to a file.
@@ -126,13 +126,13 @@ pub fn top_blocks(document: &Document) -> impl Iterator<Item = &Block> {
 }
 
 /// The module's resources as they were read, by `type.name`, with file and line.
-pub fn resources(module: &Module) -> HashMap<String, (&str, usize)> {
+pub fn resources(module: &Module) -> HashMap<BlockAddress, (&str, usize)> {
     let mut found = HashMap::new();
     for (file, document) in module.files.iter().filter_map(|file| Some((file, file.document().ok()?))) {
         for item in &document.body.items {
             if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {
                 let place = (file.name.as_str(), document.line(item.id));
-                found.entry(format!("{}.{}", block.label(0), block.label(1))).or_insert(place);
+                found.entry(BlockAddress::of(block)).or_insert(place);
             }
         }
     }

@@ -64,7 +64,7 @@ impl<'a> Inventory<'a> {
 type Route = Vec<ModuleStep>;
 
 fn route(address: &Address) -> Route {
-    [&address.module.0[..], &[ModuleStep { name: address.block(), key: address.key.clone() }]].concat()
+    [&address.module.0[..], &[ModuleStep { name: address.block().to_string(), key: address.key.clone() }]].concat()
 }
 
 /// The `moved` blocks of a root and its modules that stay within one type, by the names of what they move.

@@ -42,7 +42,7 @@ pub fn record(input: &Input, module: ModuleId, outcome: &ModuleOutcome) -> Recor
     let known: HashSet<_> = outcome.expected.iter().map(|e| (&e.address, &e.difference.path)).collect();
     record.expected.retain(|expected| !known.contains(&(&expected.address, &expected.difference.path)));
     record.expected.extend(outcome.expected.iter().cloned());
-    record.expected.sort_by(|a, b| (&a.address, &a.difference.path).cmp(&(&b.address, &b.difference.path)));
+    record.expected.sort_by_cached_key(|expected| (expected.address.clone(), expected.difference.path.dotted()));
     record
 }
 
@@ -78,13 +78,11 @@ pub fn live_steps(module: &Module, record: &Record) -> Vec<WantedStep> {
 /// Inside a module, `moved` and `removed` cover every instance of every caller.
 pub fn own_block(step: &WantedStep, taken: &HashSet<Key>, can: &dyn Fn(Feature) -> bool) -> Option<Block> {
     let WantedAction::Retype { handover, old_type_gone, .. } = step.action else { return None };
-    if !taken.is_empty()
-        && [BlockKind::Moved, BlockKind::Removed].iter().any(|kind| taken.contains(&Key::new(*kind, &step.from)))
-    {
+    if [BlockKind::Moved, BlockKind::Removed].iter().any(|kind| taken.contains(&Key::new(*kind, step.from.as_str()))) {
         None
     } else if handover == Handover::Moved && can(Feature::MovedAcrossTypes) {
-        Some(Block::moved(&step.from, &step.to, Feature::MovedAcrossTypes))
+        Some(Block::moved(step.from.as_str(), step.to.as_str(), Feature::MovedAcrossTypes))
     } else {
-        (!old_type_gone && can(Feature::Removed)).then(|| Block::removed(&step.from))
+        (!old_type_gone && can(Feature::Removed)).then(|| Block::removed(step.from.as_str()))
     }
 }

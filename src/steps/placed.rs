@@ -58,8 +58,7 @@ impl ModuleSteps {
     pub fn place<'a>(&'a self, calls: &[&str], can: &dyn Fn(Feature) -> bool) -> Vec<Placed<'a>> {
         let module = ModulePath(calls.iter().map(|name| ModuleStep { name: (*name).to_owned(), key: None }).collect());
         let address = |block: &str| Some(Address { module: module.clone(), ..block.parse().ok()? });
-        let has =
-            |kind, step: &WantedStep| !self.blocks.is_empty() && self.blocks.contains(&Key::new(kind, &step.from));
+        let has = |kind, step: &WantedStep| self.blocks.contains(&Key::new(kind, step.from.as_str()));
         let retypes = || self.steps.iter().filter(|step| matches!(step.action, WantedAction::Retype { .. }));
         let replaced: HashSet<&str> = retypes().map(|step| step.from.as_str()).collect();
         let moved: HashSet<&str> = retypes().filter(|s| has(BlockKind::Moved, s)).map(|s| s.from.as_str()).collect();
@@ -81,7 +80,8 @@ impl ModuleSteps {
                 }
             };
             let is_removed_in_module = is_moved || has(BlockKind::Removed, wanted);
-            let (from, to, file, line) = (address(&wanted.from)?, address(&wanted.to)?, &wanted.file, wanted.line);
+            let (from, to, file, line) =
+                (address(wanted.from.as_str())?, address(wanted.to.as_str())?, &wanted.file, wanted.line);
             Some(Placed { wanted, from, to, method, is_removed_in_module, is_superseded, file, line })
         };
         self.steps.iter().filter_map(place).collect()
@@ -102,6 +102,6 @@ impl Placed<'_> {
     }
 
     pub fn finding(&self, kind: Kind, message: String) -> Finding {
-        Finding::new(&self.wanted.rule, kind, self.file, self.line, &self.wanted.to, message)
+        Finding::new(&self.wanted.rule, kind, self.file, self.line, self.wanted.to.as_str(), message)
     }
 }

@@ -112,7 +112,12 @@ impl<'a> Planner<'a> {
             write_blocks(code, &dialect, &mut part);
             (id, record, part)
         };
-        each(parts, finish)
+        let mut parts = each(parts, finish);
+        // The steps of modules that call each other stand together in the report.
+        let groups = self.input.project.groups().into_iter().enumerate();
+        let group_of: BTreeMap<_, _> = groups.flat_map(|(at, ids)| ids.into_iter().map(move |id| (id, at))).collect();
+        parts.sort_by_key(|(id, ..)| group_of[id]);
+        parts
     }
 
     /// The steps of every module below `root`, once for each chain of calls.
@@ -160,12 +165,19 @@ fn own_part(code: &Code, record: &Record, has_no_root: bool, can: &dyn Fn(Featur
                 step.to,
                 crate::project::record::FILE_NAME
             );
-            part.findings.push(Finding::new(&step.rule, Kind::Review, &step.file, step.line, &step.to, message));
+            part.findings.push(Finding::new(
+                &step.rule,
+                Kind::Review,
+                &step.file,
+                step.line,
+                step.to.as_str(),
+                message,
+            ));
         }
         let Some(block) = block else { continue };
         part.steps.push(Step {
-            from: Some(step.from.clone()),
-            to: is_moved.then(|| step.to.clone()),
+            from: Some(step.from.to_string()),
+            to: is_moved.then(|| step.to.to_string()),
             file: Some(code.project.relative(&code.module.dir.join(blocks::FILE_NAME))),
             ..Step::new(name.clone(), if is_moved { StepKind::Moved } else { StepKind::Removed }, &step.rule)
         });

@@ -8,6 +8,7 @@ use super::disk::mode_of;
 use super::journal::{Entry, Header, Journal, StateMark};
 use super::{Error, Store, failed, read_if_present};
 use crate::base::file::Bytes;
+use crate::model::Command;
 use crate::project::lockfile::{self, LockFile};
 use crate::project::walk::{FileRole, role_of};
 
@@ -18,7 +19,7 @@ pub type OldConfiguration = BTreeMap<PathBuf, Option<Bytes>>;
 
 #[derive(Debug)]
 pub struct Undone {
-    pub command: String,
+    pub command: Command,
     pub restored: Vec<String>,
     pub deleted: Vec<String>,
     /// As they stood when the run was made.
@@ -102,7 +103,7 @@ impl Store {
             changes.iter().filter(|entry| entry.after.is_none() == deleted).map(|e| self.name(&e.path)).collect()
         };
         let (restored, deleted) = (names(false), names(true));
-        let header = Header { command: "undo".to_owned(), undoes: Some(number), ..Header::default() };
+        let header = Header { command: Command::Undo, undoes: Some(number), ..Header::default() };
         self.transact(&Journal { header, changes, untouched: Vec::new() })?;
         // It describes code that is gone.
         let _ = self.disk.remove(&self.private_dir().join(super::REPORT));

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Store, failed};
 use crate::base::file::Bytes;
+use crate::model::Command;
 use crate::project::{Place, Project};
 
 const FORMAT_VERSION: u32 = 1;
@@ -16,7 +17,7 @@ const FORMAT_VERSION: u32 = 1;
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
     /// As typed after `tfhop`.
-    pub command: String,
+    pub command: Command,
     /// The configuration before an upgrade. Without it, the last upgrade's stays the baseline.
     pub baseline: Option<Vec<(PathBuf, Bytes)>>,
     pub states: Vec<StateMark>,
@@ -29,12 +30,12 @@ impl Operation {
         let files = modules.flat_map(|module| &module.files).filter(|file| file.path.starts_with(&project.boundary));
         Self {
             baseline: Some(files.map(|file| (file.path.clone(), file.bytes.clone())).collect()),
-            ..Self::of("upgrade")
+            ..Self::of(Command::Upgrade)
         }
     }
 
-    pub fn of(command: &str) -> Self {
-        Self { command: command.to_owned(), ..Self::default() }
+    pub fn of(command: Command) -> Self {
+        Self { command, ..Self::default() }
     }
 }
 
@@ -53,7 +54,7 @@ pub struct StateMark {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Header {
-    pub command: String,
+    pub command: Command,
     pub is_baseline: bool,
     /// The history entry that this run takes back.
     pub undoes: Option<u64>,

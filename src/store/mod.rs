@@ -15,6 +15,7 @@ use std::{fs, io};
 
 use self::disk::Disk;
 use self::lock::DirLock;
+use crate::model::Command;
 use crate::project::Module;
 
 pub use backup::back_up;
@@ -57,7 +58,7 @@ pub enum Error {
         "these files were edited after `tfhop {command}`:\n  {}\nnothing was undone; --force discards the edits",
         .files.join("\n  ")
     )]
-    EditedSince { command: String, files: Vec<String> },
+    EditedSince { command: Command, files: Vec<String> },
 }
 
 /// For `map_err`.

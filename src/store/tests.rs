@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
-use crate::model::FileChange;
+use crate::model::{Command, FileChange};
 
 /// Fails the write points whose numbers are in a range. One that never ends is a kill, or a disk that stays full.
 #[derive(Debug)]
@@ -78,7 +78,7 @@ impl Tree {
         };
         let baseline = Some(OLD.iter().map(|(name, text)| (self.dir.join(name), text.as_bytes().into())).collect());
         let changes = ["grows.tf", "shrinks.tf", "goes.tf", "comes.tf"].map(change);
-        store.commit(&Operation { baseline, ..Operation::of("upgrade") }, &changes)
+        store.commit(&Operation { baseline, ..Operation::of(Command::Upgrade) }, &changes)
     }
 
     fn files(&self) -> Files {
@@ -210,7 +210,7 @@ fn runs_that_write_one_shared_module_exclude_each_other() {
     [".git", "a", "b", "m"].iter().for_each(|name| fs::create_dir(tree.dir.join(name)).unwrap());
     let create = |store: &Store, name: &str| {
         let change = FileChange { path: tree.dir.join(name), before: None, after: Some(b"new".to_vec()) };
-        store.commit(&Operation::of("upgrade"), &[change])
+        store.commit(&Operation::of(Command::Upgrade), &[change])
     };
     let [a, b] = ["a", "b"].map(|name| Store::lock(&tree.dir.join(name)).unwrap());
     create(&a, "m/one.tf").unwrap();
@@ -260,7 +260,7 @@ fn the_old_configuration_ignores_later_runs_and_edits_by_hand() {
     let tree = Tree::upgraded();
     let path = tree.dir.join("grows.tf");
     let later = FileChange { path, before: Some(NEW[0].1.as_bytes().into()), after: Some(b"later".to_vec()) };
-    tree.store().commit(&Operation::of("clean"), &[later]).unwrap();
+    tree.store().commit(&Operation::of(Command::Clean), &[later]).unwrap();
     fs::write(tree.dir.join("stays.tf"), "edited").unwrap();
     fs::write(tree.dir.join("added.tf"), "by hand").unwrap();
     let old = tree.store().old_configuration().unwrap().unwrap();

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::{Error, json};
-use crate::model::Address;
+use crate::model::{Address, BlockAddress};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -146,8 +146,7 @@ pub struct ConfiguredModule {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct ConfiguredResource {
-    /// Within its module.
-    pub address: String,
+    pub address: BlockAddress,
     /// Arguments and static blocks. Terraform leaves `dynamic` blocks out.
     pub expressions: Map<String, Value>,
     pub count_expression: Option<IgnoredAny>,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::hcl::Item;
-use crate::model::{Level, RootResult, Verdict};
+use crate::model::{Command, Level, RootResult, Verdict};
 use crate::project::walk::{self, FileRole};
 use crate::project::{Call, Code, Place, Project, entry_module, lockfile};
 use crate::rehearse::{Setup, Target};
@@ -59,7 +59,7 @@ pub struct Recent<'a> {
 impl<'a> Recent<'a> {
     /// Each command has its own, so the first `verify` after an upgrade always plans.
     pub fn open(
-        command: &str,
+        command: Command,
         project: &'a Project,
         setup: &'a Setup,
         store: &'a Store,

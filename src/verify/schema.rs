@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::model::PathStep;
+use crate::model::{AttributePath, PathStep};
 
 /// Each type is parsed when it is asked for: a large provider has over a thousand.
 #[derive(Default)]
@@ -57,17 +57,17 @@ impl Schemas {
     }
 
     /// The argument that `path` is in, if code may set it and the plan's indexes are the code's.
-    pub fn argument<'a>(&self, type_name: &str, object: &Value, path: &'a [PathStep]) -> Option<&'a [PathStep]> {
+    pub fn argument(&self, type_name: &str, object: &Value, path: &AttributePath) -> Option<AttributePath> {
         let (text, parsed) = self.0.get(type_name)?;
         let resource = parsed.get_or_init(|| serde_json::from_str(text.get()).unwrap_or_default());
         let (mut block, mut object) = (&resource.block, object);
-        for (at, step) in path.iter().enumerate() {
+        for (at, step) in path.steps().enumerate() {
             match step {
                 PathStep::Index(index) => object = &object[index],
                 PathStep::Name(name) => {
                     if let Some(attribute) = block.attributes.get(name) {
                         let is_writable = (attribute.optional || attribute.required) && !attribute.sensitive;
-                        return is_writable.then(|| &path[..=at]);
+                        return is_writable.then(|| path.steps().take(at + 1).collect());
                     }
                     let nested = block.block_types.get(name)?;
                     (block, object) = (&nested.block, &object[name]);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::outline::Outline;
 use super::{Against, in_order};
 use crate::hcl::Expr;
-use crate::model::{Expect, Path};
+use crate::model::{AttributePath, Expect};
 use crate::rules::load::expression::Uses;
 use crate::rules::{suggest, *};
 use crate::schema::{Subject, Type};
@@ -66,7 +66,7 @@ impl Scope<'_, '_> {
             Operation::Extract(extract) => {
                 let linked = extract.link.iter().map(|(_, attribute)| attribute);
                 for name in extract.names.iter().chain(&extract.reads).chain(linked) {
-                    self.path(rule, &load::parse_path(name).unwrap_or_default(), &old);
+                    self.path(rule, &AttributePath::parse(name).unwrap_or_default(), &old);
                 }
             }
             _ => self.path(rule, operation.path(), &old),
@@ -110,7 +110,7 @@ impl Scope<'_, '_> {
 
     fn expected(&mut self, rule: &Rule, expect: &Expect, new: &Outline) {
         if !new.children.is_empty() {
-            self.path(rule, &load::parse_path(&expect.path).unwrap_or_default(), &[new]);
+            self.path(rule, &expect.path, &[new]);
         }
     }
 
@@ -132,7 +132,7 @@ impl Scope<'_, '_> {
             let outlines = [Subject::Resource, Subject::Data].map(|subject| self.against.outline(subject, type_name));
             let foreign = type_name.split('_').next() != rule.type_name.split('_').next();
             for name in [attribute, &relink.take].into_iter().filter(|_| !foreign) {
-                let path = load::parse_path(name).unwrap_or_default();
+                let path = AttributePath::parse(name).unwrap_or_default();
                 if outlines.iter().all(|outline| outline.get(&path).is_none()) {
                     let known = outlines.iter().flat_map(|outline| outline.children.keys()).map(String::as_str);
                     let message = format!("`{type_name}.{name}` is not in the schema");
@@ -143,7 +143,7 @@ impl Scope<'_, '_> {
     }
 
     /// Each name must be an argument at one of `places`.
-    fn names(&mut self, rule: &Rule, expr: &Expr, places: &[Path], outlines: &[&Outline]) {
+    fn names(&mut self, rule: &Rule, expr: &Expr, places: &[Vec<String>], outlines: &[&Outline]) {
         let uses = Uses::of(expr);
         for name in uses.data_types.iter().flatten() {
             if self.against.outline(Subject::Data, name).children.is_empty() {

@@ -9,7 +9,7 @@ use super::outline::Outline;
 use super::{Against, in_order};
 use crate::eval::instantiate;
 use crate::hcl::{self, Expr};
-use crate::model::Path;
+use crate::model::AttributePath;
 use crate::rules::{suggest, *};
 use crate::schema::{Block, Mode, Schema, Subject};
 
@@ -107,7 +107,7 @@ impl<'a> Run<'a, '_> {
                 &outline,
                 block,
                 &Fit { subject, old_type: name, new_type: name, by: None },
-                &mut Vec::new(),
+                &AttributePath::default(),
                 None,
             );
         }
@@ -137,7 +137,7 @@ impl<'a> Run<'a, '_> {
             }
         }
         let fit = Fit { subject: rule.subject, old_type, new_type, by: Some(rule) };
-        self.compare(&outline, block, &fit, &mut Vec::new(), Some(rule));
+        self.compare(&outline, block, &fit, &AttributePath::default(), Some(rule));
     }
 
     /// `mover` brought this block here, and so answers for all that is in it.
@@ -146,11 +146,11 @@ impl<'a> Run<'a, '_> {
         outline: &Outline<'a>,
         block: &Block,
         fit: &Fit<'a>,
-        path: &mut Path,
+        path: &AttributePath,
         mover: Option<&'a Rule>,
     ) {
         for (name, child) in outline.children.iter().filter(|(_, child)| !child.flagged && !child.leftover) {
-            path.push(name.clone());
+            let path = &path.child(name);
             let mover = if child.native { fit.by } else { mover };
             let own = child.by.filter(|by| by.major == self.against.pack.major);
             let trusted = child.by.is_some_and(|by| by.unchecked);
@@ -179,17 +179,15 @@ impl<'a> Run<'a, '_> {
                     self.report(blamed, fit, path, "does not exist, but the old block has it", advice);
                 }
             }
-            path.pop();
         }
         for (name, _) in block.fields.iter().filter(|(_, field)| field.mode == Mode::Required) {
             if self.knows_sources
                 && !outline.read_only
                 && !outline.children.get(name).is_some_and(|child| child.always || child.flagged)
             {
-                path.push(name.clone());
+                let path = &path.child(name);
                 let advice = "`set` it (with `manual` in place of a value if only a person knows it)";
                 self.report(mover, fit, path, "is required, and nothing is sure to supply it", advice.to_owned());
-                path.pop();
             }
         }
     }

@@ -1,7 +1,7 @@
 //! A draft rule, as TOML, for one change.
 
 use super::{likeness, successor};
-use crate::model::Path;
+use crate::model::AttributePath;
 use crate::schema::{Change, ChangeKind, Field, Schema, Subject, Type};
 
 /// The keys of a rule after its type, with their values as TOML.
@@ -10,7 +10,7 @@ pub type Keys = Vec<(&'static str, String)>;
 pub struct Proposal {
     pub keys: Keys,
     /// The successor of a removed path.
-    pub target: Option<Path>,
+    pub target: Option<AttributePath>,
 }
 
 pub fn text(value: &str) -> String {
@@ -92,7 +92,7 @@ fn carry(change: &Change, old: &Field, target: &[String], new: &Field, schema: &
         };
         ("move", becomes.map(|word| ("becomes", text(word))).into_iter().collect())
     };
-    let to = (target != change.path).then(|| ("to", text(&target.join("."))));
+    let to = (*target != *change.path).then(|| ("to", text(&target.join("."))));
     [(operation, text(&change.path.join(".")))].into_iter().chain(to).chain(rest).collect()
 }
 

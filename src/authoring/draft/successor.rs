@@ -1,14 +1,14 @@
 //! The most likely successor of a removed argument or type.
 
 use super::likeness;
-use crate::model::Path;
+use crate::model::AttributePath;
 use crate::schema::{Block, Field, Schema, Subject};
 
 /// Below this, a finding that says "removed" serves better than a guess.
 const ENOUGH: f64 = 0.56;
 
 /// The path in `new` that takes over from `path` in `old`.
-pub fn of_path(old: &Block, new: &Block, path: &[String]) -> Option<Path> {
+pub fn of_path(old: &Block, new: &Block, path: &[String]) -> Option<AttributePath> {
     let (score, best) = best(old, new, path)?;
     // A sibling that went too may have the better claim, unless the provider names the successor of both.
     let parent = &path[..path.len() - 1];
@@ -19,16 +19,16 @@ pub fn of_path(old: &Block, new: &Block, path: &[String]) -> Option<Path> {
     (score >= ENOUGH && (score >= 0.95 || !beaten)).then_some(best)
 }
 
-fn best(old: &Block, new: &Block, path: &[String]) -> Option<(f64, Path)> {
+fn best(old: &Block, new: &Block, path: &[String]) -> Option<(f64, AttributePath)> {
     let source = old.field(path)?;
     let (name, parent) = path.split_last()?;
     // It takes more than a likeness to leave the block.
     let mut candidates = Vec::new();
-    collect(new, &mut Vec::new(), &mut candidates);
+    collect(new, &AttributePath::default(), &mut candidates);
     let scored = candidates.into_iter().filter_map(|(candidate, field)| {
-        let shared = path.iter().zip(&candidate).take_while(|(a, b)| a == b).count().min(parent.len());
+        let shared = path.iter().zip(candidate.iter()).take_while(|(a, b)| a == b).count().min(parent.len());
         let (up, down) = (parent.len() - shared, candidate.len().checked_sub(shared + 1)?);
-        if up + down > 2 || source.settable() && !field.settable() || candidate == ["id"] || candidate[0] == "timeouts"
+        if up + down > 2 || source.settable() && !field.settable() || *candidate == ["id"] || candidate[0] == "timeouts"
         {
             return None;
         }
@@ -53,12 +53,11 @@ fn best(old: &Block, new: &Block, path: &[String]) -> Option<(f64, Path)> {
     scored.max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-fn collect<'a>(block: &'a Block, path: &mut Path, found: &mut Vec<(Path, &'a Field)>) {
+fn collect<'a>(block: &'a Block, path: &AttributePath, found: &mut Vec<(AttributePath, &'a Field)>) {
     for (name, field) in &block.fields {
-        path.push(name.clone());
+        let path = &path.child(name);
         found.push((path.clone(), field));
         field.kind.block().into_iter().for_each(|inner| collect(inner, path, found));
-        path.pop();
     }
 }
 

@@ -13,7 +13,7 @@ use super::sketch::Sketch;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::hcl::Expr;
-use crate::model::Path;
+use crate::model::AttributePath;
 use crate::schema::{Block, Change, ChangeKind, Mode, Schema, Subject, Type, same_value};
 use crate::terraform::Terraform;
 
@@ -70,9 +70,14 @@ impl Prober<'_> {
             if let Some(new) = after.get(key) {
                 planned.insert(&key.0);
                 let (old_block, new_block) = shared[key.0.as_str()];
-                compare(Side::of(old_block, old), Side::of(new_block, new), &mut Vec::new(), &mut |path, kind| {
-                    found.insert(Change { subject: Subject::Resource, type_name: key.0.clone(), path, kind });
-                });
+                compare(
+                    Side::of(old_block, old),
+                    Side::of(new_block, new),
+                    &AttributePath::default(),
+                    &mut |path, kind| {
+                        found.insert(Change { subject: Subject::Resource, type_name: key.0.clone(), path, kind });
+                    },
+                );
             }
         }
         // A value from the probe's own provider block, such as its zone, is no default.
@@ -158,9 +163,9 @@ impl<'a> Side<'a> {
     }
 }
 
-fn compare(old: Side, new: Side, path: &mut Path, found: &mut dyn FnMut(Path, ChangeKind)) {
+fn compare(old: Side, new: Side, path: &AttributePath, found: &mut dyn FnMut(AttributePath, ChangeKind)) {
     for name in old.block.fields.keys() {
-        path.push(name.clone());
+        let path = &path.child(name);
         if let (Some(old), Some(new)) = (old.inner(name), new.inner(name)) {
             compare(old, new, path, found);
         } else if let (Some(old), Some(new)) = (old.default(name), new.default(name))
@@ -168,6 +173,5 @@ fn compare(old: Side, new: Side, path: &mut Path, found: &mut dyn FnMut(Path, Ch
         {
             found(path.clone(), ChangeKind::Default { old: old.to_string(), new: new.to_string() });
         }
-        path.pop();
     }
 }

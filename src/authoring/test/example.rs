@@ -63,7 +63,7 @@ impl Writer<'_> {
         let guards = [self.rule, self.focus].map(|rule| guard::satisfy(rule, block, self.versions));
         let mut assignment: Assignment =
             guards.iter().flatten().flatten().map(|(p, v)| (p.clone(), v.clone())).collect();
-        let (own, mut guessed) = match assignment.remove(path).filter(|value| !value.is_null()) {
+        let (own, mut guessed) = match assignment.remove(&path.into()).filter(|value| !value.is_null()) {
             Some(value) => (value, true),
             None => sample(operation, field),
         };

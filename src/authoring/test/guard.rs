@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::eval::instantiate;
 use crate::hcl::{self, Expr};
-use crate::model::Path;
+use crate::model::{AttributePath, PathStep};
 use crate::rules::load::expression::Uses;
 use crate::rules::{Operation, Rule};
 use crate::schema::{Block, Type};
@@ -15,7 +15,7 @@ use crate::schema::{Block, Type};
 const MAX_TRIES: usize = 512;
 
 /// Paths from the top of the block. Null stands for an absent argument, and an empty object for a nested block.
-pub type Assignment = BTreeMap<Path, Value>;
+pub type Assignment = BTreeMap<AttributePath, Value>;
 
 /// `None` if no small assignment is found, as for a guard that looks at other resources.
 pub fn satisfy(rule: &Rule, block: Option<&Block>, (from, to): (&Version, &Version)) -> Option<Assignment> {
@@ -34,13 +34,13 @@ pub fn satisfy(rule: &Rule, block: Option<&Block>, (from, to): (&Version, &Versi
             Some(_) => continue,
             None => None,
         };
-        let is_source = path == source && !matches!(rule.operation, Operation::Set(_));
+        let is_source = *path == *source && !matches!(rule.operation, Operation::Set(_));
         let absent = (!is_source).then_some(Value::Null);
         choices.insert(path, absent.into_iter().chain(candidates(kind, &words)).collect::<Vec<_>>());
     }
     let count = choices.values().fold(1, |count: usize, values| count.saturating_mul(values.len()));
     let assignment = |mut number: usize| {
-        let pick = |(path, values): (&Path, &Vec<Value>)| {
+        let pick = |(path, values): (&AttributePath, &Vec<Value>)| {
             let value = values[number % values.len()].clone();
             number /= values.len();
             (path.clone(), value)
@@ -79,18 +79,18 @@ fn candidates(kind: Option<&Type>, words: &[String]) -> Vec<Value> {
     }
 }
 
-fn absolute(source: &[String], used: &[&str]) -> Path {
+fn absolute(source: &[String], used: &[&str]) -> AttributePath {
     let up = used.iter().take_while(|name| **name == "parent").count().min(used.len() - 1);
     let (base, rest) = match used[0] {
         "old" => (source, &used[1..]),
         "self" => (&source[..0], &used[1..]),
         _ => (&source[..source.len().saturating_sub(1 + up)], &used[up..]),
     };
-    base.iter().cloned().chain(rest.iter().map(|name| (*name).to_owned())).collect()
+    base.iter().map(String::as_str).chain(rest.iter().copied()).map(PathStep::Name).collect()
 }
 
 fn value_at(assignment: &Assignment, path: &[String]) -> Value {
-    let own = assignment.get(path).cloned().unwrap_or_default();
+    let own = assignment.get(&path.into()).cloned().unwrap_or_default();
     let has_parts = assignment.iter().any(|(other, value)| other.starts_with(path) && !value.is_null());
     if own.is_null() && has_parts { json!({}) } else { own }
 }

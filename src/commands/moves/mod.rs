@@ -15,8 +15,8 @@ use self::search::Search;
 use super::reporting::describe;
 use crate::base::error::{Error, Result};
 use crate::model::{
-    Address, Attribution, Difference, FileChange, Finding, Kind, Level, PlannedAction, RootResult, Step, StepKind,
-    Verdict, Verification,
+    Address, Attribution, Command, Difference, FileChange, Finding, Kind, Level, PlannedAction, RootResult, Step,
+    StepKind, Verdict, Verification,
 };
 use crate::project::{Code, ModuleId, Project, entry_module};
 use crate::rehearse::{Setup, Target};
@@ -51,8 +51,10 @@ pub fn run(project: &Project, setup: &Setup, style: Style, store: Option<&Store>
         return Err(Error::new(format!("no root in {} has a state", project.dir.display()))
             .hint("Moves are found by planning. Check DIR, --backend-config and --workspace."));
     }
-    let mut report =
-        Report { dry_run: store.is_none(), ..describe("moves", project, &tops, setup.settings, &setup.overrides) };
+    let mut report = Report {
+        dry_run: store.is_none(),
+        ..describe(Command::Moves, project, &tops, setup.settings, &setup.overrides)
+    };
     let (mut changes, mut results, mut secrets) = (Vec::new(), Vec::new(), Secrets::default());
     let by_root = targets.chunk_by(|a, b| a.root == b.root).collect();
     for found in setup.each(by_root, |targets| in_root(project, targets, style))? {
@@ -67,7 +69,7 @@ pub fn run(project: &Project, setup: &Setup, style: Style, store: Option<&Store>
     report.advise();
     if let Some(store) = store {
         crate::base::interrupt::check()?;
-        store.commit(&Operation::of("moves"), &changes)?;
+        store.commit(&Operation::of(Command::Moves), &changes)?;
         _ = store.save_report(&serde_json::to_vec(&report)?);
     }
     Ok(report)
@@ -195,5 +197,5 @@ fn ambiguity(project: &Project, search: &Search, doubt: &Doubt) -> Finding {
     let module = modules.get(&likeliest.module.names()).map(|&id| &project.modules[id]);
     let place = module.and_then(|module| steps::resources(module).remove(&likeliest.block()));
     let (file, line) = place.unwrap_or((&search.target.name, 1));
-    Finding::new(RULE, Kind::Manual, file, line, &likeliest.block(), search.secrets.scrub(&message))
+    Finding::new(RULE, Kind::Manual, file, line, likeliest.block().as_str(), search.secrets.scrub(&message))
 }

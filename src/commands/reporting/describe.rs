@@ -1,12 +1,13 @@
 //! The part of a report that says what was run, where, and on which roots.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::base::paths::relative;
+use crate::model::Command;
 use crate::project::Project;
 use crate::project::entry_module::Top;
 use crate::project::settings::{Deployment, Overrides, Settings};
@@ -16,7 +17,7 @@ const COMMIT_VARIABLES: [&str; 3] = ["GITHUB_SHA", "BUILD_SOURCEVERSION", "CI_CO
 
 /// A report with no results yet, about those of `tops` that are roots.
 pub fn describe<'a>(
-    command: &str,
+    command: Command,
     project: &Project,
     tops: impl IntoIterator<Item = &'a Top>,
     settings: &Settings,
@@ -36,7 +37,7 @@ pub fn describe<'a>(
     roots.sort();
     Report {
         commit: commit(project),
-        uncommitted: (command == "verify").then(|| uncommitted(project)).flatten(),
+        uncommitted: (command == Command::Verify).then(|| uncommitted(project)).flatten(),
         modules,
         directory: (project.dir != project.boundary).then(|| relative(&project.boundary, &project.dir)),
         options: options(project, overrides),
@@ -111,7 +112,7 @@ fn uncommitted(project: &Project) -> Option<String> {
 }
 
 fn git(project: &Project, arguments: &[&str]) -> Option<String> {
-    let mut git = Command::new("git");
+    let mut git = std::process::Command::new("git");
     git.args(arguments).current_dir(&project.boundary).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
     let output = project.boundary.join(".git").exists().then(|| git.output().ok())??;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::text::counted;
-use crate::model::{Kind, Level, RootResult, StepKind, Verdict};
+use crate::model::{Command, Kind, Level, RootResult, StepKind, Verdict};
 use crate::report::{Action, Report, Root};
 
 /// With more roots than this that all take the same command, one stands for all.
@@ -18,7 +18,7 @@ impl Report {
         let mut add = |text: &str, commands: Vec<String>| actions.push(Action { text: text.to_owned(), commands });
         let (verdict, manual) = (self.verification.verdict, self.count(Kind::Manual));
         let passed = matches!(verdict, Verdict::Clean | Verdict::Expected);
-        if self.command == "upgrade" && self.files.is_empty() && self.steps.is_empty() && manual == 0 {
+        if self.command == Command::Upgrade && self.files.is_empty() && self.steps.is_empty() && manual == 0 {
             if passed || verdict == Verdict::NotRun {
                 return;
             }
@@ -41,12 +41,12 @@ impl Report {
             _ => {}
         }
         let is_saved_plan = |result: &RootResult| result.level == Level::Plan && result.terraform.is_none();
-        if self.command == "verify" && !self.unverified().is_empty() {
+        if self.command == Command::Verify && !self.unverified().is_empty() {
             add(
                 "This is one shard. What to apply follows from all of them together.",
                 vec!["tfhop report SHARD.json...".to_owned()],
             );
-        } else if self.command == "verify" && self.verification.roots.iter().any(is_saved_plan) {
+        } else if self.command == Command::Verify && self.verification.roots.iter().any(is_saved_plan) {
             match passed && manual == 0 {
                 true => add("Apply the saved plan that this JSON came from, and no other.", Vec::new()),
                 false => add("Plan again, and verify that plan before you apply it.", Vec::new()),
@@ -62,7 +62,7 @@ impl Report {
                 );
             }
         } else {
-            if self.command == "upgrade" && self.verification.level < Level::Plan && !self.steps.is_empty() {
+            if self.command == Command::Upgrade && self.verification.level < Level::Plan && !self.steps.is_empty() {
                 let text = "Run the same upgrade with access to the state, and without `--no-verify` or \
                     `--validate-only`. That completes the state steps and verifies them.";
                 add(text, Vec::new());
@@ -71,7 +71,7 @@ impl Report {
             }
             self.roll_out(&mut add);
         }
-        if self.command == "upgrade" || !self.upgrades.is_empty() {
+        if self.command == Command::Upgrade || !self.upgrades.is_empty() {
             let restore = if self.has(StepKind::is_state_edit) { self.tfhop("state restore") } else { Vec::new() };
             let text = "To go back before the apply, run this or revert the commit. After it, the old provider may \
                 not read the state, so also put the backup back with `state push -force`.";
@@ -99,7 +99,7 @@ impl Report {
         let settings: BTreeSet<_> = self.roots.iter().flat_map(|root| &root.settings).collect();
         let settings = settings.iter().map(|key| format!("`{key}`")).reduce(|all, key| format!("{all} and {key}"));
         let settings = settings.map(|keys| format!(" Use each root's {keys} from `tfhop.toml`.")).unwrap_or_default();
-        if self.command != "moves" {
+        if self.command != Command::Moves {
             let text =
                 format!("Install the new provider. Commit the lock file with any hashes that this adds.{settings}");
             add(&text, self.commands("init", |root| &root.init_options));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::access::{Access, Slot};
 use super::backups::{Backups, Note, objects};
 use crate::base::error::{Error, Result, Status};
-use crate::model::{StateEdit, StateSteps, Step, StepKind};
+use crate::model::{Command, StateEdit, StateSteps, Step, StepKind};
 use crate::project::record::Records;
 use crate::project::{ModuleId, Project};
 use crate::report::Report;
@@ -129,7 +129,7 @@ impl Prepared<'_> {
     }
 
     pub fn carry_out(mut self) -> Result<(Report, Status)> {
-        let mut report = Report::new("state apply");
+        let mut report = Report::new(Command::StateApply);
         let mut backed_up = Vec::new();
         // All backups come first, so that a full disk stops the run before any state is written.
         for push in &self.pushes {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Access;
 use super::backups::Backups;
 use crate::base::error::{Error, Result};
+use crate::model::Command;
 use crate::project::Project;
 use crate::report::Report;
 use crate::store::Store;
@@ -13,7 +14,7 @@ use crate::store::Store;
 pub fn back_up(project: &Project, access: &Access, store: &Store, backup_dir: Option<&Path>) -> Result<Report> {
     let backups = Backups { store, given: backup_dir };
     backups.require_lasting_place()?;
-    let mut report = Report::new("state backup");
+    let mut report = Report::new(Command::StateBackup);
     for dir in project.roots().map(|root| &project.modules[root].dir) {
         let name = project.relative(dir);
         let slots = access.pull(dir, &name, |backend, named| match named {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::access::{Access, Slot};
 use super::backups::{Backups, Note, objects};
 use crate::base::error::{Error, Result};
+use crate::model::Command;
 use crate::project::Project;
 use crate::project::record::Records;
 use crate::report::Report;
@@ -111,7 +112,7 @@ impl Prepared<'_> {
     }
 
     pub fn carry_out(self) -> Result<Report> {
-        let mut report = Report::new("state restore");
+        let mut report = Report::new(Command::StateRestore);
         let mut ready = Vec::new();
         // All files come first, so that a full disk stops the run before any state is written.
         for Restore { slot, note, backup, guard, .. } in self.restores {

@@ -17,7 +17,7 @@ use super::reporting::describe;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::text::counted;
-use crate::model::{FileChange, Level};
+use crate::model::{Command, FileChange, Level};
 use crate::project::entry_module::{self, Top};
 use crate::project::record::Records;
 use crate::project::settings::{Overrides, Settings, globs};
@@ -107,7 +107,7 @@ pub fn run(
         upgrades: if run.is_preparing() { Vec::new() } else { said.upgrades },
         notes: store.recovered().map(str::to_owned).into_iter().chain(said.notes).collect(),
         findings: said.findings,
-        ..describe("upgrade", project, &run.tops, settings, &options.overrides)
+        ..describe(Command::Upgrade, project, &run.tops, settings, &options.overrides)
     };
 
     let finished = if options.level == Level::None { run.offline(&mut report)? } else { run.verified(&mut report)? };
@@ -247,7 +247,7 @@ impl Run<'_> {
         crate::base::interrupt::check()?;
         if !self.options.dry_run {
             let operation =
-                if self.sets_baseline() { Operation::upgrade(self.project) } else { Operation::of("upgrade") };
+                if self.sets_baseline() { Operation::upgrade(self.project) } else { Operation::of(Command::Upgrade) };
             self.store.commit(&Operation { states, ..operation }, changes)?;
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::states::States;
 use super::{Draft, Finished, Run, locks};
 use crate::base::error::Result;
-use crate::model::{Level, RootResult, Verification};
+use crate::model::{Command, Level, RootResult, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::{Code, ModuleId, entry_module};
 use crate::rehearse::{self, Setup, Target};
@@ -23,7 +23,7 @@ impl Run<'_> {
         }
 
         // A rerun has the same baseline as the run that it repeats.
-        let recent = Recent::open("upgrade", project, &setup, self.store, &self.options.reuse, None);
+        let recent = Recent::open(Command::Upgrade, project, &setup, self.store, &self.options.reuse, None);
         let mut targets = Target::open_all(project, &Vec::from_iter(self.tops.iter().map(|top| top.id)), &setup)?;
         self.adopt(&mut targets, report)?;
         let mut states = local.with_targets(&targets);

@@ -9,10 +9,13 @@ use serde_json::Value;
 
 use super::baseline::Baseline;
 use super::completeness;
-use super::delta::{Delta, deltas, is_within, names, spell};
+use super::delta::{Delta, deltas};
 use super::recorded_steps::Intent;
 use super::source::Sources;
-use crate::model::{Address, Attribution, Difference, Key, Mode, PathStep, PlannedAction, StateSteps, Verdict};
+use crate::model::{
+    Address, AttributePath, Attribution, BlockAddress, Difference, Key, Mode, PathStep, PlannedAction, StateSteps,
+    Verdict,
+};
 use crate::project::settings::Accepted;
 use crate::report;
 use crate::secrets::{Secrets, is_secret_name, without_written_secrets};
@@ -111,14 +114,15 @@ impl Judge<'_> {
             if change.action() == Some(Action::NoOp) {
                 continue;
             }
-            let address = format!("output.{name}");
+            let block = BlockAddress::new("output", name, "");
+            let address = block.to_string();
             let before = self.baseline.and_then(|baseline| baseline.outputs.get(name));
             let mut found = deltas(change);
             // Only its type or its marks change, as when a list becomes a set.
             if found.is_empty() && change.action() == Some(Action::Update) {
                 let (before, after) = (change.before.clone(), change.after.clone());
                 let sensitive = change.before_sensitive == true || change.after_sensitive == true;
-                found.push(Delta { path: Vec::new(), before, after, unknown: false, sensitive });
+                found.push(Delta { path: AttributePath::default(), before, after, unknown: false, sensitive });
             }
             let earlier: std::collections::HashMap<_, _> = before.into_iter().flatten().map(|d| (&d.path, d)).collect();
             for delta in found {
@@ -136,7 +140,7 @@ impl Judge<'_> {
                 }
                 self.show(&delta, &mut difference);
                 if let Some(&root) = self.intent.modules.get(&Vec::new()) {
-                    let origin = self.sources.locate(root, &address, &[]);
+                    let origin = self.sources.locate(root, &block, &AttributePath::default());
                     (difference.file, difference.line) = (origin.file, origin.line);
                 }
                 judgement.differences.push(difference);
@@ -145,17 +149,17 @@ impl Judge<'_> {
     }
 
     /// The reason that `tfhop.toml` gives. An address without keys covers every instance.
-    fn acceptance(&self, addresses: &[&str], path: &[PathStep]) -> Option<String> {
+    fn acceptance(&self, addresses: &[&str], path: &AttributePath) -> Option<String> {
         let covers = |accepted: &&&Accepted| {
             addresses.contains(&accepted.address.as_str())
                 && (accepted.path.is_empty()
-                    || is_within(path, &accepted.path)
-                    || (1..=path.len()).any(|length| spell(&path[..length]) == accepted.path))
+                    || path.is_within(&AttributePath::from_dotted(&accepted.path))
+                    || path.prefixes().any(|prefix| prefix.to_string() == accepted.path))
         };
         self.accepted.iter().find(covers).map(|accepted| accepted.reason.clone())
     }
 
-    fn accept(&self, address: &Address, path: &[PathStep], difference: &mut Difference) {
+    fn accept(&self, address: &Address, path: &AttributePath, difference: &mut Difference) {
         if difference.attribution == Attribution::Upgrade
             && !self.accepted.is_empty()
             && let Some(reason) = self.acceptance(&[&address.to_string(), &address.without_keys().to_string()], path)
@@ -165,7 +169,7 @@ impl Judge<'_> {
     }
 
     /// A located difference that counts against the upgrade until something explains it.
-    fn difference(&mut self, address: &Address, action: PlannedAction, path: &[PathStep]) -> Difference {
+    fn difference(&mut self, address: &Address, action: PlannedAction, path: &AttributePath) -> Difference {
         let mut difference = Difference::new(self.name(address), action, Attribution::Upgrade);
         if let Some(module) = self.intent.module_of(address) {
             let current = self.intent.descent(address).last().unwrap_or_else(|| address.clone());
@@ -189,8 +193,7 @@ impl Judge<'_> {
     }
 
     fn is_secret(&self, delta: &Delta) -> bool {
-        let is_named =
-            names(&delta.path).next_back().is_some_and(|name| Secrets::is_secret_name(name) || is_secret_name(name));
+        let is_named = delta.path.last().is_some_and(|name| Secrets::is_secret_name(name) || is_secret_name(name));
         let is_text = |value: &Value| !value.is_boolean() && !value.is_number() && !value.is_null();
         delta.sensitive
             || (is_named && (is_text(&delta.before) || is_text(&delta.after)))
@@ -209,7 +212,7 @@ impl Judge<'_> {
                 None => text,
             }
         };
-        difference.path = (!delta.path.is_empty()).then(|| self.secrets.scrub(&spell(&delta.path)));
+        difference.path = (!delta.path.is_empty()).then(|| self.secrets.scrub(&delta.path.to_string()));
         difference.before = Some(shown(&delta.before));
         difference.after = Some(if delta.unknown { "(known after apply)".to_owned() } else { shown(&delta.after) });
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Judge, Judgement, Lead};
-use crate::model::{Address, Attribution, PlannedAction, StateSteps};
+use crate::model::{Address, AttributePath, Attribution, PlannedAction, StateSteps};
 use crate::plan_diff::baseline::{Effect, arguments};
 use crate::plan_diff::delta::is_empty;
 use crate::plan_diff::recorded_steps::calls;
@@ -77,7 +77,7 @@ impl<'a> Judge<'a> {
                     effect.is_import_or_move
                 }
         });
-        let mut difference = self.difference(address, action, &[]);
+        let mut difference = self.difference(address, action, &AttributePath::default());
         if is_ours {
             difference.attribution = Attribution::Step;
         } else if was_pending {
@@ -88,7 +88,7 @@ impl<'a> Judge<'a> {
             judgement.has_foreign_steps = true;
         } else {
             difference.reason = Some("the object leaves the state, and nothing takes it over".to_owned());
-            self.accept(address, &[], &mut difference);
+            self.accept(address, &AttributePath::default(), &mut difference);
         }
         difference.before = resource.previous_address.as_ref().map(|previous| self.name(previous));
         judgement.differences.push(difference);
@@ -103,7 +103,7 @@ impl<'a> Judge<'a> {
     ) {
         let address = &resource.address;
         let planned = if action == Action::Create { PlannedAction::Create } else { PlannedAction::Delete };
-        let mut difference = self.difference(address, planned, &[]);
+        let mut difference = self.difference(address, planned, &AttributePath::default());
         let reason = if action == Action::Delete && index.imports_object_of(resource) {
             Some("the plan imports this object under another address and also deletes it; a `removed` block is missing")
         } else if self.earlier(resource).is_some_and(|(_, effect)| effect.action == action) {
@@ -118,7 +118,7 @@ impl<'a> Judge<'a> {
         };
         difference.reason = reason.map(str::to_owned);
         if action == Action::Create {
-            self.accept(address, &[], &mut difference);
+            self.accept(address, &AttributePath::default(), &mut difference);
             if difference.attribution == Attribution::Upgrade {
                 let difference = judgement.differences.len();
                 judgement.leads.push(Lead { address: address.clone(), delta: None, difference, may_be_drift: false });

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::steps::Index;
 use super::{Judge, Judgement, Lead};
-use crate::model::{Address, Attribution, Difference, PathStep, PlannedAction};
-use crate::plan_diff::delta::{Delta, deltas, has_place, is_empty, is_within, names, overlap};
+use crate::model::{Address, AttributePath, Attribution, Difference, PathStep, PlannedAction};
+use crate::plan_diff::delta::{Delta, deltas, has_place, is_empty};
 use crate::terraform::plan::{Action, ResourceChange};
 
 const SETS_CREDENTIAL: &str = "apply will set this credential";
@@ -24,8 +24,8 @@ impl Judge<'_> {
         judgement: &mut Judgement,
     ) {
         let (address, change) = (&resource.address, &resource.change);
-        let forcing: Vec<Vec<PathStep>> = change.replace_paths.iter().map(|path| steps(path)).collect();
-        let forces = |delta: &Delta| forcing.iter().any(|path| overlap(path, &delta.path));
+        let forcing: Vec<AttributePath> = change.replace_paths.iter().map(|path| steps(path)).collect();
+        let forces = |delta: &Delta| forcing.iter().any(|path| path.overlaps(&delta.path));
         let earlier = self.earlier(resource);
         let was_replaced = earlier.as_ref().is_some_and(|(_, effect)| effect.action == Action::Replace);
         let mut found = deltas(change);
@@ -79,14 +79,15 @@ impl Judge<'_> {
     /// A flag that only the new version has, and that stays off. The state gets it along with any other update.
     fn is_filled_in(&self, resource: &ResourceChange, delta: &Delta) -> bool {
         let old = self.baseline.and_then(|baseline| baseline.attributes.get(&resource.address.type_name));
-        let is_new = matches!((old, &delta.path[..]), (Some(old), [PathStep::Name(name)]) if !old.contains(name));
+        let is_new =
+            matches!((old, &delta.path[..]), (Some(old), [name]) if !delta.path.has_indexes() && !old.contains(name));
         is_new && delta.before.is_null() && delta.after == false && resource.change.action() == Some(Action::Update)
     }
 
     fn declare(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
         let is_unread = is_empty(&delta.before) || resource.change.importing.is_some();
         let declared = self.intent.expected(&resource.address).iter().find(|expected| {
-            is_within(&delta.path, &expected.difference.path) && (is_unread || !expected.difference.credential)
+            delta.path.is_within(&expected.difference.path) && (is_unread || !expected.difference.credential)
         });
         if let Some(expected) = declared {
             let reason = &expected.difference.reason;
@@ -103,7 +104,7 @@ impl Judge<'_> {
         }
     }
 
-    fn is_rewritten(&mut self, address: &Address, path: &[PathStep]) -> bool {
+    fn is_rewritten(&mut self, address: &Address, path: &AttributePath) -> bool {
         let module = self.intent.module_of(address);
         module.is_some_and(|module| self.sources.locate(module, &address.block(), path).rule.is_some())
     }
@@ -129,7 +130,7 @@ impl Judge<'_> {
 
     fn without_values(&mut self, resource: &ResourceChange, action: PlannedAction, was_same: bool) -> Difference {
         let change = &resource.change;
-        let mut difference = self.difference(&resource.address, action, &[]);
+        let mut difference = self.difference(&resource.address, action, &AttributePath::default());
         difference.reason = resource.action_reason.as_deref().map(|reason| match reason {
             "replace_because_tainted" => "the object is tainted".to_owned(),
             "replace_by_triggers" => "`replace_triggered_by` names something that changes".to_owned(),
@@ -142,7 +143,7 @@ impl Judge<'_> {
             difference.attribution = Attribution::Declared;
             difference.reason = Some("only the sensitivity marks in the state change".to_owned());
         } else if action == PlannedAction::Update {
-            self.accept(&resource.address, &[], &mut difference);
+            self.accept(&resource.address, &AttributePath::default(), &mut difference);
         }
         difference
     }
@@ -157,12 +158,12 @@ impl Judge<'_> {
             };
             // A path that the new object lacks may have become any other.
             let could_be_this = |old: &Delta| {
-                overlap(&old.path, &delta.path)
+                old.path.overlaps(&delta.path)
                     || (!old.unknown && !old.is_noise() && !has_place(&resource.change.before, &old.path))
             };
             let explained = |at: &usize| matched.contains(&(address.clone(), *at));
             let planned = (0..effect.deltas.len()).filter(|at| !explained(at)).map(|at| &effect.deltas[at]);
-            let was_planned = |old: &&Delta| effect.deltas.iter().any(|planned| overlap(&planned.path, &old.path));
+            let was_planned = |old: &&Delta| effect.deltas.iter().any(|planned| planned.path.overlaps(&old.path));
             let mut silent = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
             lead.may_be_drift = planned.clone().any(could_be_this) || silent.any(could_be_this);
         }
@@ -170,12 +171,12 @@ impl Judge<'_> {
 }
 
 /// A path of `replace_paths`, up to where it enters a set.
-fn steps(path: &[Value]) -> Vec<PathStep> {
-    let step = |step: &Value| match step {
-        Value::String(name) => Some(PathStep::Name(name.clone())),
+fn steps(path: &[Value]) -> AttributePath {
+    let steps = path.iter().map_while(|step| match step {
+        Value::String(name) => Some(PathStep::Name(name)),
         other => Some(PathStep::Index(other.as_u64()?.try_into().ok()?)),
-    };
-    path.iter().map_while(step).collect()
+    });
+    steps.collect()
 }
 
 /// Only in case, and only a keyword: in a name, a path or a secret, case matters.
@@ -193,7 +194,7 @@ fn is_renamed(old: &Delta, new: &Delta) -> bool {
         return old.has_values_of(new) && !new.unknown && !new.before.is_boolean() && !new.after.is_boolean();
     }
     let words = |delta: &Delta| -> HashSet<String> {
-        let words = names(&delta.path).flat_map(|name| name.split('_'));
+        let words = delta.path.iter().flat_map(|name| name.split('_'));
         words.filter(|word| !["enable", "enabled", "disable", "disabled"].contains(word)).map(str::to_owned).collect()
     };
     let (old, new) = (words(old), words(new));

@@ -6,8 +6,8 @@ use super::{Run, cannot_convert, spellings};
 use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::model::Kind;
-use crate::rewrite::draft::{Note, dotted};
 use crate::rewrite::nested::{self, Place};
+use crate::rewrite::note::Note;
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Conversion, Convert};
 
@@ -153,7 +153,7 @@ fn one<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId], id
         }
         _ => id,
     };
-    let (old_name, new_name) = (&dotted(from), &dotted(to));
+    let (old_name, new_name) = (&from.join("."), &to.join("."));
     let what = match (is_dropped, from == to, is_same) {
         (true, ..) => ["`", old_name, "` is left out, which has the same effect."].concat(),
         (_, true, _) => ["The value of `", old_name, "` is converted."].concat(),

@@ -5,11 +5,12 @@ use super::retype::{over_state, wanted};
 use crate::analysis::{At, Origin};
 use crate::eval::instantiate;
 use crate::hcl::{Block, Body, Expr, Item, substitute};
-use crate::model::{Keys, Kind, WantedAction};
-use crate::rewrite::catalog::Urgency;
-use crate::rewrite::draft::{Draft, Note, Step, address_of};
-use crate::rewrite::{data_source, nested};
-use crate::rules::Extract;
+use crate::model::{BlockAddress, Keys, Kind, WantedAction};
+use crate::rewrite::data_source;
+use crate::rewrite::draft::{Draft, Step};
+use crate::rewrite::nested::{self, with_index};
+use crate::rewrite::note::Note;
+use crate::rules::{Extract, Urgency};
 
 pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
     let (rule, setting) = (run.rule, run.setting);
@@ -37,7 +38,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
 
     let parent = run.draft.block();
     let repetition = Repetition::narrowed(parent, &presence);
-    let instance = repetition.rekey(&data_source::instance(&Expr::path(&address_of(setting.original)), parent));
+    let instance = repetition.rekey(&data_source::instance(&BlockAddress::of(&setting.original).reference(), parent));
     let comments = items[0].take_comments_above();
     items
         .iter_mut()
@@ -117,26 +118,26 @@ fn obstacle(run: &Run, extract: &Extract) -> Option<String> {
             .chain(["count", "for_each"])
             .any(|name| nested::named(&block.body, name).next().is_some())
     };
-    if declared.all("resource", original.label(0), original.label(1))[1..].iter().any(|(_, block)| sets_it(block)) {
+    if declared.all("resource", original.label(0), original.label(1))[1..].iter().any(|block| sets_it(block)) {
         return Some("an override file sets it too; merge the two first".to_owned());
     }
     let (link, _) = extract.link.first()?;
     let parent_of = |block: &Block| {
         let origins =
             block.body.value(link).map(|value| setting.world.origins(value, &At::block(setting.module, block)));
-        let owner = |origin| if let Origin::Object(object) = origin { Some(object.owner.key()) } else { None };
+        let owner = |origin| if let Origin::Object(object) = origin { Some(object.owner.id) } else { None };
         origins
             .unwrap_or_default()
             .into_iter()
             .filter_map(owner)
-            .map(|key| (key, address_of(block)))
+            .map(|key| (key, BlockAddress::of(block)))
             .collect::<Vec<_>>()
     };
     let mut managed = setting.names.managed.borrow_mut();
     let rivals = managed.entry(extract.to.clone()).or_insert_with(|| {
         declared.of_type("resource", &extract.to).iter().flat_map(|block| parent_of(block)).collect()
     });
-    let rival = rivals.get(&(std::ptr::from_ref(original) as usize))?;
+    let rival = rivals.get(&original.id)?;
     Some(format!("`{rival}` manages that already; move the settings that you want there, and delete them here"))
 }
 
@@ -210,11 +211,6 @@ impl Repetition {
     }
 }
 
-pub fn with_index(value: &Expr, index: &Expr) -> Expr {
-    let is_index = |node: &Expr| node.dotted().is_some_and(|names| names == ["count", "index"]);
-    substitute(value, &mut |node| is_index(node).then(|| index.clone())).unwrap_or_else(|| value.clone())
-}
-
 /// `depends_on`, and what of `lifecycle` concerns the extracted settings.
 fn carry_over(run: &mut Run, extract: &Extract, draft: &mut Draft, repetition: &Repetition) {
     let parent = run.draft.block();
@@ -222,7 +218,7 @@ fn carry_over(run: &mut Run, extract: &Extract, draft: &mut Draft, repetition: &
         run.draft.added.iter().filter(|sibling| extract.after.iter().any(|wanted| wanted == sibling.block().label(0)));
     let mut dependencies: Vec<Expr> =
         parent.body.value("depends_on").into_iter().flat_map(Expr::children).cloned().collect();
-    dependencies.extend(siblings.map(|sibling| Expr::path(&sibling.address())));
+    dependencies.extend(siblings.map(|sibling| sibling.address().reference()));
     if !dependencies.is_empty() {
         draft.body_mut(&[]).items.push(Item::attribute("depends_on", &Expr::array(dependencies)).spaced());
     }

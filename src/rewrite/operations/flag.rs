@@ -4,9 +4,8 @@ use super::Run;
 use crate::analysis::Decision;
 use crate::hcl::ItemId;
 use crate::model::Kind;
-use crate::rewrite::catalog::paths;
-use crate::rewrite::draft::{Note, sentences};
 use crate::rewrite::nested;
+use crate::rewrite::note::{Note, sentences};
 use crate::rules::Operation;
 
 pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, path: &'a [String]) {
@@ -43,7 +42,7 @@ pub fn report(run: &mut Run, place: &[ItemId], source: Option<ItemId>, path: &[S
 /// A draft says what it would do, wherever it would do it.
 pub fn unconfirmed(run: &mut Run) {
     let rule = run.rule;
-    let (from, to) = paths(rule);
+    let (from, to) = rule.paths();
     let (sites, proposal): (Vec<ItemId>, String) = match &rule.operation {
         Operation::Retype(retype) => (vec![run.draft.item.id], format!("this type may have become `{}`", retype.to)),
         Operation::Set(_) => {

@@ -12,18 +12,16 @@ mod retype;
 mod set;
 mod spellings;
 
-pub use extract::with_index;
 pub use placing::append;
-pub use relink::retarget;
-pub use reshape::as_objects;
 
-use super::catalog::{Urgency, paths};
-use super::draft::{Draft, Note, Setting, sentences};
+use super::context::Setting;
+use super::draft::Draft;
+use super::note::{Note, sentences};
 use super::scope::Scope;
 use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
-use crate::model::{Choice, Expected, Kind, Learned};
-use crate::rules::{Operation, Rule};
+use crate::model::{BlockAddress, Choice, Expected, Kind, Learned};
+use crate::rules::{Operation, Rule, Urgency};
 
 /// One rule at work on one block.
 pub struct Run<'r, 's, 'a> {
@@ -96,7 +94,8 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
 
     fn expect(&mut self) {
         let (rule, draft) = (self.rule, &mut *self.draft);
-        let expected = |difference| Expected { rule: rule.id.to_string(), address: String::new(), difference };
+        let expected =
+            |difference| Expected { rule: rule.id.to_string(), address: BlockAddress::default(), difference };
         draft.expected.extend(rule.expect.iter().cloned().map(expected));
     }
 
@@ -132,7 +131,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
             return true;
         }
         let item = source.and_then(|id| self.draft.get(place, id));
-        let (at, path) = (source.unwrap_or(self.draft.holder(place)), paths(self.rule).0);
+        let (at, path) = (source.unwrap_or(self.draft.holder(place)), self.rule.paths().0);
         match self.scope(place).about(item).guard().decision {
             Decision::Certain(holds) => holds,
             Decision::Assumed(holds) => {
@@ -153,7 +152,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
         let holds = || {
             matches!(self.scope(&[]).about(None).guard().decision, Decision::Certain(true) | Decision::Assumed(true))
         };
-        let path = paths(self.rule).0;
+        let path = self.rule.paths().0;
         fired || self.rule.when.is_none() || (self.draft.find(path).is_empty() && holds())
     }
 
@@ -187,7 +186,7 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
         let choice = Choice {
             rule: self.rule.id.to_string(),
             address: self.draft.address(),
-            path: path.join("."),
+            path: path.into(),
             alternatives: alternatives.len(),
         };
         let asked = self.setting.request.learned.iter().rev().find_map(|learned| match learned {

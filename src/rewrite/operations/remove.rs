@@ -3,9 +3,9 @@
 use super::Run;
 use crate::hcl::Expr;
 use crate::model::Kind;
-use crate::rewrite::draft::{Note, dotted, sentences};
 use crate::rewrite::nested;
-use crate::rewrite::references::Effect;
+use crate::rewrite::note::{Note, sentences};
+use crate::rewrite::trail::Effect;
 use crate::rules::Remove;
 
 pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
@@ -41,7 +41,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
                 "is left out where it no longer applies"
             }
         };
-        let what = ["`", &dotted(path), "` ", what, "."].concat();
+        let what = ["`", &path.join("."), "` ", what, "."].concat();
         match held_nothing {
             true => run.draft.notes.push(Note::of(
                 rule,

@@ -4,6 +4,7 @@ use super::nulls::or_else;
 use super::{Run, cannot_convert};
 use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind};
 use crate::rewrite::nested;
+use crate::rewrite::objects::{list, object};
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Reshape, Shape};
 
@@ -55,61 +56,6 @@ fn checked(value: Expr) -> Result<Expr, String> {
         reason.is_some()
     });
     reason.map_or(Ok(value), Err)
-}
-
-/// A block's arguments as an object, with their comments.
-fn object(body: &Body, inline: bool) -> Expr {
-    let (mut entries, mut above, mut seen) = (Vec::new(), Vec::new(), Vec::new());
-    for item in &body.items {
-        let name = nested::name(item);
-        match item.value() {
-            _ if item.is_gone() => above.extend(item.comments_above()),
-            Some(value) => {
-                above.extend(item.comments_above());
-                let beside = Some(item.comments_beside().join(" ")).filter(|comment| !comment.is_empty());
-                entries.push(Entry {
-                    above: std::mem::take(&mut above),
-                    beside,
-                    ..Entry::keyed(Expr::key(name), value.clone())
-                });
-            }
-            None if seen.contains(&name) => {}
-            None => {
-                seen.push(name);
-                entries.push(Entry::keyed(Expr::key(name), as_objects(&nested::named(body, name).collect::<Vec<_>>())));
-            }
-        }
-    }
-    Expr::object(&entries, inline)
-}
-
-/// Blocks as the list of objects that a reference to them would see.
-pub fn as_objects(blocks: &[&Item]) -> Expr {
-    let element = |item: &Item| nested::content(item).map_or_else(Expr::null, |body| object(body, false));
-    list(blocks.iter().map(|item| (*item, element(item).into())).collect())
-}
-
-/// The elements in order: runs of static blocks make a list each, and so does each dynamic one.
-fn list(blocks: Vec<(&Item, Entry)>) -> Expr {
-    let (mut lists, mut run): (Vec<Entry>, Vec<Entry>) = (Vec::new(), Vec::new());
-    for (item, entry) in blocks {
-        let Some(each) = nested::dynamic(item) else {
-            run.push(entry);
-            continue;
-        };
-        if !run.is_empty() {
-            lists.push(Expr::array(std::mem::take(&mut run)).into());
-        }
-        let value = match each.single() {
-            Some(_) => each.lift(&Expr::array([entry.value]), &Expr::array::<Expr>([])),
-            None => each.comprehension(None, &entry.value, None),
-        };
-        lists.push(Entry { value, ..entry });
-    }
-    if !run.is_empty() || lists.is_empty() {
-        lists.push(Expr::array(run).into());
-    }
-    if lists.len() == 1 { lists.remove(0).value } else { Expr::call("concat", lists) }
 }
 
 fn to_value(run: &mut Run, reshape: &Reshape, (place, id): (&[ItemId], ItemId)) -> Result<ItemId, String> {

@@ -4,10 +4,11 @@ use super::Run;
 use crate::analysis::Decision;
 use crate::eval::instantiate;
 use crate::hcl::{Expr, substitute};
-use crate::model::{Handover, Kind, WantedAction, WantedStep};
-use crate::rewrite::catalog::Urgency;
-use crate::rewrite::draft::{Draft, Note, Setting, Step, address_of};
-use crate::rules::Retype;
+use crate::model::{BlockAddress, Handover, Kind, WantedAction, WantedStep};
+use crate::rewrite::context::Setting;
+use crate::rewrite::draft::{Draft, Step};
+use crate::rewrite::note::Note;
+use crate::rules::{Retype, Urgency};
 use crate::schema::Subject;
 
 pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
@@ -21,7 +22,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
         .block(&ident, setting.original.label(0), setting.original.label(1))
         .filter(|_| setting.file.is_override);
     let decision = match base {
-        Some(base) if !setting.names.has_moved(base, &retype.to) => return,
+        Some(base) if !setting.names.has_moved(base.id, &retype.to) => return,
         Some(_) => Decision::Certain(true),
         None => run.scope(&[]).about(None).guard().decision,
     };
@@ -36,7 +37,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
     }
 
     run.draft.settle_doubts();
-    let new_name = setting.names.moved(base.unwrap_or(setting.original), &retype.to, || {
+    let new_name = setting.names.moved(base.unwrap_or(setting.original).id, &retype.to, || {
         setting.free_name(&ident, &retype.to, &name, "migrated")
     });
     run.draft.block_mut().set_header(&ident, &[&retype.to, &new_name]);
@@ -88,10 +89,10 @@ fn may_be_root(setting: Setting) -> bool {
     !module.is_root && module.callers.is_empty() && !has_module_layout && !needs_input()
 }
 
-pub fn wanted(setting: Setting, rule: &str, to: String, action: WantedAction, import_id: &Expr) -> WantedStep {
+pub fn wanted(setting: Setting, rule: &str, to: BlockAddress, action: WantedAction, import_id: &Expr) -> WantedStep {
     WantedStep {
         rule: rule.to_owned(),
-        from: address_of(setting.original),
+        from: BlockAddress::of(&setting.original),
         to,
         action,
         import_id: import_id.to_string(),

@@ -3,7 +3,7 @@
 use super::nulls::or_else;
 use super::{Run, append, cannot_convert, flag};
 use crate::hcl::{Expr, Item, ItemId};
-use crate::rewrite::draft::{Draft, dotted};
+use crate::rewrite::draft::Draft;
 use crate::rewrite::nested::{self, Place};
 use crate::rules::{Set, SetValue};
 
@@ -122,7 +122,7 @@ fn report(run: &mut Run, set: &Set, at: ItemId, what: &str) {
 /// Only a literal is shown, which comes from the rule: the user's own values stay out of findings.
 pub fn describe_pin(path: &[String], value: &Expr) -> String {
     match value.is_literal() && !value.text().contains('\n') {
-        true => ["`", &dotted(path), " = ", value.text(), "` keeps the old default."].concat(),
+        true => ["`", &path.join("."), " = ", value.text(), "` keeps the old default."].concat(),
         false => format!("`{}` is set to keep the old default.", path.join(".")),
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::reader::Reader;
-use super::trail::{Effect, Entry};
 use crate::analysis::{At, Object, Origin, Selector};
 use crate::hcl::{self, Block, Expr};
-use crate::model::Kind;
+use crate::model::{BlockAddress, Kind};
 use crate::project::Place;
-use crate::rewrite::draft::{Note, address_of};
+use crate::rewrite::note::Note;
+use crate::rewrite::trail::{Effect, Entry};
 
 const RULE: &str = "tfhop/escaping-resource";
 const MAX_DEPTH: usize = 6;
@@ -90,7 +90,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The changed attributes below each resource, or part of one, that a value holds.
-    fn changes_within(&self, value: &Expr, at: &At<'a>) -> Vec<(String, Vec<&Entry<'a>>)> {
+    fn changes_within(&self, value: &Expr, at: &At<'a>) -> Vec<(BlockAddress, Vec<&Entry<'a>>)> {
         let mut objects: Vec<std::rc::Rc<Object<'a>>> = Vec::new();
         let mut level = if value.is_literal() { Vec::new() } else { self.world.origins(value, at) };
         for _ in 0..MAX_DEPTH {
@@ -115,14 +115,14 @@ impl<'a> Reader<'_, 'a> {
                     && entry.parents.iter().zip(&names).all(|(a, b)| a == b)
                     && !matches!(entry.effect, Effect::Flagged(_))
             };
-            let entries: Vec<&Entry> = self.trails.get(object.owner.key())?.entries.iter().filter(is_below).collect();
-            (!entries.is_empty()).then(|| (address_of(object.owner.block), entries))
+            let entries: Vec<&Entry> = self.trails.get(object.owner.id)?.entries.iter().filter(is_below).collect();
+            (!entries.is_empty()).then(|| (BlockAddress::of(object.owner.block), entries))
         };
         objects.iter().filter_map(changes).collect()
     }
 
     fn escapes(&mut self, value: &Expr, at: &At<'a>, to: &str) {
-        let describe = |(owner, entries): (String, Vec<&Entry>)| {
+        let describe = |(owner, entries): (BlockAddress, Vec<&Entry>)| {
             let message = format!(
                 "`{owner}` goes to {to} with attributes that changed ({}). Check that nothing there relies on them.",
                 listed(&entries)
@@ -142,7 +142,7 @@ impl<'a> Reader<'_, 'a> {
             entry.path().all(|name| constraint.any(&mut |part| *part.kind() == hcl::Kind::Key && part.text() == name))
                 && (entry.rule.is_some() || !entry.is_in_place())
         };
-        let describe = |(owner, entries): (String, Vec<&Entry>)| {
+        let describe = |(owner, entries): (BlockAddress, Vec<&Entry>)| {
             let named: Vec<&Entry> = entries.into_iter().filter(is_named).collect();
             let message = format!(
                 "The type of `{variable}` names attributes of `{owner}` that changed ({}). Pass an object with the old names, or change the type.",

@@ -1,10 +1,11 @@
 //! `ignore_changes`, whose entries are paths in the block itself.
 
 use super::path::{Remark, Step, Usage, Walk};
-use super::trail::{Effect, Trail};
 use crate::hcl::{self, Expr, Item, ItemId};
 use crate::model::Kind;
-use crate::rewrite::draft::{Draft, Note};
+use crate::rewrite::draft::Draft;
+use crate::rewrite::note::Note;
+use crate::rewrite::trail::{Effect, Trail};
 
 /// What a path becomes, `None` if it is gone; and the remarks on the way.
 fn walk(trail: &Trail, path: &Expr, usage: Usage) -> (Option<Expr>, Vec<(usize, Remark)>) {

@@ -5,7 +5,7 @@ use super::reader::Reader;
 use super::visit::Edits;
 use crate::hcl::{Expr, Item};
 use crate::model::Kind;
-use crate::rewrite::draft::Note;
+use crate::rewrite::note::Note;
 
 const RULE: &str = "tfhop/test-mock";
 
@@ -14,7 +14,7 @@ impl Reader<'_, '_> {
         let Some(block) = item.as_block() else { return };
         let target = block.body.get("target").and_then(|target| Some((target.id, target.value()?)));
         let key = match target {
-            Some((_, address)) => self.locate(address).map(|(block, ..)| std::ptr::from_ref(block) as usize),
+            Some((_, address)) => self.locate(address).map(|(block, ..)| block.id),
             None => {
                 let ident = if block.ident() == "mock_data" { "data" } else { "resource" };
                 self.trails.by_type.iter().find(|(key, _)| **key == (ident, block.label(0))).map(|(_, key)| *key)
@@ -24,7 +24,7 @@ impl Reader<'_, '_> {
         match (target, &trail.address) {
             (Some((id, address)), _) => edits.values.extend(self.address(address).map(|new| (id, new))),
             (None, Some((rule, address))) => {
-                let type_name = address.rsplit('.').nth(1).unwrap_or_default();
+                let type_name = address.type_name();
                 self.notes.push(Note::of(
                     rule,
                     Kind::Rewritten,

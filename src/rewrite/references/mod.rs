@@ -5,12 +5,10 @@ mod lifecycle;
 mod mocks;
 mod path;
 mod reader;
-mod trail;
 mod trails;
 mod visit;
 mod wording;
 
 pub use lifecycle::rewrite_ignore_changes;
 pub use reader::Reader;
-pub use trail::{Effect, Trail};
 pub use trails::Trails;

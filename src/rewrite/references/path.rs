@@ -1,9 +1,9 @@
 //! Takes one read of a resource's attribute through that resource's trail.
 
-use super::trail::{Effect, Entry, Read};
 use crate::eval::instantiate;
 use crate::hcl::{self, Expr};
 use crate::model::Kind;
+use crate::rewrite::trail::{Effect, Entry, Read};
 use crate::rules::{Collection, Operation};
 
 #[derive(Clone)]

@@ -1,15 +1,15 @@
 //! Rewrites the references in one expression.
 
 use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
-use super::trail::{Effect, Entry, Trail};
 use super::trails::Trails;
 use super::wording::note;
 use crate::analysis::{At, Binding, Object, Origin, Selector, World};
 use crate::hcl::{self, Expr, ItemId};
-use crate::model::{Keys, Kind};
+use crate::model::{BlockAddress, Keys, Kind};
 use crate::project::ModuleId;
-use crate::rewrite::draft::{Note, address_of};
 use crate::rewrite::nested::unused_name;
+use crate::rewrite::note::Note;
+use crate::rewrite::trail::{Effect, Entry, Trail};
 
 pub struct Reader<'r, 'a> {
     pub(super) world: &'r World<'a>,
@@ -140,7 +140,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let is_address =
             root.as_name().is_some_and(|name| at.find(name).is_none() && !matches!(name, "var" | "local" | "module"));
         let direct = if let (true, [Origin::Object(object)]) = (is_address, &progress.origins[..]) {
-            self.trails.get(object.owner.key())
+            self.trails.get(object.owner.id)
         } else {
             None
         };
@@ -151,9 +151,9 @@ impl<'r, 'a> Reader<'r, 'a> {
                 return Some(read);
             }
             if let Some((rule, address)) = &trail.address {
-                let message = ["The reference to `", progress.expr.text(), "` now names `", address, "`."].concat();
+                let message = format!("The reference to `{}` now names `{address}`.", progress.expr);
                 self.notes.push(Note::of(rule, Kind::Rewritten, self.item, &[], message));
-                (progress.expr, progress.is_rebuilt, progress.is_edited) = (Expr::path(address), true, true);
+                (progress.expr, progress.is_rebuilt, progress.is_edited) = (address.reference(), true, true);
             }
         }
         let end = self.follow(progress, &steps[taken..], usage);
@@ -183,8 +183,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         let [Origin::Object(object)] = &origins[..] else { return None };
         let trail = self
             .trails
-            .get(object.owner.key())
-            .filter(|_| object.many && collection.bare().text() == address_of(object.owner.block))?;
+            .get(object.owner.id)
+            .filter(|_| object.many && collection.bare().text() == BlockAddress::of(&object.owner).as_str())?;
         let start = Progress { expr: collection.clone(), origins, is_rebuilt: true, is_edited: false, trail: None };
         self.extracted(trail, &start, &[&[collection.index(&key)], steps].concat(), usage)
     }
@@ -208,9 +208,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         let (address, added) = trail.added.get(added)?;
         let is_splat = instance.is_some_and(|step| matches!(step.kind(), hcl::Kind::Splat { .. }));
         let expr = match keys {
-            Keys::Zero => Expr::path(address).index(&Expr::number(0)),
-            Keys::IndexAsString if is_splat => Expr::call("values", [Expr::path(address)]),
-            _ => Expr::path(address),
+            Keys::Zero => address.reference().index(&Expr::number(0)),
+            Keys::IndexAsString if is_splat => Expr::call("values", [address.reference()]),
+            _ => address.reference(),
         };
         let message = format!("`{}` of `{}` is now read from `{address}`.", entry.name, from.expr);
         let had = self.notes.len();
@@ -310,7 +310,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         if results.len() + usize::from(stays) < 2 || usage.is_path {
             return results.pop();
         }
-        let is_repeat = |origin: &Origin| matches!(origin, Origin::Object(o) if self.trails.get(o.owner.key()).is_some_and(|trail| trail.is_repeat));
+        let is_repeat = |origin: &Origin| matches!(origin, Origin::Object(o) if self.trails.get(o.owner.id).is_some_and(|trail| trail.is_repeat));
         if usage.is_caught && progress.origins.iter().any(is_repeat) {
             // One of the forms that an earlier run wrote to be tried in turn.
             self.notes.truncate(had);
@@ -332,9 +332,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         steps: &[Expr],
         usage: Usage,
     ) -> Option<Expr> {
-        let trail = progress.trail.or_else(|| self.trails.get(object.owner.key()))?;
+        let trail = progress.trail.or_else(|| self.trails.get(object.owner.id))?;
         let path = object.names().into_iter().map(Step::behind).chain(steps.iter().map(Step::written)).collect();
-        let is_here = object.owner.module == self.module;
+        let is_here = object.owner.id.module == self.module;
         let mut other = Reader::new(self.world, self.trails, self.module);
         let mut import = |value: &Expr| {
             let is_portable = value.is_literal()
@@ -353,7 +353,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         if let [(flag, Remark::Flagged(_)), (_, Remark::Gone(kind))] = remarks[..] {
             remarks = vec![(flag, Remark::Gone(kind))];
         }
-        let owner = address_of(object.owner.block);
+        let owner = BlockAddress::of(object.owner.block);
         self.notes.extend(
             remarks.into_iter().map(|(index, remark)| note(&trail.entries[index], remark, &owner, self.item, usage)),
         );

@@ -2,32 +2,32 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::trail::{Effect, Trail};
 use crate::hcl;
+use crate::project::{BlockId, DeclaredBlock};
+use crate::rewrite::trail::{Effect, Trail};
 
 /// The trails of all changed blocks among modules that call each other.
 #[derive(Default)]
 pub struct Trails<'a> {
-    by_block: HashMap<usize, Trail<'a>>,
+    by_block: HashMap<BlockId, Trail<'a>>,
     /// A traversal that has none of these names cannot be affected.
     pub(super) names: HashSet<&'a str>,
     pub(super) has_extracted: bool,
     /// One trail for each original block type and type name, for test mocks.
-    pub(super) by_type: HashMap<(&'a str, &'a str), usize>,
+    pub(super) by_type: HashMap<(&'a str, &'a str), BlockId>,
 }
 
 impl<'a> Trails<'a> {
-    pub fn insert(&mut self, block: &'a hcl::Block, trail: Trail<'a>) {
+    pub fn insert(&mut self, DeclaredBlock { id, block }: DeclaredBlock<'a>, trail: Trail<'a>) {
         if trail.is_empty() {
             return;
         }
-        let key = std::ptr::from_ref(block) as usize;
 
         let names = trail.entries.iter().map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
         self.names.extend(names);
         self.has_extracted |= trail.entries.iter().any(|entry| matches!(entry.effect, Effect::Extracted { .. }));
-        self.by_type.entry((block.ident(), block.label(0))).or_insert(key);
-        self.by_block.insert(key, trail);
+        self.by_type.entry((block.ident(), block.label(0))).or_insert(id);
+        self.by_block.insert(id, trail);
     }
 
     /// Takes in those of later modules.
@@ -35,14 +35,14 @@ impl<'a> Trails<'a> {
         self.by_block.extend(later.by_block);
         self.names.extend(later.names);
         self.has_extracted |= later.has_extracted;
-        later.by_type.into_iter().for_each(|(kind, key)| _ = self.by_type.entry(kind).or_insert(key));
+        later.by_type.into_iter().for_each(|(kind, id)| _ = self.by_type.entry(kind).or_insert(id));
     }
 
     pub fn is_empty(&self) -> bool {
         self.by_block.is_empty()
     }
 
-    pub(super) fn get(&self, key: usize) -> Option<&Trail<'a>> {
-        self.by_block.get(&key)
+    pub(super) fn get(&self, id: BlockId) -> Option<&Trail<'a>> {
+        self.by_block.get(&id)
     }
 }

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use super::path::Usage;
 use super::reader::Reader;
-use crate::analysis::{At, Binding, Object, Origin, Owner};
+use crate::analysis::{At, Binding, Object, Origin};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
 use crate::model::Kind;
-use crate::rewrite::draft::Note;
+use crate::project::DeclaredBlock;
 use crate::rewrite::nested;
+use crate::rewrite::note::Note;
 
 /// New values by attribute, and new first labels by block.
 #[derive(Default)]
@@ -50,12 +51,12 @@ impl Edits {
 
 impl<'a> Reader<'_, 'a> {
     /// `original` is the block as it was loaded, if it was.
-    pub fn block(&mut self, item: &Item, original: Option<&'a Block>) -> Edits {
+    pub fn block(&mut self, item: &Item, original: Option<DeclaredBlock<'a>>) -> Edits {
         let mut edits = Edits::default();
         let Some(block) = item.as_block() else { return edits };
         let mut at = At::block(self.module, block);
-        if let Some(block) = original.filter(|block| matches!(block.ident(), "resource" | "data")) {
-            let object = Object { owner: Owner { module: self.module, block }, many: false, parts: Vec::new() };
+        if let Some(owner) = original.filter(|block| matches!(block.ident(), "resource" | "data")) {
+            let object = Object { owner, many: false, parts: Vec::new() };
             at = at.with("self", Binding::Known(vec![Origin::Object(Rc::new(object))]));
         }
         self.check_block(block, &at);
@@ -119,7 +120,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The block that an address such as `module.a["x"].type.name[0]` names, and the steps before its type.
-    pub(super) fn locate<'e>(&self, address: &'e Expr) -> Option<(&'a Block, Option<&'e Expr>, Vec<&'e Expr>)> {
+    pub(super) fn locate<'e>(&self, address: &'e Expr) -> Option<(DeclaredBlock<'a>, Option<&'e Expr>, Vec<&'e Expr>)> {
         let (root, steps) = address.chain();
         let parts: Vec<&Expr> = std::iter::once(root).chain(steps).collect();
         let name = |index: usize| parts.get(index).and_then(|part| part.as_name().or(part.attribute_name()));
@@ -139,11 +140,11 @@ impl<'a> Reader<'_, 'a> {
 
     pub(super) fn address(&mut self, address: &Expr) -> Option<Expr> {
         let (block, modules, key) = self.locate(address)?;
-        let (rule, new) = self.trails.get(std::ptr::from_ref(block) as usize)?.address.as_ref()?;
+        let (rule, new) = self.trails.get(block.id)?.address.as_ref()?;
         self.notes.push(Note::of(rule, Kind::Rewritten, self.item, &[], format!("This now names `{new}`.")));
         let named = modules.map_or_else(
-            || Expr::path(new),
-            |base| new.split('.').fold(base.clone(), |base, name| base.attribute(name)),
+            || new.reference(),
+            |base| new.as_str().split('.').fold(base.clone(), |base, name| base.attribute(name)),
         );
         Some(key.iter().fold(named, |base, step| step.step_on(&base)))
     }

@@ -1,14 +1,14 @@
 //! What the user is told about a read of something that changed.
 
 use super::path::{Remark, Usage};
-use super::trail::{Effect, Entry};
 use crate::hcl::ItemId;
-use crate::model::Kind;
-use crate::rewrite::draft::{Note, sentences};
+use crate::model::{BlockAddress, Kind};
+use crate::rewrite::note::{Note, sentences};
+use crate::rewrite::trail::{Effect, Entry};
 use crate::rewrite::unhandled::UNHANDLED;
 
-pub fn note(entry: &Entry, remark: Remark, owner: &str, at: ItemId, usage: Usage) -> Note {
-    let subject = ["This reads `", &entry.dotted(), "` of `", owner, "`"].concat();
+pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usage: Usage) -> Note {
+    let subject = format!("This reads `{}` of `{owner}`", entry.dotted());
     let rule = entry.rule;
     let advice = rule.and_then(|rule| rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref()));
     let successor = match entry.effect {

@@ -7,7 +7,8 @@ use semver::Version;
 use super::format::{HarmlessEntry, Names, RuleEntry};
 use super::operation::Keys;
 use super::read::Located;
-use super::{Context, is_name, parse_path, parse_version};
+use super::{Context, parse_version};
+use crate::model::{AttributePath, is_plain_name};
 use crate::rules::problem::suggest;
 use crate::rules::{Harmless, Operation, Problem, Rule};
 use crate::schema::Subject;
@@ -37,7 +38,7 @@ pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>,
         draft: written.draft,
         unchecked: false,
         expect: Vec::new(),
-        operation: Operation::Flag(Vec::new()),
+        operation: Operation::Flag(AttributePath::default()),
     };
     describe(&mut common, &keys)?;
     let suffix = match &written.name {
@@ -97,7 +98,7 @@ fn describe(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
     rule.security = written.security;
     rule.unchecked |= written.unchecked.is_some();
     for expect in &written.expect {
-        keys.path("expect", &expect.path)?;
+        keys.path("expect", &expect.path.dotted())?;
     }
     rule.expect = written.expect.clone();
     Ok(())
@@ -155,7 +156,7 @@ fn targets<'a, T>(entry: &Located<T>, names: [&'a Names; 3]) -> Result<Vec<(Subj
     if targets.is_empty() {
         return Err(entry.origin.problem("this applies to nothing", "add `resource`, `data` or `provider`"));
     }
-    match targets.iter().find(|(_, name)| !is_name(&name.replace('*', "x"))) {
+    match targets.iter().find(|(_, name)| !is_plain_name(&name.replace('*', "x"))) {
         Some((subject, name)) => {
             let advice = "write a type's name alone; `*` is a wildcard";
             Err(entry.at(subject.keyword()).problem(format!("`{name}` is not a type"), advice))
@@ -170,10 +171,13 @@ pub fn harmless(entry: &Located<HarmlessEntry>) -> Result<Vec<Harmless>, Problem
         return Err(entry.at("reason").problem("`reason` is empty", "say why nothing breaks"));
     }
     let bad = |text| entry.at("path").problem(format!("`{text}` is not a path"), "write names joined by dots");
-    let mut paths: Vec<_> =
-        written.path.iter().map(|text| parse_path(text).ok_or_else(|| bad(text))).collect::<Result<_, _>>()?;
+    let mut paths: Vec<_> = written
+        .path
+        .iter()
+        .map(|text| AttributePath::parse(text).ok_or_else(|| bad(text)))
+        .collect::<Result<_, _>>()?;
     if paths.is_empty() {
-        paths.push(Vec::new());
+        paths.push(AttributePath::default());
     }
     let mut found = Vec::new();
     for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {

@@ -5,10 +5,7 @@ mod entry;
 pub mod expression;
 pub mod format;
 mod operation;
-mod path;
 pub mod read;
-
-pub use path::{is_name, parse_path};
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -19,6 +16,7 @@ use semver::Version;
 use self::format::GroupEntry;
 use self::read::{Entries, Located};
 use super::{Origin, Pack, Problem, Rule};
+use crate::model::is_plain_name;
 
 /// A rule file's text. Rules of a higher layer replace those of a lower one that have the same id.
 pub struct RuleText<'a> {
@@ -114,5 +112,5 @@ pub fn is_web_address(text: &str) -> bool {
 
 /// Terraform finds a type's provider by the word before its first underscore.
 fn is_type_of(provider: &str, name: &str) -> bool {
-    is_name(name) && name.split('_').next() == provider.split('-').next()
+    is_plain_name(name) && name.split('_').next() == provider.split('-').next()
 }

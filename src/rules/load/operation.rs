@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::format::{As, Code, Flagged, Prefer, RuleEntry, in_order};
 use super::read::{Located, REFERENCE};
-use super::{Context, expression, is_name, is_type_of, parse_path};
+use super::{Context, expression, is_type_of};
 use crate::hcl::Expr;
-use crate::model::{Handover, Path};
+use crate::model::{AttributePath, Handover, is_plain_name};
 use crate::rules::*;
 
 const COMMON: &str = "resource data provider when since deprecated removed note review manual guide security expect \
@@ -74,7 +74,7 @@ impl<'a> Keys<'a> {
                 self.needs(&["review", "manual"], "say what the user should do")?;
                 return match &rule.flag {
                     Some(Flagged::Paths(paths)) => Ok(self.paths(paths)?.into_iter().map(Operation::Flag).collect()),
-                    Some(Flagged::Block(true)) => Ok(vec![Operation::Flag(Vec::new())]),
+                    Some(Flagged::Block(true)) => Ok(vec![Operation::Flag(AttributePath::default())]),
                     _ => Err(self.entry.at("flag").problem("`flag` cannot be false", "write `true` or a path")),
                 };
             }
@@ -145,7 +145,7 @@ impl<'a> Keys<'a> {
     fn relink(&self) -> Result<Relink, Problem> {
         let rule = &self.entry.value;
         let advice = "write the `type.attribute` that the value comes from";
-        let source = |text: &String| match parse_path(text).as_deref() {
+        let source = |text: &String| match AttributePath::parse(text).as_deref() {
             Some([type_name, attribute @ ..]) if !attribute.is_empty() => Ok((type_name.clone(), attribute.join("."))),
             _ => Err(self.entry.at("from").problem(format!("`{text}` is not a source"), advice)),
         };
@@ -266,23 +266,23 @@ impl<'a> Keys<'a> {
     }
 
     /// The operation's path and `to`, which defaults to it.
-    fn ends(&self, from: Option<&String>) -> Result<(Path, Path), Problem> {
+    fn ends(&self, from: Option<&String>) -> Result<(AttributePath, AttributePath), Problem> {
         let from = self.path(self.operation, from.map_or("", String::as_str))?;
         let to = self.entry.value.to.as_ref().map_or_else(|| Ok(from.clone()), |to| self.path("to", to))?;
         Ok((from, to))
     }
 
-    fn paths(&self, texts: &[String]) -> Result<Vec<Path>, Problem> {
+    fn paths(&self, texts: &[String]) -> Result<Vec<AttributePath>, Problem> {
         if texts.is_empty() {
             return Err(self.entry.at(self.operation).problem("the list is empty", "name at least one path"));
         }
         texts.iter().map(|text| self.path(self.operation, text)).collect()
     }
 
-    pub fn path(&self, key: &str, text: &str) -> Result<Path, Problem> {
+    pub fn path(&self, key: &str, text: &str) -> Result<AttributePath, Problem> {
         let advice = "write names joined by dots, without indexes: `block.argument`";
-        let path =
-            parse_path(text).ok_or_else(|| self.entry.at(key).problem(format!("`{text}` is not a path"), advice))?;
+        let path = AttributePath::parse(text)
+            .ok_or_else(|| self.entry.at(key).problem(format!("`{text}` is not a path"), advice))?;
         if OFF_LIMITS.contains(&path[0].as_str()) {
             let advice = "rules change only what the provider defines";
             return Err(self.entry.at(key).problem(format!("`{}` belongs to Terraform itself", path[0]), advice));
@@ -295,7 +295,7 @@ impl<'a> Keys<'a> {
     }
 
     fn name(&self, key: &str, text: &String) -> Result<String, Problem> {
-        if !is_name(text) {
+        if !is_plain_name(text) {
             return Err(self.entry.at(key).problem(format!("`{text}` is not a name"), "write one name, without dots"));
         }
         Ok(text.clone())

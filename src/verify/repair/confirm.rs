@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Repair, Site, import_without_target};
-use crate::model::PathStep;
-use crate::plan_diff::delta::names;
+use crate::model::{AttributePath, PathStep};
 use crate::terraform::Diagnostic;
 use crate::verify::verifier::Heard;
 
@@ -17,7 +16,7 @@ impl Repair<'_> {
         let mut wrong: BTreeSet<&Site> = BTreeSet::new();
         let mut wrong_imports = Vec::new();
         for (target, (before, now)) in before.iter().zip(heard).enumerate() {
-            let mut open: HashMap<_, HashSet<&[PathStep]>> = HashMap::new();
+            let mut open: HashMap<_, HashSet<&AttributePath>> = HashMap::new();
             for (lead, delta) in now.leads.iter().filter_map(|lead| Some((lead, lead.delta.as_ref()?))) {
                 open.entry((now.intent.module_of(&lead.address), lead.address.block()))
                     .or_default()
@@ -38,9 +37,9 @@ impl Repair<'_> {
                     format!("{} {} {}", error.summary, error.detail, error.address.as_deref().unwrap_or_default());
                 let forced = self.current.imports.iter().filter(|(key, wanted)| **wanted && key.0 == target);
                 let forced: Vec<_> =
-                    forced.map(|(key, _)| key.clone()).filter(|key| text.contains(&key.1.block())).collect();
-                let named = |site: &&&Site| names(&site.path).next_back().is_some_and(|name| text.contains(name));
-                let in_block = |site: &&&Site| text.contains(&site.block);
+                    forced.map(|(key, _)| key.clone()).filter(|key| text.contains(key.1.block().as_str())).collect();
+                let named = |site: &&&Site| site.path.last().is_some_and(|name| text.contains(name));
+                let in_block = |site: &&&Site| text.contains(site.block.as_str());
                 let suspects: [Vec<_>; 4] = [
                     own.iter().filter(in_block).filter(named).collect(),
                     own.iter().filter(in_block).collect(),

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Repair, Site};
-use crate::model::{Address, Choice, Learned, PathStep};
+use crate::model::{Address, AttributePath, BlockAddress, Choice, Learned, PathStep};
 use crate::plan_diff::attribution::Lead;
-use crate::plan_diff::delta::{Delta, is_alike, is_empty, is_within, names, value_at};
+use crate::plan_diff::delta::{Delta, is_alike, is_empty};
 use crate::project::ModuleId;
 use crate::terraform::Error;
 use crate::terraform::plan::{Action, ResourceChange};
@@ -20,7 +20,7 @@ pub(super) struct Peers<'a> {
     /// By target and instance.
     pub changes: BTreeMap<(usize, &'a Address), &'a ResourceChange>,
     /// The top-level arguments whose differences may be drift, with their whole paths.
-    pub drift: HashMap<&'a PathStep, BTreeSet<&'a [PathStep]>>,
+    pub drift: HashMap<&'a String, BTreeSet<&'a AttributePath>>,
     /// For each target whose plan failed: how many instances its baseline has.
     pub known: HashMap<usize, usize>,
 }
@@ -35,7 +35,7 @@ pub(super) struct Case<'a> {
     pub heard: &'a [Arc<Heard>],
 }
 
-pub(super) fn peers(heard: &[Arc<Heard>]) -> HashMap<(ModuleId, String), Peers<'_>> {
+pub(super) fn peers(heard: &[Arc<Heard>]) -> HashMap<(ModuleId, BlockAddress), Peers<'_>> {
     let mut found: HashMap<_, Peers> = HashMap::new();
     for (target, heard) in heard.iter().enumerate() {
         let place = |address: &Address| Some((heard.intent.module_of(address)?, address.block()));
@@ -69,7 +69,7 @@ impl Repair<'_> {
         let module = &site.module;
         let Some(resource) = peers.changes.get(&(*target, &lead.address)) else { return Ok(Ok(())) };
         let is_fit = is_plain(&delta.before) && (!delta.before.is_null() || is_new_flag(case));
-        let choice = choices.iter().copied().find(|choice| is_within(&site.path, &choice.path));
+        let choice = choices.iter().copied().find(|choice| site.path.is_within(&choice.path));
         if choice.is_none() && !is_fit {
             return Ok(Ok(()));
         }
@@ -83,7 +83,7 @@ impl Repair<'_> {
             return Ok(Err(why));
         }
         let path = match choice {
-            Some(choice) => choice.path.split('.').map(|name| PathStep::Name(name.into())).collect(),
+            Some(choice) => choice.path.clone(),
             None => {
                 let type_name = &lead.address.type_name;
                 if let Some(rehearsal) = trial.rehearsal.as_ref().filter(|_| !self.schemas.has(type_name)) {
@@ -94,7 +94,7 @@ impl Repair<'_> {
                     }
                 }
                 match self.schemas.argument(type_name, &resource.change.before, &site.path) {
-                    Some(path) => path.to_vec(),
+                    Some(path) => path,
                     None => return Ok(Ok(())),
                 }
             }
@@ -129,7 +129,7 @@ impl Repair<'_> {
         let value = agreed_value(case, &site.path)?.filter(|_| failures.is_none()).cloned();
         let reason = format!(
             "`{}` is set to the value that the plan found, which the new version would otherwise change.",
-            names(&site.path).collect::<Vec<_>>().join(".")
+            site.path.dotted()
         );
         Ok(value.map(|value| Learned::Value { module, address, path: site.path.clone(), value, reason }))
     }
@@ -186,24 +186,24 @@ fn unplanned(case: &Case) -> Option<String> {
 }
 
 /// The present value at `path`, if it is fit for code and every instance has it.
-fn agreed_value<'a>(case: &Case<'a>, path: &[PathStep]) -> Result<Option<&'a Value>, String> {
+fn agreed_value<'a>(case: &Case<'a>, path: &AttributePath) -> Result<Option<&'a Value>, String> {
     let lives_on = |resource: &ResourceChange| {
         matches!(resource.change.action(), Some(Action::NoOp | Action::Update | Action::Replace))
     };
     let peers: Vec<_> =
         (case.peers.changes.iter().map(|(key, &peer)| (key.0, peer)).filter(|(_, peer)| lives_on(peer))).collect();
     // An instance that lacks the nested block is not touched by what is written in it.
-    let values: Vec<_> = peers.iter().filter_map(|(_, peer)| value_at(&peer.change.before, path)).collect();
+    let values: Vec<_> = peers.iter().filter_map(|(_, peer)| path.value_in(&peer.change.before)).collect();
     let is_off = |value: &&Value| value.is_null() || **value == false;
     let is_off = is_new_flag(case) && values.iter().all(is_off);
     let known = values.iter().copied().find(|value| !value.is_null());
     let Some(value) = known.or(is_off.then_some(&Value::Bool(false))) else { return Ok(None) };
     // A map that has entries afterwards too is set by the code, or by the provider's own settings.
     let is_filled_map = |(_, peer): &(usize, &ResourceChange)| {
-        value_at(&peer.change.after, path).is_some_and(|after| after.is_object() && !is_empty(after))
+        path.value_in(&peer.change.after).is_some_and(|after| after.is_object() && !is_empty(after))
     };
     let is_marked = |(_, peer): &(usize, &ResourceChange)| {
-        (0..=path.len()).any(|end| value_at(&peer.change.before_sensitive, &path[..end]) == Some(&Value::Bool(true)))
+        path.prefixes().any(|prefix| prefix.value_in(&peer.change.before_sensitive) == Some(&Value::Bool(true)))
     };
     if !is_plain(value) || peers.iter().any(is_filled_map) {
         Ok(None)

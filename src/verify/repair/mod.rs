@@ -12,9 +12,8 @@ use self::learn::Case;
 use super::Lessons;
 use super::schema::Schemas;
 use super::verifier::{Heard, Stage, Trial};
-use crate::model::{Address, Learned, PathStep, RootResult, WantedAction};
+use crate::model::{Address, AttributePath, BlockAddress, Learned, PathStep, RootResult, WantedAction};
 use crate::plan_diff::Candidate;
-use crate::plan_diff::delta::{is_within, names, overlap};
 use crate::project::{ModuleId, Place};
 use crate::terraform::{Diagnostic, Error};
 
@@ -22,8 +21,8 @@ use crate::terraform::{Diagnostic, Error};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Site {
     module: ModuleId,
-    block: String,
-    path: Vec<PathStep>,
+    block: BlockAddress,
+    path: AttributePath,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -132,9 +131,8 @@ impl<'a> Repair<'a> {
 
 impl Site {
     /// A site without indexes stands for every nested block of that name.
-    fn covers(&self, path: &[PathStep]) -> bool {
-        let has_indexes = self.path.iter().any(|step| matches!(step, PathStep::Index(_)));
-        overlap(path, &self.path) || (!has_indexes && is_within(path, &names(&self.path).collect::<Vec<_>>().join(".")))
+    fn covers(&self, path: &AttributePath) -> bool {
+        path.overlaps(&self.path) || (!self.path.has_indexes() && path.is_within(&self.path))
     }
 }
 

@@ -1,17 +1,16 @@
 //! What happened to a block's attributes, in order, as its readers need to know it.
 
 use crate::hcl::Expr;
-use crate::model::{Keys, Kind};
-use crate::rewrite::catalog::Urgency;
-use crate::rules::{Collection, Conversion, Convert, Extract, Relink, Reshape, Rule, Shape};
+use crate::model::{BlockAddress, Keys, Kind};
+use crate::rules::{Collection, Conversion, Convert, Extract, Relink, Reshape, Rule, Shape, Urgency};
 
 #[derive(Clone, Default)]
 pub struct Trail<'a> {
     /// The block's new address, and the rule that gave it.
-    pub address: Option<(&'a Rule, String)>,
+    pub address: Option<(&'a Rule, BlockAddress)>,
     pub entries: Vec<Entry<'a>>,
     /// The addresses and trails of the blocks that were added beside it.
-    pub added: Vec<(String, Trail<'a>)>,
+    pub added: Vec<(BlockAddress, Trail<'a>)>,
     /// The module has had these rules before.
     pub is_repeat: bool,
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::unhandled::Watch;
-use crate::model::{Kind, Path};
-use crate::rules::{Hop, Operation, Pack, Rule};
+use super::order::in_order;
+use super::{Hop, Operation, Pack, Rule};
+use crate::model::{AttributePath, Kind};
 use crate::schema::{Change, Subject, type_matches};
 
 /// One hop's rules and schema changes, by type.
@@ -28,23 +28,10 @@ struct Listed<'a> {
 /// What every block of one type goes through.
 #[derive(Clone)]
 pub struct Agenda<'a> {
-    /// Whatever their versions: pack by pack, in file order, with `extract`, `retype` and the flags that follow a
-    /// `retype` last.
+    /// Whatever their versions, in the order in which a block takes them.
     pub rules: Vec<&'a Rule>,
 
     pub watches: Vec<Watch<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Urgency {
-    Required,
-    Deprecation,
-}
-
-impl Urgency {
-    pub fn of_flag(self, rule: &Rule) -> Kind {
-        if rule.manual.is_some() && self == Self::Required { Kind::Manual } else { Kind::Review }
-    }
 }
 
 impl<'a> Catalog<'a> {
@@ -102,25 +89,11 @@ impl<'a> Listed<'a> {
     fn agenda(mut self, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> Agenda<'a> {
         let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
         self.rules.extend(wildcards.iter().filter(is_ours));
-        let rules = in_order(self.rules);
+        self.rules.sort_by_key(|&(place, _)| place);
+        let rules = in_order(self.rules.into_iter().map(|(_, rule)| rule));
         let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
         Agenda { rules, watches }
     }
-}
-
-fn in_order(mut rules: Vec<(usize, &Rule)>) -> Vec<&Rule> {
-    let retypes: Vec<_> =
-        rules.iter().filter(|(_, rule)| matches!(rule.operation, Operation::Retype(_))).copied().collect();
-    rules.sort_by_key(|&(order, rule)| {
-        let phase = match &rule.operation {
-            Operation::Extract(_) => 1,
-            Operation::Retype(_) => 2,
-            Operation::Flag(_) if retypes.iter().any(|(at, retype)| retype.major == rule.major && *at < order) => 3,
-            _ => 0,
-        };
-        (rule.major, phase, order)
-    });
-    rules.into_iter().map(|(_, rule)| rule).collect()
 }
 
 /// A provider block goes by its address, not by its local name.
@@ -128,41 +101,27 @@ fn name_of(subject: Subject, type_name: &str) -> &str {
     if subject == Subject::Provider { "" } else { type_name }
 }
 
-pub fn urgency(rule: &Rule, from: &Version, to: &Version) -> Option<Urgency> {
-    let is_crossed = |version: &Version| from < version && version <= to;
-    match rule.removed.as_ref().is_some_and(is_crossed) {
-        true => Some(Urgency::Required),
-        false => is_crossed(&rule.deprecated).then_some(Urgency::Deprecation),
-    }
+/// A schema change that is not harmless, with the rules that speak of it.
+#[derive(Clone)]
+pub struct Watch<'a> {
+    pub major: u64,
+    pub change: &'a Change,
+    pub rules: Vec<&'a Rule>,
+    /// The last release within the major version at which one of its rules falls due.
+    pub due: Option<Version>,
 }
 
-/// The path that a rule reads and the one that it writes; empty where it has none.
-pub fn paths(rule: &Rule) -> (&[String], &[String]) {
-    const NONE: &Path = &Vec::new();
-    let (from, to) = match &rule.operation {
-        Operation::Convert(convert) => (&convert.from, &convert.to),
-        Operation::Relink(relink) => (&relink.from, &relink.to),
-        Operation::Reshape(reshape) => (&reshape.from, &reshape.to),
-        Operation::Remove(remove) => (&remove.path, NONE),
-        Operation::Flag(path) => (path, NONE),
-        Operation::Set(set) => (NONE, &set.path),
-        Operation::Retype(_) | Operation::Extract(_) => (NONE, NONE),
-    };
-    (from, to)
-}
+impl<'a> Watch<'a> {
+    fn new(pack: &'a Pack, change: &'a Change, rules: &[&'a Rule]) -> Option<Self> {
+        let is_harmless = pack.harmless.iter().any(|harmless| {
+            harmless.subject == change.subject
+                && change.path.starts_with(&harmless.path)
+                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
+        });
+        let rules: Vec<_> = rules.iter().copied().filter(|rule| rule.covers(&change.path)).collect();
+        let removals = rules.iter().filter(|rule| rule.major == pack.major).filter_map(|rule| rule.removed.as_ref());
+        let due = removals.filter(|at| at.major == pack.major).max().cloned();
 
-/// Whether a rule can run again on upgraded code, to catch old code that was added since, without firing on what it or
-/// one of the `others` wrote.
-pub fn is_repeatable(rule: &Rule, others: &[&Rule]) -> bool {
-    let (from, _) = paths(rule);
-    let is_written = || others.iter().any(|other| other.major >= rule.major && paths(other).1.starts_with(from));
-    match &rule.operation {
-        Operation::Retype(_) | Operation::Extract(_) => true,
-        Operation::Flag(_) => rule.manual.is_some() && (from.is_empty() || !is_written()),
-        Operation::Set(_) => false,
-        Operation::Remove(_) => rule.when.is_none() && !is_written(),
-        Operation::Convert(convert) if convert.keep => false,
-        Operation::Reshape(reshape) if reshape.from == reshape.to => reshape.read.is_none(),
-        _ => !is_written(),
+        (!is_harmless).then_some(Self { major: pack.major, change, rules, due })
     }
 }

@@ -1,0 +1,102 @@
+//! What a rule may know beside the block that it works on.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use semver::Version;
+
+use super::contract::Request;
+use crate::analysis::{At, Nullness, World};
+use crate::hcl::{Block, Expr};
+use crate::model::BlockAddress;
+use crate::project::record::Start;
+use crate::project::{BlockId, DeclaredBlock, ModuleId, SourceFile};
+use crate::rules::{Catalog, Operation};
+use crate::schema::Subject;
+
+/// Everything around a block that rules may look at.
+#[derive(Clone, Copy)]
+pub struct Setting<'s, 'a> {
+    pub world: &'s World<'a>,
+    pub request: &'a Request,
+    pub catalog: &'s Catalog<'a>,
+    pub module: ModuleId,
+    pub start: &'s Start,
+    pub file: &'a SourceFile,
+    /// The block as it was loaded.
+    pub original: DeclaredBlock<'a>,
+    pub names: &'s Names,
+    /// The file, or the module, is only read.
+    pub is_read_only: bool,
+}
+
+/// What a module's blocks share.
+#[derive(Default)]
+pub struct Names {
+    /// Addresses of the blocks that were added or retyped.
+    taken: RefCell<HashSet<BlockAddress>>,
+    /// The names of added data sources, by their code.
+    pub data_sources: RefCell<HashMap<String, String>>,
+    /// By extracted type: the parents that already have such a resource, and its address.
+    pub managed: RefCell<HashMap<String, HashMap<BlockId, BlockAddress>>>,
+    /// The new names of retyped blocks, by block and new type, for their overrides to follow.
+    moves: RefCell<HashMap<(BlockId, String), String>>,
+}
+
+impl Names {
+    pub fn has_moved(&self, block: BlockId, new_type: &str) -> bool {
+        self.moves.borrow().contains_key(&(block, new_type.to_owned()))
+    }
+
+    pub fn moved(&self, block: BlockId, new_type: &str, name: impl FnOnce() -> String) -> String {
+        self.moves.borrow_mut().entry((block, new_type.to_owned())).or_insert_with(name).clone()
+    }
+
+    pub fn forget_move(&self, block: BlockId, operation: &Operation) {
+        if let Operation::Retype(retype) = operation {
+            self.moves.borrow_mut().remove(&(block, retype.to.clone()));
+        }
+    }
+}
+
+impl<'a> Setting<'_, 'a> {
+    /// With `--prepare`, the provider stays.
+    pub fn target(&self) -> &Version {
+        if self.request.selection.prepare.is_some() { &self.start.from } else { &self.catalog.hop.to }
+    }
+
+    /// A name that no other block of this kind and type has.
+    pub fn free_name(&self, ident: &str, type_name: &str, wanted: &str, suffix: &str) -> String {
+        let candidates = (0..).map(|attempt| match attempt {
+            0 => wanted.to_owned(),
+            1 => format!("{wanted}_{suffix}"),
+            n => format!("{wanted}_{suffix}_{n}"),
+        });
+        let is_free = |name: &String| {
+            self.world.declarations(self.module).block(ident, type_name, name).is_none()
+                && self.names.taken.borrow_mut().insert(BlockAddress::new(ident, type_name, name))
+        };
+        candidates.into_iter().find(is_free).unwrap_or_default()
+    }
+
+    /// Whether null must be reckoned with. Where it would silently change a default, callers that are not at hand
+    /// count too.
+    pub fn may_be_null(&self, value: &Expr, at: &At<'a>, is_silent: bool) -> bool {
+        match self.world.nullness(value, at) {
+            Nullness::Never => false,
+            Nullness::Unlikely => {
+                is_silent && self.world.is_open(self.module) && !self.world.project.modules[self.module].is_root
+            }
+            Nullness::Maybe => true,
+        }
+    }
+}
+
+pub fn subject_of(block: &Block) -> Option<Subject> {
+    match block.ident() {
+        "resource" => Some(Subject::Resource),
+        "data" => Some(Subject::Data),
+        "provider" => Some(Subject::Provider),
+        _ => None,
+    }
+}

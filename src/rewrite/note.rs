@@ -1,0 +1,31 @@
+//! A finding about an item whose final line is not known yet.
+
+use crate::hcl::ItemId;
+use crate::model::{Finding, Kind};
+use crate::rules::Rule;
+
+/// A finding whose line is not known yet.
+#[derive(Clone, PartialEq)]
+pub struct Note {
+    pub at: ItemId,
+    pub finding: Finding,
+    /// A guard could not be decided.
+    pub is_doubt: bool,
+}
+
+impl Note {
+    pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl Into<String>) -> Self {
+        Self { at, is_doubt: false, finding: Finding::new(rule, kind, "", 0, "", message) }
+    }
+
+    pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
+        let (guide, path) = (rule.guide.clone(), (!path.is_empty()).then(|| path.into()));
+        let finding = Finding { rule: rule.id.clone(), guide, path, ..Finding::new("", kind, "", 0, "", message) };
+        Self { at, is_doubt: false, finding }
+    }
+}
+
+/// Joins sentences, skipping absent ones.
+pub fn sentences<'t>(parts: impl IntoIterator<Item = Option<&'t str>>) -> String {
+    Vec::from_iter(parts.into_iter().flatten().map(str::trim_ascii).filter(|part| !part.is_empty())).join(" ")
+}
