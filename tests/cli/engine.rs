@@ -1,36 +1,52 @@
 //! Runs each case in `fixtures/engine` through the made-up `toy` packs, from version 1 to 3.
 //!
-//! A case is a text file of `-- name --` sections: the input files, then `want name` for each file that changes, then
-//! `findings`. `TFHOP_UPDATE=1` rewrites those from the current output.
+//! A case is a file `TOPIC/NAME.txt` that shows one thing, which its first line says. Sections that start with
+//! `-- name --` follow: the input files, then `want name` for each file that changes, then `findings`.
+//!
+//! A second run must change no file. It normally exits 2 if there is a manual finding and 0 if there is none. Where it
+//! does not, because a finding is only reported once, the case ends with a section that gives its exit status.
+//!
+//! To add a case, write the sentence and the input files, run this test with `TFHOP_UPDATE=1`, and read the result.
+//! That variable rewrites the expected sections of every case from the current output.
 
 use std::fmt::Write;
+use std::panic::catch_unwind;
 
-use crate::support::toy::{case, input_part, inputs, upgrade};
-use crate::support::{Sandbox, repository};
+use crate::support::Sandbox;
+use crate::support::toy::{Case, cases, upgrade};
 
-fn check(name: &str) {
-    let (case, sandbox) = (case(name), Sandbox::new());
-    let inputs = inputs(&case);
+#[test]
+fn every_case_gives_its_expected_output() {
+    let mut failed = Vec::new();
+    for case in cases() {
+        // The panic is caught so that one failing case does not hide the others.
+        if catch_unwind(|| check(&case)).is_err() {
+            eprintln!("The failure above is in {}.", case.path.display());
+            failed.push(case.name);
+        }
+    }
+    assert!(failed.is_empty(), "these cases failed:\n  {}", failed.join("\n  "));
+}
+
+fn check(case: &Case) {
+    let (inputs, sandbox) = (case.inputs(), Sandbox::new());
+    assert!(!case.text.starts_with("-- "), "a case starts with a sentence that says what it shows");
+    assert!(!inputs.is_empty(), "the case has no input file");
     inputs.iter().for_each(|(name, text)| sandbox.write(name, text));
     let report = upgrade(&sandbox, &[]).json();
 
-    let mut actual = input_part(&case).to_owned();
+    let mut actual = case.input_part().to_owned();
     for (name, _) in inputs.iter().filter(|(name, text)| sandbox.read(name) != **text) {
         write!(actual, "-- want {name} --\n{}", sandbox.read(name)).unwrap();
     }
     actual.push_str("-- findings --\n");
     for finding in report["findings"].as_array().unwrap() {
         let text = |key: &str| finding[key].as_str().unwrap();
-        // What is said of state steps has its own tests.
+        // Findings about a missing state are left out, because the state steps have their own tests.
         if text("kind") != "rewritten" && !text("message").contains("No state of") {
             let place = format!("{}:{}", text("file"), finding["line"]);
             writeln!(actual, "{} {place} {}: {}", text("kind"), text("address"), text("message")).unwrap();
         }
-    }
-    if std::env::var_os("TFHOP_UPDATE").is_some() {
-        std::fs::write(repository().join(format!("fixtures/engine/{name}.txt")), &actual).unwrap();
-    } else {
-        assert!(actual == case, "{}", similar::TextDiff::from_lines(&case, &actual).unified_diff());
     }
 
     let once = sandbox.files();
@@ -42,16 +58,13 @@ fn check(name: &str) {
             "a second run changed {name}"
         );
     }
-    again.exits(if actual.contains("\nmanual ") { 2 } else { 0 });
-}
+    if again.code != Some(if actual.contains("\nmanual ") { 2 } else { 0 }) {
+        writeln!(actual, "-- exit status of a second run --\n{}", again.code.unwrap()).unwrap();
+    }
 
-macro_rules! cases {
-    ($($name:ident),*) => {$(
-        #[test]
-        fn $name() {
-            check(stringify!($name));
-        }
-    )*};
+    if std::env::var_os("TFHOP_UPDATE").is_some() {
+        std::fs::write(&case.path, &actual).unwrap();
+    } else {
+        assert!(actual == case.text, "{}", similar::TextDiff::from_lines(&case.text, &actual).unified_diff());
+    }
 }
-
-cases!(values, blocks, references, links, extract, files, layout, net);

@@ -204,8 +204,9 @@ fn converted_expressions_mean_what_the_old_ones_meant() {
 fn formatted_code_is_still_formatted_afterwards() {
     let Some(lab) = Lab::with(&["terraform"]) else { return };
     write_samples(&lab);
-    for name in ["values", "blocks", "references", "links", "extract", "layout"] {
-        toy::inputs(&toy::case(name)).iter().for_each(|(file, text)| lab.write(&format!("{name}/{file}"), text));
+    // The topic `files` is left out, because it holds a syntax error that would stop `terraform fmt`.
+    for case in toy::cases().iter().filter(|case| !case.name.starts_with("files/")) {
+        case.inputs().iter().for_each(|(file, text)| lab.write(&format!("{}/{file}", case.name), text));
     }
     // Once is not always enough: unwrapping "${…}" can change what lines up.
     lab.terraform(&["fmt", "-recursive"]);

@@ -1,8 +1,9 @@
-//! The made-up `toy` packs in `fixtures/engine`, which use every operation, and the cases beside them.
+//! The made-up `toy` packs in `fixtures/engine/rules`, which use every operation, and the cases beside them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use super::{Run, Sandbox, repository};
+use super::{Run, Sandbox, files_under, repository};
 
 pub fn upgrade(sandbox: &Sandbox, more: &[&str]) -> Run {
     let rules = repository().join("fixtures/engine/rules");
@@ -10,22 +11,45 @@ pub fn upgrade(sandbox: &Sandbox, more: &[&str]) -> Run {
     sandbox.tfhop(&[&hop[..], &["--rules", rules.to_str().unwrap()], more].concat())
 }
 
-pub fn inputs(case: &str) -> BTreeMap<String, String> {
-    let (mut files, mut name) = (BTreeMap::<String, String>::new(), None);
-    for line in input_part(case).split_inclusive('\n') {
-        match (line.trim_end().strip_prefix("-- ").and_then(|line| line.strip_suffix(" --")), &name) {
-            (Some(next), _) => name = Some(next.to_owned()),
-            (None, Some(name)) => files.entry(name.clone()).or_default().push_str(line),
-            (None, None) => {}
+/// One file of `fixtures/engine`. `tests/cli/engine.rs` describes the format.
+pub struct Case {
+    /// The topic and the file's name without `.txt`, such as `values/literals`.
+    pub name: String,
+    pub path: PathBuf,
+    pub text: String,
+}
+
+/// Every `.txt` file under `fixtures/engine`, in the order of their names.
+pub fn cases() -> Vec<Case> {
+    let dir = repository().join("fixtures/engine");
+    let case = |(file, bytes): (String, Vec<u8>)| {
+        let name = file.strip_suffix(".txt").filter(|name| !name.starts_with("rules/"))?.to_owned();
+        // Git may check the files out with Windows line ends.
+        let text = String::from_utf8(bytes).unwrap().replace("\r\n", "\n");
+        Some(Case { name, path: dir.join(file), text })
+    };
+    let cases: Vec<Case> = files_under(&dir).into_iter().filter_map(case).collect();
+    assert!(!cases.is_empty(), "there are no cases in {}", dir.display());
+    cases
+}
+
+impl Case {
+    /// The input files, by name.
+    pub fn inputs(&self) -> BTreeMap<String, String> {
+        let (mut files, mut name) = (BTreeMap::<String, String>::new(), None);
+        for line in self.input_part().split_inclusive('\n') {
+            match (line.trim_end().strip_prefix("-- ").and_then(|line| line.strip_suffix(" --")), &name) {
+                (Some(next), _) => name = Some(next.to_owned()),
+                (None, Some(name)) => files.entry(name.clone()).or_default().push_str(line),
+                (None, None) => {}
+            }
         }
+        files
     }
-    files
-}
 
-pub fn input_part(case: &str) -> &str {
-    &case[..["-- want ", "-- findings --"].iter().filter_map(|mark| case.find(mark)).min().unwrap_or(case.len())]
-}
-
-pub fn case(name: &str) -> String {
-    std::fs::read_to_string(repository().join(format!("fixtures/engine/{name}.txt"))).unwrap().replace("\r\n", "\n")
+    /// The text before the expected output.
+    pub fn input_part(&self) -> &str {
+        let end = ["-- want ", "-- findings --"].iter().filter_map(|mark| self.text.find(mark)).min();
+        &self.text[..end.unwrap_or(self.text.len())]
+    }
 }
