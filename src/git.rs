@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::base::error::{Error, Result};
-use crate::project::{Code, is_configuration};
+use crate::project::{Overlay, is_configuration};
 
 /// The repository around `dir` as it was at `reference`. Ignored files, such as local variable files, stay as they are.
-pub fn code_at(dir: &Path, reference: &str) -> Result<Code> {
+pub fn code_at(dir: &Path, reference: &str) -> Result<Overlay> {
     let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
     let top = git(dir, &["rev-parse", "--show-toplevel"], "").map_err(|error| error.context("--base needs git"))?;
     let top = dunce::canonicalize(text(top))?;
@@ -19,7 +19,7 @@ pub fn code_at(dir: &Path, reference: &str) -> Result<Code> {
     })?;
 
     let changed = text(git(&top, &["diff", "--raw", "-z", "--no-renames", "--no-abbrev", &text(commit), "--"], "")?);
-    let (mut code, mut blobs) = (Code::default(), Vec::new());
+    let (mut code, mut blobs) = (Overlay::default(), Vec::new());
     let mut fields = changed.split('\0');
     while let Some((status, name)) = fields.next().zip(fields.next()) {
         match status.split(' ').collect::<Vec<_>>()[..] {

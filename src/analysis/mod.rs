@@ -5,7 +5,7 @@ mod select;
 mod trace;
 mod values;
 
-pub use origin::{At, Binding, Nullness, Object, Origin};
+pub use origin::{Binding, Nullness, Object, Origin, Position};
 pub use select::Selector;
-pub use trace::{Modules, World};
+pub use trace::{Modules, Resolver};
 pub use values::{Decision, Values};

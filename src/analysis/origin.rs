@@ -13,7 +13,7 @@ const FEW_ORIGINS: usize = 4;
 #[derive(Clone)]
 pub enum Origin<'a> {
     /// An expression that is taken apart only on demand: a literal, an object, a template, a computation.
-    Written(Expr, At<'a>),
+    Written(Expr, Position<'a>),
     Object(Rc<Object<'a>>),
     Module {
         id: ModuleId,
@@ -62,7 +62,7 @@ impl Object<'_> {
 
 /// A position in the code: its module and the names that are bound there.
 #[derive(Clone)]
-pub struct At<'a> {
+pub struct Position<'a> {
     pub module: ModuleId,
     names: Option<Rc<Frame<'a>>>,
 }
@@ -70,7 +70,7 @@ pub struct At<'a> {
 struct Frame<'a> {
     name: String,
     binding: Binding<'a>,
-    outer: At<'a>,
+    outer: Position<'a>,
 }
 
 pub enum Binding<'a> {
@@ -82,7 +82,7 @@ pub enum Binding<'a> {
     Known(Vec<Origin<'a>>),
 }
 
-impl<'a> At<'a> {
+impl<'a> Position<'a> {
     pub fn module(module: ModuleId) -> Self {
         Self { module, names: None }
     }
@@ -107,7 +107,7 @@ impl<'a> At<'a> {
     }
 
     /// The binding, and the position that its expression belongs to.
-    pub fn find(&self, name: &str) -> Option<(&Binding<'a>, &At<'a>)> {
+    pub fn find(&self, name: &str) -> Option<(&Binding<'a>, &Position<'a>)> {
         let frame = self.names.as_deref()?;
         if frame.name == name { Some((&frame.binding, &frame.outer)) } else { frame.outer.find(name) }
     }
@@ -115,7 +115,7 @@ impl<'a> At<'a> {
 
 impl<'a> Origin<'a> {
     pub fn literal(value: Expr) -> Self {
-        Self::Written(value, At::module(0))
+        Self::Written(value, Position::module(0))
     }
 
     pub fn is_null(&self) -> bool {

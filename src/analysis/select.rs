@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::origin::{Nullness, Object, Origin, Part};
-use super::trace::{World, without_null};
+use super::trace::{Resolver, without_null};
 use crate::hcl::{Expr, Kind};
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl<'n> Selector<'n> {
     }
 }
 
-impl<'a> World<'a> {
+impl<'a> Resolver<'a> {
     pub fn follow(&self, mut origins: Vec<Origin<'a>>, mut steps: &[&Expr]) -> Vec<Origin<'a>> {
         while let [step, rest @ ..] = steps {
             steps = rest;

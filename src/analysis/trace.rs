@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
-use super::origin::{At, Binding, Nullness, Object, Origin};
+use super::origin::{Binding, Nullness, Object, Origin, Position};
 use super::select::Selector;
 use crate::hcl::{Expr, Kind};
 use crate::project::{Declarations, DeclaredBlock, Module, ModuleId, Project};
@@ -39,7 +39,7 @@ impl<'a> Modules<'a> {
 }
 
 /// The modules, with what one thread has worked out about them.
-pub struct World<'a> {
+pub struct Resolver<'a> {
     pub project: &'a Project,
     modules: Modules<'a>,
     memo: RefCell<Memo<'a>>,
@@ -50,7 +50,7 @@ pub struct World<'a> {
     pub is_cut_short: Cell<bool>,
 }
 
-impl<'a> World<'a> {
+impl<'a> Resolver<'a> {
     pub fn new(project: &'a Project, modules: &Modules<'a>) -> Self {
         Self {
             project,
@@ -72,7 +72,7 @@ impl<'a> World<'a> {
         module.callers.iter().all(|&(caller, _)| self.project.modules[caller].dir.starts_with(&module.dir))
     }
 
-    pub fn origins(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
+    pub fn origins(&self, expr: &Expr, at: &Position<'a>) -> Vec<Origin<'a>> {
         self.bounded(|| self.trace(expr.bare(), at))
     }
 
@@ -90,7 +90,7 @@ impl<'a> World<'a> {
         })
     }
 
-    fn trace(&self, expr: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
+    fn trace(&self, expr: &Expr, at: &Position<'a>) -> Vec<Origin<'a>> {
         match expr.kind() {
             Kind::Conditional => [self.origins(expr.child(1), at), self.origins(expr.child(2), at)].concat(),
             Kind::Call { .. } => self.call(expr, at),
@@ -109,7 +109,7 @@ impl<'a> World<'a> {
     }
 
     /// What the beginning of a traversal names, and how many steps that takes.
-    pub fn start(&self, root: &Expr, steps: &[&Expr], at: &At<'a>) -> (Vec<Origin<'a>>, usize) {
+    pub fn start(&self, root: &Expr, steps: &[&Expr], at: &Position<'a>) -> (Vec<Origin<'a>>, usize) {
         let Some(first) = root.as_name() else { return (self.origins(root, at), 0) };
         let name = |index: usize| steps.get(index).and_then(|step| step.selected_name()).unwrap_or_default();
         let unknown = |nullness, taken: usize| (vec![Origin::Opaque(nullness)], taken.min(steps.len()));
@@ -132,7 +132,7 @@ impl<'a> World<'a> {
             _ if name(0).is_empty() => None,
             "var" => Some((self.remember(at.module, "var", name(0), || self.variable(at.module, name(0))), 1)),
             "local" => declared.local(name(0)).map(|value| {
-                (self.remember(at.module, "local", name(0), || self.origins(value, &At::module(at.module))), 1)
+                (self.remember(at.module, "local", name(0), || self.origins(value, &Position::module(at.module))), 1)
             }),
             "module" => self.project.modules[at.module]
                 .calls
@@ -170,23 +170,26 @@ impl<'a> World<'a> {
 
     pub(super) fn output(&self, module: ModuleId, name: &str) -> Vec<Origin<'a>> {
         self.remember(module, "output", name, || match self.declarations(module).argument("output", name, "value") {
-            Some(value) => self.origins(value, &At::module(module)),
+            Some(value) => self.origins(value, &Position::module(module)),
             None => Vec::new(),
         })
     }
 
     /// What each local call passes for a variable, and where; `None` where it leaves the default.
-    pub fn arguments(&self, module: ModuleId, name: &str) -> Vec<Option<(&'a Expr, At<'a>)>> {
+    pub fn arguments(&self, module: ModuleId, name: &str) -> Vec<Option<(&'a Expr, Position<'a>)>> {
         let passed = |&(caller, call): &(ModuleId, usize)| {
             let (call, declared) = (&self.project.modules[caller].calls[call].name, self.declarations(caller));
-            Some((declared.argument("module", call, name)?, At::block(caller, &*declared.block("module", call, "")?)))
+            Some((
+                declared.argument("module", call, name)?,
+                Position::block(caller, &*declared.block("module", call, "")?),
+            ))
         };
         self.project.modules[module].callers.iter().map(passed).collect()
     }
 
     fn variable(&self, id: ModuleId, name: &str) -> Vec<Origin<'a>> {
         let setting = |argument| self.declarations(id).argument("variable", name, argument);
-        let here = At::module(id);
+        let here = Position::module(id);
         let default = setting("default").map_or_else(Vec::new, |value| self.origins(value, &here));
         let mut origins = Vec::new();
         for argument in self.arguments(id, name) {
@@ -208,7 +211,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn call(&self, call: &Expr, at: &At<'a>) -> Vec<Origin<'a>> {
+    fn call(&self, call: &Expr, at: &Position<'a>) -> Vec<Origin<'a>> {
         let expands = *call.kind() == Kind::Call { expands: true };
         let count = call.children().len();
         let argument = |index: usize| match index < count {

@@ -1,7 +1,7 @@
 //! Whether a value can be null, which literals it can be, and so whether a guard holds.
 
-use super::origin::{At, Nullness, Origin};
-use super::trace::World;
+use super::origin::{Nullness, Origin, Position};
+use super::trace::Resolver;
 use crate::eval::{Environment, instantiate};
 use crate::hcl::Expr;
 
@@ -42,8 +42,8 @@ impl Values {
     }
 }
 
-impl<'a> World<'a> {
-    pub fn nullness(&self, expr: &Expr, at: &At<'a>) -> Nullness {
+impl<'a> Resolver<'a> {
+    pub fn nullness(&self, expr: &Expr, at: &Position<'a>) -> Nullness {
         if expr.is_plainly_not_null() {
             return Nullness::Never;
         }
@@ -80,7 +80,7 @@ impl<'a> World<'a> {
         }
     }
 
-    pub fn values(&self, expr: &Expr, at: &At<'a>) -> Values {
+    pub fn values(&self, expr: &Expr, at: &Position<'a>) -> Values {
         self.values_from(self.origins(expr, at))
     }
 
@@ -102,7 +102,7 @@ impl<'a> World<'a> {
                     };
                     match written {
                         Some(value) => {
-                            let at = At::block(object.owner.id.module, object.owner.block);
+                            let at = Position::block(object.owner.id.module, object.owner.block);
                             self.collect(self.origins(value, &at), depth + 1, values);
                         }
                         None => values.is_partial = true,
@@ -115,7 +115,7 @@ impl<'a> World<'a> {
     }
 
     /// Folds `expr` once for each combination of the values that its references can have.
-    fn fold(&self, expr: &Expr, at: &At<'a>, depth: usize, values: &mut Values) {
+    fn fold(&self, expr: &Expr, at: &Position<'a>, depth: usize, values: &mut Values) {
         let mut inputs = Vec::new();
         self.inputs(expr, at, depth, &mut inputs);
         let mut combinations = 1;
@@ -135,7 +135,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn inputs(&self, expr: &Expr, at: &At<'a>, depth: usize, found: &mut Vec<(Expr, Values)>) {
+    fn inputs(&self, expr: &Expr, at: &Position<'a>, depth: usize, found: &mut Vec<(Expr, Values)>) {
         let is_reference = expr.root().as_name().is_some() || matches!(expr.function_name(), Some("lookup" | "try"));
         if is_reference && !found.iter().any(|(known, _)| known.same_as(expr)) {
             let mut values = Values::default();
@@ -152,7 +152,7 @@ impl<'a> World<'a> {
     }
 
     /// A guard that fails to evaluate, as on an absent argument, does not hold.
-    pub fn decide(&self, guard: &Expr, at: &At<'a>) -> Decision {
+    pub fn decide(&self, guard: &Expr, at: &Position<'a>) -> Decision {
         let verdict =
             |value: &Expr| value.as_bool().or((value.is_null() || value.as_error().is_some()).then_some(false));
         if let Some(holds) = verdict(guard) {

@@ -165,13 +165,13 @@ struct Examples<'a> {
 impl Examples<'_> {
     fn generated(&self, source: &SchemaSource) -> Result<Option<Shown>> {
         let (pack, rule) = (self.pack, self.rule);
-        let shelf = source.shelf(
+        let schema_set = source.schema_set(
             &self.provider.addresses[0],
             pack.major.saturating_sub(1)..=pack.major,
             &Default::default(),
         )?;
         let (from, to) = batch::hop_for(pack, rule);
-        let Some(writer) = batch::writer(pack, &shelf, rule, rule, (&from, &to)) else { return Ok(None) };
+        let Some(writer) = batch::writer(pack, &schema_set, rule, rule, (&from, &to)) else { return Ok(None) };
         for example in [Form::Literal, Form::Variable, Form::Reference].map(|form| writer.example(form, "example")) {
             let examples =
                 example.map(|example| ("example.tf".to_owned(), (rule, rule, example))).into_iter().collect();

@@ -176,10 +176,13 @@ pub fn new_rule(
 }
 
 fn example(dir: &PackDir, pack: &Pack, rule: &Arc<Rule>, source: &SchemaSource) -> Result<String> {
-    let shelf =
-        source.shelf(&dir.address, pack.major.saturating_sub(1)..=pack.major.saturating_sub(1), &Default::default())?;
+    let schema_set = source.schema_set(
+        &dir.address,
+        pack.major.saturating_sub(1)..=pack.major.saturating_sub(1),
+        &Default::default(),
+    )?;
     let (from, to) = batch::hop_for(pack, rule);
-    let writer = batch::writer(pack, &shelf, rule, rule, (&from, &to));
+    let writer = batch::writer(pack, &schema_set, rule, rule, (&from, &to));
     let example =
         writer.and_then(|w| w.example(Form::Literal, "example").or_else(|| w.example(Form::Reference, "example")));
     let missing =

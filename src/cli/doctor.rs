@@ -4,7 +4,7 @@ use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
 use crate::doctor;
-use crate::model::{Named, Wanted};
+use crate::model::{ProviderSpec, VersionSpec};
 use crate::rehearse::Setup;
 
 /// Find what stops `init`, a plan or an upgrade, and name the command that fixes it
@@ -19,10 +19,10 @@ pub struct Args {
     project: ProjectOptions,
     /// Also check what would block an upgrade of this provider
     #[arg(long, short, value_name = "NAME[@VERSION]")]
-    provider: Vec<Named>,
+    provider: Vec<ProviderSpec>,
     /// The target of that upgrade
     #[arg(long, value_name = "VERSION", requires = "provider")]
-    to: Option<Wanted>,
+    to: Option<VersionSpec>,
     /// Also look for changes made outside Terraform, with a refresh-only plan
     #[arg(long)]
     drift: bool,
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let goal = |provider: Named| match provider.version.or(args.to.clone()) {
+    let goal = |provider: ProviderSpec| match provider.version.or(args.to.clone()) {
         Some(to) => Ok((provider.name, to)),
         None => Err(Error::new(format!("no target version for {}", provider.name)).hint("Give it with --to VERSION.")),
     };

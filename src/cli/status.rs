@@ -8,7 +8,7 @@ use super::options::ProjectOptions;
 use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
 use crate::commands::status::{self, Request};
-use crate::model::Named;
+use crate::model::ProviderSpec;
 use crate::project::settings::Overrides;
 use crate::rules::Library;
 
@@ -24,7 +24,7 @@ pub struct Args {
     project: ProjectOptions,
     /// Show only this provider
     #[arg(long, short, value_name = "NAME")]
-    provider: Vec<Named>,
+    provider: Vec<ProviderSpec>,
     /// Use no network
     #[arg(long)]
     offline: bool,

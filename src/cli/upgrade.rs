@@ -8,7 +8,7 @@ use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
 use crate::commands::upgrade::{self, Goal, Options};
-use crate::model::{Address, BlockAddress, Level, Named, Wanted};
+use crate::model::{Address, BlockAddress, Level, ProviderSpec, VersionSpec};
 use crate::project::settings::Settings;
 use crate::rules::Selection;
 use crate::steps::Style;
@@ -27,14 +27,14 @@ pub struct Args {
     project: ProjectOptions,
     /// The provider to upgrade; repeat it as NAME@VERSION for several
     #[arg(long, short, value_name = "NAME[@VERSION]", required = true)]
-    provider: Vec<Named>,
+    provider: Vec<ProviderSpec>,
     /// The target: 4 is the newest 4.x, and 4.74.0 is exactly that
     #[arg(long, value_name = "VERSION")]
-    to: Option<Wanted>,
+    to: Option<VersionSpec>,
     /// The version that the code was written for; NAME@VERSION with several providers [default: the lock file, then
     /// the constraints]
     #[arg(long, value_name = "[NAME@]VERSION", value_parser = starting_version)]
-    from: Vec<Named>,
+    from: Vec<ProviderSpec>,
     /// Do everything but write
     #[arg(long, short = 'n')]
     dry_run: bool,
@@ -140,7 +140,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
 
 impl Args {
     fn goals(&self) -> Result<Vec<Goal>> {
-        let is_for = |from: &Named, provider: &Named| {
+        let is_for = |from: &ProviderSpec, provider: &ProviderSpec| {
             from.name == provider.name || (from.name.is_empty() && self.provider.len() == 1)
         };
         if let Some(stray) = self.from.iter().find(|from| !self.provider.iter().any(|provider| is_for(from, provider)))
@@ -155,13 +155,13 @@ impl Args {
             return Err(Error::new("--to goes with exactly one --provider that has no @VERSION")
                 .hint("Write each provider as --provider NAME@VERSION, and leave --to out."));
         }
-        let goal = |provider: &Named| {
+        let goal = |provider: &ProviderSpec| {
             let Some(to) = provider.version.clone().or(self.to.clone()) else {
                 return Err(Error::new(format!("no target version for {}", provider.name))
                     .hint("Give it with --to VERSION. `tfhop status` shows what there is."));
             };
             let from = self.from.iter().rfind(|from| is_for(from, provider)).and_then(|from| from.version.as_ref());
-            Ok(Goal { provider: provider.name.clone(), to, from: from.map(Wanted::lowest) })
+            Ok(Goal { provider: provider.name.clone(), to, from: from.map(VersionSpec::lowest) })
         };
         self.provider.iter().map(goal).collect()
     }
@@ -185,6 +185,10 @@ fn block_address(text: &str) -> Result<BlockAddress, String> {
     text.parse::<Address>().map(|address| address.block()).map_err(|error| error.to_string())
 }
 
-fn starting_version(text: &str) -> Result<Named, String> {
-    if text.contains('@') { text.parse() } else { Ok(Named { name: String::new(), version: Some(text.parse()?) }) }
+fn starting_version(text: &str) -> Result<ProviderSpec, String> {
+    if text.contains('@') {
+        text.parse()
+    } else {
+        Ok(ProviderSpec { name: String::new(), version: Some(text.parse()?) })
+    }
 }

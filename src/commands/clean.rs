@@ -6,10 +6,10 @@ use super::state::{Access, Slot};
 use crate::base::error::{Error, Result, Status};
 use crate::model::{Address, Command, FileChange, ModuleStep, StateSteps};
 use crate::project::record::{Record, Records};
-use crate::project::{ModuleId, Place, Project};
+use crate::project::{ModuleId, Ownership, Project};
 use crate::report::Report;
 use crate::steps::blocks::{self, BlockKind, Key};
-use crate::steps::{self, Code, Inventory, Moves, guard, script};
+use crate::steps::{self, Inventory, Moves, RewrittenModule, guard, script};
 use crate::terraform::Backend;
 
 pub struct Cleaning {
@@ -20,9 +20,9 @@ pub struct Cleaning {
 
 pub fn prepare(project: &Project, access: &Access) -> Result<Cleaning> {
     let records = Records::load(project)?;
-    let code = |id: ModuleId| Code::new(project, &project.modules[id], &[]);
+    let code = |id: ModuleId| RewrittenModule::new(project, &project.modules[id], &[]);
     let has_file = |id: ModuleId, name: &str| project.modules[id].dir.join(name).exists();
-    let local = (0..project.modules.len()).filter(|&id| project.modules[id].place == Place::Local);
+    let local = (0..project.modules.len()).filter(|&id| project.modules[id].ownership == Ownership::Local);
     let written: BTreeMap<_, _> =
         local.filter(|&id| has_file(id, blocks::FILE_NAME)).map(|id| (id, code(id).step_blocks(true))).collect();
     let mut cleaning = Cleaning { changes: Vec::new(), report: Report::new(Command::Clean), status: Status::Done };

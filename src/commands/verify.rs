@@ -11,13 +11,13 @@ use crate::git::code_at;
 use crate::model::{Command, Finding, Level, Step, StepKind, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::record::{self, Record, Records};
-use crate::project::{Code, ModuleId, Project, Shard, entry_module};
+use crate::project::{EntryModule, ModuleId, Overlay, Project, Shard};
 use crate::rehearse::{Hop, Setup, Target};
 use crate::report::{Report, Upgrade};
 use crate::rules::Library;
 use crate::secrets::{Secrets, add_written_secrets};
 use crate::store::Store;
-use crate::verify::{Old, Recent, Reuse, judge_saved, once};
+use crate::verify::{Old, Reuse, VerifyCache, judge_saved, once};
 
 const MEMORY_FILE: &str = "verified.json";
 const MEMORY_FORMAT: u32 = 1;
@@ -42,31 +42,40 @@ struct Memory {
 }
 
 pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &Store) -> Result<Report> {
-    let (records, mut tops) = (Records::load(project)?, entry_module::tops(project, setup.settings, &setup.overrides)?);
-    let took_part = |top: &entry_module::Top| top.tree.iter().any(|&id| !records.of(id).providers.is_empty());
+    let (records, mut entry_modules) =
+        (Records::load(project)?, EntryModule::all(project, setup.settings, &setup.overrides)?);
+    let took_part =
+        |entry_module: &EntryModule| entry_module.tree.iter().any(|&id| !records.of(id).providers.is_empty());
     if options.plan.is_some() {
-        tops.retain(|top| project.modules[top.id].dir == project.dir || project.modules[top.id].is_root);
-        let here = tops.iter().position(|top| project.modules[top.id].dir == project.dir);
-        tops = here.map(|at| vec![tops.swap_remove(at)]).unwrap_or(tops);
-        if tops.len() > 1 && tops.iter().any(took_part) {
+        entry_modules.retain(|entry_module| {
+            project.modules[entry_module.id].dir == project.dir || project.modules[entry_module.id].is_root
+        });
+        let here = entry_modules.iter().position(|entry_module| project.modules[entry_module.id].dir == project.dir);
+        entry_modules = here.map(|at| vec![entry_modules.swap_remove(at)]).unwrap_or(entry_modules);
+        if entry_modules.len() > 1 && entry_modules.iter().any(took_part) {
             return Err(Error::new(format!("{} holds several roots", project.dir.display()))
                 .hint("Name the one that the plan is for: `tfhop verify ROOT --plan FILE`."));
         }
-        tops.truncate(usize::from(tops.len() == 1));
-    } else if tops.is_empty() {
+        entry_modules.truncate(usize::from(entry_modules.len() == 1));
+    } else if entry_modules.is_empty() {
         return Err(Error::new(format!("there is no Terraform code in {}", project.dir.display()))
             .hint("Name the directory that holds the .tf files, and check what is excluded."));
-    } else if options.base.is_none() && tops.iter().any(took_part) {
-        tops.retain(took_part);
+    } else if options.base.is_none() && entry_modules.iter().any(took_part) {
+        entry_modules.retain(took_part);
     }
-    let mut report = describe(Command::Verify, project, &tops, setup.settings, &setup.overrides);
-    let mut ids: Vec<ModuleId> = tops.iter().map(|top| top.id).collect();
+    let mut report = describe(Command::Verify, project, &entry_modules, setup.settings, &setup.overrides);
+    let mut ids: Vec<ModuleId> = entry_modules.iter().map(|entry_module| entry_module.id).collect();
     if let Some(shard) = options.shard {
         let share = shard.of(project);
         ids.retain(|id| share.contains(id));
     }
     report.steps = ids.iter().flat_map(|&id| recorded_steps(project, id, records.of(id))).collect();
-    report.findings = open_items(project, setup.settings, &records, tops.iter().filter(|top| ids.contains(&top.id)))?;
+    report.findings = open_items(
+        project,
+        setup.settings,
+        &records,
+        entry_modules.iter().filter(|entry_module| ids.contains(&entry_module.id)),
+    )?;
     let (mut memory, mut secrets) = (Memory::load(store)?, Secrets::default());
     let candidate = Candidate { findings: memory.findings.clone(), ..Candidate::default() };
 
@@ -83,19 +92,19 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
     } else {
         let code = match &options.base {
             Some(reference) => Some(code_at(&project.dir, reference)?),
-            None => store.old_configuration()?.map(Code),
+            None => store.old_configuration()?.map(Overlay),
         };
         add_written_secrets(
             code.iter().flat_map(|code| code.0.values().flatten()).map(|bytes| &bytes[..]),
             &mut secrets,
         );
         let mut old = Old { code, had_state: memory.had_state.clone(), ..Old::default() };
-        add_hops(project, &tops, &records, &mut old, &mut setup, &mut report)?;
-        let recent = Recent::open(Command::Verify, project, &setup, store, &options.reuse, old.code.as_ref());
+        add_hops(project, &entry_modules, &records, &mut old, &mut setup, &mut report)?;
+        let recent = VerifyCache::open(Command::Verify, project, &setup, store, &options.reuse, old.code.as_ref());
         let targets = Target::open_all(project, &ids, &setup)?;
-        let (reused, targets) = recent.sort_out(targets, &Code::default());
+        let (reused, targets) = recent.sort_out(targets, &Overlay::default());
         let results = once(project, &targets, &setup, &old, &candidate)?.results;
-        recent.keep(&targets, &results, &Code::default());
+        recent.keep(&targets, &results, &Overlay::default());
         [reused, results].concat()
     };
     report.verification = Verification::of(results);
@@ -115,30 +124,31 @@ pub fn recheck(project: &Project, mut setup: Setup, options: &Options, store: &S
 /// The hops that lie between the old code and this one.
 fn add_hops(
     project: &Project,
-    tops: &[entry_module::Top],
+    entry_modules: &[EntryModule],
     records: &Records,
     old: &mut Old,
     setup: &mut Setup,
     report: &mut Report,
 ) -> Result<()> {
     let library = Library::open(&setup.settings.rules)?;
-    for top in tops {
-        let path = project.modules[top.id].dir.join(record::FILE_NAME);
+    for entry_module in entry_modules {
+        let path = project.modules[entry_module.id].dir.join(record::FILE_NAME);
         let earlier = old.code.as_ref().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
         let earlier = earlier.unwrap_or_default().providers;
-        for (name, progress) in &records.of(top.id).providers {
+        for (name, progress) in &records.of(entry_module.id).providers {
             let (from, to) = (progress.from.clone(), progress.to.clone());
             let summary = library.find(name);
             summary.iter().flat_map(|found| &found.packs).for_each(|pack| setup.honour(&pack.header, &from, &to));
             if earlier.get(name).is_some_and(|done| done.to == to) {
                 continue;
             }
-            let by_name = top.requirements(project).map(|(_, required)| required);
+            let by_name = entry_module.requirements(project).map(|(_, required)| required);
             let by_name = by_name.filter(|required| required.source.rsplit('/').next() == Some(name));
-            let by_name = by_name.flat_map(|required| [required.source.clone(), top.address(required)]).collect();
+            let by_name =
+                by_name.flat_map(|required| [required.source.clone(), entry_module.address(required)]).collect();
             let addresses = summary.map_or(by_name, |found| found.addresses.clone());
             report.upgrades.push(Upgrade { provider: name.clone(), from: from.clone(), to: to.clone() });
-            old.hops.entry(top.id).or_default().push(Hop { addresses, from, to });
+            old.hops.entry(entry_module.id).or_default().push(Hop { addresses, from, to });
         }
     }
     report.upgrades.sort();

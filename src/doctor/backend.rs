@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Patient, quoted};
+use super::{CheckContext, quoted};
 use crate::base::paths::relative;
 use crate::model::{Finding, Kind};
 use crate::secrets::Secrets;
 use crate::terraform::Initialised;
 
-pub fn check(patient: &Patient) -> Vec<Finding> {
-    let Patient { project, target, .. } = patient;
+pub fn check(context: &CheckContext) -> Vec<Finding> {
+    let CheckContext { project, target, .. } = context;
     let data_dir = target.options.data_dir(&target.dir);
     let Some((backend, stored)) = target.backend.as_ref().zip(Initialised::read(&data_dir)) else { return Vec::new() };
     let (declared, directory) = (&backend.declaration, project.relative(&data_dir));
     let finding = |kind, message| {
-        vec![patient.finding("backend", kind, Patient::setting(patient.root(), &["backend", "cloud"]), message)]
+        vec![context.finding("backend", kind, CheckContext::setting(context.root(), &["backend", "cloud"]), message)]
     };
 
     let keys: BTreeSet<&String> = stored.config.keys().chain(backend.given.keys()).collect();
@@ -52,7 +52,7 @@ pub fn check(patient: &Patient) -> Vec<Finding> {
         Some((key, _)) => format!(" -backend-config={key}=..."),
         None => format!(" -backend-config={}", quoted(&relative(&target.dir, &target.dir.join(entry)))),
     };
-    let init = |mode: &str| patient.command(&format!("init {mode}{}", given.iter().map(flag).collect::<String>()));
+    let init = |mode: &str| context.command(&format!("init {mode}{}", given.iter().map(flag).collect::<String>()));
     let (reconfigure, migrate) = (init("-reconfigure"), init("-migrate-state"));
     let only_credentials = stored.kind == declared.kind && keys.iter().all(|key| Secrets::is_secret_name(key));
     let fix = match &target.pulled {

@@ -2,19 +2,19 @@
 
 use semver::Version;
 
-use super::Patient;
+use super::CheckContext;
 use crate::hcl::{Block, Document};
 use crate::model::{Constraint, Finding, Kind};
-use crate::project::Place;
+use crate::project::Ownership;
 use crate::steps::{Dialect, Feature};
 
-pub fn check(patient: &Patient) -> Vec<Finding> {
-    newer_than_state(patient).into_iter().chain(unfit_for_code(patient)).collect()
+pub fn check(context: &CheckContext) -> Vec<Finding> {
+    newer_than_state(context).into_iter().chain(unfit_for_code(context)).collect()
 }
 
 /// Only a state file says which version wrote it: `state pull` reports the running one.
-fn newer_than_state(patient: &Patient) -> Option<Finding> {
-    let (target, binary) = (patient.target, &patient.target.terraform);
+fn newer_than_state(context: &CheckContext) -> Option<Finding> {
+    let (target, binary) = (context.target, &context.target.terraform);
     target.backend.as_ref()?.local_file(&target.workspace)?;
     let state = target.state()?;
     let wrote = Version::parse(&state.terraform_version).ok()?;
@@ -28,36 +28,36 @@ fn newer_than_state(patient: &Patient) -> Option<Finding> {
     }
     let otherwise = match wrote < Version::new(0, 13, 0) {
         true => "Newer versions cannot read its provider addresses: run `terraform apply` with 0.13 first".to_owned(),
-        false => format!("or move everyone first, with {}", patient.command("apply -refresh-only")),
+        false => format!("or move everyone first, with {}", context.command("apply -refresh-only")),
     };
     let message = format!(
         "This is {binary}, and {} was written by {wrote}. The next apply restamps it, which older versions may refuse, \
          and the steps would be written for the newer one. Use that version with `--terraform PATH`{} {otherwise}.",
-        patient.state_name(),
+        context.state_name(),
         if wrote < Version::new(0, 13, 0) { "." } else { "," },
     );
-    Some(patient.finding(
+    Some(context.finding(
         "newer-binary",
         Kind::Manual,
-        Patient::setting(patient.root(), &["required_version"]),
+        CheckContext::setting(context.root(), &["required_version"]),
         message,
     ))
 }
 
 /// The highest need is the only one worth naming.
-fn unfit_for_code(patient: &Patient) -> Vec<Finding> {
-    let (binary, mut findings) = (&patient.target.terraform, Vec::new());
+fn unfit_for_code(context: &CheckContext) -> Vec<Finding> {
+    let (binary, mut findings) = (&context.target.terraform, Vec::new());
     let dialect = Dialect::of(binary);
     let mut lacking = Vec::new();
-    for (_, module) in patient.modules() {
-        for (path, bytes) in patient.code.module_files(&module.dir).unwrap_or_default() {
+    for (_, module) in context.modules() {
+        for (path, bytes) in context.code.module_files(&module.dir).unwrap_or_default() {
             let loaded = module
                 .files
                 .iter()
                 .find(|file| file.bytes == bytes)
                 .map(|file| file.document().cloned().map_err(Clone::clone));
             let Ok(document) = loaded.unwrap_or_else(|| Document::parse(&bytes)) else { continue };
-            let spot = |id, address: &str| (patient.project.relative(&path), document.line(id), address.to_owned());
+            let spot = |id, address: &str| (context.project.relative(&path), document.line(id), address.to_owned());
             for item in &document.body.items {
                 let Some(block) = item.as_block() else { continue };
                 let needed = feature(block).filter(|&feature| !dialect.has(feature));
@@ -68,12 +68,13 @@ fn unfit_for_code(patient: &Patient) -> Vec<Finding> {
                 };
                 let text = required.value().and_then(|value| value.as_string()).unwrap_or_default();
                 if Constraint::parse(&text).is_ok_and(|constraint| !constraint.allows_terraform(&binary.version)) {
-                    let owner = if module.place == Place::Remote { "This downloaded module" } else { "The code" };
+                    let owner =
+                        if module.ownership == Ownership::Remote { "This downloaded module" } else { "The code" };
                     let message = format!(
                         "{owner} requires Terraform \"{text}\", and this is {binary}. Name a binary that fits with \
                          `--terraform PATH`."
                     );
-                    findings.push(patient.finding("old-binary", Kind::Manual, spot(required.id, "terraform"), message));
+                    findings.push(context.finding("old-binary", Kind::Manual, spot(required.id, "terraform"), message));
                 }
             }
         }
@@ -84,7 +85,7 @@ fn unfit_for_code(patient: &Patient) -> Vec<Finding> {
              `tfhop undo` and upgrade again with `--steps commands`.",
             spot.2
         );
-        findings.push(patient.finding("old-binary", Kind::Manual, spot, message));
+        findings.push(context.finding("old-binary", Kind::Manual, spot, message));
     }
     findings
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Patient, listed};
+use super::{CheckContext, listed};
 use crate::model::{Finding, Kind, Mode};
 use crate::plan_diff::delta;
 use crate::rehearse::Rehearsal;
@@ -10,25 +10,25 @@ use crate::terraform::plan::Action;
 use crate::terraform::state_edit::edit_state;
 use crate::terraform::{Error, State};
 
-pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
-    let Patient { project, target, code, .. } = patient;
+pub fn check(context: &CheckContext) -> Result<Vec<Finding>, Error> {
+    let CheckContext { project, target, code, .. } = context;
     let unchecked = |why: &str| {
-        let message = format!("Drift in {} could not be checked: {why}", patient.state_name());
-        Ok(vec![patient.finding(
+        let message = format!("Drift in {} could not be checked: {why}", context.state_name());
+        Ok(vec![context.finding(
             "drift",
             Kind::Manual,
-            Patient::setting(patient.root(), &["backend", "cloud"]),
+            CheckContext::setting(context.root(), &["backend", "cloud"]),
             message,
         )])
     };
     let mut state = match &target.pulled {
         Ok(Some(state)) => state.clone(),
-        Ok(None) if patient.root().is_root => {
+        Ok(None) if context.root().is_root => {
             return unchecked("there is no state. Check --backend-config and --workspace.");
         }
         _ => return Ok(Vec::new()),
     };
-    edit_state(&mut state, patient.edits);
+    edit_state(&mut state, context.edits);
     let mut rehearsal = Rehearsal::new(project, target, code, "drift")?;
     let planned = match rehearsal.prepare(code, Some(&state)).and_then(|()| rehearsal.plan(&["-refresh-only"])) {
         Err(Error::Interrupted) => return Err(Error::Interrupted),
@@ -43,7 +43,7 @@ pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
         return unchecked(&secrets.scrub(&errors.join("\n")));
     };
 
-    let (stored, spots) = (instances(&state), blocks(patient));
+    let (stored, spots) = (instances(&state), blocks(context));
     let mut findings = Vec::new();
     for resource in plan.resource_drift.iter().filter(|resource| resource.address.mode == Mode::Managed) {
         let address = &resource.address;
@@ -67,13 +67,13 @@ pub fn check(patient: &Patient) -> Result<Vec<Finding>, Error> {
         };
         let message = format!(
             "{address} {what} (by {}). {} shows the values. To keep the change, put it into the code; to undo it, run {}.",
-            patient.state_name(),
-            patient.command("plan -refresh-only"),
-            patient.command("apply")
+            context.state_name(),
+            context.command("plan -refresh-only"),
+            context.command("apply")
         );
         let spot = spots.get(&address.without_keys().to_string()).cloned();
-        let spot = spot.unwrap_or_else(|| Patient::setting(patient.root(), &[]));
-        findings.push(patient.finding(
+        let spot = spot.unwrap_or_else(|| CheckContext::setting(context.root(), &[]));
+        findings.push(context.finding(
             "drift",
             Kind::Manual,
             spot,
@@ -90,11 +90,11 @@ fn instances(state: &State) -> HashMap<crate::model::Address, &crate::terraform:
 }
 
 /// Each resource block, by its whole address.
-fn blocks(patient: &Patient) -> HashMap<String, super::Spot> {
+fn blocks(context: &CheckContext) -> HashMap<String, super::Spot> {
     let mut found = HashMap::new();
-    for (calls, id) in patient.project.tree(patient.target.root) {
+    for (calls, id) in context.project.tree(context.target.root) {
         let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
-        for file in &patient.project.modules[id].files {
+        for file in &context.project.modules[id].files {
             let Ok(document) = file.document() else { continue };
             for item in &document.body.items {
                 if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {

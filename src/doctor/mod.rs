@@ -14,10 +14,10 @@ use crate::base::error::{Error, Result};
 use crate::commands::reporting::describe;
 use crate::commands::upgrade::hops;
 use crate::hcl::{Body, Item};
-use crate::model::{Command, Finding, Kind, StateEdit, Wanted};
+use crate::model::{Command, Finding, Kind, StateEdit, VersionSpec};
 use crate::project::lockfile::LockFile;
 use crate::project::record::Records;
-use crate::project::{Code, Module, ModuleId, Project, entry_module};
+use crate::project::{EntryModule, Module, ModuleId, Overlay, Project};
 use crate::rehearse::{Setup, Target};
 use crate::report::Report;
 use crate::rules::Library;
@@ -30,17 +30,17 @@ pub use target::Retired;
 pub struct Goal {
     /// As a pack spells them.
     pub addresses: Vec<String>,
-    pub to: Wanted,
+    pub to: VersionSpec,
     /// The upgrade is still to come, and will raise the local constraints and write the steps.
     pub is_ahead: bool,
 }
 
 /// One root with one of its states.
-pub struct Patient<'a> {
+pub struct CheckContext<'a> {
     pub project: &'a Project,
     pub target: &'a Target,
     /// Laid over the project while an upgrade is not yet written.
-    pub code: &'a Code,
+    pub code: &'a Overlay,
     pub goals: &'a [Goal],
     /// Those recorded for this state.
     pub edits: &'a [StateEdit],
@@ -50,19 +50,20 @@ pub struct Patient<'a> {
 #[derive(Debug, Default)]
 pub struct Options {
     /// Providers by name, with the versions that an upgrade would go to.
-    pub goals: Vec<(String, Wanted)>,
+    pub goals: Vec<(String, VersionSpec)>,
     pub drift: bool,
 }
 
 /// The checks that run no command.
-pub fn quick_checks(patient: &Patient) -> Vec<Finding> {
+pub fn quick_checks(context: &CheckContext) -> Vec<Finding> {
     let checks = [backend::check, orphans::check, lock_file::check, binary::check, target::check, state_lock::check];
-    checks.iter().flat_map(|check| check(patient)).collect()
+    checks.iter().flat_map(|check| check(context)).collect()
 }
 
 pub fn run(project: &Project, mut setup: Setup, options: &Options) -> Result<Report> {
-    let (records, tops) = (Records::load(project)?, entry_module::tops(project, setup.settings, &setup.overrides)?);
-    if tops.is_empty() {
+    let (records, entry_modules) =
+        (Records::load(project)?, EntryModule::all(project, setup.settings, &setup.overrides)?);
+    if entry_modules.is_empty() {
         return Err(Error::new(format!("there is no Terraform code in {}", project.dir.display()))
             .hint("Name the directory that holds the .tf files, and check what is excluded."));
     }
@@ -71,14 +72,18 @@ pub fn run(project: &Project, mut setup: Setup, options: &Options) -> Result<Rep
     for (name, to) in &options.goals {
         named.push((hops::provider(&library, project, name)?, to));
     }
-    for entry in tops.iter().flat_map(|top| top.lock.entries()) {
+    for entry in entry_modules.iter().flat_map(|entry_module| entry_module.lock.entries()) {
         let summary = library.providers().find(|summary| entry.is_any_of(&summary.addresses));
         let packs = summary.into_iter().flat_map(|summary| &summary.packs);
         packs.for_each(|pack| setup.honour(&pack.header, &entry.version, &entry.version));
     }
-    let mut report = describe(Command::Doctor, project, &tops, setup.settings, &setup.overrides);
-    let targets = Target::open_all(project, &tops.iter().map(|top| top.id).collect::<Vec<_>>(), &setup)?;
-    let (retired, code) = (Retired::new(&setup.settings.rules), Code::default());
+    let mut report = describe(Command::Doctor, project, &entry_modules, setup.settings, &setup.overrides);
+    let targets = Target::open_all(
+        project,
+        &entry_modules.iter().map(|entry_module| entry_module.id).collect::<Vec<_>>(),
+        &setup,
+    )?;
+    let (retired, code) = (Retired::new(&setup.settings.rules), Overlay::default());
 
     let examine = |target: &Target| {
         let record = records.of(target.root);
@@ -94,19 +99,19 @@ pub fn run(project: &Project, mut setup: Setup, options: &Options) -> Result<Rep
                 && (is_upgraded || library.find(name).is_some())
             {
                 let addresses = vec![crate::model::provider_address::short(&entry.address).to_owned()];
-                goals.push(Goal { addresses, to: Wanted::Exact(entry.version.clone()), is_ahead: false });
+                goals.push(Goal { addresses, to: VersionSpec::Exact(entry.version.clone()), is_ahead: false });
             }
         }
         let steps =
             target.state().and_then(|state| record.states.iter().find(|s| s.is_for(&target.workspace, &state.lineage)));
         let edits = steps.map_or(&[][..], |steps| &steps.edits);
-        let patient = Patient { project, target, code: &code, goals: &goals, edits, retired: &retired };
-        let mut findings = patient.unreadable();
-        findings.extend(quick_checks(&patient));
-        findings.extend(lock_file::check_platforms(&patient, &setup.platforms)?);
-        findings.extend(state_lock::probe(&patient)?);
+        let context = CheckContext { project, target, code: &code, goals: &goals, edits, retired: &retired };
+        let mut findings = context.unreadable();
+        findings.extend(quick_checks(&context));
+        findings.extend(lock_file::check_platforms(&context, &setup.platforms)?);
+        findings.extend(state_lock::probe(&context)?);
         if options.drift {
-            findings.extend(drift::check(&patient)?);
+            findings.extend(drift::check(&context)?);
         }
         Ok(findings)
     };
@@ -119,7 +124,7 @@ pub fn run(project: &Project, mut setup: Setup, options: &Options) -> Result<Rep
 /// A file, a line and what stands there.
 type Spot = (String, usize, String);
 
-impl Patient<'_> {
+impl CheckContext<'_> {
     fn root(&self) -> &Module {
         &self.project.modules[self.target.root]
     }

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Patient, listed};
+use super::{CheckContext, listed};
 use crate::model::provider_address::short;
 use crate::model::{Finding, Kind, Mode};
 
-pub fn check(patient: &Patient) -> Vec<Finding> {
-    let Some(state) = patient.target.state() else { return Vec::new() };
-    let (project, lock) = (patient.project, patient.lock());
-    let tree: HashMap<_, _> = project.tree(patient.target.root).into_iter().collect();
+pub fn check(context: &CheckContext) -> Vec<Finding> {
+    let Some(state) = context.target.state() else { return Vec::new() };
+    let (project, lock) = (context.project, context.lock());
+    let tree: HashMap<_, _> = project.tree(context.target.root).into_iter().collect();
     let required = tree.values().flat_map(|&id| &project.modules[id].providers);
     let required: HashSet<_> = required.map(|needed| needed.source.as_str()).collect();
     // A module that was not downloaded may well need the provider.
@@ -38,7 +38,7 @@ pub fn check(patient: &Patient) -> Vec<Finding> {
         names.sort();
         names.dedup();
         let is_locked = lock.entries().any(|entry| short(&entry.address) == short(&address));
-        let mut message = format!("Only {} needs {address}, for {}.", patient.state_name(), listed(&names));
+        let mut message = format!("Only {} needs {address}, for {}.", context.state_name(), listed(&names));
         if resources.iter().any(|resource| resource.mode == Mode::Managed) {
             message += " The code declares none of them, so the next apply would destroy them. Another branch may have \
                         been deployed here: if so, merge it first.";
@@ -47,16 +47,16 @@ pub fn check(patient: &Patient) -> Vec<Finding> {
             message += &format!(
                 " The lock file lacks this provider, so `init -lockfile=readonly` fails with \"Provider dependency \
                  changes detected\". If they are meant to go, run {} and commit the lock file.",
-                patient.command("init")
+                context.command("init")
             );
         } else {
-            message += &format!(" If they are meant to go, {} shows it.", patient.command("plan"));
+            message += &format!(" If they are meant to go, {} shows it.", context.command("plan"));
         }
         let spot = match lock.bytes {
-            Some(_) => patient.in_lock_file(&lock, &address),
-            None => Patient::setting(patient.root(), &["required_providers"]),
+            Some(_) => context.in_lock_file(&lock, &address),
+            None => CheckContext::setting(context.root(), &["required_providers"]),
         };
-        patient.finding("state-only-provider", Kind::Manual, spot, message)
+        context.finding("state-only-provider", Kind::Manual, spot, message)
     };
     users.into_iter().map(finding).collect()
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Goal, Patient, listed, quoted};
+use super::{CheckContext, Goal, listed, quoted};
 use crate::model::provider_address::short;
-use crate::model::{Constraint, Finding, Kind, Mode, Wanted};
-use crate::project::Place;
+use crate::model::{Constraint, Finding, Kind, Mode, VersionSpec};
+use crate::project::Ownership;
 use crate::rules::{Library, Operation};
 use crate::schema::{ChangeKind, Subject};
 
@@ -48,55 +48,58 @@ impl Retired {
     }
 }
 
-pub fn check(patient: &Patient) -> Vec<Finding> {
-    patient
+pub fn check(context: &CheckContext) -> Vec<Finding> {
+    context
         .goals
         .iter()
-        .flat_map(|goal| [forbidding_modules(patient, goal), lacking_types(patient, goal)])
+        .flat_map(|goal| [forbidding_modules(context, goal), lacking_types(context, goal)])
         .flatten()
         .collect()
 }
 
-fn forbidding_modules(patient: &Patient, goal: &Goal) -> Vec<Finding> {
+fn forbidding_modules(context: &CheckContext, goal: &Goal) -> Vec<Finding> {
     let allows = |constraint: &Constraint| match &goal.to {
-        Wanted::Exact(version) => constraint.allows(version),
-        Wanted::Newest { major, .. } => constraint.last_major().is_none_or(|last| last >= *major),
+        VersionSpec::Exact(version) => constraint.allows(version),
+        VersionSpec::Newest { major, .. } => constraint.last_major().is_none_or(|last| last >= *major),
     };
     let mut findings = Vec::new();
-    for (_, module) in patient.modules().into_iter().filter(|(_, module)| module.place != Place::Local) {
+    for (_, module) in context.modules().into_iter().filter(|(_, module)| module.ownership != Ownership::Local) {
         for required in module.providers.iter().filter(|required| required.is_any_of(&goal.addresses)) {
             let forbids = |text: &str| Constraint::parse(text).is_ok_and(|constraint| !allows(&constraint));
             let Some(declared) = required.constraints.iter().find(|declared| forbids(&declared.text)) else { continue };
             // The nearest call that the user can edit.
             let mut link = module.callers.first();
-            for _ in 0..patient.project.modules.len() {
-                let caller = link.map(|&(id, _)| &patient.project.modules[id]);
-                link = caller.filter(|caller| caller.place == Place::Remote).and_then(|c| c.callers.first()).or(link);
+            for _ in 0..context.project.modules.len() {
+                let caller = link.map(|&(id, _)| &context.project.modules[id]);
+                link = caller
+                    .filter(|caller| caller.ownership == Ownership::Remote)
+                    .and_then(|c| c.callers.first())
+                    .or(link);
             }
             let Some(&(caller, call)) = link else { continue };
-            let caller = &patient.project.modules[caller];
+            let caller = &context.project.modules[caller];
             let call = &caller.calls[call];
-            let fix = match module.place {
-                Place::Remote => format!(
+            let fix = match module.ownership {
+                Ownership::Remote => format!(
                     "Change the call's `version` or `ref` to a release that allows it (`tfhop status` names the first \
                      one in a registry), then run {}",
-                    patient.command("get -update")
+                    context.command("get -update")
                 ),
-                _ => format!("Upgrade it too, with `tfhop upgrade {}`", quoted(&patient.project.relative(&module.dir))),
+                _ => format!("Upgrade it too, with `tfhop upgrade {}`", quoted(&context.project.relative(&module.dir))),
             };
             let message = format!(
                 "This module requires {} \"{}\" ({}:{}), which forbids {}, so `init` finds no release. {fix}.",
                 required.source, declared.text, module.files[declared.file].name, declared.line, goal.to
             );
             let spot = (caller.files[call.file].name.clone(), call.line, format!("module.{}", call.name));
-            findings.push(patient.finding("module-constraint", Kind::Manual, spot, message));
+            findings.push(context.finding("module-constraint", Kind::Manual, spot, message));
         }
     }
     findings
 }
 
-fn lacking_types(patient: &Patient, goal: &Goal) -> Vec<Finding> {
-    let (Some(state), Some(address)) = (patient.target.state(), goal.addresses.first()) else { return Vec::new() };
+fn lacking_types(context: &CheckContext, goal: &Goal) -> Vec<Finding> {
+    let (Some(state), Some(address)) = (context.target.state(), goal.addresses.first()) else { return Vec::new() };
     let is_its = |source: String| goal.addresses.iter().any(|address| address == short(&source));
     let resources =
         state.resources.iter().filter(|r| r.mode == Mode::Managed && r.provider_source().is_some_and(is_its));
@@ -104,8 +107,8 @@ fn lacking_types(patient: &Patient, goal: &Goal) -> Vec<Finding> {
     if resources.is_empty() {
         return Vec::new();
     }
-    let (retired, major) = (patient.retired.of(address), goal.to.lowest().major);
-    let edited: HashSet<_> = patient.edits.iter().map(|edit| edit.address.without_keys()).collect();
+    let (retired, major) = (context.retired.of(address), goal.to.lowest().major);
+    let edited: HashSet<_> = context.edits.iter().map(|edit| edit.address.without_keys()).collect();
     let mut groups: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
     for resource in resources {
         if let Some(retirement) = retired.get(&resource.type_name).filter(|retirement| retirement.major <= major) {
@@ -122,7 +125,7 @@ fn lacking_types(patient: &Patient, goal: &Goal) -> Vec<Finding> {
             (Kind::Review, "`tfhop upgrade` writes their successors and the state edit.".to_owned())
         } else {
             let words: Vec<_> = addresses.iter().map(|address| quoted(address)).collect();
-            let command = patient.command(&format!("state rm {}", words.join(" ")));
+            let command = context.command(&format!("state rm {}", words.join(" ")));
             (Kind::Manual, format!("Destroy them with the old provider first, or back the state up and run {command}."))
         };
         let message = format!(
@@ -130,9 +133,9 @@ fn lacking_types(patient: &Patient, goal: &Goal) -> Vec<Finding> {
              and a `removed` block does not help. {fix}",
             goal.to,
             listed(&addresses),
-            patient.state_name()
+            context.state_name()
         );
-        patient.finding("removed-type", kind, Patient::setting(patient.root(), &["required_providers"]), message)
+        context.finding("removed-type", kind, CheckContext::setting(context.root(), &["required_providers"]), message)
     };
     groups.into_iter().map(finding).collect()
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use semver::Version;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Wanted {
+pub enum VersionSpec {
     Exact(Version),
     /// The newest release of a major, or of one of its minors.
     Newest {
@@ -17,12 +17,12 @@ pub enum Wanted {
 
 /// `NAME`, or `NAME@VERSION`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Named {
+pub struct ProviderSpec {
     pub name: String,
-    pub version: Option<Wanted>,
+    pub version: Option<VersionSpec>,
 }
 
-impl Wanted {
+impl VersionSpec {
     /// The first release that it could mean.
     pub fn lowest(&self) -> Version {
         match self {
@@ -41,7 +41,7 @@ impl Wanted {
     }
 }
 
-impl FromStr for Wanted {
+impl FromStr for VersionSpec {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -62,7 +62,7 @@ impl FromStr for Wanted {
     }
 }
 
-impl fmt::Display for Wanted {
+impl fmt::Display for VersionSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exact(version) => version.fmt(f),
@@ -72,7 +72,7 @@ impl fmt::Display for Wanted {
     }
 }
 
-impl FromStr for Named {
+impl FromStr for ProviderSpec {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -99,10 +99,12 @@ mod tests {
             (&["4.0.0", "v4.0.0"], "4.0.0"),
             (&["4.0.0-beta1"], "4.0.0-beta1"),
         ] {
-            texts.iter().for_each(|text| assert_eq!(text.parse::<Wanted>().unwrap().to_string(), meaning, "{text}"));
+            texts
+                .iter()
+                .for_each(|text| assert_eq!(text.parse::<VersionSpec>().unwrap().to_string(), meaning, "{text}"));
         }
         for text in ["", "x", "four", "~> 4", "4.x.1", "4.1.2.3", "4.1.2.x", "18446744073709551615.0.0"] {
-            assert!(text.parse::<Wanted>().is_err(), "{text}");
+            assert!(text.parse::<VersionSpec>().is_err(), "{text}");
         }
     }
 }

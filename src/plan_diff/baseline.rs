@@ -10,7 +10,7 @@ use super::delta::{Delta, deltas};
 use crate::hcl::Document;
 use crate::model::{Address, BlockAddress, Constraint, Mode};
 use crate::project::lockfile::LockFile;
-use crate::project::{Code, ModuleId, Place, Project};
+use crate::project::{ModuleId, Overlay, Project};
 use crate::secrets::Secrets;
 use crate::terraform::plan::{Action, ConfiguredModule};
 use crate::terraform::{LOCK_FILE, Plan};

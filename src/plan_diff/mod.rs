@@ -11,12 +11,12 @@ pub mod source;
 use std::collections::BTreeMap;
 
 use crate::model::{Choice, Finding};
-use crate::project::{Code, ModuleId};
+use crate::project::{ModuleId, Overlay};
 
 /// The configuration after the upgrade. Its records say which steps and differences its plans must show.
 #[derive(Debug, Default)]
 pub struct Candidate {
-    pub code: Code,
+    pub code: Overlay,
     /// To name the rule behind a difference.
     pub findings: Vec<Finding>,
     pub choices: BTreeMap<ModuleId, Vec<Choice>>,

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::model::{Address, BlockAddress, Expected, Key, Keys, StateSteps, WantedAction, WantedStep};
 use crate::project::record::{self, Record};
-use crate::project::{Code, ModuleId, Project};
+use crate::project::{ModuleId, Overlay, Project};
 
 /// A module and a block in it.
 type Place = (ModuleId, BlockAddress);
 
 #[derive(Debug, Default)]
-pub struct Intent {
+pub struct RecordedSteps {
     /// By call names from the root.
     pub modules: HashMap<Vec<String>, ModuleId>,
     /// By the block that the step leads to.
@@ -22,31 +22,31 @@ pub struct Intent {
     pub states: Vec<StateSteps>,
 }
 
-impl Intent {
-    pub fn read(project: &Project, root: ModuleId, code: &Code) -> Result<Self, String> {
-        let mut intent = Self::default();
+impl RecordedSteps {
+    pub fn read(project: &Project, root: ModuleId, code: &Overlay) -> Result<Self, String> {
+        let mut recorded = Self::default();
         for (calls, module) in project.tree(root) {
-            intent.modules.insert(calls.into_iter().map(str::to_owned).collect(), module);
+            recorded.modules.insert(calls.into_iter().map(str::to_owned).collect(), module);
         }
-        for module in intent.modules.values().copied().collect::<BTreeSet<_>>() {
+        for module in recorded.modules.values().copied().collect::<BTreeSet<_>>() {
             let path = project.modules[module].dir.join(record::FILE_NAME);
             let located = |problem: String| format!("{}: {problem}", project.relative(&path));
             let Some(bytes) = code.read(&path).map_err(|error| located(error.to_string()))? else { continue };
             let record = Record::parse(&bytes).map_err(located)?;
             for step in record.steps {
                 if matches!(step.action, WantedAction::Retype { .. }) {
-                    intent.successors.insert((module, step.from.clone()), step.clone());
+                    recorded.successors.insert((module, step.from.clone()), step.clone());
                 }
-                intent.origins.insert((module, step.to.clone()), step);
+                recorded.origins.insert((module, step.to.clone()), step);
             }
             for expected in record.expected {
-                intent.expected.entry((module, expected.address.clone())).or_default().push(expected);
+                recorded.expected.entry((module, expected.address.clone())).or_default().push(expected);
             }
             if module == root {
-                intent.states = record.states;
+                recorded.states = record.states;
             }
         }
-        Ok(intent)
+        Ok(recorded)
     }
 
     pub fn module_of(&self, address: &Address) -> Option<ModuleId> {

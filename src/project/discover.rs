@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::module::{Reader, is_local_source};
-use super::project::{LoadOptions, Module, ModuleId, Place, Project};
+use super::project::{LoadOptions, Module, ModuleId, Ownership, Project};
 use super::walk::{FileRole, role_of, visible_files};
 use crate::base::paths::{relative, repository_root};
 
@@ -94,7 +94,8 @@ impl Graph {
                 let module = &self.modules[id];
                 if is_local_source(&module.calls[call].source) {
                     let source = module.calls[call].source.replace('\\', "/");
-                    let target = self.find_or_read(reader, &module.dir.join(source), module.place == Place::Remote)?;
+                    let target =
+                        self.find_or_read(reader, &module.dir.join(source), module.ownership == Ownership::Remote)?;
                     self.link(id, call, target);
                 }
             }
@@ -107,7 +108,7 @@ impl Graph {
         let named: BTreeSet<PathBuf> = options.roots.iter().filter_map(|dir| dunce::canonicalize(dir).ok()).collect();
         for module in &mut self.modules {
             let looks_like_root = module.is_root || named.contains(&module.dir);
-            module.is_root = looks_like_root && module.callers.is_empty() && module.place == Place::Local;
+            module.is_root = looks_like_root && module.callers.is_empty() && module.ownership == Ownership::Local;
         }
     }
 
@@ -115,17 +116,17 @@ impl Graph {
     fn link_downloaded_calls(&mut self, reader: &Reader) -> io::Result<()> {
         let any_remote =
             self.modules.iter().flat_map(|module| &module.calls).any(|call| !is_local_source(&call.source));
-        let tops: Vec<ModuleId> =
+        let entry_modules: Vec<ModuleId> =
             (0..self.modules.len()).filter(|&id| any_remote && self.modules[id].callers.is_empty()).collect();
-        for top in tops {
-            let dir = self.modules[top].dir.clone();
+        for entry_module in entry_modules {
+            let dir = self.modules[entry_module].dir.clone();
             let manifest = crate::base::file::read(&dir.join(".terraform/modules/modules.json")).ok();
             let Some(manifest) = manifest.and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok()) else {
                 continue;
             };
             // Sorted by key, a call comes before those below it.
             let installed: BTreeMap<String, String> = manifest.modules.into_iter().map(|m| (m.key, m.dir)).collect();
-            let mut by_key = HashMap::from([("", top)]);
+            let mut by_key = HashMap::from([("", entry_module)]);
             for (key, downloaded) in &installed {
                 let (parent, name) = key.rsplit_once('.').unwrap_or(("", key));
                 let Some(&caller) = by_key.get(parent) else { continue };

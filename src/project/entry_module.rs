@@ -8,14 +8,14 @@ use semver::Version;
 
 use super::lockfile::{self, LockFile};
 use super::settings::{Deployment, Overrides, Settings};
-use super::{Declared, Module, ModuleId, Place, Project, Requirement};
+use super::{Declared, Module, ModuleId, Ownership, Project, Requirement};
 use crate::base::error::Result;
 use crate::model::Constraint;
 use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 
 /// A module that nothing calls: a root, or a reusable module on its own.
 #[derive(Debug)]
-pub struct Top {
+pub struct EntryModule {
     pub id: ModuleId,
     /// Itself and every module below it.
     pub tree: BTreeSet<ModuleId>,
@@ -26,8 +26,8 @@ pub struct Top {
 
 /// How one top stands with one provider.
 #[derive(Debug)]
-pub struct Standing<'a> {
-    pub top: &'a Top,
+pub struct ProviderUsage<'a> {
+    pub entry_module: &'a EntryModule,
     /// `host/namespace/type` of each of the provider's addresses that is in use.
     pub addresses: BTreeSet<String>,
     pub locked: Option<Version>,
@@ -35,51 +35,44 @@ pub struct Standing<'a> {
     pub constraint: Constraint,
 }
 
-/// The tops that are the user's to edit.
-pub fn tops(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<Top>> {
-    let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
-    let top = |(id, module): (ModuleId, &Module)| {
-        let lock = LockFile::read(&module.dir)?;
-        let mut top = Top { id, tree: below(project, id), lock, registry: TERRAFORM_REGISTRY };
-        if uses_tofu(project, &top, &settings.deployments(&module.dir, overrides)).unwrap_or(only_tofu) {
-            top.registry = OPENTOFU_REGISTRY;
-        }
-        Ok(top)
-    };
-    let modules = project.modules.par_iter().enumerate();
-    let tops: Vec<_> = modules.filter(|(_, m)| m.callers.is_empty() && m.place == Place::Local).map(top).collect();
-    tops.into_iter().collect()
-}
-
-/// `top` and every module below it.
-pub fn below(project: &Project, top: ModuleId) -> BTreeSet<ModuleId> {
-    let (mut found, mut waiting) = (BTreeSet::new(), vec![top]);
-    while let Some(id) = waiting.pop() {
-        if found.insert(id) {
-            waiting.extend(project.modules[id].calls.iter().filter_map(|call| call.target));
-        }
-    }
-    found
-}
-
 /// By the binary that is named, the lock file, or `.tofu` files. `None` if none of them tells.
-fn uses_tofu(project: &Project, top: &Top, deployments: &[Deployment]) -> Option<bool> {
+fn uses_tofu(project: &Project, entry_module: &EntryModule, deployments: &[Deployment]) -> Option<bool> {
     let is_tofu = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
     let named = deployments.iter().find_map(|deployment| deployment.terraform.as_deref()).map(is_tofu);
     // A source that names its host says nothing of the binary.
-    let is_spelled_out =
-        |address: &str| top.requirements(project).any(|(_, one)| one.host.is_some() && top.address(one) == address);
-    let implied = top.lock.entries().filter(|entry| !is_spelled_out(&entry.address));
+    let is_spelled_out = |address: &str| {
+        entry_module.requirements(project).any(|(_, one)| one.host.is_some() && entry_module.address(one) == address)
+    };
+    let implied = entry_module.lock.entries().filter(|entry| !is_spelled_out(&entry.address));
     let locked = implied.filter_map(|entry| entry.address.split('/').next()).find_map(|host| match host {
         OPENTOFU_REGISTRY => Some(true),
         TERRAFORM_REGISTRY => Some(false),
         _ => None,
     });
-    let mut names = project.modules[top.id].files.iter().map(|file| file.name.trim_end_matches(".json"));
+    let mut names = project.modules[entry_module.id].files.iter().map(|file| file.name.trim_end_matches(".json"));
     named.or(locked).or_else(|| names.any(|name| name.ends_with(".tofu")).then_some(true))
 }
 
-impl Top {
+impl EntryModule {
+    /// The tops that are the user's to edit.
+    pub fn all(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<EntryModule>> {
+        let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
+        let entry_module = |(id, module): (ModuleId, &Module)| {
+            let lock = LockFile::read(&module.dir)?;
+            let mut entry_module = EntryModule { id, tree: project.below(id), lock, registry: TERRAFORM_REGISTRY };
+            if uses_tofu(project, &entry_module, &settings.deployments(&module.dir, overrides)).unwrap_or(only_tofu) {
+                entry_module.registry = OPENTOFU_REGISTRY;
+            }
+            Ok(entry_module)
+        };
+        let modules = project.modules.par_iter().enumerate();
+        let entry_modules: Vec<_> = modules
+            .filter(|(_, m)| m.callers.is_empty() && m.ownership == Ownership::Local)
+            .map(entry_module)
+            .collect();
+        entry_modules.into_iter().collect()
+    }
+
     /// `terraform` or `tofu`.
     pub fn program(&self) -> &'static str {
         if self.registry == OPENTOFU_REGISTRY { "tofu" } else { "terraform" }
@@ -106,19 +99,20 @@ impl Top {
 
     /// Whether every file that is the user's own could be parsed.
     pub fn is_readable(&self, project: &Project) -> bool {
-        let local = self.tree.iter().map(|&id| &project.modules[id]).filter(|module| module.place == Place::Local);
+        let local =
+            self.tree.iter().map(|&id| &project.modules[id]).filter(|module| module.ownership == Ownership::Local);
         local.flat_map(|module| &module.files).all(|file| file.error().is_none())
     }
 
     /// `None` if it does not use the provider.
-    pub fn standing(&self, project: &Project, addresses: &[String]) -> Option<Standing<'_>> {
+    pub fn usage(&self, project: &Project, addresses: &[String]) -> Option<ProviderUsage<'_>> {
         let entries = || self.lock.entries().filter(|entry| entry.is_any_of(addresses));
         let required = self.requirements(project).filter(|(_, required)| required.is_any_of(addresses));
         let locked = entries().map(|entry| entry.address.clone());
         let in_use: BTreeSet<_> = required.map(|(_, required)| self.address(required)).chain(locked).collect();
         let constraints = self.declared(project, addresses).filter_map(|(_, one)| Constraint::parse(&one.text).ok());
-        (!in_use.is_empty()).then(|| Standing {
-            top: self,
+        (!in_use.is_empty()).then(|| ProviderUsage {
+            entry_module: self,
             addresses: in_use,
             locked: entries().map(|entry| entry.version.clone()).min(),
             constraint: constraints.fold(Constraint::default(), Constraint::and),
@@ -126,7 +120,7 @@ impl Top {
     }
 }
 
-impl Standing<'_> {
+impl ProviderUsage<'_> {
     /// The locked version, else the oldest that the constraints allow.
     ///
     /// A floor such as `>= 1.0` says little. Where it lies before `oldest_major`, the first that has a pack to leave it

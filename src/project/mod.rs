@@ -2,7 +2,7 @@
 
 mod declarations;
 mod discover;
-pub mod entry_module;
+mod entry_module;
 pub mod json;
 pub mod json_edit;
 pub mod lockfile;
@@ -18,5 +18,7 @@ pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
 pub use module::provider_of;
 pub use project::*;
 
-pub use overlay::{Code, is_configuration};
+pub use overlay::{Overlay, is_configuration};
 pub use shard::Shard;
+
+pub use entry_module::{EntryModule, ProviderUsage};

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
 
-use super::project::{Call, Declared, Module, Place, Requirement, SourceFile};
+use super::project::{Call, Declared, Module, Ownership, Requirement, SourceFile};
 use super::walk::{FileRole, is_json, is_override, list, role, role_of, visible_files};
 use crate::base::file::{self, Bytes};
 use crate::base::paths::relative;
@@ -28,7 +28,7 @@ impl Reader<'_> {
     pub fn module(&self, dir: &Path, remote: bool) -> io::Result<Module> {
         let mut module = Module {
             dir: dir.to_owned(),
-            place: Place::Remote,
+            ownership: Ownership::Remote,
             is_root: false,
             has_backend: false,
             files: Vec::new(),
@@ -58,7 +58,8 @@ impl Reader<'_> {
         // Terraform merges override files last.
         module.files.sort_by_key(|file| file.is_override);
         if !remote {
-            module.place = if module.files.iter().any(|file| file.editable) { Place::Local } else { Place::Protected };
+            module.ownership =
+                if module.files.iter().any(|file| file.editable) { Ownership::Local } else { Ownership::Protected };
         }
         describe(&mut module);
         Ok(module)

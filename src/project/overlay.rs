@@ -11,9 +11,9 @@ use crate::model::FileChange;
 
 /// By canonical path. `None`: the file does not exist in this version.
 #[derive(Clone, Debug, Default)]
-pub struct Code(pub BTreeMap<PathBuf, Option<Bytes>>);
+pub struct Overlay(pub BTreeMap<PathBuf, Option<Bytes>>);
 
-impl Code {
+impl Overlay {
     /// The tree after these changes.
     pub fn of(changes: &[FileChange]) -> Self {
         Self(changes.iter().map(|change| (change.path.clone(), change.after.as_deref().map(Bytes::from))).collect())

@@ -1,5 +1,6 @@
 //! The modules under a directory, and how they call each other.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -35,7 +36,7 @@ pub struct Project {
 pub struct Module {
     /// Canonical.
     pub dir: PathBuf,
-    pub place: Place,
+    pub ownership: Ownership,
     pub is_root: bool,
     /// Has a backend or `cloud` block.
     pub has_backend: bool,
@@ -52,7 +53,7 @@ pub struct Module {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Ownership {
     /// The user's own, to edit.
     Local,
     /// Local, but ignored, excluded or outside the repository.
@@ -165,14 +166,25 @@ impl Project {
         groups
     }
 
+    /// `id` and every module below it.
+    pub fn below(&self, id: ModuleId) -> BTreeSet<ModuleId> {
+        let (mut found, mut waiting) = (BTreeSet::new(), vec![id]);
+        while let Some(id) = waiting.pop() {
+            if found.insert(id) {
+                waiting.extend(self.modules[id].calls.iter().filter_map(|call| call.target));
+            }
+        }
+        found
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = ModuleId> {
         (0..self.modules.len()).filter(|&id| self.modules[id].is_root)
     }
 
-    /// `top` and every module below it, once for each chain of call names that leads there. Cycles are cut.
-    pub fn tree(&self, top: ModuleId) -> Vec<(Vec<&str>, ModuleId)> {
+    /// `start` and every module below it, once for each chain of call names that leads there. Cycles are cut.
+    pub fn tree(&self, start: ModuleId) -> Vec<(Vec<&str>, ModuleId)> {
         let mut found = Vec::new();
-        let mut waiting = vec![(Vec::new(), vec![top])];
+        let mut waiting = vec![(Vec::new(), vec![start])];
         while let Some((names, chain)) = waiting.pop() {
             let id = chain[chain.len() - 1];
             for call in self.modules[id].calls.iter().rev() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use super::{ModuleId, Place, Project};
+use super::{ModuleId, Ownership, Project};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
@@ -16,9 +16,10 @@ impl Shard {
     /// The roots are dealt out in the order of their paths, and then the reusable modules that nothing calls.
     pub fn of(self, project: &Project) -> BTreeSet<ModuleId> {
         let modules = project.modules.iter().enumerate();
-        let mut tops: Vec<_> = modules.filter(|(_, m)| m.callers.is_empty() && m.place == Place::Local).collect();
-        tops.sort_by_cached_key(|(_, module)| (!module.is_root, project.relative(&module.dir)));
-        tops.into_iter().skip(self.index).step_by(self.count).map(|(id, _)| id).collect()
+        let mut entry_modules: Vec<_> =
+            modules.filter(|(_, m)| m.callers.is_empty() && m.ownership == Ownership::Local).collect();
+        entry_modules.sort_by_cached_key(|(_, module)| (!module.is_root, project.relative(&module.dir)));
+        entry_modules.into_iter().skip(self.index).step_by(self.count).map(|(id, _)| id).collect()
     }
 }
 

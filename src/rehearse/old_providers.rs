@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::hcl::Document;
 use crate::model::Constraint;
 use crate::project::lockfile::LockFile;
-use crate::project::{Code, ModuleId, Place, Project};
+use crate::project::{ModuleId, Overlay, Ownership, Project};
 use crate::terraform::LOCK_FILE;
 
 /// One provider's change of version in one root.
@@ -27,7 +27,7 @@ const PIN_MODULE: &str = "tfhop-baseline";
 ///
 /// Without a lock file `init` would take the newest version allowed, and a bot may have raised the constraints and
 /// the lock already. A baseline on the new provider would have the upgrade's differences too, and excuse them all.
-pub fn on_old_providers(project: &Project, root: ModuleId, old: &Code, hops: &[Hop]) -> std::io::Result<Code> {
+pub fn on_old_providers(project: &Project, root: ModuleId, old: &Overlay, hops: &[Hop]) -> std::io::Result<Overlay> {
     let dir = &project.modules[root].dir;
     let mut code = old.clone();
     let tree = || project.tree(root).into_iter().map(|(_, id)| &project.modules[id]);
@@ -51,7 +51,7 @@ pub fn on_old_providers(project: &Project, root: ModuleId, old: &Code, hops: &[H
                 pins.insert(format!("p{}", pins.len()), json!({ "source": source, "version": version }));
             }
         }
-        for module in tree().filter(|module| module.place != Place::Remote) {
+        for module in tree().filter(|module| module.ownership != Ownership::Remote) {
             let names = module.providers.iter().filter(|needed| needed.is_any_of(&hop.addresses));
             let names: Vec<_> = names.map(|needed| needed.local_name.as_str()).collect();
             for (path, bytes) in code.module_files(&module.dir)? {

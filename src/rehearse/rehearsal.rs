@@ -8,19 +8,19 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Target;
-use super::sandbox::Mirror;
+use super::sandbox::Sandbox;
 use crate::base::file::Bytes;
 use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
 use crate::model::{Address, Import};
 use crate::project::lockfile::LockFile;
-use crate::project::{Code, Project};
+use crate::project::{Overlay, Project};
 use crate::terraform::state_edit::move_instances;
 use crate::terraform::{DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LOCK_FILE, Plan, Session, State, Variable};
 
 #[derive(Debug)]
 pub struct Rehearsal {
     pub session: Session,
-    pub(super) mirror: Mirror,
+    pub(super) sandbox: Sandbox,
     /// The environment variables that packs set.
     switches: Vec<String>,
     /// The lock file that the last `init` started from.
@@ -37,10 +37,10 @@ pub struct Planned {
 
 impl Rehearsal {
     /// `side` says in progress messages which version this is.
-    pub fn new(project: &Project, target: &Target, code: &Code, side: &str) -> Result<Self, Error> {
-        let mirror = Mirror::new(project, target.root, code)?;
+    pub fn new(project: &Project, target: &Target, code: &Overlay, side: &str) -> Result<Self, Error> {
+        let sandbox = Sandbox::new(project, target.root, code)?;
         let label = if target.label == "." { side.to_owned() } else { format!("{}, {side}", target.label) };
-        let mut session = Session::new(&target.terraform, &target.options, &label, &mirror.place(&target.dir));
+        let mut session = Session::new(&target.terraform, &target.options, &label, &sandbox.place(&target.dir));
         session.cwd.clone_from(&target.dir);
         session.secrets = target.secrets.clone();
         session.workspace.clone_from(&target.workspace);
@@ -53,7 +53,7 @@ impl Rehearsal {
                 && let Ok(original) = dunce::canonicalize(&*path)
                 && code.0.get(&original).is_some_and(Option::is_some)
             {
-                *path = mirror.place(&original);
+                *path = sandbox.place(&original);
             }
         }
 
@@ -62,17 +62,17 @@ impl Rehearsal {
         let downloaded = target.dir.join(".terraform").join("modules");
         if downloaded.is_dir() && !downloaded.is_symlink() {
             let copy = session.dir.join(".terraform").join("modules");
-            mirror.copy(&downloaded, &copy).map_err(Error::at(&downloaded))?;
+            sandbox.copy(&downloaded, &copy).map_err(Error::at(&downloaded))?;
         }
-        Ok(Self { session, mirror, switches: target.switches.clone(), initialised: None })
+        Ok(Self { session, sandbox, switches: target.switches.clone(), initialised: None })
     }
 
     /// Writes the code and the state, and runs `init` unless the last one still holds.
-    pub fn prepare(&mut self, code: &Code, state: Option<&State>) -> Result<(), Error> {
-        self.mirror.lay(code)?;
+    pub fn prepare(&mut self, code: &Overlay, state: Option<&State>) -> Result<(), Error> {
+        self.sandbox.lay(code)?;
         self.redirect_backend()?;
         let state_file = self.state_file(&self.session.workspace);
-        self.mirror.scratch.write(&state_file, state.map(State::to_bytes).unwrap_or_default())?;
+        self.sandbox.scratch.write(&state_file, state.map(State::to_bytes).unwrap_or_default())?;
 
         let path = self.session.cwd.join(LOCK_FILE);
         let bytes = code.read(&path).map_err(Error::at(&path))?;
@@ -90,8 +90,8 @@ impl Rehearsal {
         {
             return Err(Error::unusable("the rehearsal's backend", "was overridden, so nothing was planned"));
         }
-        self.mirror.check_modules(&self.session.dir)?;
-        self.mirror.restore_paths_under(&data_dir.join("modules"))?;
+        self.sandbox.check_modules(&self.session.dir)?;
+        self.sandbox.restore_paths_under(&data_dir.join("modules"))?;
         self.initialised = Some(bytes);
         Ok(())
     }
@@ -110,7 +110,7 @@ impl Rehearsal {
 
     /// Imports into the copy of the state, the way that the script of commands does.
     pub fn run_imports(&mut self, imports: &[Import]) -> Result<(), Error> {
-        self.mirror.write(&self.session.cwd.join(STAGING_FILE), staging_blocks(imports).as_bytes())?;
+        self.sandbox.write(&self.session.cwd.join(STAGING_FILE), staging_blocks(imports).as_bytes())?;
         let file = self.state_file(&self.session.workspace);
         let (before, mut moves) = (State::read(&file)?, BTreeMap::new());
         for (at, import) in imports.iter().enumerate() {
@@ -124,7 +124,7 @@ impl Rehearsal {
         // An import blanks outputs, and the plan is to compare them with what they were.
         state.take_outputs_from(&before);
         move_instances(&mut state, &moves);
-        self.mirror.scratch.write(&file, state.to_bytes()).map(drop)
+        self.sandbox.scratch.write(&file, state.to_bytes()).map(drop)
     }
 
     fn import(&mut self, address: &Address, id: &str) -> Result<(), Error> {
@@ -152,7 +152,7 @@ impl Rehearsal {
             diagnostic: Diagnostic,
         }
         let Session { options, cwd, .. } = &self.session;
-        let file = self.mirror.scratch.path().join("plan");
+        let file = self.sandbox.scratch.path().join("plan");
         let _ = fs::remove_file(&file);
         let fixed = ["-input=false", "-lock=false", "-no-color", "-json"];
         let mut arguments: Vec<String> = fixed.iter().chain(flags).map(|&flag| flag.to_owned()).collect();
@@ -184,12 +184,12 @@ impl Rehearsal {
     pub fn explain(&self, error: &Error) -> String {
         let text = error.to_string();
         let anchor = self.session.cwd.ancestors().last().unwrap_or(Path::new(""));
-        let copy = format!("{}{}", self.mirror.place(anchor).display(), std::path::MAIN_SEPARATOR);
+        let copy = format!("{}{}", self.sandbox.place(anchor).display(), std::path::MAIN_SEPARATOR);
         self.session.secrets.scrub(&text.replace(&copy, &anchor.display().to_string()))
     }
 
     fn state_file(&self, workspace: &str) -> PathBuf {
-        self.mirror.scratch.path().join("state").join(workspace).join("terraform.tfstate")
+        self.sandbox.scratch.path().join("state").join(workspace).join("terraform.tfstate")
     }
 
     /// Of several override files the last by name wins, so this one's name continues the last one's.
@@ -199,10 +199,10 @@ impl Rehearsal {
         let is_override = |name: &String| name.contains("override.t") && !name.starts_with('.');
         let last = names.filter_map(|name| name.into_string().ok()).filter(is_override).max();
         let name = format!("{}tfhop_override.tf.json", last.unwrap_or_default());
-        let workspaces = self.mirror.scratch.path().join("state");
+        let workspaces = self.sandbox.scratch.path().join("state");
         let local = json!({ "path": self.state_file(DEFAULT_WORKSPACE), "workspace_dir": workspaces });
         let file = json!({ "terraform": { "backend": { "local": local } } });
-        self.mirror.write(&self.session.cwd.join(name), file.to_string().as_bytes())
+        self.sandbox.write(&self.session.cwd.join(name), file.to_string().as_bytes())
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use crate::hcl::{Document, Expr, Replacements};
-use crate::project::{Code, ModuleId, Place, Project, is_configuration};
+use crate::project::{ModuleId, Overlay, Ownership, Project, is_configuration};
 use crate::terraform::{Error, LOCK_FILE, Scratch};
 
 const PRIVATE: [&str; 3] = [".terraform", ".tfhop", ".terragrunt-cache"];
@@ -28,36 +28,37 @@ const FOR_MODULES: Budget = Budget { files: 10_000, bytes: 256 << 20 };
 const FOR_SURROUNDINGS: Budget = Budget { files: 1_000, bytes: 32 << 20 };
 
 #[derive(Debug)]
-pub struct Mirror {
+pub struct Sandbox {
     pub scratch: Scratch,
     /// The original directories of the root and its local modules.
     modules: BTreeSet<PathBuf>,
     top: PathBuf,
 }
 
-impl Mirror {
-    /// Everything but the modules' own code, which [`Mirror::lay`] writes.
-    pub fn new(project: &Project, root: ModuleId, code: &Code) -> Result<Self, Error> {
+impl Sandbox {
+    /// Everything but the modules' own code, which [`Sandbox::lay`] writes.
+    pub fn new(project: &Project, root: ModuleId, code: &Overlay) -> Result<Self, Error> {
         let tree = project.tree(root).into_iter().map(|(_, id)| &project.modules[id]);
-        let modules: BTreeSet<_> = tree.filter(|m| m.place != Place::Remote).map(|m| m.dir.clone()).collect();
+        let modules: BTreeSet<_> = tree.filter(|m| m.ownership != Ownership::Remote).map(|m| m.dir.clone()).collect();
         let holds_all = |dir: &&Path| modules.iter().all(|module| module.starts_with(dir));
         let base = project.boundary.ancestors().find(holds_all).unwrap_or(&project.boundary);
         let top = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
-        let mirror = Self { scratch: Scratch::new()?, modules, top };
+        let sandbox = Self { scratch: Scratch::new()?, modules, top };
 
         let others = project.modules.iter().map(|module| module.dir.as_path());
-        let others: HashSet<&Path> = others.filter(|dir| !mirror.modules.contains(*dir)).collect();
+        let others: HashSet<&Path> = others.filter(|dir| !sandbox.modules.contains(*dir)).collect();
         let is_wanted = |path: &Path| path.starts_with(base) && !path.parent().is_some_and(|dir| others.contains(dir));
         let laid: Vec<_> = code.0.iter().filter(|(path, _)| is_wanted(path)).collect();
-        let ends = mirror.modules.iter().map(PathBuf::as_path).chain(laid.iter().filter_map(|(path, _)| path.parent()));
+        let ends =
+            sandbox.modules.iter().map(PathBuf::as_path).chain(laid.iter().filter_map(|(path, _)| path.parent()));
         let spine: BTreeSet<&Path> =
-            ends.flat_map(Path::ancestors).filter(|dir| dir.starts_with(&mirror.top)).collect();
+            ends.flat_map(Path::ancestors).filter(|dir| dir.starts_with(&sandbox.top)).collect();
 
         let (mut for_modules, mut for_surroundings) = (FOR_MODULES, FOR_SURROUNDINGS);
         // Deepest first: what is nearest to the code gets the budget.
         for &dir in spine.iter().rev() {
-            fs::create_dir_all(mirror.place(dir)).map_err(Error::at(dir))?;
-            let (is_module, is_root) = (mirror.modules.contains(dir), dir == project.modules[root].dir);
+            fs::create_dir_all(sandbox.place(dir)).map_err(Error::at(dir))?;
+            let (is_module, is_root) = (sandbox.modules.contains(dir), dir == project.modules[root].dir);
             let budget = if is_module { &mut for_modules } else { &mut for_surroundings };
             for path in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
                 let is = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
@@ -67,18 +68,18 @@ impl Mirror {
                     continue;
                 }
                 if dir.starts_with(base) && !others.contains(path.as_path()) && !is(&[".git"]) && budget.takes(&path) {
-                    mirror.copy(&path, &mirror.place(&path)).map_err(Error::at(&path))?;
-                } else if let Err(error) = link(&path, &mirror.place(&path))
+                    sandbox.copy(&path, &sandbox.place(&path)).map_err(Error::at(&path))?;
+                } else if let Err(error) = link(&path, &sandbox.place(&path))
                     && is_module
                 {
-                    mirror.copy(&path, &mirror.place(&path)).map_err(|_| Error::at(&path)(error))?;
+                    sandbox.copy(&path, &sandbox.place(&path)).map_err(|_| Error::at(&path)(error))?;
                 }
             }
         }
         for (path, bytes) in laid.into_iter().filter_map(|(path, bytes)| Some((path, bytes.as_ref()?))) {
-            mirror.write(path, bytes)?;
+            sandbox.write(path, bytes)?;
         }
-        Ok(mirror)
+        Ok(sandbox)
     }
 
     /// Where an original path is in the copy.
@@ -95,7 +96,7 @@ impl Mirror {
     }
 
     /// Makes the modules' files those of `code`.
-    pub fn lay(&self, code: &Code) -> Result<(), Error> {
+    pub fn lay(&self, code: &Overlay) -> Result<(), Error> {
         for dir in &self.modules {
             let present = fs::read_dir(self.place(dir)).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
             for stale in present.filter(|path| is_configuration(path) && path.is_file()) {

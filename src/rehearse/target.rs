@@ -206,8 +206,8 @@ impl Target {
 
 /// In the code of the root and its modules.
 pub fn written_secrets(project: &Project, root: ModuleId) -> Secrets {
-    let modules = crate::project::entry_module::below(project, root).into_iter().map(|id| &project.modules[id]);
-    let own = modules.filter(|module| module.place != crate::project::Place::Remote);
+    let modules = project.below(root).into_iter().map(|id| &project.modules[id]);
+    let own = modules.filter(|module| module.ownership != crate::project::Ownership::Remote);
     let mut secrets = Secrets::default();
     crate::secrets::add_written_secrets(own.flat_map(|module| &module.files).map(|file| &file.bytes[..]), &mut secrets);
     secrets

@@ -2,14 +2,14 @@
 
 use semver::Version;
 
-use super::context::{Setting, subject_of};
+use super::context::{BlockContext, subject_of};
 use super::draft::Draft;
 use super::ignore::Ignores;
 use super::nested;
 use super::note::Note;
-use super::operations::Run;
+use super::operations::RuleRun;
 use super::references::rewrite_ignore_changes;
-use super::unhandled::Net;
+use super::unhandled::UnhandledCheck;
 use crate::hcl::Item;
 use crate::model::{BlockAddress, Kind};
 use crate::rules::{Operation, Rule, Selection, Urgency, is_repeatable, urgency};
@@ -18,12 +18,12 @@ use crate::rules::{Operation, Rule, Selection, Urgency, is_repeatable, urgency};
 const MAX_GENERATIONS: usize = 8;
 
 /// `None` if no rule or change concerns the block's type.
-pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> Option<Draft<'a>> {
-    let block = setting.original.block;
-    setting.catalog.agenda(subject_of(block)?, block.label(0))?;
+pub fn upgrade<'a>(context: BlockContext<'_, 'a>, item: &Item, ignores: &Ignores) -> Option<Draft<'a>> {
+    let block = context.original.block;
+    context.catalog.type_rules(subject_of(block)?, block.label(0))?;
     let mut draft = Draft::new(item.clone());
-    Journey { setting, ignores }.run(&mut draft, &setting.start.from, 0);
-    draft.trail.is_repeat = setting.start.done.as_ref() == Some(setting.target());
+    BlockRewriter { context, ignores }.run(&mut draft, &context.start.from, 0);
+    draft.trail.is_repeat = context.start.done.as_ref() == Some(context.target());
     let inner: Vec<Draft> = draft.added.iter_mut().flat_map(|added| std::mem::take(&mut added.added)).collect();
     draft.added.extend(inner);
     for added in &mut draft.added {
@@ -34,27 +34,27 @@ pub fn upgrade<'a>(setting: Setting<'_, 'a>, item: &Item, ignores: &Ignores) -> 
     Some(draft)
 }
 
-struct Journey<'j, 's, 'a> {
-    setting: Setting<'s, 'a>,
+struct BlockRewriter<'j, 's, 'a> {
+    context: BlockContext<'s, 'a>,
     ignores: &'j Ignores,
 }
 
-impl<'a> Journey<'_, '_, 'a> {
+impl<'a> BlockRewriter<'_, '_, 'a> {
     /// `generation` counts the rules that made this block; one that a rule made was never upgraded before.
     fn run(&self, draft: &mut Draft<'a>, from: &Version, generation: usize) {
-        let setting = self.setting;
+        let context = self.context;
         let (Some(subject), type_name) = (subject_of(draft.block()), draft.block().label(0).to_owned()) else { return };
-        let Some(agenda) = setting.catalog.agenda(subject, &type_name) else { return };
-        let rules = &agenda.rules[..];
+        let Some(type_rules) = context.catalog.type_rules(subject, &type_name) else { return };
+        let rules = &type_rules.rules[..];
 
-        let done = setting.start.done.as_ref().filter(|_| generation == 0);
+        let done = context.start.done.as_ref().filter(|_| generation == 0);
 
         let (mut ignored, mut has_successor) = (Vec::new(), false);
-        for pack in &setting.catalog.hop.provider.packs {
+        for pack in &context.catalog.hop.provider.packs {
             for &rule in rules.iter().filter(|rule| rule.major == pack.major) {
                 let Some(urgency) = self.urgency(rule, from, generation) else { continue };
                 let was_due = done.is_some_and(|done| self::urgency(rule, from, done) == Some(urgency));
-                let is_repeat = was_due && !setting.start.pending.contains(rule.id.as_str());
+                let is_repeat = was_due && !context.start.pending.contains(rule.id.as_str());
                 if self.ignores.covers(&rule.id) {
                     ignored.push(rule);
                 } else if !self.is_selected(rule, urgency, generation) {
@@ -62,50 +62,50 @@ impl<'a> Journey<'_, '_, 'a> {
                         (!is_repeat && (!is_repeatable(rule, rules) || has_default(rule))).then_some(rule.id.as_str()),
                     );
                 } else if !(has_successor && is_about_type(rule)) && (!is_repeat || is_repeatable(rule, rules)) {
-                    let is_kept = self.apply(Run::new(setting, draft, rule, urgency, is_repeat), generation);
+                    let is_kept = self.apply(RuleRun::new(context, draft, rule, urgency, is_repeat), generation);
                     has_successor |= !is_kept && is_about_type(rule);
                     if draft.block().label(0) != type_name {
                         return;
                     }
                 }
             }
-            let is_crossed = from.major < pack.major && pack.major <= setting.target().major;
-            if is_crossed || pack.derived && from < setting.target() {
+            let is_crossed = from.major < pack.major && pack.major <= context.target().major;
+            if is_crossed || pack.derived && from < context.target() {
                 let is_repeat = done
-                    .is_some_and(|done| if pack.derived { done >= setting.target() } else { done.major >= pack.major });
-                let net = Net { setting, pack, rules, ignored: &ignored, is_repeat };
-                agenda
-                    .watches
+                    .is_some_and(|done| if pack.derived { done >= context.target() } else { done.major >= pack.major });
+                let unhandled = UnhandledCheck { context, pack, rules, ignored: &ignored, is_repeat };
+                type_rules
+                    .watched
                     .iter()
                     .filter(|watch| watch.major == pack.major)
-                    .for_each(|watch| net.check(draft, watch));
+                    .for_each(|watch| unhandled.check(draft, watch));
             }
         }
     }
 
     fn urgency(&self, rule: &Rule, from: &Version, generation: usize) -> Option<Urgency> {
-        let setting = self.setting;
-        let Some(addresses) = setting.request.selection.prepare.as_ref().filter(|_| generation == 0) else {
-            return urgency(rule, from, setting.target());
+        let context = self.context;
+        let Some(addresses) = context.request.selection.prepare.as_ref().filter(|_| generation == 0) else {
+            return urgency(rule, from, context.target());
         };
-        let own = BlockAddress::of(&setting.original);
+        let own = BlockAddress::of(&context.original);
 
         let is_ready = matches!(rule.operation, Operation::Retype(_)) && rule.since <= *from;
-        urgency(rule, from, &setting.catalog.hop.to)
+        urgency(rule, from, &context.catalog.hop.to)
             .filter(|_| is_ready && (addresses.is_empty() || addresses.contains(&own)))
             .map(|_| Urgency::Deprecation)
     }
 
     fn is_selected(&self, rule: &Rule, urgency: Urgency, generation: usize) -> bool {
-        let selection = &self.setting.request.selection;
+        let selection = &self.context.request.selection;
         let is_optional = urgency == Urgency::Deprecation && selection.prepare.is_none();
-        !(is_optional && (selection.required_only || self.setting.is_read_only))
+        !(is_optional && (selection.required_only || self.context.is_read_only))
             && (generation > 0 || selection.only.as_ref().is_none_or(|only| only.is_match(rule.id.as_str())))
             && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(rule.id.as_str()))
     }
 
     /// A deprecation that cannot be completed is taken back whole, and the result is false.
-    fn apply(&self, mut run: Run<'_, '_, 'a>, generation: usize) -> bool {
+    fn apply(&self, mut run: RuleRun<'_, '_, 'a>, generation: usize) -> bool {
         let rule = run.rule;
         let before =
             (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.without_entries());
@@ -141,7 +141,7 @@ impl<'a> Journey<'_, '_, 'a> {
             before.trail.entries = draft.trail.entries.drain(..had_entries).collect();
             *draft = before;
             draft.notes.push(Note::of(rule, Kind::Review, at, path, message));
-            self.setting.names.forget_move(self.setting.original.id, &rule.operation);
+            self.context.names.forget_move(self.context.original.id, &rule.operation);
             return false;
         }
         true

@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::note::Note;
 use crate::hcl::ItemId;
 use crate::model::{Constraint, Kind};
-use crate::project::{Call, Module, ModuleId, Place, Project};
+use crate::project::{Call, Module, ModuleId, Ownership, Project};
 use crate::rules::Catalog;
 
 const RULE: &str = "tfhop/module";
@@ -68,10 +68,10 @@ pub fn note(
     let Some(target) = call.target else {
         return Some(Note::new(RULE, Kind::Review, at, format!("The {}.", unread(call))));
     };
-    let advice = match project.modules[target].place {
-        Place::Local => return None,
-        Place::Remote => "Move to a release of it that supports the new version",
-        Place::Protected => "It is ignored, excluded or outside the repository, so upgrade it there",
+    let advice = match project.modules[target].ownership {
+        Ownership::Local => return None,
+        Ownership::Remote => "Move to a release of it that supports the new version",
+        Ownership::Protected => "It is ignored, excluded or outside the repository, so upgrade it there",
     };
     let mut found: Vec<(Kind, String)> = Vec::new();
     for (_, id) in project.tree(target) {

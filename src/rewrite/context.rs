@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use semver::Version;
 
 use super::contract::Request;
-use crate::analysis::{At, Nullness, World};
+use crate::analysis::{Nullness, Position, Resolver};
 use crate::hcl::{Block, Expr};
 use crate::model::BlockAddress;
 use crate::project::record::Start;
@@ -16,8 +16,8 @@ use crate::schema::Subject;
 
 /// Everything around a block that rules may look at.
 #[derive(Clone, Copy)]
-pub struct Setting<'s, 'a> {
-    pub world: &'s World<'a>,
+pub struct BlockContext<'s, 'a> {
+    pub resolver: &'s Resolver<'a>,
     pub request: &'a Request,
     pub catalog: &'s Catalog<'a>,
     pub module: ModuleId,
@@ -25,14 +25,14 @@ pub struct Setting<'s, 'a> {
     pub file: &'a SourceFile,
     /// The block as it was loaded.
     pub original: DeclaredBlock<'a>,
-    pub names: &'s Names,
+    pub names: &'s ModuleNames,
     /// The file, or the module, is only read.
     pub is_read_only: bool,
 }
 
 /// What a module's blocks share.
 #[derive(Default)]
-pub struct Names {
+pub struct ModuleNames {
     /// Addresses of the blocks that were added or retyped.
     taken: RefCell<HashSet<BlockAddress>>,
     /// The names of added data sources, by their code.
@@ -43,7 +43,7 @@ pub struct Names {
     moves: RefCell<HashMap<(BlockId, String), String>>,
 }
 
-impl Names {
+impl ModuleNames {
     pub fn has_moved(&self, block: BlockId, new_type: &str) -> bool {
         self.moves.borrow().contains_key(&(block, new_type.to_owned()))
     }
@@ -59,7 +59,7 @@ impl Names {
     }
 }
 
-impl<'a> Setting<'_, 'a> {
+impl<'a> BlockContext<'_, 'a> {
     /// With `--prepare`, the provider stays.
     pub fn target(&self) -> &Version {
         if self.request.selection.prepare.is_some() { &self.start.from } else { &self.catalog.hop.to }
@@ -73,7 +73,7 @@ impl<'a> Setting<'_, 'a> {
             n => format!("{wanted}_{suffix}_{n}"),
         });
         let is_free = |name: &String| {
-            self.world.declarations(self.module).block(ident, type_name, name).is_none()
+            self.resolver.declarations(self.module).block(ident, type_name, name).is_none()
                 && self.names.taken.borrow_mut().insert(BlockAddress::new(ident, type_name, name))
         };
         candidates.into_iter().find(is_free).unwrap_or_default()
@@ -81,11 +81,11 @@ impl<'a> Setting<'_, 'a> {
 
     /// Whether null must be reckoned with. Where it would silently change a default, callers that are not at hand
     /// count too.
-    pub fn may_be_null(&self, value: &Expr, at: &At<'a>, is_silent: bool) -> bool {
-        match self.world.nullness(value, at) {
+    pub fn may_be_null(&self, value: &Expr, at: &Position<'a>, is_silent: bool) -> bool {
+        match self.resolver.nullness(value, at) {
             Nullness::Never => false,
             Nullness::Unlikely => {
-                is_silent && self.world.is_open(self.module) && !self.world.project.modules[self.module].is_root
+                is_silent && self.resolver.is_open(self.module) && !self.resolver.project.modules[self.module].is_root
             }
             Nullness::Maybe => true,
         }

@@ -1,13 +1,13 @@
 //! The data sources that a rule's `data()` asks for.
 
-use super::context::Setting;
+use super::context::BlockContext;
 use crate::hcl::{Block, Expr, Item};
 use crate::project::DeclaredBlock;
 
 /// A reference to the data source for the block `reader`, and the block to add unless the module has the same one.
 /// `iterators` are those of the dynamic blocks around the reference.
 pub fn refer(
-    setting: Setting,
+    context: BlockContext,
     reader: &Block,
     iterators: &[&str],
     type_name: &str,
@@ -23,7 +23,7 @@ pub fn refer(
         .filter_map(|(key, value)| Some((key.as_string()?, value)))
         .collect();
     let mentions = |name: &str| entries.iter().any(|(_, value)| value.mentions(name));
-    if setting.file.is_json || iterators.iter().copied().any(mentions) {
+    if context.file.is_json || iterators.iter().copied().any(mentions) {
         return (Expr::error(&format!("It needs a `{type_name}` data source, which tfhop cannot add here.")), None);
     }
 
@@ -44,13 +44,13 @@ pub fn refer(
         |block: &Block| block.body.value("provider").map(Expr::text) == reader.body.value("provider").map(Expr::text);
     let is_plain =
         |block: &DeclaredBlock| block.body.items.iter().all(|item| item.name() == "provider") && same_provider(block);
-    let existing = setting.world.declarations(setting.module).of_type("data", type_name).into_iter().find(is_plain);
+    let existing = context.resolver.declarations(context.module).of_type("data", type_name).into_iter().find(is_plain);
     let (name, added) = match existing.filter(|_| entries.is_empty()) {
         Some(block) => (block.label(1).to_owned(), None),
         None => {
             let wanted = if entries.is_empty() { "current" } else { reader.label(1) };
-            let mut known = setting.names.data_sources.borrow_mut();
-            let name = known.entry(code).or_insert_with(|| setting.free_name("data", type_name, wanted, "lookup"));
+            let mut known = context.names.data_sources.borrow_mut();
+            let name = known.entry(code).or_insert_with(|| context.free_name("data", type_name, wanted, "lookup"));
             (name.clone(), Some(Item::block("data", &[type_name, name], items).spaced()))
         }
     };

@@ -10,7 +10,7 @@ use super::contract::Request;
 use super::nested;
 use super::note::{Note, sentences};
 use super::trail::Trail;
-use crate::analysis::{At, Nullness, World};
+use crate::analysis::{Nullness, Position, Resolver};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
 use crate::model::{BlockAddress, Choice, Expected, Finding, Kind, WantedStep};
 use crate::project::record::Start;
@@ -114,10 +114,10 @@ impl<'a> Draft<'a> {
         nested::find(&self.block().body, path)
     }
 
-    pub fn position(&self, module: ModuleId, place: &[ItemId]) -> At<'a> {
+    pub fn position(&self, module: ModuleId, place: &[ItemId]) -> Position<'a> {
         nested::along(&self.block().body, place)
             .into_iter()
-            .fold(At::block(module, self.block()), |at, item| nested::enter(&at, item))
+            .fold(Position::block(module, self.block()), |at, item| nested::enter(&at, item))
     }
 
     /// The block that holds `place`, for a finding about something absent.

@@ -8,10 +8,10 @@ use super::contract::{Outcome, Request};
 use super::module::ModuleWork;
 use super::references::Trails;
 use super::{calls, output};
-use crate::analysis::{Modules, World};
+use crate::analysis::{Modules, Resolver};
 use crate::model::{Finding, Kind};
 use crate::project::record::Start;
-use crate::project::{Module, ModuleId, Place, Project};
+use crate::project::{Module, ModuleId, Ownership, Project};
 use crate::rules::{Catalog, Hop};
 
 /// A large group is worked on in slices. Their size is fixed, so that no result depends on the number of threads.
@@ -48,23 +48,23 @@ struct Slice<'a> {
 
 impl<'a> Group<'_, 'a> {
     fn upgrade(&self, modules: &[ModuleId]) -> Outcome {
-        let world = || World::new(self.project, &self.modules);
+        let resolver = || Resolver::new(self.project, &self.modules);
 
-        let ruled = modules.par_chunks(MODULES_PER_SLICE).map(|modules| self.apply_rules(&world(), modules));
+        let ruled = modules.par_chunks(MODULES_PER_SLICE).map(|modules| self.apply_rules(&resolver(), modules));
         let (slices, each): (Vec<_>, Vec<_>) = ruled.unzip();
         let mut effects = Effects::default();
         for Effects { trails, obstacles } in each {
             effects.trails.extend(trails);
             effects.obstacles.extend(obstacles);
         }
-        Outcome::merged(slices.into_par_iter().map(|slice| self.finish(&world(), slice, &effects)).collect())
+        Outcome::merged(slices.into_par_iter().map(|slice| self.finish(&resolver(), slice, &effects)).collect())
     }
 
-    fn apply_rules(&self, world: &World<'a>, modules: &[ModuleId]) -> (Slice<'a>, Effects<'a>) {
+    fn apply_rules(&self, resolver: &Resolver<'a>, modules: &[ModuleId]) -> (Slice<'a>, Effects<'a>) {
         let (mut slice, mut effects) = (Slice::default(), Effects::default());
         for &id in modules {
             let module = &self.project.modules[id];
-            if module.place == Place::Local && module.files.iter().any(|file| file.error().is_some()) {
+            if module.ownership == Ownership::Local && module.files.iter().any(|file| file.error().is_some()) {
                 let unreadable = |file| output::unreadable(file, "Its module is left as it is.");
                 slice.findings.extend(module.files.iter().filter_map(unreadable));
                 continue;
@@ -72,25 +72,25 @@ impl<'a> Group<'_, 'a> {
             let mut work = ModuleWork::new(id, module);
             for catalog in self.catalogs {
                 if let Some(start) = start(self.project, catalog.hop, id) {
-                    work.apply_rules(world, self.request, catalog, start, &mut effects.trails);
+                    work.apply_rules(resolver, self.request, catalog, start, &mut effects.trails);
                 }
             }
-            match module.place {
-                Place::Local => slice.local.push(work),
+            match module.ownership {
+                Ownership::Local => slice.local.push(work),
                 _ => drop(effects.obstacles.insert(id, calls::obstacles(module, work.drafts.values(), self.catalogs))),
             }
         }
         (slice, effects)
     }
 
-    fn finish(&self, world: &World<'a>, slice: Slice<'a>, effects: &Effects<'a>) -> Outcome {
+    fn finish(&self, resolver: &Resolver<'a>, slice: Slice<'a>, effects: &Effects<'a>) -> Outcome {
         let finish = |mut work: ModuleWork<'a>| {
             if !effects.trails.is_empty() {
-                work.rewrite_references(world, &effects.trails);
+                work.rewrite_references(resolver, &effects.trails);
             }
             work.apply_learned(self.request);
             if self.takes_a_hop && self.request.selection.prepare.is_none() {
-                work.check_calls(world, &effects.obstacles);
+                work.check_calls(resolver, &effects.obstacles);
             }
             output::finish(work)
         };
@@ -103,6 +103,6 @@ impl<'a> Group<'_, 'a> {
 /// A module that is only read starts where its caller does.
 fn start<'h>(project: &Project, hop: &'h Hop, id: ModuleId) -> Option<&'h Start> {
     let module = &project.modules[id];
-    let mut callers = module.callers.iter().filter(|_| module.place != Place::Local);
+    let mut callers = module.callers.iter().filter(|_| module.ownership != Ownership::Local);
     hop.modules.get(&id).or_else(|| callers.find_map(|(caller, _)| start(project, hop, *caller)))
 }

@@ -1,7 +1,7 @@
 //! Turns a read of one attribute of a resource into a read of another, however the value gets there.
 
-use super::context::Setting;
-use crate::analysis::{At, Origin, World};
+use super::context::BlockContext;
+use crate::analysis::{Origin, Position, Resolver};
 use crate::hcl::{Expr, Kind};
 use crate::project::BlockId;
 use crate::rules::{Catalog, Relink, Rule};
@@ -13,7 +13,7 @@ pub fn is_blank(value: &Expr) -> bool {
 }
 
 pub struct Linker<'l, 'a> {
-    world: &'l World<'a>,
+    resolver: &'l Resolver<'a>,
     catalog: &'l Catalog<'a>,
     /// Of the rule's pack, whose other rules must leave the new reads alone.
     major: u64,
@@ -24,18 +24,18 @@ pub struct Linker<'l, 'a> {
 }
 
 impl<'l, 'a> Linker<'l, 'a> {
-    pub fn new(setting: Setting<'l, 'a>, rule: &Rule, take: &'l str, relink: Option<&'l Relink>) -> Self {
-        Self { world: setting.world, catalog: setting.catalog, major: rule.major, take, relink }
+    pub fn new(context: BlockContext<'l, 'a>, rule: &Rule, take: &'l str, relink: Option<&'l Relink>) -> Self {
+        Self { resolver: context.resolver, catalog: context.catalog, major: rule.major, take, relink }
     }
 
     /// `value` with `take` read from each resource in place of what it reads now.
-    pub fn relink(&self, value: &Expr, at: &At<'a>) -> Option<Expr> {
+    pub fn relink(&self, value: &Expr, at: &Position<'a>) -> Option<Expr> {
         self.retarget(value, at, 0)
     }
 
     /// The blocks that a value reads, if it always reads one attribute of them that passes `accepts`.
-    fn owners(&self, value: &Expr, at: &At<'a>, accepts: &dyn Fn(&str, &str) -> bool) -> Option<Vec<BlockId>> {
-        let mut origins = Origin::untyped(&self.world.origins(value, at));
+    fn owners(&self, value: &Expr, at: &Position<'a>, accepts: &dyn Fn(&str, &str) -> bool) -> Option<Vec<BlockId>> {
+        let mut origins = Origin::untyped(&self.resolver.origins(value, at));
         let mut owners = Vec::new();
         while let Some(origin) = origins.pop() {
             match origin {
@@ -62,11 +62,11 @@ impl<'l, 'a> Linker<'l, 'a> {
     }
 
     /// Whether the value reads `take` already.
-    pub fn is_taken(&self, value: &Expr, at: &At<'a>) -> bool {
+    pub fn is_taken(&self, value: &Expr, at: &Position<'a>) -> bool {
         self.owners(value, at, &|_, attribute| attribute == self.take).is_some()
     }
 
-    fn retarget(&self, value: &Expr, at: &At<'a>, depth: usize) -> Option<Expr> {
+    fn retarget(&self, value: &Expr, at: &Position<'a>, depth: usize) -> Option<Expr> {
         let value = value.bare();
         if is_blank(value) {
             return Some(value.clone());
@@ -100,7 +100,7 @@ impl<'l, 'a> Linker<'l, 'a> {
         Some(result)
     }
 
-    fn reference(&self, value: &Expr, at: &At<'a>, depth: usize) -> Option<Expr> {
+    fn reference(&self, value: &Expr, at: &Position<'a>, depth: usize) -> Option<Expr> {
         let (root, steps) = value.chain();
         let base = value.child(0);
         if value.selected_name().is_some() && !matches!(base.as_name(), Some("var" | "local")) {
@@ -111,13 +111,13 @@ impl<'l, 'a> Linker<'l, 'a> {
             }
         }
         let name = steps[0].selected_name().filter(|_| root.as_name().is_some_and(|root| at.find(root).is_none()));
-        let declared = self.world.declarations(at.module);
+        let declared = self.resolver.declarations(at.module);
         let found = match (root.as_name(), name) {
             (Some("local"), Some(name)) => {
                 let inlined = steps[1..]
                     .iter()
                     .fold(declared.local(name)?.bare().closed(), |base, step| step.step_on(&base).simplified());
-                self.retarget(&inlined, &At::module(at.module), depth)
+                self.retarget(&inlined, &Position::module(at.module), depth)
             }
             (Some("var"), Some(name)) if steps.len() == 1 => self.twin_variable(name, at, depth),
             (Some("module"), Some(_)) => self.twin_output(value, at, depth),
@@ -129,16 +129,16 @@ impl<'l, 'a> Linker<'l, 'a> {
     }
 
     /// Another variable, to which every caller passes just what is wanted.
-    fn twin_variable(&self, name: &str, at: &At<'a>, depth: usize) -> Option<Expr> {
-        if self.world.is_open(at.module) {
+    fn twin_variable(&self, name: &str, at: &Position<'a>, depth: usize) -> Option<Expr> {
+        if self.resolver.is_open(at.module) {
             return None;
         }
-        let passed = self.world.arguments(at.module, name).into_iter();
+        let passed = self.resolver.arguments(at.module, name).into_iter();
         let wanted: Vec<Expr> = passed
             .map(|argument| argument.and_then(|(value, at)| self.retarget(value, &at, depth)))
             .collect::<Option<_>>()?;
         let is_twin = |other: &&str| {
-            let passed = self.world.arguments(at.module, other);
+            let passed = self.resolver.arguments(at.module, other);
             passed
                 .iter()
                 .zip(&wanted)
@@ -146,16 +146,16 @@ impl<'l, 'a> Linker<'l, 'a> {
         };
         Some(
             Expr::name("var")
-                .attribute(self.world.declarations(at.module).names("variable").into_iter().find(is_twin)?),
+                .attribute(self.resolver.declarations(at.module).names("variable").into_iter().find(is_twin)?),
         )
     }
 
     /// Another output of the same module call that gives just what is wanted.
-    fn twin_output(&self, value: &Expr, at: &At<'a>, depth: usize) -> Option<Expr> {
-        let [Origin::Module { id, many: false }] = self.world.origins(value.child(0), at)[..] else { return None };
-        let declared = self.world.declarations(id);
+    fn twin_output(&self, value: &Expr, at: &Position<'a>, depth: usize) -> Option<Expr> {
+        let [Origin::Module { id, many: false }] = self.resolver.origins(value.child(0), at)[..] else { return None };
+        let declared = self.resolver.declarations(id);
         let wanted =
-            self.retarget(declared.argument("output", value.selected_name()?, "value")?, &At::module(id), depth)?;
+            self.retarget(declared.argument("output", value.selected_name()?, "value")?, &Position::module(id), depth)?;
         let is_twin =
             |other: &&str| declared.argument("output", other, "value").is_some_and(|value| value.same_as(&wanted));
         Some(value.child(0).attribute(declared.names("output").into_iter().find(is_twin)?))

@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
-use super::context::{Names, Setting, subject_of};
+use super::context::{BlockContext, ModuleNames, subject_of};
 use super::contract::Request;
 use super::draft::Draft;
 use super::ignore::Ignores;
 use super::note::Note;
-use super::references::{Reader, Trails};
+use super::references::{ReferenceRewriter, Trails};
 use super::{block, calls, constraints, learned};
-use crate::analysis::World;
+use crate::analysis::Resolver;
 use crate::hcl::{Block, Item};
 use crate::model::{BlockAddress, Finding, Kind, Learned};
 use crate::project::record::Start;
-use crate::project::{DeclaredBlock, Module, ModuleId, Place, Site, SourceFile, provider_of};
+use crate::project::{DeclaredBlock, Module, ModuleId, Ownership, Site, SourceFile, provider_of};
 use crate::rules::Catalog;
 
 /// What a root without a provider block gets. Writing one could clash with a block that a wrapper generates.
@@ -58,7 +58,7 @@ impl<'a> ModuleWork<'a> {
 
     pub fn apply_rules(
         &mut self,
-        world: &World<'a>,
+        resolver: &Resolver<'a>,
         request: &'a Request,
         catalog: &Catalog<'a>,
         start: &Start,
@@ -68,9 +68,9 @@ impl<'a> ModuleWork<'a> {
         let ours = module.providers.iter().filter(|required| required.is_any_of(&hop.provider.addresses));
         let local_names: Vec<&str> = ours.map(|required| required.local_name.as_str()).collect();
         let Some(local_name) = local_names.first() else { return };
-        let (names, mut pending) = (&Names::default(), Vec::new());
-        let setting = |file, original, is_read_only| Setting {
-            world,
+        let (names, mut pending) = (&ModuleNames::default(), Vec::new());
+        let context = |file, original, is_read_only| BlockContext {
+            resolver,
             request,
             catalog,
             module: id,
@@ -87,7 +87,7 @@ impl<'a> ModuleWork<'a> {
                     |block: &DeclaredBlock| subject_of(block).is_some() && local_names.contains(&provider_of(block));
                 let original = DeclaredBlock::new(id, site, inner).filter(is_ours)?;
                 let mut draft =
-                    block::upgrade(setting(file, original, !file.editable), inner, &ignores(file, site, item))?;
+                    block::upgrade(context(file, original, !file.editable), inner, &ignores(file, site, item))?;
                 trails.insert(original, std::mem::take(&mut draft.trail));
                 pending.append(&mut draft.pending);
                 Some(draft)
@@ -99,7 +99,7 @@ impl<'a> ModuleWork<'a> {
             } else if let Some(draft) = upgrade(item).filter(|draft| draft.is_changed || !draft.notes.is_empty()) {
                 self.drafts.insert(site, draft);
             }
-            let may_raise = module.place == Place::Local && request.selection.prepare.is_none();
+            let may_raise = module.ownership == Ownership::Local && request.selection.prepare.is_none();
             if may_raise && !constraints::find(&original, module, hop).is_empty() {
                 constraints::raise(self.draft(site, item), module, hop);
             }
@@ -110,7 +110,7 @@ impl<'a> ModuleWork<'a> {
             && !blocks(id, module).any(|(.., block)| configures(block))
             && let Some((site, file, first, _)) = blocks(id, module).next()
             && let Some(implied) = DeclaredBlock::new(id, site, &IMPLIED_PROVIDER)
-            && let Some(draft) = block::upgrade(setting(file, implied, false), &IMPLIED_PROVIDER, &Ignores::default())
+            && let Some(draft) = block::upgrade(context(file, implied, false), &IMPLIED_PROVIDER, &Ignores::default())
         {
             for note in draft.notes {
                 self.draft(site, first).notes.push(for_implied_provider(note, local_name, first));
@@ -119,13 +119,13 @@ impl<'a> ModuleWork<'a> {
         self.hops.insert(hop.provider.name.clone(), pending);
     }
 
-    pub fn rewrite_references(&mut self, world: &World<'a>, trails: &Trails<'a>) {
-        let mut reader = Reader::new(world, trails, self.id);
+    pub fn rewrite_references(&mut self, resolver: &Resolver<'a>, trails: &Trails<'a>) {
+        let mut reader = ReferenceRewriter::new(resolver, trails, self.id);
         // The rules have treated such a value as unknown.
-        world.is_cut_short.set(false);
+        resolver.is_cut_short.set(false);
         for (site, _, item, original) in blocks(self.id, self.module) {
             let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));
-            if world.is_cut_short.take() {
+            if resolver.is_cut_short.take() {
                 let message = "A value here has too many sources, or comes through too many locals, variables and loops, to \
                     follow. Check its references yourself.";
                 reader.notes.push(Note::new("tfhop/limit", Kind::Review, item.id, message));
@@ -176,14 +176,14 @@ impl<'a> ModuleWork<'a> {
         }
     }
 
-    pub fn check_calls(&mut self, world: &World<'a>, obstacles: &HashMap<ModuleId, Vec<(Kind, String)>>) {
+    pub fn check_calls(&mut self, resolver: &Resolver<'a>, obstacles: &HashMap<ModuleId, Vec<(Kind, String)>>) {
         let module = self.module;
         for call in &module.calls {
-            let Some(block) = world.declarations(self.id).block("module", &call.name, "") else { continue };
+            let Some(block) = resolver.declarations(self.id).block("module", &call.name, "") else { continue };
             let site = block.id.site;
             let Ok(document) = module.files[site.file].document() else { continue };
             let item = &document.body.items[site.item];
-            if let Some(note) = calls::note(world.project, call, item.id, obstacles) {
+            if let Some(note) = calls::note(resolver.project, call, item.id, obstacles) {
                 self.draft(site, item).notes.push(note);
             }
         }

@@ -1,6 +1,6 @@
 //! Nested blocks, static or `dynamic`, behind one view.
 
-use crate::analysis::{At, Binding};
+use crate::analysis::{Binding, Position};
 use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind, Operator, substitute};
 
 /// The nested blocks that lead from a top-level block's body to an inner one.
@@ -103,7 +103,7 @@ pub fn body_at_mut<'b>(body: &'b mut Body, place: &[ItemId]) -> &'b mut Body {
 }
 
 /// The position inside `item`.
-pub fn enter<'a>(at: &At<'a>, item: &Item) -> At<'a> {
+pub fn enter<'a>(at: &Position<'a>, item: &Item) -> Position<'a> {
     dynamic(item).map_or_else(|| at.clone(), |each| at.with(each.iterator, Binding::Iterator(each.for_each.clone())))
 }
 

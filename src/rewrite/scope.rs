@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 
-use super::context::Setting;
+use super::context::BlockContext;
 use super::draft::Draft;
 use super::link::Linker;
 use super::objects::as_objects;
 use super::{data_source, nested};
-use crate::analysis::{At, Binding, Decision, Origin};
+use crate::analysis::{Binding, Decision, Origin, Position};
 use crate::eval::{Environment, instantiate};
 use crate::hcl::{Body, Expr, Item, ItemId, Kind, Operator};
 use crate::project::DeclaredBlock;
@@ -17,12 +17,12 @@ use crate::rules::Rule;
 const UNKNOWN: &str = "tfhop_unknown";
 
 pub struct Scope<'s, 'a> {
-    pub setting: Setting<'s, 'a>,
+    pub context: BlockContext<'s, 'a>,
     pub draft: &'s Draft<'a>,
     pub rule: &'s Rule,
     place: &'s [ItemId],
     /// Most guards are decided without it.
-    at: OnceCell<At<'a>>,
+    at: OnceCell<Position<'a>>,
     /// The source, if it is a block. Its arguments are seen from inside.
     old_block: Option<&'s Item>,
     names: Vec<(&'static str, Expr)>,
@@ -56,10 +56,10 @@ enum Found {
 }
 
 impl<'s, 'a> Scope<'s, 'a> {
-    pub fn new(setting: Setting<'s, 'a>, draft: &'s Draft<'a>, rule: &'s Rule, place: &'s [ItemId]) -> Self {
+    pub fn new(context: BlockContext<'s, 'a>, draft: &'s Draft<'a>, rule: &'s Rule, place: &'s [ItemId]) -> Self {
         Self {
             at: OnceCell::new(),
-            setting,
+            context,
             draft,
             rule,
             place,
@@ -80,9 +80,9 @@ impl<'s, 'a> Scope<'s, 'a> {
         self
     }
 
-    pub fn at(&self) -> &At<'a> {
+    pub fn at(&self) -> &Position<'a> {
         self.at.get_or_init(|| {
-            let outside = self.draft.position(self.setting.module, self.place);
+            let outside = self.draft.position(self.context.module, self.place);
             self.old_block.into_iter().fold(outside, |at, block| nested::enter(&at, block))
         })
     }
@@ -113,7 +113,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         let condition = self.evaluate(template);
         self.is_guard = was_guard;
         let literal = condition.as_bool().map(Decision::Certain);
-        let decision = match literal.unwrap_or_else(|| self.setting.world.decide(&condition, self.at())) {
+        let decision = match literal.unwrap_or_else(|| self.context.resolver.decide(&condition, self.at())) {
             Decision::Certain(holds) if self.is_assumed => Decision::Assumed(holds),
             decision => decision,
         };
@@ -122,7 +122,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     pub fn is_set(&self, value: &Expr) -> Expr {
-        match self.setting.may_be_null(value, self.at(), false) {
+        match self.context.may_be_null(value, self.at(), false) {
             true if value.is_null() => Expr::bool(false),
             true => {
                 crate::eval::simplify(&value.bare().binary(Operator::NotEq, &Expr::null()), &|v| self.is_never_null(v))
@@ -238,7 +238,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// The blocks that a value refers to, if that is all that it can be.
     fn owners(&mut self, argument: &Expr) -> Option<Vec<DeclaredBlock<'a>>> {
         let value = self.evaluate(argument);
-        let origins = Origin::untyped(&self.setting.world.origins(&value, self.at()));
+        let origins = Origin::untyped(&self.context.resolver.origins(&value, self.at()));
         let is_blank = |origin: &Origin| matches!(origin, Origin::Written(v, _) if v.is_null() || v.text() == "\"\"");
         let owner = |origin: &Origin<'a>| if let Origin::Object(object) = origin { Some(object.owner) } else { None };
         origins
@@ -259,7 +259,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 Found::Absent if owner.block.ident() == "data" => Expr::name(UNKNOWN),
                 Found::Absent => Expr::null(),
             };
-            let values = self.setting.world.values(&value, &At::block(owner.id.module, owner.block));
+            let values = self.context.resolver.values(&value, &Position::block(owner.id.module, owner.block));
             self.is_assumed |= values.is_assumed;
             seen.extend(if values.are_literals() { values.seen } else { vec![Expr::name(UNKNOWN)] });
         }
@@ -275,7 +275,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
         let ([_], [take]) = (steps.as_slice(), names.as_slice()) else { return None };
         let value = self.evaluate(argument);
-        let link = Linker::new(self.setting, self.rule, take, None).relink(&value, self.at());
+        let link = Linker::new(self.context, self.rule, take, None).relink(&value, self.at());
         Some(link.unwrap_or_else(|| Expr::error("It does not refer to a resource that tfhop can follow.")))
     }
 
@@ -284,12 +284,12 @@ impl<'s, 'a> Scope<'s, 'a> {
         let version = |argument: &Expr| semver::Version::parse(&argument.as_str()?).ok();
         Some(match (node.function_name()?, arguments.as_slice()) {
             ("has", [argument]) => self.has(argument),
-            ("source", [at_least]) => Expr::bool(self.setting.start.from >= version(at_least)?),
-            ("target", [at_least]) => Expr::bool(*self.setting.target() >= version(at_least)?),
+            ("source", [at_least]) => Expr::bool(self.context.start.from >= version(at_least)?),
+            ("target", [at_least]) => Expr::bool(*self.context.target() >= version(at_least)?),
             ("known", [argument]) => Expr::bool(self.evaluate(argument).is_literal()),
             ("seen", [argument]) => {
                 let value = self.evaluate(argument);
-                Expr::array(self.setting.world.values(&value, self.at()).seen.into_iter().filter(Expr::is_literal))
+                Expr::array(self.context.resolver.values(&value, self.at()).seen.into_iter().filter(Expr::is_literal))
             }
             ("outline", [text]) => {
                 let value = self.evaluate(text);
@@ -308,7 +308,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 let arguments = rest.first().map(|arguments| self.evaluate(arguments));
                 let (reader, type_name) = (self.draft.block(), type_name.as_string()?);
                 let (reference, added) =
-                    data_source::refer(self.setting, reader, &self.iterators(), &type_name, arguments.as_ref());
+                    data_source::refer(self.context, reader, &self.iterators(), &type_name, arguments.as_ref());
                 self.data_sources.extend(added);
                 reference
             }
@@ -360,6 +360,6 @@ impl Environment for Scope<'_, '_> {
     }
 
     fn is_never_null(&self, value: &Expr) -> bool {
-        !self.setting.may_be_null(value, self.at(), false)
+        !self.context.may_be_null(value, self.at(), false)
     }
 }

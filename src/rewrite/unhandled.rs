@@ -4,20 +4,20 @@ use std::fmt::{self, Arguments, Display};
 
 use semver::Version;
 
-use super::context::Setting;
+use super::context::BlockContext;
 use super::draft::Draft;
 use super::nested;
 use super::note::Note;
 use crate::hcl::ItemId;
 use crate::model::{AttributePath, Kind};
 use crate::project::provider_of;
-use crate::rules::{Collection, Operation, Pack, Rule, SetValue, Watch};
+use crate::rules::{Collection, Operation, Pack, Rule, SetValue, WatchedChange};
 use crate::schema::{Change, ChangeKind, Subject, type_matches};
 
 pub const UNHANDLED: &str = "tfhop/unhandled-change";
 
-pub struct Net<'n, 's, 'a> {
-    pub setting: Setting<'s, 'a>,
+pub struct UnhandledCheck<'n, 's, 'a> {
+    pub context: BlockContext<'s, 'a>,
     pub pack: &'a Pack,
     /// All rules of the block's type, and those that a comment switched off.
     pub rules: &'n [&'a Rule],
@@ -26,16 +26,16 @@ pub struct Net<'n, 's, 'a> {
     pub is_repeat: bool,
 }
 
-impl<'a> Net<'_, '_, 'a> {
-    pub fn check(&self, draft: &mut Draft<'a>, watch: &Watch<'a>) {
+impl<'a> UnhandledCheck<'_, '_, 'a> {
+    pub fn check(&self, draft: &mut Draft<'a>, watch: &WatchedChange<'a>) {
         let (change, path) = (watch.change, &watch.change.path[..]);
-        let is_later = watch.due.as_ref().is_some_and(|due| due > self.setting.target());
+        let is_later = watch.due.as_ref().is_some_and(|due| due > self.context.target());
         if self.ignored.iter().any(|rule| rule.covers(path)) || is_later {
             return;
         }
         let mut own_rules = watch.rules.iter().filter(|rule| rule.major <= self.pack.major && !rule.draft);
         // Nearly always there is nothing to say, so the words are only made where there is.
-        let version = fmt::from_fn(|f| write!(f, "{} {}", self.setting.catalog.hop.provider.name, self.pack.major));
+        let version = fmt::from_fn(|f| write!(f, "{} {}", self.context.catalog.hop.provider.name, self.pack.major));
         let dotted = fmt::from_fn(|f| f.write_str(&path.join(".")));
         match &change.kind {
             ChangeKind::Removed if path.is_empty() => {
@@ -128,7 +128,7 @@ impl<'a> Net<'_, '_, 'a> {
     fn where_unset(&self, draft: &mut Draft, path: &[String], kind: Kind, what: Arguments) {
         let Some((name, parents)) = path.split_last() else { return };
         for place in nested::places(draft.body(&[]), parents) {
-            let is_inherited = self.setting.file.is_override && place.is_empty();
+            let is_inherited = self.context.file.is_override && place.is_empty();
             if !is_inherited && nested::named(draft.body(&place), name).next().is_none() {
                 self.report(draft, draft.holder(&place), path, kind, what.to_string());
             }
@@ -138,9 +138,9 @@ impl<'a> Net<'_, '_, 'a> {
     /// A rule's finding on the same thing has better advice, so it is raised in place of adding another.
     fn report(&self, draft: &mut Draft, at: ItemId, path: &[String], kind: Kind, what: String) {
         // The list comes from the schemas of the pack's first address, and a sibling provider may have kept more.
-        let name = provider_of(&self.setting.original);
-        let listed = self.setting.catalog.hop.provider.addresses.get(..1).unwrap_or_default();
-        let is_listed = self.setting.world.project.modules[self.setting.module]
+        let name = provider_of(&self.context.original);
+        let listed = self.context.catalog.hop.provider.addresses.get(..1).unwrap_or_default();
+        let is_listed = self.context.resolver.project.modules[self.context.module]
             .providers
             .iter()
             .any(|p| p.local_name == name && p.is_any_of(listed));

@@ -14,7 +14,7 @@ use crate::schema::{Change, Subject, type_matches};
 /// One hop's rules and schema changes, by type.
 pub struct Catalog<'a> {
     pub hop: &'a Hop,
-    types: HashMap<Subject, HashMap<&'a str, Agenda<'a>>>,
+    types: HashMap<Subject, HashMap<&'a str, TypeRules<'a>>>,
     wildcards: Vec<(usize, &'a Rule)>,
 }
 
@@ -27,11 +27,11 @@ struct Listed<'a> {
 
 /// What every block of one type goes through.
 #[derive(Clone)]
-pub struct Agenda<'a> {
+pub struct TypeRules<'a> {
     /// Whatever their versions, in the order in which a block takes them.
     pub rules: Vec<&'a Rule>,
 
-    pub watches: Vec<Watch<'a>>,
+    pub watched: Vec<WatchedChange<'a>>,
 }
 
 impl<'a> Catalog<'a> {
@@ -58,20 +58,21 @@ impl<'a> Catalog<'a> {
                 .changes
                 .push((pack, change));
         }
-        let agendas = |(subject, types): (Subject, HashMap<&'a str, Listed<'a>>)| {
-            let agenda = |(name, listed): (&'a str, Listed<'a>)| (name, listed.agenda(subject, name, &wildcards));
-            (subject, types.into_iter().map(agenda).collect())
+        let by_name = |(subject, types): (Subject, HashMap<&'a str, Listed<'a>>)| {
+            let type_rules =
+                |(name, listed): (&'a str, Listed<'a>)| (name, listed.type_rules(subject, name, &wildcards));
+            (subject, types.into_iter().map(type_rules).collect())
         };
 
-        Self { hop, types: types.into_iter().map(agendas).collect(), wildcards }
+        Self { hop, types: types.into_iter().map(by_name).collect(), wildcards }
     }
 
     /// `None` if no rule or change concerns the type.
-    pub fn agenda<'s>(&'s self, subject: Subject, type_name: &str) -> Option<Cow<'s, Agenda<'a>>> {
+    pub fn type_rules<'s>(&'s self, subject: Subject, type_name: &str) -> Option<Cow<'s, TypeRules<'a>>> {
         let listed = self.types.get(&subject).and_then(|types| types.get(name_of(subject, type_name)));
         listed.map(Cow::Borrowed).or_else(|| {
-            let agenda = Listed::default().agenda(subject, type_name, &self.wildcards);
-            (!agenda.rules.is_empty()).then_some(Cow::Owned(agenda))
+            let type_rules = Listed::default().type_rules(subject, type_name, &self.wildcards);
+            (!type_rules.rules.is_empty()).then_some(Cow::Owned(type_rules))
         })
     }
 
@@ -79,20 +80,21 @@ impl<'a> Catalog<'a> {
     pub fn is_or_becomes(&self, actual: &str, wanted: &str) -> bool {
         let becomes = |subject| {
             let retypes = |rule: &&Rule| matches!(&rule.operation, Operation::Retype(retype) if retype.to == wanted);
-            self.agenda(subject, actual).is_some_and(|agenda| agenda.rules.iter().any(retypes))
+            self.type_rules(subject, actual).is_some_and(|type_rules| type_rules.rules.iter().any(retypes))
         };
         type_matches(wanted, actual) || becomes(Subject::Resource) || becomes(Subject::Data)
     }
 }
 
 impl<'a> Listed<'a> {
-    fn agenda(mut self, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> Agenda<'a> {
+    fn type_rules(mut self, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> TypeRules<'a> {
         let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
         self.rules.extend(wildcards.iter().filter(is_ours));
         self.rules.sort_by_key(|&(place, _)| place);
         let rules = in_order(self.rules.into_iter().map(|(_, rule)| rule));
-        let watches = self.changes.iter().filter_map(|&(pack, change)| Watch::new(pack, change, &rules)).collect();
-        Agenda { rules, watches }
+        let watched =
+            self.changes.iter().filter_map(|&(pack, change)| WatchedChange::new(pack, change, &rules)).collect();
+        TypeRules { rules, watched }
     }
 }
 
@@ -103,7 +105,7 @@ fn name_of(subject: Subject, type_name: &str) -> &str {
 
 /// A schema change that is not harmless, with the rules that speak of it.
 #[derive(Clone)]
-pub struct Watch<'a> {
+pub struct WatchedChange<'a> {
     pub major: u64,
     pub change: &'a Change,
     pub rules: Vec<&'a Rule>,
@@ -111,7 +113,7 @@ pub struct Watch<'a> {
     pub due: Option<Version>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> WatchedChange<'a> {
     fn new(pack: &'a Pack, change: &'a Change, rules: &[&'a Rule]) -> Option<Self> {
         let is_harmless = pack.harmless.iter().any(|harmless| {
             harmless.subject == change.subject

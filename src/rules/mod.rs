@@ -14,5 +14,5 @@ pub use load::check_format;
 pub use problem::{LoadError, Origin, Problem, closest, suggest};
 pub use rule::*;
 
-pub use catalog::{Catalog, Watch};
+pub use catalog::{Catalog, WatchedChange};
 pub use selection::{Hop, Selection, Urgency, is_repeatable, urgency};

@@ -15,4 +15,4 @@ pub use read::{from_file, from_json};
 pub struct SchemaError(pub String);
 
 /// The schemas of one provider that are at hand.
-pub type Shelf = std::collections::BTreeMap<semver::Version, Schema>;
+pub type SchemaSet = std::collections::BTreeMap<semver::Version, Schema>;

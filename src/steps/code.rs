@@ -12,7 +12,7 @@ use crate::project::{Module, Project, SourceFile};
 /// The blocks that matter to state steps. No rule adds one to a file.
 const RELEVANT_BLOCKS: [&str; 4] = ["terraform", "moved", "removed", "import"];
 
-pub struct Code<'a> {
+pub struct RewrittenModule<'a> {
     pub project: &'a Project,
     pub module: &'a Module,
     files: Vec<File<'a>>,
@@ -21,7 +21,7 @@ pub struct Code<'a> {
 /// A file, the change that the rewriter made to it, and its new tree if it has a relevant block.
 type File<'a> = (&'a SourceFile, Option<&'a FileChange>, Option<Cow<'a, Document>>);
 
-impl<'a> Code<'a> {
+impl<'a> RewrittenModule<'a> {
     /// `rewritten` is sorted by the bytes of the path.
     pub fn new(project: &'a Project, module: &'a Module, rewritten: &'a [FileChange]) -> Self {
         let read = |file: &'a SourceFile| {

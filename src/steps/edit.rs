@@ -39,31 +39,31 @@ pub fn digest(instance: &Instance) -> String {
 
 /// How a state stands to its recorded edits.
 #[derive(Debug, Default)]
-pub struct Standing<'a> {
+pub struct EditStatus<'a> {
     pub pending: Vec<&'a StateEdit>,
     /// Why the pending edits must not be made.
     pub objections: Vec<String>,
 }
 
-pub fn standing<'a>(state: &State, edits: &'a [StateEdit]) -> Standing<'a> {
+pub fn edit_status<'a>(state: &State, edits: &'a [StateEdit]) -> EditStatus<'a> {
     let mut objects = BTreeMap::new();
     for resource in &state.resources {
         let current = resource.instances.iter().filter(|instance| !instance.is_deposed());
         objects.extend(current.map(|instance| (resource.address(instance.key()), instance)));
     }
-    let mut standing = Standing::default();
+    let mut edit_status = EditStatus::default();
     for edit in edits {
         let Some(instance) = objects.remove(&edit.address) else { continue };
-        standing.pending.push(edit);
+        edit_status.pending.push(edit);
         if digest(instance) != edit.object {
-            standing.objections.push(format!("{} differs from the object that was rehearsed", edit.address));
+            edit_status.objections.push(format!("{} differs from the object that was rehearsed", edit.address));
         }
         if let Some(taken) = edit.to.as_ref().filter(|to| objects.contains_key(to)) {
-            standing.objections.push(format!("{taken} is in the state already, beside {}", edit.address));
+            edit_status.objections.push(format!("{taken} is in the state already, beside {}", edit.address));
         }
     }
     let resources: HashSet<_> = edits.iter().map(|edit| edit.address.without_keys()).collect();
     let newcomers = objects.keys().filter(|address| resources.contains(&address.without_keys()));
-    standing.objections.extend(newcomers.map(|address| format!("{address} was not there in the rehearsal")));
-    standing
+    edit_status.objections.extend(newcomers.map(|address| format!("{address} was not there in the rehearsal")));
+    edit_status
 }

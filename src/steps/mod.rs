@@ -25,9 +25,9 @@ use crate::project::{ModuleId, Project};
 use crate::rules::{Hop, Selection};
 use crate::terraform::State;
 
-pub use code::{Code, resources};
+pub use code::{RewrittenModule, resources};
 pub use dialect::{Dialect, Feature};
-pub use edit::standing;
+pub use edit::edit_status;
 pub use inventory::{Inventory, Moves};
 pub use planner::plan;
 
@@ -136,7 +136,7 @@ pub fn unresolved(project: &Project, records: &Records, root: ModuleId) -> Vec<U
     let mut found = Vec::new();
     for (calls, id) in project.tree(root).into_iter().filter(|(_, id)| !records.of(*id).steps.is_empty()) {
         let module = &project.modules[id];
-        let code = Code::new(project, module, &[]);
+        let code = RewrittenModule::new(project, module, &[]);
         let blocks = code.step_blocks(true).into_iter().chain(code.step_blocks(false)).collect();
         let known = ModuleSteps { steps: module::live_steps(module, records.of(id)), blocks };
         let steps = known.place(&calls, &|_| has_blocks).into_iter().filter(|step| step.method != Method::Moved);

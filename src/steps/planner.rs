@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use super::blocks::{self, BlockKind};
 use super::placed::{ModuleSteps, Placed};
 use super::root::{self, Root};
-use super::{Code, Dialect, Feature, Input, Part, Planned, Style, module};
+use super::{Dialect, Feature, Input, Part, Planned, RewrittenModule, Style, module};
 use crate::base::error::{Error, Result};
 use crate::model::{Constraint, FileChange, Finding, Kind, ModuleOutcome, Step, StepKind, WantedAction};
 use crate::project::record::Record;
-use crate::project::{ModuleId, Place};
+use crate::project::{ModuleId, Ownership};
 
 /// Works out the steps for what the rewriter did. `rewritten` is sorted by path.
 pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritten: &[FileChange]) -> Result<Planned> {
@@ -40,7 +40,7 @@ struct Planner<'a> {
     trees: BTreeMap<ModuleId, Vec<(Vec<&'a str>, ModuleId)>>,
     /// Every module concerned, with the roots that lead to it.
     callers: BTreeMap<ModuleId, Vec<ModuleId>>,
-    code: BTreeMap<ModuleId, Code<'a>>,
+    code: BTreeMap<ModuleId, RewrittenModule<'a>>,
     /// Of each root.
     dialects: BTreeMap<ModuleId, Dialect>,
 }
@@ -56,8 +56,9 @@ impl<'a> Planner<'a> {
         for (&root, tree) in &trees {
             tree.iter().for_each(|(_, id)| callers.entry(*id).or_default().push(root));
         }
-        let code =
-            BTreeMap::from_iter(each(callers.keys(), |&id| (id, Code::new(project, &project.modules[id], rewritten))));
+        let code = BTreeMap::from_iter(each(callers.keys(), |&id| {
+            (id, RewrittenModule::new(project, &project.modules[id], rewritten))
+        }));
         let planner = Self { input, records, trees, callers, code, dialects: BTreeMap::new() };
         let dialects = each(&planner.trees, |(&root, tree)| {
             let binary = input.roots[&root].binary.clone();
@@ -132,7 +133,7 @@ impl<'a> Planner<'a> {
         for (calls, module) in &self.trees[&root] {
             let mut steps = modules[module].place(calls, can);
             // A downloaded module is nothing that a reviewer could look at; its call is.
-            if all[*module].place == Place::Remote
+            if all[*module].ownership == Ownership::Remote
                 && let Some(call) = all[root].calls.iter().find(|call| calls.first() == Some(&call.name.as_str()))
             {
                 steps
@@ -145,7 +146,12 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn own_part(code: &Code, record: &Record, has_no_root: bool, can: &dyn Fn(Feature) -> bool) -> (ModuleSteps, Part) {
+fn own_part(
+    code: &RewrittenModule,
+    record: &Record,
+    has_no_root: bool,
+    can: &dyn Fn(Feature) -> bool,
+) -> (ModuleSteps, Part) {
     let mut known = ModuleSteps { steps: module::live_steps(code.module, record), blocks: code.step_blocks(false) };
     known.blocks.extend(code.step_blocks(true));
     let mut part = Part::default();
@@ -187,7 +193,7 @@ fn own_part(code: &Code, record: &Record, has_no_root: bool, can: &dyn Fn(Featur
     (known, part)
 }
 
-fn write_blocks(code: &Code, dialect: &Dialect, part: &mut Part) {
+fn write_blocks(code: &RewrittenModule, dialect: &Dialect, part: &mut Part) {
     if part.blocks.is_empty() && part.earlier.is_empty() {
         return;
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::blocks::{self, Block, BlockKind, Key};
-use super::code::Code;
+use super::code::RewrittenModule;
 use super::derive::Deriver;
 use super::dialect::{Dialect, Feature};
 use super::inventory::{Inventory, Moves};
@@ -16,7 +16,7 @@ use crate::project::record::Record;
 
 pub struct Root<'a> {
     pub id: ModuleId,
-    pub code: &'a Code<'a>,
+    pub code: &'a RewrittenModule<'a>,
     pub input: &'a RootInput<'a>,
     pub dialect: &'a Dialect,
     pub can: &'a dyn Fn(Feature) -> bool,

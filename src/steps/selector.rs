@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::StateAtHand;
-use super::code::Code;
+use super::code::RewrittenModule;
 use crate::model::{Selector, StateSteps};
 use crate::secrets::Secrets;
 use crate::terraform::read_settings;
 
 /// One for each state: its workspace or, where workspaces repeat, the first variable that differs between them all.
-pub fn choose(code: &Code, states: &[StateSteps], at_hand: &[StateAtHand]) -> Option<Vec<Selector>> {
+pub fn choose(code: &RewrittenModule, states: &[StateSteps], at_hand: &[StateAtHand]) -> Option<Vec<Selector>> {
     let distinct = |variable: Option<&str>, values: Vec<&String>| {
         let selector = |value: &&String| Selector { variable: variable.map(str::to_owned), value: (*value).clone() };
         (values.iter().collect::<HashSet<_>>().len() == states.len()).then(|| values.iter().map(selector).collect())

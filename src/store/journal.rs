@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Error, Store, failed};
 use crate::base::file::Bytes;
 use crate::model::Command;
-use crate::project::{Place, Project};
+use crate::project::{Ownership, Project};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -26,7 +26,7 @@ pub struct Operation {
 impl Operation {
     /// A run that takes a hop, so that `project` becomes the baseline of later verifications.
     pub fn upgrade(project: &Project) -> Self {
-        let modules = project.modules.iter().filter(|module| module.place != Place::Remote);
+        let modules = project.modules.iter().filter(|module| module.ownership != Ownership::Remote);
         let files = modules.flat_map(|module| &module.files).filter(|file| file.path.starts_with(&project.boundary));
         Self {
             baseline: Some(files.map(|file| (file.path.clone(), file.bytes.clone())).collect()),

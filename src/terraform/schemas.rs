@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 use crate::base::progress::Progress;
 use crate::model::provider_address::type_of;
-use crate::schema::{Schema, Shelf, from_file, from_json};
+use crate::schema::{Schema, SchemaSet, from_file, from_json};
 
 #[derive(Default)]
 pub struct SchemaSource {
@@ -25,15 +25,20 @@ pub struct SchemaSource {
 
 impl SchemaSource {
     /// The files of these majors, and each of `wanted` that Terraform can install.
-    pub fn shelf(&self, address: &str, majors: RangeInclusive<u64>, wanted: &BTreeSet<Version>) -> Result<Shelf> {
+    pub fn schema_set(
+        &self,
+        address: &str,
+        majors: RangeInclusive<u64>,
+        wanted: &BTreeSet<Version>,
+    ) -> Result<SchemaSet> {
         let mut files = self.files(address)?;
         files.retain(|version, _| majors.contains(&version.major));
         let read = |(version, path): (Version, PathBuf)| Ok((version, from_file(&path, type_of(address))?));
-        let mut shelf = files.into_par_iter().map(read).collect::<Result<Shelf>>()?;
+        let mut schema_set = files.into_par_iter().map(read).collect::<Result<SchemaSet>>()?;
         for version in wanted {
-            if self.terraform.is_some() && !shelf.contains_key(version) {
+            if self.terraform.is_some() && !schema_set.contains_key(version) {
                 match self.ask(address, version) {
-                    Ok(schema) => drop(shelf.insert(version.clone(), schema)),
+                    Ok(schema) => drop(schema_set.insert(version.clone(), schema)),
                     Err(error) => {
                         self.progress.note(format!("could not get the schema of {address} {version}; -v says why"));
                         self.progress.detail(error.message);
@@ -42,7 +47,7 @@ impl SchemaSource {
                 interrupt::check()?;
             }
         }
-        Ok(shelf)
+        Ok(schema_set)
     }
 
     pub fn schema(&self, address: &str, version: &Version) -> Result<Schema> {

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use crate::hcl::Item;
 use crate::model::{Command, Level, RootResult, Verdict};
 use crate::project::walk::{self, FileRole};
-use crate::project::{Call, Code, Place, Project, entry_module, lockfile};
+use crate::project::{Call, Overlay, Ownership, Project, lockfile};
 use crate::rehearse::{Setup, Target};
 use crate::store::Store;
 use crate::terraform::Variable;
@@ -44,7 +44,7 @@ struct Passed {
 }
 
 /// The inputs are read when it is opened, so that an edit made during a long plan does not count as verified.
-pub struct Recent<'a> {
+pub struct VerifyCache<'a> {
     file: String,
     project: &'a Project,
     setup: &'a Setup<'a>,
@@ -56,7 +56,7 @@ pub struct Recent<'a> {
     common: String,
 }
 
-impl<'a> Recent<'a> {
+impl<'a> VerifyCache<'a> {
     /// Each command has its own, so the first `verify` after an upgrade always plans.
     pub fn open(
         command: Command,
@@ -64,11 +64,11 @@ impl<'a> Recent<'a> {
         setup: &'a Setup,
         store: &'a Store,
         reuse: &Reuse,
-        old: Option<&Code>,
+        old: Option<&Overlay>,
     ) -> Self {
         let mut others = BTreeSet::new();
         let mut modules: BTreeMap<_, BTreeMap<_, String>> = BTreeMap::new();
-        for module in project.modules.iter().filter(|module| module.place != Place::Remote) {
+        for module in project.modules.iter().filter(|module| module.ownership != Ownership::Remote) {
             // Listed, not walked, because ignored files count too.
             let files = std::fs::read_dir(&module.dir).into_iter().flatten().flatten().map(|entry| entry.path());
             let (own, rest): (Vec<_>, Vec<_>) = files.filter(|path| path.is_file()).partition(|path| is_own(path));
@@ -115,7 +115,7 @@ impl<'a> Recent<'a> {
     }
 
     /// The results that still stand, and the targets that have none.
-    pub fn sort_out(&self, targets: Vec<Target>, new: &Code) -> (Vec<RootResult>, Vec<Target>) {
+    pub fn sort_out(&self, targets: Vec<Target>, new: &Overlay) -> (Vec<RootResult>, Vec<Target>) {
         let mut passed = self.load().passed;
         let (mut reused, mut left) = (Vec::new(), Vec::new());
         for target in targets {
@@ -129,7 +129,7 @@ impl<'a> Recent<'a> {
     }
 
     /// Remembers the `results` of `targets` that passed, and forgets the others.
-    pub fn keep(&self, targets: &[Target], results: &[RootResult], new: &Code) {
+    pub fn keep(&self, targets: &[Target], results: &[RootResult], new: &Overlay) {
         let mut stored = self.load();
         for (target, result) in targets.iter().zip(results) {
             let has_passed =
@@ -158,10 +158,9 @@ impl<'a> Recent<'a> {
     }
 
     /// `None` for a target without state, which is quick to validate again, and for one whose input is not all at hand.
-    fn input(&self, target: &Target, new: &Code) -> Option<String> {
+    fn input(&self, target: &Target, new: &Overlay) -> Option<String> {
         let state = target.state()?.to_bytes();
-        let modules: Vec<_> =
-            entry_module::below(self.project, target.root).into_iter().map(|id| &self.project.modules[id]).collect();
+        let modules: Vec<_> = self.project.below(target.root).into_iter().map(|id| &self.project.modules[id]).collect();
         let blocks = || modules.iter().flat_map(|module| &module.files).flat_map(|file| file.blocks());
         let mut calls = modules.iter().flat_map(|module| &module.calls);
         if blocks().any(|(_, _, block)| block.ident() == "data" && block.label(0) == "terraform_remote_state")
@@ -169,7 +168,8 @@ impl<'a> Recent<'a> {
         {
             return None;
         }
-        let downloaded = modules.iter().filter(|module| module.place == Place::Remote).flat_map(|module| &module.files);
+        let downloaded =
+            modules.iter().filter(|module| module.ownership == Ownership::Remote).flat_map(|module| &module.files);
         let downloaded: Vec<_> = downloaded.map(|file| (&file.path, &file.bytes)).collect();
         let dirs: Vec<_> = match blocks().any(|(_, item, _)| reads_files(item)) {
             true => self.modules.keys().copied().collect(),

@@ -12,11 +12,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 
 use crate::model::{Choice, Finding, Learned, RootResult};
-use crate::project::{Code, ModuleId, lockfile};
+use crate::project::{ModuleId, Overlay, lockfile};
 use crate::rehearse::Hop;
 use crate::secrets::Secrets;
 
-pub use cache::{Recent, Reuse};
+pub use cache::{Reuse, VerifyCache};
 pub use rounds::{once, run};
 pub use saved::judge_saved;
 
@@ -24,7 +24,7 @@ pub use saved::judge_saved;
 #[derive(Debug, Default)]
 pub struct Old {
     /// `None`: it is not at hand, so every difference counts.
-    pub code: Option<Code>,
+    pub code: Option<Overlay>,
     /// For each root.
     pub hops: BTreeMap<ModuleId, Vec<Hop>>,
     /// The roots, by name, whose state an earlier run planned against.
@@ -35,7 +35,7 @@ pub struct Old {
 
 /// What the plans so far call for.
 #[derive(Clone, Debug, Default)]
-pub struct Lessons {
+pub struct Repairs {
     pub learned: Vec<Learned>,
     /// By a state's lineage and an extracted instance: whether to import it, whatever the rule's `exists` says.
     pub imports: BTreeMap<(String, String), bool>,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::repair::Repair;
-use super::verifier::{Heard, Stage, Trial};
-use super::{Lessons, Old, Verified};
+use super::verifier::{RoundResult, TargetVerifier, VerifyContext};
+use super::{Old, Repairs, Verified};
 use crate::base::error::Result;
 use crate::base::interrupt;
 use crate::doctor::Retired;
@@ -22,17 +22,17 @@ pub fn run<T>(
     targets: &[Target],
     setup: &Setup,
     old: &Old,
-    mut attempt: impl FnMut(&Lessons) -> Result<(T, Candidate)>,
+    mut attempt: impl FnMut(&Repairs) -> Result<(T, Candidate)>,
 ) -> Result<(T, Verified)> {
-    let stage = Stage { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
-    let mut trials: Vec<_> = targets.iter().map(|target| Trial::new(stage, target)).collect();
-    let mut repair = Repair::new(stage);
-    let (mut made, mut candidate) = attempt(&Lessons::default())?;
-    let mut best = hear(setup, &mut trials, &candidate)?;
+    let context = VerifyContext { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
+    let mut verifiers: Vec<_> = targets.iter().map(|target| TargetVerifier::new(context, target)).collect();
+    let mut repair = Repair::new(context);
+    let (mut made, mut candidate) = attempt(&Repairs::default())?;
+    let mut best = run_round(setup, &mut verifiers, &candidate)?;
     let (mut last, mut rounds) = (best.clone(), 0);
-    while rounds < MOST_REPAIR_ROUNDS && repair.propose(&trials, &best, &candidate)? {
-        let (next_made, next_candidate) = attempt(&repair.lessons())?;
-        let heard = hear(setup, &mut trials, &next_candidate)?;
+    while rounds < MOST_REPAIR_ROUNDS && repair.propose(&verifiers, &best, &candidate)? {
+        let (next_made, next_candidate) = attempt(&repair.repairs())?;
+        let heard = run_round(setup, &mut verifiers, &next_candidate)?;
         // The rewriter declines a lesson about something that the user wrote, and then nothing runs.
         rounds += usize::from(heard.iter().zip(&last).any(|(now, before)| !Arc::ptr_eq(now, before)));
         last.clone_from(&heard);
@@ -40,7 +40,7 @@ pub fn run<T>(
             (made, candidate, best) = (next_made, next_candidate, heard);
         }
     }
-    let mut verified = conclude(stage, &best)?;
+    let mut verified = conclude(context, &best)?;
     for (at, result) in verified.results.iter_mut().enumerate() {
         result.repair_rounds = last[at].result.repair_rounds;
         repair.annotate(&best[at], result);
@@ -50,24 +50,25 @@ pub fn run<T>(
 
 /// Verifies code as it is, without repair.
 pub fn once(project: &Project, targets: &[Target], setup: &Setup, old: &Old, new: &Candidate) -> Result<Verified> {
-    let stage = Stage { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
-    let heard = setup.each(targets.iter().collect(), |target| Ok(Trial::new(stage, target).hear(new)?))?;
-    conclude(Stage { old: &Old::default(), ..stage }, &heard)
+    let context = VerifyContext { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
+    let heard =
+        setup.each(targets.iter().collect(), |target| Ok(TargetVerifier::new(context, target).run_round(new)?))?;
+    conclude(VerifyContext { old: &Old::default(), ..context }, &heard)
 }
 
-fn hear(setup: &Setup, trials: &mut [Trial], candidate: &Candidate) -> Result<Vec<Arc<Heard>>> {
-    setup.each(trials.iter_mut().collect(), |trial| Ok(trial.hear(candidate)?))
+fn run_round(setup: &Setup, verifiers: &mut [TargetVerifier], candidate: &Candidate) -> Result<Vec<Arc<RoundResult>>> {
+    setup.each(verifiers.iter_mut().collect(), |verifier| Ok(verifier.run_round(candidate)?))
 }
 
-fn conclude(stage: Stage, heard: &[Arc<Heard>]) -> Result<Verified> {
+fn conclude(context: VerifyContext, heard: &[Arc<RoundResult>]) -> Result<Verified> {
     let (mut verified, mut hashes) = (Verified::default(), Hashes::default());
-    for (target, heard) in stage.targets.iter().zip(heard) {
+    for (target, heard) in context.targets.iter().zip(heard) {
         let mut result = heard.result.clone();
-        if let Some((lock, hops)) = heard.lock.as_ref().zip(stage.old.hops.get(&target.root))
-            && stage.project.modules[target.root].is_root
+        if let Some((lock, hops)) = heard.lock.as_ref().zip(context.old.hops.get(&target.root))
+            && context.project.modules[target.root].is_root
             && !verified.locks.contains_key(&target.root)
         {
-            let entries = hashes.entries(target, lock, hops, &stage.setup.platforms, &mut result.notes)?;
+            let entries = hashes.entries(target, lock, hops, &context.setup.platforms, &mut result.notes)?;
             verified.locks.insert(target.root, entries);
         }
         verified.secrets.extend(&heard.secrets);

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::model::{Level, RootResult};
 use crate::plan_diff::attribution::Judge;
 use crate::plan_diff::baseline::Baseline;
-use crate::plan_diff::recorded_steps::Intent;
+use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::plan_diff::source::Sources;
 use crate::plan_diff::{Candidate, provenance};
 use crate::project::{ModuleId, Project};
@@ -25,8 +25,9 @@ pub fn judge_saved(
 ) -> Result<RootResult> {
     let (plan, old_plan) = rayon::join(|| Plan::read(plan), || baseline.map(Plan::read).transpose());
     let (plan, old_plan) = (plan?, old_plan?);
-    let intent = root.map(|root| Intent::read(project, root, &candidate.code)).transpose().map_err(Error::new)?;
-    let intent = intent.unwrap_or_default();
+    let recorded =
+        root.map(|root| RecordedSteps::read(project, root, &candidate.code)).transpose().map_err(Error::new)?;
+    let recorded = recorded.unwrap_or_default();
     let dir = root.map_or(&project.dir, |root| &project.modules[root].dir);
     let workspace = setup.overrides.workspaces.first();
     let label = crate::project::settings::Deployment { workspace: workspace.cloned(), ..Default::default() };
@@ -40,17 +41,19 @@ pub fn judge_saved(
     result.notes.extend(baseline.as_ref().err().cloned());
 
     // A plan names neither its workspace nor its state.
-    let is_meant = |name: &str| workspace.map_or(intent.states.len() == 1 || name == DEFAULT_WORKSPACE, |w| w == name);
-    let meant: Vec<_> = intent.states.iter().filter(|steps| is_meant(&steps.workspace)).collect();
-    if meant.is_empty() && workspace.is_none() && !intent.states.is_empty() {
-        let known: Vec<_> = intent.states.iter().map(|steps| steps.workspace.as_str()).collect();
+    let is_meant =
+        |name: &str| workspace.map_or(recorded.states.len() == 1 || name == DEFAULT_WORKSPACE, |w| w == name);
+    let meant: Vec<_> = recorded.states.iter().filter(|steps| is_meant(&steps.workspace)).collect();
+    if meant.is_empty() && workspace.is_none() && !recorded.states.is_empty() {
+        let known: Vec<_> = recorded.states.iter().map(|steps| steps.workspace.as_str()).collect();
         return Err(Error::new(format!("steps are recorded for these workspaces: {}", known.join(", ")))
             .hint("Say with --workspace which one the plan is for."));
     }
     let accepted = setup.settings.accepted_in(dir);
     let judge = |steps| {
         let (baseline, sources) = (baseline.as_ref().ok(), Sources::new(project, candidate));
-        Judge { plan: &plan, baseline, intent: &intent, steps, accepted: &accepted, secrets: &secrets, sources }.judge()
+        Judge { plan: &plan, baseline, recorded: &recorded, steps, accepted: &accepted, secrets: &secrets, sources }
+            .judge()
     };
     let judgements = meant.iter().map(|&steps| judge(Some(steps)));
     let mut judgement = judgements.min_by_key(|judgement| judgement.missing.len()).unwrap_or_else(|| judge(None));

@@ -6,16 +6,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::Old;
-use crate::doctor::{self, Goal, Patient, Retired};
+use crate::doctor::{self, CheckContext, Goal, Retired};
 use crate::hcl::{Block, Document};
-use crate::model::{Kind, Level, RootResult, StateSteps, Verdict, Wanted};
+use crate::model::{Kind, Level, RootResult, StateSteps, Verdict, VersionSpec};
 use crate::plan_diff::Candidate;
-use crate::plan_diff::attribution::{Judge, Lead};
+use crate::plan_diff::attribution::{Judge, RepairCandidate};
 use crate::plan_diff::baseline::Baseline;
-use crate::plan_diff::recorded_steps::Intent;
+use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::plan_diff::source::Sources;
 use crate::project::lockfile::{Entry, LockFile};
-use crate::project::{Code, Place, Project, record};
+use crate::project::{Overlay, Ownership, Project, record};
 use crate::rehearse::rehearsal::Planned;
 use crate::rehearse::target::STACK_BYTES;
 use crate::rehearse::{Hop, Rehearsal, Setup, Target, describe, on_old_providers};
@@ -28,7 +28,7 @@ const MOST_ERRORS: usize = 25;
 
 /// What is the same for every target and round.
 #[derive(Clone, Copy)]
-pub struct Stage<'a> {
+pub struct VerifyContext<'a> {
     pub project: &'a Project,
     pub targets: &'a [Target],
     pub setup: &'a Setup<'a>,
@@ -36,22 +36,22 @@ pub struct Stage<'a> {
     pub retired: &'a Retired,
 }
 
-pub struct Trial<'a> {
-    stage: Stage<'a>,
+pub struct TargetVerifier<'a> {
+    context: VerifyContext<'a>,
     pub target: &'a Target,
     /// The error says why there is none.
     baseline: Option<Result<Arc<Baseline>, String>>,
     /// Kept while another round may need it.
     pub rehearsal: Option<Rehearsal>,
-    last: Option<(u64, Arc<Heard>)>,
+    last: Option<(u64, Arc<RoundResult>)>,
 }
 
 /// The outcome of one round for one target.
 #[derive(Debug, Default)]
-pub struct Heard {
+pub struct RoundResult {
     pub result: RootResult,
-    pub intent: Intent,
-    pub leads: Vec<Lead>,
+    pub recorded: RecordedSteps,
+    pub repair_candidates: Vec<RepairCandidate>,
     /// `None` if there is no plan.
     pub changes: Option<Vec<ResourceChange>>,
     pub baseline: Option<Arc<Baseline>>,
@@ -62,13 +62,13 @@ pub struct Heard {
     pub secrets: Secrets,
 }
 
-impl<'a> Trial<'a> {
-    pub fn new(stage: Stage<'a>, target: &'a Target) -> Self {
-        Self { stage, target, baseline: None, rehearsal: None, last: None }
+impl<'a> TargetVerifier<'a> {
+    pub fn new(context: VerifyContext<'a>, target: &'a Target) -> Self {
+        Self { context, target, baseline: None, rehearsal: None, last: None }
     }
 
     /// The only error is Ctrl-C; any other is in the result.
-    pub fn hear(&mut self, candidate: &Candidate) -> Result<Arc<Heard>, Error> {
+    pub fn run_round(&mut self, candidate: &Candidate) -> Result<Arc<RoundResult>, Error> {
         let digest = self.digest(&candidate.code);
         if let Some((_, heard)) = self.last.as_ref().filter(|(last, _)| *last == digest) {
             return Ok(heard.clone());
@@ -82,7 +82,7 @@ impl<'a> Trial<'a> {
             repair_rounds: self.last.as_ref().map_or(0, |(_, heard)| heard.result.repair_rounds + 1),
             ..RootResult::default()
         };
-        let mut heard = Heard { result, secrets: secrets.clone(), ..Heard::default() };
+        let mut heard = RoundResult { result, secrets: secrets.clone(), ..RoundResult::default() };
         match self.examine(candidate, &mut heard) {
             Ok(()) => {}
             Err(Error::Interrupted) => return Err(Error::Interrupted),
@@ -91,7 +91,7 @@ impl<'a> Trial<'a> {
                 heard.result.errors.push(heard.secrets.scrub(&text));
             }
         }
-        if heard.leads.is_empty() && heard.errors.is_empty() {
+        if heard.repair_candidates.is_empty() && heard.errors.is_empty() {
             self.rehearsal = None;
         }
         let heard = Arc::new(heard);
@@ -99,11 +99,11 @@ impl<'a> Trial<'a> {
         Ok(heard)
     }
 
-    fn examine(&mut self, candidate: &Candidate, heard: &mut Heard) -> Result<(), Error> {
-        let (Stage { project, setup, .. }, target) = (self.stage, self.target);
-        heard.intent =
-            Intent::read(project, target.root, &candidate.code).map_err(|why| Error::unusable("The record", why))?;
-        heard.result.notes = self.diagnose(&candidate.code, &heard.intent);
+    fn examine(&mut self, candidate: &Candidate, heard: &mut RoundResult) -> Result<(), Error> {
+        let (VerifyContext { project, setup, .. }, target) = (self.context, self.target);
+        heard.recorded = RecordedSteps::read(project, target.root, &candidate.code)
+            .map_err(|why| Error::unusable("The record", why))?;
+        heard.result.notes = self.diagnose(&candidate.code, &heard.recorded);
         let state = match &target.pulled {
             _ if setup.validate_only => Err("--validate-only was given"),
             _ if !project.modules[target.root].is_root && self.was_root() => {
@@ -117,7 +117,7 @@ impl<'a> Trial<'a> {
                 return Ok(());
             }
             Ok(Some(state)) if !state.is_empty() => Ok(state),
-            Ok(_) => match self.why_state_is_expected(&heard.intent)? {
+            Ok(_) => match self.why_state_is_expected(&heard.recorded)? {
                 Some(why) => {
                     heard.result.errors.push(why);
                     return Ok(());
@@ -132,7 +132,7 @@ impl<'a> Trial<'a> {
     }
 
     fn was_root(&self) -> bool {
-        let (old, target) = (self.stage.old, self.target);
+        let (old, target) = (self.context.old, self.target);
         let files = old.code.iter().flat_map(|code| &code.0).filter(|(path, _)| path.parent() == Some(&target.dir));
         let mut documents = files.filter_map(|(_, bytes)| Document::parse(bytes.as_deref()?).ok());
         let has_backend =
@@ -142,22 +142,25 @@ impl<'a> Trial<'a> {
     }
 
     /// The doctor's quick checks. They explain a failure, or warn of one that the user's own run would meet.
-    fn diagnose(&self, code: &Code, intent: &Intent) -> Vec<String> {
-        let (Stage { project, old, retired, .. }, target) = (self.stage, self.target);
-        let goal =
-            |hop: &Hop| Goal { addresses: hop.addresses.clone(), to: Wanted::Exact(hop.to.clone()), is_ahead: false };
+    fn diagnose(&self, code: &Overlay, recorded: &RecordedSteps) -> Vec<String> {
+        let (VerifyContext { project, old, retired, .. }, target) = (self.context, self.target);
+        let goal = |hop: &Hop| Goal {
+            addresses: hop.addresses.clone(),
+            to: VersionSpec::Exact(hop.to.clone()),
+            is_ahead: false,
+        };
         let goals: Vec<_> = old.hops.get(&target.root).into_iter().flatten().map(goal).collect();
-        let steps = target.state().and_then(|state| steps_for(&intent.states, state, &target.workspace));
+        let steps = target.state().and_then(|state| steps_for(&recorded.states, state, &target.workspace));
         let edits = steps.map_or(&[][..], |steps| &steps.edits);
-        let problems = doctor::quick_checks(&Patient { project, target, code, goals: &goals, edits, retired });
+        let problems = doctor::quick_checks(&CheckContext { project, target, code, goals: &goals, edits, retired });
         let problems = problems.into_iter().filter(|finding| finding.kind == Kind::Manual);
         problems.map(|finding| format!("{}:{}: {}", finding.file, finding.line, finding.message)).collect()
     }
 
     /// A mistyped key or workspace yields an empty state, and then nothing looks harmed.
-    fn why_state_is_expected(&self, intent: &Intent) -> Result<Option<String>, Error> {
-        let (Stage { project, targets, .. }, target) = (self.stage, self.target);
-        let files = intent.modules.values().flat_map(|&module| &project.modules[module].files);
+    fn why_state_is_expected(&self, recorded: &RecordedSteps) -> Result<Option<String>, Error> {
+        let (VerifyContext { project, targets, .. }, target) = (self.context, self.target);
+        let files = recorded.modules.values().flat_map(|&module| &project.modules[module].files);
         let mut documents = files.filter_map(|file| file.document().ok());
         if !documents.any(|document| document.body.blocks("resource").next().is_some()) {
             return Ok(None);
@@ -165,8 +168,8 @@ impl<'a> Trial<'a> {
         let others = target.other_workspaces(targets)?;
         let is_expected = target.state().is_some()
             || target.backend.as_ref().is_some_and(|backend| backend.expects_state(&target.workspace))
-            || !intent.states.is_empty()
-            || self.stage.old.had_state.contains(&target.name)
+            || !recorded.states.is_empty()
+            || self.context.old.had_state.contains(&target.name)
             || !others.is_empty();
         let elsewhere = match others.is_empty() {
             true => String::new(),
@@ -181,16 +184,16 @@ impl<'a> Trial<'a> {
         }))
     }
 
-    fn rehearsal(&mut self, code: &Code, state: Option<&State>) -> Result<&mut Rehearsal, Error> {
+    fn rehearsal(&mut self, code: &Overlay, state: Option<&State>) -> Result<&mut Rehearsal, Error> {
         let rehearsal = match &mut self.rehearsal {
             Some(kept) => kept,
-            empty => empty.insert(Rehearsal::new(self.stage.project, self.target, code, "upgraded")?),
+            empty => empty.insert(Rehearsal::new(self.context.project, self.target, code, "upgraded")?),
         };
         rehearsal.prepare(code, state)?;
         Ok(rehearsal)
     }
 
-    fn validate(&mut self, code: &Code, why: &str, heard: &mut Heard) -> Result<(), Error> {
+    fn validate(&mut self, code: &Overlay, why: &str, heard: &mut RoundResult) -> Result<(), Error> {
         heard.result.level = Level::Validate;
         heard.result.notes.push(format!("No plan was made, because {why}."));
         let code = with_aliases_configured(self.target, code);
@@ -202,14 +205,14 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
-    fn plan(&mut self, candidate: &Candidate, state: &State, heard: &mut Heard) -> Result<(), Error> {
-        let (stage, target) = (self.stage, self.target);
+    fn plan(&mut self, candidate: &Candidate, state: &State, heard: &mut RoundResult) -> Result<(), Error> {
+        let (context, target) = (self.context, self.target);
         heard.result.level = Level::Plan;
-        let steps = steps_for(&heard.intent.states, state, &target.workspace).cloned();
+        let steps = steps_for(&heard.recorded.states, state, &target.workspace).cloned();
         let needs_baseline = self.baseline.is_none();
         let planned = std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            let baseline = needs_baseline.then(|| thread.spawn_scoped(scope, || plan_baseline(stage, target, state)));
+            let baseline = needs_baseline.then(|| thread.spawn_scoped(scope, || plan_baseline(context, target, state)));
             let planned = self.plan_new(&candidate.code, state, steps.as_ref(), heard);
             if let Some(thread) = baseline {
                 let joined = thread.map_err(Error::at(&target.dir))?.join();
@@ -234,15 +237,15 @@ impl<'a> Trial<'a> {
             let judge = Judge {
                 plan: &plan,
                 baseline: heard.baseline.as_deref(),
-                intent: &heard.intent,
+                recorded: &heard.recorded,
                 steps: steps.as_ref(),
-                accepted: &stage.setup.settings.accepted_in(&target.dir),
+                accepted: &context.setup.settings.accepted_in(&target.dir),
                 secrets: &heard.secrets,
-                sources: Sources::new(stage.project, candidate),
+                sources: Sources::new(context.project, candidate),
             };
             let judgement = judge.judge();
             let upgraded = heard.baseline.as_ref().and_then(|baseline| baseline.already_upgraded.as_ref());
-            heard.result.verdict = judgement.verdict(stage.setup.strict || upgraded.is_some());
+            heard.result.verdict = judgement.verdict(context.setup.strict || upgraded.is_some());
             heard
                 .result
                 .notes
@@ -258,7 +261,7 @@ impl<'a> Trial<'a> {
                 heard.result.verdict = heard.result.verdict.max(Verdict::Failed);
             }
             heard.result.notes.extend(judgement.notes);
-            (heard.result.differences, heard.leads) = (judgement.differences, judgement.leads);
+            (heard.result.differences, heard.repair_candidates) = (judgement.differences, judgement.repair_candidates);
             heard.changes = Some(plan.resource_changes);
         }
         // `prevent_destroy` stops a plan that would destroy.
@@ -271,10 +274,10 @@ impl<'a> Trial<'a> {
 
     fn plan_new(
         &mut self,
-        code: &Code,
+        code: &Overlay,
         state: &State,
         steps: Option<&StateSteps>,
-        heard: &mut Heard,
+        heard: &mut RoundResult,
     ) -> Result<Planned, Error> {
         let mut state = Cow::Borrowed(state);
         if let Some(edits) = steps.map(|steps| &steps.edits).filter(|edits| !edits.is_empty()) {
@@ -293,7 +296,7 @@ impl<'a> Trial<'a> {
     }
 
     fn describe(&self, errors: &[Diagnostic], secrets: &Secrets) -> Vec<String> {
-        let described = errors.iter().take(MOST_ERRORS).map(|error| describe(self.stage.project, self.target, error));
+        let described = errors.iter().take(MOST_ERRORS).map(|error| describe(self.context.project, self.target, error));
         let more = errors.len().checked_sub(MOST_ERRORS).filter(|&more| more > 0);
         described
             .map(|text| secrets.scrub(&text))
@@ -302,10 +305,10 @@ impl<'a> Trial<'a> {
     }
 
     /// Of all that a round can change for this target.
-    fn digest(&self, code: &Code) -> u64 {
-        let (project, mut hasher) = (self.stage.project, DefaultHasher::new());
+    fn digest(&self, code: &Overlay) -> u64 {
+        let (project, mut hasher) = (self.context.project, DefaultHasher::new());
         let modules = project.tree(self.target.root).into_iter().map(|(_, module)| &project.modules[module]);
-        for module in modules.filter(|module| module.place != Place::Remote) {
+        for module in modules.filter(|module| module.ownership != Ownership::Remote) {
             code.module_files(&module.dir).ok().hash(&mut hasher);
             [LOCK_FILE, record::FILE_NAME].map(|name| code.read(&module.dir.join(name)).ok()).hash(&mut hasher);
         }
@@ -318,16 +321,20 @@ fn steps_for<'a>(all: &'a [StateSteps], state: &State, workspace: &str) -> Optio
 }
 
 /// The outer error is Ctrl-C.
-fn plan_baseline(stage: Stage, target: &Target, state: &State) -> Result<Result<Arc<Baseline>, String>, Error> {
-    let Some(old) = &stage.old.code else {
+fn plan_baseline(
+    context: VerifyContext,
+    target: &Target,
+    state: &State,
+) -> Result<Result<Arc<Baseline>, String>, Error> {
+    let Some(old) = &context.old.code else {
         return Ok(Err(
             "The old configuration is not stored here; `tfhop verify --base GIT_REF` takes it from git.".into()
         ));
     };
-    let hops = stage.old.hops.get(&target.root).map_or(&[][..], Vec::as_slice);
-    let prepared = on_old_providers(stage.project, target.root, old, hops)
+    let hops = context.old.hops.get(&target.root).map_or(&[][..], Vec::as_slice);
+    let prepared = on_old_providers(context.project, target.root, old, hops)
         .map_err(Error::at(&target.dir))
-        .and_then(|code| Ok((Rehearsal::new(stage.project, target, &code, "baseline")?, code)));
+        .and_then(|code| Ok((Rehearsal::new(context.project, target, &code, "baseline")?, code)));
     let (mut rehearsal, code) = match prepared {
         Ok(prepared) => prepared,
         Err(error) => return Ok(Err(error.to_string())),
@@ -346,14 +353,14 @@ fn plan_baseline(stage: Stage, target: &Target, state: &State) -> Result<Result<
         Ok(Planned { plan, errors }) => {
             let mut secrets = Secrets::default();
             plan.iter().for_each(|plan| secrets.add_plan(plan));
-            let first = errors.first().map(|error| describe(stage.project, target, error)).unwrap_or_default();
+            let first = errors.first().map(|error| describe(context.project, target, error)).unwrap_or_default();
             Err(format!("The plan of the old code fails: {}", secrets.scrub(&first)))
         }
     })
 }
 
 /// A module that expects provider aliases from its caller does not validate by itself.
-fn with_aliases_configured(target: &Target, code: &Code) -> Code {
+fn with_aliases_configured(target: &Target, code: &Overlay) -> Overlay {
     let files = code.module_files(&target.dir).unwrap_or_default();
     let documents: Vec<_> = files.iter().filter_map(|(_, bytes)| crate::hcl::Document::parse(bytes).ok()).collect();
     let blocks = |name| documents.iter().flat_map(move |document| document.body.blocks(name));

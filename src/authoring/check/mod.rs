@@ -16,7 +16,7 @@ use self::account::{Account, Status};
 use self::outline::Outline;
 use crate::base::error::Result;
 use crate::rules::{Library, Operation, Origin, Pack, PackSource, Problem, Rule, Summary};
-use crate::schema::{self, ChangeKind, Schema, Shelf, Subject};
+use crate::schema::{self, ChangeKind, Schema, SchemaSet, Subject};
 use crate::terraform::SchemaSource;
 
 #[derive(Debug, Serialize)]
@@ -71,10 +71,10 @@ pub fn run(library: &Library, names: &[String], source: &SchemaSource) -> Result
     let mut checked = Vec::new();
     for (provider, chosen) in library.select(names)? {
         let (packs, mut problems): (Vec<_>, Vec<_>) = provider.packs.par_iter().map(|pack| pack.load(true)).unzip();
-        let shelf = shelf(source, provider, &chosen, &packs)?;
+        let schema_set = schema_set(source, provider, &chosen, &packs)?;
         for (index, (pack, file)) in packs.iter().zip(&provider.packs).enumerate() {
             if chosen.iter().any(|chosen| chosen.header.major == pack.major) {
-                let against = Against { pack, packs: &packs, shelf: &shelf };
+                let against = Against { pack, packs: &packs, schema_set: &schema_set };
                 checked.push(against.check(file, std::mem::take(&mut problems[index])));
             }
         }
@@ -83,34 +83,35 @@ pub fn run(library: &Library, names: &[String], source: &SchemaSource) -> Result
 }
 
 /// The schemas of every major in which the chosen packs' rules can fire.
-pub(super) fn shelf(
+pub(super) fn schema_set(
     source: &SchemaSource,
     provider: &Summary,
     chosen: &[&PackSource],
     packs: &[Pack],
-) -> Result<Shelf> {
+) -> Result<SchemaSet> {
     let majors = || chosen.iter().map(|pack| pack.header.major);
     let rules = packs.iter().filter(|pack| majors().any(|major| major == pack.major)).flat_map(|pack| &pack.rules);
     let last = rules.map(|rule| rule.removed.as_ref().unwrap_or(&rule.deprecated).major).chain(majors()).max();
     let wanted = chosen.iter().flat_map(|pack| pack.old_versions().into_iter().chain(pack.header.to.clone())).collect();
     let first = majors().min().unwrap_or(0).saturating_sub(1);
-    source.shelf(&provider.addresses[0], first..=last.unwrap_or(first), &wanted)
+    source.schema_set(&provider.addresses[0], first..=last.unwrap_or(first), &wanted)
 }
 
 struct Against<'a> {
     pack: &'a Pack,
     /// All of the provider's.
     packs: &'a [Pack],
-    shelf: &'a Shelf,
+    schema_set: &'a SchemaSet,
 }
 
 impl<'a> Against<'a> {
     fn check(&self, file: &PackSource, mut problems: Vec<Problem>) -> Checked {
         let pack = self.pack;
         let (known, missing): (Vec<_>, Vec<_>) =
-            file.old_versions().into_iter().partition(|v| self.shelf.contains_key(v));
+            file.old_versions().into_iter().partition(|v| self.schema_set.contains_key(v));
         let has_old = !known.is_empty();
-        let schemas = self.shelf.keys().filter(|version| has_old && version.major + 1 >= pack.major).cloned().collect();
+        let schemas =
+            self.schema_set.keys().filter(|version| has_old && version.major + 1 >= pack.major).cloned().collect();
         if has_old {
             // A rule may be about a path that only the missing version has.
             let sources = || if missing.is_empty() { sources::check(self) } else { Vec::new() };
@@ -144,7 +145,7 @@ impl<'a> Against<'a> {
     /// A list that lacks a change would make the accounts prove nothing.
     fn unlisted(&self, file: &PackSource) -> Option<Problem> {
         let (from, to) = (self.pack.from.as_ref()?, self.pack.to.as_ref()?);
-        let changes = schema::changes(std::slice::from_ref(self.shelf.get(from)?), self.shelf.get(to)?);
+        let changes = schema::changes(std::slice::from_ref(self.schema_set.get(from)?), self.schema_set.get(to)?);
         let sort = std::mem::discriminant::<ChangeKind>;
         let mut missing = changes.iter().filter(|change| {
             !self.pack.changes.iter().any(|listed| {
@@ -161,7 +162,7 @@ impl<'a> Against<'a> {
     /// From the major before the pack's on, oldest first.
     fn schemas(&self, keep: impl Fn(&Version) -> bool) -> impl Iterator<Item = &'a Schema> {
         let major = self.pack.major;
-        self.shelf.iter().filter(move |(version, _)| version.major + 1 >= major && keep(version)).map(|(_, s)| s)
+        self.schema_set.iter().filter(move |(version, _)| version.major + 1 >= major && keep(version)).map(|(_, s)| s)
     }
 
     /// Every path that the type has in any version.

@@ -16,7 +16,7 @@ use crate::schema::{Block, Mode, Schema, Subject};
 /// `knows_sources`: every old schema is at hand, so what none of them has cannot be supplied.
 pub fn check(against: &Against, knows_sources: bool) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for (version, schema) in against.shelf.iter().filter(|(version, _)| version.major >= against.pack.major) {
+    for (version, schema) in against.schema_set.iter().filter(|(version, _)| version.major >= against.pack.major) {
         let mut run = Run { against, version, schema, knows_sources, problems: &mut problems };
         let mut types = BTreeSet::new();
         for rule in against.pack.rules.iter().filter(|rule| run.is_due(rule)) {
@@ -52,7 +52,7 @@ impl<'a> Run<'a, '_> {
     /// Whether this version is one that `rule` must be right for. Later ones are the business of later rules.
     fn is_due(&self, rule: &Rule) -> bool {
         let (pack, version) = (self.against.pack, self.version);
-        let first_from = |from: &Version| !self.against.shelf.keys().any(|known| from <= known && known < version);
+        let first_from = |from: &Version| !self.against.schema_set.keys().any(|known| from <= known && known < version);
         let replaces = matches!(rule.operation, Operation::Retype(_) | Operation::Extract(_));
         rule.major == pack.major
             && !rule.unchecked

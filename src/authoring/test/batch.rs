@@ -8,7 +8,7 @@ use super::example::{self, Example, Form, Writer};
 use super::trial::Files;
 use crate::model::provider_address::type_of;
 use crate::rules::{Operation, Pack, Provider, Rule};
-use crate::schema::{Schema, Shelf};
+use crate::schema::{Schema, SchemaSet};
 
 /// Starts the name of each example's file and block.
 pub const GENERATED: &str = "generated_";
@@ -54,7 +54,11 @@ fn before(version: &Version) -> Version {
 }
 
 /// By hop. Rules whose new form works at `early` also get a hop that ends there.
-pub fn batches<'a>(pack: &'a Pack, shelf: &Shelf, early: Option<&Version>) -> BTreeMap<(Version, Version), Batch<'a>> {
+pub fn batches<'a>(
+    pack: &'a Pack,
+    schema_set: &SchemaSet,
+    early: Option<&Version>,
+) -> BTreeMap<(Version, Version), Batch<'a>> {
     let mut batches: BTreeMap<_, Batch> = BTreeMap::new();
     for rule in &pack.rules {
         let early =
@@ -63,7 +67,7 @@ pub fn batches<'a>(pack: &'a Pack, shelf: &Shelf, early: Option<&Version>) -> BT
             let batch = batches.entry(hop.clone()).or_default();
             let mut seen = BTreeSet::new();
             for focus in [rule].into_iter().chain(rule.operation.nested()) {
-                let Some(writer) = writer(pack, shelf, rule, focus, (&hop.0, &hop.1)) else { continue };
+                let Some(writer) = writer(pack, schema_set, rule, focus, (&hop.0, &hop.1)) else { continue };
                 for form in [Form::Literal, Form::Variable, Form::Dynamic, Form::Reference] {
                     let name = format!("{GENERATED}{}", batch.examples.len());
                     if let Some(example) =
@@ -81,7 +85,7 @@ pub fn batches<'a>(pack: &'a Pack, shelf: &Shelf, early: Option<&Version>) -> BT
 /// `None` where there are schemas and none has the rule's path.
 pub fn writer<'a>(
     pack: &Pack,
-    shelf: &'a Shelf,
+    schema_set: &'a SchemaSet,
     rule: &'a Rule,
     focus: &'a Rule,
     versions: (&'a Version, &'a Version),
@@ -95,11 +99,11 @@ pub fn writer<'a>(
     };
     let old =
         |version: &&Version| version.major + 1 >= pack.major && rule.removed.as_ref().is_none_or(|at| *version < at);
-    let mut known: Vec<_> = shelf.keys().filter(old).collect();
+    let mut known: Vec<_> = schema_set.keys().filter(old).collect();
     if known.is_empty() || rule.unchecked {
         let plain = !rule.type_name.contains('*') && std::ptr::eq(rule, focus);
         return plain.then_some(Writer { rule, focus, type_name: &rule.type_name, schema: None, versions });
     }
     known.sort_by_key(|version| (*version > versions.1, Some(*version) != pack.from.as_ref()));
-    known.into_iter().find_map(|version| holder(&shelf[version]))
+    known.into_iter().find_map(|version| holder(&schema_set[version]))
 }

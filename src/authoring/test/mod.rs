@@ -21,7 +21,7 @@ use self::real::Complaint;
 use self::trial::Trial;
 use crate::base::error::Result;
 use crate::rules::{Library, LoadError, Pack, PackSource, Provider};
-use crate::schema::Shelf;
+use crate::schema::SchemaSet;
 use crate::terraform::{SchemaSource, Terraform};
 
 #[derive(Debug, Serialize)]
@@ -79,7 +79,7 @@ pub fn run(library: &Library, names: &[String], source: &SchemaSource, update: b
         if !problems.is_empty() {
             return Err(LoadError(problems).into());
         }
-        let shelf = super::check::shelf(source, summary, &chosen, &provider.packs)?;
+        let schema_set = super::check::schema_set(source, summary, &chosen, &provider.packs)?;
         let (mut results, mut cases) = (Vec::new(), Vec::new());
         for (pack, file) in provider.packs.iter().zip(&summary.packs) {
             if chosen.iter().any(|chosen| chosen.header.major == pack.major) {
@@ -90,7 +90,7 @@ pub fn run(library: &Library, names: &[String], source: &SchemaSource, update: b
                     previous.and_then(|previous| previous.to.as_ref()).filter(|&to| Some(to) < pack.from.as_ref());
                 let runner = Runner { provider: &provider, pack, early, index: results.len() };
                 let mut own = runner.fixtures(file, update, &mut result)?;
-                own.extend(runner.examples(&shelf, &mut result)?);
+                own.extend(runner.examples(&schema_set, &mut result)?);
                 let fired: BTreeSet<_> =
                     own.iter().flat_map(|case| &case.trial.findings).map(|f| f.rule.as_str()).collect();
                 result.unexercised = pack
@@ -161,8 +161,8 @@ impl<'a> Runner<'a> {
         Ok(cases)
     }
 
-    fn examples(&self, shelf: &Shelf, result: &mut Tested) -> Result<Vec<Case<'a>>> {
-        let batches = batch::batches(self.pack, shelf, self.early);
+    fn examples(&self, schema_set: &SchemaSet, result: &mut Tested) -> Result<Vec<Case<'a>>> {
+        let batches = batch::batches(self.pack, schema_set, self.early);
         result.examples = batches.values().map(|batch| batch.examples.len()).sum();
         let case = |((from, to), batch): ((Version, Version), Batch<'a>)| {
             let files = batch.files(self.provider);

@@ -10,7 +10,7 @@ use crate::base::diff::{Side, unified};
 use crate::base::error::Result;
 use crate::model::{Finding, Handover, Kind, WantedAction};
 use crate::project::record::Start;
-use crate::project::{LoadOptions, Place, Project};
+use crate::project::{LoadOptions, Ownership, Project};
 use crate::rewrite::{self, Outcome, Request};
 use crate::rules::{Hop, Provider};
 use crate::terraform::Scratch;
@@ -36,7 +36,7 @@ impl Trial {
             files.iter().try_for_each(|(name, text)| scratch.write(name, text).map(drop))?;
             let project = Project::load(scratch.path(), &LoadOptions::default())?;
             let start = Start { from: from.clone(), done: done.cloned(), pending: Default::default() };
-            let local = (0..project.modules.len()).filter(|&id| project.modules[id].place == Place::Local);
+            let local = (0..project.modules.len()).filter(|&id| project.modules[id].ownership == Ownership::Local);
             let modules = local.map(|id| (id, start.clone())).collect();
             let hop = Hop { provider: provider.clone(), to: to.clone(), exact: false, modules };
             let outcome = rewrite::run(&project, &Request { hops: vec![hop], ..Request::default() });

@@ -9,7 +9,7 @@ use super::Schemas;
 use crate::authoring::draft::{self, Drafted, Request};
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
-use crate::model::Wanted;
+use crate::model::VersionSpec;
 use crate::schema::ChangeKind;
 
 /// List a hop's breaking changes, and draft a rule for each one that has none
@@ -28,10 +28,10 @@ pub struct Args {
     provider: String,
     /// The old version; repeat it to cover several of one major
     #[arg(long, value_name = "VERSION", required = true)]
-    from: Vec<Wanted>,
+    from: Vec<VersionSpec>,
     /// The new version
     #[arg(long, value_name = "VERSION")]
-    to: Wanted,
+    to: VersionSpec,
     /// The schema of each --from, from `terraform providers schema -json` or as the provider publishes it
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     from_schema: Vec<PathBuf>,
@@ -56,7 +56,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         return Err(Error::new("give --from-schema once for each --from, in the same order"));
     }
     let files = args.from_schema.iter().map(|file| Some(file.as_path())).chain(std::iter::repeat(None));
-    let mut from: Vec<(Version, _)> = args.from.iter().map(Wanted::lowest).zip(files).collect();
+    let mut from: Vec<(Version, _)> = args.from.iter().map(VersionSpec::lowest).zip(files).collect();
     from.sort();
     let request = Request {
         provider: &args.provider,

@@ -18,7 +18,7 @@ use crate::model::{
     Address, Attribution, Command, Difference, FileChange, Finding, Kind, Level, PlannedAction, RootResult, Step,
     StepKind, Verdict, Verification,
 };
-use crate::project::{Code, ModuleId, Project, entry_module};
+use crate::project::{EntryModule, ModuleId, Overlay, Project};
 use crate::rehearse::{Setup, Target};
 use crate::report::Report;
 use crate::secrets::Secrets;
@@ -41,9 +41,13 @@ struct Found {
 
 /// Without a store, nothing is written.
 pub fn run(project: &Project, setup: &Setup, style: Style, store: Option<&Store>) -> Result<Report> {
-    let mut tops = entry_module::tops(project, setup.settings, &setup.overrides)?;
-    tops.retain(|top| project.modules[top.id].is_root);
-    let targets = Target::open_all(project, &tops.iter().map(|top| top.id).collect::<Vec<_>>(), setup)?;
+    let mut entry_modules = EntryModule::all(project, setup.settings, &setup.overrides)?;
+    entry_modules.retain(|entry_module| project.modules[entry_module.id].is_root);
+    let targets = Target::open_all(
+        project,
+        &entry_modules.iter().map(|entry_module| entry_module.id).collect::<Vec<_>>(),
+        setup,
+    )?;
     if let Some((target, error)) = targets.iter().find_map(|target| Some((target, target.pulled.as_ref().err()?))) {
         return Err(Error::new(format!("cannot read the state of `{}`: {error}", target.label)));
     }
@@ -53,7 +57,7 @@ pub fn run(project: &Project, setup: &Setup, style: Style, store: Option<&Store>
     }
     let mut report = Report {
         dry_run: store.is_none(),
-        ..describe(Command::Moves, project, &tops, setup.settings, &setup.overrides)
+        ..describe(Command::Moves, project, &entry_modules, setup.settings, &setup.overrides)
     };
     let (mut changes, mut results, mut secrets) = (Vec::new(), Vec::new(), Secrets::default());
     let by_root = targets.chunk_by(|a, b| a.root == b.root).collect();
@@ -86,7 +90,7 @@ fn in_root(project: &Project, targets: &[Target], style: Style) -> Result<Found>
         }
     }
 
-    let own = steps::Code::new(project, &project.modules[root], &[]);
+    let own = steps::RewrittenModule::new(project, &project.modules[root], &[]);
     let dialect = Dialect::of(&targets[0].terraform);
     let as_blocks = style == Style::Blocks && dialect.has(Feature::Moved) && !searches.iter().any(|s| s.needs_commands);
     let (kind, file) = match as_blocks.then(|| writing::blocks(&searches)).flatten() {
@@ -127,12 +131,13 @@ fn in_root(project: &Project, targets: &[Target], style: Style) -> Result<Found>
 }
 
 /// The code with `prevent_destroy` off, which would stop the very plans that show what needs a move.
-fn unprotected(project: &Project, root: ModuleId, changes: &[FileChange]) -> Code {
+fn unprotected(project: &Project, root: ModuleId, changes: &[FileChange]) -> Overlay {
     static PROTECTION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"\b(prevent_destroy"?\s*[=:]\s*"?)true\b"#).unwrap());
-    let mut code = Code::of(changes);
-    let modules = entry_module::below(project, root).into_iter().map(|id| &project.modules[id]);
-    for file in modules.filter(|module| module.place != crate::project::Place::Remote).flat_map(|module| &module.files)
+    let mut code = Overlay::of(changes);
+    let modules = project.below(root).into_iter().map(|id| &project.modules[id]);
+    for file in
+        modules.filter(|module| module.ownership != crate::project::Ownership::Remote).flat_map(|module| &module.files)
     {
         let bytes = code.0.get(&file.path).cloned().flatten().unwrap_or_else(|| file.bytes.clone());
         if PROTECTION.is_match(&bytes) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::pairing::{Doubt, pair};
 use crate::base::error::{Error, Result};
 use crate::model::{Address, Key};
-use crate::project::{Code, Project};
+use crate::project::{Overlay, Project};
 use crate::rehearse::{Rehearsal, Target};
 use crate::secrets::Secrets;
 use crate::terraform::plan::{Action, Change};
@@ -38,7 +38,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn run(project: &'a Project, target: &'a Target, state: &'a State, code: &Code) -> Result<Self> {
+    pub fn run(project: &'a Project, target: &'a Target, state: &'a State, code: &Overlay) -> Result<Self> {
         let rehearsal = Rehearsal::new(project, target, code, "moves")?;
         let mut search = Self {
             project,
@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
     }
 
     /// Plans `code` against `state`, and keeps the plan.
-    pub fn replan(&mut self, code: &Code, state: &State) -> Result<()> {
+    pub fn replan(&mut self, code: &Overlay, state: &State) -> Result<()> {
         let planned = self.rehearsal.prepare(code, Some(state)).and_then(|()| self.rehearsal.plan(&[]));
         let planned =
             planned.map_err(|error| Error::new(self.rehearsal.explain(&error)).context(&self.target.label))?;

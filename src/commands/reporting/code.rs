@@ -12,7 +12,7 @@ use crate::base::file::Bytes;
 use crate::base::text::decode_lossy;
 use crate::hcl;
 use crate::model::{FileChange, Kind};
-use crate::project::{Place, Project, lockfile, record};
+use crate::project::{Ownership, Project, lockfile, record};
 use crate::report::{ChangedFile, FileAction, Report};
 use crate::secrets::{Literals, Secrets, without_written_secrets};
 
@@ -22,7 +22,7 @@ impl Report {
     /// Fills `files` from `changes` and gives findings their lines. Whatever is among `secrets`, or is written as a
     /// secret anywhere in the project, is masked there and in the messages.
     pub fn show_code(&mut self, project: &Project, changes: Vec<FileChange>, mut secrets: Secrets) {
-        let local = project.modules.par_iter().filter(|module| module.place != Place::Remote);
+        let local = project.modules.par_iter().filter(|module| module.ownership != Ownership::Remote);
         let files =
             local.flat_map_iter(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files));
         let sources: Vec<_> = files.map(|file| (file, decode_lossy(&file.bytes))).collect();

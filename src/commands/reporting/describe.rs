@@ -8,30 +8,31 @@ use sha2::{Digest, Sha256};
 
 use crate::base::paths::relative;
 use crate::model::Command;
-use crate::project::Project;
-use crate::project::entry_module::Top;
 use crate::project::settings::{Deployment, Overrides, Settings};
+use crate::project::{EntryModule, Project};
 use crate::report::{Report, Root};
 
 const COMMIT_VARIABLES: [&str; 3] = ["GITHUB_SHA", "BUILD_SOURCEVERSION", "CI_COMMIT_SHA"];
 
-/// A report with no results yet, about those of `tops` that are roots.
+/// A report with no results yet, about those of `entry_modules` that are roots.
 pub fn describe<'a>(
     command: Command,
     project: &Project,
-    tops: impl IntoIterator<Item = &'a Top>,
+    entry_modules: impl IntoIterator<Item = &'a EntryModule>,
     settings: &Settings,
     overrides: &Overrides,
 ) -> Report {
-    let (roots, modules): (Vec<_>, Vec<_>) = tops.into_iter().partition(|top| project.modules[top.id].is_root);
-    let mut modules: Vec<_> = modules.iter().map(|top| project.relative(&project.modules[top.id].dir)).collect();
+    let (roots, modules): (Vec<_>, Vec<_>) =
+        entry_modules.into_iter().partition(|entry_module| project.modules[entry_module.id].is_root);
+    let mut modules: Vec<_> =
+        modules.iter().map(|entry_module| project.relative(&project.modules[entry_module.id].dir)).collect();
     modules.sort();
-    let roots = roots.into_par_iter().flat_map_iter(|top| {
-        let dir = &project.modules[top.id].dir;
+    let roots = roots.into_par_iter().flat_map_iter(|entry_module| {
+        let dir = &project.modules[entry_module.id].dir;
         settings
             .deployments(dir, overrides)
             .into_iter()
-            .map(move |deployment| root(project, top, deployment, overrides))
+            .map(move |deployment| root(project, entry_module, deployment, overrides))
     });
     let mut roots: Vec<_> = roots.collect();
     roots.sort();
@@ -46,20 +47,20 @@ pub fn describe<'a>(
     }
 }
 
-fn root(project: &Project, top: &Top, deployment: Deployment, overrides: &Overrides) -> Root {
+fn root(project: &Project, entry_module: &EntryModule, deployment: Deployment, overrides: &Overrides) -> Root {
     let needed = [
         ("env", !deployment.env.is_empty()),
         ("terraform", deployment.terraform.is_some() && overrides.terraform.is_none()),
         ("wrapper", !deployment.wrapper.is_empty()),
     ];
-    let dir = &project.modules[top.id].dir;
+    let dir = &project.modules[entry_module.id].dir;
     let path = project.relative(dir);
     let var_files = deployment.var_files.iter().map(|file| format!("-var-file={}", relative(dir, file)));
     let backend = deployment.backend_config.iter().map(|setting| format!("-backend-config={}", shown(dir, setting)));
     Root {
         label: deployment.label(&path),
         path,
-        program: top.program().to_owned(),
+        program: entry_module.program().to_owned(),
         init_options: backend.collect(),
         plan_options: var_files.chain(deployment.vars.iter().map(|pair| format!("-var={}", variable(pair)))).collect(),
         workspace: deployment.workspace,

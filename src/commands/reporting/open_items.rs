@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use crate::base::error::Result;
 use crate::commands::upgrade::selection;
 use crate::model::{Finding, Kind};
-use crate::project::entry_module::Top;
 use crate::project::record::Records;
 use crate::project::settings::Settings;
-use crate::project::{Place, Project};
+use crate::project::{EntryModule, Ownership, Project};
 use crate::rewrite::{self, Request};
 use crate::rules::{Hop, Library};
 
@@ -17,10 +16,13 @@ pub fn open_items<'a>(
     project: &Project,
     settings: &Settings,
     records: &Records,
-    tops: impl Iterator<Item = &'a Top>,
+    entry_modules: impl Iterator<Item = &'a EntryModule>,
 ) -> Result<Vec<Finding>> {
     let mut hops: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-    for &id in tops.flat_map(|top| &top.tree).filter(|&&id| project.modules[id].place == Place::Local) {
+    for &id in entry_modules
+        .flat_map(|entry_module| &entry_module.tree)
+        .filter(|&&id| project.modules[id].ownership == Ownership::Local)
+    {
         for (name, done) in &records.of(id).providers {
             hops.entry((name, &done.to)).or_default().insert(id, records.start(id, name, done.from.clone()));
         }

@@ -79,9 +79,9 @@ impl Prepared<'_> {
             let steps = rehearsed(&slot, recorded)?;
             let Some(state) = slot.state() else { continue };
             waiting.retain(|other| !other.is_for(&slot.workspace, &state.lineage));
-            let standing = steps::standing(state, &steps.edits);
-            if !standing.objections.is_empty() {
-                let list = standing.objections.join("\n  ");
+            let edit_status = steps::edit_status(state, &steps.edits);
+            if !edit_status.objections.is_empty() {
+                let list = edit_status.objections.join("\n  ");
                 return Err(Error::new(format!(
                     "the state of `{}` has changed, so no state was touched:\n  {list}",
                     slot.label
@@ -96,7 +96,7 @@ impl Prepared<'_> {
                 ));
                 is_ready = false;
             }
-            let edits: Vec<_> = standing.pending.into_iter().cloned().collect();
+            let edits: Vec<_> = edit_status.pending.into_iter().cloned().collect();
             if !edits.is_empty() {
                 self.pushes.push(Push { root: name.clone(), slot, edits, guarded });
             }

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::model::Constraint;
 use crate::model::provider_address::short;
 use crate::project::settings::Settings;
-use crate::project::{Call, LoadOptions, ModuleId, Place, Project, entry_module};
+use crate::project::{Call, LoadOptions, ModuleId, Ownership, Project};
 use crate::registry::{self, Failure, ModuleAddress, Registry, Release};
 use crate::terraform::{Options, Scratch, Session, Terraform};
 
@@ -55,11 +55,17 @@ pub(super) fn find(
     let (releases, downloaded, failures) = Default::default();
     let mut finder = Finder { project, registry, terraform: &|| found.clone(), releases, downloaded, failures };
     for row in rows {
-        let top = row.standing.top;
-        for module in top.tree.iter().map(|&id| &project.modules[id]).filter(|module| module.place != Place::Remote) {
-            let is_remote = |call: &&Call| call.target.is_none_or(|id| project.modules[id].place == Place::Remote);
+        let entry_module = row.usage.entry_module;
+        for module in entry_module
+            .tree
+            .iter()
+            .map(|&id| &project.modules[id])
+            .filter(|module| module.ownership != Ownership::Remote)
+        {
+            let is_remote =
+                |call: &&Call| call.target.is_none_or(|id| project.modules[id].ownership == Ownership::Remote);
             for call in module.calls.iter().filter(is_remote) {
-                let address = ModuleAddress::parse(&call.source, top.registry);
+                let address = ModuleAddress::parse(&call.source, entry_module.registry);
                 for hop in &mut row.status.hops {
                     let file = &module.files[call.file].name;
                     hop.blocked_by.extend(finder.blocker(call, file, address.as_ref(), &row.source, &hop.to));
@@ -143,14 +149,17 @@ fn download(terraform: &Terraform, address: &ModuleAddress, version: &Version) -
     scratch.write("main.tf.json", call.to_string())?;
     Session::new(terraform, &Options::default(), &source, scratch.path()).run("get", &["-no-color"])?;
     let project = Project::load(scratch.path(), &LoadOptions::default())?;
-    let probe =
-        project.modules.iter().find(|module| module.dir == project.dir).and_then(|top| top.calls.first()?.target);
+    let probe = project
+        .modules
+        .iter()
+        .find(|module| module.dir == project.dir)
+        .and_then(|entry_module| entry_module.calls.first()?.target);
     Ok(requirements(&project, probe.ok_or_else(|| crate::base::error::Error::new("nothing was downloaded"))?))
 }
 
 /// Of a module and those below it.
-fn requirements(project: &Project, top: ModuleId) -> Requirements {
-    let required = entry_module::below(project, top).into_iter().flat_map(|id| &project.modules[id].providers);
+fn requirements(project: &Project, entry_module: ModuleId) -> Requirements {
+    let required = project.below(entry_module).into_iter().flat_map(|id| &project.modules[id].providers);
     let each = required.flat_map(|required| {
         let address =
             required.host.as_ref().map_or(required.source.clone(), |host| format!("{host}/{}", required.source));

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::model::{Finding, Kind};
 use crate::project::record::Records;
 use crate::project::settings::Settings;
-use crate::project::{Place, Project};
+use crate::project::{Ownership, Project};
 use crate::rewrite::{self, Request};
 use crate::rules::Hop;
 
@@ -36,8 +36,10 @@ pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) ->
             loaded.insert(name, packs.load()?);
         }
         let provider = &loaded[name];
-        let local =
-            rows.iter().flat_map(|row| &row.standing.top.tree).filter(|&&id| project.modules[id].place == Place::Local);
+        let local = rows
+            .iter()
+            .flat_map(|row| &row.usage.entry_module.tree)
+            .filter(|&&id| project.modules[id].ownership == Ownership::Local);
         let modules: BTreeMap<_, _> = local.map(|&id| (id, records.start(id, name, from.clone()))).collect();
         let mut earlier = Vec::new();
         for (index, to) in targets.into_iter().enumerate() {
@@ -49,7 +51,7 @@ pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) ->
                 rewrite::run(project, &Request { hops, selection: selection.clone(), ..Request::default() }).findings;
             let by_file = added(&earlier, &findings);
             for row in &mut rows {
-                let files = row.standing.top.tree.iter().flat_map(|&id| &project.modules[id].files);
+                let files = row.usage.entry_module.tree.iter().flat_map(|&id| &project.modules[id].files);
                 let efforts = files.filter_map(|file| by_file.get(file.name.as_str()));
                 row.status.hops[index].effort = Some(efforts.fold(Effort::default(), |sum, one| Effort {
                     edits: sum.edits + one.edits,

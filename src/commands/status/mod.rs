@@ -12,9 +12,8 @@ use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::progress::Progress;
-use crate::project::entry_module::{self, Standing, Top};
 use crate::project::settings::{Overrides, Settings};
-use crate::project::{ModuleId, Project};
+use crate::project::{EntryModule, ModuleId, Project, ProviderUsage};
 use crate::registry::{Failure, Registry, Versions};
 use crate::rules::{Library, Summary};
 
@@ -84,7 +83,7 @@ pub struct Request<'a> {
 
 /// One provider in one top.
 struct Row<'a> {
-    standing: Standing<'a>,
+    usage: ProviderUsage<'a>,
     /// As a pack would list it.
     source: String,
     packs: Option<&'a Summary>,
@@ -92,9 +91,9 @@ struct Row<'a> {
 }
 
 pub fn overview(project: &Project, settings: &Settings, request: &Request, progress: &Progress) -> Result<Overview> {
-    let mut tops = entry_module::tops(project, settings, request.overrides)?;
-    tops.sort_by_cached_key(|top| project.relative(&project.modules[top.id].dir));
-    let mut rows: Vec<_> = tops.iter().flat_map(|top| rows(project, top, request)).collect();
+    let mut entry_modules = EntryModule::all(project, settings, request.overrides)?;
+    entry_modules.sort_by_cached_key(|entry_module| project.relative(&project.modules[entry_module.id].dir));
+    let mut rows: Vec<_> = entry_modules.iter().flat_map(|entry_module| rows(project, entry_module, request)).collect();
 
     let registry = Registry::new(request.online);
     let task = request.online.then(|| progress.task("asking for the newest versions"));
@@ -109,13 +108,13 @@ pub fn overview(project: &Project, settings: &Settings, request: &Request, progr
     effort::count(project, settings, &mut rows)?;
 
     let mut providers: BTreeMap<ModuleId, Vec<_>> = BTreeMap::new();
-    rows.into_iter().for_each(|row| providers.entry(row.standing.top.id).or_default().push(row.status));
-    let root = |top: &Top| RootStatus {
-        path: project.relative(&project.modules[top.id].dir),
-        reusable: !project.modules[top.id].is_root,
-        providers: providers.remove(&top.id).unwrap_or_default(),
+    rows.into_iter().for_each(|row| providers.entry(row.usage.entry_module.id).or_default().push(row.status));
+    let root = |entry_module: &EntryModule| RootStatus {
+        path: project.relative(&project.modules[entry_module.id].dir),
+        reusable: !project.modules[entry_module.id].is_root,
+        providers: providers.remove(&entry_module.id).unwrap_or_default(),
     };
-    let roots: Vec<_> = tops.iter().map(root).collect();
+    let roots: Vec<_> = entry_modules.iter().map(root).collect();
     let mut notes = notes(&failures);
     let files = project.modules.iter().flat_map(|module| &module.files);
     let unreadable = files.filter_map(|file| Some((&file.name, file.error()?)));
@@ -123,13 +122,13 @@ pub fn overview(project: &Project, settings: &Settings, request: &Request, progr
     Ok(Overview { format_version: FORMAT_VERSION, matrix: matrix(&roots), roots, notes })
 }
 
-fn rows<'a>(project: &Project, top: &'a Top, request: &Request<'a>) -> Vec<Row<'a>> {
-    let required = top.requirements(project).map(|(_, required)| top.address(required));
-    let addresses = required.chain(top.lock.entries().map(|entry| entry.address.clone()));
+fn rows<'a>(project: &Project, entry_module: &'a EntryModule, request: &Request<'a>) -> Vec<Row<'a>> {
+    let required = entry_module.requirements(project).map(|(_, required)| entry_module.address(required));
+    let addresses = required.chain(entry_module.lock.entries().map(|entry| entry.address.clone()));
     let sources: BTreeSet<_> =
         addresses.map(|address| crate::model::provider_address::short(&address).to_owned()).collect();
     let row = |source: String| {
-        let standing = top.standing(project, std::slice::from_ref(&source))?;
+        let usage = entry_module.usage(project, std::slice::from_ref(&source))?;
         let packs = request.library.find(&source);
         let name = source.rsplit('/').next()?.to_owned();
         let is_named = |wanted: &String| [&name, &source].contains(&wanted) || packs.is_some_and(|p| p.name == *wanted);
@@ -139,15 +138,15 @@ fn rows<'a>(project: &Project, top: &'a Top, request: &Request<'a>) -> Vec<Row<'
         let oldest_major = packs.and_then(|packs| Some(packs.packs.first()?.header.major.saturating_sub(1)));
         let status = ProviderStatus {
             name,
-            address: standing.addresses.first()?.clone(),
-            constraint: Some(standing.constraint.canonical()).filter(|text| !text.is_empty()),
-            locked: standing.locked.clone(),
-            current: standing.current(oldest_major),
-            floor: standing.constraint.floor(),
+            address: usage.addresses.first()?.clone(),
+            constraint: Some(usage.constraint.canonical()).filter(|text| !text.is_empty()),
+            locked: usage.locked.clone(),
+            current: usage.current(oldest_major),
+            floor: usage.constraint.floor(),
             newest: None,
             hops: Vec::new(),
         };
-        Some(Row { standing, source, packs, status })
+        Some(Row { usage, source, packs, status })
     };
     sources.into_iter().filter_map(row).collect()
 }

@@ -7,11 +7,10 @@ use rayon::prelude::*;
 use semver::Version;
 
 use crate::base::error::{Error, Result};
-use crate::model::{Finding, Kind, Wanted};
-use crate::project::entry_module::{Standing, Top};
+use crate::model::{Finding, Kind, VersionSpec};
 use crate::project::record::{Records, Start};
 use crate::project::settings::Settings;
-use crate::project::{ModuleId, Place, Project};
+use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage};
 use crate::registry::{Failure, Registry};
 use crate::report::{Report, Upgrade};
 use crate::rules::{Hop, Library, Provider};
@@ -20,14 +19,14 @@ use crate::rules::{Hop, Library, Provider};
 #[derive(Clone, Debug)]
 pub struct Goal {
     pub provider: String,
-    pub to: Wanted,
+    pub to: VersionSpec,
     pub from: Option<Version>,
 }
 
 pub struct Planner<'a> {
     pub project: &'a Project,
     pub records: &'a Records,
-    pub tops: &'a [Top],
+    pub entry_modules: &'a [EntryModule],
     /// Whether a registry may be asked for the newest release.
     pub online: bool,
 }
@@ -98,24 +97,31 @@ pub fn check_selection(library: &Library, hops: &[Hop], settings: &Settings) -> 
 impl Planner<'_> {
     /// `None` if nothing uses the provider. Says in `report` what was assumed.
     pub fn hop(&self, goal: &Goal, provider: Arc<Provider>, report: &mut Report) -> Result<Option<Hop>> {
-        let standings: Vec<_> =
-            self.tops.par_iter().filter_map(|top| top.standing(self.project, &provider.addresses)).collect();
+        let usages: Vec<_> = self
+            .entry_modules
+            .par_iter()
+            .filter_map(|entry_module| entry_module.usage(self.project, &provider.addresses))
+            .collect();
         // What cannot be parsed may use the provider too, and the rewriter must get to say so.
-        let unreadable: Vec<_> = self.tops.par_iter().filter(|top| !top.is_readable(self.project)).collect();
-        if standings.is_empty() && unreadable.is_empty() {
+        let unreadable: Vec<_> =
+            self.entry_modules.par_iter().filter(|entry_module| !entry_module.is_readable(self.project)).collect();
+        if usages.is_empty() && unreadable.is_empty() {
             return Ok(None);
         }
-        let to = self.target(goal, &provider, &standings, report)?;
-        let starts = self.starts(goal, &provider, &standings, &to, report)?;
+        let to = self.target(goal, &provider, &usages, report)?;
+        let starts = self.starts(goal, &provider, &usages, &to, report)?;
         let Some(oldest) = starts.iter().map(|(_, from)| from).min().or(goal.from.as_ref()).cloned() else {
             return Err(self.cannot_tell(&provider.name));
         };
 
         let mut from_by_module: BTreeMap<ModuleId, &Version> = BTreeMap::new();
-        let with_standing: BTreeSet<_> = standings.iter().map(|standing| standing.top.id).collect();
-        let unknown = unreadable.into_iter().filter(|top| !with_standing.contains(&top.id)).map(|top| (top, &oldest));
-        for (top, from) in starts.iter().map(|(top, from)| (*top, from)).chain(unknown) {
-            for &id in top.tree.iter().filter(|&&id| self.project.modules[id].place == Place::Local) {
+        let with_usage: BTreeSet<_> = usages.iter().map(|usage| usage.entry_module.id).collect();
+        let unknown = unreadable
+            .into_iter()
+            .filter(|entry_module| !with_usage.contains(&entry_module.id))
+            .map(|entry_module| (entry_module, &oldest));
+        for (entry_module, from) in starts.iter().map(|(entry_module, from)| (*entry_module, from)).chain(unknown) {
+            for &id in entry_module.tree.iter().filter(|&&id| self.project.modules[id].ownership == Ownership::Local) {
                 from_by_module.entry(id).and_modify(|known| *known = from.min(known)).or_insert(from);
             }
         }
@@ -133,7 +139,7 @@ impl Planner<'_> {
         Ok(Some(Hop {
             provider,
             to,
-            exact: matches!(goal.to, Wanted::Exact(_) | Wanted::Newest { minor: Some(_), .. }),
+            exact: matches!(goal.to, VersionSpec::Exact(_) | VersionSpec::Newest { minor: Some(_), .. }),
             modules,
         }))
     }
@@ -146,20 +152,26 @@ impl Planner<'_> {
         self.records.start(id, provider, resumed.map_or(from, |last| from.min(&last.from)).clone())
     }
 
-    fn target(&self, goal: &Goal, provider: &Provider, standings: &[Standing], report: &mut Report) -> Result<Version> {
-        if let Wanted::Exact(version) = &goal.to {
+    fn target(
+        &self,
+        goal: &Goal,
+        provider: &Provider,
+        usages: &[ProviderUsage],
+        report: &mut Report,
+    ) -> Result<Version> {
+        if let VersionSpec::Exact(version) = &goal.to {
             return Ok(version.clone());
         }
         let registry = Registry::new(self.online);
-        let addresses: BTreeSet<_> = standings.iter().flat_map(|standing| &standing.addresses).collect();
+        let addresses: BTreeSet<_> = usages.iter().flat_map(|usage| &usage.addresses).collect();
         let answers: Vec<_> = addresses.into_iter().map(|address| registry.provider_versions(address)).collect();
         // Where a provider has several addresses in use, all go to one version.
         let everywhere = |version: &&Version| answers.iter().all(|answer| answer.found.contains(version));
         let released =
             answers.iter().flat_map(|answer| &answer.found).filter(|v| goal.to.covers(v)).filter(everywhere).max();
-        let in_use = standings.iter().flat_map(|standing| [standing.locked.clone(), standing.constraint.floor()]);
+        let in_use = usages.iter().flat_map(|usage| [usage.locked.clone(), usage.constraint.floor()]);
         let recorded =
-            standings.iter().flat_map(|standing| self.records.of(standing.top.id).providers.get(&provider.name));
+            usages.iter().flat_map(|usage| self.records.of(usage.entry_module.id).providers.get(&provider.name));
         let in_use = in_use.flatten().chain(recorded.map(|last| last.to.clone())).filter(|v| goal.to.covers(v)).max();
         let checked =
             provider.packs.iter().find(|pack| pack.major == goal.to.lowest().major).and_then(|pack| pack.to.as_ref());
@@ -195,43 +207,43 @@ impl Planner<'_> {
         &self,
         goal: &Goal,
         provider: &Provider,
-        standings: &[Standing<'a>],
+        usages: &[ProviderUsage<'a>],
         to: &Version,
         report: &mut Report,
-    ) -> Result<Vec<(&'a Top, Version)>> {
+    ) -> Result<Vec<(&'a EntryModule, Version)>> {
         let name = &provider.name;
         let (mut starts, mut ahead) = (Vec::new(), Vec::new());
-        for standing in standings {
-            let done = self.records.of(standing.top.id).providers.get(name).map(|last| last.to.clone());
-            let known = || standing.current(oldest_major(provider).map(|major| major.min(to.major)));
+        for usage in usages {
+            let done = self.records.of(usage.entry_module.id).providers.get(name).map(|last| last.to.clone());
+            let known = || usage.current(oldest_major(provider).map(|major| major.min(to.major)));
             let Some(from) = goal.from.clone().or_else(known).or(done.clone()) else {
                 let message = format!(
                     "no lock file or constraint says which version of {name} this module is on, so it was not \
                      upgraded; run tfhop on its directory with `--from`"
                 );
-                report.findings.push(self.finding(standing, provider, "tfhop/unknown-version", Kind::Manual, message));
+                report.findings.push(self.finding(usage, provider, "tfhop/unknown-version", Kind::Manual, message));
                 continue;
             };
             // `--from` corrects a lock file that was raised to the target, not one that is a major beyond it.
-            let locked = standing.locked.iter().filter(|locked| locked.major > to.major);
+            let locked = usage.locked.iter().filter(|locked| locked.major > to.major);
             let reached = done.iter().chain(locked).fold(&from, Ord::max).clone();
             if reached > *to {
-                ahead.push((standing, reached));
+                ahead.push((usage, reached));
                 continue;
             }
-            let is_open = standing.constraint.last_major().is_none_or(|last| last > from.major);
-            if goal.from.is_none() && standing.locked.is_none() && done.is_none() && is_open && from.major < to.major {
+            let is_open = usage.constraint.last_major().is_none_or(|last| last > from.major);
+            if goal.from.is_none() && usage.locked.is_none() && done.is_none() && is_open && from.major < to.major {
                 let message = format!(
                     "there is no lock file and the constraint allows several majors, so the code was taken to be \
                      written for {name} {from}; if it runs on a later one, undo and give `--from`, or old defaults \
                      stay pinned that were never in force"
                 );
-                report.findings.push(self.finding(standing, provider, "tfhop/assumed-version", Kind::Review, message));
+                report.findings.push(self.finding(usage, provider, "tfhop/assumed-version", Kind::Review, message));
             }
-            starts.push((standing.top, from));
+            starts.push((usage.entry_module, from));
         }
 
-        let dir = |standing: &Standing| self.project.relative(&self.project.modules[standing.top.id].dir);
+        let dir = |usage: &ProviderUsage| self.project.relative(&self.project.modules[usage.entry_module.id].dir);
         let newest = ahead.iter().map(|(_, from)| from).chain(&goal.from).max();
         if let Some(from) = newest.filter(|&from| starts.is_empty() && from > to) {
             return Err(Error::new(format!("{name} {from} → {to} is a downgrade")).hint(
@@ -240,22 +252,25 @@ impl Planner<'_> {
         }
         let left = ahead
             .iter()
-            .map(|(standing, from)| format!("`{}` is on {name} {from} already and is left alone.", dir(standing)));
+            .map(|(usage, from)| format!("`{}` is on {name} {from} already and is left alone.", dir(usage)));
         report.notes.extend(left);
         Ok(starts)
     }
 
     /// At the top's first constraint, or else its first file.
-    fn finding(&self, standing: &Standing, provider: &Provider, rule: &str, kind: Kind, message: String) -> Finding {
-        let declared =
-            standing.top.declared(self.project, &provider.addresses).min_by_key(|(id, _)| *id != standing.top.id);
-        let (id, file, line) = declared.map_or((standing.top.id, 0, 1), |(id, one)| (id, one.file, one.line));
+    fn finding(&self, usage: &ProviderUsage, provider: &Provider, rule: &str, kind: Kind, message: String) -> Finding {
+        let declared = usage
+            .entry_module
+            .declared(self.project, &provider.addresses)
+            .min_by_key(|(id, _)| *id != usage.entry_module.id);
+        let (id, file, line) = declared.map_or((usage.entry_module.id, 0, 1), |(id, one)| (id, one.file, one.line));
         let file = self.project.modules[id].files.get(file).map_or("", |file| &file.name);
         Finding::new(rule, kind, file, line, "terraform", message)
     }
 
     fn cannot_tell(&self, name: &str) -> Error {
-        let files = self.project.modules.iter().filter(|module| module.place == Place::Local).flat_map(|m| &m.files);
+        let files =
+            self.project.modules.iter().filter(|module| module.ownership == Ownership::Local).flat_map(|m| &m.files);
         match files.filter_map(|file| Some((file, file.error()?))).next() {
             Some((file, error)) => Error::at(&file.name, error.line, error)
                 .hint(format!("Fix the syntax: until then tfhop cannot tell which version of {name} is in use.")),

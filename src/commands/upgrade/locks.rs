@@ -5,49 +5,50 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use crate::model::{Constraint, FileChange, constraint};
-use crate::project::entry_module::Top;
 use crate::project::lockfile::{self, Entry, LockFile};
-use crate::project::{ModuleId, Project};
+use crate::project::{EntryModule, ModuleId, Project};
 use crate::rules::Hop;
 
 /// By root, the entries that a rehearsal's `init` completed.
 pub type Hashed = BTreeMap<ModuleId, Vec<Entry>>;
 
 /// Sets the entries of `hops`, with hashes only where `hashed` has them. Other entries keep their bytes.
-pub fn changes(project: &Project, tops: &[Top], hops: &[Hop], hashed: &Hashed) -> Vec<FileChange> {
-    let change = |top: &Top| {
-        let module = &project.modules[top.id];
+pub fn changes(project: &Project, entry_modules: &[EntryModule], hops: &[Hop], hashed: &Hashed) -> Vec<FileChange> {
+    let change = |entry_module: &EntryModule| {
+        let module = &project.modules[entry_module.id];
         // A reusable module is not given a lock file. And where a constraint could not be raised, `init` would refuse.
-        if !(module.is_root || top.lock.bytes.is_some()) || !top.is_readable(project) {
+        if !(module.is_root || entry_module.lock.bytes.is_some()) || !entry_module.is_readable(project) {
             return None;
         }
-        let mut lock = top.lock.clone();
+        let mut lock = entry_module.lock.clone();
         hops.iter()
-            .filter(|hop| hop.modules.contains_key(&top.id))
-            .for_each(|hop| select(project, top, hop, &mut lock));
-        hashed.get(&top.id).into_iter().flatten().for_each(|entry| add_hashes(entry, &mut lock));
+            .filter(|hop| hop.modules.contains_key(&entry_module.id))
+            .for_each(|hop| select(project, entry_module, hop, &mut lock));
+        hashed.get(&entry_module.id).into_iter().flatten().for_each(|entry| add_hashes(entry, &mut lock));
         let path = module.dir.join(lockfile::FILE_NAME);
-        (lock.text() != top.lock.text()).then(|| FileChange {
+        (lock.text() != entry_module.lock.text()).then(|| FileChange {
             path: if lock.bytes.is_some() { dunce::canonicalize(&path).unwrap_or(path) } else { path },
             before: lock.bytes.clone(),
             after: Some(lock.text().into()),
         })
     };
     let is_inside = |change: &FileChange| change.path.starts_with(&project.boundary);
-    let mut changes: Vec<_> = tops.par_iter().filter_map(change).filter(is_inside).collect();
+    let mut changes: Vec<_> = entry_modules.par_iter().filter_map(change).filter(is_inside).collect();
     // Roots may share one lock file through symlinks.
     changes.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     changes.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
     changes
 }
 
-fn select(project: &Project, top: &Top, hop: &Hop, lock: &mut LockFile) {
-    for address in top.standing(project, &hop.provider.addresses).into_iter().flat_map(|standing| standing.addresses) {
+fn select(project: &Project, entry_module: &EntryModule, hop: &Hop, lock: &mut LockFile) {
+    for address in entry_module.usage(project, &hop.provider.addresses).into_iter().flat_map(|usage| usage.addresses) {
         if lock.get(&address).is_some_and(|entry| entry.version == hop.to) {
             continue;
         }
         let mut all = Constraint::default();
-        for (id, required) in top.requirements(project).filter(|(_, required)| top.address(required) == address) {
+        for (id, required) in
+            entry_module.requirements(project).filter(|(_, required)| entry_module.address(required) == address)
+        {
             for declared in &required.constraints {
                 let raised = constraint::raise(&declared.text, &hop.to, hop.exact, !project.modules[id].is_root);
                 let raised = raised.ok().flatten().filter(|_| hop.modules.contains_key(&id));

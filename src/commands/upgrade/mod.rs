@@ -18,17 +18,16 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::text::counted;
 use crate::model::{Command, FileChange, Level};
-use crate::project::entry_module::{self, Top};
 use crate::project::record::Records;
 use crate::project::settings::{Overrides, Settings, globs};
-use crate::project::{ModuleId, Place, Project};
+use crate::project::{EntryModule, ModuleId, Ownership, Project};
 use crate::report::Report;
 use crate::rewrite::{self, Outcome, Request};
 use crate::rules::{Hop, Library, Selection};
 use crate::secrets::Secrets;
 use crate::steps;
 use crate::store::{Operation, StateMark, Store};
-use crate::verify::Lessons;
+use crate::verify::Repairs;
 
 pub use hops::Goal;
 
@@ -60,7 +59,7 @@ struct Run<'a> {
     progress: &'a Progress,
     records: Records,
     /// Those that take part.
-    tops: Vec<Top>,
+    entry_modules: Vec<EntryModule>,
     hops: Vec<Hop>,
     shared_outside: Vec<outside::Shared>,
 }
@@ -85,21 +84,30 @@ pub fn run(
     store: &Store,
     progress: &Progress,
 ) -> Result<Report> {
-    if project.modules.iter().all(|module| module.place != Place::Local) {
+    if project.modules.iter().all(|module| module.ownership != Ownership::Local) {
         return Err(Error::new(format!("there is no Terraform code to edit in {}", project.dir.display()))
             .hint("Name the directory that holds the .tf files, and check what is excluded."));
     }
     let (modules, roots) = (counted(project.modules.len(), "module"), counted(project.roots().count(), "root"));
     progress.detail(format_args!("found {modules}, with {roots}"));
-    let (records, tops) =
-        rayon::join(|| Records::load(project), || entry_module::tops(project, settings, &options.overrides));
+    let (records, entry_modules) =
+        rayon::join(|| Records::load(project), || EntryModule::all(project, settings, &options.overrides));
     let (hops, shared_outside) = (Vec::new(), Vec::new());
-    let mut run =
-        Run { project, settings, options, store, progress, records: records?, tops: tops?, hops, shared_outside };
+    let mut run = Run {
+        project,
+        settings,
+        options,
+        store,
+        progress,
+        records: records?,
+        entry_modules: entry_modules?,
+        hops,
+        shared_outside,
+    };
 
     let mut said = Report::default();
     run.hops = run.plan_hops(&mut said)?;
-    run.tops.retain(|top| run.hops.iter().any(|hop| hop.modules.contains_key(&top.id)));
+    run.entry_modules.retain(|entry_module| run.hops.iter().any(|hop| hop.modules.contains_key(&entry_module.id)));
     run.shared_outside = outside::shared(project, settings, &run.hops)?;
     crate::store::require_whole(&[], run.shared_outside.iter().map(|shared| shared.root.as_path()))?;
     let mut report = Report {
@@ -107,7 +115,7 @@ pub fn run(
         upgrades: if run.is_preparing() { Vec::new() } else { said.upgrades },
         notes: store.recovered().map(str::to_owned).into_iter().chain(said.notes).collect(),
         findings: said.findings,
-        ..describe(Command::Upgrade, project, &run.tops, settings, &options.overrides)
+        ..describe(Command::Upgrade, project, &run.entry_modules, settings, &options.overrides)
     };
 
     let finished = if options.level == Level::None { run.offline(&mut report)? } else { run.verified(&mut report)? };
@@ -138,7 +146,8 @@ impl Run<'_> {
     fn plan_hops(&self, said: &mut Report) -> Result<Vec<Hop>> {
         let library = Library::open(&self.settings.rules)?;
         let online = self.options.level != Level::None;
-        let planner = hops::Planner { project: self.project, records: &self.records, tops: &self.tops, online };
+        let planner =
+            hops::Planner { project: self.project, records: &self.records, entry_modules: &self.entry_modules, online };
         let (mut hops, mut names) = (Vec::new(), BTreeSet::new());
         for goal in &self.options.goals {
             let provider = hops::provider(&library, self.project, &goal.provider)?;
@@ -165,12 +174,16 @@ impl Run<'_> {
 
     fn offline(&self, report: &mut Report) -> Result<Finished> {
         let states = self.offline_states(&self.roots(), &mut report.notes)?;
-        let draft = self.draft(&states, &Lessons::default())?;
+        let draft = self.draft(&states, &Repairs::default())?;
         self.finish(draft, &states, &locks::Hashed::new(), report)
     }
 
     fn roots(&self) -> Vec<ModuleId> {
-        self.tops.iter().map(|top| top.id).filter(|&id| self.project.modules[id].is_root).collect()
+        self.entry_modules
+            .iter()
+            .map(|entry_module| entry_module.id)
+            .filter(|&id| self.project.modules[id].is_root)
+            .collect()
     }
 
     fn is_preparing(&self) -> bool {
@@ -187,25 +200,25 @@ impl Run<'_> {
         self.hops.iter().any(is_new)
     }
 
-    fn request(&self, states: &States, lessons: &Lessons) -> Request {
+    fn request(&self, states: &States, repairs: &Repairs) -> Request {
         Request {
             hops: self.hops.clone(),
             selection: self.options.selection.clone(),
             stateless_roots: states.incomplete(self.project),
-            learned: lessons.learned.clone(),
+            learned: repairs.learned.clone(),
         }
     }
 
     /// Rewrites the code, and writes the state steps that go with it.
-    fn draft(&self, states: &States, lessons: &Lessons) -> Result<Draft> {
-        let mut outcome = rewrite::run(self.project, &self.request(states, lessons));
+    fn draft(&self, states: &States, repairs: &Repairs) -> Result<Draft> {
+        let mut outcome = rewrite::run(self.project, &self.request(states, repairs));
         let input = steps::Input {
             project: self.project,
             records: &self.records,
             hops: &self.hops,
             selection: &self.options.selection,
             roots: &states.inputs(),
-            decided: &lessons.imports,
+            decided: &repairs.imports,
             style: self.options.style,
         };
         let mut planned = steps::plan(&input, &outcome.modules, &outcome.files)?;
@@ -214,7 +227,11 @@ impl Run<'_> {
     }
 
     fn lock_changes(&self, hashed: &locks::Hashed) -> Vec<FileChange> {
-        if self.is_preparing() { Vec::new() } else { locks::changes(self.project, &self.tops, &self.hops, hashed) }
+        if self.is_preparing() {
+            Vec::new()
+        } else {
+            locks::changes(self.project, &self.entry_modules, &self.hops, hashed)
+        }
     }
 
     fn finish(&self, draft: Draft, states: &States, hashed: &locks::Hashed, report: &mut Report) -> Result<Finished> {

@@ -10,10 +10,9 @@ use regex::bytes::Regex;
 use super::hops::oldest_major;
 use crate::base::error::{Error, Result};
 use crate::model::{Constraint, FileChange, constraint};
-use crate::project::entry_module::{self, Top};
 use crate::project::lockfile::LockFile;
 use crate::project::settings::Settings;
-use crate::project::{LoadOptions, Module, ModuleId, Place, Project, walk};
+use crate::project::{EntryModule, LoadOptions, Module, ModuleId, Ownership, Project, walk};
 use crate::rules::{Hop, Provider};
 
 static LOCAL_SOURCE: LazyLock<Regex> =
@@ -67,24 +66,28 @@ fn used_by(
     hops: &[Hop],
     in_run: &HashMap<&Path, ModuleId>,
 ) -> Result<Vec<Shared>> {
-    let (caller, tree) = (&other.modules[id], entry_module::below(other, id));
+    let (caller, tree) = (&other.modules[id], other.below(id));
     let modules: Vec<_> = tree.iter().filter_map(|&id| in_run.get(other.modules[id].dir.as_path()).copied()).collect();
     if modules.is_empty() {
         return Ok(Vec::new());
     }
-    let top = Top {
+    let entry_module = EntryModule {
         id,
         tree,
         lock: LockFile::read(&caller.dir)?,
         registry: crate::model::provider_address::TERRAFORM_REGISTRY,
     };
     // An excluded directory is never marked as a root, whatever it holds.
-    if !(caller.is_root || caller.has_backend || top.lock.bytes.is_some() || caller.place != Place::Local) {
+    if !(caller.is_root
+        || caller.has_backend
+        || entry_module.lock.bytes.is_some()
+        || caller.ownership != Ownership::Local)
+    {
         return Ok(Vec::new());
     }
     let conflict = |module: &Module, hop: &Hop| {
         let Provider { name, addresses, .. } = &*hop.provider;
-        let current = top.standing(other, addresses)?.current(oldest_major(&hop.provider));
+        let current = entry_module.usage(other, addresses)?.current(oldest_major(&hop.provider));
         let required = module.providers.iter().filter(|required| required.is_any_of(addresses));
         let fits = current.as_ref().filter(|&current| *current >= hop.to).is_some_and(|current| {
             required.flat_map(|required| &required.constraints).all(|declared| {

@@ -7,11 +7,11 @@ use super::{Draft, Finished, Run, locks};
 use crate::base::error::Result;
 use crate::model::{Command, Level, RootResult, Verification};
 use crate::plan_diff::Candidate;
-use crate::project::{Code, ModuleId, entry_module};
+use crate::project::{ModuleId, Overlay};
 use crate::rehearse::{self, Setup, Target};
 use crate::report::Report;
 use crate::rewrite;
-use crate::verify::{self, Lessons, Old, Recent};
+use crate::verify::{self, Old, Repairs, VerifyCache};
 
 impl Run<'_> {
     pub(super) fn verified(&mut self, report: &mut Report) -> Result<Finished> {
@@ -19,12 +19,16 @@ impl Run<'_> {
         // A refusal should not wait for Terraform.
         let local = self.offline_states(&self.roots(), &mut Vec::new())?;
         if !self.shared_outside.is_empty() {
-            self.broken_roots(&rewrite::run(project, &self.request(&local, &Lessons::default())).files)?;
+            self.broken_roots(&rewrite::run(project, &self.request(&local, &Repairs::default())).files)?;
         }
 
         // A rerun has the same baseline as the run that it repeats.
-        let recent = Recent::open(Command::Upgrade, project, &setup, self.store, &self.options.reuse, None);
-        let mut targets = Target::open_all(project, &Vec::from_iter(self.tops.iter().map(|top| top.id)), &setup)?;
+        let recent = VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.reuse, None);
+        let mut targets = Target::open_all(
+            project,
+            &Vec::from_iter(self.entry_modules.iter().map(|entry_module| entry_module.id)),
+            &setup,
+        )?;
         self.adopt(&mut targets, report)?;
         let mut states = local.with_targets(&targets);
         self.find_other_workspaces(&mut states, &targets);
@@ -33,9 +37,9 @@ impl Run<'_> {
         let (reused, left) = self.sort_out(&recent, &targets, &states)?;
         // What is not planned again cannot agree to a repair, so its modules get none.
         let skipped = targets.iter().filter(|target| reused.iter().any(|result| result.label == target.label));
-        old.shared_outside.extend(skipped.flat_map(|target| entry_module::below(project, target.root)));
-        let (draft, verified) = verify::run(project, &left, &setup, &old, |lessons| {
-            let draft = self.draft(&states, lessons)?;
+        old.shared_outside.extend(skipped.flat_map(|target| project.below(target.root)));
+        let (draft, verified) = verify::run(project, &left, &setup, &old, |repairs| {
+            let draft = self.draft(&states, repairs)?;
             let candidate = self.candidate(&draft);
             Ok((draft, candidate))
         })?;
@@ -44,7 +48,7 @@ impl Run<'_> {
         finished.secrets.extend(&verified.secrets);
         targets.iter().for_each(|target| finished.secrets.extend(&target.secrets));
         if !self.options.dry_run {
-            recent.keep(&left, &verified.results, &Code::of(&finished.changes));
+            recent.keep(&left, &verified.results, &Overlay::of(&finished.changes));
         }
         report.verification = Verification::of([reused, verified.results].concat());
         Ok(finished)
@@ -53,7 +57,9 @@ impl Run<'_> {
     /// Takes the registry from the binary in use, and gives the targets the states of `--state`.
     fn adopt(&mut self, targets: &mut [Target], report: &mut Report) -> Result<()> {
         let registries: BTreeMap<_, _> = targets.iter().map(|one| (one.root, one.terraform.registry())).collect();
-        self.tops.iter_mut().for_each(|top| top.registry = registries.get(&top.id).unwrap_or(&top.registry));
+        self.entry_modules.iter_mut().for_each(|entry_module| {
+            entry_module.registry = registries.get(&entry_module.id).unwrap_or(&entry_module.registry)
+        });
         let programs: BTreeMap<_, _> = targets.iter().map(|one| (&one.label, one.terraform.name())).collect();
         for root in &mut report.roots {
             root.program = programs.get(&root.label).map_or(root.program.clone(), |name| (*name).to_owned());
@@ -69,21 +75,26 @@ impl Run<'_> {
     }
 
     fn find_other_workspaces(&self, states: &mut States, targets: &[Target]) {
-        let outcome = rewrite::run(self.project, &self.request(states, &Lessons::default()));
+        let outcome = rewrite::run(self.project, &self.request(states, &Repairs::default()));
         let has_steps = |id: &ModuleId| {
             !self.records.of(*id).steps.is_empty() || outcome.modules.get(id).is_some_and(|done| !done.steps.is_empty())
         };
-        for top in self.tops.iter().filter(|top| top.tree.iter().any(has_steps)) {
-            states.find_other_workspaces(top.id, targets);
+        for entry_module in self.entry_modules.iter().filter(|entry_module| entry_module.tree.iter().any(has_steps)) {
+            states.find_other_workspaces(entry_module.id, targets);
         }
     }
 
     /// A run that takes a new hop is no rerun.
-    fn sort_out(&self, recent: &Recent, targets: &[Target], states: &States) -> Result<(Vec<RootResult>, Vec<Target>)> {
+    fn sort_out(
+        &self,
+        recent: &VerifyCache,
+        targets: &[Target],
+        states: &States,
+    ) -> Result<(Vec<RootResult>, Vec<Target>)> {
         if self.sets_baseline() {
             return Ok((Vec::new(), targets.to_vec()));
         }
-        let candidate = self.candidate(&self.draft(states, &Lessons::default())?);
+        let candidate = self.candidate(&self.draft(states, &Repairs::default())?);
         Ok(recent.sort_out(targets.to_vec(), &candidate.code))
     }
 
@@ -99,16 +110,20 @@ impl Run<'_> {
         };
         Ok(Old {
             // Against the files on disk, an earlier run's own differences would pass for the baseline's.
-            code: if self.sets_baseline() { Some(Code::default()) } else { self.store.old_configuration()?.map(Code) },
-            hops: self.tops.iter().map(|top| hops_of(top.id)).collect(),
+            code: if self.sets_baseline() {
+                Some(Overlay::default())
+            } else {
+                self.store.old_configuration()?.map(Overlay)
+            },
+            hops: self.entry_modules.iter().map(|entry_module| hops_of(entry_module.id)).collect(),
             shared_outside: self.shared_outside.iter().map(|shared| shared.module).collect(),
             ..Old::default()
         })
     }
 
     fn candidate(&self, Draft { outcome, .. }: &Draft) -> Candidate {
-        let mut code = Code::of(&outcome.files);
-        code.0.extend(Code::of(&self.lock_changes(&locks::Hashed::new())).0);
+        let mut code = Overlay::of(&outcome.files);
+        code.0.extend(Overlay::of(&self.lock_changes(&locks::Hashed::new())).0);
         let choices = outcome.modules.iter().map(|(&id, done)| (id, done.choices.clone())).collect();
         Candidate { code, findings: outcome.findings.clone(), choices }
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::baseline::Baseline;
 use super::completeness;
 use super::delta::{Delta, deltas};
-use super::recorded_steps::Intent;
+use super::recorded_steps::RecordedSteps;
 use super::source::Sources;
 use crate::model::{
     Address, AttributePath, Attribution, BlockAddress, Difference, Key, Mode, PathStep, PlannedAction, StateSteps,
@@ -27,7 +27,7 @@ const LONGEST_VALUE: usize = 200;
 pub struct Judge<'a> {
     pub plan: &'a Plan,
     pub baseline: Option<&'a Baseline>,
-    pub intent: &'a Intent,
+    pub recorded: &'a RecordedSteps,
     /// The recorded steps for this state.
     pub steps: Option<&'a StateSteps>,
     pub accepted: &'a [&'a Accepted],
@@ -44,14 +44,14 @@ pub struct Judgement {
     /// Steps that were written and that the plan lacks.
     pub missing: Vec<String>,
     pub notes: Vec<String>,
-    pub leads: Vec<Lead>,
+    pub repair_candidates: Vec<RepairCandidate>,
     /// The plan holds harmless steps that tfhop did not write.
     has_foreign_steps: bool,
 }
 
 /// A difference that the upgrade causes, for repair to look at.
 #[derive(Clone, Debug)]
-pub struct Lead {
+pub struct RepairCandidate {
     pub address: Address,
     /// `None`: the instance is created.
     pub delta: Option<Delta>,
@@ -100,7 +100,7 @@ impl Judge<'_> {
                 Some(Action::NoOp | Action::Read | Action::Forget) | None => {}
             }
         }
-        self.mark_drift(&index, &matched, &mut judgement.leads);
+        self.mark_drift(&index, &matched, &mut judgement.repair_candidates);
         self.outputs(&mut judgement);
         if !self.plan.errored {
             judgement.missing = self.missing_steps(&index);
@@ -139,7 +139,7 @@ impl Judge<'_> {
                     difference.reason = Some("its type or sensitivity changes".to_owned());
                 }
                 self.show(&delta, &mut difference);
-                if let Some(&root) = self.intent.modules.get(&Vec::new()) {
+                if let Some(&root) = self.recorded.modules.get(&Vec::new()) {
                     let origin = self.sources.locate(root, &block, &AttributePath::default());
                     (difference.file, difference.line) = (origin.file, origin.line);
                 }
@@ -171,10 +171,10 @@ impl Judge<'_> {
     /// A located difference that counts against the upgrade until something explains it.
     fn difference(&mut self, address: &Address, action: PlannedAction, path: &AttributePath) -> Difference {
         let mut difference = Difference::new(self.name(address), action, Attribution::Upgrade);
-        if let Some(module) = self.intent.module_of(address) {
-            let current = self.intent.descent(address).last().unwrap_or_else(|| address.clone());
+        if let Some(module) = self.recorded.module_of(address) {
+            let current = self.recorded.descent(address).last().unwrap_or_else(|| address.clone());
             let origin = self.sources.locate(module, &current.block(), path);
-            let step = || self.intent.origin(address).or_else(|| self.intent.retirement(address));
+            let step = || self.recorded.origin(address).or_else(|| self.recorded.retirement(address));
             difference.rule = origin.rule.or_else(|| Some(step()?.rule.clone()));
             (difference.file, difference.line) = (origin.file, origin.line);
         }

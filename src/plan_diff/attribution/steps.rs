@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Judge, Judgement, Lead};
+use super::{Judge, Judgement, RepairCandidate};
 use crate::model::{Address, AttributePath, Attribution, PlannedAction, StateSteps};
 use crate::plan_diff::baseline::{Effect, arguments};
 use crate::plan_diff::delta::is_empty;
@@ -46,8 +46,8 @@ impl<'a> Judge<'a> {
     /// What the baseline does to this instance, or to the one that it comes from.
     pub(super) fn earlier(&self, resource: &ResourceChange) -> Option<(Address, &'a Effect)> {
         let baseline = self.baseline?;
-        let moved = resource.previous_address.iter().flat_map(|previous| self.intent.ancestry(previous));
-        self.intent.ancestry(&resource.address).chain(moved).find_map(|address| {
+        let moved = resource.previous_address.iter().flat_map(|previous| self.recorded.ancestry(previous));
+        self.recorded.ancestry(&resource.address).chain(moved).find_map(|address| {
             let key = (address, resource.deposed.clone());
             baseline.instances.get(&key).map(|effect| (key.0, effect))
         })
@@ -64,10 +64,10 @@ impl<'a> Judge<'a> {
         } else {
             return;
         };
-        let is_taken_over = || self.intent.descent(address).skip(1).any(|later| index.kept.contains(&later));
+        let is_taken_over = || self.recorded.descent(address).skip(1).any(|later| index.kept.contains(&later));
         let is_ours = match action {
             PlannedAction::Forget => is_taken_over(),
-            _ => index.written_imports.contains(address) || self.intent.origin(address).is_some(),
+            _ => index.written_imports.contains(address) || self.recorded.origin(address).is_some(),
         };
         let was_pending = self.earlier(resource).is_some_and(|(earlier, effect)| {
             earlier == *address
@@ -110,18 +110,23 @@ impl<'a> Judge<'a> {
             difference.attribution = Attribution::Baseline;
             Some(if action == Action::Delete { "the old code destroys it too" } else { "the old code creates it too" })
         } else if action == Action::Create {
-            self.intent.origin(address).map(|_| "nothing is imported to this address")
+            self.recorded.origin(address).map(|_| "nothing is imported to this address")
         } else if resource.deposed.is_some() {
             Some("it is left over from a replacement that did not finish")
         } else {
-            self.intent.retirement(address).map(|_| "its type changed, and no step takes it out of the state")
+            self.recorded.retirement(address).map(|_| "its type changed, and no step takes it out of the state")
         };
         difference.reason = reason.map(str::to_owned);
         if action == Action::Create {
             self.accept(address, &AttributePath::default(), &mut difference);
             if difference.attribution == Attribution::Upgrade {
                 let difference = judgement.differences.len();
-                judgement.leads.push(Lead { address: address.clone(), delta: None, difference, may_be_drift: false });
+                judgement.repair_candidates.push(RepairCandidate {
+                    address: address.clone(),
+                    delta: None,
+                    difference,
+                    may_be_drift: false,
+                });
             }
         }
         judgement.differences.push(difference);
@@ -129,13 +134,13 @@ impl<'a> Judge<'a> {
 
     /// An object that no code manages any more makes no difference in a plan, so each step is looked for.
     pub(super) fn missing_steps(&self, index: &Index) -> Vec<String> {
-        let is_kept = |address: &Address| self.intent.descent(address).any(|later| index.kept.contains(&later));
+        let is_kept = |address: &Address| self.recorded.descent(address).any(|later| index.kept.contains(&later));
         let mut missing = Vec::new();
         let mut reported = HashSet::new();
         let imports = || self.steps.iter().flat_map(|steps| &steps.imports);
         for import in imports().filter(|import| !is_kept(&import.to)) {
             // An extracted resource often has its parent's id, which proves nothing.
-            let is_retype = self.intent.retirement(&import.from).is_some();
+            let is_retype = self.recorded.retirement(&import.from).is_some();
             if !(is_retype && index.imported_ids.contains(&import.id.to_lowercase())) {
                 let name = self.name(&import.to);
                 missing.push(format!("The import of {name} was written, but is neither in the plan nor in the state."));
@@ -150,7 +155,7 @@ impl<'a> Judge<'a> {
             }
         }
         let configured = arguments(self.plan);
-        for (calls, step) in self.intent.extractions() {
+        for (calls, step) in self.recorded.extractions() {
             let (parent, own) = ((calls.to_vec(), step.from.clone()), (calls.to_vec(), step.to.clone()));
             let is_new = self.baseline.is_none_or(|baseline| !baseline.arguments.contains_key(&own));
             if is_new && configured.contains_key(&parent) && !configured.contains_key(&own) && !reported.contains(&own)
@@ -168,7 +173,7 @@ impl<'a> Judge<'a> {
         let Some(baseline) = self.baseline else { return Vec::new() };
         let (configured, mut seen, mut notes) = (arguments(self.plan), HashSet::new(), Vec::new());
         let split: HashSet<_> =
-            self.intent.extractions().into_iter().map(|(calls, step)| (calls, &step.from)).collect();
+            self.recorded.extractions().into_iter().map(|(calls, step)| (calls, &step.from)).collect();
         for resource in resources {
             let address = &resource.address;
             let place = (calls(address), address.block());
@@ -181,7 +186,7 @@ impl<'a> Judge<'a> {
             {
                 continue;
             }
-            let is_reported = self.intent.module_of(address).is_some_and(|id| self.sources.is_reported(id, &place.1));
+            let is_reported = self.recorded.module_of(address).is_some_and(|id| self.sources.is_reported(id, &place.1));
             if !is_reported && seen.insert(place) {
                 notes.push(format!(
                     "{} no longer sets {}. The plan leaves the present values alone, but this block no longer manages \

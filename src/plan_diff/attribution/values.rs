@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::steps::Index;
-use super::{Judge, Judgement, Lead};
+use super::{Judge, Judgement, RepairCandidate};
 use crate::model::{Address, AttributePath, Attribution, Difference, PathStep, PlannedAction};
 use crate::plan_diff::delta::{Delta, deltas, has_place, is_empty};
 use crate::terraform::plan::{Action, ResourceChange};
@@ -70,7 +70,12 @@ impl Judge<'_> {
             if difference.attribution == Attribution::Upgrade {
                 let delta = Some(Delta { sensitive: self.is_secret(&delta), ..delta });
                 let difference = judgement.differences.len();
-                judgement.leads.push(Lead { address: address.clone(), delta, difference, may_be_drift: false });
+                judgement.repair_candidates.push(RepairCandidate {
+                    address: address.clone(),
+                    delta,
+                    difference,
+                    may_be_drift: false,
+                });
             }
             judgement.differences.push(difference);
         }
@@ -86,7 +91,7 @@ impl Judge<'_> {
 
     fn declare(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
         let is_unread = is_empty(&delta.before) || resource.change.importing.is_some();
-        let declared = self.intent.expected(&resource.address).iter().find(|expected| {
+        let declared = self.recorded.expected(&resource.address).iter().find(|expected| {
             delta.path.is_within(&expected.difference.path) && (is_unread || !expected.difference.credential)
         });
         if let Some(expected) = declared {
@@ -105,14 +110,14 @@ impl Judge<'_> {
     }
 
     fn is_rewritten(&mut self, address: &Address, path: &AttributePath) -> bool {
-        let module = self.intent.module_of(address);
+        let module = self.recorded.module_of(address);
         module.is_some_and(|module| self.sources.locate(module, &address.block(), path).rule.is_some())
     }
 
     /// A provider marks what it computes, such as a version or a time stamp, as unknown in any update. That goes with
     /// the update's cause, unless the code sets it.
     fn explain_recomputed(&mut self, address: &Address, rows: &mut [(Difference, Delta)]) {
-        let Some(module) = self.intent.module_of(address) else { return };
+        let Some(module) = self.recorded.module_of(address) else { return };
         let mut is_recomputed = |(difference, delta): &(Difference, Delta)| {
             difference.attribution == Attribution::Upgrade
                 && difference.action == PlannedAction::Update
@@ -149,11 +154,15 @@ impl Judge<'_> {
     }
 
     /// Repair must not take a value from an object that was changed outside Terraform in a way that could be this one.
-    pub(super) fn mark_drift(&self, index: &Index, matched: &Matched, leads: &mut [Lead]) {
-        for lead in leads {
-            let Some((delta, resource)) = lead.delta.as_ref().zip(index.changes.get(&lead.address)) else { continue };
+    pub(super) fn mark_drift(&self, index: &Index, matched: &Matched, repair_candidates: &mut [RepairCandidate]) {
+        for repair_candidate in repair_candidates {
+            let Some((delta, resource)) =
+                repair_candidate.delta.as_ref().zip(index.changes.get(&repair_candidate.address))
+            else {
+                continue;
+            };
             let Some((baseline, (address, effect))) = self.baseline.zip(self.earlier(resource)) else {
-                lead.may_be_drift = true;
+                repair_candidate.may_be_drift = true;
                 continue;
             };
             // A path that the new object lacks may have become any other.
@@ -165,7 +174,7 @@ impl Judge<'_> {
             let planned = (0..effect.deltas.len()).filter(|at| !explained(at)).map(|at| &effect.deltas[at]);
             let was_planned = |old: &&Delta| effect.deltas.iter().any(|planned| planned.path.overlaps(&old.path));
             let mut silent = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
-            lead.may_be_drift = planned.clone().any(could_be_this) || silent.any(could_be_this);
+            repair_candidate.may_be_drift = planned.clone().any(could_be_this) || silent.any(could_be_this);
         }
     }
 }

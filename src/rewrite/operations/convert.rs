@@ -2,7 +2,7 @@
 
 use super::nulls::{handles_null, or_else, unless_null};
 use super::placing::shared_depth;
-use super::{Run, cannot_convert, spellings};
+use super::{RuleRun, cannot_convert, spellings};
 use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::model::Kind;
@@ -11,7 +11,7 @@ use crate::rewrite::note::Note;
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Conversion, Convert};
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert) {
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) {
     let sources = sources(run, convert);
     let had = run.draft.notes.len();
     let unset = unset_places(run, convert, &sources);
@@ -43,7 +43,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert) {
 }
 
 /// The source, or failing that the first of the siblings that it is combined with.
-fn sources(run: &Run, convert: &Convert) -> nested::Found {
+fn sources(run: &RuleRun, convert: &Convert) -> nested::Found {
     let mut found = run.draft.find(&convert.from);
     for sibling in &convert.with {
         let path = [&convert.from[..convert.from.len() - 1], std::slice::from_ref(sibling)].concat();
@@ -56,7 +56,7 @@ fn sources(run: &Run, convert: &Convert) -> nested::Found {
     found
 }
 
-fn unset_places(run: &Run, convert: &Convert, sources: &[(Place, ItemId)]) -> Vec<Place> {
+fn unset_places(run: &RuleRun, convert: &Convert, sources: &[(Place, ItemId)]) -> Vec<Place> {
     if convert.default.is_none() {
         return Vec::new();
     }
@@ -64,7 +64,7 @@ fn unset_places(run: &Run, convert: &Convert, sources: &[(Place, ItemId)]) -> Ve
     places.filter(|place| run.may_pin(place) && !sources.iter().any(|(other, _)| other == place)).collect()
 }
 
-fn template<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert) -> Option<&'a Expr> {
+fn template<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) -> Option<&'a Expr> {
     let Conversion::Value(value) = &convert.value else { return None };
     Some(run.chosen(value, &convert.alternatives, &convert.to))
 }
@@ -93,7 +93,7 @@ fn converted(scope: &mut Scope, convert: &Convert, template: Option<&Expr>, old:
     }
 }
 
-fn one<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId], id: ItemId) {
+fn one<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId], id: ItemId) {
     let (rule, from, to) = (run.rule, &convert.from[..], &convert.to[..]);
     let template = template(run, convert);
     let Some(item) = run.draft.get(place, id) else { return };
@@ -107,7 +107,7 @@ fn one<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId], id
         }),
         other => {
             let mut old = other.and_then(|(value, _)| value.cloned()).unwrap_or_else(Expr::null);
-            if let Some(default) = convert.default.as_ref().filter(|_| !run.setting.request.selection.adopt_defaults) {
+            if let Some(default) = convert.default.as_ref().filter(|_| !run.context.request.selection.adopt_defaults) {
                 let default = scope.evaluate(default);
                 let filled = or_else(&scope, &old, &default, true);
                 is_pinned = !filled.same_as(&old);
@@ -166,7 +166,7 @@ fn one<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId], id
     }
 }
 
-fn pin_default<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]) {
+fn pin_default<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]) {
     let (from, to) = (&convert.from, &convert.to);
     let template = template(run, convert);
     let mut scope = run.scope(place).about(None);
@@ -178,7 +178,7 @@ fn pin_default<'a>(run: &mut Run<'_, '_, 'a>, convert: &'a Convert, place: &[Ite
     let existing = nested::places(run.draft.body(&place[..depth]), &to[depth..to.len() - 1]);
     let is_set = |inner: &Place| {
         let there = run.draft.body(&[&place[..depth], inner].concat()).value(&to[to.len() - 1]);
-        there.is_some_and(|value| !run.setting.may_be_null(value, scope.at(), false))
+        there.is_some_and(|value| !run.context.may_be_null(value, scope.at(), false))
     };
     if value.is_null()
         || value.as_error().is_some()

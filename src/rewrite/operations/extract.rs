@@ -1,8 +1,8 @@
 //! `extract`.
 
-use super::Run;
+use super::RuleRun;
 use super::retype::{over_state, wanted};
-use crate::analysis::{At, Origin};
+use crate::analysis::{Origin, Position};
 use crate::eval::instantiate;
 use crate::hcl::{Block, Body, Expr, Item, substitute};
 use crate::model::{BlockAddress, Keys, Kind, WantedAction};
@@ -12,8 +12,8 @@ use crate::rewrite::nested::{self, with_index};
 use crate::rewrite::note::Note;
 use crate::rules::{Extract, Urgency};
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
-    let (rule, setting) = (run.rule, run.setting);
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, extract: &'a Extract) {
+    let (rule, context) = (run.rule, run.context);
     let is_extracted = |item: &Item| extract.names.iter().any(|name| name == nested::name(item));
     let Some(first) = run.draft.body(&[]).items.iter().find(|item| is_extracted(item)) else { return };
     let (first_id, path) = (first.id, [nested::name(first).to_owned()]);
@@ -38,7 +38,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
 
     let parent = run.draft.block();
     let repetition = Repetition::narrowed(parent, &presence);
-    let instance = repetition.rekey(&data_source::instance(&BlockAddress::of(&setting.original).reference(), parent));
+    let instance = repetition.rekey(&data_source::instance(&BlockAddress::of(&context.original).reference(), parent));
     let comments = items[0].take_comments_above();
     items
         .iter_mut()
@@ -52,22 +52,22 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
         body.push(if index == 0 && !body.is_empty() { link.spaced() } else { link });
     }
     body.extend(items);
-    let name = setting.free_name("resource", &extract.to, parent.label(1), &path[0]);
+    let name = context.free_name("resource", &extract.to, parent.label(1), &path[0]);
     let mut block = Item::block("resource", &[&extract.to, &name], body).spaced();
     block.add_comments(&comments);
 
     let mut draft = Draft::new(block);
-    let mut inner = Run::new(setting, &mut draft, rule, Urgency::Required, false);
+    let mut inner = RuleRun::new(context, &mut draft, rule, Urgency::Required, false);
     inner.nested(&extract.then);
     inner.expect();
     carry_over(run, extract, &mut draft, &repetition);
     let (id, address) = (draft.item.id, draft.address());
     draft.edited(rule, id, &[], &format!("`{}` of `{}` is now this resource.", path[0], run.draft.address()));
 
-    let at = run.draft.position(setting.module, &[]);
+    let at = run.draft.position(context.module, &[]);
     let is_computed = |part: &Expr| {
         part.is_step()
-            && Origin::untyped(&setting.world.origins(part, &at))
+            && Origin::untyped(&context.resolver.origins(part, &at))
                 .iter()
                 .any(|origin| matches!(origin, Origin::Object(_)))
     };
@@ -77,7 +77,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
     }
     let is_conditional = presence.as_bool().is_none();
     let exists = match &extract.exists {
-        Some(template) => over_state(setting, &draft, template).to_string(),
+        Some(template) => over_state(context, &draft, template).to_string(),
         None => extract
             .names
             .iter()
@@ -87,10 +87,10 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, extract: &'a Extract) {
     };
     let action = WantedAction::Extract { keys: repetition.keys, exists, conditional: is_conditional };
     let config_id = instantiate(&over_config(&draft, &extract.import_id, &arguments, &instance), &mut |node: &Expr| {
-        matches!(node.function_name(), Some("source" | "target")).then(|| over_state(setting, &draft, node))
+        matches!(node.function_name(), Some("source" | "target")).then(|| over_state(context, &draft, node))
     });
     draft.step = Some(Box::new(Step {
-        wanted: wanted(setting, &rule.id, address, action, &over_state(setting, &draft, &extract.import_id)),
+        wanted: wanted(context, &rule.id, address, action, &over_state(context, &draft, &extract.import_id)),
         config_id: Some(config_id).filter(|id| id.as_error().is_none() && !id.is_null()),
     }));
     run.draft.trail.extracted(rule, extract, run.draft.added.len(), repetition.keys, is_conditional, run.urgency);
@@ -107,9 +107,9 @@ fn over_config(draft: &Draft, template: &Expr, extracted: &Body, parent: &Expr) 
     substitute(template, replace).unwrap_or_else(|| template.clone())
 }
 
-fn obstacle(run: &Run, extract: &Extract) -> Option<String> {
-    let setting = run.setting;
-    let (declared, original) = (setting.world.declarations(setting.module), setting.original);
+fn obstacle(run: &RuleRun, extract: &Extract) -> Option<String> {
+    let context = run.context;
+    let (declared, original) = (context.resolver.declarations(context.module), context.original);
     let sets_it = |block: &Block| {
         extract
             .names
@@ -123,8 +123,10 @@ fn obstacle(run: &Run, extract: &Extract) -> Option<String> {
     }
     let (link, _) = extract.link.first()?;
     let parent_of = |block: &Block| {
-        let origins =
-            block.body.value(link).map(|value| setting.world.origins(value, &At::block(setting.module, block)));
+        let origins = block
+            .body
+            .value(link)
+            .map(|value| context.resolver.origins(value, &Position::block(context.module, block)));
         let owner = |origin| if let Origin::Object(object) = origin { Some(object.owner.id) } else { None };
         origins
             .unwrap_or_default()
@@ -133,7 +135,7 @@ fn obstacle(run: &Run, extract: &Extract) -> Option<String> {
             .map(|key| (key, BlockAddress::of(block)))
             .collect::<Vec<_>>()
     };
-    let mut managed = setting.names.managed.borrow_mut();
+    let mut managed = context.names.managed.borrow_mut();
     let rivals = managed.entry(extract.to.clone()).or_insert_with(|| {
         declared.of_type("resource", &extract.to).iter().flat_map(|block| parent_of(block)).collect()
     });
@@ -143,7 +145,7 @@ fn obstacle(run: &Run, extract: &Extract) -> Option<String> {
 
 /// Where the items set anything. A lone dynamic block that stands for one optional block is unwrapped, since the new
 /// resource then exists just where that block did.
-fn presence(run: &Run, items: &mut [Item]) -> Expr {
+fn presence(run: &RuleRun, items: &mut [Item]) -> Expr {
     if let [only] = items
         && let Some(single) = nested::dynamic(only).and_then(|each| each.single())
     {
@@ -212,7 +214,7 @@ impl Repetition {
 }
 
 /// `depends_on`, and what of `lifecycle` concerns the extracted settings.
-fn carry_over(run: &mut Run, extract: &Extract, draft: &mut Draft, repetition: &Repetition) {
+fn carry_over(run: &mut RuleRun, extract: &Extract, draft: &mut Draft, repetition: &Repetition) {
     let parent = run.draft.block();
     let siblings =
         run.draft.added.iter().filter(|sibling| extract.after.iter().any(|wanted| wanted == sibling.block().label(0)));

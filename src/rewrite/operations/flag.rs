@@ -1,6 +1,6 @@
 //! `flag`, and the findings of rules that are still drafts.
 
-use super::Run;
+use super::RuleRun;
 use crate::analysis::Decision;
 use crate::hcl::ItemId;
 use crate::model::Kind;
@@ -8,8 +8,8 @@ use crate::rewrite::nested;
 use crate::rewrite::note::{Note, sentences};
 use crate::rules::Operation;
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, path: &'a [String]) {
-    if path.is_empty() && !run.setting.file.is_override {
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, path: &'a [String]) {
+    if path.is_empty() && !run.context.file.is_override {
         report(run, &[], None, path);
     }
     for (place, id) in run.draft.find(path) {
@@ -20,7 +20,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, path: &'a [String]) {
     }
 }
 
-pub fn report(run: &mut Run, place: &[ItemId], source: Option<ItemId>, path: &[String]) {
+pub fn report(run: &mut RuleRun, place: &[ItemId], source: Option<ItemId>, path: &[String]) {
     let rule = run.rule;
     let item = source.and_then(|id| run.draft.get(place, id));
     let (kind, doubt) = match run.scope(place).about(item).guard().decision {
@@ -40,7 +40,7 @@ pub fn report(run: &mut Run, place: &[ItemId], source: Option<ItemId>, path: &[S
 }
 
 /// A draft says what it would do, wherever it would do it.
-pub fn unconfirmed(run: &mut Run) {
+pub fn unconfirmed(run: &mut RuleRun) {
     let rule = run.rule;
     let (from, to) = rule.paths();
     let (sites, proposal): (Vec<ItemId>, String) = match &rule.operation {

@@ -14,7 +14,7 @@ mod spellings;
 
 pub use placing::append;
 
-use super::context::Setting;
+use super::context::BlockContext;
 use super::draft::Draft;
 use super::note::{Note, sentences};
 use super::scope::Scope;
@@ -24,8 +24,8 @@ use crate::model::{BlockAddress, Choice, Expected, Kind, Learned};
 use crate::rules::{Operation, Rule, Urgency};
 
 /// One rule at work on one block.
-pub struct Run<'r, 's, 'a> {
-    pub setting: Setting<'s, 'a>,
+pub struct RuleRun<'r, 's, 'a> {
+    pub context: BlockContext<'s, 'a>,
     pub draft: &'r mut Draft<'a>,
     pub rule: &'a Rule,
     pub urgency: Urgency,
@@ -35,15 +35,15 @@ pub struct Run<'r, 's, 'a> {
     is_nested: bool,
 }
 
-impl<'r, 's, 'a> Run<'r, 's, 'a> {
+impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     pub fn new(
-        setting: Setting<'s, 'a>,
+        context: BlockContext<'s, 'a>,
         draft: &'r mut Draft<'a>,
         rule: &'a Rule,
         urgency: Urgency,
         is_repeat: bool,
     ) -> Self {
-        Self { setting, draft, rule, urgency, is_repeat, is_nested: false }
+        Self { context, draft, rule, urgency, is_repeat, is_nested: false }
     }
 
     pub fn apply(&mut self) {
@@ -103,12 +103,13 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
     fn nested(&mut self, rules: &'a [std::sync::Arc<Rule>]) {
         for rule in rules {
             // Within the new type, each of them is required.
-            Run { is_nested: true, ..Run::new(self.setting, self.draft, rule, Urgency::Required, false) }.apply();
+            RuleRun { is_nested: true, ..RuleRun::new(self.context, self.draft, rule, Urgency::Required, false) }
+                .apply();
         }
     }
 
     fn scope<'x>(&'x self, place: &'x [ItemId]) -> Scope<'x, 'a> {
-        Scope::new(self.setting, self.draft, self.rule, place)
+        Scope::new(self.context, self.draft, self.rule, place)
     }
 
     fn adopt(&mut self, data_sources: Vec<Item>) {
@@ -116,12 +117,12 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
     }
 
     fn may_pin(&self, place: &[ItemId]) -> bool {
-        !self.setting.request.selection.adopt_defaults && self.may_add(place)
+        !self.context.request.selection.adopt_defaults && self.may_add(place)
     }
 
     /// What is absent from an override is taken from the block that it overrides; its nested blocks replace whole.
     fn may_add(&self, place: &[ItemId]) -> bool {
-        let is_inherited = self.setting.file.is_override && place.is_empty();
+        let is_inherited = self.context.file.is_override && place.is_empty();
         !self.is_repeat && !is_inherited
     }
 
@@ -189,9 +190,9 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
             path: path.into(),
             alternatives: alternatives.len(),
         };
-        let asked = self.setting.request.learned.iter().rev().find_map(|learned| match learned {
+        let asked = self.context.request.learned.iter().rev().find_map(|learned| match learned {
             Learned::Alternative { module, address, path, index }
-                if (*module, address, path) == (self.setting.module, &choice.address, &choice.path) =>
+                if (*module, address, path) == (self.context.module, &choice.address, &choice.path) =>
             {
                 alternatives.get(*index)
             }
@@ -205,9 +206,9 @@ impl<'r, 's, 'a> Run<'r, 's, 'a> {
 
     /// Reports an edit that this kind of file cannot take.
     fn refuses_structure(&mut self, at: ItemId, path: &[String], what: &str) -> bool {
-        let why = match self.setting {
-            Setting { is_read_only: true, .. } => "tfhop may not edit this file",
-            Setting { file, .. } if file.is_json => "tfhop does not restructure JSON files",
+        let why = match self.context {
+            BlockContext { is_read_only: true, .. } => "tfhop may not edit this file",
+            BlockContext { file, .. } if file.is_json => "tfhop does not restructure JSON files",
             _ => return false,
         };
         self.draft.failed(self.rule, at, path, &format!("{what}, and {why}."));

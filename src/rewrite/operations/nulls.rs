@@ -9,7 +9,7 @@ pub fn or_else(scope: &Scope, value: &Expr, fallback: &Expr, is_silent: bool) ->
     if value.is_null() {
         return fallback.clone();
     }
-    if fallback.is_null() || !scope.setting.may_be_null(value, scope.at(), is_silent) {
+    if fallback.is_null() || !scope.context.may_be_null(value, scope.at(), is_silent) {
         return value.clone();
     }
     if let Some((condition, then, otherwise)) = value.branches().filter(|(_, a, b)| a.is_null() || b.is_null()) {
@@ -34,7 +34,7 @@ pub fn unless_null(scope: &mut Scope, value: &Expr, convert: &mut dyn FnMut(&mut
     if value.is_null() {
         return Expr::null();
     }
-    if !scope.setting.may_be_null(value, scope.at(), false) {
+    if !scope.context.may_be_null(value, scope.at(), false) {
         return convert(scope, value);
     }
     if let Some((condition, then, otherwise)) = value.branches().filter(|(_, a, b)| a.is_null() || b.is_null()) {

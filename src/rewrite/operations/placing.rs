@@ -1,6 +1,6 @@
 //! Moves an attribute or block to another path: out of the blocks that it leaves, and into those that it enters.
 
-use super::Run;
+use super::RuleRun;
 use super::nulls::or_else;
 use crate::hcl::{Body, Expr, Item, ItemId};
 use crate::rewrite::nested::{self, Place};
@@ -27,7 +27,7 @@ pub fn shared_depth(from: &[String], to: &[String]) -> usize {
     from[..from.len() - 1].iter().zip(&to[..to.len() - 1]).take_while(|(a, b)| a == b).count()
 }
 
-impl Run<'_, '_, '_> {
+impl RuleRun<'_, '_, '_> {
     /// Moves the item `id` at `place` from the path `from` to `to`. With `copy`, that is moved and the item stays.
     /// Returns the id of what now holds the value.
     pub(super) fn relocate(

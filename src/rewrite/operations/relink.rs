@@ -1,8 +1,8 @@
 //! `relink`: takes another attribute of the resource that a value comes from.
 
 use super::nulls::unless_null;
-use super::{Run, cannot_convert};
-use crate::analysis::{At, Origin, World};
+use super::{RuleRun, cannot_convert};
+use crate::analysis::{Origin, Position, Resolver};
 use crate::hcl::{Expr, Kind};
 use crate::model::{BlockAddress, Kind as FindingKind};
 use crate::rewrite::link::{Linker, is_blank};
@@ -10,7 +10,7 @@ use crate::rewrite::note::{Note, sentences};
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Relink};
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, relink: &'a Relink) {
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, relink: &'a Relink) {
     let (rule, from, to) = (run.rule, &relink.from[..], &relink.to[..]);
     let mut fired = false;
     for (place, id) in run.draft.find(from) {
@@ -22,7 +22,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, relink: &'a Relink) {
         let mut is_built = false;
         let value = resolve(&mut scope, relink, &old, &mut is_built);
         let is_settled =
-            from == to && Linker::new(scope.setting, rule, &relink.take, Some(relink)).is_taken(&old, scope.at());
+            from == to && Linker::new(scope.context, rule, &relink.take, Some(relink)).is_taken(&old, scope.at());
         let data_sources = scope.data_sources;
         let value = match value {
             _ if is_settled && value.as_ref().is_none_or(|value| is_built || value.as_error().is_some()) => continue,
@@ -69,7 +69,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, relink: &'a Relink) {
 
 /// Each branch of a conditional may find its own way.
 fn resolve(scope: &mut Scope, relink: &Relink, value: &Expr, is_built: &mut bool) -> Option<Expr> {
-    let linker = Linker::new(scope.setting, scope.rule, &relink.take, Some(relink));
+    let linker = Linker::new(scope.context, scope.rule, &relink.take, Some(relink));
     if let Some(linked) = linker.relink(value, scope.at()).or_else(|| namesake(scope, relink, value)) {
         return Some(linked);
     }
@@ -94,15 +94,15 @@ fn namesake(scope: &mut Scope, relink: &Relink, value: &Expr) -> Option<Expr> {
     if value.any(&mut |part| part.as_name().is_some_and(|name| name == "count" || scope.at().find(name).is_some())) {
         return None;
     }
-    let setting = scope.setting;
+    let context = scope.context;
     let siblings: Vec<(&String, Expr)> =
         relink.with.iter().map(|name| (name, scope.evaluate(&Expr::name(name)))).collect();
-    let declared = setting.world.declarations(setting.module);
+    let declared = context.resolver.declarations(context.module);
     let mut candidates = Vec::new();
     for (type_name, attribute) in &relink.sources {
         let named = declared.with_argument(attribute, value).into_iter();
         candidates.extend(named.filter(|block| {
-            setting.catalog.is_or_becomes(block.label(0), type_name) && block.id != setting.original.id
+            context.catalog.is_or_becomes(block.label(0), type_name) && block.id != context.original.id
         }));
     }
     candidates.retain(|block| {
@@ -114,7 +114,7 @@ fn namesake(scope: &mut Scope, relink: &Relink, value: &Expr) -> Option<Expr> {
     let [block] = candidates.as_slice() else { return None };
 
     let same_provider =
-        block.body.value("provider").map(Expr::text) == setting.original.body.value("provider").map(Expr::text);
+        block.body.value("provider").map(Expr::text) == context.original.body.value("provider").map(Expr::text);
     (!block.is_repeated() && same_provider)
         .then(|| BlockAddress::of(block).reference().tagged_attribute(&relink.take, scope.rule.major))
 }

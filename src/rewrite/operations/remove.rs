@@ -1,6 +1,6 @@
 //! `remove`.
 
-use super::Run;
+use super::RuleRun;
 use crate::hcl::Expr;
 use crate::model::Kind;
 use crate::rewrite::nested;
@@ -8,7 +8,7 @@ use crate::rewrite::note::{Note, sentences};
 use crate::rewrite::trail::Effect;
 use crate::rules::Remove;
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, remove: &'a Remove) {
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, remove: &'a Remove) {
     let (rule, path) = (run.rule, &remove.path[..]);
     let (mut is_gone, mut may_be_absent) = (false, false);
     for (place, id) in run.draft.find(path) {

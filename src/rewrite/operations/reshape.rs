@@ -1,14 +1,14 @@
 //! `reshape`: blocks to values, and back.
 
 use super::nulls::or_else;
-use super::{Run, cannot_convert};
+use super::{RuleRun, cannot_convert};
 use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind};
 use crate::rewrite::nested;
 use crate::rewrite::objects::{list, object};
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Reshape, Shape};
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, reshape: &'a Reshape) {
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, reshape: &'a Reshape) {
     let (rule, from, to) = (run.rule, &reshape.from[..], &reshape.to[..]);
     let makes_blocks = matches!(reshape.shape, Shape::Blocks { .. } | Shape::Block { .. });
     let mut sources = run.draft.find(from);
@@ -29,7 +29,7 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, reshape: &'a Reshape) {
         let renamed = if from == to { String::new() } else { format!(" `{}`,", to.join(".")) };
         let what = format!("`{}` is now{renamed} {shape}", from.join("."));
         // JSON spells an object and a block alike.
-        let is_done = run.setting.file.is_json && from == to && matches!(reshape.shape, Shape::Object { value: None });
+        let is_done = run.context.file.is_json && from == to && matches!(reshape.shape, Shape::Object { value: None });
         if is_done || !run.holds(&place, Some(id)) || run.refuses_structure(id, from, &what) {
             continue;
         }
@@ -58,7 +58,7 @@ fn checked(value: Expr) -> Result<Expr, String> {
     reason.map_or(Ok(value), Err)
 }
 
-fn to_value(run: &mut Run, reshape: &Reshape, (place, id): (&[ItemId], ItemId)) -> Result<ItemId, String> {
+fn to_value(run: &mut RuleRun, reshape: &Reshape, (place, id): (&[ItemId], ItemId)) -> Result<ItemId, String> {
     let name = &reshape.from[reshape.from.len() - 1];
     let blocks: Vec<&Item> =
         nested::named(run.draft.body(place), name).filter(|item| item.as_block().is_some()).collect();
@@ -137,7 +137,7 @@ fn fill(scope: &mut Scope, name: &str, fields: &[(String, Expr)], key: Expr, ele
 }
 
 fn to_blocks(
-    run: &mut Run,
+    run: &mut RuleRun,
     reshape: &Reshape,
     fields: &[(String, Expr)],
     many: bool,
@@ -203,7 +203,7 @@ fn to_blocks(
 /// A conditional needs both results to be lists, or both maps.
 fn empty_like(scope: &Scope, value: &Expr, fields: &[(String, Expr)]) -> Expr {
     use crate::analysis::Origin;
-    let is_map = scope.setting.world.origins(value, scope.at()).iter().find_map(|origin| match origin {
+    let is_map = scope.context.resolver.origins(value, scope.at()).iter().find_map(|origin| match origin {
         Origin::Typed(constraint, _) => Some(matches!(constraint.function_name(), Some("map" | "object"))),
         Origin::Written(value, _) if !value.is_null() => Some(*value.kind() == Kind::Object),
         _ => None,

@@ -1,28 +1,28 @@
 //! `retype`.
 
-use super::Run;
+use super::RuleRun;
 use crate::analysis::Decision;
 use crate::eval::instantiate;
 use crate::hcl::{Expr, substitute};
 use crate::model::{BlockAddress, Handover, Kind, WantedAction, WantedStep};
-use crate::rewrite::context::Setting;
+use crate::rewrite::context::BlockContext;
 use crate::rewrite::draft::{Draft, Step};
 use crate::rewrite::note::Note;
 use crate::rules::{Retype, Urgency};
 use crate::schema::Subject;
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
-    let (rule, setting, id) = (run.rule, run.setting, run.draft.item.id);
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, retype: &'a Retype) {
+    let (rule, context, id) = (run.rule, run.context, run.draft.item.id);
     let old_address = run.draft.address();
     let (ident, name) = (run.draft.block().ident().to_owned(), run.draft.block().label(1).to_owned());
 
     // An override follows the block that it overrides, which has the arguments to decide by.
-    let declared = setting.world.declarations(setting.module);
+    let declared = context.resolver.declarations(context.module);
     let base = declared
-        .block(&ident, setting.original.label(0), setting.original.label(1))
-        .filter(|_| setting.file.is_override);
+        .block(&ident, context.original.label(0), context.original.label(1))
+        .filter(|_| context.file.is_override);
     let decision = match base {
-        Some(base) if !setting.names.has_moved(base.id, &retype.to) => return,
+        Some(base) if !context.names.has_moved(base.id, &retype.to) => return,
         Some(_) => Decision::Certain(true),
         None => run.scope(&[]).about(None).guard().decision,
     };
@@ -37,8 +37,8 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
     }
 
     run.draft.settle_doubts();
-    let new_name = setting.names.moved(base.unwrap_or(setting.original).id, &retype.to, || {
-        setting.free_name(&ident, &retype.to, &name, "migrated")
+    let new_name = context.names.moved(base.unwrap_or(context.original).id, &retype.to, || {
+        context.free_name(&ident, &retype.to, &name, "migrated")
     });
     run.draft.block_mut().set_header(&ident, &[&retype.to, &new_name]);
     run.nested(&retype.then);
@@ -49,13 +49,13 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
         return;
     }
 
-    let is_stateless = setting.request.stateless_roots.contains(&setting.module) && retype.state != Handover::Moved;
+    let is_stateless = context.request.stateless_roots.contains(&context.module) && retype.state != Handover::Moved;
     let mut scope = run.scope(&[]).about(None);
     let config_id = retype.config_id.as_ref().filter(|_| is_stateless).map(|template| scope.evaluate(template));
     let config_id = config_id.filter(|id| id.as_error().is_none() && !id.is_null());
     let data_sources = if config_id.is_some() { scope.data_sources } else { Vec::new() };
     run.adopt(data_sources);
-    let lacks_id = config_id.is_none() && (is_stateless || (retype.state != Handover::Moved && may_be_root(setting)));
+    let lacks_id = config_id.is_none() && (is_stateless || (retype.state != Handover::Moved && may_be_root(context)));
     if lacks_id && run.urgency == Urgency::Deprecation {
         let why = format!(
             "Its successor `{}` needs an import, whose id is only in the state. Run the upgrade again where the state can be read{}.",
@@ -66,11 +66,11 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
     }
     let action = WantedAction::Retype {
         handover: retype.state,
-        old_type_gone: rule.removed.as_ref().is_some_and(|removed| removed <= setting.target()),
-        preparable: rule.since <= setting.start.from,
+        old_type_gone: rule.removed.as_ref().is_some_and(|removed| removed <= context.target()),
+        preparable: rule.since <= context.start.from,
     };
-    let import_id = over_state(setting, run.draft, &retype.import_id);
-    let step = Step { wanted: wanted(setting, &rule.id, new_address, action, &import_id), config_id };
+    let import_id = over_state(context, run.draft, &retype.import_id);
+    let step = Step { wanted: wanted(context, &rule.id, new_address, action, &import_id), config_id };
     run.draft.step = Some(Box::new(match run.draft.step.take() {
         Some(earlier) => chain(*earlier, step, &import_id),
         None => step,
@@ -79,9 +79,9 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, retype: &'a Retype) {
 
 /// A directory with no mark of a root, and no sign either that anything calls it. Steps recorded for callers would
 /// never be taken there, and its objects would be forgotten and made again.
-fn may_be_root(setting: Setting) -> bool {
+fn may_be_root(context: BlockContext) -> bool {
     let (module, declared) =
-        (&setting.world.project.modules[setting.module], setting.world.declarations(setting.module));
+        (&context.resolver.project.modules[context.module], context.resolver.declarations(context.module));
     let needs_input =
         || declared.names("variable").iter().any(|name| declared.argument("variable", name, "default").is_none());
     let has_module_layout =
@@ -89,10 +89,16 @@ fn may_be_root(setting: Setting) -> bool {
     !module.is_root && module.callers.is_empty() && !has_module_layout && !needs_input()
 }
 
-pub fn wanted(setting: Setting, rule: &str, to: BlockAddress, action: WantedAction, import_id: &Expr) -> WantedStep {
+pub fn wanted(
+    context: BlockContext,
+    rule: &str,
+    to: BlockAddress,
+    action: WantedAction,
+    import_id: &Expr,
+) -> WantedStep {
     WantedStep {
         rule: rule.to_owned(),
-        from: BlockAddress::of(&setting.original),
+        from: BlockAddress::of(&context.original),
         to,
         action,
         import_id: import_id.to_string(),
@@ -103,12 +109,12 @@ pub fn wanted(setting: Setting, rule: &str, to: BlockAddress, action: WantedActi
 }
 
 /// Leaves only the state's attributes open. `new.x` is the new block's literal, or else the old attribute `x`.
-pub fn over_state(setting: Setting, draft: &Draft, template: &Expr) -> Expr {
+pub fn over_state(context: BlockContext, draft: &Draft, template: &Expr) -> Expr {
     instantiate(template, &mut |node: &Expr| {
         let version = || semver::Version::parse(&node.children().next()?.as_string()?).ok();
         match (node.function_name(), node.dotted().as_deref()) {
-            (Some("source"), _) => Some(Expr::bool(setting.start.from >= version()?)),
-            (Some("target"), _) => Some(Expr::bool(*setting.target() >= version()?)),
+            (Some("source"), _) => Some(Expr::bool(context.start.from >= version()?)),
+            (Some("target"), _) => Some(Expr::bool(*context.target() >= version()?)),
             (_, Some(["new", name])) => Some(match draft.body(&[]).value(name) {
                 Some(value) if value.is_literal() => value.clone(),
                 Some(_) => Expr::name(name),

@@ -1,13 +1,13 @@
 //! `set`.
 
 use super::nulls::or_else;
-use super::{Run, append, cannot_convert, flag};
+use super::{RuleRun, append, cannot_convert, flag};
 use crate::hcl::{Expr, Item, ItemId};
 use crate::rewrite::draft::Draft;
 use crate::rewrite::nested::{self, Place};
 use crate::rules::{Set, SetValue};
 
-pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set) {
+pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set) {
     let Some((name, parents)) = set.path.split_last() else { return };
     if set.create && !matches!(set.value, SetValue::Unknown) {
         create_parents(run, set, Vec::new(), parents);
@@ -25,12 +25,12 @@ pub fn apply<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set) {
     }
 }
 
-fn is_wanted(run: &Run, set: &Set, place: &[ItemId]) -> bool {
+fn is_wanted(run: &RuleRun, set: &Set, place: &[ItemId]) -> bool {
     if set.pin { run.may_pin(place) } else { run.may_add(place) }
 }
 
 /// Makes the missing blocks first and takes them back if nothing goes in, since the guard is read from inside them.
-fn create_parents<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, place: Place, parents: &[String]) {
+fn create_parents<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, place: Place, parents: &[String]) {
     let Some((first, rest)) = parents.split_first() else { return };
     if !is_wanted(run, set, &place) {
         return;
@@ -42,7 +42,7 @@ fn create_parents<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, place: Place, par
         trial.body_mut(&place).items.push(block);
         [&place[..], &[id]].concat()
     });
-    let mut scope = crate::rewrite::scope::Scope::new(run.setting, &trial, run.rule, &innermost).about(None);
+    let mut scope = crate::rewrite::scope::Scope::new(run.context, &trial, run.rule, &innermost).about(None);
     let has_value = !matches!(&set.value, SetValue::Value(value) if scope.evaluate(value).is_null());
     let blocks = match scope.guard().as_condition().filter(|needed| has_value && needed.as_bool() != Some(false)) {
         Some(needed) => run.open_blocks(&place, first, &needed),
@@ -53,7 +53,7 @@ fn create_parents<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, place: Place, par
     }
 }
 
-fn condition(run: &mut Run, set: &Set, place: &[ItemId]) -> Option<Expr> {
+fn condition(run: &mut RuleRun, set: &Set, place: &[ItemId]) -> Option<Expr> {
     let condition = run.scope(place).about(None).guard().as_condition();
     if condition.is_none() {
         run.undecided(run.draft.holder(place), &set.path);
@@ -61,7 +61,7 @@ fn condition(run: &mut Run, set: &Set, place: &[ItemId]) -> Option<Expr> {
     condition.filter(|condition| condition.as_bool() != Some(false))
 }
 
-fn block(run: &mut Run, set: &Set, place: &[ItemId]) {
+fn block(run: &mut RuleRun, set: &Set, place: &[ItemId]) {
     let Some(condition) = condition(run, set, place) else { return };
     let mut block = Item::block(&set.path[set.path.len() - 1], &[], Vec::new());
     nested::narrow(&mut block, &condition);
@@ -70,13 +70,13 @@ fn block(run: &mut Run, set: &Set, place: &[ItemId]) {
     report(run, set, id, &format!("A `{}` block is added.", set.path.join(".")));
 }
 
-fn attribute<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, template: &'a Expr, place: &[ItemId]) {
+fn attribute<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, template: &'a Expr, place: &[ItemId]) {
     let name = &set.path[set.path.len() - 1];
     let existing = nested::named(run.draft.body(place), name).next().map(|item| (item.id, item.value().cloned()));
-    let at = run.draft.position(run.setting.module, place);
+    let at = run.draft.position(run.context.module, place);
     if existing
         .as_ref()
-        .is_some_and(|(_, value)| !value.as_ref().is_some_and(|value| run.setting.may_be_null(value, &at, set.pin)))
+        .is_some_and(|(_, value)| !value.as_ref().is_some_and(|value| run.context.may_be_null(value, &at, set.pin)))
     {
         return;
     }
@@ -111,7 +111,7 @@ fn attribute<'a>(run: &mut Run<'_, '_, 'a>, set: &'a Set, template: &'a Expr, pl
     }
 }
 
-fn report(run: &mut Run, set: &Set, at: ItemId, what: &str) {
+fn report(run: &mut RuleRun, set: &Set, at: ItemId, what: &str) {
     if set.pin {
         run.draft.pinned(run.rule, at, &set.path, what)
     } else {

@@ -46,7 +46,7 @@ pub fn respell(scope: &mut Scope, conversion: &Conversion, value: &Expr) -> Opti
     let seen = values.seen.iter().filter_map(Expr::as_string);
     let mut table: Vec<(String, String)> =
         seen.filter_map(|old| Some((old.clone(), respelled(conversion, &old)?))).collect();
-    let is_root = scope.setting.world.project.modules[scope.setting.module].is_root;
+    let is_root = scope.context.resolver.project.modules[scope.context.module].is_root;
     if let Conversion::Table(whole) = conversion
         && (!values.are_literals() || (values.is_assumed && (!is_root || !table.is_empty())))
     {
@@ -73,15 +73,15 @@ pub fn respell(scope: &mut Scope, conversion: &Conversion, value: &Expr) -> Opti
 
 /// The strings that a value can be or hold, and whether it is a list.
 fn strings(scope: &Scope, value: &Expr) -> (Values, bool) {
-    let world = scope.setting.world;
-    let origins = world.origins(value, scope.at());
+    let resolver = scope.context.resolver;
+    let origins = resolver.origins(value, scope.at());
     let is_list = origins.iter().any(|origin| match origin {
         Origin::Written(value, _) => {
             *value.kind() == Kind::Array || matches!(value.function_name(), Some("split" | "toset"))
         }
         origin => matches!(origin, Origin::Each(_) | Origin::Typed(..)),
     });
-    (world.values_from(if is_list { world.select(&origins, Selector::Any) } else { origins }), is_list)
+    (resolver.values_from(if is_list { resolver.select(&origins, Selector::Any) } else { origins }), is_list)
 }
 
 /// Advice where a value became case-sensitive and its spelling cannot be seen.

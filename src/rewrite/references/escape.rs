@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::reader::Reader;
-use crate::analysis::{At, Object, Origin, Selector};
+use super::reader::ReferenceRewriter;
+use crate::analysis::{Object, Origin, Position, Selector};
 use crate::hcl::{self, Block, Expr};
 use crate::model::{BlockAddress, Kind};
-use crate::project::Place;
+use crate::project::Ownership;
 use crate::rewrite::note::Note;
 use crate::rewrite::trail::{Effect, Entry};
 
@@ -44,8 +44,8 @@ const FOLLOWED: &[&str] = &[
     "zipmap",
 ];
 
-impl<'a> Reader<'_, 'a> {
-    pub(super) fn check_function(&mut self, call: &Expr, at: &At<'a>) {
+impl<'a> ReferenceRewriter<'_, 'a> {
+    pub(super) fn check_function(&mut self, call: &Expr, at: &Position<'a>) {
         let name = call.function_name().unwrap_or_default();
         if name == "lookup" && call.children().len() > 1 {
             self.check_key(call.child(0), call.child(1), at);
@@ -55,32 +55,33 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// An attribute that is chosen by a computed name.
-    pub(super) fn check_key(&mut self, value: &Expr, key: &Expr, at: &At<'a>) {
+    pub(super) fn check_key(&mut self, value: &Expr, key: &Expr, at: &Position<'a>) {
         let is_one_resource =
             |origin: &Origin| matches!(origin, Origin::Object(object) if !object.many && object.parts.is_empty());
-        if !key.is_literal() && self.world.origins(value, at).iter().any(is_one_resource) {
+        if !key.is_literal() && self.resolver.origins(value, at).iter().any(is_one_resource) {
             self.escapes(value, at, "a lookup by a computed name");
         }
     }
 
-    pub(super) fn check_block(&mut self, block: &Block, at: &At<'a>) {
+    pub(super) fn check_block(&mut self, block: &Block, at: &Position<'a>) {
         if !matches!(block.ident(), "output" | "module") {
             return;
         }
-        let module = &self.world.project.modules[self.module];
+        let module = &self.resolver.project.modules[self.module];
         let callee = module.calls.iter().filter(|_| block.ident() == "module").find(|call| call.name == block.label(0));
-        let callee =
-            callee.and_then(|call| call.target).filter(|&id| self.world.project.modules[id].place == Place::Local);
+        let callee = callee
+            .and_then(|call| call.target)
+            .filter(|&id| self.resolver.project.modules[id].ownership == Ownership::Local);
         for (item, value) in block.body.items.iter().filter_map(|item| Some((item, item.value()?))) {
             self.item = item.id;
             match (block.ident(), item.name(), callee) {
-                ("output", "value", _) if self.world.is_open(self.module) => {
+                ("output", "value", _) if self.resolver.is_open(self.module) => {
                     self.escapes(value, at, "whatever reads this output")
                 }
                 ("module", "depends_on" | "for_each" | "count" | "providers", _) => {}
                 ("module", _, None) => self.escapes(value, at, "a module that tfhop does not edit"),
                 ("module", name, Some(callee)) => {
-                    if let Some(constraint) = self.world.declarations(callee).argument("variable", name, "type") {
+                    if let Some(constraint) = self.resolver.declarations(callee).argument("variable", name, "type") {
                         self.check_type(value, at, name, constraint);
                     }
                 }
@@ -90,9 +91,9 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The changed attributes below each resource, or part of one, that a value holds.
-    fn changes_within(&self, value: &Expr, at: &At<'a>) -> Vec<(BlockAddress, Vec<&Entry<'a>>)> {
+    fn changes_within(&self, value: &Expr, at: &Position<'a>) -> Vec<(BlockAddress, Vec<&Entry<'a>>)> {
         let mut objects: Vec<std::rc::Rc<Object<'a>>> = Vec::new();
-        let mut level = if value.is_literal() { Vec::new() } else { self.world.origins(value, at) };
+        let mut level = if value.is_literal() { Vec::new() } else { self.resolver.origins(value, at) };
         for _ in 0..MAX_DEPTH {
             objects.extend(
                 level
@@ -106,7 +107,7 @@ impl<'a> Reader<'_, 'a> {
             if level.is_empty() {
                 break;
             }
-            level = self.world.select(&level, Selector::Any);
+            level = self.resolver.select(&level, Selector::Any);
         }
         let changes = |object: &std::rc::Rc<Object<'a>>| {
             let names = object.names();
@@ -121,7 +122,7 @@ impl<'a> Reader<'_, 'a> {
         objects.iter().filter_map(changes).collect()
     }
 
-    fn escapes(&mut self, value: &Expr, at: &At<'a>, to: &str) {
+    fn escapes(&mut self, value: &Expr, at: &Position<'a>, to: &str) {
         let describe = |(owner, entries): (BlockAddress, Vec<&Entry>)| {
             let message = format!(
                 "`{owner}` goes to {to} with attributes that changed ({}). Check that nothing there relies on them.",
@@ -134,7 +135,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A variable keeps its type, so one that names a changed attribute no longer fits the resource.
-    fn check_type(&mut self, value: &Expr, at: &At<'a>, variable: &str, constraint: &Expr) {
+    fn check_type(&mut self, value: &Expr, at: &Position<'a>, variable: &str, constraint: &Expr) {
         if !constraint.any(&mut |part| part.function_name() == Some("object")) {
             return;
         }

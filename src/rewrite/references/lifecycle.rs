@@ -1,6 +1,6 @@
 //! `ignore_changes`, whose entries are paths in the block itself.
 
-use super::path::{Remark, Step, Usage, Walk};
+use super::path::{ReadStep, Remark, TrailWalk, Usage};
 use crate::hcl::{self, Expr, Item, ItemId};
 use crate::model::Kind;
 use crate::rewrite::draft::Draft;
@@ -10,9 +10,9 @@ use crate::rewrite::trail::{Effect, Trail};
 /// What a path becomes, `None` if it is gone; and the remarks on the way.
 fn walk(trail: &Trail, path: &Expr, usage: Usage) -> (Option<Expr>, Vec<(usize, Remark)>) {
     let (root, steps) = path.chain();
-    let steps = std::iter::once(Step::new(root.text())).chain(steps.into_iter().map(Step::written)).collect();
+    let steps = std::iter::once(ReadStep::new(root.text())).chain(steps.into_iter().map(ReadStep::written)).collect();
     let mut walk =
-        Walk { entries: &trail.entries, base: &Expr::name("self"), import: &mut |_| None, remarks: Vec::new() };
+        TrailWalk { entries: &trail.entries, base: &Expr::name("self"), import: &mut |_| None, remarks: Vec::new() };
     let read = walk.read(steps, 0, usage);
     let new =
         read.as_ref().and_then(|new| new.text().strip_prefix("self.")).and_then(|new| match hcl::is_identifier(new) {

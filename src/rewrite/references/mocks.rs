@@ -1,7 +1,7 @@
 //! The mocked and overridden resources of test files.
 
 use super::lifecycle::renamed_path;
-use super::reader::Reader;
+use super::reader::ReferenceRewriter;
 use super::visit::Edits;
 use crate::hcl::{Expr, Item};
 use crate::model::Kind;
@@ -9,7 +9,7 @@ use crate::rewrite::note::Note;
 
 const RULE: &str = "tfhop/test-mock";
 
-impl Reader<'_, '_> {
+impl ReferenceRewriter<'_, '_> {
     pub(super) fn mock(&mut self, item: &Item, edits: &mut Edits) {
         let Some(block) = item.as_block() else { return };
         let target = block.body.get("target").and_then(|target| Some((target.id, target.value()?)));

@@ -10,5 +10,5 @@ mod visit;
 mod wording;
 
 pub use lifecycle::rewrite_ignore_changes;
-pub use reader::Reader;
+pub use reader::ReferenceRewriter;
 pub use trails::Trails;

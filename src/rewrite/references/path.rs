@@ -7,7 +7,7 @@ use crate::rewrite::trail::{Effect, Entry, Read};
 use crate::rules::{Collection, Operation};
 
 #[derive(Clone)]
-pub enum Step {
+pub enum ReadStep {
     /// `written` is the step as it stands in the code, if it is unchanged. `is_behind`: taken before this expression,
     /// by a local or a `for`.
     Name {
@@ -66,7 +66,7 @@ pub enum Remark {
     Gone(Kind),
 }
 
-pub struct Walk<'w, 'a> {
+pub struct TrailWalk<'w, 'a> {
     pub entries: &'w [Entry<'a>],
     pub base: &'w Expr,
     /// Gives the reader's spelling of an expression from the read block's own module.
@@ -74,7 +74,7 @@ pub struct Walk<'w, 'a> {
     pub remarks: Vec<(usize, Remark)>,
 }
 
-impl Step {
+impl ReadStep {
     pub fn written(step: &Expr) -> Self {
         match step.selected_name() {
             Some(name) => Self::Name { name: name.to_owned(), written: Some(step.clone()), is_behind: false },
@@ -105,12 +105,13 @@ impl Step {
 }
 
 /// The positions of the steps that spell the entry's path, if `steps` start with it.
-pub fn matching(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
-    let starts_alike = steps.iter().find_map(Step::name)? == entry.parents.first().map_or(entry.name, String::as_str);
+pub fn matching(entry: &Entry, steps: &[ReadStep]) -> Option<Vec<usize>> {
+    let starts_alike =
+        steps.iter().find_map(ReadStep::name)? == entry.parents.first().map_or(entry.name, String::as_str);
     starts_alike.then(|| positions(entry, steps))?
 }
 
-fn positions(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
+fn positions(entry: &Entry, steps: &[ReadStep]) -> Option<Vec<usize>> {
     let names = || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.name()?)));
     let length = entry.parents.len() + 1;
     names()
@@ -120,9 +121,9 @@ fn positions(entry: &Entry, steps: &[Step]) -> Option<Vec<usize>> {
         .then(|| names().take(length).map(|(index, _)| index).collect())
 }
 
-impl Walk<'_, '_> {
+impl TrailWalk<'_, '_> {
     /// The new expression, or `None` if the read must stay as it is. Starts at the entry `first`.
-    pub fn read(&mut self, mut steps: Vec<Step>, first: usize, usage: Usage) -> Option<Expr> {
+    pub fn read(&mut self, mut steps: Vec<ReadStep>, first: usize, usage: Usage) -> Option<Expr> {
         for (index, entry) in self.entries.iter().enumerate().skip(first) {
             let Some(positions) = matching(entry, &steps) else { continue };
             let last = positions[positions.len() - 1];
@@ -132,7 +133,7 @@ impl Walk<'_, '_> {
                 Effect::Moved { to, read, becomes } => (to, read, becomes),
                 Effect::Optional => {
                     let is_indexed =
-                        matches!(steps.get(last + 1), Some(Step::Index(_))) && !usage.is_caught && !usage.is_path;
+                        matches!(steps.get(last + 1), Some(ReadStep::Index(_))) && !usage.is_caught && !usage.is_path;
                     if is_indexed {
                         remark(Remark::MayBeAbsent);
                     }
@@ -163,7 +164,7 @@ impl Walk<'_, '_> {
             let Some(mut moved) = move_steps(&steps, &positions, to) else {
                 return self.stop(index, Remark::Lost(Kind::Manual));
             };
-            moved.extend(becomes.filter(|_| !is_behind).map(|collection| Step::Cast(collection, index)));
+            moved.extend(becomes.filter(|_| !is_behind).map(|collection| ReadStep::Cast(collection, index)));
             let is_renamed = !to.is_empty() && !entry.is_in_place();
             match read {
                 Read::Through(template) if !usage.is_path => {
@@ -184,7 +185,7 @@ impl Walk<'_, '_> {
                     rest.clear();
                 }
                 Read::WithoutIndex if is_behind => {}
-                Read::WithoutIndex if matches!(rest.first(), Some(Step::Index(_) | Step::First)) => {
+                Read::WithoutIndex if matches!(rest.first(), Some(ReadStep::Index(_) | ReadStep::First)) => {
                     rest.remove(0);
                     self.remarks.push((index, Remark::Rewritten));
                 }
@@ -211,8 +212,8 @@ impl Walk<'_, '_> {
         &mut self,
         index: usize,
         template: &Expr,
-        (steps, positions): (&[Step], &[usize]),
-        new: Vec<Step>,
+        (steps, positions): (&[ReadStep], &[usize]),
+        new: Vec<ReadStep>,
     ) -> Option<Expr> {
         let entry = &self.entries[index];
         let mut is_lost = false;
@@ -221,7 +222,7 @@ impl Walk<'_, '_> {
                 Some((_, value)) => (self.import)(value),
                 None => {
                     let (root, tail) = node.chain();
-                    let tail: Vec<Step> = tail.into_iter().map(Step::written).collect();
+                    let tail: Vec<ReadStep> = tail.into_iter().map(ReadStep::written).collect();
                     let is_plain = |step: &Expr| {
                         step.attribute_name().is_some()
                             || (*step.kind() == hcl::Kind::Index && step.child(1).is_literal())
@@ -233,12 +234,12 @@ impl Walk<'_, '_> {
                         "new" => Some([new.clone(), tail].concat()),
                         "self" => up(positions.len()).map(|outer| [outer, &tail].concat()),
                         "parent" => up(2).map(|outer| [outer, &tail].concat()),
-                        sibling => up(1).map(|outer| [outer, &[Step::new(sibling)], &tail].concat()),
+                        sibling => up(1).map(|outer| [outer, &[ReadStep::new(sibling)], &tail].concat()),
                     };
                     let ignores_order = template.any(&mut |call| {
                         takes_any_collection(call) && call.children().any(|argument| argument.is(node))
                     });
-                    let behind = |steps: &[Step]| steps.iter().filter(|step| step.is_behind()).count();
+                    let behind = |steps: &[ReadStep]| steps.iter().filter(|step| step.is_behind()).count();
                     path.filter(|path| behind(path) == behind(steps))
                         .and_then(|path| self.read(path, index + 1, Usage { ignores_order, ..Usage::default() }))
                 }
@@ -252,23 +253,23 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn assemble(&mut self, base: &Expr, steps: &[Step], usage: Usage) -> Expr {
+    fn assemble(&mut self, base: &Expr, steps: &[ReadStep], usage: Usage) -> Expr {
         let mut expr = base.clone();
         for (position, step) in steps.iter().enumerate() {
-            let next = steps[position + 1..].iter().find(|step| !matches!(step, Step::Cast(..)));
+            let next = steps[position + 1..].iter().find(|step| !matches!(step, ReadStep::Cast(..)));
             expr = match step {
-                Step::Name { is_behind: true, .. } => continue,
-                Step::Name { written: Some(step), .. } | Step::Index(step) => step.step_on(&expr),
-                Step::Name { name, .. } => expr.attribute(name),
-                Step::First => expr.index(&Expr::number(0)),
+                ReadStep::Name { is_behind: true, .. } => continue,
+                ReadStep::Name { written: Some(step), .. } | ReadStep::Index(step) => step.step_on(&expr),
+                ReadStep::Name { name, .. } => expr.attribute(name),
+                ReadStep::First => expr.index(&Expr::number(0)),
                 // A path cannot point into a set.
-                Step::Cast(Collection::Set, index) if usage.is_path => {
+                ReadStep::Cast(Collection::Set, index) if usage.is_path => {
                     self.remarks.extend(next.map(|_| (*index, Remark::Widened)));
                     break;
                 }
-                Step::Cast(collection, index) => match (collection, next) {
+                ReadStep::Cast(collection, index) => match (collection, next) {
                     (_, None) if usage.ignores_order || usage.is_spread || usage.is_path => continue,
-                    (Collection::Set, None | Some(Step::Index(_) | Step::First)) => {
+                    (Collection::Set, None | Some(ReadStep::Index(_) | ReadStep::First)) => {
                         self.remarks.push((*index, Remark::Reordered));
                         Expr::call("tolist", [expr])
                     }
@@ -286,7 +287,7 @@ impl Walk<'_, '_> {
 
 /// `steps`, which end at the old path's last name, leading to `to` instead. `None` if the blocks that differ were
 /// entered elsewhere, or by another index than the first.
-fn move_steps(steps: &[Step], positions: &[usize], to: &[String]) -> Option<Vec<Step>> {
+fn move_steps(steps: &[ReadStep], positions: &[usize], to: &[String]) -> Option<Vec<ReadStep>> {
     let same = positions.iter().zip(to).take_while(|(position, name)| steps[**position].name() == Some(name)).count();
     if to.is_empty() || (same == positions.len() && same == to.len()) {
         return Some(steps.to_vec());
@@ -294,16 +295,16 @@ fn move_steps(steps: &[Step], positions: &[usize], to: &[String]) -> Option<Vec<
     let shared = same.min(positions.len() - 1).min(to.len() - 1);
     let (kept, left) = steps.split_at(positions[shared]);
     if steps[steps.len() - 1].is_behind() {
-        return Some(to.iter().map(|name| Step::behind(name)).collect());
+        return Some(to.iter().map(|name| ReadStep::behind(name)).collect());
     }
-    let is_other_element = |step: &Step| matches!(step, Step::Index(index) if !matches!(index.text().rsplit(['.', '[']).next(), Some("0" | "0]")));
+    let is_other_element = |step: &ReadStep| matches!(step, ReadStep::Index(index) if !matches!(index.text().rsplit(['.', '[']).next(), Some("0" | "0]")));
     if left.iter().any(|step| step.is_behind() || is_other_element(step)) {
         return None;
     }
     let mut moved = kept.to_vec();
     for name in &to[shared..] {
-        moved.extend((moved.len() > kept.len()).then_some(Step::First));
-        moved.push(Step::new(name));
+        moved.extend((moved.len() > kept.len()).then_some(ReadStep::First));
+        moved.push(ReadStep::new(name));
     }
     Some(moved)
 }

@@ -1,9 +1,9 @@
 //! Rewrites the references in one expression.
 
-use super::path::{Remark, Step, Usage, Walk, matching, takes_any_collection};
+use super::path::{ReadStep, Remark, TrailWalk, Usage, matching, takes_any_collection};
 use super::trails::Trails;
 use super::wording::note;
-use crate::analysis::{At, Binding, Object, Origin, Selector, World};
+use crate::analysis::{Binding, Object, Origin, Position, Resolver, Selector};
 use crate::hcl::{self, Expr, ItemId};
 use crate::model::{BlockAddress, Keys, Kind};
 use crate::project::ModuleId;
@@ -11,8 +11,8 @@ use crate::rewrite::nested::unused_name;
 use crate::rewrite::note::Note;
 use crate::rewrite::trail::{Effect, Entry, Trail};
 
-pub struct Reader<'r, 'a> {
-    pub(super) world: &'r World<'a>,
+pub struct ReferenceRewriter<'r, 'a> {
+    pub(super) resolver: &'r Resolver<'a>,
     pub(super) trails: &'r Trails<'a>,
     pub(super) module: ModuleId,
     /// The attribute being read.
@@ -21,7 +21,7 @@ pub struct Reader<'r, 'a> {
 }
 
 /// A traversal as far as it has been rewritten.
-struct Progress<'r, 'a> {
+struct Traversal<'r, 'a> {
     expr: Expr,
     origins: Vec<Origin<'a>>,
     /// `expr` is no longer a part of the original.
@@ -31,13 +31,13 @@ struct Progress<'r, 'a> {
     trail: Option<&'r Trail<'a>>,
 }
 
-impl<'r, 'a> Reader<'r, 'a> {
-    pub fn new(world: &'r World<'a>, trails: &'r Trails<'a>, module: ModuleId) -> Self {
-        Self { world, trails, module, item: ItemId::at(0), notes: Vec::new() }
+impl<'r, 'a> ReferenceRewriter<'r, 'a> {
+    pub fn new(resolver: &'r Resolver<'a>, trails: &'r Trails<'a>, module: ModuleId) -> Self {
+        Self { resolver, trails, module, item: ItemId::at(0), notes: Vec::new() }
     }
 
     /// `None` if nothing changes.
-    pub(super) fn expression(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
+    pub(super) fn expression(&mut self, expr: &Expr, at: &Position<'a>, usage: Usage) -> Option<Expr> {
         let new = self.parts(expr, at, usage)?;
         // A read that became a constant, or a list written out, settles the tests around it.
         let is_settled = |(old, new): (&Expr, &Expr)| {
@@ -50,7 +50,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         Some(Some(new.simplified()).filter(|simpler| settles && simpler.as_error().is_none()).unwrap_or(new))
     }
 
-    fn parts(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
+    fn parts(&mut self, expr: &Expr, at: &Position<'a>, usage: Usage) -> Option<Expr> {
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         match expr.kind() {
             _ if expr.is_step() => {
@@ -87,15 +87,15 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// `lookup(resource, "name", default)`. The outer `None`: it is something else.
-    fn lookup(&mut self, call: &Expr, at: &At<'a>, usage: Usage) -> Option<Option<Expr>> {
+    fn lookup(&mut self, call: &Expr, at: &Position<'a>, usage: Usage) -> Option<Option<Expr>> {
         let arguments = call.arguments_of("lookup")?;
         let name = arguments.get(1)?.as_str().filter(|name| self.trails.names.contains(&**name))?;
-        let origins = self.world.origins(arguments[0], at);
+        let origins = self.resolver.origins(arguments[0], at);
         origins.iter().find(|origin| matches!(origin, Origin::Object(object) if !object.many))?;
         let others = call.map_children(|_, child| self.expression(child, at, Usage::default()));
         let rewritten = others.as_ref().unwrap_or(call);
         let start =
-            Progress { expr: rewritten.child(0).closed(), origins, is_rebuilt: true, is_edited: false, trail: None };
+            Traversal { expr: rewritten.child(0).closed(), origins, is_rebuilt: true, is_edited: false, trail: None };
         let usage = Usage { is_caught: usage.is_caught || arguments.len() > 2, ..usage };
         let end = self.follow(start, &[Expr::name("x").attribute(&name)], usage);
         Some(match end.expr.attribute_name().filter(|_| end.expr.child(0).same_as(rewritten.child(0))) {
@@ -108,7 +108,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         })
     }
 
-    fn traversal(&mut self, expr: &Expr, at: &At<'a>, usage: Usage) -> Option<Expr> {
+    fn traversal(&mut self, expr: &Expr, at: &Position<'a>, usage: Usage) -> Option<Expr> {
         if !self.may_concern(expr) {
             let keys_only = Usage { is_caught: usage.is_caught, ..Usage::default() };
             return expr.map_children(|_, child| self.expression(child, at, keys_only));
@@ -117,7 +117,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         for step in written.iter().filter(|step| *step.kind() == hcl::Kind::Index && !step.is(expr)) {
             self.check_key(step.child(0), step.child(1), at);
         }
-        let (origins, taken) = self.world.start(root, &written, at);
+        let (origins, taken) = self.resolver.start(root, &written, at);
 
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         let new_root = self.expression(root, at, inner);
@@ -130,7 +130,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let steps: Vec<Expr> = written.iter().map(rekeyed).collect();
         let start =
             taken.checked_sub(1).map_or_else(|| new_root.unwrap_or_else(|| root.clone()), |last| steps[last].clone());
-        let mut progress = Progress { expr: start, origins, is_rebuilt: is_edited, is_edited, trail: None };
+        let mut so_far = Traversal { expr: start, origins, is_rebuilt: is_edited, is_edited, trail: None };
 
         if self.trails.has_extracted
             && let Some(read) = self.extracted_by_key(root, &steps, at, usage)
@@ -139,24 +139,24 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         let is_address =
             root.as_name().is_some_and(|name| at.find(name).is_none() && !matches!(name, "var" | "local" | "module"));
-        let direct = if let (true, [Origin::Object(object)]) = (is_address, &progress.origins[..]) {
+        let direct = if let (true, [Origin::Object(object)]) = (is_address, &so_far.origins[..]) {
             self.trails.get(object.owner.id)
         } else {
             None
         };
         if let Some(trail) = direct {
             if self.trails.has_extracted
-                && let Some(read) = self.extracted(trail, &progress, &steps[taken..], usage)
+                && let Some(read) = self.extracted(trail, &so_far, &steps[taken..], usage)
             {
                 return Some(read);
             }
             if let Some((rule, address)) = &trail.address {
-                let message = format!("The reference to `{}` now names `{address}`.", progress.expr);
+                let message = format!("The reference to `{}` now names `{address}`.", so_far.expr);
                 self.notes.push(Note::of(rule, Kind::Rewritten, self.item, &[], message));
-                (progress.expr, progress.is_rebuilt, progress.is_edited) = (address.reference(), true, true);
+                (so_far.expr, so_far.is_rebuilt, so_far.is_edited) = (address.reference(), true, true);
             }
         }
-        let end = self.follow(progress, &steps[taken..], usage);
+        let end = self.follow(so_far, &steps[taken..], usage);
         end.is_edited.then_some(end.expr)
     }
 
@@ -171,7 +171,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// The same from a loop over the resource's instances, whose key finds the new resource's.
-    fn extracted_by_key(&mut self, root: &Expr, steps: &[Expr], at: &At<'a>, usage: Usage) -> Option<Expr> {
+    fn extracted_by_key(&mut self, root: &Expr, steps: &[Expr], at: &Position<'a>, usage: Usage) -> Option<Expr> {
         let (collection, key, steps) = match at.find(root.as_name()?)?.0 {
             Binding::Element(collection, Some(key)) => (collection, Expr::name(key), steps),
             Binding::Iterator(collection) if steps.first()?.selected_name() == Some("value") => {
@@ -179,13 +179,13 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
             _ => return None,
         };
-        let origins = self.world.origins(collection, at);
+        let origins = self.resolver.origins(collection, at);
         let [Origin::Object(object)] = &origins[..] else { return None };
         let trail = self
             .trails
             .get(object.owner.id)
             .filter(|_| object.many && collection.bare().text() == BlockAddress::of(&object.owner).as_str())?;
-        let start = Progress { expr: collection.clone(), origins, is_rebuilt: true, is_edited: false, trail: None };
+        let start = Traversal { expr: collection.clone(), origins, is_rebuilt: true, is_edited: false, trail: None };
         self.extracted(trail, &start, &[&[collection.index(&key)], steps].concat(), usage)
     }
 
@@ -193,14 +193,14 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn extracted(
         &mut self,
         trail: &'r Trail<'a>,
-        from: &Progress<'r, 'a>,
+        from: &Traversal<'r, 'a>,
         steps: &[Expr],
         usage: Usage,
     ) -> Option<Expr> {
         let instance = steps.first().filter(|step| {
             matches!(&from.origins[..], [Origin::Object(o)] if o.many) && step.attribute_name().is_none()
         });
-        let path: Vec<Step> = steps[usize::from(instance.is_some())..].iter().map(Step::written).collect();
+        let path: Vec<ReadStep> = steps[usize::from(instance.is_some())..].iter().map(ReadStep::written).collect();
         let entry = trail.entries.iter().find(|entry| {
             !matches!(entry.effect, Effect::Flagged(_) | Effect::Optional) && matching(entry, &path).is_some()
         })?;
@@ -215,7 +215,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let message = format!("`{}` of `{}` is now read from `{address}`.", entry.name, from.expr);
         let had = self.notes.len();
         let start =
-            Progress { expr, origins: from.origins.clone(), is_rebuilt: true, is_edited: true, trail: Some(added) };
+            Traversal { expr, origins: from.origins.clone(), is_rebuilt: true, is_edited: true, trail: Some(added) };
         let read = self.follow(start, steps, Usage { is_caught: false, ..usage }).expr;
         if self.notes[had..].iter().any(|note| note.finding.kind == Kind::Manual) {
             self.notes.truncate(had);
@@ -226,29 +226,29 @@ impl<'r, 'a> Reader<'r, 'a> {
         Some(if may_be_missing { Expr::call("try", [read, Expr::null()]) } else { read })
     }
 
-    fn follow(&mut self, mut progress: Progress<'r, 'a>, mut steps: &[Expr], usage: Usage) -> Progress<'r, 'a> {
+    fn follow(&mut self, mut so_far: Traversal<'r, 'a>, mut steps: &[Expr], usage: Usage) -> Traversal<'r, 'a> {
         while let [step, rest @ ..] = steps {
             let is_splat = |step: &Expr| matches!(step.kind(), hcl::Kind::Splat { .. });
             let on_object =
-                progress.origins.iter().any(|origin| matches!(origin, Origin::Object(object) if !object.many));
+                so_far.origins.iter().any(|origin| matches!(origin, Origin::Object(object) if !object.many));
             let (length, read) = match step.selected_name() {
                 None if is_splat(step) => {
                     let length = 1 + step.splat_reach(&rest.iter().collect::<Vec<_>>());
-                    (length, self.splat(&progress, &steps[..length], Usage { ignores_order: false, ..usage }))
+                    (length, self.splat(&so_far, &steps[..length], Usage { ignores_order: false, ..usage }))
                 }
                 Some(_) if on_object => {
                     let length = steps.iter().position(is_splat).unwrap_or(steps.len());
                     (
                         length,
-                        self.attribute(&progress, &steps[..length], Usage { is_spread: length < steps.len(), ..usage }),
+                        self.attribute(&so_far, &steps[..length], Usage { is_spread: length < steps.len(), ..usage }),
                     )
                 }
                 _ => (1, None),
             };
             let taken;
             (taken, steps) = steps.split_at(length);
-            progress.is_edited |= read.is_some();
-            progress.expr = match read {
+            so_far.is_edited |= read.is_some();
+            so_far.expr = match read {
                 Some(read)
                     if steps.is_empty()
                         || matches!(read.chain().1.as_slice(), [.., last] if last.kind() == taken[length - 1].kind())
@@ -257,48 +257,50 @@ impl<'r, 'a> Reader<'r, 'a> {
                     read
                 }
                 Some(read) => read.closed(),
-                None if progress.is_rebuilt => taken.iter().fold(progress.expr, |base, step| step.step_on(&base)),
+                None if so_far.is_rebuilt => taken.iter().fold(so_far.expr, |base, step| step.step_on(&base)),
                 None => taken[length - 1].clone(),
             };
-            progress.is_rebuilt |= progress.is_edited;
+            so_far.is_rebuilt |= so_far.is_edited;
             if !steps.is_empty() {
-                progress.origins = self.world.follow(progress.origins, &taken.iter().collect::<Vec<_>>());
+                so_far.origins = self.resolver.follow(so_far.origins, &taken.iter().collect::<Vec<_>>());
             }
         }
-        progress
+        so_far
     }
 
     /// `steps` are a splat and what it applies to each element.
-    fn splat(&mut self, progress: &Progress<'r, 'a>, steps: &[Expr], usage: Usage) -> Option<Expr> {
-        let name = unused_name("item", &[&progress.expr, &steps[steps.len() - 1]]);
-        let origins = self.world.splat(&progress.origins);
+    fn splat(&mut self, so_far: &Traversal<'r, 'a>, steps: &[Expr], usage: Usage) -> Option<Expr> {
+        let name = unused_name("item", &[&so_far.expr, &steps[steps.len() - 1]]);
+        let origins = self.resolver.splat(&so_far.origins);
         let start =
-            Progress { expr: Expr::name(&name), origins, is_rebuilt: true, is_edited: false, trail: progress.trail };
+            Traversal { expr: Expr::name(&name), origins, is_rebuilt: true, is_edited: false, trail: so_far.trail };
         let each = Some(self.follow(start, &steps[1..], usage)).filter(|each| each.is_edited)?.expr;
         let (root, inner) = each.chain();
         if root.as_name() == Some(&name) {
             // The old splat form stops at a bracket.
             let has_brackets = inner.iter().any(|step| *step.kind() == hcl::Kind::Index);
-            let start = if has_brackets { progress.expr.splat() } else { steps[0].step_on(&progress.expr) };
+            let start = if has_brackets { so_far.expr.splat() } else { steps[0].step_on(&so_far.expr) };
             return Some(inner.iter().fold(start, |base, step| step.step_on(&base)));
         }
-        let is_list = progress
+        let is_list = so_far
             .origins
             .iter()
             .all(|origin| matches!(origin, Origin::Each(_)) || matches!(origin, Origin::Object(o) if o.many));
-        let list = if is_list { progress.expr.clone() } else { progress.expr.splat() };
+        let list = if is_list { so_far.expr.clone() } else { so_far.expr.splat() };
         Some(Expr::for_each((None, &name), &list, None, &each, None))
     }
 
     /// `steps` start with an attribute of a resource, or of one of its blocks.
-    fn attribute(&mut self, progress: &Progress<'r, 'a>, steps: &[Expr], usage: Usage) -> Option<Expr> {
-        let unchanged = steps.iter().fold(progress.expr.clone(), |base, step| step.step_on(&base));
+    fn attribute(&mut self, so_far: &Traversal<'r, 'a>, steps: &[Expr], usage: Usage) -> Option<Expr> {
+        let unchanged = steps.iter().fold(so_far.expr.clone(), |base, step| step.step_on(&base));
         let mut results: Vec<Expr> = Vec::new();
         let (mut stays, had) = (false, self.notes.len());
-        for origin in &progress.origins {
+        for origin in &so_far.origins {
             let read = match origin {
-                Origin::Object(object) if !object.many => self.on_object(object, progress, steps, usage),
-                other if self.world.select(std::slice::from_ref(other), Selector::of(&steps[0])).is_empty() => continue,
+                Origin::Object(object) if !object.many => self.on_object(object, so_far, steps, usage),
+                other if self.resolver.select(std::slice::from_ref(other), Selector::of(&steps[0])).is_empty() => {
+                    continue;
+                }
                 _ => None,
             };
             match read.filter(|read| !read.same_as(&unchanged)) {
@@ -311,7 +313,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             return results.pop();
         }
         let is_repeat = |origin: &Origin| matches!(origin, Origin::Object(o) if self.trails.get(o.owner.id).is_some_and(|trail| trail.is_repeat));
-        if usage.is_caught && progress.origins.iter().any(is_repeat) {
+        if usage.is_caught && so_far.origins.iter().any(is_repeat) {
             // One of the forms that an earlier run wrote to be tried in turn.
             self.notes.truncate(had);
             return None;
@@ -328,22 +330,26 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn on_object(
         &mut self,
         object: &Object<'a>,
-        progress: &Progress<'r, 'a>,
+        so_far: &Traversal<'r, 'a>,
         steps: &[Expr],
         usage: Usage,
     ) -> Option<Expr> {
-        let trail = progress.trail.or_else(|| self.trails.get(object.owner.id))?;
-        let path = object.names().into_iter().map(Step::behind).chain(steps.iter().map(Step::written)).collect();
+        let trail = so_far.trail.or_else(|| self.trails.get(object.owner.id))?;
+        let path =
+            object.names().into_iter().map(ReadStep::behind).chain(steps.iter().map(ReadStep::written)).collect();
         let is_here = object.owner.id.module == self.module;
-        let mut other = Reader::new(self.world, self.trails, self.module);
+        let mut other = ReferenceRewriter::new(self.resolver, self.trails, self.module);
         let mut import = |value: &Expr| {
             let is_portable = value.is_literal()
                 || (is_here && value.as_error().is_none() && !value.mentions("each") && !value.mentions("count"));
             is_portable.then(|| {
-                other.expression(value, &At::module(other.module), Usage::default()).unwrap_or_else(|| value.clone())
+                other
+                    .expression(value, &Position::module(other.module), Usage::default())
+                    .unwrap_or_else(|| value.clone())
             })
         };
-        let mut walk = Walk { entries: &trail.entries, base: &progress.expr, import: &mut import, remarks: Vec::new() };
+        let mut walk =
+            TrailWalk { entries: &trail.entries, base: &so_far.expr, import: &mut import, remarks: Vec::new() };
         let read = walk.read(path, 0, usage);
         let mut remarks = walk.remarks;
         if read.is_none() {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::path::Usage;
-use super::reader::Reader;
-use crate::analysis::{At, Binding, Object, Origin};
+use super::reader::ReferenceRewriter;
+use crate::analysis::{Binding, Object, Origin, Position};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
 use crate::model::Kind;
 use crate::project::DeclaredBlock;
@@ -49,12 +49,12 @@ impl Edits {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'a> ReferenceRewriter<'_, 'a> {
     /// `original` is the block as it was loaded, if it was.
     pub fn block(&mut self, item: &Item, original: Option<DeclaredBlock<'a>>) -> Edits {
         let mut edits = Edits::default();
         let Some(block) = item.as_block() else { return edits };
-        let mut at = At::block(self.module, block);
+        let mut at = Position::block(self.module, block);
         if let Some(owner) = original.filter(|block| matches!(block.ident(), "resource" | "data")) {
             let object = Object { owner, many: false, parts: Vec::new() };
             at = at.with("self", Binding::Known(vec![Origin::Object(Rc::new(object))]));
@@ -67,16 +67,16 @@ impl<'a> Reader<'_, 'a> {
     /// An expression that stands outside the configuration's own blocks.
     pub fn loose(&mut self, expr: &Expr, block: &Block) -> Expr {
         let had = self.notes.len();
-        let new = self.expression(expr, &At::block(self.module, block), Usage::default());
+        let new = self.expression(expr, &Position::block(self.module, block), Usage::default());
         self.notes.truncate(had);
         new.unwrap_or_else(|| expr.clone())
     }
 
-    fn body(&mut self, body: &Body, parent: &str, at: &At<'a>, edits: &mut Edits) {
+    fn body(&mut self, body: &Body, parent: &str, at: &Position<'a>, edits: &mut Edits) {
         body.items.iter().for_each(|item| self.item(item, parent, at, edits));
     }
 
-    fn item(&mut self, item: &Item, parent: &str, at: &At<'a>, edits: &mut Edits) {
+    fn item(&mut self, item: &Item, parent: &str, at: &Position<'a>, edits: &mut Edits) {
         self.item = item.id;
         if let Some(value) = item.value() {
             let usage = Usage::default();
@@ -126,7 +126,7 @@ impl<'a> Reader<'_, 'a> {
         let name = |index: usize| parts.get(index).and_then(|part| part.as_name().or(part.attribute_name()));
         let (mut module, mut index) = (self.module, 0);
         while name(index) == Some("module") {
-            module = self.world.project.modules[module]
+            module = self.resolver.project.modules[module]
                 .calls
                 .iter()
                 .find(|call| Some(&*call.name) == name(index + 1))?
@@ -134,7 +134,7 @@ impl<'a> Reader<'_, 'a> {
             index += if name(index + 2).is_some() { 2 } else { 3 };
         }
         let (ident, start) = if name(index) == Some("data") { ("data", index + 1) } else { ("resource", index) };
-        let block = self.world.declarations(module).block(ident, name(start)?, name(start + 1)?)?;
+        let block = self.resolver.declarations(module).block(ident, name(start)?, name(start + 1)?)?;
         Some((block, index.checked_sub(1).map(|last| parts[last]), parts[start + 2..].to_vec()))
     }
 

@@ -6,19 +6,23 @@ use std::sync::Arc;
 use super::{Repair, Site, import_without_target};
 use crate::model::{AttributePath, PathStep};
 use crate::terraform::Diagnostic;
-use crate::verify::verifier::Heard;
+use crate::verify::verifier::RoundResult;
 
 impl Repair<'_> {
     /// Whether `heard` bears out every lesson on trial. Those that it does not are dropped.
-    pub fn confirm(&mut self, before: &[Arc<Heard>], heard: &[Arc<Heard>]) -> bool {
+    pub fn confirm(&mut self, before: &[Arc<RoundResult>], heard: &[Arc<RoundResult>]) -> bool {
         let on_trial: Vec<Site> =
             self.current.code.keys().filter(|s| !self.confirmed.code.contains_key(s)).cloned().collect();
         let mut wrong: BTreeSet<&Site> = BTreeSet::new();
         let mut wrong_imports = Vec::new();
         for (target, (before, now)) in before.iter().zip(heard).enumerate() {
             let mut open: HashMap<_, HashSet<&AttributePath>> = HashMap::new();
-            for (lead, delta) in now.leads.iter().filter_map(|lead| Some((lead, lead.delta.as_ref()?))) {
-                open.entry((now.intent.module_of(&lead.address), lead.address.block()))
+            for (repair_candidate, delta) in now
+                .repair_candidates
+                .iter()
+                .filter_map(|repair_candidate| Some((repair_candidate, repair_candidate.delta.as_ref()?)))
+            {
+                open.entry((now.recorded.module_of(&repair_candidate.address), repair_candidate.address.block()))
                     .or_default()
                     .insert(&delta.path);
             }
@@ -31,7 +35,7 @@ impl Repair<'_> {
                 !before.errors.iter().any(|old| (&old.summary, &old.detail) == (&error.summary, &error.detail))
             };
             let own: Vec<_> =
-                on_trial.iter().filter(|site| now.intent.modules.values().any(|&id| id == site.module)).collect();
+                on_trial.iter().filter(|site| now.recorded.modules.values().any(|&id| id == site.module)).collect();
             for error in now.errors.iter().filter(is_new).filter(|error| import_without_target(error).is_none()) {
                 let text =
                     format!("{} {} {}", error.summary, error.detail, error.address.as_deref().unwrap_or_default());

@@ -7,12 +7,12 @@ use serde_json::Value;
 
 use super::{Repair, Site};
 use crate::model::{Address, AttributePath, BlockAddress, Choice, Learned, PathStep};
-use crate::plan_diff::attribution::Lead;
+use crate::plan_diff::attribution::RepairCandidate;
 use crate::plan_diff::delta::{Delta, is_alike, is_empty};
 use crate::project::ModuleId;
 use crate::terraform::Error;
 use crate::terraform::plan::{Action, ResourceChange};
-use crate::verify::verifier::{Heard, Stage, Trial};
+use crate::verify::verifier::{RoundResult, TargetVerifier, VerifyContext};
 
 /// What all plans say of one resource block.
 #[derive(Default)]
@@ -29,28 +29,31 @@ pub(super) struct Peers<'a> {
 pub(super) struct Case<'a> {
     pub site: Site,
     pub target: usize,
-    pub lead: &'a Lead,
+    pub repair_candidate: &'a RepairCandidate,
     pub delta: &'a Delta,
     pub peers: &'a Peers<'a>,
-    pub heard: &'a [Arc<Heard>],
+    pub heard: &'a [Arc<RoundResult>],
 }
 
-pub(super) fn peers(heard: &[Arc<Heard>]) -> HashMap<(ModuleId, BlockAddress), Peers<'_>> {
+pub(super) fn peers(heard: &[Arc<RoundResult>]) -> HashMap<(ModuleId, BlockAddress), Peers<'_>> {
     let mut found: HashMap<_, Peers> = HashMap::new();
     for (target, heard) in heard.iter().enumerate() {
-        let place = |address: &Address| Some((heard.intent.module_of(address)?, address.block()));
+        let place = |address: &Address| Some((heard.recorded.module_of(address)?, address.block()));
         for resource in heard.changes.iter().flatten().filter(|resource| resource.deposed.is_none()) {
             let Some(place) = place(&resource.address) else { continue };
             found.entry(place).or_default().changes.insert((target, &resource.address), resource);
         }
-        for lead in heard.leads.iter().filter(|lead| lead.may_be_drift) {
-            let Some((place, delta)) = place(&lead.address).zip(lead.delta.as_ref()) else { continue };
+        for repair_candidate in heard.repair_candidates.iter().filter(|repair_candidate| repair_candidate.may_be_drift)
+        {
+            let Some((place, delta)) = place(&repair_candidate.address).zip(repair_candidate.delta.as_ref()) else {
+                continue;
+            };
             let Some(argument) = delta.path.first() else { continue };
             found.entry(place).or_default().drift.entry(argument).or_default().insert(&delta.path);
         }
         let baseline = heard.baseline.iter().filter(|_| !heard.errors.is_empty());
         for (address, _) in baseline.flat_map(|baseline| baseline.instances.keys()) {
-            let Some(place) = heard.intent.descent(address).last().and_then(|now| place(&now)) else { continue };
+            let Some(place) = heard.recorded.descent(address).last().and_then(|now| place(&now)) else { continue };
             *found.entry(place).or_default().known.entry(target).or_default() += 1;
         }
     }
@@ -62,12 +65,12 @@ impl Repair<'_> {
     pub(super) fn learn(
         &mut self,
         case: &Case,
-        trial: &Trial,
+        verifier: &TargetVerifier,
         choices: &[&Choice],
     ) -> Result<Result<(), String>, Error> {
-        let Case { site, target, lead, delta, peers, .. } = case;
+        let Case { site, target, repair_candidate, delta, peers, .. } = case;
         let module = &site.module;
-        let Some(resource) = peers.changes.get(&(*target, &lead.address)) else { return Ok(Ok(())) };
+        let Some(resource) = peers.changes.get(&(*target, &repair_candidate.address)) else { return Ok(Ok(())) };
         let is_fit = is_plain(&delta.before) && (!delta.before.is_null() || is_new_flag(case));
         let choice = choices.iter().copied().find(|choice| site.path.is_within(&choice.path));
         if choice.is_none() && !is_fit {
@@ -85,8 +88,8 @@ impl Repair<'_> {
         let path = match choice {
             Some(choice) => choice.path.clone(),
             None => {
-                let type_name = &lead.address.type_name;
-                if let Some(rehearsal) = trial.rehearsal.as_ref().filter(|_| !self.schemas.has(type_name)) {
+                let type_name = &repair_candidate.address.type_name;
+                if let Some(rehearsal) = verifier.rehearsal.as_ref().filter(|_| !self.schemas.has(type_name)) {
                     match rehearsal.session.provider_schemas() {
                         Ok(json) => self.schemas.add(&json),
                         Err(Error::Interrupted) => return Err(Error::Interrupted),
@@ -135,11 +138,11 @@ impl Repair<'_> {
     }
 
     /// Code takes a value only if every deployment that shares it has been asked.
-    fn unheard(&mut self, module: ModuleId, heard: &[Arc<Heard>]) -> Result<Option<String>, Error> {
+    fn unheard(&mut self, module: ModuleId, heard: &[Arc<RoundResult>]) -> Result<Option<String>, Error> {
         if let Some(known) = self.unheard.get(&module) {
             return Ok(known.clone());
         }
-        let Stage { project, targets, old, .. } = self.stage;
+        let VerifyContext { project, targets, old, .. } = self.context;
         let (mut users, mut waiting) = (BTreeSet::new(), vec![module]);
         while let Some(id) = waiting.pop() {
             if users.insert(id) {
@@ -177,7 +180,7 @@ fn unplanned(case: &Case) -> Option<String> {
     for (target, heard) in failed {
         let known = case.peers.known.get(&target).copied().unwrap_or(0);
         let planned = case.peers.changes.keys().filter(|key| key.0 == target).count();
-        let shares = heard.intent.modules.values().any(|&module| module == case.site.module);
+        let shares = heard.recorded.modules.values().any(|&module| module == case.site.module);
         if shares && (known > planned || known == 0) {
             return Some(format!("the plan of {} stopped before every instance was seen", heard.result.label));
         }
@@ -219,7 +222,7 @@ fn agreed_value<'a>(case: &Case<'a>, path: &AttributePath) -> Result<Option<&'a 
 /// A flag that the object has no value for, and that the new version switches on. Providers take `false` for no
 /// change there. After an import, null only means that the value cannot be read.
 fn is_new_flag(case: &Case) -> bool {
-    let is_imported = case.heard[case.target].intent.origin(&case.lead.address).is_some();
+    let is_imported = case.heard[case.target].recorded.origin(&case.repair_candidate.address).is_some();
     case.delta.before.is_null() && case.delta.after == true && !is_imported
 }
 

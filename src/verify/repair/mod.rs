@@ -9,12 +9,12 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use self::learn::Case;
-use super::Lessons;
+use super::Repairs;
 use super::schema::Schemas;
-use super::verifier::{Heard, Stage, Trial};
+use super::verifier::{RoundResult, TargetVerifier, VerifyContext};
 use crate::model::{Address, AttributePath, BlockAddress, Learned, PathStep, RootResult, WantedAction};
 use crate::plan_diff::Candidate;
-use crate::project::{ModuleId, Place};
+use crate::project::{ModuleId, Ownership};
 use crate::terraform::{Diagnostic, Error};
 
 /// A place in the code, which all instances of the block share.
@@ -33,7 +33,7 @@ struct Book {
 }
 
 pub struct Repair<'a> {
-    stage: Stage<'a>,
+    context: VerifyContext<'a>,
     /// What the best round so far was made with.
     confirmed: Book,
     /// That, and what is on trial.
@@ -51,28 +51,36 @@ pub struct Repair<'a> {
 }
 
 impl<'a> Repair<'a> {
-    pub fn new(stage: Stage<'a>) -> Self {
+    pub fn new(context: VerifyContext<'a>) -> Self {
         let (confirmed, current, failures, failed_imports, refusals, decided, unheard, schemas) = Default::default();
-        Self { stage, confirmed, current, failures, failed_imports, refusals, decided, unheard, schemas }
+        Self { context, confirmed, current, failures, failed_imports, refusals, decided, unheard, schemas }
     }
 
-    pub fn lessons(&self) -> Lessons {
+    pub fn repairs(&self) -> Repairs {
         let key = |(target, address): &(usize, Address)| {
-            Some((self.stage.targets[*target].state()?.lineage.clone(), address.to_string()))
+            Some((self.context.targets[*target].state()?.lineage.clone(), address.to_string()))
         };
-        Lessons {
+        Repairs {
             learned: self.current.code.values().cloned().collect(),
             imports: self.current.imports.iter().filter_map(|(at, wanted)| Some((key(at)?, *wanted))).collect(),
         }
     }
 
     /// Whether there is anything to try beyond the round that gave `heard`.
-    pub fn propose(&mut self, trials: &[Trial], heard: &[Arc<Heard>], candidate: &Candidate) -> Result<bool, Error> {
+    pub fn propose(
+        &mut self,
+        verifiers: &[TargetVerifier],
+        heard: &[Arc<RoundResult>],
+        candidate: &Candidate,
+    ) -> Result<bool, Error> {
         self.refusals.clear();
         self.unheard.clear();
         self.decided.clear();
-        let peers =
-            if heard.iter().any(|heard| !heard.leads.is_empty()) { learn::peers(heard) } else { HashMap::new() };
+        let peers = if heard.iter().any(|heard| !heard.repair_candidates.is_empty()) {
+            learn::peers(heard)
+        } else {
+            HashMap::new()
+        };
         let mut choices: HashMap<_, Vec<_>> = HashMap::new();
         for (&module, own) in &candidate.choices {
             own.iter().for_each(|choice| choices.entry((module, choice.address.clone())).or_default().push(choice));
@@ -80,31 +88,33 @@ impl<'a> Repair<'a> {
         let mut considered = BTreeSet::new();
         for (target, own) in heard.iter().enumerate() {
             for address in own.errors.iter().filter_map(import_without_target) {
-                let action = own.intent.origin(&address).map(|step| &step.action);
+                let action = own.recorded.origin(&address).map(|step| &step.action);
                 if matches!(action, Some(WantedAction::Extract { conditional: true, .. })) {
                     self.current.imports.entry((target, address)).or_insert(false);
                 }
             }
-            for lead in &own.leads {
-                let Some(module) = own.intent.module_of(&lead.address) else { continue };
-                let Some(delta) = &lead.delta else {
-                    let (action, key) =
-                        (own.intent.origin(&lead.address).map(|s| &s.action), (target, lead.address.clone()));
+            for repair_candidate in &own.repair_candidates {
+                let Some(module) = own.recorded.module_of(&repair_candidate.address) else { continue };
+                let Some(delta) = &repair_candidate.delta else {
+                    let (action, key) = (
+                        own.recorded.origin(&repair_candidate.address).map(|s| &s.action),
+                        (target, repair_candidate.address.clone()),
+                    );
                     if matches!(action, Some(WantedAction::Extract { .. })) && !self.failed_imports.contains(&key) {
                         self.current.imports.entry(key).or_insert(true);
                     }
                     continue;
                 };
-                let site = Site { module, block: lead.address.block(), path: delta.path.clone() };
+                let site = Site { module, block: repair_candidate.address.block(), path: delta.path.clone() };
                 if !delta.unknown
-                    && self.stage.project.modules[module].place == Place::Local
+                    && self.context.project.modules[module].ownership == Ownership::Local
                     && considered.insert(site.clone())
                 {
                     let place = (module, site.block.clone());
                     let Some(peers) = peers.get(&place) else { continue };
-                    let case = Case { site, target, lead, delta, peers, heard };
+                    let case = Case { site, target, repair_candidate, delta, peers, heard };
                     if let Err(why) =
-                        self.learn(&case, &trials[target], choices.get(&place).map_or(&[], Vec::as_slice))?
+                        self.learn(&case, &verifiers[target], choices.get(&place).map_or(&[], Vec::as_slice))?
                     {
                         self.refusals.insert(case.site, why);
                     }
@@ -115,15 +125,19 @@ impl<'a> Repair<'a> {
     }
 
     /// Says on each difference that is left why it was not repaired.
-    pub fn annotate(&self, heard: &Heard, result: &mut RootResult) {
-        for lead in &heard.leads {
-            let Some((module, delta)) = heard.intent.module_of(&lead.address).zip(lead.delta.as_ref()) else {
+    pub fn annotate(&self, heard: &RoundResult, result: &mut RootResult) {
+        for repair_candidate in &heard.repair_candidates {
+            let Some((module, delta)) =
+                heard.recorded.module_of(&repair_candidate.address).zip(repair_candidate.delta.as_ref())
+            else {
                 continue;
             };
             if let Some(why) =
-                self.refusals.get(&Site { module, block: lead.address.block(), path: delta.path.clone() })
+                self.refusals.get(&Site { module, block: repair_candidate.address.block(), path: delta.path.clone() })
             {
-                result.differences[lead.difference].reason.get_or_insert_with(|| format!("not repaired: {why}"));
+                result.differences[repair_candidate.difference]
+                    .reason
+                    .get_or_insert_with(|| format!("not repaired: {why}"));
             }
         }
     }
