@@ -1,6 +1,5 @@
 //! Where a value can come from.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::rc::Rc;
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::origin::{Nullness, Object, Origin, Part};
 use super::trace::{Resolver, without_null};
+use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
 
 #[derive(Clone, Copy)]
@@ -95,9 +96,7 @@ impl<'a> Resolver<'a> {
                     (Kind::Call { .. }, _) if value.is_literal() => {
                         return self.select(&self.origins(value.child(0), at), Selector::Any);
                     }
-                    (Kind::Call { .. }, _)
-                        if matches!(value.function_name(), Some("split" | "keys" | "range" | "fileset")) =>
-                    {
+                    (Kind::Call { .. }, _) if value.calls(Property::NoNullElements) => {
                         return vec![Origin::Opaque(Nullness::Never)];
                     }
                     (Kind::Call { .. }, _) => return vec![unknown],

@@ -2,14 +2,14 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use super::origin::{Binding, Nullness, Object, Origin, Position};
 use super::select::Selector;
+use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
-use crate::project::{Declarations, DeclaredBlock, Module, ModuleId, Project};
+use crate::project::{Declarations, ModuleId, Project};
 
 /// Longer chains of locals and variables than this count as unknown, which keeps the stack bounded.
 const MAX_DEPTH: usize = 400;
@@ -223,7 +223,7 @@ impl<'a> Resolver<'a> {
         let elements = |origins: Vec<Origin<'a>>| self.select(&origins, Selector::Any);
         let each = |origins: Vec<Origin<'a>>| vec![Origin::Each(Origin::distinct(origins).into())];
         match call.function_name().unwrap_or_default() {
-            "try" | "coalescelist" | "sensitive" | "nonsensitive" | "tolist" | "tomap" | "tostring" | "tobool" => all(),
+            _ if call.calls(Property::GivesAnArgument) => all(),
             "coalesce" => without_null(all()),
             // The empty collection keeps the parts from being taken for the whole.
             "merge" => [without_null(all()), each(Vec::new())].concat(),
@@ -234,7 +234,7 @@ impl<'a> Resolver<'a> {
                 [self.select(&argument(0), key.as_deref().map_or(Selector::Any, Selector::Name)), argument(2)].concat()
             }
             _ if call.is_literal() => vec![Origin::Written(call.clone(), at.clone())],
-            "values" | "concat" | "toset" | "distinct" | "reverse" | "sort" | "setunion" => each(elements(all())),
+            _ if call.calls(Property::GivesTheElements) => each(elements(all())),
             "compact" => each(without_null(elements(all()))),
             "chunklist" => each(each(elements(argument(0)))),
             "setproduct" => {

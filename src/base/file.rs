@@ -1,10 +1,8 @@
 //! Reads a user's file without waiting on a pipe or running out of memory.
 
-use std::cell::RefCell;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, io};
 
 const MAX_BYTES: u64 = 64 << 20;
 

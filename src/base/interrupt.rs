@@ -4,8 +4,6 @@ use std::sync::Once;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
-use crate::terraform::Error;
-
 pub const EXIT_STATUS: u8 = 130;
 
 static RECEIVED: AtomicUsize = AtomicUsize::new(0);

@@ -1,7 +1,6 @@
 //! Writes to stdout.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, Write};
 
 use crate::base::error::{Error, Result};
 

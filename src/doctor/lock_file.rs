@@ -6,9 +6,9 @@ use super::CheckContext;
 use crate::model::provider_address::short;
 use crate::model::{Constraint, Finding, Kind};
 use crate::project::Ownership;
-use crate::project::lockfile::Entry;
+use crate::project::lockfile::{Entry, LOCK_FILE};
 use crate::rehearse::fetch_hashes;
-use crate::terraform::{Error, LOCK_FILE};
+use crate::terraform::Error;
 
 pub fn check(context: &CheckContext) -> Vec<Finding> {
     let (lock, mut findings) = (context.lock(), Vec::new());

@@ -15,13 +15,12 @@ use crate::commands::reporting::describe;
 use crate::commands::upgrade::hops;
 use crate::hcl::{Body, Item};
 use crate::model::{Command, Finding, Kind, StateEdit, VersionSpec};
-use crate::project::lockfile::LockFile;
+use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::record::Records;
 use crate::project::{EntryModule, Module, ModuleId, Overlay, Project};
 use crate::rehearse::{Setup, Target};
 use crate::report::Report;
 use crate::rules::Library;
-use crate::terraform::LOCK_FILE;
 
 pub use target::Retired;
 

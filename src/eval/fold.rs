@@ -1,7 +1,5 @@
 //! Fills an expression's names in and folds what becomes constant.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 
 use super::simplify::simplify;

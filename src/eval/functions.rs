@@ -1,62 +1,14 @@
 //! Terraform's pure functions, over values.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::Regex;
 use serde_json::{Value, json};
 
 use super::case::{lower, title, upper};
+use super::function_table::Property;
 use crate::hcl::{from_number, to_number, to_text};
-
-fn is_known(name: &str) -> bool {
-    matches!(
-        name,
-        "basename"
-            | "ceil"
-            | "compact"
-            | "concat"
-            | "contains"
-            | "dirname"
-            | "distinct"
-            | "element"
-            | "endswith"
-            | "flatten"
-            | "floor"
-            | "format"
-            | "join"
-            | "keys"
-            | "length"
-            | "lookup"
-            | "lower"
-            | "max"
-            | "merge"
-            | "min"
-            | "one"
-            | "regex"
-            | "regexall"
-            | "replace"
-            | "slice"
-            | "split"
-            | "startswith"
-            | "strcontains"
-            | "substr"
-            | "title"
-            | "tobool"
-            | "tolist"
-            | "tomap"
-            | "tonumber"
-            | "tostring"
-            | "trimprefix"
-            | "trimspace"
-            | "trimsuffix"
-            | "upper"
-            | "values"
-    )
-}
 
 /// `None` if the call is not understood and must be left to Terraform; `Some(None)` if it is an error.
 pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
@@ -64,7 +16,7 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
         ("format", [Value::String(spec), ..]) => {
             spec.replace("%%", "").split('%').skip(1).all(|verb| verb.starts_with(['s', 'd', 'v']))
         }
-        _ => is_known(name),
+        _ => Property::Folded.holds_for(name),
     };
     understood.then(|| on_text(name, arguments).or_else(|| on_collections(name, arguments)))
 }

@@ -2,6 +2,7 @@
 
 mod case;
 mod fold;
+mod function_table;
 mod functions;
 mod prefix;
 mod simplify;
@@ -9,4 +10,5 @@ mod simplify;
 mod tests;
 
 pub use fold::{Environment, evaluate, instantiate};
+pub use function_table::{Property, properties, pure_functions};
 pub use simplify::simplify;

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{case, functions, instantiate};
+use super::function_table::Property;
+use super::{functions, instantiate};
 use crate::hcl::{Entry, Expr, ForClause, Kind, Operator, from_number, to_number, to_text};
 
 type NeverNull<'a> = &'a dyn Fn(&Expr) -> bool;
@@ -112,13 +113,11 @@ impl Expr {
         match node.kind() {
             Kind::Conditional => node.child(1).is_plainly_not_null() && node.child(2).is_plainly_not_null(),
             Kind::Null | Kind::Name | Kind::Error => false,
-            Kind::Call { .. } => match node.function_name().unwrap_or_default() {
-                "tobool" | "tolist" | "tomap" | "tonumber" | "toset" | "tostring" | "sensitive" | "nonsensitive" => {
-                    node.children().all(Expr::is_plainly_not_null)
-                }
-                "lookup" | "try" | "one" | "element" | "jsondecode" | "yamldecode" => false,
-                name => !name.contains("::"),
-            },
+            Kind::Call { .. } if node.calls(Property::KeepsNull) => node.children().all(Expr::is_plainly_not_null),
+            // Nothing is known of a provider's function.
+            Kind::Call { .. } => {
+                !node.calls(Property::MayGiveNull) && !node.function_name().unwrap_or_default().contains("::")
+            }
             _ => !node.is_step() || node.is_in_splat(),
         }
     }

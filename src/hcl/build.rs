@@ -2,7 +2,6 @@
 
 use super::expr::{Expr, ForClause, Kind, Operator, Writer, level, operator_level};
 use super::lexer::is_identifier;
-use super::text::Text;
 use super::value::{Piece, escape, quote, to_text};
 
 /// Beyond this, a list, call or `for` takes several lines.

@@ -1,6 +1,5 @@
 //! One file: parsed once, and rendered with some of its top-level items replaced.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -11,7 +10,6 @@ use super::lexer::{Lexer, Token};
 use super::parse::{ParseError, parse_body};
 use super::print::Printer;
 use super::text::{Text, count_lines, escape_stray_bytes, line_ends, restore_stray_bytes, stray_byte};
-use crate::base::file::Bytes;
 
 const BOM: &str = "\u{feff}";
 

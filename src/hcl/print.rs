@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::body::{Block, Item, ItemId, Node, split_blank_lines};
-use super::text::Text;
 
 pub struct Printer {
     pub text: String,

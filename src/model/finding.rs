@@ -1,8 +1,6 @@
 //! What a run has to say about one place in the configuration.
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! What repair may change in the rewriter's output, and what it asks for.
 
-use super::{AttributePath, BlockAddress, ModuleId, PathStep};
+use super::{AttributePath, BlockAddress, ModuleId};
 
 /// A correction that a plan called for. `address` is `type.name` in the rewritten module.
 #[derive(Clone, Debug, PartialEq)]

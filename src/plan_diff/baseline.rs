@@ -1,19 +1,13 @@
 //! The plan of the old code on the old provider: what would happen without the upgrade.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
-
-use serde_json::json;
 
 use super::completeness;
 use super::delta::{Delta, deltas};
-use crate::hcl::Document;
-use crate::model::{Address, BlockAddress, Constraint, Mode};
-use crate::project::lockfile::LockFile;
-use crate::project::{ModuleId, Overlay, Project};
+use crate::model::{Address, BlockAddress, Mode};
 use crate::secrets::Secrets;
+use crate::terraform::Plan;
 use crate::terraform::plan::{Action, ConfiguredModule};
-use crate::terraform::{LOCK_FILE, Plan};
 
 #[derive(Debug, Default)]
 pub struct Baseline {

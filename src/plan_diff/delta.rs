@@ -1,7 +1,6 @@
 //! Where a planned value differs from the present one.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 
 use serde_json::Value;
 

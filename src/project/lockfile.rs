@@ -3,16 +3,15 @@
 use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use semver::Version;
 
 use super::Requirement;
 use crate::base::error::{Error, Result};
 use crate::base::file::Bytes;
+use crate::hcl::{Block, Document, Expr, Item};
 
-pub const FILE_NAME: &str = ".terraform.lock.hcl";
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Clone, Debug, Default)]
 pub struct LockFile {
@@ -30,11 +29,6 @@ pub struct Entry {
     pub constraints: Option<String>,
     pub hashes: Vec<String>,
 }
-
-/// Comments, strings, words, and any other character.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"#[^\n]*|//[^\n]*|/\*(?s:.*?)\*/|"[^"\n]*"|[a-z_]+|[^ \t\r\n\x{feff}]"#).expect("the pattern is valid")
-});
 
 impl Entry {
     /// Whether this is one of a pack's `addresses`.
@@ -60,7 +54,7 @@ impl Entry {
 impl LockFile {
     /// The lock file of the module in `dir`; empty if there is none.
     pub fn read(dir: &Path) -> Result<Self> {
-        let path = dir.join(FILE_NAME);
+        let path = dir.join(LOCK_FILE);
         let bytes = match crate::base::file::read(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(|error| Error::io("read", &path, error))?,
@@ -75,7 +69,7 @@ impl LockFile {
     pub fn parse(bytes: &[u8]) -> Result<Self, usize> {
         let line = |offset: usize| 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count();
         let text = std::str::from_utf8(bytes).map_err(|error| line(error.valid_up_to()))?;
-        Ok(Self { bytes: Some(bytes.into()), text: text.to_owned(), entries: entries(text).map_err(line)? })
+        Ok(Self { bytes: Some(bytes.into()), text: text.to_owned(), entries: entries(text)? })
     }
 
     pub fn text(&self) -> &str {
@@ -135,49 +129,35 @@ fn header(address: &str) -> String {
     )
 }
 
-/// The error is an offset.
+/// Each entry with its place in `text`. The error is a line.
 fn entries(text: &str) -> Result<Vec<(Entry, Range<usize>)>, usize> {
-    let mut tokens = TOKEN.find_iter(text).map(|token| (token.start(), token.as_str()));
-    let is_comment = |token: &str| token.starts_with('#') || token.starts_with("//") || token.starts_with("/*");
-    let mut next = || tokens.find(|(_, token)| !is_comment(token)).unwrap_or((text.len(), ""));
-    let expect = |(at, token): (usize, &str), wanted: &str| if token == wanted { Ok(()) } else { Err(at) };
-    let string = |(at, token): (usize, &str)| {
-        token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map(str::to_owned).ok_or(at)
+    let document = Document::parse(text.as_bytes()).map_err(|error| error.line)?;
+    let byte_order_mark = text.len() - document.source().len();
+    let read = |(index, item): (usize, &Item)| {
+        let (entry, span) = (entry(item).map_err(|wrong| document.line(wrong.id))?, document.span_of(index));
+        Ok((entry, span.start + byte_order_mark..span.end + byte_order_mark))
     };
-    let mut found = Vec::new();
-    loop {
-        let start = match next() {
-            (_, "") => return Ok(found),
-            (at, "provider") => at,
-            (at, _) => return Err(at),
-        };
-        let address = string(next())?.to_lowercase();
-        expect(next(), "{")?;
-        let (mut version, mut constraints, mut hashes) = (None, None, Vec::new());
-        let end = loop {
-            let (at, name) = next();
-            if name == "}" {
-                break at + 1;
+    document.body.items.iter().enumerate().map(read).collect()
+}
+
+/// The error is the item that does not belong in a lock file.
+fn entry(item: &Item) -> Result<Entry, &Item> {
+    let is_provider =
+        |block: &&Block| block.ident() == "provider" && !block.label(0).is_empty() && block.label(1).is_empty();
+    let block = item.as_block().filter(is_provider).ok_or(item)?;
+    let (mut version, mut constraints, mut hashes) = (None, None, Vec::new());
+    for argument in &block.body.items {
+        let text = || argument.value().and_then(Expr::as_string).ok_or(argument);
+        match (argument.name(), argument.value()) {
+            ("version", _) => version = Some(text()?.parse().map_err(|_| argument)?),
+            ("constraints", _) => constraints = Some(text()?),
+            ("hashes", Some(list)) if *list.kind() == crate::hcl::Kind::Array => {
+                hashes = list.children().map(Expr::as_string).collect::<Option<_>>().ok_or(argument)?;
             }
-            expect(next(), "=").map_err(|_| at)?;
-            match name {
-                "version" => version = Some(string(next())?.parse().map_err(|_| at)?),
-                "constraints" => constraints = Some(string(next())?),
-                "hashes" => {
-                    expect(next(), "[")?;
-                    loop {
-                        match next() {
-                            (_, "]") => break,
-                            (_, ",") => {}
-                            hash => hashes.push(string(hash)?),
-                        }
-                    }
-                }
-                _ => return Err(at),
-            }
-        };
-        found.push((Entry { address, version: version.ok_or(start)?, constraints, hashes }, start..end));
+            _ => return Err(argument),
+        }
     }
+    Ok(Entry { address: block.label(0).to_lowercase(), version: version.ok_or(item)?, constraints, hashes })
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Modules, calls, roots, constraints and the lock file. Knows nothing of rules.
 
+mod callers;
 mod declarations;
 mod discover;
 mod entry_module;

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 
 use globset::GlobSet;
 
+use super::lockfile::LOCK_FILE;
 use super::project::{Call, Declared, Module, Ownership, Requirement, SourceFile};
-use super::walk::{FileRole, is_json, is_override, list, role, role_of, visible_files};
+use super::walk::{FileRole, is_json, is_override, list, role_of, visible_files};
 use crate::base::file::{self, Bytes};
 use crate::base::paths::relative;
 use crate::hcl::{Block, Document, Expr, Item, ParseError};
 
-const ROOT_MARKS: &[&str] = &[".terraform.lock.hcl", "terraform.tfstate", "terraform.tfstate.d"];
+const ROOT_MARKS: &[&str] = &[LOCK_FILE, "terraform.tfstate", "terraform.tfstate.d"];
 
 pub struct Reader<'a> {
     pub dir: &'a Path,

@@ -12,8 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ModuleId, Project};
 use crate::base::file::Bytes;
-use crate::model::{Address, Expected, FileChange, StateSteps, WantedStep};
-use crate::terraform::State;
+use crate::model::{Expected, FileChange, StateSteps, WantedStep};
 
 pub const FILE_NAME: &str = "tfhop-upgrade.json";
 const FORMAT_VERSION: u32 = 1;

@@ -1,11 +1,8 @@
 //! Which files under a directory are the user's own Terraform code.
 
-use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, FileType};
-use std::io;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use ignore::WalkBuilder;
 

@@ -8,9 +8,8 @@ use serde_json::json;
 
 use crate::hcl::Document;
 use crate::model::Constraint;
-use crate::project::lockfile::LockFile;
+use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::{ModuleId, Overlay, Ownership, Project};
-use crate::terraform::LOCK_FILE;
 
 /// One provider's change of version in one root.
 #[derive(Clone, Debug)]

@@ -12,10 +12,10 @@ use super::sandbox::Sandbox;
 use crate::base::file::Bytes;
 use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
 use crate::model::{Address, Import};
-use crate::project::lockfile::LockFile;
+use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::{Overlay, Project};
 use crate::terraform::state_edit::move_instances;
-use crate::terraform::{DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LOCK_FILE, Plan, Session, State, Variable};
+use crate::terraform::{DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, Plan, Session, State, Variable};
 
 #[derive(Debug)]
 pub struct Rehearsal {

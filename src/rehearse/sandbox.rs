@@ -8,8 +8,9 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use crate::hcl::{Document, Expr, Replacements};
+use crate::project::lockfile::LOCK_FILE;
 use crate::project::{ModuleId, Overlay, Ownership, Project, is_configuration};
-use crate::terraform::{Error, LOCK_FILE, Scratch};
+use crate::terraform::{Error, Scratch};
 
 const PRIVATE: [&str; 3] = [".terraform", ".tfhop", ".terragrunt-cache"];
 /// `init` would offer to migrate these to the rehearsal's backend.

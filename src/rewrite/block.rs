@@ -12,7 +12,7 @@ use super::references::rewrite_ignore_changes;
 use super::unhandled::UnhandledCheck;
 use crate::hcl::Item;
 use crate::model::{BlockAddress, Kind};
-use crate::rules::{Operation, Rule, Selection, Urgency, is_repeatable, urgency};
+use crate::rules::{Operation, Rule, Urgency, is_repeatable, urgency};
 
 /// More type changes in a row than this can only be a cycle in the rules.
 const MAX_GENERATIONS: usize = 8;

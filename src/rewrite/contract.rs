@@ -1,17 +1,10 @@
 //! What the rewriter is asked, and what it answers.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::Arc;
 
-use globset::GlobSet;
-use semver::Version;
-use serde::{Deserialize, Serialize};
-
-use crate::base::file::Bytes;
-use crate::model::{Expect, FileChange, Finding, Handover, Learned, ModuleOutcome};
+use crate::model::{FileChange, Finding, Learned, ModuleOutcome};
 use crate::project::ModuleId;
-use crate::rules::{Hop, Provider, Selection};
+use crate::rules::{Hop, Selection};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {

@@ -1,22 +1,13 @@
 //! One top-level block while rules work on it, and what they had to say.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
-
-use semver::Version;
-
-use super::contract::Request;
 use super::nested;
 use super::note::{Note, sentences};
 use super::trail::Trail;
-use crate::analysis::{Nullness, Position, Resolver};
+use crate::analysis::Position;
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
-use crate::model::{BlockAddress, Choice, Expected, Finding, Kind, WantedStep};
-use crate::project::record::Start;
-use crate::project::{ModuleId, SourceFile};
-use crate::rules::{Catalog, Operation, Rule};
-use crate::schema::Subject;
+use crate::model::{BlockAddress, Choice, Expected, Kind, WantedStep};
+use crate::project::ModuleId;
+use crate::rules::Rule;
 
 #[derive(Clone)]
 pub struct Draft<'a> {

@@ -11,7 +11,7 @@ use super::{calls, output};
 use crate::analysis::{Modules, Resolver};
 use crate::model::{Finding, Kind};
 use crate::project::record::Start;
-use crate::project::{Module, ModuleId, Ownership, Project};
+use crate::project::{ModuleId, Ownership, Project};
 use crate::rules::{Catalog, Hop};
 
 /// A large group is worked on in slices. Their size is fixed, so that no result depends on the number of threads.

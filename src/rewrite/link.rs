@@ -2,6 +2,7 @@
 
 use super::context::BlockContext;
 use crate::analysis::{Origin, Position, Resolver};
+use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
 use crate::project::BlockId;
 use crate::rules::{Catalog, Relink, Rule};
@@ -76,14 +77,9 @@ impl<'l, 'a> Linker<'l, 'a> {
             _ if depth > MAX_DEPTH => return None,
             _ if value.is_step() => return self.reference(value, at, depth + 1),
             (Kind::Conditional, _) => (vec![1, 2], at.clone()),
-            (Kind::Array, _)
-            | (
-                _,
-                Some(
-                    "try" | "coalesce" | "coalescelist" | "concat" | "compact" | "flatten" | "one" | "tolist" | "toset"
-                    | "values",
-                ),
-            ) => ((0..count).collect(), at.clone()),
+            _ if *value.kind() == Kind::Array || value.calls(Property::OnlyRearranges) => {
+                ((0..count).collect(), at.clone())
+            }
             (Kind::Object, _) => ((1..count).step_by(2).collect(), at.clone()),
             (Kind::For(clause), _) => {
                 (vec![if clause.makes_object { 2 } else { 1 }], at.within(clause, value.child(0)))

@@ -31,8 +31,8 @@ pub use output::SYNTAX;
 
 use rayon::prelude::*;
 
-use crate::model::{FileChange, Finding, Kind};
-use crate::project::{ModuleId, Project};
+use crate::model::{Finding, Kind};
+use crate::project::Project;
 use crate::rules::Catalog;
 
 pub fn run(project: &Project, request: &Request) -> Outcome {

@@ -11,7 +11,7 @@ use super::note::Note;
 use super::references::{ReferenceRewriter, Trails};
 use super::{block, calls, constraints, learned};
 use crate::analysis::Resolver;
-use crate::hcl::{Block, Item};
+use crate::hcl::Item;
 use crate::model::{BlockAddress, Finding, Kind, Learned};
 use crate::project::record::Start;
 use crate::project::{DeclaredBlock, Module, ModuleId, Ownership, Site, SourceFile, provider_of};

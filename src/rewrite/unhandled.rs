@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Arguments, Display};
 
-use semver::Version;
-
 use super::context::BlockContext;
 use super::draft::Draft;
 use super::nested;
@@ -12,7 +10,7 @@ use crate::hcl::ItemId;
 use crate::model::{AttributePath, Kind};
 use crate::project::provider_of;
 use crate::rules::{Collection, Operation, Pack, Rule, SetValue, WatchedChange};
-use crate::schema::{Change, ChangeKind, Subject, type_matches};
+use crate::schema::{ChangeKind, Subject};
 
 pub const UNHANDLED: &str = "tfhop/unhandled-change";
 

@@ -2,13 +2,11 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use semver::Version;
 
 use super::order::in_order;
 use super::{Hop, Operation, Pack, Rule};
-use crate::model::{AttributePath, Kind};
 use crate::schema::{Change, Subject, type_matches};
 
 /// One hop's rules and schema changes, by type.

@@ -1,7 +1,5 @@
 //! `changes.tsv`: the breaking schema changes of one hop.
 
-use std::fmt;
-
 use semver::Version;
 
 use super::load::check_format;

@@ -1,7 +1,5 @@
 //! The names and shapes by which a secret is recognised in code.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 

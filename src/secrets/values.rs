@@ -1,13 +1,12 @@
 //! The values that must not be shown. Terraform's marks miss copies, so they are recognised by value.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
-use serde::Deserialize;
 use serde_json::Value;
 
 /// Shorter secrets are hidden only where they are a whole value: blanking `1` in every message would give it away.

@@ -1,14 +1,14 @@
 //! Edits to a state: taking instances out, and changing their type.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::model::{Address, StateEdit};
+use crate::model::StateEdit;
 use crate::secrets::Secrets;
 use crate::terraform::State;
-use crate::terraform::state::{Instance, Resource};
+use crate::terraform::state::Instance;
 
 /// The top-level attributes that are marked sensitive, in whole or in part.
 pub fn sensitive_attributes(instance: &Instance) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::guard;
 use crate::base::shell::quote;
 use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
-use crate::model::{Address, Import, ModulePath, StateSteps};
+use crate::model::{Address, StateSteps};
 
 pub const FILE_NAME: &str = "tfhop-steps.sh";
 

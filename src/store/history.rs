@@ -115,7 +115,7 @@ impl Store {
 /// The `terraform init` that the report asks for fills in the entries that the run set. That is nobody's work to lose.
 fn only_gained_hashes(entry: &Entry, current: Option<&[u8]>) -> bool {
     let parse = |bytes: Option<&[u8]>| LockFile::parse(bytes.unwrap_or_default()).ok();
-    let files = entry.path.ends_with(lockfile::FILE_NAME).then(|| [entry.before, entry.after, current].map(parse));
+    let files = entry.path.ends_with(lockfile::LOCK_FILE).then(|| [entry.before, entry.after, current].map(parse));
     let Some([Some(before), Some(after), Some(now)]) = files else { return false };
     let is_same = |(written, now): (&lockfile::Entry, &lockfile::Entry)| {
         let was_set = before.get(&written.address).is_none_or(|old| old.version != written.version);

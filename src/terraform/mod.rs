@@ -27,5 +27,4 @@ pub use schemas::SchemaSource;
 pub use session::{Scratch, Session};
 pub use state::State;
 
-pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub const DEFAULT_WORKSPACE: &str = "default";

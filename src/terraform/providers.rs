@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::{Error, Flavor, LOCK_FILE, Options, Session};
+use super::{Error, Flavor, Options, Session};
 use crate::base::interrupt;
 use crate::hcl::Document;
-use crate::project::lockfile::{Entry, LockFile};
+use crate::project::lockfile::{Entry, LOCK_FILE, LockFile};
 
 /// The user's `.terraformrc` or `.tofurc`. Terraform reads it itself; tfhop only works around it.
 fn cli_configuration(options: &Options, flavor: Flavor) -> Option<Document> {

@@ -212,7 +212,7 @@ fn reads_files(item: &Item) -> bool {
 /// Whether only the module in the file's directory, and its callers, can be affected by it.
 fn is_own(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name == lockfile::FILE_NAME
+    name == lockfile::LOCK_FILE
         || name.starts_with("tfhop-")
         || matches!(walk::role(&name), Some(FileRole::Configuration | FileRole::Variables | FileRole::Test))
 }

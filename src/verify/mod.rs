@@ -9,9 +9,7 @@ mod verifier;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use semver::Version;
-
-use crate::model::{Choice, Finding, Learned, RootResult};
+use crate::model::{Learned, RootResult};
 use crate::project::{ModuleId, Overlay, lockfile};
 use crate::rehearse::Hop;
 use crate::secrets::Secrets;

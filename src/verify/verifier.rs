@@ -14,7 +14,7 @@ use crate::plan_diff::attribution::{Judge, RepairCandidate};
 use crate::plan_diff::baseline::Baseline;
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::plan_diff::source::Sources;
-use crate::project::lockfile::{Entry, LockFile};
+use crate::project::lockfile::{Entry, LOCK_FILE, LockFile};
 use crate::project::{Overlay, Ownership, Project, record};
 use crate::rehearse::rehearsal::Planned;
 use crate::rehearse::target::STACK_BYTES;
@@ -22,7 +22,7 @@ use crate::rehearse::{Hop, Rehearsal, Setup, Target, describe, on_old_providers}
 use crate::secrets::Secrets;
 use crate::terraform::plan::ResourceChange;
 use crate::terraform::state_edit::edit_state;
-use crate::terraform::{Diagnostic, Error, LOCK_FILE, State};
+use crate::terraform::{Diagnostic, Error, State};
 
 const MOST_ERRORS: usize = 25;
 

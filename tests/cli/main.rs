@@ -2,6 +2,7 @@
 
 mod engine;
 mod habits;
+mod layers;
 mod limits;
 mod monorepo;
 mod properties;

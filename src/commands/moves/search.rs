@@ -11,7 +11,6 @@ use crate::secrets::Secrets;
 use crate::terraform::plan::{Action, Change};
 use crate::terraform::state_edit::move_instances;
 use crate::terraform::{Plan, State};
-use crate::verify;
 
 /// Each round reaches one more level of dependent resources.
 const MOST_ROUNDS: usize = 8;

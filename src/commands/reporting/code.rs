@@ -8,9 +8,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::base::diff::{Side, unified};
-use crate::base::file::Bytes;
 use crate::base::text::decode_lossy;
-use crate::hcl;
 use crate::model::{FileChange, Kind};
 use crate::project::{Ownership, Project, lockfile, record};
 use crate::report::{ChangedFile, FileAction, Report};
@@ -102,5 +100,5 @@ impl Report {
 
 /// Files that hold no values of the user's, and whose keys would be mistaken for some.
 fn is_ours(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name == lockfile::FILE_NAME || name == record::FILE_NAME)
+    path.file_name().is_some_and(|name| name == lockfile::LOCK_FILE || name == record::FILE_NAME)
 }

@@ -25,7 +25,7 @@ pub fn changes(project: &Project, entry_modules: &[EntryModule], hops: &[Hop], h
             .filter(|hop| hop.modules.contains_key(&entry_module.id))
             .for_each(|hop| select(project, entry_module, hop, &mut lock));
         hashed.get(&entry_module.id).into_iter().flatten().for_each(|entry| add_hashes(entry, &mut lock));
-        let path = module.dir.join(lockfile::FILE_NAME);
+        let path = module.dir.join(lockfile::LOCK_FILE);
         (lock.text() != entry_module.lock.text()).then(|| FileChange {
             path: if lock.bytes.is_some() { dunce::canonicalize(&path).unwrap_or(path) } else { path },
             before: lock.bytes.clone(),

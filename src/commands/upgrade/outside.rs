@@ -1,22 +1,17 @@
 //! Roots that are not part of the run and call a module that it edits.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use regex::bytes::Regex;
 
 use super::hops::oldest_major;
 use crate::base::error::{Error, Result};
 use crate::model::{Constraint, FileChange, constraint};
 use crate::project::lockfile::LockFile;
 use crate::project::settings::Settings;
-use crate::project::{EntryModule, LoadOptions, Module, ModuleId, Ownership, Project, walk};
+use crate::project::{EntryModule, LoadOptions, Module, ModuleId, Ownership, Project};
 use crate::rules::{Hop, Provider};
-
-static LOCAL_SOURCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"source"?\s*[=:]\s*"(\.\.?[/\\][^"\n]*)""#).expect("the pattern is valid"));
 
 /// A module of the run that a root outside it calls.
 pub struct Shared {
@@ -43,7 +38,7 @@ pub fn shared(project: &Project, settings: &Settings, hops: &[Hop]) -> Result<Ve
             let id = other.modules.iter().position(|module| module.dir == *dir);
             id.map_or(Ok(Vec::new()), |id| used_by(project, &other, id, hops, &in_run))
         };
-        let each: Vec<Result<_>> = callers_elsewhere(project, &in_run)?.par_iter().map(load).collect();
+        let each: Vec<Result<_>> = project.callers_elsewhere(in_run.keys().copied())?.par_iter().map(load).collect();
         found.extend(each.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten());
     }
     Ok(found)
@@ -105,25 +100,4 @@ fn used_by(
         root: caller.dir.clone(),
     };
     Ok(modules.into_iter().map(one).collect())
-}
-
-/// The directories elsewhere in the repository from which calls lead to `in_run`, and that nothing calls. The rest of a
-/// large repository is only searched, not parsed; a false match is sorted out when its directory is.
-fn callers_elsewhere(project: &Project, in_run: &HashMap<&Path, ModuleId>) -> Result<Vec<PathBuf>> {
-    let files = walk::visible_files(&project.boundary, &project.boundary, true)?;
-    let calls = files.par_iter().filter(|file| crate::project::is_configuration(file)).flat_map_iter(|file| {
-        let (text, dir) = (crate::base::file::read(file).unwrap_or_default(), file.parent().unwrap_or(file));
-        let sources = LOCAL_SOURCE.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
-        sources.filter_map(|source| Some((dunce::canonicalize(dir.join(source)).ok()?, dir))).collect::<Vec<_>>()
-    });
-    let mut callers: BTreeMap<PathBuf, Vec<&Path>> = BTreeMap::new();
-    for (target, caller) in calls.collect::<Vec<_>>() {
-        callers.entry(target).or_default().push(caller);
-    }
-    let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(in_run.keys().copied()));
-    while let Some(dir) = waiting.pop() {
-        waiting.extend(callers.get(dir).into_iter().flatten().filter(|&&caller| reached.insert(caller)));
-    }
-    let elsewhere = reached.into_iter().filter(|dir| !dir.starts_with(&project.dir) && !callers.contains_key(*dir));
-    Ok(elsewhere.map(Path::to_owned).collect())
 }

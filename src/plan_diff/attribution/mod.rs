@@ -13,11 +13,9 @@ use super::delta::{Delta, deltas};
 use super::recorded_steps::RecordedSteps;
 use super::source::Sources;
 use crate::model::{
-    Address, AttributePath, Attribution, BlockAddress, Difference, Key, Mode, PathStep, PlannedAction, StateSteps,
-    Verdict,
+    Address, AttributePath, Attribution, BlockAddress, Difference, Key, Mode, PlannedAction, StateSteps, Verdict,
 };
 use crate::project::settings::Accepted;
-use crate::report;
 use crate::secrets::{Secrets, is_secret_name, without_written_secrets};
 use crate::terraform::Plan;
 use crate::terraform::plan::Action;

@@ -2,8 +2,7 @@
 
 use super::nulls::unless_null;
 use super::{RuleRun, cannot_convert};
-use crate::analysis::{Origin, Position, Resolver};
-use crate::hcl::{Expr, Kind};
+use crate::hcl::Expr;
 use crate::model::{BlockAddress, Kind as FindingKind};
 use crate::rewrite::link::{Linker, is_blank};
 use crate::rewrite::note::{Note, sentences};

@@ -2,7 +2,7 @@
 
 use super::nulls::or_else;
 use super::{RuleRun, cannot_convert};
-use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind};
+use crate::hcl::{Entry, Expr, Item, ItemId, Kind};
 use crate::rewrite::nested;
 use crate::rewrite::objects::{list, object};
 use crate::rewrite::scope::Scope;

@@ -2,6 +2,7 @@
 
 use super::nulls::unless_null;
 use crate::analysis::{Origin, Selector, Values};
+use crate::eval::Property;
 use crate::hcl::{Entry, Expr, Kind, Operator};
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::scope::Scope;
@@ -18,12 +19,12 @@ fn respelled(conversion: &Conversion, text: &str) -> Option<String> {
     new.filter(|new| *new != text).cloned()
 }
 
-/// The parts of a value that are values of the same kind themselves.
+/// Whether the child at `index` is a value of the same kind as the whole. `None` if no child is.
 fn is_passed_through(value: &Expr, index: usize) -> Option<bool> {
-    match (value.kind(), value.function_name()) {
-        (Kind::Array | Kind::Parentheses, _) => Some(true),
-        (Kind::Conditional, _) => Some(index > 0),
-        (Kind::Call { expands: false }, Some("concat" | "toset" | "tolist" | "distinct" | "flatten")) => Some(true),
+    match value.kind() {
+        Kind::Array | Kind::Parentheses => Some(true),
+        Kind::Conditional => Some(index > 0),
+        Kind::Call { expands: false } if value.calls(Property::KeepsEveryString) => Some(true),
         _ => None,
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::reader::ReferenceRewriter;
 use crate::analysis::{Object, Origin, Position, Selector};
+use crate::eval::Property;
 use crate::hcl::{self, Block, Expr};
 use crate::model::{BlockAddress, Kind};
 use crate::project::Ownership;
@@ -13,43 +14,13 @@ use crate::rewrite::trail::{Effect, Entry};
 const RULE: &str = "tfhop/escaping-resource";
 const MAX_DEPTH: usize = 6;
 const SHOWN: usize = 4;
-/// The functions whose result the analysis follows, or that do not look inside their argument's elements.
-const FOLLOWED: &[&str] = &[
-    "can",
-    "chunklist",
-    "coalesce",
-    "coalescelist",
-    "compact",
-    "concat",
-    "contains",
-    "distinct",
-    "element",
-    "flatten",
-    "keys",
-    "length",
-    "matchkeys",
-    "merge",
-    "nonsensitive",
-    "one",
-    "reverse",
-    "sensitive",
-    "setproduct",
-    "setunion",
-    "slice",
-    "tolist",
-    "tomap",
-    "toset",
-    "try",
-    "values",
-    "zipmap",
-];
 
 impl<'a> ReferenceRewriter<'_, 'a> {
     pub(super) fn check_function(&mut self, call: &Expr, at: &Position<'a>) {
         let name = call.function_name().unwrap_or_default();
         if name == "lookup" && call.children().len() > 1 {
             self.check_key(call.child(0), call.child(1), at);
-        } else if !FOLLOWED.contains(&name) && call.any(&mut |part| part.as_name().is_some()) {
+        } else if !call.calls(Property::Traced) && call.any(&mut |part| part.as_name().is_some()) {
             call.children().for_each(|argument| self.escapes(argument, at, &format!("`{name}`")));
         }
     }

@@ -1,6 +1,6 @@
 //! Takes one read of a resource's attribute through that resource's trail.
 
-use crate::eval::instantiate;
+use crate::eval::{Property, instantiate};
 use crate::hcl::{self, Expr};
 use crate::model::Kind;
 use crate::rewrite::trail::{Effect, Entry, Read};
@@ -32,25 +32,6 @@ pub struct Usage {
     pub is_caught: bool,
     /// Only a plain path is allowed.
     pub is_path: bool,
-}
-
-/// Functions to which a list and a set are the same.
-const IGNORE_ORDER: &[&str] = &[
-    "length",
-    "contains",
-    "toset",
-    "tolist",
-    "sort",
-    "one",
-    "setunion",
-    "setintersection",
-    "setsubtract",
-    "anytrue",
-    "alltrue",
-];
-
-pub fn takes_any_collection(call: &Expr) -> bool {
-    call.function_name().is_some_and(|name| IGNORE_ORDER.contains(&name))
 }
 
 /// Something to tell the user about the entry with this index.
@@ -237,7 +218,7 @@ impl TrailWalk<'_, '_> {
                         sibling => up(1).map(|outer| [outer, &[ReadStep::new(sibling)], &tail].concat()),
                     };
                     let ignores_order = template.any(&mut |call| {
-                        takes_any_collection(call) && call.children().any(|argument| argument.is(node))
+                        call.calls(Property::IgnoresOrder) && call.children().any(|argument| argument.is(node))
                     });
                     let behind = |steps: &[ReadStep]| steps.iter().filter(|step| step.is_behind()).count();
                     path.filter(|path| behind(path) == behind(steps))

@@ -1,15 +1,16 @@
 //! Rewrites the references in one expression.
 
-use super::path::{ReadStep, Remark, TrailWalk, Usage, matching, takes_any_collection};
+use super::path::{ReadStep, Remark, TrailWalk, Usage, matching};
 use super::trails::Trails;
 use super::wording::note;
 use crate::analysis::{Binding, Object, Origin, Position, Resolver, Selector};
+use crate::eval::Property;
 use crate::hcl::{self, Expr, ItemId};
 use crate::model::{BlockAddress, Keys, Kind};
 use crate::project::ModuleId;
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::note::Note;
-use crate::rewrite::trail::{Effect, Entry, Trail};
+use crate::rewrite::trail::{Effect, Trail};
 
 pub struct ReferenceRewriter<'r, 'a> {
     pub(super) resolver: &'r Resolver<'a>,
@@ -76,7 +77,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
                 let usage = match name {
                     "try" | "can" => Usage { is_caught: true, ..inner },
                     "sensitive" | "nonsensitive" => usage,
-                    _ => Usage { ignores_order: takes_any_collection(expr), ..inner },
+                    _ => Usage { ignores_order: expr.calls(Property::IgnoresOrder), ..inner },
                 };
                 expr.map_children(|_, child| self.expression(child, at, usage))
             }

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::hcl;
 use crate::project::{BlockId, DeclaredBlock};
 use crate::rewrite::trail::{Effect, Trail};
 

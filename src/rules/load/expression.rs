@@ -1,22 +1,13 @@
 //! What a rule's expression refers to, and whether it may.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
+use crate::eval::{Property, properties, pure_functions};
 use crate::hcl::{Expr, Kind};
 use crate::rules::problem::suggest;
 use crate::rules::{Origin, Problem};
 
-/// Terraform's functions that read nothing but their arguments, then the rule format's own.
-const FUNCTIONS: &str = "abs alltrue anytrue base64decode base64encode base64gzip base64sha256 base64sha512 basename \
-    can ceil chomp chunklist cidrhost cidrnetmask cidrsubnet cidrsubnets coalesce coalescelist compact concat \
-    contains csvdecode dirname distinct element endswith flatten floor format formatdate formatlist indent index join \
-    jsondecode jsonencode keys length log lookup lower matchkeys max md5 merge min nonsensitive one parseint pow \
-    range regex regexall replace reverse sensitive setintersection setproduct setsubtract setunion sha1 sha256 sha512 \
-    signum slice sort split startswith strcontains strrev substr sum textdecodebase64 textencodebase64 timeadd \
-    timecmp title tobool tolist tomap tonumber toset tostring transpose trim trimprefix trimspace trimsuffix try \
-    upper urlencode uuidv5 values yamldecode yamlencode zipmap \
-    cut data fail has known linked outline position seen source target type";
+/// The functions that the rule format adds to Terraform's.
+const OWN_FUNCTIONS: [&str; 12] =
+    ["cut", "data", "fail", "has", "known", "linked", "outline", "position", "seen", "source", "target", "type"];
 
 #[derive(Default)]
 pub struct Uses {
@@ -63,13 +54,16 @@ impl Uses {
 pub fn check(expr: &Expr, key: &str, defined: &[&str], provider: &str, at: &Origin) -> Result<(), Problem> {
     let uses = Uses::of(expr);
     for name in &uses.functions {
-        if name.starts_with("file") || matches!(name.as_str(), "templatefile" | "abspath" | "pathexpand") {
+        if Property::ReadsFiles.holds_for(name) {
             let advice = "rules are data and read no files: flag the argument with advice instead";
             return Err(at.problem(format!("a rule may not call `{name}`"), advice));
         }
-        static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| FUNCTIONS.split(' ').collect());
-        if !KNOWN.contains(name.as_str()) {
-            let advice = suggest(name, FUNCTIONS.split(' '), "use a Terraform function that depends only on its input");
+        if properties(name).is_none() && !OWN_FUNCTIONS.contains(&name.as_str()) {
+            let advice = suggest(
+                name,
+                pure_functions().chain(OWN_FUNCTIONS),
+                "use a Terraform function that depends only on its input",
+            );
             return Err(at.problem(format!("unknown function `{name}` in `{key}`"), advice));
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Repair, Site, import_without_target};
-use crate::model::{AttributePath, PathStep};
+use crate::model::AttributePath;
 use crate::terraform::Diagnostic;
 use crate::verify::verifier::RoundResult;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Repair, Site};
-use crate::model::{Address, AttributePath, BlockAddress, Choice, Learned, PathStep};
+use crate::model::{Address, AttributePath, BlockAddress, Choice, Learned};
 use crate::plan_diff::attribution::RepairCandidate;
 use crate::plan_diff::delta::{Delta, is_alike, is_empty};
 use crate::project::ModuleId;

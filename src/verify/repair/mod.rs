@@ -12,7 +12,7 @@ use self::learn::Case;
 use super::Repairs;
 use super::schema::Schemas;
 use super::verifier::{RoundResult, TargetVerifier, VerifyContext};
-use crate::model::{Address, AttributePath, BlockAddress, Learned, PathStep, RootResult, WantedAction};
+use crate::model::{Address, AttributePath, BlockAddress, Learned, RootResult, WantedAction};
 use crate::plan_diff::Candidate;
 use crate::project::{ModuleId, Ownership};
 use crate::terraform::{Diagnostic, Error};
