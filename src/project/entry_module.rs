@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use semver::Version;
 
-use super::lockfile::{self, LockFile};
+use super::lockfile::LockFile;
 use super::settings::{Deployment, Overrides, Settings};
 use super::{Declared, Module, ModuleId, Ownership, Project, Requirement};
 use crate::base::error::Result;

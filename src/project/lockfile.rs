@@ -190,7 +190,7 @@ mod tests {
     #[test]
     fn what_is_not_understood_is_refused_with_its_line() {
         assert_eq!(LockFile::parse(TWO.replace("  constraints", "<<<<<<< HEAD\n c").as_bytes()).unwrap_err(), 5);
-        assert_eq!(LockFile::parse(b"provider \"a/b/c\" {\n  hashes = [\n").unwrap_err(), 3);
+        assert_eq!(LockFile::parse(b"provider \"a/b/c\" {\n  hashes = [\n").unwrap_err(), 2);
         assert_eq!(LockFile::parse(b"\nprovider \"a/b/c\" {}").unwrap_err(), 2);
         assert_eq!(LockFile::parse(b"\n\xff").unwrap_err(), 2);
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::edit::{digest, sensitive_attributes};
 use super::inventory::{Inventory, Object, extracted_key};
 use super::placed::{Method, Placed};
-use crate::hcl::{self, Expr};
+use crate::hcl::Expr;
 use crate::model::{Address, Finding, Import, Kind, StateEdit, StateSteps, WantedAction, WantedStep};
 use crate::project::Module;
 

@@ -8,7 +8,7 @@ use super::account::harmless;
 use super::outline::Outline;
 use super::{Against, in_order};
 use crate::eval::instantiate;
-use crate::hcl::{self, Expr};
+use crate::hcl::Expr;
 use crate::model::AttributePath;
 use crate::rules::{suggest, *};
 use crate::schema::{Block, Mode, Schema, Subject};

@@ -6,7 +6,7 @@ use semver::Version;
 use serde_json::{Value, json};
 
 use crate::eval::instantiate;
-use crate::hcl::{self, Expr};
+use crate::hcl::Expr;
 use crate::model::{AttributePath, PathStep};
 use crate::rules::load::expression::Uses;
 use crate::rules::{Operation, Rule};

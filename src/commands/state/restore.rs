@@ -11,7 +11,7 @@ use crate::model::Command;
 use crate::project::Project;
 use crate::project::record::Records;
 use crate::report::Report;
-use crate::steps::{self, guard};
+use crate::steps::guard;
 use crate::store::Store;
 use crate::terraform::State;
 use crate::terraform::state_edit::edit_state;

@@ -11,7 +11,7 @@ use crate::model::Constraint;
 use crate::model::provider_address::short;
 use crate::project::settings::Settings;
 use crate::project::{Call, LoadOptions, ModuleId, Ownership, Project};
-use crate::registry::{self, Failure, ModuleAddress, Registry, Release};
+use crate::registry::{Failure, ModuleAddress, Registry, Release};
 use crate::terraform::{Options, Scratch, Session, Terraform};
 
 #[derive(Debug, Serialize)]
