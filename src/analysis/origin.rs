@@ -159,3 +159,22 @@ impl<'a> Origin<'a> {
         origins
     }
 }
+
+/// The origins of the same value where it is known not to be null.
+pub fn without_null(origins: Vec<Origin<'_>>) -> Vec<Origin<'_>> {
+    let never_null = |origin| match origin {
+        Origin::Supplied(_) => Origin::Supplied(Nullness::Never),
+        Origin::Opaque(_) => Origin::Opaque(Nullness::Never),
+        Origin::Typed(constraint, inner) => Origin::Typed(constraint, without_null(inner.to_vec()).into()),
+        other => other,
+    };
+    origins.into_iter().filter(|origin| !origin.is_null()).map(never_null).collect()
+}
+
+/// Only structural types change what can be read from a value.
+pub fn typed<'a>(constraint: &Expr, origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
+    match constraint.function_name() {
+        Some(_) => vec![Origin::Typed(constraint.clone(), origins.into())],
+        None => origins,
+    }
+}

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::origin::{Nullness, Object, Origin, Part};
-use super::trace::{Resolver, without_null};
+use super::origin::{Nullness, Object, Origin, Part, typed, without_null};
+use super::resolver::Resolver;
 use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
 
@@ -140,13 +140,5 @@ impl<'a> Resolver<'a> {
             member = required;
         }
         typed(member, origins)
-    }
-}
-
-/// Only structural types change what can be read from a value.
-pub(super) fn typed<'a>(constraint: &Expr, origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
-    match constraint.function_name() {
-        Some(_) => vec![Origin::Typed(constraint.clone(), origins.into())],
-        None => origins,
     }
 }

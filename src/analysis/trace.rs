@@ -5,89 +5,16 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
-use super::origin::{Binding, Nullness, Object, Origin, Position};
+use super::origin::{Binding, Nullness, Object, Origin, Position, typed, without_null};
+use super::resolver::Resolver;
 use super::select::Selector;
 use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
 use crate::project::{Declarations, ModuleId, Project};
 
-/// Longer chains of locals and variables than this count as unknown, which keeps the stack bounded.
-const MAX_DEPTH: usize = 400;
-/// These keep the time for one value bounded, which could otherwise double with each local or `for`. They grow with
-/// the callers of a shared module, since each adds its own sources.
-const MAX_ORIGINS: usize = 5_000;
-const ORIGINS_PER_CALLER: usize = 200;
-const STEPS_PER_ORIGIN: usize = 10;
-
-/// The origins, and whether they were cut short. Empty while they are worked out, which only a cycle sees.
-type Answer<'a> = Rc<OnceCell<(Vec<Origin<'a>>, bool)>>;
-type Memo<'a> = HashMap<(ModuleId, &'static str), HashMap<String, Answer<'a>>>;
-
-/// The modules that call each other, as threads share them.
-#[derive(Clone)]
-pub struct Modules<'a> {
-    by_id: Arc<HashMap<ModuleId, OnceLock<Declarations<'a>>>>,
-    max_origins: usize,
-}
-
-impl<'a> Modules<'a> {
-    pub fn new(project: &'a Project, ids: &[ModuleId]) -> Self {
-        let callers = ids.iter().map(|&id| project.modules[id].callers.len()).max().unwrap_or_default();
-        let by_id = Arc::new(ids.iter().map(|&id| (id, OnceLock::new())).collect());
-        Self { by_id, max_origins: MAX_ORIGINS.max(callers * ORIGINS_PER_CALLER) }
-    }
-}
-
-/// The modules, with what one thread has worked out about them.
-pub struct Resolver<'a> {
-    pub project: &'a Project,
-    modules: Modules<'a>,
-    memo: RefCell<Memo<'a>>,
-    depth: Cell<usize>,
-    /// For the value that is being followed.
-    steps: Cell<usize>,
-    /// Some value was followed only as far as the limit allows.
-    pub is_cut_short: Cell<bool>,
-}
-
 impl<'a> Resolver<'a> {
-    pub fn new(project: &'a Project, modules: &Modules<'a>) -> Self {
-        Self {
-            project,
-            modules: modules.clone(),
-            memo: RefCell::default(),
-            depth: Cell::new(0),
-            steps: Cell::new(0),
-            is_cut_short: Cell::new(false),
-        }
-    }
-
-    pub fn declarations(&self, module: ModuleId) -> &Declarations<'a> {
-        self.modules.by_id[&module].get_or_init(|| Declarations::of(module, &self.project.modules[module]))
-    }
-
-    /// Whether code that is not at hand may call the module. Callers inside it are its examples, not its users.
-    pub fn is_open(&self, id: ModuleId) -> bool {
-        let module = &self.project.modules[id];
-        module.callers.iter().all(|&(caller, _)| self.project.modules[caller].dir.starts_with(&module.dir))
-    }
-
     pub fn origins(&self, expr: &Expr, at: &Position<'a>) -> Vec<Origin<'a>> {
         self.bounded(|| self.trace(expr.bare(), at))
-    }
-
-    /// One step of the analysis, without repeats. Past a limit, the value counts as unknown.
-    pub(super) fn bounded(&self, step: impl FnOnce() -> Vec<Origin<'a>>) -> Vec<Origin<'a>> {
-        let (depth, limit) = (self.depth.get(), self.modules.max_origins);
-        self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
-        self.depth.set(depth + 1);
-        let found =
-            (depth <= MAX_DEPTH && self.steps.get() <= limit * STEPS_PER_ORIGIN).then(step).map(Origin::distinct);
-        self.depth.set(depth);
-        found.filter(|found| found.len() <= limit).unwrap_or_else(|| {
-            self.is_cut_short.set(true);
-            vec![Origin::Opaque(Nullness::Maybe)]
-        })
     }
 
     fn trace(&self, expr: &Expr, at: &Position<'a>) -> Vec<Origin<'a>> {
@@ -147,27 +74,6 @@ impl<'a> Resolver<'a> {
         found.unwrap_or_else(|| unknown(Nullness::Maybe, 0))
     }
 
-    fn remember(
-        &self,
-        module: ModuleId,
-        kind: &'static str,
-        name: &str,
-        work_out: impl FnOnce() -> Vec<Origin<'a>>,
-    ) -> Vec<Origin<'a>> {
-        if let Some(answer) = self.memo.borrow().get(&(module, kind)).and_then(|names| names.get(name)) {
-            let Some((known, is_cut)) = answer.get() else { return vec![Origin::Opaque(Nullness::Maybe)] };
-            self.is_cut_short.update(|was_cut| was_cut || *is_cut);
-            return known.to_vec();
-        }
-        let was_cut = self.is_cut_short.take();
-        let answer = Rc::new(OnceCell::new());
-        self.memo.borrow_mut().entry((module, kind)).or_default().insert(name.to_owned(), answer.clone());
-        let origins = Origin::distinct(work_out());
-        _ = answer.set((origins.clone(), self.is_cut_short.get()));
-        self.is_cut_short.update(|is_cut| is_cut || was_cut);
-        origins
-    }
-
     pub(super) fn output(&self, module: ModuleId, name: &str) -> Vec<Origin<'a>> {
         self.remember(module, "output", name, || match self.declarations(module).argument("output", name, "value") {
             Some(value) => self.origins(value, &Position::module(module)),
@@ -206,7 +112,7 @@ impl<'a> Resolver<'a> {
             origins.extend(default.into_iter().filter(|_| may_fall_back));
         }
         match setting("type") {
-            Some(constraint) => super::select::typed(constraint, origins),
+            Some(constraint) => typed(constraint, origins),
             None => origins,
         }
     }
@@ -259,14 +165,4 @@ impl<'a> Resolver<'a> {
         };
         self.bounded(|| self.select(&origins, Selector::Any).into_iter().flat_map(flat).collect())
     }
-}
-
-pub(super) fn without_null(origins: Vec<Origin<'_>>) -> Vec<Origin<'_>> {
-    let never_null = |origin| match origin {
-        Origin::Supplied(_) => Origin::Supplied(Nullness::Never),
-        Origin::Opaque(_) => Origin::Opaque(Nullness::Never),
-        Origin::Typed(constraint, inner) => Origin::Typed(constraint, without_null(inner.to_vec()).into()),
-        other => other,
-    };
-    origins.into_iter().filter(|origin| !origin.is_null()).map(never_null).collect()
 }

@@ -1,7 +1,7 @@
 //! Whether a value can be null, which literals it can be, and so whether a guard holds.
 
 use super::origin::{Nullness, Origin, Position};
-use super::trace::Resolver;
+use super::resolver::Resolver;
 use crate::eval::{Environment, instantiate};
 use crate::hcl::Expr;
 

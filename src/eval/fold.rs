@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::simplify::simplify;
-use crate::hcl::{Expr, Kind, Operator};
+use super::calls::{attempt, call, select};
+use super::logic::{NeverNull, binary, conditional, logic, not};
+use crate::hcl::{Entry, Expr, ForClause, Kind, Operator, from_number, to_number, to_text};
 
 pub trait Environment {
     /// What a node stands for, if it is the environment's to say. It is asked from the top down, and the answer is
@@ -65,5 +66,106 @@ pub fn evaluate(expr: &Expr, names: &Value) -> Result<Value, String> {
     match result.as_error() {
         Some(reason) => Err(reason.to_owned()),
         None => result.value().ok_or_else(|| format!("`{expr}` uses a function that only Terraform can evaluate")),
+    }
+}
+
+/// The smallest equivalent of one node whose children are simplified already.
+pub fn simplify(node: &Expr, never_null: NeverNull) -> Expr {
+    let operands: Vec<&Expr> = node.children().map(Expr::bare).collect();
+    despite_errors(node, &operands)
+        .or_else(|| operands.iter().copied().find(|operand| operand.as_error().is_some()).cloned())
+        .or_else(|| without_errors(node, &operands, never_null))
+        .or_else(|| distribute(node, never_null))
+        .unwrap_or_else(|| node.clone())
+}
+
+/// The forms that can have a value although one of their operands fails.
+fn despite_errors(node: &Expr, operands: &[&Expr]) -> Option<Expr> {
+    match (node.kind(), node.function_name(), operands) {
+        (Kind::Conditional, _, [condition, then, otherwise]) => conditional(condition, then, otherwise),
+        (Kind::Binary(operator @ (Operator::And | Operator::Or)), _, [left, right]) => logic(left, *operator, right),
+        (_, Some("try"), _) => attempt(node),
+        (_, Some("can"), [argument, ..]) => {
+            (argument.as_error().is_some() || argument.is_literal()).then(|| Expr::bool(argument.is_literal()))
+        }
+        _ => None,
+    }
+}
+
+fn without_errors(node: &Expr, operands: &[&Expr], never_null: NeverNull) -> Option<Expr> {
+    match (node.kind(), operands) {
+        (Kind::Not, [operand]) => not(operand),
+        (Kind::Negate, [operand]) => Some(Expr::number(from_number(-to_number(&operand.value()?)?)?)),
+        (Kind::Binary(Operator::And | Operator::Or), _) => None,
+        (Kind::Binary(operator), [left, right]) => binary(left, *operator, right, never_null),
+        (Kind::Call { expands: false }, _) => call(node.function_name()?, operands, never_null),
+        (Kind::Template { plain: true }, _) => node.pieces().map(|pieces| match node.children().any(Expr::is_null) {
+            true => Expr::error("a string holds a null value"),
+            false => Expr::from_pieces(pieces),
+        }),
+        (Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex, _) if !node.child(0).is_in_splat() => select(node),
+        (Kind::For(clause), _) if !clause.is_directive && !clause.groups => unroll(node, clause),
+        _ => None,
+    }
+}
+
+/// A `for` over a collection that is written out becomes its results.
+fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
+    let mut entries = Vec::new();
+    let mut left_out = Vec::new();
+    for (key, value) in node.child(0).elements()? {
+        let bind = |part: &Expr| {
+            instantiate(part, &mut |name: &Expr| match name.as_name()? {
+                name if name == clause.value => Some(value.clone()),
+                name => clause.binds(name).then(|| key.clone()),
+            })
+        };
+        let parts: Vec<&Expr> = node.children().skip(1).collect();
+        if clause.has_condition && !bind(parts[parts.len() - 1]).as_bool()? {
+            left_out.push(key.clone());
+            continue;
+        }
+        let entry = match clause.makes_object {
+            true => Entry::keyed(Expr::key(&to_text(&bind(parts[0]).value()?)?), bind(parts[1])),
+            false => bind(parts[0]).into(),
+        };
+        if entry.value.as_error().is_some() {
+            return Some(entry.value);
+        }
+        entries.push(entry);
+    }
+    // A mere filter keeps the object as its author wrote it.
+    let source = node.child(0).bare();
+    let only_filters = clause.makes_object
+        && node.child(1).as_name() == clause.key.as_deref()
+        && node.child(2).as_name() == Some(&clause.value);
+    if let Some(written) = source.entries().filter(|_| only_filters) {
+        let is_left_out = |index: &usize| left_out.iter().any(|key| key.as_string() == written[*index].0.as_string());
+        return Some(source.without(&(0..written.len()).filter(is_left_out).collect::<Vec<_>>()));
+    }
+    Some(if clause.makes_object { Expr::object(&entries, true) } else { Expr::array(entries) })
+}
+
+/// `f(c ? a : b)` becomes `c ? f(a) : f(b)` where `f` then disappears from both branches.
+fn distribute(node: &Expr, never_null: NeverNull) -> Option<Expr> {
+    let candidates = match node.kind() {
+        Kind::Conditional | Kind::For(_) => 1,
+        Kind::Not | Kind::Binary(_) | Kind::Call { expands: false } => node.children().len(),
+        _ => 0,
+    };
+    let (index, (condition, then, otherwise)) =
+        node.children().take(candidates).enumerate().find_map(|(index, child)| Some((index, child.branches()?)))?;
+    let branch = |value: &Expr| {
+        let applied = node.with_child(index, value.clone());
+        let result = simplify(&applied, never_null);
+        let is_settled = value.is_literal() || value.has_elements() || result.is_literal();
+        (is_settled && !result.is(&applied) && result.as_error().is_none()).then_some(result)
+    };
+    Some(condition.choose(&branch(then)?, &branch(otherwise)?))
+}
+
+impl Expr {
+    pub fn simplified(&self) -> Expr {
+        simplify(self, &|_| false)
     }
 }

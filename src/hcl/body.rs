@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::expr::{Expr, Kind};
-use super::lexer::comments;
+use super::lexer::{Lexer, Token, comments};
 use super::substitute;
 use super::text::{Text, count_lines};
 
@@ -46,7 +46,7 @@ pub enum Node {
     Gone,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Block {
     /// From the type to the opening brace.
     pub(super) header: Text,
@@ -98,14 +98,7 @@ impl Item {
     }
 
     pub fn block(ident: &str, labels: &[&str], items: Vec<Item>) -> Self {
-        let mut block = Block {
-            header: Text::default(),
-            ident: Text::default(),
-            labels: Vec::new(),
-            open: Text::default(),
-            body: Body::of(items),
-            close: Text::default(),
-        };
+        let mut block = Block { body: Body::of(items), ..Block::default() };
         block.set_header(ident, labels);
         Self::new(Node::Block(Arc::new(block)))
     }
@@ -155,10 +148,8 @@ impl Item {
             let rest = equals.trim_start_matches(' ');
             let padding = equals.len() - rest.len();
             if padding > 1 {
-                *equals = match (padding + name.len()).saturating_sub(new.len()).max(1) {
-                    less if less <= padding => equals.substr(padding - less..equals.len()),
-                    more => [&" ".repeat(more), rest].concat().into(),
-                };
+                let padding = (padding + name.len()).saturating_sub(new.len()).max(1);
+                *equals = format!("{}{rest}", " ".repeat(padding)).into();
             }
             *name = new.into();
         }
@@ -204,42 +195,29 @@ impl Item {
     }
 
     pub fn comments_above(&self) -> Vec<String> {
-        owned(comments(&self.lead).into_iter().chain(comments(&self.indent)))
+        comments_in([&self.lead, &self.indent])
     }
 
     pub fn comments_beside(&self) -> Vec<String> {
-        owned(comments(&self.trail))
+        comments_in([&self.trail])
     }
 
-    /// Those between the item's first and last character.
+    /// The comments between the item's first and last character.
     pub fn inner_comments(&self) -> Vec<String> {
-        let mut found = Vec::new();
-        self.add_inner_comments(&mut found);
-        found
-    }
-
-    pub fn all_comments(&self) -> Vec<String> {
-        let mut found = Vec::new();
-        self.add_all_comments(&mut found);
-        found
-    }
-
-    fn add_inner_comments(&self, found: &mut Vec<String>) {
         match &self.node {
-            Node::Attribute { equals, value, .. } => add_comments_in([equals, value.text()], found),
+            Node::Attribute { equals, value, .. } => comments_in([equals, value.text()]),
             Node::Block(block) => {
-                add_comments_in([&block.header, &block.open], found);
-                block.body.items.iter().for_each(|item| item.add_all_comments(found));
-                add_comments_in([&block.body.tail, &block.close], found);
+                let mut found = comments_in([&block.header, &block.open]);
+                found.extend(block.body.items.iter().flat_map(Item::all_comments));
+                found.extend(comments_in([&block.body.tail, &block.close]));
+                found
             }
-            Node::Gone => {}
+            Node::Gone => Vec::new(),
         }
     }
 
-    fn add_all_comments(&self, found: &mut Vec<String>) {
-        add_comments_in([&self.lead, &self.indent], found);
-        self.add_inner_comments(found);
-        add_comments_in([&self.trail], found);
+    pub fn all_comments(&self) -> Vec<String> {
+        [self.comments_above(), self.inner_comments(), self.comments_beside()].concat()
     }
 
     /// Adds comment lines directly above the item.
@@ -266,7 +244,7 @@ impl Item {
     /// Takes the comment lines directly above, leaving those that a blank line sets apart.
     pub fn take_comments_above(&mut self) -> Vec<String> {
         let start = attached_comments_start(&self.lead);
-        let taken = owned(comments(&self.lead[start..]));
+        let taken = comments_in([&self.lead[start..]]);
         self.lead = self.lead.substr(0..start);
         taken
     }
@@ -281,7 +259,7 @@ impl Item {
 
     /// Deletes the item. Every comment in and around it stays where it stood.
     pub fn discard(&mut self) {
-        let stay = [owned(comments(&self.indent)), self.inner_comments(), self.comments_beside()].concat();
+        let stay = [comments_in([&self.indent]), self.inner_comments(), self.comments_beside()].concat();
         self.add_comments(&stay);
         (self.node, self.indent, self.trail) = (Node::Gone, Text::default(), Text::default());
     }
@@ -306,11 +284,18 @@ impl Item {
     }
 
     pub fn any_value<'i>(&'i self, test: &mut impl FnMut(&'i Expr) -> bool) -> bool {
-        match &self.node {
-            Node::Attribute { value, .. } => test(value),
-            Node::Block(block) => block.body.items.iter().any(|item| item.any_value(test)),
-            Node::Gone => false,
-        }
+        self.values().any(test)
+    }
+
+    /// The value of each attribute in the item, at any depth.
+    pub fn values(&self) -> impl Iterator<Item = &Expr> {
+        let mut waiting = vec![self];
+        let items = std::iter::from_fn(move || {
+            waiting
+                .pop()
+                .inspect(|item| waiting.extend(item.as_block().iter().flat_map(|block| block.body.items.iter().rev())))
+        });
+        items.filter_map(Item::value)
     }
 }
 
@@ -325,17 +310,11 @@ impl Block {
     }
 
     pub fn set_header(&mut self, ident: &str, labels: &[&str]) {
-        let mut header = ident.to_owned();
-        labels.iter().for_each(|label| header.extend([" \"", label, "\""]));
-        comments(&self.header).into_iter().for_each(|comment| header.extend([" ", comment]));
-        self.header = (header + " {").into();
-        self.ident = self.header.substr(0..ident.len());
-        let mut end = ident.len();
-        let label = |label: &&str| {
-            end += label.len() + 3;
-            self.header.substr(end - label.len() - 1..end - 1)
-        };
-        self.labels = labels.iter().map(label).collect();
+        let quoted = labels.iter().map(|label| format!(" \"{label}\""));
+        let kept = comments(&self.header).into_iter().map(|comment| format!(" {comment}"));
+        self.header = format!("{ident}{} {{", String::from_iter(quoted.chain(kept))).into();
+        self.ident = ident.into();
+        self.labels = labels.iter().map(|&label| label.into()).collect();
     }
 }
 
@@ -372,12 +351,8 @@ impl Body {
     }
 }
 
-fn owned<'a>(comments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    comments.into_iter().map(str::to_owned).collect()
-}
-
-fn add_comments_in<const N: usize>(parts: [&str; N], found: &mut Vec<String>) {
-    found.extend(owned(parts.into_iter().flat_map(comments)));
+fn comments_in<const N: usize>(parts: [&str; N]) -> Vec<String> {
+    parts.into_iter().flat_map(comments).map(str::to_owned).collect()
 }
 
 /// The comments of `had` that `has` lacks, counting repeats.
@@ -385,7 +360,7 @@ pub fn missing_comments(had: &[impl AsRef<str>], has: &[impl AsRef<str>]) -> Vec
     let mut counts = HashMap::new();
     has.iter().for_each(|comment| *counts.entry(comment.as_ref().trim_end()).or_insert(0) += 1);
     let is_lost = |comment: &&str| counts.get_mut(comment.trim_end()).filter(|n| **n > 0).map(|n| *n -= 1).is_none();
-    owned(had.iter().map(AsRef::as_ref).filter(is_lost))
+    had.iter().map(AsRef::as_ref).filter(is_lost).map(str::to_owned).collect()
 }
 
 pub(super) fn split_blank_lines(lead: &str) -> (&str, &str) {
@@ -394,7 +369,6 @@ pub(super) fn split_blank_lines(lead: &str) -> (&str, &str) {
 
 /// The offset after the last blank line that is not inside a comment.
 fn attached_comments_start(lead: &str) -> usize {
-    use super::lexer::{Lexer, Token};
     let (mut start, mut previous) = (0, Token::Newline);
     for (token, range) in Lexer::new(lead) {
         if token == Token::Newline && previous == Token::Newline {

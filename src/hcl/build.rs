@@ -1,5 +1,7 @@
 //! Constructors for new expressions, spaced as `terraform fmt` spaces them and parenthesized only where needed.
 
+use serde_json::Value;
+
 use super::expr::{Expr, ForClause, Kind, Operator, Writer, level, operator_level};
 use super::lexer::is_identifier;
 use super::value::{Piece, escape, quote, to_text};
@@ -57,6 +59,20 @@ impl Expr {
 
     pub fn error(reason: &str) -> Self {
         Self::leaf(Kind::Error, reason)
+    }
+
+    pub fn from_value(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::null(),
+            Value::Bool(value) => Self::bool(*value),
+            Value::Number(number) => Self::number(number),
+            Value::String(text) => Self::string(text),
+            Value::Array(elements) => Self::array(elements.iter().map(Self::from_value)),
+            Value::Object(fields) => {
+                let entry = |(key, value): (&String, _)| Entry::keyed(Self::key(key), Self::from_value(value));
+                Self::object(&fields.iter().map(entry).collect::<Vec<_>>(), true)
+            }
+        }
     }
 
     /// `a.b.c`

@@ -263,6 +263,12 @@ impl Expr {
         self.entries()?.into_iter().rfind(|(own, _)| own.spells(key)).map(|(_, value)| value)
     }
 
+    /// This node and all below it, each before its children.
+    pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || waiting.pop().inspect(|node| waiting.extend(node.children().rev())))
+    }
+
     pub fn any<'e>(&'e self, test: &mut impl FnMut(&'e Expr) -> bool) -> bool {
         test(self) || self.children().any(|child| child.any(test))
     }

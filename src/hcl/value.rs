@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use serde_json::{Number, Value};
 
-use super::build::Entry;
 use super::expr::{Expr, Kind};
 
 impl Expr {
@@ -69,20 +68,6 @@ impl Expr {
             (Kind::String, "\"true\"") => Some(true),
             (Kind::String, "\"false\"") => Some(false),
             _ => None,
-        }
-    }
-
-    pub fn from_value(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::null(),
-            Value::Bool(value) => Self::bool(*value),
-            Value::Number(number) => Self::number(number),
-            Value::String(text) => Self::string(text),
-            Value::Array(elements) => Self::array(elements.iter().map(Self::from_value)),
-            Value::Object(fields) => {
-                let entry = |(key, value): (&String, _)| Entry::keyed(Self::key(key), Self::from_value(value));
-                Self::object(&fields.iter().map(entry).collect::<Vec<_>>(), true)
-            }
         }
     }
 

@@ -107,10 +107,9 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
     /// A deprecation that cannot be completed is taken back whole, and the result is false.
     fn apply(&self, mut run: RuleRun<'_, '_, 'a>, generation: usize) -> bool {
         let rule = run.rule;
-        let before =
-            (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.without_entries());
+        let before = (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.clone());
         let old_type = matches!(rule.operation, Operation::Retype(_)).then(|| run.draft.block().label(0).to_owned());
-        let (had_added, had_entries) = (run.draft.added.len(), run.draft.trail.entries.len());
+        let had_added = run.draft.added.len();
         run.apply();
         let draft = run.draft;
         if generation < MAX_GENERATIONS {
@@ -125,7 +124,7 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
             }
         }
 
-        let Some(mut before) = before else { return true };
+        let Some(before) = before else { return true };
         let new_notes = draft
             .notes
             .iter()
@@ -138,7 +137,7 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
                 if before.find(path).iter().any(|(_, id)| *id == obstacle.at) { obstacle.at } else { before.item.id };
             let message =
                 format!("This is deprecated, but still works and stays as it is. {}", obstacle.finding.message);
-            before.trail.entries = draft.trail.entries.drain(..had_entries).collect();
+
             *draft = before;
             draft.notes.push(Note::of(rule, Kind::Review, at, path, message));
             self.context.names.forget_move(self.context.original.id, &rule.operation);

@@ -36,13 +36,10 @@ impl Outcome {
         self.sort_findings();
     }
 
-    pub(super) fn merged(parts: Vec<Self>) -> Self {
-        parts.into_iter().fold(Self::default(), |mut all, part| {
-            all.files.extend(part.files);
-            all.findings.extend(part.findings);
-            all.modules.extend(part.modules);
-            all
-        })
+    pub(super) fn extend(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.findings.extend(other.findings);
+        self.modules.extend(other.modules);
     }
 
     /// Changes to one file keep their order.

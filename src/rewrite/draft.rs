@@ -1,7 +1,7 @@
 //! One top-level block while rules work on it, and what they had to say.
 
 use super::nested;
-use super::note::{Note, sentences};
+use super::note::{Note, advice, sentences};
 use super::trail::Trail;
 use crate::analysis::Position;
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
@@ -53,14 +53,6 @@ impl<'a> Draft<'a> {
             supplied: Vec::new(),
             pending: Vec::new(),
         }
-    }
-
-    /// A copy, but for the trail's entries, which are many and are only added to.
-    pub fn without_entries(&mut self) -> Self {
-        let entries = std::mem::take(&mut self.trail.entries);
-        let copy = self.clone();
-        self.trail.entries = entries;
-        copy
     }
 
     pub fn block(&self) -> &Block {
@@ -131,8 +123,7 @@ impl<'a> Draft<'a> {
 
     /// Records that an edit could not be made.
     pub fn failed(&mut self, rule: &Rule, at: ItemId, path: &[String], why: &str) {
-        let advice = rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref());
-        self.notes.push(Note::of(rule, Kind::Manual, at, path, sentences([Some(why), advice])));
+        self.notes.push(Note::of(rule, Kind::Manual, at, path, sentences([Some(why), advice(rule)])));
     }
 
     pub fn pinned(&mut self, rule: &Rule, at: ItemId, path: &[String], what: &str) {

@@ -10,11 +10,7 @@ const MARKER: &str = "tfhop:ignore";
 pub struct Ignores(Vec<String>);
 
 impl Ignores {
-    /// `source` is the block's text, which spares the search in nearly all blocks.
-    pub fn of(item: &Item, source: &str) -> Self {
-        if !source.contains(MARKER) {
-            return Self::default();
-        }
+    pub fn of(item: &Item) -> Self {
         let patterns = |comment: &String| {
             let rest = comment.split_once(MARKER)?.1.lines().next().unwrap_or_default().trim_end_matches("*/");
             // Every id has a slash; any other word starts the author's reason.

@@ -42,11 +42,6 @@ fn blocks(id: ModuleId, module: &Module) -> impl Iterator<Item = (Site, &SourceF
     })
 }
 
-pub fn ignores(file: &SourceFile, site: Site, item: &Item) -> Ignores {
-    let source = file.document().ok().filter(|_| !file.is_json).map(|document| document.source_of(site.item));
-    Ignores::of(item, source.unwrap_or_default())
-}
-
 impl<'a> ModuleWork<'a> {
     pub fn new(id: ModuleId, module: &'a Module) -> Self {
         Self { id, module, drafts: BTreeMap::new(), hops: BTreeMap::new() }
@@ -86,8 +81,7 @@ impl<'a> ModuleWork<'a> {
                 let is_ours =
                     |block: &DeclaredBlock| subject_of(block).is_some() && local_names.contains(&provider_of(block));
                 let original = DeclaredBlock::new(id, site, inner).filter(is_ours)?;
-                let mut draft =
-                    block::upgrade(context(file, original, !file.editable), inner, &ignores(file, site, item))?;
+                let mut draft = block::upgrade(context(file, original, !file.editable), inner, &Ignores::of(item))?;
                 trails.insert(original, std::mem::take(&mut draft.trail));
                 pending.append(&mut draft.pending);
                 Some(draft)

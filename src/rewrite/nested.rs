@@ -49,33 +49,29 @@ pub fn content_mut(item: &mut Item) -> Option<&mut Body> {
     Some(&mut block.body.items.iter_mut().find(|item| item.name() == "content")?.as_block_mut()?.body)
 }
 
+/// Where the block exists: always, unless it is dynamic.
+pub fn presence(item: &Item) -> Expr {
+    dynamic(item).map_or_else(|| Expr::bool(true), |each| each.presence())
+}
+
 pub fn named<'b>(body: &'b Body, wanted: &str) -> impl Iterator<Item = &'b Item> {
     body.items.iter().filter(move |item| name(item) == wanted)
 }
 
+/// The place of each block at `path`.
 pub fn places(body: &Body, path: &[String]) -> Vec<Place> {
-    let mut found = Vec::new();
-    visit(body, path, &mut Vec::new(), &mut |place, _| found.push(place.to_vec()));
-    found
+    let Some((first, rest)) = path.split_first() else { return vec![Place::new()] };
+    let blocks = named(body, first).filter_map(|item| Some((item.id, content(item)?)));
+    blocks
+        .flat_map(|(id, inside)| places(inside, rest).into_iter().map(move |place| [vec![id], place].concat()))
+        .collect()
 }
 
+/// Each attribute or block at `path`.
 pub fn find(body: &Body, path: &[String]) -> Found {
-    let mut found = Found::new();
-    if let Some((name, parents)) = path.split_last() {
-        visit(body, parents, &mut Vec::new(), &mut |place, body| {
-            named(body, name).for_each(|item| found.push((place.to_vec(), item.id)));
-        });
-    }
-    found
-}
-
-fn visit(body: &Body, path: &[String], place: &mut Vec<ItemId>, found: &mut impl FnMut(&[ItemId], &Body)) {
-    let Some((first, rest)) = path.split_first() else { return found(place, body) };
-    for (id, inside) in named(body, first).filter_map(|item| Some((item.id, content(item)?))) {
-        place.push(id);
-        visit(inside, rest, place, found);
-        place.pop();
-    }
+    let Some((name, parents)) = path.split_last() else { return Found::new() };
+    let items = |place: Place| named(body_at(body, &place), name).map(move |item| (place.clone(), item.id));
+    places(body, parents).into_iter().flat_map(items).collect()
 }
 
 /// The blocks that a place passes through, outermost first.
@@ -224,8 +220,13 @@ pub fn bind_item(item: &mut Item, iterator: &str, key: &Expr, element: &Expr) {
     }
 }
 
+fn reads(item: &Item, reference: &Expr) -> bool {
+    item.values().flat_map(Expr::nodes).any(|node| node.same_as(reference))
+}
+
+/// Whether the block's content refers to `name`.
 fn uses(item: &Item, name: &str) -> bool {
-    content(item).is_some_and(|body| body.items.iter().any(|inner| inner.any_value(&mut |value| value.mentions(name))))
+    content(item).is_some_and(|body| body.items.iter().flat_map(Item::values).any(|value| value.mentions(name)))
 }
 
 /// Renames an attribute or block. A dynamic block keeps its iterator.
@@ -286,7 +287,7 @@ pub fn narrow(item: &mut Item, condition: &Expr) {
         None => optional(condition, &Expr::number(1)),
         Some(each) => {
             let own = Expr::name(each.iterator);
-            let uses_key = item.any_value(&mut |value| value.any(&mut |node| node.same_as(&own.attribute("key"))));
+            let uses_key = reads(item, &own.attribute("key"));
             match each.single().filter(|single| !uses_key || single.key.text() == "0") {
                 Some(single) => optional(
                     &single.condition.and_then(&each.bind(condition, &single.key, &single.value)),
@@ -325,7 +326,7 @@ pub fn hoist(item: &mut Item, parent: &Dynamic) {
 /// One block for each pair of the parent's and the item's own elements.
 fn flatten(item: &mut Item, own: &Dynamic, parent: &Dynamic) {
     let (inner, outer) = (Expr::name(own.iterator), Expr::name(parent.iterator));
-    let uses_key = item.any_value(&mut |value| value.any(&mut |node| node.same_as(&inner.attribute("key"))));
+    let uses_key = reads(item, &inner.attribute("key"));
     let uses_parent = own.iterator != parent.iterator && uses(item, parent.iterator);
     let mut element = inner.attribute("value");
     if uses_key || uses_parent {
@@ -342,8 +343,7 @@ fn flatten(item: &mut Item, own: &Dynamic, parent: &Dynamic) {
                 bind_item(part, parent.iterator, &element.attribute("parent_key"), &element.attribute("parent"));
             }
         }
-        let is_read =
-            |name: &str| item.any_value(&mut |value| value.any(&mut |node| node.same_as(&element.attribute(name))));
+        let is_read = |name: &str| reads(item, &element.attribute(name));
         let fields = fields.into_iter().filter(|(name, _)| is_read(name));
         element =
             Expr::object(&fields.map(|(name, value)| Entry::keyed(Expr::key(name), value)).collect::<Vec<_>>(), true);

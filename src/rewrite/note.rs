@@ -29,3 +29,8 @@ impl Note {
 pub fn sentences<'t>(parts: impl IntoIterator<Item = Option<&'t str>>) -> String {
     Vec::from_iter(parts.into_iter().flatten().map(str::trim_ascii).filter(|part| !part.is_empty())).join(" ")
 }
+
+/// The most urgent thing that the rule has to say to a person.
+pub fn advice(rule: &Rule) -> Option<&str> {
+    rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref())
+}

@@ -1,10 +1,11 @@
 //! Turns a module's drafts into new files, located findings and wanted steps.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::contract::Outcome;
 use super::draft::Draft;
-use super::module::{ModuleWork, files, ignores};
+use super::ignore::Ignores;
+use super::module::{ModuleWork, files};
 use super::nested::with_index;
 use super::note::Note;
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
@@ -67,50 +68,29 @@ fn keep_comments(draft: &mut Draft, original: &Item) {
     }
 }
 
-/// A variable or local that the file no longer uses has lost its effect there, which its users should hear.
+/// A variable or local that the file no longer uses has lost its effect there, which its users should know.
 fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
-    fn names<'i>(items: impl Iterator<Item = &'i Item>) -> Vec<&'i str> {
-        let mut found = Vec::new();
-        let mut add = |node: &'i Expr| {
-            if matches!(node.kind(), hcl::Kind::Attribute { .. })
-                && matches!(node.child(0).as_name(), Some("var" | "local"))
-            {
-                found.push(node.text());
-            }
-            false
-        };
-        items.for_each(|item| _ = item.any_value(&mut |value| value.any(&mut add)));
-        found.sort_unstable();
-        found.dedup();
-        found
-    }
-    let dropped = |(site, draft): &(Site, Draft)| {
-        let mut had = names(std::iter::once(&document.body.items[site.item]));
-        if !had.is_empty() {
-            let has = names(items(draft));
-            had.retain(|name| has.binary_search(name).is_err());
-        }
-        had
-    };
-    let mut dropped: Vec<_> = drafts.iter().map(dropped).collect();
-    if dropped.iter().all(Vec::is_empty) {
-        return;
-    }
     let drafted: HashSet<usize> = drafts.iter().map(|(site, _)| site.item).collect();
-    let untouched =
-        document.body.items.iter().enumerate().filter(|(index, _)| !drafted.contains(index)).map(|(_, item)| item);
-    let used = names(untouched.chain(drafts.iter().flat_map(|(_, draft)| items(draft))));
-    dropped.iter_mut().for_each(|dropped| dropped.retain(|name| used.binary_search(name).is_err()));
-    for ((_, draft), dropped) in drafts.iter_mut().zip(dropped) {
-        let unused: Vec<String> = dropped.iter().map(|name| format!("`{name}`")).collect();
-        if !unused.is_empty() {
-            let message = format!(
-                "This block no longer uses {}, and nothing else in the file does. Check that no effect is lost.",
-                unused.join(", ")
-            );
-            draft.notes.push(Note::new("tfhop/unused-value", Kind::Review, draft.item.id, message));
-        }
+    let untouched = document.body.items.iter().enumerate().filter(|(index, _)| !drafted.contains(index));
+    let used = value_names(untouched.map(|(_, item)| item).chain(drafts.iter().flat_map(|(_, draft)| items(draft))));
+    let unused = |(site, _): &(Site, Draft)| {
+        Vec::from_iter(value_names([&document.body.items[site.item]]).difference(&used).map(|name| format!("`{name}`")))
+    };
+    let unused: Vec<_> = drafts.iter().map(unused).collect();
+    for ((_, draft), unused) in drafts.iter_mut().zip(unused).filter(|(_, unused)| !unused.is_empty()) {
+        let message = format!(
+            "This block no longer uses {}, and nothing else in the file does. Check that no effect is lost.",
+            unused.join(", ")
+        );
+        draft.notes.push(Note::new("tfhop/unused-value", Kind::Review, draft.item.id, message));
     }
+}
+
+/// Each `var.NAME` and `local.NAME` in the items.
+fn value_names<'i>(items: impl IntoIterator<Item = &'i Item>) -> BTreeSet<&'i str> {
+    let is_named_value =
+        |node: &&Expr| node.attribute_name().is_some() && matches!(node.child(0).as_name(), Some("var" | "local"));
+    items.into_iter().flat_map(Item::values).flat_map(Expr::nodes).filter(is_named_value).map(Expr::text).collect()
 }
 
 /// Where an item of a top-level block ends up.
@@ -158,7 +138,7 @@ fn write(
     }
 
     for (site, mut draft) in drafts {
-        let (top, ignores) = (draft.item.id, ignores(file, site, &document.body.items[site.item]));
+        let (top, ignores) = (draft.item.id, Ignores::of(&document.body.items[site.item]));
         let added = std::mem::take(&mut draft.added);
         for draft in std::iter::once(draft).chain(added) {
             let address = draft.address();

@@ -21,8 +21,7 @@ pub struct Scope<'s, 'a> {
     pub draft: &'s Draft<'a>,
     pub rule: &'s Rule,
     place: &'s [ItemId],
-    /// Most guards are decided without it.
-    at: OnceCell<Position<'a>>,
+    at: Position<'a>,
     /// The source, if it is a block. Its arguments are seen from inside.
     old_block: Option<&'s Item>,
     names: Vec<(&'static str, Expr)>,
@@ -58,7 +57,7 @@ enum Found {
 impl<'s, 'a> Scope<'s, 'a> {
     pub fn new(context: BlockContext<'s, 'a>, draft: &'s Draft<'a>, rule: &'s Rule, place: &'s [ItemId]) -> Self {
         Self {
-            at: OnceCell::new(),
+            at: draft.position(context.module, place),
             context,
             draft,
             rule,
@@ -74,22 +73,21 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// With `old` as the item, or null.
     pub fn about(mut self, source: Option<&'s Item>) -> Self {
         match source {
-            Some(block) if block.as_block().is_some() => (self.old_block, self.at) = (Some(block), OnceCell::new()),
+            Some(block) if block.as_block().is_some() => {
+                (self.old_block, self.at) = (Some(block), nested::enter(&self.at, block))
+            }
             _ => self.bind("old", source.and_then(Item::value).map_or_else(Expr::null, |value| value.bare().clone())),
         }
         self
     }
 
     pub fn at(&self) -> &Position<'a> {
-        self.at.get_or_init(|| {
-            let outside = self.draft.position(self.context.module, self.place);
-            self.old_block.into_iter().fold(outside, |at, block| nested::enter(&at, block))
-        })
+        &self.at
     }
 
     /// Goes inside a dynamic block that is about to be written.
     pub fn iterate(&mut self, iterator: &str, collection: &Expr) {
-        self.at = self.at().with(iterator, Binding::Iterator(collection.clone())).into();
+        self.at = self.at().with(iterator, Binding::Iterator(collection.clone()));
     }
 
     pub fn bind(&mut self, name: &'static str, value: Expr) {
@@ -112,8 +110,8 @@ impl<'s, 'a> Scope<'s, 'a> {
         let was_guard = std::mem::replace(&mut self.is_guard, true);
         let condition = self.evaluate(template);
         self.is_guard = was_guard;
-        let literal = condition.as_bool().map(Decision::Certain);
-        let decision = match literal.unwrap_or_else(|| self.context.resolver.decide(&condition, self.at())) {
+
+        let decision = match self.context.resolver.decide(&condition, self.at()) {
             Decision::Certain(holds) if self.is_assumed => Decision::Assumed(holds),
             decision => decision,
         };

@@ -24,7 +24,7 @@ pub struct Entry<'a> {
     pub name: &'a str,
     pub effect: Effect<'a>,
     /// The parts of the rule's `read` that only the block itself could evaluate, with their values.
-    pub settled: Box<[(Expr, Expr)]>,
+    pub settled: Vec<(Expr, Expr)>,
 }
 
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ impl<'a> Trail<'a> {
 
     pub fn push(&mut self, rule: Option<&'a Rule>, major: u64, path: &'a [String], effect: Effect<'a>) {
         if let Some((name, parents)) = path.split_last() {
-            self.entries.push(Entry { rule, major, parents, name, effect, settled: Box::default() });
+            self.entries.push(Entry { rule, major, parents, name, effect, settled: Vec::new() });
         }
     }
 
@@ -108,7 +108,7 @@ impl<'a> Trail<'a> {
             parents,
             name,
             effect,
-            settled: Box::default(),
+            settled: Vec::new(),
         };
         self.entries.extend(names.iter().map(entry));
     }

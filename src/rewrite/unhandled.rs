@@ -1,12 +1,10 @@
 //! The safety net: every use of a listed schema change that the rules left becomes a finding.
 
-use std::fmt::{self, Arguments, Display};
-
 use super::context::BlockContext;
 use super::draft::Draft;
 use super::nested;
 use super::note::Note;
-use crate::hcl::ItemId;
+use crate::hcl::{Expr, Item, ItemId};
 use crate::model::{AttributePath, Kind};
 use crate::project::provider_of;
 use crate::rules::{Collection, Operation, Pack, Rule, SetValue, WatchedChange};
@@ -25,47 +23,42 @@ pub struct UnhandledCheck<'n, 's, 'a> {
 }
 
 impl<'a> UnhandledCheck<'_, '_, 'a> {
-    pub fn check(&self, draft: &mut Draft<'a>, watch: &WatchedChange<'a>) {
-        let (change, path) = (watch.change, &watch.change.path[..]);
-        let is_later = watch.due.as_ref().is_some_and(|due| due > self.context.target());
-        if self.ignored.iter().any(|rule| rule.covers(path)) || is_later {
+    pub fn check(&self, draft: &mut Draft<'a>, watched: &WatchedChange<'a>) {
+        let (change, path) = (watched.change, &watched.change.path[..]);
+        let is_due_later = watched.due.as_ref().is_some_and(|due| due > self.context.target());
+        if self.ignored.iter().any(|rule| rule.covers(path)) || is_due_later {
             return;
         }
-        let mut own_rules = watch.rules.iter().filter(|rule| rule.major <= self.pack.major && !rule.draft);
-        // Nearly always there is nothing to say, so the words are only made where there is.
-        let version = fmt::from_fn(|f| write!(f, "{} {}", self.context.catalog.hop.provider.name, self.pack.major));
-        let dotted = fmt::from_fn(|f| f.write_str(&path.join(".")));
+        let major = self.pack.major;
+        let mut own_rules = watched.rules.iter().filter(|rule| rule.major <= major && !rule.draft);
+        let (name, version) = (&change.path, format!("{} {major}", self.context.catalog.hop.provider.name));
         match &change.kind {
             ChangeKind::Removed if path.is_empty() => {
-                let what = format!(
-                    "`{}` does not exist in {version}. Replace it, and take it out of the state first.",
-                    change.type_name
-                );
-                self.report(draft, draft.item.id, path, Kind::Manual, what);
+                let advice = "Replace it, and take it out of the state first.";
+                let message = format!("`{}` does not exist in {version}. {advice}", change.type_name);
+                self.report(draft, draft.item.id, path, Kind::Manual, message);
             }
             // A later pack may have given the name back.
             _ if self.is_repeat
-                && self.rules.iter().any(|rule| rule.major > self.pack.major && rule.paths().1.starts_with(path)) => {}
+                && self.rules.iter().any(|rule| rule.major > major && rule.paths().1.starts_with(path)) => {}
             ChangeKind::Removed => {
-                let advice = "Look up its successor in the provider's upgrade guide.";
-                self.where_set(
-                    draft,
-                    path,
-                    Kind::Manual,
-                    format_args!("`{dotted}` does not exist in {version}. {advice}"),
-                );
-                draft.trail.unhandled(self.pack.major, path, Kind::Manual);
+                for (_, id) in draft.find(path) {
+                    let advice = "Look up its successor in the provider's upgrade guide.";
+                    self.report(
+                        draft,
+                        id,
+                        path,
+                        Kind::Manual,
+                        format!("`{name}` does not exist in {version}. {advice}"),
+                    );
+                }
+                draft.trail.unhandled(major, path, Kind::Manual);
             }
             ChangeKind::ReadOnly => {
                 for (place, id) in draft.find(path) {
-                    if !draft.get(&place, id).and_then(|item| item.value()).is_some_and(|value| value.is_null()) {
-                        self.report(
-                            draft,
-                            id,
-                            path,
-                            Kind::Manual,
-                            format!("`{dotted}` can no longer be set in {version}. Delete it."),
-                        );
+                    if !draft.get(&place, id).and_then(Item::value).is_some_and(Expr::is_null) {
+                        let message = format!("`{name}` can no longer be set in {version}. Delete it.");
+                        self.report(draft, id, path, Kind::Manual, message);
                     }
                 }
             }
@@ -74,18 +67,13 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
             ChangeKind::Required => {
                 // A provider's settings can come from the environment.
                 let kind = if change.subject == Subject::Provider { Kind::Review } else { Kind::Manual };
-                self.where_unset(
-                    draft,
-                    path,
-                    kind,
-                    format_args!("`{dotted}` is required in {version}. Set it to the value that is in use."),
-                );
+                let message = format!("`{name}` is required in {version}. Set it to the value that is in use.");
+                self.report_where_unset(draft, path, kind, &message);
             }
             ChangeKind::Type { new, .. } if change.is_list_set_swap() => {
-                let reads_itself = |rule: &&Rule| matches!(&rule.operation, Operation::Convert(c) if *c.from == *path && (c.becomes.is_some() || c.read.is_some()));
-                if !own_rules.any(reads_itself) {
+                if !own_rules.any(|rule| converts_reads(rule, path)) {
                     draft.trail.became(
-                        self.pack.major,
+                        major,
                         path,
                         if new.starts_with("set") { Collection::Set } else { Collection::List },
                     );
@@ -94,15 +82,15 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
             _ if own_rules.next().is_some() => {}
             ChangeKind::Type { old, new } => self.retyped(draft, path, old, new, &version),
             ChangeKind::Default { old, new } => {
-                let what = format_args!(
-                    "The default of `{dotted}` changes from {old} to {new} in {version}. Set it to keep the old one."
+                let message = format!(
+                    "The default of `{name}` changes from {old} to {new} in {version}. Set it to keep the old one."
                 );
-                self.where_unset(draft, path, Kind::Review, what);
+                self.report_where_unset(draft, path, Kind::Review, &message);
             }
         }
     }
 
-    fn retyped(&self, draft: &mut Draft<'a>, path: &'a [String], old: &str, new: &str, version: &dyn Display) {
+    fn retyped(&self, draft: &mut Draft<'a>, path: &'a [String], old: &str, new: &str, version: &str) {
         let what =
             || format!("`{}` changes from {old} to {new} in {version}. Rewrite it in the new form.", path.join("."));
         let (was_block, is_block) = (old.contains("block"), new.contains("block"));
@@ -119,16 +107,12 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
         }
     }
 
-    fn where_set(&self, draft: &mut Draft, path: &[String], kind: Kind, what: Arguments) {
-        draft.find(path).into_iter().for_each(|(_, id)| self.report(draft, id, path, kind, what.to_string()));
-    }
-
-    fn where_unset(&self, draft: &mut Draft, path: &[String], kind: Kind, what: Arguments) {
+    fn report_where_unset(&self, draft: &mut Draft, path: &[String], kind: Kind, what: &str) {
         let Some((name, parents)) = path.split_last() else { return };
         for place in nested::places(draft.body(&[]), parents) {
             let is_inherited = self.context.file.is_override && place.is_empty();
             if !is_inherited && nested::named(draft.body(&place), name).next().is_none() {
-                self.report(draft, draft.holder(&place), path, kind, what.to_string());
+                self.report(draft, draft.holder(&place), path, kind, what.to_owned());
             }
         }
     }
@@ -160,4 +144,10 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
 
 fn asks_a_person(rule: &Rule) -> bool {
     matches!(&rule.operation, Operation::Set(set) if matches!(set.value, SetValue::Unknown))
+}
+
+/// Whether the rule itself says how references to `path` are to be rewritten.
+fn converts_reads(rule: &Rule, path: &[String]) -> bool {
+    let Operation::Convert(convert) = &rule.operation else { return false };
+    *convert.from == *path && (convert.becomes.is_some() || convert.read.is_some())
 }

@@ -23,11 +23,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) {
             continue;
         }
         if is_attribute && depth < place.len() && !matches!(convert.both, Both::Combine(_)) && has_rival() {
-            let why = format!(
-                "`{}` is set in several blocks, but `{}` takes one value.",
-                convert.from.join("."),
-                convert.to.join(".")
-            );
+            let why = format!("`{}` is set in several blocks, but `{}` takes one value.", convert.from, convert.to);
             run.draft.failed(run.rule, *id, &convert.from, &why);
             continue;
         }
@@ -153,12 +149,12 @@ fn one<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]
         }
         _ => id,
     };
-    let (old_name, new_name) = (&from.join("."), &to.join("."));
+    let (old_name, new_name) = (&convert.from, &convert.to);
     let what = match (is_dropped, from == to, is_same) {
-        (true, ..) => ["`", old_name, "` is left out, which has the same effect."].concat(),
-        (_, true, _) => ["The value of `", old_name, "` is converted."].concat(),
-        (_, _, true) => ["`", old_name, "` is now `", new_name, "`."].concat(),
-        _ => ["`", old_name, "` is now `", new_name, "`, with its value converted."].concat(),
+        (true, ..) => format!("`{old_name}` is left out, which has the same effect."),
+        (_, true, _) => format!("The value of `{old_name}` is converted."),
+        (_, _, true) => format!("`{old_name}` is now `{new_name}`."),
+        _ => format!("`{old_name}` is now `{new_name}`, with its value converted."),
     };
     match is_pinned {
         true => run.draft.pinned(rule, holder, to, &format!("{what} Where it is null, it keeps the old default.")),

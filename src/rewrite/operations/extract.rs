@@ -153,10 +153,7 @@ fn presence(run: &RuleRun, items: &mut [Item]) -> Expr {
         return single.condition;
     }
     let scope = run.scope(&[]);
-    let of = |item: &Item| match (item.value(), nested::dynamic(item)) {
-        (Some(value), _) => scope.is_set(value),
-        (None, each) => each.map_or_else(|| Expr::bool(true), |each| each.presence()),
-    };
+    let of = |item: &Item| item.value().map_or_else(|| nested::presence(item), |value| scope.is_set(value));
     items.iter().fold(Expr::bool(false), |any, item| any.or(&of(item)))
 }
 

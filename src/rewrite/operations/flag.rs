@@ -5,7 +5,7 @@ use crate::analysis::Decision;
 use crate::hcl::ItemId;
 use crate::model::Kind;
 use crate::rewrite::nested;
-use crate::rewrite::note::{Note, sentences};
+use crate::rewrite::note::{Note, advice, sentences};
 use crate::rules::Operation;
 
 pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, path: &'a [String]) {
@@ -64,9 +64,10 @@ pub fn unconfirmed(run: &mut RuleRun) {
         }
     };
     let what = format!("An unconfirmed draft rule says that {proposal}; nothing was edited.");
-    let advice = rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref());
     let path = if from.is_empty() { to } else { from };
     run.draft.notes.extend(
-        sites.into_iter().map(|at| Note::of(rule, Kind::Review, at, path, sentences([Some(what.as_str()), advice]))),
+        sites
+            .into_iter()
+            .map(|at| Note::of(rule, Kind::Review, at, path, sentences([Some(what.as_str()), advice(rule)]))),
     );
 }

@@ -16,8 +16,9 @@ pub use placing::append;
 
 use super::context::BlockContext;
 use super::draft::Draft;
-use super::note::{Note, sentences};
+use super::note::{Note, advice, sentences};
 use super::scope::Scope;
+use super::trail::Entry;
 use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::model::{BlockAddress, Choice, Expected, Kind, Learned};
@@ -67,29 +68,20 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         }
         if self.is_repeat {
             // References that kept their name cannot be told from those that were rewritten.
-            self.draft
-                .trail
-                .entries
-                .extract_if(had_entries.., |entry| {
-                    entry.is_in_place()
-                        && entry.rule.is_some_and(|rule| !matches!(rule.operation, Operation::Remove(_)))
-                })
-                .count();
+            let is_removal =
+                |entry: &Entry| entry.rule.is_none_or(|rule| matches!(rule.operation, Operation::Remove(_)));
+            let new = self.draft.trail.entries.split_off(had_entries);
+            self.draft.trail.entries.extend(new.into_iter().filter(|entry| !entry.is_in_place() || is_removal(entry)));
         }
         if let Some(entry) = self.draft.trail.entries.get_mut(had_entries).filter(|_| !settled.is_empty()) {
-            entry.settled = settled.into();
+            entry.settled = settled;
         }
     }
 
-    /// The parts of the rule's `read` that speak of this block's code or of the run, evaluated before any edit.
+    /// The parts of the rule's `read` that speak of this block's code or of the run, with their values before any edit.
     fn settled_reads(&self) -> Vec<(Expr, Expr)> {
-        let mut settled = Vec::new();
-        let mut settle = |node: &Expr| {
-            settled.extend(speaks_of_block(node).then(|| (node.clone(), self.scope(&[]).about(None).evaluate(node))));
-            false
-        };
-        read_of(self.rule).into_iter().for_each(|template| _ = template.any(&mut settle));
-        settled
+        let parts = read_of(self.rule).into_iter().flat_map(Expr::nodes).filter(|node| speaks_of_block(node));
+        parts.map(|node| (node.clone(), self.scope(&[]).about(None).evaluate(node))).collect()
     }
 
     fn expect(&mut self) {
@@ -171,12 +163,12 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         let subject = if path.is_empty() { "This block".to_owned() } else { format!("`{}`", path.join(".")) };
         let when = rule.when.as_ref().map_or("", Expr::text);
         let why = format!("{subject} must change if `{when}`, which depends on values that tfhop cannot see.");
-        let advice = rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref());
         let kind =
             if self.is_nested && !matches!(rule.operation, Operation::Set(_)) { Kind::Manual } else { Kind::Review };
-        self.draft
-            .notes
-            .push(Note { is_doubt: true, ..Note::of(rule, kind, at, path, sentences([Some(why.as_str()), advice])) });
+        self.draft.notes.push(Note {
+            is_doubt: true,
+            ..Note::of(rule, kind, at, path, sentences([Some(why.as_str()), advice(rule)]))
+        });
     }
 
     /// The rule's value, or the alternative that repair asked for.

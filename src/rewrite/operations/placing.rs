@@ -74,10 +74,7 @@ impl RuleRun<'_, '_, '_> {
     ) -> ItemId {
         let Some((first, rest)) = parents.split_first() else { return self.merge(&place, item, index, both) };
         let scope = self.scope(&place);
-        let needed = match (item.value(), nested::dynamic(&item)) {
-            (Some(value), _) => scope.is_set(value),
-            (None, each) => each.map_or_else(|| Expr::bool(true), |each| each.presence()),
-        };
+        let needed = item.value().map_or_else(|| nested::presence(&item), |value| scope.is_set(value));
         let blocks = self.open_blocks(&place, first, &needed);
         let mut id = item.id;
         for (count, block) in blocks.into_iter().enumerate().rev() {
@@ -93,8 +90,11 @@ impl RuleRun<'_, '_, '_> {
             nested::named(self.draft.body(place), name).filter(|item| item.as_block().is_some()).collect();
         let mut ids: Vec<ItemId> = existing.iter().map(|item| item.id).collect();
         let made = self.draft.created.iter().position(|(id, ..)| ids.contains(id));
-        let presence = |item: &&Item| nested::dynamic(item).map_or_else(|| Expr::bool(true), |each| each.presence());
-        let missing = existing.iter().map(presence).fold(Expr::bool(true), |none, one| none.and(&one.negated()));
+
+        let missing = existing
+            .iter()
+            .map(|item| nested::presence(item))
+            .fold(Expr::bool(true), |none, one| none.and(&one.negated()));
         if made.is_none() && missing.as_bool() == Some(false) {
             return ids;
         }

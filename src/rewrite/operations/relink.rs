@@ -10,7 +10,7 @@ use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Relink};
 
 pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, relink: &'a Relink) {
-    let (rule, from, to) = (run.rule, &relink.from[..], &relink.to[..]);
+    let (rule, from, to) = (run.rule, &relink.from, &relink.to);
     let mut fired = false;
     for (place, id) in run.draft.find(from) {
         let Some(old) = run.draft.get(&place, id).and_then(|item| item.value().cloned()) else { continue };
@@ -29,7 +29,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, relink: &'a Relink) {
             other => {
                 let sources: Vec<String> =
                     relink.sources.iter().map(|(type_name, _)| format!("`{type_name}`")).collect();
-                let wanted = format!("Set `{}` to the `{}` of its {}", to.join("."), relink.take, sources.join(" or "));
+                let wanted = format!("Set `{to}` to the `{}` of its {}", relink.take, sources.join(" or "));
                 let reason = other
                     .as_ref()
                     .and_then(Expr::as_error)
@@ -48,11 +48,8 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, relink: &'a Relink) {
         run.adopt(data_sources);
         run.consume(&place, &relink.with, id);
         let holder = run.relocate((&place, id), (from, to), None, &Both::PreferNew);
-        let renamed = if from == to {
-            format!("`{}` now takes", to.join("."))
-        } else {
-            format!("`{}` is now `{}`, and takes", from.join("."), to.join("."))
-        };
+        let renamed =
+            if from == to { format!("`{to}` now takes") } else { format!("`{from}` is now `{to}`, and takes") };
         if is_built {
             let what = format!("{renamed} a value that is derived from the old one, which was no reference. Check it.");
             let message = sentences([Some(what.as_str()), rule.note.as_deref(), rule.review.as_deref()]);

@@ -41,7 +41,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, remove: &'a Remove) {
                 "is left out where it no longer applies"
             }
         };
-        let what = ["`", &path.join("."), "` ", what, "."].concat();
+        let what = format!("`{}` {what}.", path.join("."));
         match held_nothing {
             true => run.draft.notes.push(Note::of(
                 rule,

@@ -9,7 +9,7 @@ use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Reshape, Shape};
 
 pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, reshape: &'a Reshape) {
-    let (rule, from, to) = (run.rule, &reshape.from[..], &reshape.to[..]);
+    let (rule, from, to) = (run.rule, &reshape.from, &reshape.to);
     let makes_blocks = matches!(reshape.shape, Shape::Blocks { .. } | Shape::Block { .. });
     let mut sources = run.draft.find(from);
     sources.retain(|(place, id)| run.draft.get(place, *id).is_some_and(|item| item.value().is_some() == makes_blocks));
@@ -26,8 +26,8 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, reshape: &'a Reshape) {
 
     let mut fired = false;
     for (place, id) in sources {
-        let renamed = if from == to { String::new() } else { format!(" `{}`,", to.join(".")) };
-        let what = format!("`{}` is now{renamed} {shape}", from.join("."));
+        let renamed = if from == to { String::new() } else { format!(" `{to}`,") };
+        let what = format!("`{from}` is now{renamed} {shape}");
         // JSON spells an object and a block alike.
         let is_done = run.context.file.is_json && from == to && matches!(reshape.shape, Shape::Object { value: None });
         if is_done || !run.holds(&place, Some(id)) || run.refuses_structure(id, from, &what) {
@@ -49,13 +49,10 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, reshape: &'a Reshape) {
     }
 }
 
+/// The value, or the reason why some part of it has none.
 fn checked(value: Expr) -> Result<Expr, String> {
-    let mut reason = None;
-    value.any(&mut |part| {
-        reason = part.as_error().map(str::to_owned);
-        reason.is_some()
-    });
-    reason.map_or(Ok(value), Err)
+    let error = value.nodes().find_map(Expr::as_error).map(str::to_owned);
+    error.map_or(Ok(value), Err)
 }
 
 fn to_value(run: &mut RuleRun, reshape: &Reshape, (place, id): (&[ItemId], ItemId)) -> Result<ItemId, String> {
@@ -82,9 +79,7 @@ fn to_value(run: &mut RuleRun, reshape: &Reshape, (place, id): (&[ItemId], ItemI
         Shape::Map { key, value } => {
             map(blocks.iter().map(|item| (*item, evaluate(item, Some(key)), entry(item, evaluate(item, Some(value))))))
         }
-        _ => blocks.iter().fold(Expr::bool(false), |any, item| {
-            any.or(&nested::dynamic(item).map_or(Expr::bool(true), |each| each.presence()))
-        }),
+        _ => blocks.iter().fold(Expr::bool(false), |any, item| any.or(&nested::presence(item))),
     };
     let value = checked(value)?;
     let others: Vec<(ItemId, Vec<String>)> = blocks[1..].iter().map(|item| (item.id, item.all_comments())).collect();

@@ -67,7 +67,7 @@ fn block(run: &mut RuleRun, set: &Set, place: &[ItemId]) {
     nested::narrow(&mut block, &condition);
     let id = block.id;
     append(run.draft.body_mut(place), block);
-    report(run, set, id, &format!("A `{}` block is added.", set.path.join(".")));
+    report(run, set, id, &format!("A `{}` block is added.", set.path));
 }
 
 fn attribute<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, template: &'a Expr, place: &[ItemId]) {
@@ -104,8 +104,7 @@ fn attribute<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, template: &'a Expr
             let id = item.id;
             append(run.draft.body_mut(place), item);
             run.draft.supplied.push(id);
-            let what =
-                if set.pin { describe_pin(&set.path, &value) } else { format!("`{}` is added.", set.path.join(".")) };
+            let what = if set.pin { describe_pin(&set.path, &value) } else { format!("`{}` is added.", set.path) };
             report(run, set, id, &what);
         }
     }
@@ -122,7 +121,7 @@ fn report(run: &mut RuleRun, set: &Set, at: ItemId, what: &str) {
 /// Only a literal is shown, which comes from the rule: the user's own values stay out of findings.
 pub fn describe_pin(path: &[String], value: &Expr) -> String {
     match value.is_literal() && !value.text().contains('\n') {
-        true => ["`", &path.join("."), " = ", value.text(), "` keeps the old default."].concat(),
+        true => format!("`{} = {}` keeps the old default.", path.join("."), value.text()),
         false => format!("`{}` is set to keep the old default.", path.join(".")),
     }
 }

@@ -87,19 +87,10 @@ impl ReadStep {
 
 /// The positions of the steps that spell the entry's path, if `steps` start with it.
 pub fn matching(entry: &Entry, steps: &[ReadStep]) -> Option<Vec<usize>> {
-    let starts_alike =
-        steps.iter().find_map(ReadStep::name)? == entry.parents.first().map_or(entry.name, String::as_str);
-    starts_alike.then(|| positions(entry, steps))?
-}
-
-fn positions(entry: &Entry, steps: &[ReadStep]) -> Option<Vec<usize>> {
-    let names = || steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.name()?)));
-    let length = entry.parents.len() + 1;
-    names()
-        .take(length)
-        .map(|(_, name)| name)
-        .eq(entry.path())
-        .then(|| names().take(length).map(|(index, _)| index).collect())
+    let names = || {
+        steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.name()?))).take(entry.parents.len() + 1)
+    };
+    names().map(|(_, name)| name).eq(entry.path()).then(|| names().map(|(index, _)| index).collect())
 }
 
 impl TrailWalk<'_, '_> {

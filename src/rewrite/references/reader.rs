@@ -133,9 +133,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
             taken.checked_sub(1).map_or_else(|| new_root.unwrap_or_else(|| root.clone()), |last| steps[last].clone());
         let mut so_far = Traversal { expr: start, origins, is_rebuilt: is_edited, is_edited, trail: None };
 
-        if self.trails.has_extracted
-            && let Some(read) = self.extracted_by_key(root, &steps, at, usage)
-        {
+        if let Some(read) = self.extracted_by_key(root, &steps, at, usage) {
             return Some(read);
         }
         let is_address =
@@ -146,9 +144,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
             None
         };
         if let Some(trail) = direct {
-            if self.trails.has_extracted
-                && let Some(read) = self.extracted(trail, &so_far, &steps[taken..], usage)
-            {
+            if let Some(read) = self.extracted(trail, &so_far, &steps[taken..], usage) {
                 return Some(read);
             }
             if let Some((rule, address)) = &trail.address {

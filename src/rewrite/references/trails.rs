@@ -11,7 +11,7 @@ pub struct Trails<'a> {
     by_block: HashMap<BlockId, Trail<'a>>,
     /// A traversal that has none of these names cannot be affected.
     pub(super) names: HashSet<&'a str>,
-    pub(super) has_extracted: bool,
+
     /// One trail for each original block type and type name, for test mocks.
     pub(super) by_type: HashMap<(&'a str, &'a str), BlockId>,
 }
@@ -24,17 +24,9 @@ impl<'a> Trails<'a> {
 
         let names = trail.entries.iter().map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
         self.names.extend(names);
-        self.has_extracted |= trail.entries.iter().any(|entry| matches!(entry.effect, Effect::Extracted { .. }));
+
         self.by_type.entry((block.ident(), block.label(0))).or_insert(id);
         self.by_block.insert(id, trail);
-    }
-
-    /// Takes in those of later modules.
-    pub fn extend(&mut self, later: Self) {
-        self.by_block.extend(later.by_block);
-        self.names.extend(later.names);
-        self.has_extracted |= later.has_extracted;
-        later.by_type.into_iter().for_each(|(kind, id)| _ = self.by_type.entry(kind).or_insert(id));
     }
 
     pub fn is_empty(&self) -> bool {

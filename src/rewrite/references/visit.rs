@@ -24,19 +24,9 @@ impl Edits {
         self.values.is_empty() && self.labels.is_empty()
     }
 
-    /// Editing a block copies it, so those without an edit are passed over.
-    fn touch(&self, item: &Item) -> bool {
-        match item.as_block() {
-            Some(block) => self.labels.contains_key(&item.id) || block.body.items.iter().any(|inner| self.touch(inner)),
-            None => self.values.contains_key(&item.id),
-        }
-    }
-
     pub fn apply(&self, item: &mut Item) {
         let id = item.id;
-        if !self.touch(item) {
-            return;
-        }
+
         if let Some(block) = item.as_block_mut() {
             if let Some(label) = self.labels.get(&id) {
                 let ident = block.ident().to_owned();

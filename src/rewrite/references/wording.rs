@@ -3,14 +3,14 @@
 use super::path::{Remark, Usage};
 use crate::hcl::ItemId;
 use crate::model::{BlockAddress, Kind};
-use crate::rewrite::note::{Note, sentences};
+use crate::rewrite::note::{Note, advice, sentences};
 use crate::rewrite::trail::{Effect, Entry};
 use crate::rewrite::unhandled::UNHANDLED;
 
 pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usage: Usage) -> Note {
     let subject = format!("This reads `{}` of `{owner}`", entry.dotted());
     let rule = entry.rule;
-    let advice = rule.and_then(|rule| rule.manual.as_deref().or(rule.review.as_deref()).or(rule.note.as_deref()));
+    let advice = rule.and_then(advice);
     let successor = match entry.effect {
         Effect::Moved { to, .. } if !to.is_empty() && !entry.is_in_place() => format!("is now `{}`", to.join(".")),
         Effect::Extracted { .. } => "is now a resource of its own".to_owned(),
@@ -20,7 +20,7 @@ pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usa
         Remark::Rewritten if entry.is_in_place() && rule.is_some_and(|rule| rule.review.is_some()) => {
             (Kind::Review, format!("{subject}, which {successor}."), rule.and_then(|rule| rule.review.as_deref()))
         }
-        Remark::Rewritten => (Kind::Rewritten, [&subject, ", which ", &successor, "."].concat(), None),
+        Remark::Rewritten => (Kind::Rewritten, format!("{subject}, which {successor}."), None),
         Remark::Widened => {
             (Kind::Review, format!("{subject}, and now names the whole of it, since its parts changed."), None)
         }
@@ -55,19 +55,9 @@ pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usa
     let message =
         sentences([Some(what.as_str()), is_hidden.then_some("The fallback beside it now always applies."), advice]);
     let kind = if is_hidden { Kind::Review } else { kind };
-    rule.map_or_else(
-        || {
-            Note::new(
-                if kind == Kind::Manual || matches!(remark, Remark::Flagged(_) | Remark::Gone(_)) {
-                    UNHANDLED
-                } else {
-                    "tfhop/list-or-set"
-                },
-                kind,
-                at,
-                &message,
-            )
-        },
-        |rule| Note::of(rule, kind, at, &[], &message),
-    )
+    match (rule, remark) {
+        (Some(rule), _) => Note::of(rule, kind, at, &[], message),
+        (None, Remark::Flagged(_) | Remark::Gone(_)) => Note::new(UNHANDLED, kind, at, message),
+        (None, _) => Note::new(if kind == Kind::Manual { UNHANDLED } else { "tfhop/list-or-set" }, kind, at, message),
+    }
 }
