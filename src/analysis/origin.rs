@@ -11,26 +11,27 @@ const FEW_ORIGINS: usize = 4;
 
 #[derive(Clone)]
 pub enum Origin<'a> {
-    /// An expression that is taken apart only on demand: a literal, an object, a template, a computation.
+    /// An expression that is only taken apart on demand, such as a literal, an object, a template or a computation.
     Written(Expr, Position<'a>),
     Object(Rc<Object<'a>>),
     Module {
         id: ModuleId,
         many: bool,
     },
-    /// A collection of these.
+    /// A collection whose elements have these origins.
     Each(Rc<[Origin<'a>]>),
-    /// Converted to a variable's type, which keeps only the attributes that it names.
+    /// A value that was converted to a variable's type, and so has only the attributes that the type names.
     Typed(Expr, Rc<[Origin<'a>]>),
-    /// Given from outside the code that is at hand: by a variable's user.
+    /// A value that a user of the module or root gives to a variable.
     Supplied(Nullness),
+    /// A value that could not be followed.
     Opaque(Nullness),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Nullness {
     Never,
-    /// Terraform would allow it, but nothing in the code invites it.
+    /// Terraform would allow null here, but nothing in the code suggests it.
     Unlikely,
     Maybe,
 }
@@ -39,7 +40,7 @@ pub enum Nullness {
 #[derive(Clone)]
 pub struct Object<'a> {
     pub owner: DeclaredBlock<'a>,
-    /// All its instances, not one.
+    /// Whether this is the collection of all its instances, and not one of them.
     pub many: bool,
     pub parts: Vec<Part>,
 }
@@ -77,7 +78,9 @@ pub enum Binding<'a> {
     Element(Expr, Option<String>),
     /// `each`, or a dynamic block's iterator: an object with `key` and `value`.
     Iterator(Expr),
+    /// A `for` expression's key.
     Key,
+    /// A name whose origins are given, such as `self`.
     Known(Vec<Origin<'a>>),
 }
 
@@ -86,7 +89,7 @@ impl<'a> Position<'a> {
         Self { module, names: None }
     }
 
-    /// Inside a top-level block, which may have `for_each`.
+    /// The position inside a top-level block, where `each` may be bound.
     pub fn block(module: ModuleId, block: &Block) -> Self {
         match block.body.value("for_each") {
             Some(collection) => Self::module(module).with("each", Binding::Iterator(collection.clone())),
@@ -99,7 +102,7 @@ impl<'a> Position<'a> {
         Self { module: self.module, names: Some(Rc::new(Frame { name, binding, outer: self.clone() })) }
     }
 
-    /// Inside a `for` expression's result.
+    /// The position inside the result of a `for` expression.
     pub fn within(&self, clause: &crate::hcl::ForClause, collection: &Expr) -> Self {
         let inner = self.with(&clause.value, Binding::Element(collection.clone(), clause.key.clone()));
         clause.key.as_ref().map_or(inner.clone(), |key| inner.with(key, Binding::Key))

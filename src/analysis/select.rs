@@ -57,7 +57,7 @@ impl<'a> Resolver<'a> {
         origins.iter().flat_map(ranged).collect()
     }
 
-    /// Origins that lack what is selected drop out, as they would in `try` or `lookup`.
+    /// The origins of an attribute or element. Origins that lack it drop out, as they would in `try` or `lookup`.
     pub fn select(&self, origins: &[Origin<'a>], selector: Selector) -> Vec<Origin<'a>> {
         self.bounded(|| match origins {
             [only] => self.select_one(only, selector),

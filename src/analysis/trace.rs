@@ -131,7 +131,7 @@ impl<'a> Resolver<'a> {
         match call.function_name().unwrap_or_default() {
             _ if call.calls(Property::GivesAnArgument) => all(),
             "coalesce" => without_null(all()),
-            // The empty collection keeps the parts from being taken for the whole.
+            // Adding an empty collection records that the result is more than any one of the arguments.
             "merge" => [without_null(all()), each(Vec::new())].concat(),
             "element" => elements(argument(0)),
             "one" => [elements(argument(0)), vec![Origin::literal(Expr::null())]].concat(),
@@ -159,7 +159,7 @@ impl<'a> Resolver<'a> {
             Origin::Each(_) => self.flatten(vec![element]),
             Origin::Written(list, _) if *list.kind() == Kind::Array => self.flatten(vec![element]),
             Origin::Object(object) if object.many => self.flatten(vec![element]),
-            // A resource's nested blocks are a list, and anything else of it does not mind.
+            // A part of a resource is flattened as a list of nested blocks. For any other attribute that does no harm.
             Origin::Object(object) if !object.parts.is_empty() => self.select(&[element], Selector::Any),
             _ => vec![element],
         };

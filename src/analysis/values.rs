@@ -11,7 +11,8 @@ const MAX_DEPTH: usize = 6;
 
 #[derive(Default)]
 pub struct Values {
-    /// Folded as far as they go, so not all are literals. Only for deciding: they may speak of another module.
+    /// The values, folded as far as they go, so not all are literals. They may refer to another module, and so must
+    /// never be written into code.
     pub seen: Vec<Expr>,
     /// Some origin could not be followed.
     pub is_partial: bool,
@@ -22,13 +23,13 @@ pub struct Values {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     Certain(bool),
-    /// Going by variables' defaults and variable files.
+    /// The answer for variables' defaults and variable files, which a user could override.
     Assumed(bool),
     Open,
 }
 
 impl Values {
-    /// Every value is known, if defaults are trusted.
+    /// Whether every value is a known literal, if defaults are trusted.
     pub fn are_literals(&self) -> bool {
         !self.is_partial && !self.seen.is_empty() && self.seen.iter().all(Expr::is_literal)
     }
@@ -50,7 +51,7 @@ impl<'a> Resolver<'a> {
         if expr.is_null() {
             return Nullness::Maybe;
         }
-        // `x != null ? x : y`
+        // In `x != null ? x : y`, only `y` can be null.
         if let Some((condition, then, otherwise)) = expr.branches() {
             let branches = [(then, true), (otherwise, false)].into_iter();
             let unchecked = branches.filter(|(branch, taken)| !condition.proves_not_null(branch, *taken));
@@ -151,7 +152,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// A guard that fails to evaluate, as on an absent argument, does not hold.
+    /// Whether a guard holds. One that fails to evaluate, as on an absent argument, does not.
     pub fn decide(&self, guard: &Expr, at: &Position<'a>) -> Decision {
         let verdict =
             |value: &Expr| value.as_bool().or((value.is_null() || value.as_error().is_some()).then_some(false));

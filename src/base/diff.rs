@@ -7,7 +7,8 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 
 const CONTEXT_LINES: usize = 3;
 
-/// One version of a file: the lines that are compared, and as many that are shown in their place.
+/// One version of a file. Its `lines` are compared, and the matching ones of `shown`, in which secrets are masked, are
+/// printed.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
     pub lines: &'a [&'a str],

@@ -9,7 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Done = 0,
-    /// Usage errors included. Nothing was written.
+    /// The command failed or was misused, and nothing was written.
     Error = 1,
     NeedsPerson = 2,
     Destructive = 3,
@@ -27,7 +27,7 @@ impl Error {
         Self { message: message.into(), hint: None }
     }
 
-    /// `action` is a verb: "read", "write".
+    /// A failed file operation. `action` is a verb such as "read" or "write".
     pub fn io(action: &str, path: &Path, cause: impl Display) -> Self {
         Self::new(format!("cannot {action} {}: {cause}", path.display()))
     }

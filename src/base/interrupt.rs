@@ -9,7 +9,7 @@ pub const EXIT_STATUS: u8 = 130;
 static RECEIVED: AtomicUsize = AtomicUsize::new(0);
 static GUARDS: AtomicUsize = AtomicUsize::new(0);
 
-/// Held by whatever must be cleaned up before tfhop exits.
+/// While one exists, Ctrl-C does not exit at once, so that its owner can clean up.
 #[derive(Debug)]
 pub struct Guard(());
 
@@ -48,7 +48,7 @@ pub fn was_received() -> bool {
 #[error("interrupted")]
 pub struct Interrupted;
 
-/// Call before writing anything that a run with Terraform led to.
+/// Fails after Ctrl-C. Call it before writing results, which an interrupted Terraform may have left incomplete.
 pub fn check() -> Result<(), Interrupted> {
     if was_received() { Err(Interrupted) } else { Ok(()) }
 }

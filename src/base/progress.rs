@@ -14,7 +14,7 @@ pub enum Verbosity {
     Verbose,
 }
 
-/// Cheap to clone and safe to share between threads. The default says nothing.
+/// Tells the user what is going on. It is cheap to clone and safe to share between threads. The default says nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Progress {
     verbosity: Verbosity,

@@ -50,7 +50,8 @@ pub fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Ex
         ("coalesce", _) => {
             let is_skipped = |option: &Expr| option.is_null() || option.text() == "\"\"";
             let options: Vec<&Expr> = arguments.iter().copied().filter(|option| !is_skipped(option)).collect();
-            // It also skips the empty string, so a value that is never null only settles it among non-strings.
+            // `coalesce` skips the empty string too, so a value that is never null only decides the result if the
+            // options are no strings.
             let no_strings = options.iter().any(|option| matches!(option.kind(), Kind::Bool(_) | Kind::Number));
             let is_set = |option: &Expr| option.is_plainly_not_null() || never_null(option);
             match options.as_slice() {

@@ -7,8 +7,8 @@ use super::logic::{NeverNull, binary, conditional, logic, not};
 use crate::hcl::{Entry, Expr, ForClause, Kind, Operator, from_number, to_number, to_text};
 
 pub trait Environment {
-    /// What a node stands for, if it is the environment's to say. It is asked from the top down, and the answer is
-    /// taken as it is.
+    /// The value that the environment gives a node, if any. Nodes are offered from the top down, and an answer is not
+    /// folded further.
     fn resolve(&mut self, node: &Expr) -> Option<Expr>;
 
     fn is_never_null(&self, _value: &Expr) -> bool {
@@ -22,8 +22,8 @@ impl<F: FnMut(&Expr) -> Option<Expr>> Environment for F {
     }
 }
 
-/// Folds the template's own nodes only: what the environment supplies keeps its spelling. The result may be an
-/// [`Kind::Error`].
+/// Fills in a rule's expression and folds it. What the environment supplies is the user's code, and keeps its spelling.
+/// The result may be a [`Kind::Error`].
 pub fn instantiate(template: &Expr, environment: &mut dyn Environment) -> Expr {
     walk(template, environment, &mut Vec::new())
 }
@@ -134,7 +134,7 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
         }
         entries.push(entry);
     }
-    // A mere filter keeps the object as its author wrote it.
+    // A `for` that only filters keeps the object as its author wrote it.
     let source = node.child(0).bare();
     let only_filters = clause.makes_object
         && node.child(1).as_name() == clause.key.as_deref()

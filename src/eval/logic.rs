@@ -65,7 +65,7 @@ impl Expr {
         (*node.kind() == Kind::Conditional).then(|| (node.child(0).bare(), node.child(1).bare(), node.child(2).bare()))
     }
 
-    /// Whether the form alone rules null out.
+    /// Whether the form of the expression alone rules null out.
     pub fn is_plainly_not_null(&self) -> bool {
         let node = self.bare();
         match node.kind() {
@@ -112,7 +112,7 @@ pub fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Ex
     }
     match condition.kind() {
         Kind::Not => Some(condition.child(0).bare().choose(otherwise, then)),
-        // `x == null ? null : x`
+        // `x == null ? null : x` is just `x`.
         Kind::Binary(operator @ (Operator::Eq | Operator::NotEq)) => {
             let (if_equal, if_not) = if *operator == Operator::Eq { (then, otherwise) } else { (otherwise, then) };
             (condition.child(1).same_as(if_equal) && condition.child(0).same_as(if_not)).then(|| if_not.clone())

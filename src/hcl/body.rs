@@ -16,7 +16,7 @@ pub struct Body {
     pub(super) tail: Text,
 }
 
-/// Follows an item through edits, so that its final line can be asked for.
+/// The identity of an item, which it keeps through edits so that its final line can be found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemId(u64);
 
@@ -29,7 +29,7 @@ pub struct Item {
     pub node: Node,
     /// The rest of the last line, with its end.
     pub(super) trail: Text,
-    /// New or moved, so the printer lays it out.
+    /// The item is new or moved, so the printer lays it out.
     pub(super) fresh: bool,
 }
 
@@ -42,7 +42,7 @@ pub enum Node {
     },
     /// Copies of an item share it until one of them is edited.
     Block(Arc<Block>),
-    /// Where an item stood. Its lead holds the comments that stayed.
+    /// The gap that a deleted item left. Its `lead` holds the comments that stayed.
     Gone,
 }
 
@@ -103,12 +103,12 @@ impl Item {
         Self::new(Node::Block(Arc::new(block)))
     }
 
-    /// No code, only a place for comments.
+    /// An item with no code, which only holds comments.
     pub fn gap() -> Self {
         Self { fresh: false, ..Self::new(Node::Gone) }
     }
 
-    /// As if it had been parsed at `id`.
+    /// The item as if it had been parsed at `id`, for views of files in another syntax.
     pub fn placed(self, id: ItemId) -> Self {
         Self { id, fresh: false, ..self }
     }
@@ -155,7 +155,7 @@ impl Item {
         }
     }
 
-    /// Comments inside the old value that the new one lacks go above the attribute.
+    /// Replaces an attribute's value. Comments inside the old value that the new one lacks go above the attribute.
     pub fn set_value(&mut self, new: &Expr) {
         let Node::Attribute { value, .. } = &mut self.node else { return };
         // Where parentheses are still needed, the author's own keep their line breaks.
@@ -228,7 +228,7 @@ impl Item {
         }
     }
 
-    /// With a blank line above.
+    /// The item with a blank line above it.
     pub fn spaced(mut self) -> Self {
         if split_blank_lines(&self.lead).0.is_empty() {
             self.lead = format!("\n{}", &*self.lead).into();
@@ -304,7 +304,7 @@ impl Block {
         &self.ident
     }
 
-    /// Empty if there is none.
+    /// The label at `index`, without quotes. It is empty if there is none.
     pub fn label(&self, index: usize) -> &str {
         self.labels.get(index).map_or("", |label| label)
     }

@@ -6,7 +6,7 @@ use super::expr::{Expr, ForClause, Kind, Operator, Writer, level, operator_level
 use super::lexer::is_identifier;
 use super::value::{Piece, escape, quote, to_text};
 
-/// Beyond this, a list, call or `for` takes several lines.
+/// A list, call or object that is wider than this takes several lines.
 const LINE_WIDTH: usize = 90;
 
 /// An element of a list, call or object, with the comments that go above and beside it.
@@ -75,7 +75,7 @@ impl Expr {
         }
     }
 
-    /// `a.b.c`
+    /// The reference that a dotted name such as `a.b.c` spells.
     pub fn path(dotted: &str) -> Self {
         let mut names = dotted.split('.');
         let root = Self::name(names.next().unwrap_or_default());
@@ -100,7 +100,7 @@ impl Expr {
         Writer::default().child(self.fitted_term()).text("[*]").finish(Kind::Splat { full: true })
     }
 
-    /// Such that a further step applies to the result.
+    /// The expression, in parentheses if a further step would otherwise apply to each element of a splat.
     pub fn closed(&self) -> Self {
         if self.is_in_splat() { self.parenthesized() } else { self.clone() }
     }
@@ -154,7 +154,7 @@ impl Expr {
         sequence("[", &elements, "]", breaks).finish(Kind::Array)
     }
 
-    /// On one line if it is short and `inline` allows it.
+    /// An object, which stays on one line if it is short and `inline` allows it.
     pub fn object(entries: &[Entry], inline: bool) -> Self {
         if entries.is_empty() {
             return Self::leaf(Kind::Object, "{}");

@@ -23,7 +23,7 @@ impl Expr {
         writer.text(self.gap(self.children().len())).finish(Kind::Array)
     }
 
-    /// Without the elements, or entries, at these positions. Comments stay.
+    /// This list or object without the elements at these positions. Comments stay.
     pub fn without(&self, positions: &[usize]) -> Expr {
         let stride = if *self.kind() == Kind::Object { 2 } else { 1 };
         let count = self.children().len();

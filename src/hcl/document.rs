@@ -16,7 +16,7 @@ const BOM: &str = "\u{feff}";
 #[derive(Clone, Debug)]
 pub struct Document {
     pub body: Body,
-    /// Without a byte order mark.
+    /// The text, without a byte order mark.
     source: Text,
     has_bom: bool,
     has_stray_bytes: bool,
@@ -30,7 +30,7 @@ pub struct Rendered {
     pub bytes: Vec<u8>,
     /// The lines of the items that were printed, by id.
     replaced: Vec<(ItemId, usize)>,
-    /// From each of these source offsets on, lines have moved by this many.
+    /// For each edit, the source offset where it ends and how many lines everything after it has moved.
     shifts: Vec<(usize, isize)>,
 }
 
@@ -158,7 +158,7 @@ fn indentation(block: &str) -> &str {
 }
 
 impl Rendered {
-    /// The item's line in the new text, if it is still there or left a gap.
+    /// The item's line in the new text. `None` if an edit removed it without leaving a gap.
     pub fn line(&self, document: &Document, id: ItemId) -> Option<usize> {
         let after = self.replaced.partition_point(|&(other, _)| other <= id);
         if let Some(&(_, line)) = self.replaced[..after].last().filter(|&&(other, _)| other == id) {

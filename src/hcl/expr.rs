@@ -15,7 +15,7 @@ struct Node {
     children: Children,
 }
 
-/// Each with its offset in its parent's text, in order.
+/// The children in order, each with its offset in its parent's text.
 pub(super) type Children = Vec<(u32, Expr)>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +43,8 @@ pub enum Kind {
     Not,
     Negate,
     Binary(Operator),
-    /// `.name`. Callers may tag the reads that they write; parsed ones have the tag 0.
+    /// `.name`. The rewriter tags the reads that a rule writes with the major version of the rule's pack. Parsed ones
+    /// have the tag 0.
     Attribute {
         tag: u64,
     },
@@ -54,7 +55,7 @@ pub enum Kind {
     Splat {
         full: bool,
     },
-    /// Children: the collection, then what its names are in scope for (key, value and condition).
+    /// Children: the collection, then the key, value and condition, which see the names that the clause binds.
     For(Box<ForClause>),
     /// What folding gives for an expression that has no value. The text is the reason.
     Error,
@@ -126,12 +127,12 @@ impl Expr {
         &self.text()[start..children.get(index).map_or(self.text().len(), |(at, _)| *at as usize)]
     }
 
-    /// The same node, not merely an equal one.
+    /// Whether both are the same node, and not merely equal.
     pub fn is(&self, other: &Expr) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// Equal but for spacing, comments and redundant wrapping.
+    /// Whether both are equal but for spacing, comments and redundant parentheses.
     pub fn same_as(&self, other: &Expr) -> bool {
         let (a, b) = (self.bare(), other.bare());
         let same_head = match (a.kind(), b.kind()) {
@@ -149,7 +150,7 @@ impl Expr {
             && a.children().zip(b.children()).all(|(x, y)| x.same_as(y))
     }
 
-    /// Without enclosing parentheses, or the `"${…}"` of old Terraform.
+    /// The expression without enclosing parentheses, or the `"${…}"` of old Terraform.
     pub fn bare(&self) -> &Expr {
         let is_wrapper = match self.kind() {
             Kind::Parentheses => true,
@@ -211,7 +212,7 @@ impl Expr {
         matches!(self.kind(), Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex | Kind::Splat { .. })
     }
 
-    /// The start of a traversal; of anything else, itself.
+    /// The start of a traversal. Any other expression is its own root.
     pub fn root(&self) -> &Expr {
         if self.is_step() { self.child(0).root() } else { self }
     }
@@ -301,7 +302,7 @@ impl Expr {
         }
     }
 
-    /// In parentheses if it binds less tightly than `level`, or needs them for its line breaks.
+    /// The expression, in parentheses if it binds less tightly than `level` or needs them for its line breaks.
     pub(super) fn fitted(&self, level: u8) -> Expr {
         if self.level() < level || has_bare_line_break(self.text()) { self.parenthesized() } else { self.clone() }
     }
@@ -374,7 +375,7 @@ impl Expr {
         writer.finish(Kind::Parentheses)
     }
 
-    /// Fit to stand after an `=`.
+    /// The expression in a form that can stand after an `=`.
     pub fn standalone(&self) -> Expr {
         self.fitted(level::ANY)
     }
@@ -400,12 +401,13 @@ impl Writer {
         self
     }
 
-    /// A child that more text follows on its line.
+    /// Adds a child that more text will follow on its line.
     pub fn operand(&mut self, child: &Expr, level: u8) -> &mut Self {
         self.spaced(if child.ends_in_heredoc() { child.parenthesized() } else { child.fitted(level) })
     }
 
-    /// `terraform fmt` takes a keyword before a parenthesis for a function, and closes the gap.
+    /// Adds a child after a keyword such as `in`. `terraform fmt` takes a keyword before a parenthesis for a function,
+    /// and removes the space between them.
     fn spaced(&mut self, child: Expr) -> &mut Self {
         let keyword_end = self.text.trim_end_matches(' ').len();
         if [" in", " if", "{if"].iter().any(|keyword| self.text[..keyword_end].ends_with(keyword)) {

@@ -133,7 +133,8 @@ fn net_brackets(tokens: &[(Token, Range<usize>)]) -> isize {
         .sum()
 }
 
-/// One level for each line that left brackets open, however many.
+/// The indentation level of a line that opens `net` brackets. As in `terraform fmt`, each earlier line that left
+/// brackets open counts once.
 fn indent(open_brackets: &mut Vec<isize>, net: isize) -> usize {
     if net > 0 {
         open_brackets.push(net);

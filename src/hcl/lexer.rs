@@ -4,7 +4,7 @@ use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
-    /// Without its line end.
+    /// A comment, without its line end.
     Comment,
     /// `\n` or `\r\n`, outside templates' text.
     Newline,
@@ -43,7 +43,7 @@ impl<'a> Lexer<'a> {
         Self { bytes: text.as_bytes(), at: 0, mode: Mode::Code, outer: Vec::new() }
     }
 
-    /// Open brackets and templates.
+    /// How many brackets and templates are open.
     pub fn depth(&self) -> usize {
         self.outer.len()
     }
@@ -173,7 +173,8 @@ fn line_end(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// Of the comment that `code` starts with, without its line end. `None` also if it is never closed.
+/// The length of the comment that `code` starts with, without its line end. `None` if there is none, or it is never
+/// closed.
 fn comment_length(code: &[u8]) -> Option<usize> {
     match code {
         [b'#', ..] | [b'/', b'/', ..] => Some(

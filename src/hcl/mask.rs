@@ -9,7 +9,7 @@ use super::lexer::{Lexer, Token};
 /// Large files are parsed a few blocks at a time, because hcl-edit's tree takes 27 times the source.
 const CHUNK_BYTES: usize = 64 * 1024;
 
-/// An offset and a reason.
+/// A syntax error: its offset and its cause.
 pub type Fault = (usize, String);
 
 pub struct Masked {
@@ -26,7 +26,7 @@ pub fn mask(source: &str) -> Result<Masked, Fault> {
     let start = if source.starts_with('\u{feff}') { 3 } else { 0 };
     copy[..start].fill(b' ');
 
-    // For each open bracket: are line ends mere space there?
+    // For each open bracket, whether a line end inside it is mere white space.
     let mut spaced: Vec<bool> = Vec::new();
     // The last token that was neither a comment nor a line end, and the line ends since.
     let (mut previous, mut previous_range) = (Token::Newline, 0..0);
@@ -87,7 +87,7 @@ pub fn mask(source: &str) -> Result<Masked, Fault> {
     Ok(Masked { text: String::from_utf8(copy).unwrap_or_default(), chunks, nesting })
 }
 
-/// `for` and a name, as opposed to a key or argument that is called `for`.
+/// Whether the code starts a `for` expression, and not a key or argument that is called `for`.
 fn starts_for(code: &str) -> bool {
     let mut tokens = Lexer::new(code).filter(|(token, _)| !matches!(token, Token::Comment | Token::Newline));
     code.starts_with("for")

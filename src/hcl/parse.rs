@@ -23,7 +23,7 @@ const SHORTEST_DEADLINE: Duration = Duration::from_secs(3);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 16 << 20;
 const MAX_STEPS: usize = 256;
-/// Of an expression's tree, which everything walks by recursion.
+/// The deepest that an expression's tree may be, since everything walks it by recursion.
 const MAX_DEPTH: usize = 512;
 const MAX_REPEATED_KEYS: usize = 500;
 const TOO_SLOW: &str = "parsing took over";
@@ -43,7 +43,7 @@ impl ParseError {
         Self { line: count_lines(before) + 1, column, message: message.into() }
     }
 
-    /// The code may be valid.
+    /// Whether the parser gave up, in which case the code may well be valid.
     pub fn is_timeout(&self) -> bool {
         self.message.starts_with(TOO_SLOW)
     }
@@ -148,7 +148,7 @@ struct Cutter<'a> {
     /// Where the chunk that the spans refer to starts.
     base: usize,
     renamed_keys: Vec<usize>,
-    /// A limit that was passed.
+    /// The error to report if an expression was too long or too deep.
     excess: Option<Fault>,
 }
 
@@ -160,7 +160,7 @@ impl Cutter<'_> {
         self.base + span.start..self.base + span.end
     }
 
-    /// Just past the line end, if only space and comments lie before it.
+    /// The offset just past the line end, if only space and comments lie between `from` and it. Otherwise `from`.
     fn past_line_end(&self, from: usize, limit: usize) -> usize {
         let rest = &self.masked[from..limit];
         let code = rest.trim_start_matches([' ', '\t']);

@@ -124,7 +124,7 @@ pub(super) fn escape(text: &str) -> String {
             '\r' => quoted.push_str("\\r"),
             '\t' => quoted.push_str("\\t"),
             '$' | '%' if rest.starts_with('{') => quoted.extend([c, c]),
-            // Scanners disagree on longer runs before a brace.
+            // HCL scanners disagree on how to read a longer run of these before a brace.
             '$' | '%' if rest.trim_start_matches(c).starts_with('{') => {
                 quoted.push_str(&format!("\\u{:04x}", c as u32))
             }

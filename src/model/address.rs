@@ -28,12 +28,12 @@ pub struct ModuleStep {
     pub key: Option<Key>,
 }
 
-/// Empty for the root. Spelled `module.a["x"].module.b`.
+/// The module calls that lead to a resource, such as `module.a["x"].module.b`. It is empty for the root.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ModulePath(pub Vec<ModuleStep>);
 
-/// Its spelling is valid HCL.
+/// The address of a resource or one of its instances, such as `module.a["x"].type.name[0]`. Its spelling is valid HCL.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Address {
@@ -78,14 +78,14 @@ impl Address {
         Self { type_name: block.type_name().to_owned(), name: block.name().to_owned(), ..self.clone() }
     }
 
-    /// With no instance key on the resource or on any module, as `removed` wants it.
+    /// The address with no instance key on the resource or on any module, as a `removed` block wants it.
     pub fn without_keys(&self) -> Self {
         Self { module: self.module.without_keys(), key: None, ..self.clone() }
     }
 }
 
 impl fmt::Display for Key {
-    /// Without the brackets.
+    /// Writes the key without its brackets.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = match self {
             Self::Index(index) => return write!(f, "{index}"),

@@ -87,7 +87,7 @@ impl Clause {
         Self { version, parts, ..self.clone() }
     }
 
-    /// `None` if the clause has nothing left to say.
+    /// The clause moved up to `to`. `None` if it then restricts nothing and can go.
     fn raised(&self, to: &Version, reusable: bool) -> Option<Self> {
         let to_minor = self.parts.max(if to.minor > 0 { 2 } else { 1 });
         let to_patch = if to.patch > 0 { 3 } else { to_minor };
@@ -165,7 +165,8 @@ impl Constraint {
         self.0.iter().filter_map(last).min()
     }
 
-    /// As a lock file spells it: by version, without repeats, and with whole versions except after `~>`.
+    /// The constraint as a lock file spells it: sorted by version, without repeats, and with whole versions except
+    /// after `~>`.
     pub fn canonical(&self) -> String {
         use Operator::*;
         let rank = |clause: &Clause| {

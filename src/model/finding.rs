@@ -48,12 +48,12 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// The code was changed here.
+    /// Whether the code was changed here.
     pub fn is_edit(&self) -> bool {
         self.kind == Kind::Rewritten || self.pinned
     }
 
-    /// An order that is the same for the same input.
+    /// Orders by file and line, and then by text, so that the same input always gives the same order.
     pub fn by_place(&self, other: &Self) -> Ordering {
         (&self.file, self.line, &self.rule, &self.message).cmp(&(&other.file, other.line, &other.rule, &other.message))
     }

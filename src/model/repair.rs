@@ -2,11 +2,10 @@
 
 use super::{AttributePath, BlockAddress, ModuleId};
 
-/// A correction that a plan called for. `address` is `type.name` in the rewritten module.
+/// A correction that a plan called for. `address` is the block in the rewritten module.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Learned {
-    /// Write this value where the code has none. `path` holds names and, after each nested block's name, its index,
-    /// as plan JSON has them. `reason` goes into the finding.
+    /// Write this value where the code has none. `reason` goes into the finding.
     Value { module: ModuleId, address: BlockAddress, path: AttributePath, value: serde_json::Value, reason: String },
     /// Take the rule's `index`th alternative (from 0) for a [`Choice`].
     Alternative { module: ModuleId, address: BlockAddress, path: AttributePath, index: usize },

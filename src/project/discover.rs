@@ -13,7 +13,7 @@ use super::walk::{FileRole, role_of, visible_files};
 use crate::base::paths::{relative, repository_root};
 
 const MAX_MODULE_DEPTH: usize = 64;
-/// Of calls below one module, counting a shared module each time.
+/// The most calls below one module, where a shared module counts each time that it is called.
 const MAX_MODULE_CALLS: usize = 100_000;
 
 impl Project {
@@ -22,7 +22,7 @@ impl Project {
         let boundary = repository_root(&dir);
         let mut visible = visible_files(&boundary, &dir, true)?;
         if visible.is_empty() {
-            // Naming an ignored directory outright is consent to edit it.
+            // A user who names an ignored directory wants it edited.
             visible = visible_files(&dir, &dir, true)?;
         }
         let reader = Reader { dir: &dir, boundary: &boundary, visible: &visible, exclude: options.exclude.as_ref() };
@@ -36,7 +36,8 @@ impl Project {
         graph.link_downloaded_calls(&reader)?;
         graph.check_shape(&dir)?;
 
-        // Variable files are often ignored, so those beside the code were read with it; these are further down.
+        // The variable files beside the code were read with it, ignored or not. This adds those in directories further
+        // down.
         for path in with_role(FileRole::Variables) {
             let owner = path.ancestors().skip(1).find_map(|ancestor| graph.ids.get(ancestor));
             if let Some(module) = owner.map(|&id| &mut graph.modules[id]).filter(|m| Some(&*m.dir) != path.parent()) {
@@ -87,7 +88,7 @@ impl Graph {
         }
     }
 
-    /// For the modules from `id` on, including those that this finds.
+    /// Resolves the local calls of the modules from `id` on, including the modules that this finds.
     fn link_local_calls(&mut self, reader: &Reader, mut id: ModuleId) -> io::Result<()> {
         while id < self.modules.len() {
             for call in 0..self.modules[id].calls.len() {

@@ -1,4 +1,4 @@
-//! Which version of a provider each part of a project is on, by its lock files and constraints.
+//! The modules that nothing calls, and which version of a provider each is on by its lock file and constraints.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,25 +17,27 @@ use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 #[derive(Debug)]
 pub struct EntryModule {
     pub id: ModuleId,
-    /// Itself and every module below it.
+    /// The module itself and every module below it.
     pub tree: BTreeSet<ModuleId>,
     pub lock: LockFile,
     /// The host of providers and modules whose source names none.
     pub registry: &'static str,
 }
 
-/// How one top stands with one provider.
+/// The constraint and locked version of one provider in one entry module.
 #[derive(Debug)]
 pub struct ProviderUsage<'a> {
     pub entry_module: &'a EntryModule,
     /// `host/namespace/type` of each of the provider's addresses that is in use.
     pub addresses: BTreeSet<String>,
     pub locked: Option<Version>,
-    /// Those of the whole tree together. One that Terraform would refuse is left to the rewriter to report.
+    /// The constraints of the whole tree together. One that Terraform would refuse is left out, and the rewriter
+    /// reports it.
     pub constraint: Constraint,
 }
 
-/// By the binary that is named, the lock file, or `.tofu` files. `None` if none of them tells.
+/// Whether OpenTofu runs the module, going by the configured binary, the lock file or `.tofu` files. `None` if none of
+/// them tells.
 fn uses_tofu(project: &Project, entry_module: &EntryModule, deployments: &[Deployment]) -> Option<bool> {
     let is_tofu = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
     let named = deployments.iter().find_map(|deployment| deployment.terraform.as_deref()).map(is_tofu);
@@ -54,7 +56,7 @@ fn uses_tofu(project: &Project, entry_module: &EntryModule, deployments: &[Deplo
 }
 
 impl EntryModule {
-    /// The tops that are the user's to edit.
+    /// The project's entry modules that are the user's to edit.
     pub fn all(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<EntryModule>> {
         let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
         let entry_module = |(id, module): (ModuleId, &Module)| {
@@ -104,7 +106,7 @@ impl EntryModule {
         local.flat_map(|module| &module.files).all(|file| file.error().is_none())
     }
 
-    /// `None` if it does not use the provider.
+    /// `None` if the module does not use the provider with these addresses.
     pub fn usage(&self, project: &Project, addresses: &[String]) -> Option<ProviderUsage<'_>> {
         let entries = || self.lock.entries().filter(|entry| entry.is_any_of(addresses));
         let required = self.requirements(project).filter(|(_, required)| required.is_any_of(addresses));
@@ -121,10 +123,10 @@ impl EntryModule {
 }
 
 impl ProviderUsage<'_> {
-    /// The locked version, else the oldest that the constraints allow.
+    /// The version in use: the locked one, or else the oldest that the constraints allow.
     ///
-    /// A floor such as `>= 1.0` says little. Where it lies before `oldest_major`, the first that has a pack to leave it
-    /// by, and later majors are allowed, that one is taken.
+    /// A floor such as `>= 1.0` says little. If it is older than `oldest_major`, where the rule packs start, and the
+    /// constraints allow that major, the code is taken to be on it.
     pub fn current(&self, oldest_major: Option<u64>) -> Option<Version> {
         self.locked.clone().or_else(|| {
             let last_major = self.constraint.last_major();

@@ -10,7 +10,7 @@ use crate::hcl::{Body, Document, Entry, Expr, Item, ItemId, ParseError, is_ident
 /// A string with directives or several parts is shown as a heredoc with this marker.
 pub const TEMPLATE_MARKER: &str = "JSON_TEMPLATE";
 
-/// Their strings are bare expressions, not templates.
+/// The arguments whose strings are bare expressions, and not templates.
 pub const BARE_ARGUMENTS: &[&str] =
     &["ignore_changes", "depends_on", "replace_triggered_by", "provider", "iterator", "from", "to"];
 
@@ -19,7 +19,7 @@ type ReadString = fn(&str) -> Parsed<Expr>;
 
 pub fn parse(source: &str) -> Result<Object<'_>, ParseError> {
     let fault = |line, column, message: String| ParseError { line, column, message };
-    // The tree parser is lenient, so a strict one judges first.
+    // jsonc-parser accepts comments and trailing commas, which Terraform does not, so serde_json checks the text first.
     serde_json::from_str::<serde_json::Value>(source)
         .map_err(|e| fault(e.line(), e.column(), format!("invalid JSON: {e}")))?;
     match jsonc_parser::parse_to_ast(source, &CollectOptions::default(), &ParseOptions::default())
@@ -138,7 +138,7 @@ fn literal(text: &str) -> Parsed<Expr> {
     Ok(Expr::string(text))
 }
 
-/// What is no expression may be a description, which Terraform takes as it is.
+/// A string that does not parse may be a description, which Terraform takes as it is.
 fn parsed_or_literal(code: &str, text: &str) -> Parsed<Expr> {
     Expr::parse(code).or_else(|error| if error.is_timeout() { Err(error) } else { literal(text) })
 }

@@ -15,7 +15,7 @@ pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 #[derive(Clone, Debug, Default)]
 pub struct LockFile {
-    /// As read; `None` if there is no file.
+    /// The file as it was read. `None` if there is none.
     pub bytes: Option<Bytes>,
     text: String,
     entries: Vec<(Entry, Range<usize>)>,

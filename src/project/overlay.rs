@@ -9,7 +9,8 @@ use super::walk::{FileRole, role_of};
 use crate::base::file::Bytes;
 use crate::model::FileChange;
 
-/// By canonical path. `None`: the file does not exist in this version.
+/// The files that differ from the disk, by canonical path. `None` stands for a file that does not exist in this
+/// version.
 #[derive(Clone, Debug, Default)]
 pub struct Overlay(pub BTreeMap<PathBuf, Option<Bytes>>);
 

@@ -14,7 +14,7 @@ pub use crate::model::ModuleId;
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
-    /// Matched against paths relative to the directory. Such files are not edited.
+    /// Files that match are not edited. The paths are relative to the directory of the run.
     pub exclude: Option<GlobSet>,
     /// Directories that the settings name as roots.
     pub roots: Vec<PathBuf>,
@@ -22,7 +22,7 @@ pub struct LoadOptions {
 
 #[derive(Debug)]
 pub struct Project {
-    /// Canonical.
+    /// A canonical path.
     pub dir: PathBuf,
     /// The repository around `dir`, or `dir` itself. Nothing outside it is edited.
     pub boundary: PathBuf,
@@ -33,16 +33,16 @@ pub struct Project {
 
 #[derive(Debug)]
 pub struct Module {
-    /// Canonical.
+    /// A canonical path.
     pub dir: PathBuf,
     pub ownership: Ownership,
     pub is_root: bool,
-    /// Has a backend or `cloud` block.
+    /// Whether it has a `backend` or `cloud` block.
     pub has_backend: bool,
     pub files: Vec<SourceFile>,
     /// The module's test files, which `files` leaves out.
     pub tests: Vec<SourceFile>,
-    /// Variable files in or below the directory, for roots.
+    /// The variable files in or below the directory.
     pub variable_files: Vec<SourceFile>,
     pub calls: Vec<Call>,
     /// The calling module, and the index into its `calls`.
@@ -53,9 +53,9 @@ pub struct Module {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ownership {
-    /// The user's own, to edit.
+    /// The user's own code, which tfhop edits.
     Local,
-    /// Local, but ignored, excluded or outside the repository.
+    /// Local code that is ignored, excluded or outside the repository, and so is only read.
     Protected,
     /// Downloaded by `init`.
     Remote,
@@ -68,7 +68,7 @@ pub struct SourceFile {
     /// Relative to the project's directory, with `/`.
     pub name: String,
     pub bytes: Bytes,
-    /// Not ignored, excluded or outside the repository.
+    /// False if the file is ignored, excluded or outside the repository.
     pub editable: bool,
     pub is_json: bool,
     /// Its blocks are merged into those of the other files.
@@ -83,7 +83,7 @@ pub struct Call {
     pub version: Option<String>,
     /// `None` if it is remote and not downloaded, or missing.
     pub target: Option<ModuleId>,
-    /// Has `count` or `for_each`.
+    /// Whether the call has `count` or `for_each`.
     pub repeated: bool,
     /// An index into the module's `files`.
     pub file: usize,

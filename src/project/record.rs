@@ -19,7 +19,7 @@ const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
-    /// By the name of their packs.
+    /// How far each provider has been upgraded, by the name of its packs.
     #[serde(default)]
     pub providers: BTreeMap<String, Progress>,
     /// For this module's own blocks, oldest first. Its callers turn them into imports.
@@ -37,7 +37,7 @@ pub struct Record {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
-    /// Where the last hop started.
+    /// The version that the last upgrade started from.
     pub from: Version,
     pub to: Version,
     /// Rules that were left out and are still owed.
@@ -45,7 +45,7 @@ pub struct Progress {
     pub pending: BTreeSet<String>,
 }
 
-/// Where one module stands.
+/// Where one module starts in an upgrade of one provider.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Start {
     pub from: Version,
@@ -94,14 +94,14 @@ impl Records {
         &self.0[module].record
     }
 
-    /// Where a module stands for an upgrade that starts at `from`.
+    /// Where a module starts in an upgrade from `from`, given what earlier runs did.
     pub fn start(&self, module: ModuleId, provider: &str, from: Version) -> Start {
         let progress = self.of(module).providers.get(provider);
         let pending = progress.map(|progress| progress.pending.clone()).unwrap_or_default();
         Start { from, done: progress.map(|progress| progress.to.clone()), pending }
     }
 
-    /// What stores `record` as the module's, unless it is that already.
+    /// The change that makes `record` the module's record. `None` if the file says that already.
     pub fn change(&self, module: ModuleId, record: &Record) -> Option<FileChange> {
         let stored = &self.0[module];
         let text = record.to_json();

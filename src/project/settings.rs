@@ -30,7 +30,7 @@ pub struct Settings {
     pub strict: bool,
     /// Directories of rule packs; absolute once loaded.
     pub rules: Vec<PathBuf>,
-    /// For lock file hashes, such as `linux_amd64`.
+    /// The platforms to get lock file hashes for, such as `linux_amd64`.
     pub platforms: Vec<String>,
     pub jobs: Option<std::num::NonZeroUsize>,
     /// The binary for roots that name none.
@@ -87,7 +87,7 @@ pub struct Overrides {
     pub backend_config: Vec<String>,
     pub workspaces: Vec<String>,
     pub terraform: Option<PathBuf>,
-    /// For each Terraform command.
+    /// The time limit for each Terraform command.
     pub timeout: Option<std::time::Duration>,
 }
 
@@ -96,9 +96,9 @@ pub struct Overrides {
 pub struct Deployment {
     /// Tells the settings entries of one root apart.
     pub name: Option<String>,
-    /// `None`: the one that is selected in the root.
+    /// `None` stands for the workspace that is selected in the root.
     pub workspace: Option<String>,
-    /// Absolute.
+    /// Absolute paths.
     pub var_files: Vec<PathBuf>,
     /// `NAME=VALUE`.
     pub vars: Vec<String>,
@@ -228,7 +228,7 @@ impl Settings {
         let backend = |setting: String, locate: &dyn Fn(&Path) -> PathBuf| {
             if setting.contains('=') { setting } else { locate(Path::new(&setting)).to_string_lossy().into_owned() }
         };
-        // A file on the command line is the shell's if it is there, and otherwise each root's own.
+        // A file that the command line names is looked for in the working directory first, and then in each root.
         let given =
             |path: &Path| std::path::absolute(path).ok().filter(|p| p.exists()).unwrap_or_else(|| dir.join(path));
         let mut deployment = Deployment::default();
@@ -301,7 +301,7 @@ pub fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Opti
     Ok(if globs.is_empty() { None } else { Some(GlobSet::new(globs)?) })
 }
 
-/// A bare name is left for PATH to resolve.
+/// Resolves a path to a program against `base`. A bare name is left for PATH to resolve.
 fn program(base: &Path, path: &Path) -> PathBuf {
     if path.components().count() > 1 { base.join(path) } else { path.to_owned() }
 }

@@ -17,7 +17,7 @@ use crate::rules::{Operation, Rule, Urgency, is_repeatable, urgency};
 /// More type changes in a row than this can only be a cycle in the rules.
 const MAX_GENERATIONS: usize = 8;
 
-/// `None` if no rule or change concerns the block's type.
+/// The block after its rules. `None` if no rule or schema change concerns its type.
 pub fn upgrade<'a>(context: BlockContext<'_, 'a>, item: &Item, ignores: &Ignores) -> Option<Draft<'a>> {
     let block = context.original.block;
     context.catalog.type_rules(subject_of(block)?, block.label(0))?;
@@ -40,7 +40,8 @@ struct BlockRewriter<'j, 's, 'a> {
 }
 
 impl<'a> BlockRewriter<'_, '_, 'a> {
-    /// `generation` counts the rules that made this block; one that a rule made was never upgraded before.
+    /// `generation` counts the `retype` and `extract` rules that led to this block. A block that a rule made has had no
+    /// earlier upgrade.
     fn run(&self, draft: &mut Draft<'a>, from: &Version, generation: usize) {
         let context = self.context;
         let (Some(subject), type_name) = (subject_of(draft.block()), draft.block().label(0).to_owned()) else { return };
@@ -104,7 +105,7 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
             && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(rule.id.as_str()))
     }
 
-    /// A deprecation that cannot be completed is taken back whole, and the result is false.
+    /// Runs one rule. If a deprecation cannot be completed, its edits are taken back and the result is false.
     fn apply(&self, mut run: RuleRun<'_, '_, 'a>, generation: usize) -> bool {
         let rule = run.rule;
         let before = (run.urgency == Urgency::Deprecation && may_edit(rule, run.draft)).then(|| run.draft.clone());
@@ -147,7 +148,7 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
     }
 }
 
-/// One of the rules that choose a type's successor, or the flag that catches the rest.
+/// Whether the rule chooses a type's successor, or is the flag for blocks that got none.
 fn is_about_type(rule: &Rule) -> bool {
     matches!(&rule.operation, Operation::Retype(_))
         || matches!(&rule.operation, Operation::Flag(path) if path.is_empty() && rule.when.is_none())
@@ -157,7 +158,7 @@ fn has_default(rule: &Rule) -> bool {
     matches!(&rule.operation, Operation::Convert(convert) if convert.default.is_some())
 }
 
-/// Spares the copy of a block that a rule will not touch.
+/// Whether the rule can edit this block, in which case a copy is needed to take the edit back.
 fn may_edit(rule: &Rule, draft: &Draft) -> bool {
     let has = |name: &String| nested::named(draft.body(&[]), name).next().is_some();
     match &rule.operation {

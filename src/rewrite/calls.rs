@@ -12,7 +12,7 @@ use crate::rules::Catalog;
 const RULE: &str = "tfhop/module";
 const SHOWN: usize = 3;
 
-/// What stands in the way in a module that is only read.
+/// What the upgrade would have to change, or may break, in a module that tfhop only reads.
 pub fn obstacles<'d>(
     module: &Module,
     drafts: impl Iterator<Item = &'d Draft<'d>>,
@@ -51,6 +51,7 @@ pub fn obstacles<'d>(
     found
 }
 
+/// The finding for one call, which sums up the obstacles in every module below it.
 pub fn note(
     project: &Project,
     call: &Call,

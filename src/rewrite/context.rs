@@ -30,14 +30,14 @@ pub struct BlockContext<'s, 'a> {
     pub is_read_only: bool,
 }
 
-/// What a module's blocks share.
+/// The names and claims that a module's blocks have made so far, so that no two of them collide.
 #[derive(Default)]
 pub struct ModuleNames {
     /// Addresses of the blocks that were added or retyped.
     taken: RefCell<HashSet<BlockAddress>>,
     /// The names of added data sources, by their code.
     pub data_sources: RefCell<HashMap<String, String>>,
-    /// By extracted type: the parents that already have such a resource, and its address.
+    /// For each extracted type, the parents that such a resource already manages, with that resource's address.
     pub managed: RefCell<HashMap<String, HashMap<BlockId, BlockAddress>>>,
     /// The new names of retyped blocks, by block and new type, for their overrides to follow.
     moves: RefCell<HashMap<(BlockId, String), String>>,
@@ -60,7 +60,7 @@ impl ModuleNames {
 }
 
 impl<'a> BlockContext<'_, 'a> {
-    /// With `--prepare`, the provider stays.
+    /// The version to write code for. With `--prepare`, the provider stays on its present one.
     pub fn target(&self) -> &Version {
         if self.request.selection.prepare.is_some() { &self.start.from } else { &self.catalog.hop.to }
     }
@@ -79,8 +79,8 @@ impl<'a> BlockContext<'_, 'a> {
         candidates.into_iter().find(is_free).unwrap_or_default()
     }
 
-    /// Whether null must be reckoned with. Where it would silently change a default, callers that are not at hand
-    /// count too.
+    /// Whether the edit must allow for `value` being null. `is_silent` says that a null would change a default without
+    /// an error; then callers that are not at hand count too.
     pub fn may_be_null(&self, value: &Expr, at: &Position<'a>, is_silent: bool) -> bool {
         match self.resolver.nullness(value, at) {
             Nullness::Never => false,

@@ -1,4 +1,4 @@
-//! What the rewriter is asked, and what it answers.
+//! The input and the output of the rewriter.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +10,7 @@ use crate::rules::{Hop, Selection};
 pub struct Request {
     pub hops: Vec<Hop>,
     pub selection: Selection,
-    /// Roots whose state is not at hand. Deprecations that would need it are left.
+    /// The roots whose state is not at hand. Deprecated types that would need it stay as they are.
     pub stateless_roots: BTreeSet<ModuleId>,
     /// What earlier repair rounds found out.
     pub learned: Vec<Learned>,

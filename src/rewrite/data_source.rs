@@ -27,7 +27,8 @@ pub fn refer(
         return (Expr::error(&format!("It needs a `{type_name}` data source, which tfhop cannot add here.")), None);
     }
 
-    // A lookup for an instance that does not exist could fail, so it is repeated as its reader is.
+    // A data source for an instance that does not exist could fail, so it gets the `count` or `for_each` of the block
+    // that reads it.
 
     let is_repeated = !entries.is_empty();
     let meta = ["provider", "count", "for_each"].into_iter().filter(|name| is_repeated || *name == "provider");

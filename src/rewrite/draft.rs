@@ -1,4 +1,4 @@
-//! One top-level block while rules work on it, and what they had to say.
+//! The working copy of one top-level block, with the findings and steps that its rules have produced.
 
 use super::nested;
 use super::note::{Note, advice, sentences};
@@ -14,9 +14,10 @@ pub struct Draft<'a> {
     pub item: Item,
     pub is_changed: bool,
     pub notes: Vec<Note>,
-    /// What reads of the block must go through.
+    /// What happened to the block, for rewriting the references to it.
     pub trail: Trail<'a>,
-    /// Blocks made to hold moved values: where they may exist at all, and where they hold something.
+    /// The nested blocks that were made to hold moved values. Each has the condition under which it may exist at all,
+    /// and the one under which it holds something.
     pub created: Vec<(ItemId, Expr, Expr)>,
     /// Extracted resources and added data sources.
     pub added: Vec<Draft<'a>>,
@@ -25,15 +26,15 @@ pub struct Draft<'a> {
     pub choices: Vec<Choice>,
     /// Arguments that a `set` added. Nothing of the user's is in them, so repair may replace them.
     pub supplied: Vec<ItemId>,
-    /// Rules that were left out and cannot be told from done work later.
+    /// The rules that were left out, and that a later run could not tell from finished work.
     pub pending: Vec<&'a str>,
 }
 
-/// A state step whose import, if any, still has references to rewrite.
+/// A state step whose import id may still have references to rewrite.
 #[derive(Clone)]
 pub struct Step {
     pub wanted: WantedStep,
-    /// In terms of the block, with its `count.index` or `each`.
+    /// The import id in terms of the block's own code, including `count.index` or `each`.
     pub config_id: Option<Expr>,
 }
 
@@ -108,7 +109,8 @@ impl<'a> Draft<'a> {
         place.last().copied().unwrap_or(self.item.id)
     }
 
-    /// Drops the open questions about the block's type, once a later rule has the answer or the advice.
+    /// Drops the findings about undecided guards on the block's type, once a later rule has settled the type or given
+    /// advice.
     pub fn settle_doubts(&mut self) {
         let id = self.item.id;
         self.notes.retain(|note| !(note.is_doubt && note.at == id && note.finding.path.is_none()));

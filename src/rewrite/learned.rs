@@ -9,7 +9,8 @@ use crate::model::{AttributePath, Kind, PathStep};
 
 pub const RULE: &str = "tfhop/repair";
 
-/// Leaves alone what the user wrote or a rule converted, and a path that the code has no one place for.
+/// Writes one value. It leaves alone what the user wrote or a rule converted, and any path that does not lead to
+/// exactly one place in the code.
 pub fn write(draft: &mut Draft, path: &AttributePath, value: &serde_json::Value, reason: &str) {
     let steps = Vec::from_iter(path.steps());
     let Some((&PathStep::Name(name), blocks)) = steps.split_last() else { return };
@@ -32,7 +33,7 @@ pub fn write(draft: &mut Draft, path: &AttributePath, value: &serde_json::Value,
 
     let names = AttributePath::from(&path[..]);
     let mut note = Note::new(RULE, Kind::Review, id, reason);
-    // A rule's plea to fill this in, or its own pin, is answered now.
+    // This replaces a rule's request to fill the argument in, or the rule's own pin.
     let is_answered =
         |old: &mut Note| old.finding.path.as_ref() == Some(&names) && (old.at == id || old.at == draft.holder(&place));
     for old in trial.notes.extract_if(.., is_answered) {

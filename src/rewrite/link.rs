@@ -16,7 +16,7 @@ pub fn is_blank(value: &Expr) -> bool {
 pub struct Linker<'l, 'a> {
     resolver: &'l Resolver<'a>,
     catalog: &'l Catalog<'a>,
-    /// Of the rule's pack, whose other rules must leave the new reads alone.
+    /// The major version of the rule's pack. It tags the new reads, so that the pack's other rules leave them alone.
     major: u64,
     /// The attribute to read.
     take: &'l str,

@@ -1,4 +1,4 @@
-//! One module's way through the phases: rules, then references, then what repair learned.
+//! Takes one module through its rules, then the rewriting of references, then the values from repair.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -17,13 +17,14 @@ use crate::project::record::Start;
 use crate::project::{DeclaredBlock, Module, ModuleId, Ownership, Site, SourceFile, provider_of};
 use crate::rules::Catalog;
 
-/// What a root without a provider block gets. Writing one could clash with a block that a wrapper generates.
+/// The stand-in that the rules see if a root has no provider block. Writing a real one could clash with a block that a
+/// wrapper generates.
 static IMPLIED_PROVIDER: LazyLock<Item> = LazyLock::new(|| Item::block("provider", &[], Vec::new()));
 
 pub struct ModuleWork<'a> {
     pub id: ModuleId,
     pub module: &'a Module,
-    /// Test files are numbered after the others.
+    /// The blocks that have an edit or a finding. Test files are numbered after the others.
     pub drafts: BTreeMap<Site, Draft<'a>>,
     /// The rules that each hop still owes, by provider.
     pub hops: BTreeMap<String, Vec<&'a str>>,
@@ -115,7 +116,7 @@ impl<'a> ModuleWork<'a> {
 
     pub fn rewrite_references(&mut self, resolver: &Resolver<'a>, trails: &Trails<'a>) {
         let mut reader = ReferenceRewriter::new(resolver, trails, self.id);
-        // The rules have treated such a value as unknown.
+        // The rules have already treated any value that was cut short as unknown, so only references count from here.
         resolver.is_cut_short.set(false);
         for (site, _, item, original) in blocks(self.id, self.module) {
             let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));

@@ -1,4 +1,4 @@
-//! Nested blocks, static or `dynamic`, behind one view.
+//! Reads and edits nested blocks in the same way whether they are static or `dynamic`.
 
 use crate::analysis::{Binding, Position};
 use crate::hcl::{Body, Entry, Expr, Item, ItemId, Kind, Operator, substitute};
@@ -21,7 +21,7 @@ pub struct Single {
     pub value: Expr,
 }
 
-/// The name that the provider sees.
+/// An item's name as the provider sees it, which for a dynamic block is its label.
 pub fn name(item: &Item) -> &str {
     match item.as_block() {
         Some(block) if block.ident() == "dynamic" => block.label(0),
@@ -35,7 +35,7 @@ pub fn dynamic(item: &Item) -> Option<Dynamic<'_>> {
     Some(Dynamic { for_each: block.body.value("for_each")?, iterator })
 }
 
-/// Where a block's arguments are.
+/// The body that holds a block's arguments, which for a dynamic block is its `content`.
 pub fn content(item: &Item) -> Option<&Body> {
     let block = item.as_block()?;
     Some(if block.ident() == "dynamic" { &block.body.blocks("content").next()?.body } else { &block.body })
@@ -49,7 +49,7 @@ pub fn content_mut(item: &mut Item) -> Option<&mut Body> {
     Some(&mut block.body.items.iter_mut().find(|item| item.name() == "content")?.as_block_mut()?.body)
 }
 
-/// Where the block exists: always, unless it is dynamic.
+/// The condition under which the block exists, which is `true` unless it is dynamic.
 pub fn presence(item: &Item) -> Expr {
     dynamic(item).map_or_else(|| Expr::bool(true), |each| each.presence())
 }
@@ -108,7 +108,7 @@ impl Dynamic<'_> {
         single(self.for_each)
     }
 
-    /// True if there is at least one block.
+    /// The condition under which there is at least one block.
     pub fn presence(&self) -> Expr {
         match self.single() {
             Some(single) => single.condition,
@@ -141,7 +141,8 @@ impl Dynamic<'_> {
         Expr::for_each(names, self.for_each.bare(), key.as_ref(), &value, condition.as_ref())
     }
 
-    /// What `value`, written inside the one block that there may be, comes to outside it; `absent` if there is none.
+    /// Rewrites `value`, which stands inside this block, to stand outside it. There is at most one such block, and
+    /// without one the result is `absent`.
     pub fn lift(&self, value: &Expr, absent: &Expr) -> Expr {
         match self.single() {
             _ if value.same_as(absent) => absent.clone(),
@@ -252,7 +253,7 @@ pub fn rename(item: &mut Item, new: &str) {
 /// Turns a static block into a dynamic one, or gives a dynamic one another `for_each`.
 pub fn repeat(item: &mut Item, for_each: &Expr, iterator: Option<&str>) {
     let label = name(item).to_owned();
-    // An outer iterator of the same name must stay in sight.
+    // An outer iterator of the same name must not be hidden.
     let iterator = iterator.or_else(|| (dynamic(item).is_none() && uses(item, &label)).then_some("present"));
     let Some(block) = item.as_block_mut() else { return };
     if block.ident() == "dynamic" {
@@ -323,7 +324,7 @@ pub fn hoist(item: &mut Item, parent: &Dynamic) {
     }
 }
 
-/// One block for each pair of the parent's and the item's own elements.
+/// Makes the item repeat once for each pair of the parent's and its own elements.
 fn flatten(item: &mut Item, own: &Dynamic, parent: &Dynamic) {
     let (inner, outer) = (Expr::name(own.iterator), Expr::name(parent.iterator));
     let uses_key = reads(item, &inner.attribute("key"));

@@ -9,7 +9,7 @@ use crate::rules::Rule;
 pub struct Note {
     pub at: ItemId,
     pub finding: Finding,
-    /// A guard could not be decided.
+    /// Whether the finding is about a guard that could not be decided.
     pub is_doubt: bool,
 }
 

@@ -54,7 +54,7 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
     std::iter::once(draft).chain(&draft.added).map(|draft| &draft.item)
 }
 
-/// The last resort for a comment whose code was folded away.
+/// Puts any comment whose code was folded away at the end of the block, so that none is lost.
 fn keep_comments(draft: &mut Draft, original: &Item) {
     if !draft.is_changed {
         return;
@@ -93,7 +93,7 @@ fn value_names<'i>(items: impl IntoIterator<Item = &'i Item>) -> BTreeSet<&'i st
     items.into_iter().flat_map(Item::values).flat_map(Expr::nodes).filter(is_named_value).map(Expr::text).collect()
 }
 
-/// Where an item of a top-level block ends up.
+/// Gives the final line of an item in a top-level block.
 type Lines<'l> = Box<dyn Fn(Site, ItemId) -> Option<usize> + 'l>;
 
 fn write(

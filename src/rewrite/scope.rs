@@ -13,7 +13,8 @@ use crate::hcl::{Body, Expr, Item, ItemId, Kind, Operator};
 use crate::project::DeclaredBlock;
 use crate::rules::Rule;
 
-/// Stands for a value of another block that is not known; a guard that keeps it cannot be written out.
+/// This stands for an unknown value in another block. A guard that still holds it after folding cannot be written into
+/// the code.
 const UNKNOWN: &str = "tfhop_unknown";
 
 pub struct Scope<'s, 'a> {
@@ -22,7 +23,7 @@ pub struct Scope<'s, 'a> {
     pub rule: &'s Rule,
     place: &'s [ItemId],
     at: Position<'a>,
-    /// The source, if it is a block. Its arguments are seen from inside.
+    /// What the rule's `old` names, if that is a nested block.
     old_block: Option<&'s Item>,
     names: Vec<(&'static str, Expr)>,
     is_guard: bool,
@@ -34,7 +35,7 @@ pub struct Scope<'s, 'a> {
 /// A guard's answer, and what is left of it for Terraform to decide.
 pub struct Guard {
     pub decision: Decision,
-    /// `None` if that cannot be written here.
+    /// `None` if the condition cannot be written at this place.
     pub condition: Option<Expr>,
 }
 
@@ -49,7 +50,7 @@ impl Guard {
 }
 
 enum Found {
-    /// After this many names.
+    /// A value, and how many names of the path led to it.
     Value(Expr, usize),
     Absent,
 }
@@ -70,7 +71,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
     }
 
-    /// With `old` as the item, or null.
+    /// Binds `old` to the item, or to null.
     pub fn about(mut self, source: Option<&'s Item>) -> Self {
         match source {
             Some(block) if block.as_block().is_some() => {
@@ -145,7 +146,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// `leaf` gives the value of the items at the end; through an absent block, the result is `absent`.
     fn descend(&self, body: &Body, names: &[&str], absent: &Expr, leaf: &dyn Fn(&[&Item]) -> Expr) -> Found {
         let items: Vec<&Item> = names.first().map_or_else(Vec::new, |name| nested::named(body, name).collect());
-        // Inside one of several such blocks, that one is meant.
+        // If the rule stands inside one of several blocks of this name, that one is meant.
         let enclosing = items.iter().find(|item| self.place.contains(&item.id));
         match (items.as_slice(), names) {
             ([], _) => Found::Absent,
@@ -211,7 +212,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             return Some(self.old_block.map_or_else(Expr::null, |block| as_objects(&[block])));
         }
         match self.descend(body, names, &Expr::null(), &Self::value_of) {
-            // The rest selects within a value, which folding does.
+            // Any further names select within the value, which is left to folding.
             Found::Value(value, taken) => (taken == names.len()).then_some(value),
             Found::Absent => Some(Expr::null()),
         }
@@ -247,7 +248,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             .filter(|all| !all.is_empty())
     }
 
-    /// `linked(x).a.b` in a guard: what every linked block has there.
+    /// The value of `linked(x).a.b` in a guard, if every block that `x` can refer to agrees on it.
     fn linked_value(&mut self, argument: &Expr, names: &[&str]) -> Expr {
         let mut seen: Vec<Expr> = Vec::new();
         for owner in self.owners(argument).unwrap_or_default() {
@@ -314,7 +315,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         })
     }
 
-    /// Tells the enclosing block from its siblings.
+    /// The value of `position()`, which tells the enclosing block from its siblings.
     fn position(&self) -> Expr {
         let Some((id, outer)) = self.place.split_last() else { return Expr::number(1) };
         let Some(item) = self.draft.get(outer, *id) else { return Expr::number(1) };

@@ -1,4 +1,4 @@
-//! What happened to a block's attributes, in order, as its readers need to know it.
+//! What happened to a block's attributes, in order, so that references to them can follow.
 
 use crate::hcl::Expr;
 use crate::model::{BlockAddress, Keys, Kind};
@@ -15,6 +15,7 @@ pub struct Trail<'a> {
     pub is_repeat: bool,
 }
 
+/// One thing that happened to one attribute.
 #[derive(Clone)]
 pub struct Entry<'a> {
     /// `None` for a schema change that no rule handles.
@@ -29,7 +30,7 @@ pub struct Entry<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Effect<'a> {
-    /// `to` is empty if only `read` gives the value back.
+    /// The attribute has a new path or form. `to` is empty if only `read` can give the old value back.
     Moved {
         to: &'a [String],
         read: Read<'a>,
@@ -48,13 +49,14 @@ pub enum Effect<'a> {
     },
 }
 
+/// How a reference gets the old value from the new attribute.
 #[derive(Clone, Copy)]
 pub enum Read<'a> {
     Same,
     Through(&'a Expr),
     /// A list of one block became an object.
     WithoutIndex,
-    /// The old value cannot be had back.
+    /// The old value cannot be worked out from the new one.
     Lost(Kind),
 }
 
@@ -71,7 +73,7 @@ impl Entry<'_> {
         self.path().collect::<Vec<_>>().join(".")
     }
 
-    /// The attribute keeps its name, so only its meaning tells old from new.
+    /// Whether the attribute keeps its name, so that old and new references look alike.
     pub fn is_in_place(&self) -> bool {
         matches!(self.effect, Effect::Moved { to, .. } if to.is_empty() || to.iter().map(String::as_str).eq(self.path()))
     }
@@ -145,7 +147,7 @@ impl<'a> Trail<'a> {
     }
 
     pub fn removed(&mut self, rule: &'a Rule, path: &'a [String], read: Option<&'a Expr>, urgency: Urgency) {
-        // An argument that became read-only reads as it did.
+        // References to an argument that only became read-only stay as they are.
         if read.and_then(Expr::as_name).is_some_and(|name| path.last().is_some_and(|last| last == name)) {
             return;
         }

@@ -1,4 +1,4 @@
-//! The safety net: every use of a listed schema change that the rules left becomes a finding.
+//! Reports each use of a listed schema change that no rule took care of.
 
 use super::context::BlockContext;
 use super::draft::Draft;
@@ -15,8 +15,9 @@ pub const UNHANDLED: &str = "tfhop/unhandled-change";
 pub struct UnhandledCheck<'n, 's, 'a> {
     pub context: BlockContext<'s, 'a>,
     pub pack: &'a Pack,
-    /// All rules of the block's type, and those that a comment switched off.
+    /// All rules for the block's type.
     pub rules: &'n [&'a Rule],
+    /// The rules that a `tfhop:ignore` comment switched off.
     pub ignored: &'n [&'a Rule],
     /// The module has taken this hop before.
     pub is_repeat: bool,
@@ -117,7 +118,8 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
         }
     }
 
-    /// A rule's finding on the same thing has better advice, so it is raised in place of adding another.
+    /// If a rule has reported the same thing, its advice is better, so that finding's kind is raised and no other is
+    /// added.
     fn report(&self, draft: &mut Draft, at: ItemId, path: &[String], kind: Kind, what: String) {
         // The list comes from the schemas of the pack's first address, and a sibling provider may have kept more.
         let name = provider_of(&self.context.original);

@@ -1,4 +1,4 @@
-//! `move` and `convert`.
+//! The `move` and `convert` operations: give an argument a new path, a new value, or both.
 
 use super::nulls::{handles_null, or_else, unless_null};
 use super::placing::shared_depth;
@@ -38,7 +38,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) {
     }
 }
 
-/// The source, or failing that the first of the siblings that it is combined with.
+/// Each item to convert. Where the argument itself is absent, the first sibling that it is combined with stands in.
 fn sources(run: &RuleRun, convert: &Convert) -> nested::Found {
     let mut found = run.draft.find(&convert.from);
     for sibling in &convert.with {
@@ -66,7 +66,8 @@ fn template<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) -> Option<&
 }
 
 fn converted(scope: &mut Scope, convert: &Convert, template: Option<&Expr>, old: &Expr) -> Expr {
-    // A literal branch folds away, and in place a branch that the guard is not about stays as it is.
+    // Each branch of a conditional is converted by itself, so that a literal one folds. In a change in place, a branch
+    // that the guard excludes stays as it is.
     if let Some((condition, then, otherwise)) = old
         .branches()
         .filter(|(_, a, b)| template.is_some() && [a, b].iter().any(|branch| branch.is_literal() && !branch.is_null()))

@@ -1,4 +1,4 @@
-//! `extract`.
+//! The `extract` operation: moves arguments or nested blocks into a resource of their own.
 
 use super::RuleRun;
 use super::retype::{over_state, wanted};
@@ -143,8 +143,8 @@ fn obstacle(run: &RuleRun, extract: &Extract) -> Option<String> {
     Some(format!("`{rival}` manages that already; move the settings that you want there, and delete them here"))
 }
 
-/// Where the items set anything. A lone dynamic block that stands for one optional block is unwrapped, since the new
-/// resource then exists just where that block did.
+/// The condition under which the items set anything. A lone dynamic block that stands for one optional block is made
+/// static, since the new resource exists exactly where that block did.
 fn presence(run: &RuleRun, items: &mut [Item]) -> Expr {
     if let [only] = items
         && let Some(single) = nested::dynamic(only).and_then(|each| each.single())
@@ -210,7 +210,7 @@ impl Repetition {
     }
 }
 
-/// `depends_on`, and what of `lifecycle` concerns the extracted settings.
+/// Copies the parent's `depends_on`, and the parts of its `lifecycle` that concern the extracted settings.
 fn carry_over(run: &mut RuleRun, extract: &Extract, draft: &mut Draft, repetition: &Repetition) {
     let parent = run.draft.block();
     let siblings =

@@ -1,4 +1,4 @@
-//! `flag`, and the findings of rules that are still drafts.
+//! The `flag` operation, which reports and edits nothing, and the findings of rules that are still drafts.
 
 use super::RuleRun;
 use crate::analysis::Decision;
@@ -39,7 +39,7 @@ pub fn report(run: &mut RuleRun, place: &[ItemId], source: Option<ItemId>, path:
     run.draft.notes.push(note);
 }
 
-/// A draft says what it would do, wherever it would do it.
+/// Reports what a draft rule would do, at each place where it would do it.
 pub fn unconfirmed(run: &mut RuleRun) {
     let rule = run.rule;
     let (from, to) = rule.paths();

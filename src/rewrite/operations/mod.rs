@@ -1,4 +1,8 @@
-//! One file for each operation of the rule format.
+//! One file for each operation of the rule format, and a few helpers that they share.
+//!
+//! A new operation needs its keys in `rules/load/format.rs` and `rules/load/operation.rs`, a variant of
+//! `rules::Operation`, a file here and an arm in [`RuleRun::apply`]. The compiler then names the other matches that
+//! need an arm. If references must follow the edit, the operation records it in the block's `Trail`.
 
 mod convert;
 mod extract;
@@ -32,7 +36,7 @@ pub struct RuleRun<'r, 's, 'a> {
     pub urgency: Urgency,
     /// The module has had this rule before, so nothing is pinned.
     is_repeat: bool,
-    /// Inside a `retype` or `extract`, where no safety net follows.
+    /// Inside a `retype` or `extract`, where no check for unhandled changes follows.
     is_nested: bool,
 }
 
@@ -60,14 +64,14 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
             Operation::Relink(relink) => relink::apply(self, relink),
             Operation::Reshape(reshape) => reshape::apply(self, reshape),
             Operation::Retype(retype) => retype::apply(self, retype),
-            // It reports, and declares what to expect, on the new resource.
+            // `extract` puts its findings and expected differences on the new resource.
             Operation::Extract(extract) => return extract::apply(self, extract),
         }
         if self.draft.notes.len() > had {
             self.expect();
         }
         if self.is_repeat {
-            // References that kept their name cannot be told from those that were rewritten.
+            // In code that had this rule before, a reference that keeps its name may have been rewritten already.
             let is_removal =
                 |entry: &Entry| entry.rule.is_none_or(|rule| matches!(rule.operation, Operation::Remove(_)));
             let new = self.draft.trail.entries.split_off(had_entries);
@@ -112,13 +116,15 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         !self.context.request.selection.adopt_defaults && self.may_add(place)
     }
 
-    /// What is absent from an override is taken from the block that it overrides; its nested blocks replace whole.
+    /// Whether a missing argument may be added. An override inherits its missing arguments from the block that it
+    /// overrides, but its nested blocks replace that block's whole.
     fn may_add(&self, place: &[ItemId]) -> bool {
         let is_inherited = self.context.file.is_override && place.is_empty();
         !self.is_repeat && !is_inherited
     }
 
-    /// For an edit that cannot be made conditional: whether the guard holds. One that is open is reported.
+    /// Whether the guard holds, for an edit that cannot be made conditional. A guard that cannot be decided is
+    /// reported.
     fn holds(&mut self, place: &[ItemId], source: Option<ItemId>) -> bool {
         if self.rule.when.is_none() {
             return true;
@@ -140,7 +146,8 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         }
     }
 
-    /// Whether references follow a rule that may not have fired: its argument may be read without being set.
+    /// Whether references must follow the rule. It may not have fired only because its argument is read without being
+    /// set.
     fn concerns_reads(&self, fired: bool) -> bool {
         let holds = || {
             matches!(self.scope(&[]).about(None).guard().decision, Decision::Certain(true) | Decision::Assumed(true))
@@ -157,7 +164,8 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         self.draft.notes.push(Note::of(self.rule, Kind::Review, at, path, message));
     }
 
-    /// At the top level only a `review`: if the old form really stops working, the safety net raises it.
+    /// Reports a guard that cannot be decided. Outside a `retype` or `extract` this is only a `review`, which the check
+    /// for unhandled changes raises if the old form really stops working.
     fn undecided(&mut self, at: ItemId, path: &[String]) {
         let rule = self.rule;
         let subject = if path.is_empty() { "This block".to_owned() } else { format!("`{}`", path.join(".")) };
@@ -223,7 +231,7 @@ fn speaks_of_block(node: &Expr) -> bool {
     is_link || matches!(node.function_name(), Some("source" | "target"))
 }
 
-/// A reason that folding or a rule's `fail()` gave, as a sentence.
+/// The message for a failed conversion, with the reason that folding or the rule's `fail()` gave.
 fn cannot_convert(path: &[String], reason: &str) -> String {
     let separator = if reason.starts_with(char::is_lowercase) { ":" } else { "." };
     format!("`{}` could not be converted{separator} {}.", path.join("."), reason.trim_end_matches('.'))

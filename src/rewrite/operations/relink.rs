@@ -40,7 +40,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, relink: &'a Relink) {
         };
         fired = true;
         let is_same = value.same_as(&old);
-        // Stored even then: the tag on the read keeps this pack's rules for references away from it.
+        // An unchanged value is stored too, because its tag keeps the same pack's rules from rewriting the reference.
         run.draft.get_mut(&place, id).into_iter().for_each(|item| item.set_value(&value));
         if is_same && from == to {
             continue;
@@ -63,7 +63,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, relink: &'a Relink) {
     }
 }
 
-/// Each branch of a conditional may find its own way.
+/// The new value. Each branch of a conditional is resolved by itself.
 fn resolve(scope: &mut Scope, relink: &Relink, value: &Expr, is_built: &mut bool) -> Option<Expr> {
     let linker = Linker::new(scope.context, scope.rule, &relink.take, Some(relink));
     if let Some(linked) = linker.relink(value, scope.at()).or_else(|| namesake(scope, relink, value)) {
@@ -85,7 +85,8 @@ fn resolve(scope: &mut Scope, relink: &Relink, value: &Expr, is_built: &mut bool
     Some(built)
 }
 
-/// The one resource of the module that is given the same name, and agrees on the siblings that locate it.
+/// For a value that is no reference: the one resource in the module that sets its source attribute to the same value,
+/// and that agrees on the `with` arguments.
 fn namesake(scope: &mut Scope, relink: &Relink, value: &Expr) -> Option<Expr> {
     if value.any(&mut |part| part.as_name().is_some_and(|name| name == "count" || scope.at().find(name).is_some())) {
         return None;

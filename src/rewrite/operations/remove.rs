@@ -1,4 +1,4 @@
-//! `remove`.
+//! The `remove` operation: deletes an argument or nested block.
 
 use super::RuleRun;
 use crate::hcl::Expr;

@@ -195,7 +195,7 @@ fn to_blocks(
     Ok(id)
 }
 
-/// A conditional needs both results to be lists, or both maps.
+/// An empty list or map to stand in for a null `value`. A conditional needs both of its results to be of one kind.
 fn empty_like(scope: &Scope, value: &Expr, fields: &[(String, Expr)]) -> Expr {
     use crate::analysis::Origin;
     let is_map = scope.context.resolver.origins(value, scope.at()).iter().find_map(|origin| match origin {

@@ -1,4 +1,4 @@
-//! `retype`.
+//! The `retype` operation: gives a block another type, and asks for the state step that goes with it.
 
 use super::RuleRun;
 use crate::analysis::Decision;
@@ -77,8 +77,8 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, retype: &'a Retype) {
     }));
 }
 
-/// A directory with no mark of a root, and no sign either that anything calls it. Steps recorded for callers would
-/// never be taken there, and its objects would be forgotten and made again.
+/// Whether a directory may be a root although nothing marks it as one. Steps recorded for its callers would then never
+/// be taken, and its objects would be forgotten and created again.
 fn may_be_root(context: BlockContext) -> bool {
     let (module, declared) =
         (&context.resolver.project.modules[context.module], context.resolver.declarations(context.module));
@@ -108,7 +108,8 @@ pub fn wanted(
     }
 }
 
-/// Leaves only the state's attributes open. `new.x` is the new block's literal, or else the old attribute `x`.
+/// Folds a rule's expression until only attributes of the state are left. `new.x` is the new block's literal, or else
+/// the old attribute `x`.
 pub fn over_state(context: BlockContext, draft: &Draft, template: &Expr) -> Expr {
     instantiate(template, &mut |node: &Expr| {
         let version = || semver::Version::parse(&node.children().next()?.as_string()?).ok();

@@ -1,4 +1,4 @@
-//! `set`.
+//! The `set` operation: adds an argument or nested block where it is missing.
 
 use super::nulls::or_else;
 use super::{RuleRun, append, cannot_convert, flag};
@@ -29,7 +29,8 @@ fn is_wanted(run: &RuleRun, set: &Set, place: &[ItemId]) -> bool {
     if set.pin { run.may_pin(place) } else { run.may_add(place) }
 }
 
-/// Makes the missing blocks first and takes them back if nothing goes in, since the guard is read from inside them.
+/// Adds the missing parent blocks where the rule will put something into them. The guard is read from inside them, so
+/// it is first tried on a copy.
 fn create_parents<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, place: Place, parents: &[String]) {
     let Some((first, rest)) = parents.split_first() else { return };
     if !is_wanted(run, set, &place) {
@@ -118,7 +119,8 @@ fn report(run: &mut RuleRun, set: &Set, at: ItemId, what: &str) {
     }
 }
 
-/// Only a literal is shown, which comes from the rule: the user's own values stay out of findings.
+/// The message for a pinned default. Only a literal, which comes from the rule, is shown, so that the user's own values
+/// stay out of findings.
 pub fn describe_pin(path: &[String], value: &Expr) -> String {
     match value.is_literal() && !value.text().contains('\n') {
         true => format!("`{} = {}` keeps the old default.", path.join("."), value.text()),

@@ -29,7 +29,7 @@ fn is_passed_through(value: &Expr, index: usize) -> Option<bool> {
     }
 }
 
-/// `None` if the value can stay.
+/// The value with the new spellings. `None` if it can stay as it is.
 pub fn respell(scope: &mut Scope, conversion: &Conversion, value: &Expr) -> Option<Expr> {
     if !matches!(conversion, Conversion::Table(_) | Conversion::Cases(_)) {
         return None;

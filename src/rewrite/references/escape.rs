@@ -25,7 +25,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         }
     }
 
-    /// An attribute that is chosen by a computed name.
+    /// Reports a resource whose attribute is chosen by a computed name.
     pub(super) fn check_key(&mut self, value: &Expr, key: &Expr, at: &Position<'a>) {
         let is_one_resource =
             |origin: &Origin| matches!(origin, Origin::Object(object) if !object.many && object.parts.is_empty());

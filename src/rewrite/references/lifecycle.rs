@@ -1,4 +1,4 @@
-//! `ignore_changes`, whose entries are paths in the block itself.
+//! Rewrites `ignore_changes`, whose entries are paths in the block itself.
 
 use super::path::{ReadStep, Remark, TrailWalk, Usage};
 use crate::hcl::{self, Expr, Item, ItemId};
@@ -7,7 +7,7 @@ use crate::rewrite::draft::Draft;
 use crate::rewrite::note::Note;
 use crate::rewrite::trail::{Effect, Trail};
 
-/// What a path becomes, `None` if it is gone; and the remarks on the way.
+/// What a path becomes, or `None` if it is gone, with the remarks that its trail entries gave.
 fn walk(trail: &Trail, path: &Expr, usage: Usage) -> (Option<Expr>, Vec<(usize, Remark)>) {
     let (root, steps) = path.chain();
     let steps = std::iter::once(ReadStep::new(root.text())).chain(steps.into_iter().map(ReadStep::written)).collect();
@@ -30,7 +30,7 @@ pub fn renamed_path(trail: &Trail, name: &str) -> Option<(Option<String>, bool)>
     (!remarks.is_empty() && new.as_deref() != Some(name)).then(|| (new.clone(), new.is_some()))
 }
 
-/// What was hoisted out of a block before the entry `gone` removed it.
+/// The new paths of what was moved out of a nested block before the entry at `gone` removed that block.
 fn successors(trail: &Trail, gone: usize) -> Vec<Expr> {
     let block: Vec<&str> = trail.entries[gone].path().collect();
     let hoisted = trail.entries[..gone].iter().enumerate().filter_map(|(index, entry)| {
@@ -45,7 +45,7 @@ fn successors(trail: &Trail, gone: usize) -> Vec<Expr> {
 
 const AS_PATH: Usage = Usage { is_path: true, ignores_order: false, is_spread: false, is_caught: false };
 
-/// The entries that take an old one's place, if that changes; and what to say of it.
+/// The entries that replace one entry of `ignore_changes`, and the finding about it. `None` if it stays.
 fn revise(trail: &Trail, entry: &Expr, at: ItemId) -> Option<(Vec<Expr>, Note)> {
     // Old code quotes the paths.
     let old = entry.as_string().map_or_else(|| Some(entry.clone()), |text| Expr::parse(&text).ok())?;

@@ -8,8 +8,8 @@ use crate::rules::{Collection, Operation};
 
 #[derive(Clone)]
 pub enum ReadStep {
-    /// `written` is the step as it stands in the code, if it is unchanged. `is_behind`: taken before this expression,
-    /// by a local or a `for`.
+    /// `written` is the step as it stands in the code, if it is unchanged. `is_behind` says that a local or a `for`
+    /// took this step before the expression at hand, which cannot rewrite it.
     Name {
         name: String,
         written: Option<Expr>,
@@ -50,7 +50,8 @@ pub enum Remark {
 pub struct TrailWalk<'w, 'a> {
     pub entries: &'w [Entry<'a>],
     pub base: &'w Expr,
-    /// Gives the reader's spelling of an expression from the read block's own module.
+    /// Rewrites an expression from the changed block for use where the reference stands. `None` if it cannot be used
+    /// there.
     pub import: &'w mut dyn FnMut(&Expr) -> Option<Expr>,
     pub remarks: Vec<(usize, Remark)>,
 }
@@ -79,7 +80,7 @@ impl ReadStep {
         matches!(self, Self::Name { is_behind: true, .. })
     }
 
-    /// A read that a rule wrote already speaks the language of that rule's pack.
+    /// Whether a rule of the entry's pack, or of a later one, wrote this read, which then has the new meaning already.
     fn is_newer_than(&self, entry: &Entry) -> bool {
         matches!(self, Self::Name { written: Some(step), .. } if matches!(step.kind(), hcl::Kind::Attribute { tag } if *tag >= entry.major))
     }
@@ -116,7 +117,7 @@ impl TrailWalk<'_, '_> {
                     remark(Remark::Flagged(kind));
                     continue;
                 }
-                // What reads the whole of it was told.
+                // The expression that took this step earlier gets the finding.
                 _ if is_behind => break,
                 Effect::Gone(kind) => return self.stop(index, Remark::Gone(kind)),
                 Effect::Extracted { kind, .. } => {
@@ -257,8 +258,8 @@ impl TrailWalk<'_, '_> {
     }
 }
 
-/// `steps`, which end at the old path's last name, leading to `to` instead. `None` if the blocks that differ were
-/// entered elsewhere, or by another index than the first.
+/// Redirects `steps`, which end at the old path's last name, to the path `to`. `None` if a nested block that differs
+/// between the two was entered by another expression, or by an index other than 0.
 fn move_steps(steps: &[ReadStep], positions: &[usize], to: &[String]) -> Option<Vec<ReadStep>> {
     let same = positions.iter().zip(to).take_while(|(position, name)| steps[**position].name() == Some(name)).count();
     if to.is_empty() || (same == positions.len() && same == to.len()) {

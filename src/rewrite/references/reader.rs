@@ -28,7 +28,7 @@ struct Traversal<'r, 'a> {
     /// `expr` is no longer a part of the original.
     is_rebuilt: bool,
     is_edited: bool,
-    /// Stands in for the trail of the block that the origins name.
+    /// The trail to use in place of the one that the origins lead to, as for an extracted resource.
     trail: Option<&'r Trail<'a>>,
 }
 
@@ -40,7 +40,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
     /// `None` if nothing changes.
     pub(super) fn expression(&mut self, expr: &Expr, at: &Position<'a>, usage: Usage) -> Option<Expr> {
         let new = self.parts(expr, at, usage)?;
-        // A read that became a constant, or a list written out, settles the tests around it.
+        // If a reference became a constant or a written-out list, the comparisons around it can be folded.
         let is_settled = |(old, new): (&Expr, &Expr)| {
             !old.is(new)
                 && (new.is_literal()
@@ -87,7 +87,8 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         }
     }
 
-    /// `lookup(resource, "name", default)`. The outer `None`: it is something else.
+    /// Rewrites `lookup(resource, "name", default)`. The outer `None` means that the call is something else, and the
+    /// inner one that it stays.
     fn lookup(&mut self, call: &Expr, at: &Position<'a>, usage: Usage) -> Option<Option<Expr>> {
         let arguments = call.arguments_of("lookup")?;
         let name = arguments.get(1)?.as_str().filter(|name| self.trails.names.contains(&**name))?;
@@ -167,7 +168,8 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         expr.as_name().is_some_and(|name| self.trails.names.contains(name))
     }
 
-    /// The same from a loop over the resource's instances, whose key finds the new resource's.
+    /// Rewrites a read of something that became a resource of its own, from inside a loop over the parent's instances.
+    /// The loop's key finds the new resource's instance.
     fn extracted_by_key(&mut self, root: &Expr, steps: &[Expr], at: &Position<'a>, usage: Usage) -> Option<Expr> {
         let (collection, key, steps) = match at.find(root.as_name()?)?.0 {
             Binding::Element(collection, Some(key)) => (collection, Expr::name(key), steps),
@@ -186,7 +188,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         self.extracted(trail, &start, &[&[collection.index(&key)], steps].concat(), usage)
     }
 
-    /// A direct read of something that became a resource of its own.
+    /// Rewrites a direct read of something that became a resource of its own.
     fn extracted(
         &mut self,
         trail: &'r Trail<'a>,
@@ -311,7 +313,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         }
         let is_repeat = |origin: &Origin| matches!(origin, Origin::Object(o) if self.trails.get(o.owner.id).is_some_and(|trail| trail.is_repeat));
         if usage.is_caught && so_far.origins.iter().any(is_repeat) {
-            // One of the forms that an earlier run wrote to be tried in turn.
+            // This is one of the forms in a `try` that an earlier run wrote.
             self.notes.truncate(had);
             return None;
         }
@@ -352,7 +354,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         if read.is_none() {
             remarks.retain(|(_, remark)| !matches!(remark, Remark::Rewritten | Remark::Reordered));
         }
-        // A flag's advice says more than the safety net does about the same attribute.
+        // A flag's advice says more than the check for unhandled changes does about the same attribute.
         if let [(flag, Remark::Flagged(_)), (_, Remark::Gone(kind))] = remarks[..] {
             remarks = vec![(flag, Remark::Gone(kind))];
         }

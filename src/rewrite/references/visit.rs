@@ -40,7 +40,8 @@ impl Edits {
 }
 
 impl<'a> ReferenceRewriter<'_, 'a> {
-    /// `original` is the block as it was loaded, if it was.
+    /// The edits that one top-level block needs. `original` is the block as it was loaded, and `None` for one that a
+    /// rule added.
     pub fn block(&mut self, item: &Item, original: Option<DeclaredBlock<'a>>) -> Edits {
         let mut edits = Edits::default();
         let Some(block) = item.as_block() else { return edits };
@@ -54,7 +55,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         edits
     }
 
-    /// An expression that stands outside the configuration's own blocks.
+    /// Rewrites an expression that is not part of the configuration, such as an import id, and reports nothing.
     pub fn loose(&mut self, expr: &Expr, block: &Block) -> Expr {
         let had = self.notes.len();
         let new = self.expression(expr, &Position::block(self.module, block), Usage::default());
@@ -88,7 +89,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         let Some(block) = item.as_block() else { return };
         match (parent, block.ident()) {
             ("", "terraform" | "moved" | "removed") => {}
-            // It tests another module.
+            // A `run` block with a `module` block tests another module.
             ("", "run") if block.body.blocks("module").next().is_some() => {}
             (_, "mock_resource" | "mock_data" | "override_resource" | "override_data") if parent != "resource" => {
                 self.mock(item, edits)
