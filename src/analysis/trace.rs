@@ -1,16 +1,13 @@
 //! Follows an expression back through locals, variables, module outputs and functions.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::{Arc, OnceLock};
 
 use super::origin::{Binding, Nullness, Object, Origin, Position, typed, without_null};
 use super::resolver::Resolver;
 use super::select::Selector;
 use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
-use crate::project::{Declarations, ModuleId, Project};
+use crate::project::ModuleId;
 
 impl<'a> Resolver<'a> {
     pub fn origins(&self, expr: &Expr, at: &Position<'a>) -> Vec<Origin<'a>> {

@@ -1,10 +1,7 @@
 //! Rewrites one node, whose children are simplified already, into the smallest equivalent.
 
-use serde_json::Value;
-
 use super::function_table::Property;
-use super::functions;
-use crate::hcl::{Entry, Expr, ForClause, Kind, Operator, from_number, to_number, to_text};
+use crate::hcl::{Expr, Kind, Operator, from_number, to_number};
 
 /// Says whether a value is known never to be null.
 pub type NeverNull<'a> = &'a dyn Fn(&Expr) -> bool;

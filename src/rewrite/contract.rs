@@ -52,3 +52,17 @@ impl Outcome {
         self.findings.dedup();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_latest_change_to_a_file_is_the_one_that_stays() {
+        let change = |path: &str, text: &str| FileChange { path: path.into(), before: None, after: Some(text.into()) };
+        let mut outcome =
+            Outcome { files: vec![change("b", "rewritten"), change("c", "rewritten")], ..Outcome::default() };
+        outcome.add(vec![change("b", "first"), change("a", "new"), change("b", "second")], Vec::new());
+        assert_eq!(outcome.files, [change("a", "new"), change("b", "second"), change("c", "rewritten")]);
+    }
+}

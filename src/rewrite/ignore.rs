@@ -24,3 +24,17 @@ impl Ignores {
         self.0.iter().any(|pattern| type_matches(pattern, rule))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hcl::Document;
+
+    #[test]
+    fn only_comments_count_and_a_reason_ends_the_ids() {
+        let source = "# tfhop:ignore a/v2/x, a/v3/* because of b/v2/y\nb {\n  s = \"# tfhop:ignore c/v2/z\"\n}\n";
+        let ignores = Ignores::of(&Document::parse(source.as_bytes()).unwrap().body.items[0]);
+        let covered = ["a/v2/x", "a/v3/any", "a/v2/other", "b/v2/y", "c/v2/z"].map(|rule| ignores.covers(rule));
+        assert_eq!(covered, [true, true, false, false, false]);
+    }
+}

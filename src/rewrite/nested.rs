@@ -358,3 +358,66 @@ pub fn with_index(value: &Expr, index: &Expr) -> Expr {
     let is_index = |node: &Expr| node.dotted().is_some_and(|names| names == ["count", "index"]);
     substitute(value, &mut |node| is_index(node).then(|| index.clone())).unwrap_or_else(|| value.clone())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hcl::Document;
+
+    const OPTIONAL: &str =
+        "dynamic \"b\" {\n  for_each = var.on ? [var.x] : []\n  content {\n    a = b.value\n  }\n}\n";
+    const REPEATED: &str = "dynamic \"b\" {\n  for_each = var.all\n  content {\n    a = b.value\n  }\n}\n";
+
+    fn expr(text: &str) -> Expr {
+        Expr::parse(text).unwrap()
+    }
+
+    /// The first block of `source` after `edit`, on one line.
+    fn edited(source: &str, edit: impl FnOnce(&mut Item)) -> String {
+        let document = Document::parse(source.as_bytes()).unwrap();
+        let mut item = document.body.items[0].clone();
+        edit(&mut item);
+        let text = String::from_utf8(document.render(&[(0, vec![&item])].into()).bytes).unwrap();
+        Vec::from_iter(text.split_whitespace()).join(" ")
+    }
+
+    #[test]
+    fn a_path_leads_through_static_and_dynamic_blocks() {
+        let document = Document::parse(format!("b {{\n  a = 1\n}}\nb {{}}\n{REPEATED}").as_bytes()).unwrap();
+        let path = ["b".to_owned(), "a".to_owned()];
+        let lines = Vec::from_iter(find(&document.body, &path).into_iter().map(|(_, id)| document.line(id)));
+        assert_eq!(lines, [2, 8]);
+        assert_eq!(places(&document.body, &path[..1]).len(), 3);
+    }
+
+    #[test]
+    fn a_value_leaves_a_dynamic_block_with_its_condition() {
+        for (source, value, lifted) in [
+            (OPTIONAL, "b.value.id", "var.on ? var.x.id : null"),
+            (REPEATED, "var.y", "length(var.all) > 0 ? var.y : null"),
+            (REPEATED, "b.value.id", "one([for b in var.all : b.id])"),
+            (REPEATED, "b.key", "one([for key, value in var.all : key])"),
+        ] {
+            let document = Document::parse(source.as_bytes()).unwrap();
+            assert_eq!(dynamic(&document.body.items[0]).unwrap().lift(&expr(value), &Expr::null()).text(), lifted);
+        }
+    }
+
+    #[test]
+    fn a_renamed_dynamic_block_keeps_its_iterator() {
+        let renamed = edited(REPEATED, |item| rename(item, "c"));
+        assert_eq!(renamed, r#"dynamic "c" { for_each = var.all iterator = b content { a = b.value } }"#);
+    }
+
+    #[test]
+    fn narrowing_adds_to_the_condition_that_a_block_has() {
+        for (source, condition, for_each) in [
+            ("b {\n  a = 1\n}\n", "var.more", "var.more ? [1] : []"),
+            (OPTIONAL, "var.more", "var.on && var.more ? [var.x] : []"),
+            (REPEATED, "b.value.on", "[for b in var.all : b if b.on]"),
+        ] {
+            let narrowed = edited(source, |item| narrow(item, &expr(condition)));
+            assert!(narrowed.starts_with(&format!("dynamic \"b\" {{ for_each = {for_each} content")), "{narrowed}");
+        }
+    }
+}

@@ -57,3 +57,18 @@ pub fn list(blocks: Vec<(&Item, Entry)>) -> Expr {
     }
     if lists.len() == 1 { lists.remove(0).value } else { Expr::call("concat", lists) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hcl::Document;
+
+    #[test]
+    fn static_and_dynamic_blocks_keep_their_order() {
+        let source = "b { n = 1 }\ndynamic \"b\" {\n  for_each = var.all\n  content { n = b.value }\n}\nb { n = 3 }\n";
+        let document = Document::parse(source.as_bytes()).unwrap();
+        let objects = as_objects(&Vec::from_iter(&document.body.items));
+        let expected = Expr::parse("concat([{ n = 1 }], [for b in var.all : { n = b }], [{ n = 3 }])").unwrap();
+        assert!(objects.same_as(&expected), "{objects}");
+    }
+}

@@ -1,7 +1,5 @@
 //! What the names in a rule's expressions mean at one place in a block.
 
-use std::cell::OnceCell;
-
 use super::context::BlockContext;
 use super::draft::Draft;
 use super::link::Linker;

@@ -281,3 +281,50 @@ fn move_steps(steps: &[ReadStep], positions: &[usize], to: &[String]) -> Option<
     }
     Some(moved)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rewrite::trail::Trail;
+
+    /// What the reference, which starts with a one-word name for the block, becomes after the effects.
+    fn rewritten<'a>(reference: &str, effects: &[(&'a [String], Effect<'a>)], usage: Usage) -> Option<String> {
+        let mut trail = Trail::default();
+        effects.iter().for_each(|&(path, effect)| trail.push(None, 2, path, effect));
+        let reference = Expr::parse(reference).unwrap();
+        let (base, steps) = reference.chain();
+        let mut walk = TrailWalk { entries: &trail.entries, base, import: &mut |_| None, remarks: Vec::new() };
+        walk.read(steps.into_iter().map(ReadStep::written).collect(), 0, usage).map(|new| new.to_string())
+    }
+
+    fn moved(to: &[String]) -> Effect<'_> {
+        Effect::Moved { to, read: Read::Same, becomes: None }
+    }
+
+    #[test]
+    fn a_reference_follows_each_move_in_turn() {
+        let [old, middle, new] = ["old", "middle", "outer.new"].map(crate::model::AttributePath::from_dotted);
+        let effects = [(&old[..], moved(&middle)), (&middle[..], moved(&new))];
+        assert_eq!(rewritten("r.old.id", &effects, Usage::default()).unwrap(), "r.outer[0].new.id");
+        assert_eq!(rewritten("r.other.old", &effects, Usage::default()).unwrap(), "r.other.old");
+    }
+
+    #[test]
+    fn only_the_first_block_can_be_followed_out_of_a_list() {
+        let [inner, flat] = ["outer.inner", "flat"].map(crate::model::AttributePath::from_dotted);
+        let effects = [(&inner[..], moved(&flat))];
+        assert_eq!(rewritten("r.outer[0].inner", &effects, Usage::default()).unwrap(), "r.flat");
+        assert_eq!(rewritten("r.outer[1].inner", &effects, Usage::default()), None);
+    }
+
+    #[test]
+    fn a_new_set_is_made_a_list_only_where_order_matters() {
+        let path = ["zones".to_owned()];
+        let effects = [(&path[..], Effect::Moved { to: &path, read: Read::Same, becomes: Some(Collection::Set) })];
+        assert_eq!(rewritten("r.zones[0]", &effects, Usage::default()).unwrap(), "tolist(r.zones)[0]");
+        assert_eq!(
+            rewritten("r.zones", &effects, Usage { ignores_order: true, ..Usage::default() }).unwrap(),
+            "r.zones"
+        );
+    }
+}

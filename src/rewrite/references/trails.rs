@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::project::{BlockId, DeclaredBlock};
-use crate::rewrite::trail::{Effect, Trail};
+use crate::rewrite::trail::Trail;
 
 /// The trails of all changed blocks among modules that call each other.
 #[derive(Default)]
