@@ -1,15 +1,12 @@
-//! The lexer, both parsers and the tree: the quick parser agrees with hcl-edit, and whatever parses prints back byte
-//! for byte and survives layout and folding.
+//! Whatever parses prints back byte for byte, and survives layout and folding.
 #![no_main]
 
-#[path = "../../../src/bytes.rs"]
-mod bytes;
+#[path = "../../../src/eval/mod.rs"]
+mod eval;
 #[path = "../../../src/hcl/mod.rs"]
 mod hcl;
-#[path = "../../../src/scan.rs"]
-mod scan;
 
-use hcl::{Document, Expr};
+use hcl::{Document, Expr, Item};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // An error under deep nesting only waits for the parser's deadline, which has its own test.
@@ -22,15 +19,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     if let Ok(text) = std::str::from_utf8(bytes) {
         hcl::format(text);
-        hcl::compare_parsers(text);
-        hcl::compare_splits(text);
+
         assert_eq!(Expr::parse(&hcl::quote(text)).ok().and_then(|quoted| quoted.as_string()).as_deref(), Some(text));
     }
     let Ok(document) = Document::parse(bytes) else { return };
     let items = document.body.items.iter().enumerate().map(|(index, item)| (index, vec![item]));
     let printed = document.render(&items.collect()).bytes;
     assert_eq!(printed.escape_ascii().to_string(), bytes.escape_ascii().to_string());
-    for item in &document.body.items {
-        item.any_value(&mut |value| hcl::instantiate(value, &mut |_: &Expr| None).is_null());
+    for value in document.body.items.iter().flat_map(Item::values) {
+        eval::instantiate(value, &mut |_: &Expr| None);
     }
 });

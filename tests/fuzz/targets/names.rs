@@ -1,22 +1,23 @@
 //! Version constraints, addresses and rule paths: what parses means the same once it is written again.
 #![no_main]
 
-#[path = "../../../src/terraform/address.rs"]
-mod address;
-#[path = "../../../src/config/constraint.rs"]
-mod constraint;
-#[path = "../../../src/rules/load/path.rs"]
-mod path;
+#[path = "../../../src/base"]
+mod base {
+    pub mod file;
+}
+#[path = "../../../src/hcl/mod.rs"]
+mod hcl;
+#[path = "../../../src/model/mod.rs"]
+mod model;
 
-use address::Address;
-use constraint::Constraint;
+use model::{Address, AttributePath, Constraint, constraint};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(address) = text.parse::<Address>() {
         assert_eq!(address.to_string().parse::<Address>().ok(), Some(address));
     }
-    if let Some(names) = path::parse_path(text) {
-        assert!(names.join(".") == text && names.iter().all(|name| !name.is_empty()));
+    if let Some(path) = AttributePath::parse(text) {
+        assert!(path.to_string() == text && path.dotted() == text);
     }
     let Ok(parsed) = Constraint::parse(text) else { return };
     let target = semver::Version::new(4, 7, 1);
