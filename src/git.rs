@@ -1,4 +1,4 @@
-//! The old configuration, from a commit.
+//! Runs git, which is only ever asked to read.
 
 use std::io::{BufRead, Read, Seek, Write};
 use std::path::Path;
@@ -10,51 +10,60 @@ use crate::project::{Overlay, is_configuration};
 /// The repository around `dir` as it was at `reference`. Ignored files, such as local variable files, stay as they are.
 pub fn code_at(dir: &Path, reference: &str) -> Result<Overlay> {
     let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
-    let top = git(dir, &["rev-parse", "--show-toplevel"], "").map_err(|error| error.context("--base needs git"))?;
-    let top = dunce::canonicalize(text(top))?;
+    let root = git(dir, &["rev-parse", "--show-toplevel"]).map_err(|error| error.context("--base needs git"))?;
+    let root = dunce::canonicalize(text(root))?;
     let wanted = format!("{reference}^{{commit}}");
-    let commit = git(&top, &["rev-parse", "--verify", "--quiet", "--end-of-options", &wanted], "").map_err(|_| {
+    let commit = git(&root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &wanted]).map_err(|_| {
         Error::new(format!("git does not know the commit `{reference}`"))
             .hint("A CI checkout is often shallow: fetch the base branch first, as in `git fetch origin main`.")
     })?;
 
-    let changed = text(git(&top, &["diff", "--raw", "-z", "--no-renames", "--no-abbrev", &text(commit), "--"], "")?);
+    let changed = text(git(&root, &["diff", "--raw", "-z", "--no-renames", "--no-abbrev", &text(commit), "--"])?);
     let (mut code, mut blobs) = (Overlay::default(), Vec::new());
     let mut fields = changed.split('\0');
     while let Some((status, name)) = fields.next().zip(fields.next()) {
         match status.split(' ').collect::<Vec<_>>()[..] {
-            [":100644" | ":100755", _, blob, ..] => blobs.push((top.join(name), blob)),
-            [":000000", ..] => _ = code.0.insert(top.join(name), None),
+            [":100644" | ":100755", _, blob, ..] => blobs.push((root.join(name), blob)),
+            [":000000", ..] => _ = code.0.insert(root.join(name), None),
             // Links and submodules stay as they are today.
             _ => {}
         }
     }
-    let untracked = text(git(&top, &["ls-files", "-z", "--others", "--exclude-standard"], "")?);
-    let untracked = untracked.split('\0').map(|name| top.join(name));
+    let untracked = text(git(&root, &["ls-files", "-z", "--others", "--exclude-standard"])?);
+    let untracked = untracked.split('\0').map(|name| root.join(name));
     let is_downloaded = |path: &Path| path.iter().any(|part| part == ".terraform");
     code.0.extend(untracked.filter(|path| is_configuration(path) && !is_downloaded(path)).map(|path| (path, None)));
 
-    let request: String = blobs.iter().map(|(_, blob)| format!("{blob}\n")).collect();
-    let answer = git(&top, &["cat-file", "--batch=%(objectsize)"], &request)?;
-    let mut answer = answer.as_slice();
+    let mut request = tempfile::tempfile()?;
+    request.write_all(String::from_iter(blobs.iter().map(|(_, blob)| format!("{blob}\n"))).as_bytes())?;
+    request.rewind()?;
+    let output = git_with_input(&root, &["cat-file", "--batch=%(objectsize)"], request.into())?;
+    let mut output = output.as_slice();
     for (path, _) in blobs {
         let mut size = String::new();
-        answer.read_line(&mut size)?;
+        output.read_line(&mut size)?;
         let size = size.trim().parse().map_err(|_| Error::io("get from git", &path, "its old content is missing"))?;
         let mut content = vec![0; size];
-        answer.read_exact(&mut content)?;
-        answer.read_line(&mut String::new())?;
+        output.read_exact(&mut content)?;
+        output.read_line(&mut String::new())?;
         code.0.insert(path, Some(content.into()));
     }
     Ok(code)
 }
 
-fn git(dir: &Path, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
-    let mut stdin = tempfile::tempfile()?;
-    stdin.write_all(input.as_bytes())?;
-    stdin.rewind()?;
+/// What git prints, trimmed. `None` if it fails, or if `repository` is not the top directory of a repository.
+pub fn query(repository: &Path, arguments: &[&str]) -> Option<String> {
+    let output = repository.join(".git").exists().then(|| git(repository, arguments).ok())??;
+    Some(String::from_utf8_lossy(&output).trim().to_owned())
+}
+
+fn git(dir: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    git_with_input(dir, arguments, Stdio::null())
+}
+
+fn git_with_input(dir: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
-    command.args(arguments).current_dir(dir).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::from(stdin));
+    command.args(arguments).current_dir(dir).env("GIT_OPTIONAL_LOCKS", "0").stdin(input);
     let output = command.output().map_err(|error| Error::from(error).context("cannot run git"))?;
     if !output.status.success() {
         return Err(Error::new(String::from_utf8_lossy(&output.stderr).trim()));

@@ -12,7 +12,7 @@ use crate::terraform::plan::{Action, ConfiguredModule};
 #[derive(Debug, Default)]
 pub struct Baseline {
     /// By address and deposed key.
-    pub instances: HashMap<(Address, Option<String>), Effect>,
+    pub instances: HashMap<(Address, Option<String>), BaselineChange>,
     pub outputs: BTreeMap<String, Vec<Delta>>,
     /// What was changed outside Terraform since the last apply.
     pub drift: HashMap<Address, Vec<Delta>>,
@@ -26,8 +26,9 @@ pub struct Baseline {
     pub already_upgraded: Option<String>,
 }
 
+/// What the baseline does to one instance.
 #[derive(Debug)]
-pub struct Effect {
+pub struct BaselineChange {
     pub action: Action,
     pub is_import_or_move: bool,
     pub deltas: Vec<Delta>,
@@ -47,7 +48,7 @@ impl Baseline {
                 let names = || object.keys().cloned().collect();
                 baseline.attributes.entry(resource.address.type_name.clone()).or_insert_with(names);
             }
-            let effect = Effect {
+            let old_change = BaselineChange {
                 action,
                 is_import_or_move: resource.change.importing.is_some() || resource.previous_address.is_some(),
                 deltas: if matches!(action, Action::Update | Action::Replace) {
@@ -56,7 +57,7 @@ impl Baseline {
                     vec![]
                 },
             };
-            baseline.instances.insert((resource.address.clone(), resource.deposed.clone()), effect);
+            baseline.instances.insert((resource.address.clone(), resource.deposed.clone()), old_change);
         }
         for resource in &plan.resource_drift {
             // A first refresh fills in what the apply left null.
@@ -71,6 +72,7 @@ impl Baseline {
     }
 }
 
+/// The top-level arguments and static blocks that the plan's configuration sets, by call names and block.
 pub fn arguments(plan: &Plan) -> HashMap<(Vec<String>, BlockAddress), Vec<String>> {
     let mut found = HashMap::new();
     let mut waiting: Vec<(Vec<String>, &ConfiguredModule)> = vec![(Vec::new(), &plan.configuration.root_module)];

@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use semver::Version;
+
 use crate::model::{BlockAddress, Mode, ModulePath, ModuleStep};
 use crate::terraform::Plan;
 use crate::terraform::plan::Action;
 
-/// The reasons why `plan` proves nothing.
+/// The reasons why `plan` cannot verify anything.
 pub fn gaps(plan: &Plan) -> Vec<String> {
     if plan.errored {
         return vec!["The plan failed part of the way, so it may lack changes.".to_owned()];
@@ -38,7 +40,8 @@ pub fn gaps(plan: &Plan) -> Vec<String> {
     gaps
 }
 
-/// OpenTofu and older Terraform do not mark a targeted plan. A whole one lists every object, changed or not.
+/// A resource that the plan leaves out. OpenTofu and older Terraform do not mark a targeted plan, but a complete one
+/// lists every object, changed or not.
 fn left_out(plan: &Plan) -> Option<String> {
     let listed: HashSet<_> = plan.resource_changes.iter().map(|resource| &resource.address).collect();
     let mut prior = plan.prior_resources().into_iter().map(|resource| &resource.address);
@@ -46,7 +49,7 @@ fn left_out(plan: &Plan) -> Option<String> {
         return Some(address.without_keys().to_string());
     }
     // From 1.11, OpenTofu's `enabled` can switch a block off without a trace in the JSON; Terraform says `complete`.
-    if semver::Version::parse(&plan.terraform_version).is_ok_and(|version| (version.major, version.minor) >= (1, 11)) {
+    if Version::parse(&plan.terraform_version).is_ok_and(|version| (version.major, version.minor) >= (1, 11)) {
         return None;
     }
     let listed: HashSet<_> = listed.iter().map(|address| (&address.module, address.block())).collect();

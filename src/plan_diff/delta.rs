@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::model::{AttributePath, PathStep};
 use crate::terraform::plan::Change;
 
+/// One changed value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delta {
     /// Indexes are those of the planned value.
@@ -18,7 +19,7 @@ pub struct Delta {
     pub sensitive: bool,
 }
 
-/// A value with the marks that mirror it.
+/// The value before or after a change, with its sensitive and unknown marks.
 #[derive(Clone, Copy)]
 struct Side<'a> {
     value: &'a Value,
@@ -36,7 +37,8 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Providers swap null and empty values freely. Those swaps count only where nothing else explains the change.
+/// The values that a change alters. Providers swap null and empty values freely, so those swaps count only where
+/// nothing else explains the change.
 pub fn deltas(change: &Change) -> Vec<Delta> {
     let before = Side { value: &change.before, sensitive: &change.before_sensitive, unknown: &Value::Null };
     let after = Side { value: &change.after, sensitive: &change.after_sensitive, unknown: &change.after_unknown };
@@ -81,18 +83,19 @@ fn compare(before: Side, after: Side, path: &AttributePath, found: &mut Vec<Delt
     }
 }
 
-/// A set's elements change places when one of them changes. If they only changed places, it is a list's new order.
+/// Pairs the positions of old and new elements that differ. A set's elements change places when one of them changes, so
+/// equal elements are left out. If all are equal, it is a list in a new order, and each position is paired with itself.
 fn pairs(old: &[Value], new: &[Value], unknown: &Value) -> Vec<(usize, usize)> {
-    let mut places: HashMap<&Value, Vec<usize>> = HashMap::new();
-    old.iter().enumerate().rev().for_each(|(at, element)| places.entry(element).or_default().push(at));
-    let mut stays = |at: usize| !is_marked(&unknown[at]) && places.get_mut(&new[at]).and_then(Vec::pop).is_some();
-    let arrived: Vec<usize> = (0..new.len()).filter(|&at| !stays(at)).collect();
-    let mut left: Vec<usize> = places.into_values().flatten().collect();
-    left.sort_unstable();
-    if arrived.is_empty() {
+    let mut positions: HashMap<&Value, Vec<usize>> = HashMap::new();
+    old.iter().enumerate().rev().for_each(|(at, element)| positions.entry(element).or_default().push(at));
+    let mut stays = |at: usize| !is_marked(&unknown[at]) && positions.get_mut(&new[at]).and_then(Vec::pop).is_some();
+    let added: Vec<usize> = (0..new.len()).filter(|&at| !stays(at)).collect();
+    let mut removed: Vec<usize> = positions.into_values().flatten().collect();
+    removed.sort_unstable();
+    if added.is_empty() {
         (0..new.len()).map(|at| (at, at)).collect()
     } else {
-        left.into_iter().zip(arrived).collect()
+        removed.into_iter().zip(added).collect()
     }
 }
 
@@ -113,15 +116,15 @@ pub fn is_empty(value: &Value) -> bool {
     }
 }
 
-/// Equal but for what a new schema changes about the same setting: `1` and `"1"`, null and empty.
-pub fn is_alike(a: &Value, b: &Value) -> bool {
+/// Whether two values are equal apart from what a new schema may change: `1` for `"1"`, or null for empty.
+pub fn is_equivalent(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_alike(a, b)),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_equivalent(a, b)),
         (Value::Object(a), Value::Object(b)) => {
             let covers = |a: &serde_json::Map<_, _>, b: &serde_json::Map<_, _>| {
                 a.iter().all(|(key, value): (&String, _)| b.contains_key(key) || is_empty(value))
             };
-            covers(a, b) && covers(b, a) && a.iter().all(|(key, a)| b.get(key).is_none_or(|b| is_alike(a, b)))
+            covers(a, b) && covers(b, a) && a.iter().all(|(key, a)| b.get(key).is_none_or(|b| is_equivalent(a, b)))
         }
         (Value::String(text), other @ (Value::Number(_) | Value::Bool(_)))
         | (other @ (Value::Number(_) | Value::Bool(_)), Value::String(text)) => {
@@ -132,12 +135,15 @@ pub fn is_alike(a: &Value, b: &Value) -> bool {
 }
 
 impl Delta {
+    /// Whether the change is only between null and an empty value.
     pub fn is_noise(&self) -> bool {
         !self.unknown && is_empty(&self.before) && is_empty(&self.after)
     }
 
     pub fn has_values_of(&self, other: &Self) -> bool {
-        self.unknown == other.unknown && is_alike(&self.before, &other.before) && is_alike(&self.after, &other.after)
+        self.unknown == other.unknown
+            && is_equivalent(&self.before, &other.before)
+            && is_equivalent(&self.after, &other.after)
     }
 }
 

@@ -2,7 +2,7 @@
 
 pub mod attribution;
 pub mod baseline;
-pub mod completeness;
+mod completeness;
 pub mod delta;
 pub mod provenance;
 pub mod recorded_steps;
@@ -17,7 +17,7 @@ use crate::project::{ModuleId, Overlay};
 #[derive(Debug, Default)]
 pub struct Candidate {
     pub code: Overlay,
-    /// To name the rule behind a difference.
+    /// The upgrade's findings, which name the rule behind a difference.
     pub findings: Vec<Finding>,
     pub choices: BTreeMap<ModuleId, Vec<Choice>>,
 }

@@ -1,5 +1,5 @@
-//! Whether a plan that was made elsewhere is of this code. One of the old code, or of another root, is usually empty,
-//! and so would pass.
+//! Checks that a plan that was made elsewhere is of this code. A plan of the old code, or of another root, is usually
+//! empty, and so would pass.
 
 use std::collections::HashMap;
 
@@ -11,14 +11,14 @@ use crate::project::lockfile::LockFile;
 use crate::project::{Module, Requirement};
 use crate::terraform::Plan;
 
-pub fn mismatch(root: &Module, plan: &Plan) -> Option<String> {
+/// The first sign that `plan` was not made from the code and the lock file of `root`.
+pub fn mismatch(root: &Module, lock: &LockFile, plan: &Plan) -> Option<String> {
     let constraint = || root.providers.iter().find_map(|required| older_constraint(required, plan));
-    let sign = other_version(root, plan).or_else(constraint).or_else(|| other_blocks(root, plan))?;
+    let sign = other_version(lock, plan).or_else(constraint).or_else(|| other_blocks(root, plan))?;
     Some(format!("The plan is of other code: {sign}."))
 }
 
-fn other_version(root: &Module, plan: &Plan) -> Option<String> {
-    let lock = LockFile::read(&root.dir).ok()?;
+fn other_version(lock: &LockFile, plan: &Plan) -> Option<String> {
     plan.configuration.provider_config.values().find_map(|provider| {
         let (constraint, entry) = (provider.version_constraint.as_ref()?, lock.get(provider.full_name.as_ref()?)?);
         (!Constraint::parse(constraint).ok()?.allows(&entry.version))
@@ -57,13 +57,13 @@ fn other_blocks(root: &Module, plan: &Plan) -> Option<String> {
         Some(format!("it has another `{}` for {address}", other.name()))
     };
     // OpenTofu reads a `.tofu` file in place of the `.tf` file of the same name.
-    let has_twins = root.files.iter().any(|file| file.name.contains(".tofu"));
-    let files = root.files.iter().filter(|file| !has_twins || !is_twin(root, &file.name));
+    let has_tofu_files = root.files.iter().any(|file| file.name.contains(".tofu"));
+    let files = root.files.iter().filter(|file| !has_tofu_files || !shares_stem(root, &file.name));
     // A plan whose configuration was stripped cannot be compared.
     files.flat_map(|file| file.blocks()).filter(|_| !planned.is_empty()).find_map(|(_, _, block)| differs(block))
 }
 
-fn is_twin(root: &Module, name: &str) -> bool {
+fn shares_stem(root: &Module, name: &str) -> bool {
     let stem = |name: &str| name.trim_end_matches(".json").rsplit_once('.').map(|(stem, _)| stem.to_owned());
     root.files.iter().any(|other| other.name != name && stem(&other.name) == stem(name))
 }

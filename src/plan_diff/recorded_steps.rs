@@ -7,18 +7,18 @@ use crate::project::record::{self, Record};
 use crate::project::{ModuleId, Overlay, Project};
 
 /// A module and a block in it.
-type Place = (ModuleId, BlockAddress);
+type ModuleBlock = (ModuleId, BlockAddress);
 
 #[derive(Debug, Default)]
 pub struct RecordedSteps {
-    /// By call names from the root.
+    /// Each module below the root, by the names of the calls that lead to it.
     pub modules: HashMap<Vec<String>, ModuleId>,
-    /// By the block that the step leads to.
-    origins: HashMap<Place, WantedStep>,
+    /// Every step, by the block that it leads to.
+    origins: HashMap<ModuleBlock, WantedStep>,
     /// Type changes, by the block that they start from.
-    successors: HashMap<Place, WantedStep>,
-    expected: HashMap<Place, Vec<Expected>>,
-    /// The root's, for each of its states.
+    retypes: HashMap<ModuleBlock, WantedStep>,
+    expected: HashMap<ModuleBlock, Vec<Expected>>,
+    /// The root's steps for each of its states.
     pub states: Vec<StateSteps>,
 }
 
@@ -35,7 +35,7 @@ impl RecordedSteps {
             let record = Record::parse(&bytes).map_err(located)?;
             for step in record.steps {
                 if matches!(step.action, WantedAction::Retype { .. }) {
-                    recorded.successors.insert((module, step.from.clone()), step.clone());
+                    recorded.retypes.insert((module, step.from.clone()), step.clone());
                 }
                 recorded.origins.insert((module, step.to.clone()), step);
             }
@@ -53,26 +53,27 @@ impl RecordedSteps {
         self.modules.get(&calls(address)).copied()
     }
 
-    fn place(&self, address: &Address) -> Option<Place> {
+    /// The module and the block of an instance.
+    pub fn block_of(&self, address: &Address) -> Option<ModuleBlock> {
         Some((self.module_of(address)?, address.block()))
     }
 
     /// The step that made this instance's block.
     pub fn origin(&self, address: &Address) -> Option<&WantedStep> {
-        self.origins.get(&self.place(address)?)
+        self.origins.get(&self.block_of(address)?)
     }
 
     /// The step that retyped this instance's block.
-    pub fn retirement(&self, address: &Address) -> Option<&WantedStep> {
-        self.successors.get(&self.place(address)?)
+    pub fn retype_of(&self, address: &Address) -> Option<&WantedStep> {
+        self.retypes.get(&self.block_of(address)?)
     }
 
     pub fn expected(&self, address: &Address) -> &[Expected] {
-        self.place(address).and_then(|place| self.expected.get(&place)).map_or(&[], Vec::as_slice)
+        self.block_of(address).and_then(|block| self.expected.get(&block)).map_or(&[], Vec::as_slice)
     }
 
     /// The instance itself, then what it was retyped or extracted from, hop by hop.
-    pub fn ancestry(&self, address: &Address) -> impl Iterator<Item = Address> {
+    pub fn predecessors(&self, address: &Address) -> impl Iterator<Item = Address> {
         let earlier = |address: &Address| {
             let step = self.origin(address)?;
             let key = match (&step.action, &address.key) {
@@ -88,17 +89,17 @@ impl RecordedSteps {
     }
 
     /// The instance itself, then what it was retyped to, hop by hop.
-    pub fn descent(&self, address: &Address) -> impl Iterator<Item = Address> {
-        let later = |address: &Address| Some(address.with_block(&self.retirement(address)?.to));
-        std::iter::successors(Some(address.clone()), later).take(self.successors.len() + 1)
+    pub fn successors(&self, address: &Address) -> impl Iterator<Item = Address> {
+        let later = |address: &Address| Some(address.with_block(&self.retype_of(address)?.to));
+        std::iter::successors(Some(address.clone()), later).take(self.retypes.len() + 1)
     }
 
     /// Each extracted block, under each chain of calls that leads to it.
     pub fn extractions(&self) -> Vec<(&[String], &WantedStep)> {
         let mut by_module: HashMap<ModuleId, Vec<&WantedStep>> = HashMap::new();
-        for (place, step) in &self.origins {
-            if matches!(step.action, WantedAction::Extract { .. }) && !self.successors.contains_key(place) {
-                by_module.entry(place.0).or_default().push(step);
+        for (block, step) in &self.origins {
+            if matches!(step.action, WantedAction::Extract { .. }) && !self.retypes.contains_key(block) {
+                by_module.entry(block.0).or_default().push(step);
             }
         }
         let steps = |module| by_module.get(module).into_iter().flatten();

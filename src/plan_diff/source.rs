@@ -3,24 +3,25 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::Candidate;
-use crate::hcl::{Body, Document, Item};
+use crate::hcl::{Document, Item};
 use crate::model::{AttributePath, BlockAddress, Finding, PathStep};
-use crate::project::{ModuleId, Project};
+use crate::project::ModuleId;
 
-pub struct Sources<'a> {
-    project: &'a Project,
-    candidate: &'a Candidate,
-    /// Read on first use: most plans have no difference.
-    modules: HashMap<ModuleId, Parsed<'a>>,
+/// A module's files in the new code, each with the name that reports give it. Override files come last.
+pub type ModuleFiles<'a> = Vec<(String, Cow<'a, Document>)>;
+
+/// Finds the resource and output blocks of the new code. It asks for a module's files on first use, because most plans
+/// have no difference.
+pub struct SourceIndex<'a> {
+    files_of: Box<dyn Fn(ModuleId) -> ModuleFiles<'a> + 'a>,
+    findings: &'a [Finding],
+    modules: HashMap<ModuleId, ModuleIndex<'a>>,
 }
 
-#[derive(Default)]
-struct Parsed<'a> {
-    files: Vec<(String, Cow<'a, Document>)>,
-    /// A block's file and item.
-    blocks: HashMap<BlockAddress, (usize, usize)>,
-    findings: HashMap<BlockAddress, Vec<&'a Finding>>,
+struct ModuleIndex<'a> {
+    files: ModuleFiles<'a>,
+    /// For each block's address: the index of its file, its index in that file, and the findings about it.
+    blocks: HashMap<String, (usize, usize, Vec<&'a Finding>)>,
 }
 
 #[derive(Default)]
@@ -30,96 +31,79 @@ pub struct Origin {
     pub rule: Option<String>,
 }
 
-impl<'a> Sources<'a> {
-    pub fn new(project: &'a Project, candidate: &'a Candidate) -> Self {
-        Self { project, candidate, modules: HashMap::new() }
+impl<'a> SourceIndex<'a> {
+    pub fn new(findings: &'a [Finding], files_of: impl Fn(ModuleId) -> ModuleFiles<'a> + 'a) -> Self {
+        Self { files_of: Box::new(files_of), findings, modules: HashMap::new() }
     }
 
-    /// The line is the argument's, or that of the nearest block around where it would be.
+    /// The line is that of the argument, or of the nearest block around where the argument would be.
     pub fn locate(&mut self, module: ModuleId, block: &BlockAddress, path: &AttributePath) -> Origin {
-        let parsed = self.parsed(module);
-        let mut findings = parsed.findings.get(block).into_iter().flatten();
-        let at_path = findings.find(|finding| finding.path.as_ref().is_some_and(|dotted| path.is_within(dotted)));
-        let mut origin = Origin { rule: at_path.map(|finding| finding.rule.to_string()), ..Origin::default() };
-        if let Some(&(file, index)) = parsed.blocks.get(block) {
-            let (name, document) = &parsed.files[file];
-            let mut item = &document.body.items[index];
-            let mut steps = path.steps().peekable();
-            while let Some(step) = steps.next() {
-                let PathStep::Name(name) = step else { continue };
-                let nth = if let Some(PathStep::Index(nth)) = steps.peek() { *nth } else { 0 };
-                let Some(inner) = content(item).and_then(|body| child(body, name, nth)) else { break };
-                item = inner;
-            }
-            (origin.file, origin.line) = (Some(name.clone()), Some(document.line(item.id)));
+        let module = self.module(module);
+        let Some((file, index, findings)) = module.blocks.get(block.as_str()) else { return Origin::default() };
+        let (name, document) = &module.files[*file];
+        let mut item = &document.body.items[*index];
+        let mut steps = path.steps().peekable();
+        while let Some(step) = steps.next() {
+            let PathStep::Name(name) = step else { continue };
+            let nth = if let Some(PathStep::Index(nth)) = steps.peek() { *nth } else { 0 };
+            // One `dynamic` block may stand for many, so the last block serves for any later index.
+            let Some(inner) = children(item, name).take(nth.saturating_add(1)).last() else { break };
+            item = inner;
         }
-        origin
+        let finding = findings.iter().find(|finding| finding.path.as_ref().is_some_and(|outer| path.is_within(outer)));
+        let rule = finding.map(|finding| finding.rule.to_string());
+        Origin { file: Some(name.clone()), line: Some(document.line(item.id)), rule }
     }
 
-    /// Whether the new code has anything at `path`. `None` if the block is not at hand.
+    /// Whether the new code sets anything at `path`. `None` if the block is not found.
     pub fn sets(&mut self, module: ModuleId, block: &BlockAddress, path: &AttributePath) -> Option<bool> {
-        let parsed = self.parsed(module);
-        let &(file, index) = parsed.blocks.get(block)?;
-        let mut items = vec![&parsed.files[file].1.body.items[index]];
+        let module = self.module(module);
+        let &(file, index, _) = module.blocks.get(block.as_str())?;
+        let mut items = vec![&module.files[file].1.body.items[index]];
         for name in path.iter() {
             if items.iter().any(|item| item.value().is_some()) {
                 return Some(true);
             }
-            items = items.into_iter().filter_map(content).flat_map(|body| children(body, name)).collect();
+            items = items.into_iter().flat_map(|item| children(item, name)).collect();
         }
         Some(!items.is_empty())
     }
 
-    /// Whether a finding speaks of this block.
+    /// Whether there is a finding about this block.
     pub fn is_reported(&mut self, module: ModuleId, block: &BlockAddress) -> bool {
-        self.parsed(module).findings.contains_key(block)
+        self.module(module).blocks.get(block.as_str()).is_some_and(|(.., findings)| !findings.is_empty())
     }
 
-    fn parsed(&mut self, module: ModuleId) -> &Parsed<'a> {
-        let Self { project, candidate, modules } = self;
-        modules.entry(module).or_insert_with(|| parse(project, candidate, module))
+    fn module(&mut self, id: ModuleId) -> &ModuleIndex<'a> {
+        self.modules.entry(id).or_insert_with(|| ModuleIndex::new((self.files_of)(id), self.findings))
     }
 }
 
-fn parse<'a>(project: &'a Project, candidate: &'a Candidate, module: ModuleId) -> Parsed<'a> {
-    let (module, mut parsed) = (&project.modules[module], Parsed::default());
-    let mut files = candidate.code.module_files(&module.dir).unwrap_or_default();
-    files.sort_by_key(|(path, _)| path.to_string_lossy().contains("override.t"));
-    for (path, bytes) in files {
-        let loaded = module.files.iter().find(|file| file.bytes == bytes).and_then(|file| file.document().ok());
-        let Some(document) = loaded.map(Cow::Borrowed).or_else(|| Document::parse(&bytes).ok().map(Cow::Owned)) else {
-            continue;
-        };
-        for (index, item) in document.body.items.iter().enumerate() {
-            let Some(block) = item.as_block().filter(|block| matches!(block.ident(), "resource" | "output")) else {
-                continue;
-            };
-            parsed.blocks.entry(BlockAddress::of(block)).or_insert((parsed.files.len(), index));
+impl<'a> ModuleIndex<'a> {
+    fn new(files: ModuleFiles<'a>, findings: &'a [Finding]) -> Self {
+        let mut blocks = HashMap::new();
+        for (file, (_, document)) in files.iter().enumerate() {
+            for (index, item) in document.body.items.iter().enumerate() {
+                if let Some(block) = item.as_block().filter(|block| matches!(block.ident(), "resource" | "output")) {
+                    blocks.entry(BlockAddress::of(block).to_string()).or_insert((file, index, Vec::new()));
+                }
+            }
         }
-        parsed.files.push((project.relative(&dunce::canonicalize(&path).unwrap_or(path)), document));
-    }
-    let by_spelling: HashMap<_, _> =
-        parsed.blocks.iter().map(|(block, &(file, _))| (block.as_str(), (block, file))).collect();
-    for finding in &candidate.findings {
-        if let Some(&(block, file)) = by_spelling.get(finding.address.as_str())
-            && parsed.files[file].0 == finding.file
-        {
-            parsed.findings.entry(block.clone()).or_default().push(finding);
+        for finding in findings {
+            if let Some((file, _, own)) = blocks.get_mut(finding.address.as_str())
+                && files[*file].0 == finding.file
+            {
+                own.push(finding);
+            }
         }
+        Self { files, blocks }
     }
-    parsed
 }
 
-fn content(item: &Item) -> Option<&Body> {
-    let block = item.as_block()?;
-    Some(if block.ident() == "dynamic" { &block.body.blocks("content").next()?.body } else { &block.body })
-}
-
-fn children<'a>(body: &'a Body, name: &str) -> impl Iterator<Item = &'a Item> {
-    let is_dynamic = move |item: &Item| item.name() == "dynamic" && item.as_block().is_some_and(|b| b.label(0) == name);
-    body.items.iter().filter(move |item| item.name() == name || is_dynamic(item))
-}
-
-fn child<'a>(body: &'a Body, name: &str, nth: usize) -> Option<&'a Item> {
-    children(body, name).take(nth.saturating_add(1)).last()
+/// The arguments and nested blocks called `name` in a block. A `dynamic` block counts as the block that it generates.
+fn children<'a>(parent: &'a Item, name: &str) -> impl Iterator<Item = &'a Item> {
+    let dynamic = |item: &'a Item| item.as_block().filter(|block| block.ident() == "dynamic");
+    let block = dynamic(parent).map_or(parent.as_block(), |block| block.body.blocks("content").next());
+    let items = block.into_iter().flat_map(|block| &block.body.items);
+    items.filter(move |item| item.name() == name || dynamic(item).is_some_and(|block| block.label(0) == name))
 }

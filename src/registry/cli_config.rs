@@ -5,12 +5,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use url::Url;
 
+use super::http::host_of;
 use crate::base::error::{Error, Result};
+use crate::base::text::decode;
 use crate::hcl::{Block, Document, Expr};
 use crate::model::provider_address::short;
 
-/// No `Debug`: it holds tokens.
+/// The merged CLI configuration. It does not implement `Debug`, because it holds tokens.
 #[derive(Default)]
 pub struct CliConfig {
     /// `None` without a `provider_installation` block.
@@ -23,12 +26,14 @@ pub struct CliConfig {
     pub services: BTreeMap<String, Value>,
 }
 
+/// One block of `provider_installation`.
 pub struct Method {
     pub source: Source,
     include: Vec<String>,
     exclude: Vec<String>,
 }
 
+/// Where providers are installed from.
 pub enum Source {
     Direct,
     Directory(PathBuf),
@@ -36,7 +41,7 @@ pub enum Source {
 }
 
 impl Method {
-    /// `address` is `host/namespace/type`.
+    /// Whether the method applies to the provider `host/namespace/type`.
     pub fn serves(&self, address: &str) -> bool {
         let matches = |pattern: &String| {
             let pattern = pattern.to_lowercase();
@@ -49,7 +54,7 @@ impl Method {
 }
 
 impl CliConfig {
-    /// `env` is the process's environment.
+    /// Reads the configuration files and `TF_TOKEN_` variables that the environment `env` leads to.
     pub fn load(env: &BTreeMap<OsString, OsString>) -> Result<Self> {
         let path = |name: &str| env.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(PathBuf::from);
         let (home, data, names) = match cfg!(windows) {
@@ -86,7 +91,7 @@ impl CliConfig {
 
     fn read(&mut self, file: &Path) -> Result<()> {
         let bytes = std::fs::read(file).map_err(|error| Error::io("read", file, error))?;
-        let text = crate::base::text::decode(&bytes).ok_or_else(|| Error::io("read", file, "it is not text"))?;
+        let text = decode(&bytes).ok_or_else(|| Error::io("read", file, "it is not text"))?;
         // A parser's own message may quote a token.
         let invalid = |line| Error::at(file.display(), line, "this CLI configuration cannot be read");
         if text.trim_start().starts_with('{') {
@@ -134,6 +139,6 @@ fn string(block: &Block, name: &str) -> Option<String> {
 }
 
 fn canonical_host(host: &str) -> String {
-    let url = url::Url::parse(&format!("https://{host}"));
-    url.map_or_else(|_| host.to_lowercase(), |url| super::http::host_of(&url))
+    let url = Url::parse(&format!("https://{host}"));
+    url.map_or_else(|_| host.to_lowercase(), |url| host_of(&url))
 }

@@ -1,4 +1,4 @@
-//! GET for JSON, with time-outs, bounded retries, and each token for its own host alone.
+//! Fetches JSON with time-outs and bounded retries. A token is sent only to its own host.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -12,10 +12,10 @@ use serde_json::Value;
 use url::{Host, Url};
 
 const ATTEMPTS: u32 = 3;
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-const LARGEST_BODY: u64 = 64 << 20;
+const MAX_PAUSE: Duration = Duration::from_secs(10);
+const MAX_BODY_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
@@ -34,21 +34,21 @@ pub enum Failure {
 }
 
 /// A document, and the URL that redirects led to, which its links are relative to.
-pub type Answer = Result<(Value, Url), Failure>;
+pub type Fetched = Result<(Value, Url), Failure>;
 
 pub struct Http {
-    /// `None`: the network is not to be used.
+    /// `None` if the network must not be used.
     timeout: Option<Duration>,
     tokens: BTreeMap<String, String>,
-    /// Reading the system's certificates takes a while, and most runs need none.
+    /// Built on first use, because reading the system's certificates takes a while and most runs need none.
     client: OnceLock<Result<Client, String>>,
-    /// For a token on plain loopback, which a proxy would see.
+    /// A client without a proxy, for a token that goes over plain HTTP to loopback. A proxy would see it.
     direct_client: OnceLock<Result<Client, String>>,
-    /// So that being offline costs one time-out, not one per request.
+    /// The hosts that could not be reached, so that being offline costs one time-out and not one per request.
     unreachable: Mutex<BTreeMap<String, Failure>>,
 }
 
-/// With the port, unless it is the scheme's own.
+/// The URL's host, with the port unless that is the scheme's default.
 pub fn host_of(url: &Url) -> String {
     let host = url.host_str().unwrap_or_default();
     url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
@@ -59,7 +59,7 @@ impl Http {
         Self { timeout, tokens, client: OnceLock::new(), direct_client: OnceLock::new(), unreachable: Mutex::default() }
     }
 
-    pub fn get(&self, url: &Url) -> Answer {
+    pub fn get(&self, url: &Url) -> Fetched {
         let host = host_of(url);
         let unusable = |what: String| Failure::Unusable { host: host.clone(), what };
         let mut attempt = 1;
@@ -69,9 +69,9 @@ impl Http {
             if attempt == ATTEMPTS || !(status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()) {
                 break response;
             }
-            let asked = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+            let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
             std::thread::sleep(
-                asked.map_or(FIRST_PAUSE * 2_u32.pow(attempt - 1), Duration::from_secs).min(LONGEST_PAUSE),
+                retry_after.map_or(FIRST_PAUSE * 2_u32.pow(attempt - 1), Duration::from_secs).min(MAX_PAUSE),
             );
             attempt += 1;
         };
@@ -82,7 +82,10 @@ impl Http {
             status => return Err(unusable(format!("answers {status}"))),
         }
         let (found_at, mut body) = (response.url().clone(), Vec::new());
-        response.take(LARGEST_BODY).read_to_end(&mut body).map_err(|_| unusable("broke off its answer".to_owned()))?;
+        response
+            .take(MAX_BODY_BYTES)
+            .read_to_end(&mut body)
+            .map_err(|_| unusable("broke off its answer".to_owned()))?;
         let document =
             serde_json::from_slice(&body).map_err(|_| unusable("answers with something other than JSON".to_owned()))?;
         Ok((document, found_at))
@@ -91,7 +94,7 @@ impl Http {
     /// Redirects are followed here, so that each request gets the token of its own host and no other.
     fn follow(&self, url: &Url) -> Result<Response, Failure> {
         let mut next = url.clone();
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let response = self.send(&next, &host_of(&next))?;
             let location = response.headers().get("location").filter(|_| response.status().is_redirection());
             match location.and_then(|location| next.join(location.to_str().ok()?).ok()) {
@@ -104,12 +107,15 @@ impl Http {
 
     fn send(&self, url: &Url, host: &str) -> Result<Response, Failure> {
         let timeout = self.timeout.ok_or_else(|| Failure::Offline(host.to_owned()))?;
-        let known = || self.unreachable.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(failure) = known().get(host) {
+        let unreachable = || self.unreachable.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(failure) = unreachable().get(host) {
             return Err(failure.clone());
         }
         let give_up = |cause: String| {
-            known().entry(host.to_owned()).or_insert(Failure::Unreachable { host: host.to_owned(), cause }).clone()
+            unreachable()
+                .entry(host.to_owned())
+                .or_insert(Failure::Unreachable { host: host.to_owned(), cause })
+                .clone()
         };
         let token = self.tokens.get(host).filter(|_| is_private_channel(url));
         let is_direct = token.is_some() && url.scheme() != "https";
@@ -137,7 +143,7 @@ fn is_private_channel(url: &Url) -> bool {
         }
 }
 
-/// The outer errors repeat the URL, which may hold credentials.
+/// The innermost error. The outer ones repeat the URL, which may hold credentials.
 fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

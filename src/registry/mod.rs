@@ -1,4 +1,4 @@
-//! Which versions exist, by the registry and mirror protocols. No upgrade depends on an answer.
+//! Lists the versions of providers and modules, by the registry and mirror protocols. An upgrade works without it.
 
 mod cli_config;
 mod http;
@@ -13,7 +13,7 @@ use semver::Version;
 use serde_json::Value;
 use url::Url;
 
-use self::http::{Answer, Http};
+use self::http::{Fetched, Http};
 
 pub use cli_config::{CliConfig, Source};
 pub use http::Failure;
@@ -23,14 +23,14 @@ const TIMEOUT_SECONDS: u64 = 10;
 
 pub struct Registry {
     config: CliConfig,
-    /// Why `config` is empty. It may have named mirrors, so then nothing is asked.
+    /// Why the CLI configuration could not be read. It may name mirrors, so no registry is asked then.
     unconfigured: Option<Failure>,
     http: Http,
     /// Each host's discovery document.
-    discovered: Mutex<BTreeMap<String, Answer>>,
+    discovered: Mutex<BTreeMap<String, Fetched>>,
 }
 
-/// What the sources that answered have, and why the others did not.
+/// The versions from the sources that answered, and why the other sources did not.
 #[derive(Clone, Debug, Default)]
 pub struct Versions {
     pub found: BTreeSet<Version>,
@@ -53,19 +53,19 @@ impl Registry {
 
     /// The versions of `host/namespace/type` that `init` could install.
     pub fn provider_versions(&self, address: &str) -> Versions {
-        let answers: Vec<_> = match &self.config.methods {
+        let results: Vec<_> = match &self.config.methods {
             Some(methods) => {
                 let serving = methods.iter().filter(|method| method.serves(address));
                 serving.map(|method| self.versions_from(&method.source, address)).collect()
             }
             None => {
                 let local: Vec<_> =
-                    self.config.implied_mirrors.iter().flat_map(|dir| in_directory(dir, address)).collect();
+                    self.config.implied_mirrors.iter().flat_map(|dir| versions_in_directory(dir, address)).collect();
                 vec![if local.is_empty() { self.versions_from(&Source::Direct, address) } else { Ok(local) }]
             }
         };
         let mut versions = Versions::default();
-        for answer in answers {
+        for answer in results {
             match answer {
                 Ok(found) => versions.found.extend(found),
                 Err(failure) => versions.failures.push(failure),
@@ -79,14 +79,14 @@ impl Registry {
     fn versions_from(&self, source: &Source, address: &str) -> Result<Vec<Version>, Failure> {
         let (host, name) = address.split_once('/').unwrap_or_default();
         Ok(match source {
-            Source::Directory(dir) => in_directory(dir, address),
+            Source::Directory(dir) => versions_in_directory(dir, address),
             Source::Network(base) => {
                 let url = Url::parse(&format!("{}/{address}/index.json", base.trim_end_matches('/')));
                 let (index, _) = self.http.get(&url.map_err(|_| unusable("a network mirror", "has no valid URL"))?)?;
                 index["versions"].as_object().into_iter().flatten().filter_map(|(text, _)| version(text)).collect()
             }
             Source::Direct => {
-                let answer = self.ask(host, "providers.v1", &format!("{name}/versions"))?;
+                let answer = self.get_from_service(host, "providers.v1", &format!("{name}/versions"))?;
                 let entries = answer["versions"].as_array().into_iter().flatten();
                 entries.filter_map(|entry| version(entry["version"].as_str()?)).collect()
             }
@@ -94,7 +94,7 @@ impl Registry {
     }
 
     /// Gets `path` from one of a host's services.
-    fn ask(&self, host: &str, service: &str, path: &str) -> Result<Value, Failure> {
+    fn get_from_service(&self, host: &str, service: &str, path: &str) -> Result<Value, Failure> {
         self.unconfigured.clone().map_or(Ok(()), Err)?;
         let discover = || {
             let url = Url::parse(&format!("https://{host}/.well-known/terraform.json"));
@@ -123,9 +123,9 @@ fn version(text: &str) -> Option<Version> {
 }
 
 /// A filesystem mirror holds `VERSION/` or `terraform-provider-TYPE_VERSION_OS_ARCH.zip`.
-fn in_directory(mirror: &Path, address: &str) -> Vec<Version> {
+fn versions_in_directory(mirror: &Path, address: &str) -> Vec<Version> {
     let names = std::fs::read_dir(mirror.join(address)).into_iter().flatten().flatten();
-    let of =
+    let version_of =
         |name: String| version(name.strip_suffix(".zip").map_or(Some(name.as_str()), |stem| stem.rsplit('_').nth(2))?);
-    names.filter_map(|entry| of(entry.file_name().into_string().ok()?)).collect()
+    names.filter_map(|entry| version_of(entry.file_name().into_string().ok()?)).collect()
 }

@@ -20,7 +20,8 @@ pub struct ModuleAddress {
 #[derive(Clone, Debug)]
 pub struct Release {
     pub version: Version,
-    /// By `namespace/type`. `None` where the registry does not publish them, which the protocol allows.
+    /// The provider constraints, by `namespace/type`. `None` if the registry does not publish them, which the protocol
+    /// allows.
     pub requirements: Option<Vec<(String, Constraint)>>,
 }
 
@@ -46,9 +47,9 @@ impl ModuleAddress {
 }
 
 impl Registry {
-    /// Oldest first.
+    /// The module's releases, oldest first.
     pub fn module_releases(&self, address: &ModuleAddress) -> Result<Vec<Release>, Failure> {
-        let answer = self.ask(&address.host, "modules.v1", &format!("{}/versions", address.package))?;
+        let answer = self.get_from_service(&address.host, "modules.v1", &format!("{}/versions", address.package))?;
         let release = |entry: &Value| {
             let part = match &address.subdirectory {
                 Some(path) => {

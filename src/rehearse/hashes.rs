@@ -4,18 +4,20 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use semver::Version;
+use serde_json::json;
 
 use super::{Hop, Target};
 use crate::project::lockfile::{Entry, LockFile};
 use crate::registry::{CliConfig, Source};
 use crate::terraform::{Error, Scratch, Session};
 
-/// Asks for each version's hashes once, however many roots want them.
+/// The hashes of each provider version, fetched once however many roots need them.
 #[derive(Default)]
 pub struct Hashes(HashMap<(String, Version), Option<Vec<String>>>);
 
 impl Hashes {
-    /// `lock` is what the rehearsal's `init` left. What could not be kept is added to `notes`.
+    /// The upgraded providers' entries in `lock`, which the rehearsal's `init` left, with the hashes of `platforms`
+    /// added. `notes` gets a note for hashes that could not be fetched or kept.
     pub fn entries(
         &mut self,
         target: &Target,
@@ -72,7 +74,8 @@ fn has_archives(entry: &Entry) -> bool {
     entry.hashes.iter().any(|hash| hash.starts_with("zh:"))
 }
 
-/// `providers lock` ignores the CLI configuration, so its sources are passed on one by one.
+/// Fetches a provider's hashes for `platforms`. `providers lock` ignores the CLI configuration, so each of its sources
+/// is tried in turn.
 pub fn fetch_hashes(target: &Target, entry: &Entry, platforms: &[String]) -> Result<Option<Vec<String>>, Error> {
     let own = target.options.env.iter().map(|(name, value)| (name.into(), value.into()));
     let configuration = CliConfig::load(&std::env::vars_os().chain(own).collect()).unwrap_or_default();
@@ -92,9 +95,8 @@ pub fn fetch_hashes(target: &Target, entry: &Entry, platforms: &[String]) -> Res
     };
 
     let scratch = Scratch::new()?;
-    let required = serde_json::json!({ "p": { "source": entry.address, "version": entry.version } });
-    scratch
-        .write("main.tf.json", serde_json::json!({ "terraform": { "required_providers": required } }).to_string())?;
+    let required = json!({ "p": { "source": entry.address, "version": entry.version } });
+    scratch.write("main.tf.json", json!({ "terraform": { "required_providers": required } }).to_string())?;
     let mut session = Session::new(&target.terraform, &target.options, &target.label, scratch.path());
     session.cwd.clone_from(&target.dir);
     for source in sources {

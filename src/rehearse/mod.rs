@@ -1,12 +1,26 @@
-//! Makes plans on a private copy of the code and the state. Judges nothing.
+//! Makes plans on a private copy of the code and the state. Judging them is left to `plan_diff`.
 
+mod aliases;
 mod hashes;
 mod old_providers;
-pub mod rehearsal;
+mod rehearsal;
 mod sandbox;
-pub mod target;
+mod secrets;
+mod setup;
+mod target;
 
+use crate::project::{Module, ModuleId, Ownership, Project};
+
+pub use aliases::with_aliases_configured;
 pub use hashes::{Hashes, fetch_hashes};
 pub use old_providers::{Hop, on_old_providers};
-pub use rehearsal::{Rehearsal, describe};
-pub use target::{Setup, Target};
+pub use rehearsal::{Planned, Rehearsal, describe};
+pub use secrets::written_secrets;
+pub use setup::{STACK_BYTES, Setup};
+pub use target::Target;
+
+/// The root and the modules below it, except those that `init` downloads.
+pub fn own_modules(project: &Project, root: ModuleId) -> impl Iterator<Item = &Module> {
+    let modules = project.below(root).into_iter().map(|id| &project.modules[id]);
+    modules.filter(|module| module.ownership != Ownership::Remote)
+}

@@ -1,20 +1,21 @@
 //! Makes the old code select the old providers, so that its plan can serve as the baseline.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use semver::Version;
 use serde_json::json;
 
+use super::own_modules;
 use crate::hcl::Document;
 use crate::model::Constraint;
 use crate::project::lockfile::{LOCK_FILE, LockFile};
-use crate::project::{ModuleId, Overlay, Ownership, Project};
+use crate::project::{ModuleId, Overlay, Project};
 
 /// One provider's change of version in one root.
 #[derive(Clone, Debug)]
 pub struct Hop {
-    /// As a pack spells them.
+    /// The provider's addresses, as a pack lists them.
     pub addresses: Vec<String>,
     pub from: Version,
     pub to: Version,
@@ -24,19 +25,20 @@ const PIN_MODULE: &str = "tfhop-baseline";
 
 /// The old code, made to select the old providers.
 ///
-/// Without a lock file `init` would take the newest version allowed, and a bot may have raised the constraints and
-/// the lock already. A baseline on the new provider would have the upgrade's differences too, and excuse them all.
+/// Without a lock file `init` would take the newest version allowed, and a bot may already have raised the constraints
+/// and the lock file. A baseline on the new provider would have the upgrade's differences too, and hide them all.
 pub fn on_old_providers(project: &Project, root: ModuleId, old: &Overlay, hops: &[Hop]) -> std::io::Result<Overlay> {
     let dir = &project.modules[root].dir;
     let mut code = old.clone();
-    let tree = || project.tree(root).into_iter().map(|(_, id)| &project.modules[id]);
+
     let locked = old.read(&dir.join(LOCK_FILE))?.and_then(|bytes| LockFile::parse(&bytes).ok()).unwrap_or_default();
     let mut dropped = Vec::new();
     let mut pins = serde_json::Map::new();
     for hop in hops.iter().filter(|hop| hop.from < hop.to) {
-        let used = tree().flat_map(|module| &module.providers).filter(|needed| needed.is_any_of(&hop.addresses));
-        let sources: BTreeMap<_, _> = used.map(|needed| ((&needed.host, &needed.source), needed)).collect();
-        let is_old = |version: &semver::Version| version.major == hop.from.major && *version < hop.to;
+        let required = project.below(root).into_iter().flat_map(|id| &project.modules[id].providers);
+        let required = required.filter(|needed| needed.is_any_of(&hop.addresses));
+        let sources: BTreeSet<_> = required.map(|needed| (&needed.host, &needed.source)).collect();
+        let is_old = |version: &Version| version.major == hop.from.major && *version < hop.to;
         let entries: Vec<_> = locked.entries().filter(|entry| entry.is_any_of(&hop.addresses)).collect();
         let kept = entries.first().map(|entry| &entry.version).filter(|_| entries.iter().all(|e| is_old(&e.version)));
         if kept.is_none() {
@@ -45,12 +47,12 @@ pub fn on_old_providers(project: &Project, root: ModuleId, old: &Overlay, hops: 
                 true => format!(">= {}, < {}.0.0", hop.from, hop.from.major + 1),
                 false => hop.from.to_string(),
             };
-            for (host, source) in sources.keys() {
-                let source = host.as_ref().map_or_else(|| (*source).clone(), |host| format!("{host}/{source}"));
+            for (host, source) in sources {
+                let source = host.as_ref().map_or_else(|| source.clone(), |host| format!("{host}/{source}"));
                 pins.insert(format!("p{}", pins.len()), json!({ "source": source, "version": version }));
             }
         }
-        for module in tree().filter(|module| module.ownership != Ownership::Remote) {
+        for module in own_modules(project, root) {
             let names = module.providers.iter().filter(|needed| needed.is_any_of(&hop.addresses));
             let names: Vec<_> = names.map(|needed| needed.local_name.as_str()).collect();
             for (path, bytes) in code.module_files(&module.dir)? {
@@ -75,8 +77,8 @@ pub fn on_old_providers(project: &Project, root: ModuleId, old: &Overlay, hops: 
     Ok(code)
 }
 
-/// Lifts the constraints on these providers that shut `version` out. `None` if there are none.
-fn relax(bytes: &[u8], names: &[&str], version: &semver::Version) -> Option<String> {
+/// Lifts the constraints on these providers that exclude `version`. `None` if there are none.
+fn relax(bytes: &[u8], names: &[&str], version: &Version) -> Option<String> {
     let document = Document::parse(bytes).ok()?;
     let required = document.body.blocks("terraform").flat_map(|block| block.body.blocks("required_providers"));
     let required = required.flat_map(|block| &block.body.items).filter(|item| names.contains(&item.name()));
@@ -107,7 +109,7 @@ mod tests {
                 "terraform {{\n  required_providers {{\n    b = \"~> 3.0\"\n    a = {{ version = \"{ours}\" }}\n  }}\n}}\n"
             )
         };
-        let relaxed = |major| relax(code("~> 3.0").as_bytes(), &["a"], &semver::Version::new(major, 1, 0));
+        let relaxed = |major| relax(code("~> 3.0").as_bytes(), &["a"], &Version::new(major, 1, 0));
         assert_eq!(relaxed(2), Some(code(">= 0.0.0")));
         assert_eq!(relaxed(3), None);
     }

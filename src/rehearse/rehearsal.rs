@@ -13,21 +13,26 @@ use crate::base::file::Bytes;
 use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
 use crate::model::{Address, Import};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
-use crate::project::{Overlay, Project};
+use crate::project::walk::is_override;
+use crate::project::{Overlay, Project, is_configuration};
 use crate::terraform::state_edit::move_instances;
-use crate::terraform::{DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, Plan, Session, State, Variable};
+use crate::terraform::{
+    DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LocalBackend, Plan, Session, State, Variable,
+};
 
 #[derive(Debug)]
 pub struct Rehearsal {
     pub session: Session,
-    pub(super) sandbox: Sandbox,
-    /// The environment variables that packs set.
-    switches: Vec<String>,
+    sandbox: Sandbox,
+    /// Takes the place of the root's own backend.
+    backend: LocalBackend,
+    /// The names of the environment variables that packs set.
+    pack_env: Vec<String>,
     /// The lock file that the last `init` started from.
     initialised: Option<Option<Bytes>>,
 }
 
-/// A plan that fails may still leave the part that it got through.
+/// The result of `plan`. One that fails may still leave a partial plan.
 #[derive(Debug, Default)]
 pub struct Planned {
     pub plan: Option<Plan>,
@@ -36,42 +41,43 @@ pub struct Planned {
 }
 
 impl Rehearsal {
-    /// `side` says in progress messages which version this is.
+    /// Copies the root. `side` names this version of the code in progress messages.
     pub fn new(project: &Project, target: &Target, code: &Overlay, side: &str) -> Result<Self, Error> {
         let sandbox = Sandbox::new(project, target.root, code)?;
         let label = if target.label == "." { side.to_owned() } else { format!("{}, {side}", target.label) };
-        let mut session = Session::new(&target.terraform, &target.options, &label, &sandbox.place(&target.dir));
+        let mut session = Session::new(&target.terraform, &target.options, &label, &sandbox.path_of(&target.dir));
         session.cwd.clone_from(&target.dir);
         session.secrets = target.secrets.clone();
         session.workspace.clone_from(&target.workspace);
         // A data source that runs git must not refresh the user's index.
         session.options.env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
-        // The copy of the state has its edits made.
+        // The state edits are made on the copy of the state, so their guard must not stop the plan.
         session.options.env.insert(GUARD_VARIABLE.to_owned(), "true".to_owned());
         for variable in &mut session.options.variables {
             if let Variable::File(path) = variable
                 && let Ok(original) = dunce::canonicalize(&*path)
                 && code.0.get(&original).is_some_and(Option::is_some)
             {
-                *path = sandbox.place(&original);
+                *path = sandbox.path_of(&original);
             }
         }
 
-        // It stays relative: it is part of a downloaded module's `path.module`.
+        // The data directory stays relative, because it is part of a downloaded module's `path.module`.
         session.data_dir = PathBuf::from(".terraform");
         let downloaded = target.dir.join(".terraform").join("modules");
         if downloaded.is_dir() && !downloaded.is_symlink() {
             let copy = session.dir.join(".terraform").join("modules");
             sandbox.copy(&downloaded, &copy).map_err(Error::at(&downloaded))?;
         }
-        Ok(Self { session, sandbox, switches: target.switches.clone(), initialised: None })
+        let backend = LocalBackend::below(sandbox.scratch.path().join("state"));
+        Ok(Self { session, sandbox, backend, pack_env: target.pack_env.clone(), initialised: None })
     }
 
-    /// Writes the code and the state, and runs `init` unless the last one still holds.
+    /// Writes the code and the state, and runs `init` unless it has already run with this lock file.
     pub fn prepare(&mut self, code: &Overlay, state: Option<&State>) -> Result<(), Error> {
-        self.sandbox.lay(code)?;
+        self.sandbox.write_modules(code)?;
         self.redirect_backend()?;
-        let state_file = self.state_file(&self.session.workspace);
+        let state_file = self.backend.state_file(&self.session.workspace);
         self.sandbox.scratch.write(&state_file, state.map(State::to_bytes).unwrap_or_default())?;
 
         let path = self.session.cwd.join(LOCK_FILE);
@@ -84,7 +90,7 @@ impl Rehearsal {
         })?;
         self.session.init_cached(&lock)?;
         let data_dir = self.session.dir.join(&self.session.data_dir);
-        let ours = json!(self.state_file(DEFAULT_WORKSPACE));
+        let ours = json!(self.backend.state_file(DEFAULT_WORKSPACE));
         if !Initialised::read(&data_dir)
             .is_some_and(|used| used.kind == "local" && used.config.get("path") == Some(&ours))
         {
@@ -101,17 +107,17 @@ impl Rehearsal {
         LockFile::read(&self.session.dir).unwrap_or_default()
     }
 
-    /// `flags` such as `-refresh-only`. Without any, it is whole and refreshed.
+    /// Plans with extra `flags`, such as `-refresh-only`. Without any, the plan is complete and refreshed.
     pub fn plan(&mut self, flags: &[&str]) -> Result<Planned, Error> {
         let planned = self.plan_once(flags)?;
         let errors = planned.errors.iter().map(|error| format!("{} {}", error.summary, error.detail));
-        if self.drop_conflicting_switches(&errors.collect::<String>()) { self.plan_once(flags) } else { Ok(planned) }
+        if self.drop_conflicting_pack_env(&errors.collect::<String>()) { self.plan_once(flags) } else { Ok(planned) }
     }
 
     /// Imports into the copy of the state, the way that the script of commands does.
     pub fn run_imports(&mut self, imports: &[Import]) -> Result<(), Error> {
         self.sandbox.write(&self.session.cwd.join(STAGING_FILE), staging_blocks(imports).as_bytes())?;
-        let file = self.state_file(&self.session.workspace);
+        let file = self.backend.state_file(&self.session.workspace);
         let (before, mut moves) = (State::read(&file)?, BTreeMap::new());
         for (at, import) in imports.iter().enumerate() {
             let staged = staging_address(import, at);
@@ -132,18 +138,18 @@ impl Rehearsal {
         arguments.extend(self.session.options.variable_arguments(&self.session.cwd));
         arguments.extend([address.to_string(), id.to_owned()]);
         match self.session.run("import", &arguments) {
-            Err(Error::Failed { output, .. }) if self.drop_conflicting_switches(&output) => self.import(address, id),
+            Err(Error::Failed { output, .. }) if self.drop_conflicting_pack_env(&output) => self.import(address, id),
             result => result.map(drop),
         }
     }
 
-    /// A provider refuses a pack's switch where the code has its own setting for the same thing, and names the
-    /// argument that the variable stands for. Then the code's setting holds.
-    fn drop_conflicting_switches(&mut self, errors: &str) -> bool {
+    /// Drops the pack's environment variables that `errors` names, and returns whether there were any. A provider
+    /// refuses such a variable where the code sets the same thing, and names the argument that the variable stands for.
+    fn drop_conflicting_pack_env(&mut self, errors: &str) -> bool {
         let is_named =
             |name: &&String| name.split_once('_').is_some_and(|(_, rest)| errors.contains(&rest.to_lowercase()));
         let env = &mut self.session.options.env;
-        self.switches.iter().filter(is_named).filter_map(|name| env.remove(name)).count() > 0
+        self.pack_env.iter().filter(is_named).filter_map(|name| env.remove(name)).count() > 0
     }
 
     fn plan_once(&self, flags: &[&str]) -> Result<Planned, Error> {
@@ -183,35 +189,30 @@ impl Rehearsal {
     /// An error as the user should see it: located in the original tree, and without secrets.
     pub fn explain(&self, error: &Error) -> String {
         let text = error.to_string();
-        let anchor = self.session.cwd.ancestors().last().unwrap_or(Path::new(""));
-        let copy = format!("{}{}", self.sandbox.place(anchor).display(), std::path::MAIN_SEPARATOR);
-        self.session.secrets.scrub(&text.replace(&copy, &anchor.display().to_string()))
+        let filesystem_root = self.session.cwd.ancestors().last().unwrap_or(Path::new(""));
+        let copy = format!("{}{}", self.sandbox.path_of(filesystem_root).display(), std::path::MAIN_SEPARATOR);
+        self.session.secrets.scrub(&text.replace(&copy, &filesystem_root.display().to_string()))
     }
 
-    fn state_file(&self, workspace: &str) -> PathBuf {
-        self.sandbox.scratch.path().join("state").join(workspace).join("terraform.tfstate")
-    }
-
-    /// Of several override files the last by name wins, so this one's name continues the last one's.
+    /// Points the copy at the private state. The last override file by name wins, so this file's name extends the last
+    /// one's.
     fn redirect_backend(&self) -> Result<(), Error> {
         let dir = &self.session.dir;
-        let names = fs::read_dir(dir).map_err(Error::at(dir))?.flatten().map(|entry| entry.file_name());
-        let is_override = |name: &String| name.contains("override.t") && !name.starts_with('.');
-        let last = names.filter_map(|name| name.into_string().ok()).filter(is_override).max();
+        let paths = fs::read_dir(dir).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
+        let overrides = paths.filter(|path| is_configuration(path) && is_override(path));
+        let last = overrides.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).max();
         let name = format!("{}tfhop_override.tf.json", last.unwrap_or_default());
-        let workspaces = self.sandbox.scratch.path().join("state");
-        let local = json!({ "path": self.state_file(DEFAULT_WORKSPACE), "workspace_dir": workspaces });
-        let file = json!({ "terraform": { "backend": { "local": local } } });
-        self.sandbox.write(&self.session.cwd.join(name), file.to_string().as_bytes())
+        self.sandbox.write(&self.session.cwd.join(name), self.backend.to_json().as_bytes())
     }
 }
 
+/// A diagnostic as one message, with its file and line in the original tree. It may hold secrets.
 pub fn describe(project: &Project, target: &Target, error: &Diagnostic) -> String {
-    let place = error.range.as_ref().map(|range| {
+    let location = error.range.as_ref().map(|range| {
         let path = target.dir.join(&range.filename);
         format!("{}:{}: ", project.relative(&dunce::canonicalize(&path).unwrap_or(path)), range.start.line)
     });
     let address = error.address.as_ref().map(|address| format!(" ({address})"));
     let detail = if error.detail.is_empty() { String::new() } else { format!(": {}", error.detail.trim()) };
-    format!("{}{}{}{detail}", place.unwrap_or_default(), error.summary, address.unwrap_or_default())
+    format!("{}{}{}{detail}", location.unwrap_or_default(), error.summary, address.unwrap_or_default())
 }

@@ -7,18 +7,21 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use super::own_modules;
 use crate::hcl::{Document, Expr, Replacements};
 use crate::project::lockfile::LOCK_FILE;
-use crate::project::{ModuleId, Overlay, Ownership, Project, is_configuration};
+use crate::project::{ModuleId, Overlay, Project, is_configuration};
 use crate::terraform::{Error, Scratch};
 
-const PRIVATE: [&str; 3] = [".terraform", ".tfhop", ".terragrunt-cache"];
+/// Directories that tools work in. They are never copied.
+const WORKING_DIRS: [&str; 3] = [".terraform", ".tfhop", ".terragrunt-cache"];
 /// `init` would offer to migrate these to the rehearsal's backend.
 const STATE_FILES: [&str; 4] =
     ["terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d", ".terraform.tfstate.lock.info"];
 /// Outside a repository, `file("../x")` may reach above every module.
 const LEVELS_ABOVE: usize = 2;
 
+/// How much may still be copied. What does not fit is linked.
 #[derive(Clone, Copy)]
 struct Budget {
     files: usize,
@@ -33,73 +36,77 @@ pub struct Sandbox {
     pub scratch: Scratch,
     /// The original directories of the root and its local modules.
     modules: BTreeSet<PathBuf>,
-    top: PathBuf,
+    /// The highest original directory that the copy has entries of.
+    highest_dir: PathBuf,
 }
 
 impl Sandbox {
-    /// Everything but the modules' own code, which [`Sandbox::lay`] writes.
+    /// Copies everything but the modules' own code, which [`Sandbox::write_modules`] writes.
     pub fn new(project: &Project, root: ModuleId, code: &Overlay) -> Result<Self, Error> {
-        let tree = project.tree(root).into_iter().map(|(_, id)| &project.modules[id]);
-        let modules: BTreeSet<_> = tree.filter(|m| m.ownership != Ownership::Remote).map(|m| m.dir.clone()).collect();
+        let modules: BTreeSet<_> = own_modules(project, root).map(|module| module.dir.clone()).collect();
         let holds_all = |dir: &&Path| modules.iter().all(|module| module.starts_with(dir));
         let base = project.boundary.ancestors().find(holds_all).unwrap_or(&project.boundary);
-        let top = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
-        let sandbox = Self { scratch: Scratch::new()?, modules, top };
+        let highest_dir = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
+        let sandbox = Self { scratch: Scratch::new()?, modules, highest_dir };
 
         let others = project.modules.iter().map(|module| module.dir.as_path());
         let others: HashSet<&Path> = others.filter(|dir| !sandbox.modules.contains(*dir)).collect();
         let is_wanted = |path: &Path| path.starts_with(base) && !path.parent().is_some_and(|dir| others.contains(dir));
-        let laid: Vec<_> = code.0.iter().filter(|(path, _)| is_wanted(path)).collect();
-        let ends =
-            sandbox.modules.iter().map(PathBuf::as_path).chain(laid.iter().filter_map(|(path, _)| path.parent()));
-        let spine: BTreeSet<&Path> =
-            ends.flat_map(Path::ancestors).filter(|dir| dir.starts_with(&sandbox.top)).collect();
+        let overlaid: Vec<_> = code.0.iter().filter(|(path, _)| is_wanted(path)).collect();
+        let leaves =
+            sandbox.modules.iter().map(PathBuf::as_path).chain(overlaid.iter().filter_map(|(path, _)| path.parent()));
+        let real_dirs: BTreeSet<&Path> =
+            leaves.flat_map(Path::ancestors).filter(|dir| dir.starts_with(&sandbox.highest_dir)).collect();
 
         let (mut for_modules, mut for_surroundings) = (FOR_MODULES, FOR_SURROUNDINGS);
         // Deepest first: what is nearest to the code gets the budget.
-        for &dir in spine.iter().rev() {
-            fs::create_dir_all(sandbox.place(dir)).map_err(Error::at(dir))?;
+        for &dir in real_dirs.iter().rev() {
+            fs::create_dir_all(sandbox.path_of(dir)).map_err(Error::at(dir))?;
             let (is_module, is_root) = (sandbox.modules.contains(dir), dir == project.modules[root].dir);
             let budget = if is_module { &mut for_modules } else { &mut for_surroundings };
             for path in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
                 let is = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
                 let is_code = is_module && (is_configuration(&path) || is(&[LOCK_FILE]));
-                let is_left = is(&PRIVATE) || (is_root && is(&STATE_FILES));
-                if is_code || is_left || spine.contains(path.as_path()) || code.0.contains_key(&path) {
+                let is_omitted = is(&WORKING_DIRS) || (is_root && is(&STATE_FILES));
+                if is_code || is_omitted || real_dirs.contains(path.as_path()) || code.0.contains_key(&path) {
                     continue;
                 }
-                if dir.starts_with(base) && !others.contains(path.as_path()) && !is(&[".git"]) && budget.takes(&path) {
-                    sandbox.copy(&path, &sandbox.place(&path)).map_err(Error::at(&path))?;
-                } else if let Err(error) = link(&path, &sandbox.place(&path))
+                if dir.starts_with(base)
+                    && !others.contains(path.as_path())
+                    && !is(&[".git"])
+                    && budget.try_spend(&path)
+                {
+                    sandbox.copy(&path, &sandbox.path_of(&path)).map_err(Error::at(&path))?;
+                } else if let Err(error) = link(&path, &sandbox.path_of(&path))
                     && is_module
                 {
-                    sandbox.copy(&path, &sandbox.place(&path)).map_err(|_| Error::at(&path)(error))?;
+                    sandbox.copy(&path, &sandbox.path_of(&path)).map_err(|_| Error::at(&path)(error))?;
                 }
             }
         }
-        for (path, bytes) in laid.into_iter().filter_map(|(path, bytes)| Some((path, bytes.as_ref()?))) {
+        for (path, bytes) in overlaid.into_iter().filter_map(|(path, bytes)| Some((path, bytes.as_ref()?))) {
             sandbox.write(path, bytes)?;
         }
         Ok(sandbox)
     }
 
     /// Where an original path is in the copy.
-    pub fn place(&self, original: &Path) -> PathBuf {
-        let mut place = self.scratch.path().join("tree");
+    pub fn path_of(&self, original: &Path) -> PathBuf {
+        let mut copy = self.scratch.path().join("tree");
         for part in original.components() {
             match part {
-                Component::Prefix(drive) => place.push(drive.as_os_str().to_string_lossy().replace([':', '\\'], "")),
-                Component::Normal(name) => place.push(name),
+                Component::Prefix(drive) => copy.push(drive.as_os_str().to_string_lossy().replace([':', '\\'], "")),
+                Component::Normal(name) => copy.push(name),
                 _ => {}
             }
         }
-        place
+        copy
     }
 
-    /// Makes the modules' files those of `code`.
-    pub fn lay(&self, code: &Overlay) -> Result<(), Error> {
+    /// Replaces the modules' configuration files with those of `code`.
+    pub fn write_modules(&self, code: &Overlay) -> Result<(), Error> {
         for dir in &self.modules {
-            let present = fs::read_dir(self.place(dir)).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
+            let present = fs::read_dir(self.path_of(dir)).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
             for stale in present.filter(|path| is_configuration(path) && path.is_file()) {
                 fs::remove_file(&stale).map_err(Error::at(&stale))?;
             }
@@ -110,15 +117,15 @@ impl Sandbox {
         Ok(())
     }
 
-    /// `original` must be in a directory that the copy really has, such as a module's. A link there is replaced,
-    /// never followed.
+    /// Writes the copy of `original`, which must be in a directory that was copied and not linked, such as a module's.
+    /// A link at that path is replaced, never followed.
     pub fn write(&self, original: &Path, bytes: &[u8]) -> Result<(), Error> {
-        let place = self.place(original);
-        let _ = fs::remove_file(&place);
-        self.scratch.write(place, bytes).map(drop)
+        let copy = self.path_of(original);
+        let _ = fs::remove_file(&copy);
+        self.scratch.write(copy, bytes).map(drop)
     }
 
-    /// A chain of links could lead `init` back to the original of a module, whose code is another version's.
+    /// Fails if a chain of links led `init` back to the original of a module, whose code is another version's.
     pub fn check_modules(&self, root: &Path) -> Result<(), Error> {
         let manifest = fs::read(root.join(".terraform").join("modules").join("modules.json")).unwrap_or_default();
         let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
@@ -151,12 +158,14 @@ impl Sandbox {
             }
             expr.map_children(|_, child| wrap(child, from, to))
         }
-        memchr::memmem::find(bytes, b"abspath")?;
-        let anchor = self.top.ancestors().last()?;
+        if !String::from_utf8_lossy(bytes).contains("abspath") {
+            return None;
+        }
+        let filesystem_root = self.highest_dir.ancestors().last()?;
         let slashed = |path: &Path| path.to_string_lossy().replace('\\', "/");
         // Between slashes, `replace` takes its argument for a regular expression.
-        let from = Expr::string(&format!("/^{}./", regex::escape(&slashed(&self.place(anchor)))));
-        let to = Expr::string(&slashed(anchor));
+        let from = Expr::string(&format!("/^{}./", regex::escape(&slashed(&self.path_of(filesystem_root)))));
+        let to = Expr::string(&slashed(filesystem_root));
         let document = Document::parse(bytes).ok()?;
         let items = document.body.items.iter().cloned().enumerate();
         let mut items: Vec<_> = items.filter(|(index, _)| document.source_of(*index).contains("abspath")).collect();
@@ -165,15 +174,15 @@ impl Sandbox {
         Some(document.render(&replacements).bytes)
     }
 
-    /// A symbolic link is made to lead to the copy of its target. What cannot be read is left out: Terraform could
-    /// not read it either.
+    /// Copies a file or a directory. A symbolic link is made to lead to the copy of its target. What cannot be read is
+    /// left out, because Terraform could not read it either.
     pub fn copy(&self, from: &Path, to: &Path) -> io::Result<()> {
         let Ok(kind) = fs::symlink_metadata(from).map(|data| data.file_type()) else { return Ok(()) };
         if kind.is_symlink() {
             let Ok(target) = dunce::canonicalize(from) else { return Ok(()) };
-            let is_copied =
-                target.starts_with(&self.top) && !PRIVATE.iter().any(|name| target.iter().any(|p| p == *name));
-            match link(&if is_copied { self.place(&target) } else { target.clone() }, to) {
+            let is_copied = target.starts_with(&self.highest_dir)
+                && !WORKING_DIRS.iter().any(|name| target.iter().any(|p| p == *name));
+            match link(&if is_copied { self.path_of(&target) } else { target.clone() }, to) {
                 Err(_) if target.is_file() => fs::copy(&target, to).map(drop),
                 linked => linked,
             }
@@ -191,8 +200,9 @@ impl Sandbox {
 }
 
 impl Budget {
-    /// Looking costs a tenth of what is left, so that many large directories take no longer than a few.
-    fn takes(&mut self, path: &Path) -> bool {
+    /// Deducts the size of `path` if it fits. One that does not fit costs a tenth of the remaining files, so that
+    /// measuring many large directories takes no longer than a few.
+    fn try_spend(&mut self, path: &Path) -> bool {
         if path.is_symlink() {
             return true;
         }
@@ -206,7 +216,7 @@ impl Budget {
 }
 
 fn is_skipped(name: &std::ffi::OsStr) -> bool {
-    name == ".git" || PRIVATE.iter().any(|private| name == *private)
+    name == ".git" || WORKING_DIRS.iter().any(|private| name == *private)
 }
 
 fn walk(dir: &Path) -> impl Iterator<Item = ignore::DirEntry> + use<> {

@@ -5,19 +5,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::declaration::{Settings, read_settings};
+use super::declaration::Settings;
 use super::{
-    DEFAULT_WORKSPACE, Declaration, Error, Initialised, Options, Scratch, Session, State, Terraform, Variable, json,
+    DEFAULT_WORKSPACE, Declaration, Error, Initialised, LocalBackend, Options, Scratch, Session, State, Terraform,
+    Variable, json,
 };
+use crate::project::walk::is_json;
 use crate::secrets::Secrets;
 
 const NO_ARGUMENTS: &[&str] = &[];
 
+/// A state that was read from a backend.
 #[derive(Debug)]
 pub struct Pulled {
-    /// As the backend gave them, for a backup.
+    /// The state exactly as the backend returned it, for a backup.
     pub bytes: Vec<u8>,
     pub state: State,
 }
@@ -25,16 +28,18 @@ pub struct Pulled {
 #[derive(Debug)]
 pub struct Backend {
     pub declaration: Declaration,
-    /// The one that the user's own `terraform plan` would use.
-    pub selected_workspace: String,
+    /// The workspace that the user's own `terraform plan` would use.
+    selected_workspace: String,
+    /// `None` for any other kind of backend.
+    local: Option<LocalBackend>,
     root: PathBuf,
-    /// The declaration's settings under those of `-backend-config`.
+    /// The block's settings, with `-backend-config` applied.
     pub given: Settings,
-    /// Without that flag, also those that the user's last `init` stored.
+    /// The settings that are in effect; see [`Declaration::resolve`].
     settings: Settings,
     session: Session,
     scratch: Scratch,
-    /// A failure is kept too, or each workspace would wait for it again.
+    /// The result of `init`. A failure is kept too, or each workspace would wait for it again.
     initialised: OnceLock<Result<(), String>>,
     workspaces: OnceLock<Vec<String>>,
 }
@@ -43,32 +48,19 @@ impl Backend {
     /// Runs nothing yet. `label` names the root in progress messages.
     pub fn open(terraform: &Terraform, options: &Options, root: &Path, label: &str) -> Result<Self, Error> {
         let declaration = Declaration::read(root, terraform.flavor)?;
-        let (flags, data_dir) = (options.all_backend_config(), options.data_dir(root));
-        let mut given = declaration.settings.clone();
-        for entry in &flags {
-            match entry.split_once('=') {
-                Some((key, value)) => given.extend([(key.to_owned(), value.into())]),
-                None => given.extend(read_settings(&root.join(entry))?),
-            }
-        }
-        let stored = Initialised::read(&data_dir);
-        let holds =
-            |stored: &&Initialised| declaration.is_explicit() && stored.kind == declaration.kind && flags.is_empty();
-        let mut settings = stored.as_ref().filter(holds).map(|stored| stored.config.clone()).unwrap_or_default();
-        settings.extend(given.clone());
+        let (given, settings) = declaration.resolve(root, options)?;
 
         let scratch = Scratch::new()?;
         let mut session = Session::new(terraform, options, label, scratch.path());
         session.cwd = root.to_owned();
-        settings
-            .iter()
-            .chain(stored.iter().flat_map(|stored| &stored.config))
-            .for_each(|(key, value)| session.secrets.add_named(key, value));
-        let on_disk = || Some(fs::read_to_string(data_dir.join("environment")).ok()?.trim().to_owned());
-        let selected = options.env_var("TF_WORKSPACE").or_else(on_disk).filter(|name| !name.is_empty());
+        let stored = Initialised::read(&options.data_dir(root));
+        for (key, value) in settings.iter().chain(stored.iter().flat_map(|stored| &stored.config)) {
+            session.secrets.add_named(key, value);
+        }
         Ok(Self {
+            local: (declaration.kind == "local").then(|| LocalBackend::new(root, &settings)),
             declaration,
-            selected_workspace: selected.unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned()),
+            selected_workspace: options.selected_workspace(root),
             root: root.to_owned(),
             given,
             settings,
@@ -79,32 +71,30 @@ impl Backend {
         })
     }
 
-    /// Those among the backend's settings.
+    /// The secrets among the backend's settings.
     pub fn secrets(&self) -> &Secrets {
         &self.session.secrets
     }
 
     /// Where the local backend keeps a workspace's state; `None` for any other backend.
     pub fn local_file(&self, workspace: &str) -> Option<PathBuf> {
-        self.is_local().then(|| match workspace {
-            DEFAULT_WORKSPACE => self.local_setting("path", "terraform.tfstate"),
-            name => self.local_workspaces().join(name).join("terraform.tfstate"),
-        })
+        Some(self.local.as_ref()?.state_file(workspace))
     }
 
-    /// Whether anything says that this workspace was deployed: a backend, a name, or a state file's remains.
+    /// Whether anything suggests that this workspace was deployed: a backend block, a workspace name, or a local state
+    /// file or its backup.
     pub fn expects_state(&self, workspace: &str) -> bool {
-        let remains = |file: PathBuf| file.exists() || file.with_added_extension("backup").exists();
+        let has_traces = |file: PathBuf| file.exists() || file.with_added_extension("backup").exists();
         self.declaration.is_explicit()
             || workspace != DEFAULT_WORKSPACE
-            || self.local_file(workspace).is_some_and(remains)
+            || self.local_file(workspace).is_some_and(has_traces)
     }
 
     /// The workspace that `named` stands for. A `cloud` block can name one itself, which `init` then selects.
     pub fn resolve_workspace(&self, named: Option<&str>) -> Result<String, Error> {
         let name = named.unwrap_or(&self.selected_workspace);
         if self.declaration.kind == "cloud" && name == DEFAULT_WORKSPACE {
-            let selected = fs::read_to_string(self.ready(name)?.data_dir.join("environment"));
+            let selected = fs::read_to_string(self.initialised_session(name)?.data_dir.join("environment"));
             return Ok(selected.map_or_else(|_| name.to_owned(), |selected| selected.trim().to_owned()));
         }
         Ok(name.to_owned())
@@ -114,35 +104,31 @@ impl Backend {
         if let Some(known) = self.workspaces.get() {
             return Ok(known);
         }
-        let mut names = Vec::new();
-        if self.is_local() {
-            let entries = fs::read_dir(self.local_workspaces()).into_iter().flatten().flatten();
-            names.extend(entries.filter(|e| e.path().is_dir()).filter_map(|e| e.file_name().into_string().ok()));
-            names.sort();
-            names.insert(0, DEFAULT_WORKSPACE.to_owned());
-        } else {
-            let output = self.ready(&self.selected_workspace)?.attempt("workspace list", NO_ARGUMENTS)?;
-            if output.success {
-                let listed = String::from_utf8_lossy(&output.stdout);
-                let lines = listed.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
-                names.extend(lines.map(|name| name.trim().to_owned()));
-            } else if output.stderr.contains("not supported") {
-                names.push(DEFAULT_WORKSPACE.to_owned());
-            } else {
-                return Err(self.session.failure("workspace list", &output));
-            }
-        }
+        let names = self.local.as_ref().map_or_else(|| self.list_workspaces(), |local| Ok(local.workspaces()))?;
         Ok(self.workspaces.get_or_init(|| names))
+    }
+
+    fn list_workspaces(&self) -> Result<Vec<String>, Error> {
+        let output = self.initialised_session(&self.selected_workspace)?.attempt("workspace list", NO_ARGUMENTS)?;
+        if output.success {
+            let listed = String::from_utf8_lossy(&output.stdout);
+            let names = listed.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
+            Ok(names.map(|name| name.trim().to_owned()).collect())
+        } else if output.stderr.contains("not supported") {
+            Ok(vec![DEFAULT_WORKSPACE.to_owned()])
+        } else {
+            Err(self.session.failure("workspace list", &output))
+        }
     }
 
     /// Only reads, and takes no lock. `None` if the workspace has no state yet.
     pub fn pull(&self, workspace: &str) -> Result<Option<Pulled>, Error> {
-        self.require(workspace)?;
+        self.require_workspace(workspace)?;
         let (bytes, what) = match self.local_file(workspace) {
             Some(path) if !path.exists() => return Ok(None),
             Some(path) => (json::read(&path)?, path.display().to_string()),
             None => {
-                let session = self.ready(workspace)?;
+                let session = self.initialised_session(workspace)?;
                 (session.run("state pull", NO_ARGUMENTS)?, format!("the state of workspace `{workspace}`"))
             }
         };
@@ -154,38 +140,28 @@ impl Backend {
         Ok((!state.lineage.is_empty() || !state.resources.is_empty()).then_some(Pulled { bytes, state }))
     }
 
-    /// Under the backend's lock. Without `force`, Terraform refuses another lineage, a lower serial, and other
-    /// content at the same serial.
+    /// Writes a state under the backend's lock. Without `force`, Terraform refuses another lineage, a lower serial, and
+    /// other content at the same serial.
     pub fn push(&self, workspace: &str, state: &[u8], force: bool) -> Result<(), Error> {
-        self.require(workspace)?;
+        self.require_workspace(workspace)?;
         let file = self.scratch.write("pushed.json", state)?.display().to_string();
         let arguments = if force { vec!["-force", &file] } else { vec![file.as_str()] };
-        self.ready(workspace)?.run("state push", &arguments).map(drop)
+        self.initialised_session(workspace)?.run("state push", &arguments).map(drop)
     }
 
-    /// Terraform's refusal, if the lock cannot be taken. Otherwise it is released at once, and nothing is written.
+    /// Tries the state lock, and returns Terraform's error if it is held. Otherwise the lock is released at once, and
+    /// nothing is written.
     pub fn lock_holder(&self, workspace: &str) -> Result<Option<String>, Error> {
-        self.require(workspace)?;
-        let output = self.ready(workspace)?.attempt("state rm", &["-no-color", "-dry-run", "tfhop_lock.probe"])?;
+        self.require_workspace(workspace)?;
+        let output =
+            self.initialised_session(workspace)?.attempt("state rm", &["-no-color", "-dry-run", "tfhop_lock.probe"])?;
         Ok(output.stderr.contains("acquiring the state lock").then(|| self.secrets().scrub(output.stderr.trim())))
     }
 
-    fn is_local(&self) -> bool {
-        self.declaration.kind == "local"
-    }
-
-    fn local_setting(&self, key: &str, default: &str) -> PathBuf {
-        self.root.join(self.settings.get(key).and_then(Value::as_str).unwrap_or(default))
-    }
-
-    fn local_workspaces(&self) -> PathBuf {
-        self.local_setting("workspace_dir", "terraform.tfstate.d")
-    }
-
-    /// Several backends create a workspace that is merely asked for.
-    fn require(&self, workspace: &str) -> Result<(), Error> {
-        if !self.is_local() {
-            self.ready(workspace)?;
+    /// Fails if the workspace does not exist. Several backends would create it on first use.
+    fn require_workspace(&self, workspace: &str) -> Result<(), Error> {
+        if self.local.is_none() {
+            self.initialised_session(workspace)?;
         }
         if workspace == DEFAULT_WORKSPACE || self.workspaces()?.iter().any(|known| known == workspace) {
             return Ok(());
@@ -193,14 +169,14 @@ impl Backend {
         Err(Error::NoWorkspace { name: workspace.to_owned(), known: self.workspaces()?.to_vec() })
     }
 
-    /// A session on the initialised backend.
-    fn ready(&self, workspace: &str) -> Result<Session, Error> {
+    /// A session for the workspace. The first call runs `init`.
+    fn initialised_session(&self, workspace: &str) -> Result<Session, Error> {
         match self.initialised.get() {
             Some(Ok(())) => {}
             Some(Err(failure)) => return Err(Error::Again(failure.clone())),
             None => {
                 let result = self.init(workspace);
-                // These backends are initialised for a workspace, so another one may fare better.
+                // A backend with named workspaces is initialised for one of them, so `init` may work for another.
                 if matches!(result, Ok(()) | Err(Error::TimedOut { .. })) || !self.has_named_workspaces() {
                     self.initialised.get_or_init(|| result.as_ref().map(|&()| ()).map_err(ToString::to_string));
                 }
@@ -210,7 +186,7 @@ impl Backend {
         Ok(Session { workspace: workspace.to_owned(), ..self.session.clone() })
     }
 
-    /// These two may have no default workspace.
+    /// Whether the backend may have no default workspace.
     fn has_named_workspaces(&self) -> bool {
         matches!(self.declaration.kind.as_str(), "cloud" | "remote")
     }
@@ -225,7 +201,8 @@ impl Backend {
         // Without flags, Terraform keeps the settings of the last `init` as long as the block is unchanged.
         let stored = session.options.data_dir(&self.root);
         let reusable = Initialised::read(&stored).is_some_and(|stored| stored.kind == self.declaration.kind);
-        if reusable && !self.is_local() && !arguments.iter().any(|argument| argument.starts_with("-backend-config")) {
+        if reusable && self.local.is_none() && !arguments.iter().any(|argument| argument.starts_with("-backend-config"))
+        {
             let (from, copy) = (stored.join(Initialised::FILE), session.data_dir.join(Initialised::FILE));
             self.scratch.write(&copy, fs::read(&from).map_err(Error::at(&from))?)?;
             match init_backend(&session, &arguments) {
@@ -242,10 +219,8 @@ impl Backend {
         let no_providers = self.scratch.write("no-providers/.keep", "")?.with_file_name("");
         let mut arguments = ["-input=false", "-no-color"].map(String::from).to_vec();
         arguments.push(format!("-plugin-dir={}", no_providers.display()));
-        if self.is_local() {
-            let local = json!({ "path": self.local_file(DEFAULT_WORKSPACE), "workspace_dir": self.local_workspaces() });
-            self.scratch
-                .write("backend.tf.json", json!({ "terraform": { "backend": { "local": local } } }).to_string())?;
+        if let Some(local) = &self.local {
+            self.scratch.write("backend.tf.json", local.to_json())?;
             return Ok(arguments);
         }
         for (name, content) in &self.declaration.files {
@@ -269,13 +244,11 @@ impl Backend {
         Ok(arguments)
     }
 
-    /// As files that every command loads by itself, in the order of their precedence.
+    /// Writes the variables as `.auto.tfvars` files, named in the order of their precedence.
     fn copy_variables(&self) -> Result<(), Error> {
         for (at, variable) in self.session.options.effective_variables(&self.root).into_iter().enumerate() {
             let (content, json) = match variable {
-                Variable::File(path) => {
-                    (fs::read(&path).map_err(Error::at(&path))?, path.extension().is_some_and(|end| end == "json"))
-                }
+                Variable::File(path) => (fs::read(&path).map_err(Error::at(&path))?, is_json(&path)),
                 Variable::Value(pair) => {
                     let (name, value) = pair.split_once('=').unwrap_or((&pair, ""));
                     (json!({ name: value }).to_string().into_bytes(), true)
@@ -287,8 +260,8 @@ impl Backend {
     }
 }
 
-/// Once the backend is set up, `init` goes on to install the providers that the state names. It is given none to
-/// find, so that step's failure is no failure here.
+/// Once the backend is set up, `init` goes on to install the providers that the state names. It is given an empty
+/// plugin directory, so a failure of that step is expected.
 fn init_backend(session: &Session, arguments: &[String]) -> Result<(), Error> {
     let output = session.attempt("init", arguments)?;
     let only_providers = ["Failed to query available provider packages", "Invalid legacy provider address"];

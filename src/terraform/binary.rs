@@ -1,4 +1,4 @@
-//! Finds the binary and learns what it is.
+//! Finds the `terraform` or `tofu` binary and its version.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use std::time::Duration;
 use semver::Version;
 
 use super::{Error, process};
+use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 
 const VERSION_LIMIT: Duration = Duration::from_secs(60);
 
@@ -19,7 +20,7 @@ pub enum Flavor {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Terraform {
-    /// Absolute.
+    /// The absolute path of the binary.
     pub program: PathBuf,
     pub flavor: Flavor,
     pub version: Version,
@@ -28,8 +29,8 @@ pub struct Terraform {
 }
 
 impl Terraform {
-    /// The binary that the user named, else `terraform`, else `tofu`. It is asked in `dir`, because version managers
-    /// choose by directory. No answer is awaited for longer than `timeout`.
+    /// Finds the binary that the user named, else `terraform`, else `tofu`. It is run in `dir`, because version
+    /// managers choose by directory.
     pub fn find(named: Option<&Path>, dir: &Path, timeout: Duration) -> Result<Self, Error> {
         let program = match named {
             Some(named) => which::which(named).map_err(|_| Error::NotFound(named.display().to_string()))?,
@@ -45,7 +46,7 @@ impl Terraform {
         Ok(Self { program, flavor, version, platform })
     }
 
-    /// The command, as advice should spell it.
+    /// The name of the command in messages.
     pub fn name(&self) -> &'static str {
         match self.flavor {
             Flavor::Terraform => "terraform",
@@ -56,8 +57,8 @@ impl Terraform {
     /// The host of a provider whose source names none.
     pub fn registry(&self) -> &'static str {
         match self.flavor {
-            Flavor::Terraform => crate::model::provider_address::TERRAFORM_REGISTRY,
-            Flavor::OpenTofu => crate::model::provider_address::OPENTOFU_REGISTRY,
+            Flavor::Terraform => TERRAFORM_REGISTRY,
+            Flavor::OpenTofu => OPENTOFU_REGISTRY,
         }
     }
 }
@@ -68,13 +69,13 @@ impl fmt::Display for Terraform {
     }
 }
 
-fn identify(answer: &str) -> Option<(Flavor, Version, String)> {
-    let (flavor, version) = answer.lines().find_map(|line| match line.trim().split_once(" v")? {
+fn identify(output: &str) -> Option<(Flavor, Version, String)> {
+    let (flavor, version) = output.lines().find_map(|line| match line.trim().split_once(" v")? {
         ("Terraform", version) => Some((Flavor::Terraform, version)),
         ("OpenTofu", version) => Some((Flavor::OpenTofu, version)),
         _ => None,
     })?;
-    let platform = answer.lines().find_map(|line| line.trim().strip_prefix("on ")).unwrap_or_default();
+    let platform = output.lines().find_map(|line| line.trim().strip_prefix("on ")).unwrap_or_default();
     Some((flavor, Version::parse(version).ok()?, platform.to_owned()))
 }
 

@@ -9,13 +9,15 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Error, Flavor};
-use crate::hcl::{Body, Document, Item, Replacements};
+use super::{Error, Flavor, Options};
+use crate::base::text::decode_lossy;
+use crate::hcl::{Body, Document, Expr, Item, Replacements};
 use crate::project::walk::{is_json, is_override};
 
-/// `Value::Null` stands for a value that is no plain literal.
+/// Arguments by name. `Value::Null` stands for a value that is not a literal.
 pub type Settings = BTreeMap<String, Value>;
 
+/// A root's `backend` or `cloud` block.
 #[derive(Clone, Debug)]
 pub struct Declaration {
     /// The backend's type, or `cloud`. A root that declares none has `local`.
@@ -48,13 +50,14 @@ impl Initialised {
 
 impl Declaration {
     pub fn read(root: &Path, flavor: Flavor) -> Result<Self, Error> {
-        static LIKELY: LazyLock<Regex> =
+        // Only files that match are parsed, so that a syntax error elsewhere does not put the state out of reach.
+        static MAY_DECLARE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"\bbackend\b\s*["\w/]|\bcloud"?\s*[{:]"#).unwrap());
         let mut found = Self { kind: "local".to_owned(), settings: Settings::new(), files: Vec::new() };
         let paths = configuration_files(root, flavor)?;
         for path in &paths {
             let text = read_text(path)?;
-            if LIKELY.is_match(&text) {
+            if MAY_DECLARE.is_match(&text) {
                 let declared = if is_json(path) { from_json(path, &text)? } else { from_native(&parse(path, &text)?) };
                 found = declared.unwrap_or(found);
             }
@@ -75,10 +78,28 @@ impl Declaration {
         Ok(found)
     }
 
+    /// Returns the block's settings with `-backend-config` applied, and then the settings that are in effect. Without
+    /// that flag, the latter include those that the user's last `init` stored.
+    pub fn resolve(&self, root: &Path, options: &Options) -> Result<(Settings, Settings), Error> {
+        let (flags, mut given) = (options.all_backend_config(), self.settings.clone());
+        for entry in &flags {
+            match entry.split_once('=') {
+                Some((key, value)) => given.extend([(key.to_owned(), value.into())]),
+                None => given.extend(read_settings(&root.join(entry))?),
+            }
+        }
+        let applies = |stored: &Initialised| self.is_explicit() && stored.kind == self.kind && flags.is_empty();
+        let stored = Initialised::read(&options.data_dir(root)).filter(applies);
+        let effective = stored.into_iter().flat_map(|stored| stored.config).chain(given.clone()).collect();
+        Ok((given, effective))
+    }
+
+    /// Whether the code has a `backend` or `cloud` block.
     pub fn is_explicit(&self) -> bool {
         !self.files.is_empty()
     }
 
+    /// Whether the block refers to variables or locals, which only OpenTofu allows.
     pub fn uses_variables(&self) -> bool {
         self.files.len() > 1
     }
@@ -112,8 +133,7 @@ pub fn read_settings(path: &Path) -> Result<Settings, Error> {
 }
 
 fn read_text(path: &Path) -> Result<String, Error> {
-    let bytes = fs::read(path).map_err(Error::at(path))?;
-    Ok(crate::base::text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes)).replace("\r\n", "\n"))
+    Ok(decode_lossy(&fs::read(path).map_err(Error::at(path))?).replace("\r\n", "\n"))
 }
 
 fn parse(path: &Path, text: &str) -> Result<Document, Error> {
@@ -135,8 +155,8 @@ fn from_native(document: &Document) -> Option<Declaration> {
 }
 
 fn settings(body: &Body) -> Settings {
-    // A heredoc is no literal, but may hold a secret.
-    let literal = |value: &crate::hcl::Expr| {
+    // A heredoc is not a literal, but it may hold a secret, so its text is kept.
+    let literal = |value: &Expr| {
         let heredoc =
             || Some(value.text().strip_prefix("<<")?.split_once('\n')?.1.trim_end().rsplit_once('\n')?.0.into());
         value.value().or_else(heredoc).unwrap_or_default()

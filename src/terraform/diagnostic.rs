@@ -10,7 +10,7 @@ pub struct Diagnostic {
     pub severity: String,
     pub summary: String,
     pub detail: String,
-    /// Often missing.
+    /// The resource that it is about. Terraform often leaves this out.
     pub address: Option<String>,
 }
 

@@ -26,7 +26,7 @@ pub enum Error {
          network; if it only needs longer, raise --timeout"
     )]
     TimedOut { command: String, seconds: u64 },
-    /// What the same command said before.
+    /// The message of a command that failed before and was not run again.
     #[error("{0}")]
     Again(String),
     #[error("interrupted")]
@@ -45,7 +45,7 @@ impl Error {
         Self::Unusable { what: what.to_string(), problem: problem.into() }
     }
 
-    /// For `map_err`.
+    /// Turns an I/O error at `path` into this type, for `map_err`.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
     }

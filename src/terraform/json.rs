@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
 use super::Error;
+use crate::base::text::decode;
 
-/// For a state, a plan or a command's output.
+/// The size limit of a state, a plan or a command's output.
 pub const MAX_BYTES: u64 = 1 << 30;
 
 pub fn too_large(what: &str) -> Error {
@@ -26,7 +27,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8], what: &str) -> Result<T, Error> {
-    let text = crate::base::text::decode(bytes).ok_or_else(|| Error::unusable(what, "is a binary file, not JSON"))?;
+    let text = decode(bytes).ok_or_else(|| Error::unusable(what, "is a binary file, not JSON"))?;
     serde_json::from_str(&text).map_err(|error| {
         let place = format!("line {}, column {}", error.line(), error.column());
         let problem = match error.classify() {

@@ -1,50 +1,15 @@
 //! How Terraform is to be run for one root.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-/// `id` pairs a start with its end; commands run side by side.
-#[derive(Clone, Copy, Debug)]
-pub enum Event<'a> {
-    /// `what` reads like `envs/prod, baseline: terraform plan`.
-    Started {
-        id: usize,
-        what: &'a str,
-    },
-    Finished {
-        id: usize,
-    },
-}
+use super::DEFAULT_WORKSPACE;
+use crate::base::file;
+use crate::base::progress::Progress;
+use crate::project::settings::Deployment;
 
-#[derive(Clone)]
-pub struct Progress(Arc<dyn Fn(Event) + Send + Sync>);
-
-impl Progress {
-    pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(listener))
-    }
-
-    pub(super) fn tell(&self, event: Event) {
-        self.0(event);
-    }
-}
-
-impl Default for Progress {
-    fn default() -> Self {
-        Self::new(|_| ())
-    }
-}
-
-impl fmt::Debug for Progress {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("Progress")
-    }
-}
-
-/// Later ones win, as on Terraform's command line.
+/// A `-var-file` or `-var` argument. Later ones win, as on Terraform's command line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Variable {
     /// Absolute, or relative to the root.
@@ -61,7 +26,7 @@ pub struct Options {
     pub env: BTreeMap<String, String>,
     /// A command put in front of the binary, such as `aws-vault exec prod --`.
     pub wrapper: Vec<String>,
-    /// For each command.
+    /// The time limit of each command.
     pub timeout: Duration,
     pub progress: Progress,
 }
@@ -82,6 +47,18 @@ impl Default for Options {
 impl Options {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
+    /// The options that the settings and the command line give a deployment.
+    pub fn of(deployment: &Deployment) -> Self {
+        let files = deployment.var_files.iter().cloned().map(Variable::File);
+        Self {
+            variables: files.chain(deployment.vars.iter().cloned().map(Variable::Value)).collect(),
+            backend_config: deployment.backend_config.clone(),
+            env: deployment.env.clone(),
+            wrapper: deployment.wrapper.clone(),
+            ..Self::default()
+        }
+    }
+
     /// A variable of the environment that Terraform would get.
     pub fn env_var(&self, name: &str) -> Option<String> {
         self.env.get(name).cloned().or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
@@ -92,8 +69,15 @@ impl Options {
         root.join(self.env_var("TF_DATA_DIR").as_deref().unwrap_or(".terraform"))
     }
 
+    /// The workspace that the user's own `terraform plan` would use.
+    pub fn selected_workspace(&self, root: &Path) -> String {
+        let stored = || String::from_utf8(file::read(&self.data_dir(root).join("environment")).ok()?).ok();
+        let selected = self.env_var("TF_WORKSPACE").or_else(|| Some(stored()?.trim().to_owned()));
+        selected.filter(|name| !name.is_empty()).unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned())
+    }
+
     /// The values that `TF_CLI_ARGS` gives these flags of a subcommand. Terraform itself never sees that variable: a
-    /// `-target` or `-refresh=false` in it would spoil a rehearsal, and a `-backend-config` would break it.
+    /// `-target` or `-refresh=false` in it would make a rehearsal incomplete, and a `-backend-config` would break it.
     pub fn inherited(&self, subcommand: &str, flags: &[&'static str]) -> Vec<(&'static str, String)> {
         let texts = ["TF_CLI_ARGS".to_owned(), format!("TF_CLI_ARGS_{subcommand}")].map(|name| self.env_var(&name));
         let mut words = texts.iter().flatten().flat_map(|text| shlex::split(text).unwrap_or_default());
@@ -109,7 +93,7 @@ impl Options {
         found
     }
 
-    /// Those of `TF_CLI_ARGS`, then the given ones, with files made absolute.
+    /// The variables of `TF_CLI_ARGS`, then the given ones, with files made absolute.
     pub fn all_variables(&self, root: &Path) -> Vec<Variable> {
         let inherited = self.inherited("plan", &["var", "var-file"]).into_iter();
         let inherited =
@@ -139,7 +123,7 @@ impl Options {
         self.all_variables(root).into_iter().map(argument).collect()
     }
 
-    /// Those of `TF_CLI_ARGS`, then the given ones.
+    /// The `-backend-config` values of `TF_CLI_ARGS`, then the given ones.
     pub fn all_backend_config(&self) -> Vec<String> {
         let inherited = self.inherited("init", &["backend-config"]).into_iter().map(|(_, value)| value);
         inherited.chain(self.backend_config.iter().cloned()).collect()

@@ -8,13 +8,14 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::{Error, json};
+use crate::base::text::decode_lossy;
 use crate::model::{Address, BlockAddress};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Plan {
     format_version: Option<String>,
-    /// Only to tell a plan from a state.
+    /// Read only to tell a plan from a state.
     planned_values: Option<IgnoredAny>,
     pub terraform_version: String,
     pub errored: bool,
@@ -51,7 +52,7 @@ pub struct Change {
     pub actions: Vec<String>,
     pub before: Value,
     pub after: Value,
-    /// These three mirror the value's shape, with `true` at each marked place.
+    /// This field and the next two have the shape of the value, with `true` at each marked place.
     pub after_unknown: Value,
     pub before_sensitive: Value,
     pub after_sensitive: Value,
@@ -185,7 +186,7 @@ impl Plan {
         let plan: Self = match json::parse(bytes, what) {
             Ok(plan) => plan,
             Err(error) => {
-                let text = crate::base::text::decode(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes));
+                let text = decode_lossy(bytes);
                 let text = text.trim_start();
                 return match text.lines().next() {
                     Some(first) if first.starts_with("{\"@level\"") => {
@@ -230,8 +231,8 @@ mod tests {
             (b"\xb3 Terraform will perform", "terraform show -json"),
             (b"", "is empty"),
         ] {
-            let said = Plan::parse(bytes, "my plan").unwrap_err().to_string();
-            assert!(said.contains(advice), "{said}");
+            let message = Plan::parse(bytes, "my plan").unwrap_err().to_string();
+            assert!(message.contains(advice), "{message}");
         }
     }
 }

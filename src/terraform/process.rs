@@ -10,7 +10,7 @@ use crate::base::interrupt;
 
 /// How long Terraform gets to release its lock after Ctrl-C. A second Ctrl-C cuts it short.
 const GRACE: Duration = Duration::from_secs(60);
-/// A process that has outrun its limit is unlikely to answer at all.
+/// The same after a time-out. It is short, because a process that hangs is unlikely to react at all.
 const GRACE_WHEN_HUNG: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(10);
 
@@ -21,17 +21,18 @@ pub struct Output {
     pub stderr: String,
 }
 
-/// `name` stands for the command in errors; the real arguments may hold secrets.
+/// Runs a command to its end. `name` stands for it in errors, because the real arguments may hold secrets.
 pub fn run(mut command: Command, name: &str, limit: Duration) -> Result<Output, Error> {
     let _guard = interrupt::Guard::hold();
     interrupt::check()?;
     let failed = |source| Error::Start { command: name.to_owned(), source };
 
-    // Nameless files, not pipes: a provider that outlives Terraform would keep a pipe open.
+    // Output goes to temporary files, because a provider that outlives Terraform would keep a pipe open.
     let (mut stdout, mut stderr) = (tempfile::tempfile().map_err(failed)?, tempfile::tempfile().map_err(failed)?);
     command.stdin(Stdio::null());
     command.stdout(stdout.try_clone().map_err(failed)?).stderr(stderr.try_clone().map_err(failed)?);
-    // In its own group Terraform gets one interrupt, ours. A second would make it exit without unlocking.
+    // In its own process group, Terraform gets only tfhop's interrupt. A second one would make it exit without
+    // unlocking.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut child = command.spawn().map_err(failed)?;
@@ -41,7 +42,7 @@ pub fn run(mut command: Command, name: &str, limit: Duration) -> Result<Output, 
     Ok(Output { success: status.success(), stdout: contents(&mut stdout).map_err(failed)?, stderr })
 }
 
-/// Terraform quotes the lines that an error is about, and a literal there may be a secret that nothing has marked yet.
+/// Drops the source lines that Terraform quotes in errors. A literal there may be a secret that nothing has marked.
 fn without_source(stderr: &str) -> String {
     let is_source = |line: &str| {
         let numbered = line
@@ -79,9 +80,9 @@ fn wait(child: &mut Child, name: &str, limit: Duration, outputs: [&File; 2]) -> 
 
 fn stop(child: &mut Child, grace: Duration) {
     signal(child, false);
-    let asked = Instant::now();
+    let signalled_at = Instant::now();
     while matches!(child.try_wait(), Ok(None)) {
-        if asked.elapsed() > grace || interrupt::received() > 1 {
+        if signalled_at.elapsed() > grace || interrupt::received() > 1 {
             signal(child, true);
             let _ = child.wait();
             return;

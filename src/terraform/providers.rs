@@ -1,14 +1,17 @@
-//! `init`, such that each provider is downloaded once, also when roots are rehearsed side by side.
+//! Installs providers so that each is downloaded once, even when several roots are rehearsed at the same time.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use semver::Version;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{Error, Flavor, Options, Session};
+use super::{Error, Flavor, Options, Scratch, Session, Terraform};
 use crate::base::interrupt;
 use crate::hcl::Document;
+use crate::model::provider_address::type_of;
 use crate::project::lockfile::{Entry, LOCK_FILE, LockFile};
 
 /// The user's `.terraformrc` or `.tofurc`. Terraform reads it itself; tfhop only works around it.
@@ -22,10 +25,11 @@ fn cli_configuration(options: &Options, flavor: Flavor) -> Option<Document> {
     Document::parse(&paths.find_map(|path| fs::read(path).ok())?).ok()
 }
 
-/// One for each CLI configuration, because two mirrors may hold different builds of one version.
+/// tfhop's provider cache. There is one for each CLI configuration, because two mirrors may hold different builds of
+/// one version.
 struct Cache {
     dir: PathBuf,
-    /// `None`: the user has a plugin cache, which Terraform finds by itself.
+    /// The plugin cache directory. `None` if the user has their own, which Terraform finds by itself.
     plugins: Option<PathBuf>,
 }
 
@@ -45,7 +49,7 @@ impl Cache {
         Some(Self { dir, plugins: (!has_own).then_some(plugins) })
     }
 
-    /// Terraform's plugin cache is not safe for two writers.
+    /// Waits for exclusive access, because Terraform's plugin cache is not safe for two writers.
     fn lock(&self) -> Result<Option<File>, Error> {
         let Ok(file) = File::create(self.dir.with_file_name("lock")) else { return Ok(None) };
         while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
@@ -59,8 +63,9 @@ impl Cache {
         self.dir.join(format!("{}@{}", entry.address.replace(['/', '\\', ':'], "_"), entry.version))
     }
 
-    /// A download yields the hashes of every platform, and a copy from the cache only its own; so they are kept.
-    fn complete(&self, lock: &LockFile) -> LockFile {
+    /// Fills in missing hashes from earlier downloads. A download yields the hashes of every platform, but a copy from
+    /// the cache yields only its own.
+    fn with_hashes(&self, lock: &LockFile) -> LockFile {
         let mut completed = lock.clone();
         for entry in lock.entries().filter(|entry| entry.hashes.is_empty()) {
             let kept = fs::read(self.hashes_file(entry)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
@@ -72,73 +77,85 @@ impl Cache {
     fn keep_new_hashes(&self, before: &LockFile, dir: &Path) {
         let is_new = |entry: &&Entry| before.get(&entry.address).is_some_and(|old| old.hashes.is_empty());
         for entry in LockFile::read(dir).unwrap_or_default().entries().filter(is_new) {
-            // Without them the next root only downloads again.
-            let _ = fs::write(self.hashes_file(entry), serde_json::json!(entry.hashes).to_string());
+            // If this fails, the next root only has to download again.
+            let _ = fs::write(self.hashes_file(entry), json!(entry.hashes).to_string());
         }
     }
 }
 
 impl Session {
-    /// `init` with this lock file. Providers come from the original root's `.terraform` or a cache where they can.
+    /// Runs `init` with this lock file. Providers come from the original root's `.terraform` or a cache if possible.
     pub fn init_cached(&self, lock: &LockFile) -> Result<(), Error> {
-        init(self, lock)
-    }
-}
+        let plugin_dirs = self.user_plugin_dirs();
+        let Some(cache) = Cache::open(self).filter(|_| plugin_dirs.is_empty()) else {
+            return self.init_with(lock, &plugin_dirs);
+        };
 
-fn init(session: &Session, lock: &LockFile) -> Result<(), Error> {
-    let run = |session: &Session, lock: &LockFile, plugin_dirs: &[PathBuf]| {
-        let path = session.dir.join(LOCK_FILE);
+        // Providers that are installed already are only read, so the cache need not be locked for them.
+        if let Some(plugins) = &cache.plugins {
+            let mut dirs = vec![self.options.data_dir(&self.cwd).join("providers"), plugins.clone()];
+            dirs.retain(|dir| dir.is_dir());
+            let is_installed = |entry: &Entry| {
+                let package = Path::new(&entry.address).join(entry.version.to_string()).join(&self.terraform.platform);
+                !entry.hashes.is_empty() && dirs.iter().any(|dir| dir.join(&package).is_dir())
+            };
+            let completed = cache.with_hashes(lock);
+            if completed.entries().next().is_some() && completed.entries().all(is_installed) {
+                match self.init_with(&completed, &dirs) {
+                    Err(Error::Failed { output, .. }) if output.to_lowercase().contains("provider") => {}
+                    result => return result,
+                }
+            }
+        }
+
+        let _guard = cache.lock()?;
+        let mut cached = self.clone();
+        if let Some(dir) = &cache.plugins {
+            cached.options.env.insert("TF_PLUGIN_CACHE_DIR".into(), dir.display().to_string());
+        }
+        // Without this, a provider that has no hash is downloaded again, over the copy that another plan is running.
+        let mut trusting = cached.clone();
+        trusting.options.env.insert("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE".into(), "true".into());
+        match trusting.init_with(&cache.with_hashes(lock), &[]) {
+            Err(Error::Failed { output, .. }) if output.contains("checksum") => cached.init_with(lock, &[]),
+            result => result,
+        }?;
+        cache.keep_new_hashes(lock, &self.dir);
+        Ok(())
+    }
+
+    fn init_with(&self, lock: &LockFile, plugin_dirs: &[PathBuf]) -> Result<(), Error> {
+        let path = self.dir.join(LOCK_FILE);
         let _ = fs::remove_file(&path);
         fs::write(&path, lock.text()).map_err(Error::at(&path))?;
         let dirs: Vec<_> = plugin_dirs.iter().map(|dir| format!("-plugin-dir={}", dir.display())).collect();
-        let _ = fs::remove_file(session.dir.join(&session.data_dir).join("plugin_path"));
-        session.init(&dirs.iter().map(String::as_str).collect::<Vec<_>>())
-    };
-    let own_dirs = own_plugin_dirs(session);
-    let Some(cache) = Cache::open(session).filter(|_| own_dirs.is_empty()) else {
-        return run(session, lock, &own_dirs);
-    };
-
-    // What is on this machine already is only read, so that needs no turn.
-    if let Some(plugins) = &cache.plugins {
-        let dirs = [session.options.data_dir(&session.cwd).join("providers"), plugins.clone()];
-        let is_at_hand = |entry: &Entry| {
-            let package = Path::new(&entry.address).join(entry.version.to_string()).join(&session.terraform.platform);
-            !entry.hashes.is_empty() && dirs.iter().any(|dir| dir.join(&package).is_dir())
-        };
-        let completed = cache.complete(lock);
-        if completed.entries().next().is_some() && completed.entries().all(is_at_hand) {
-            match run(session, &completed, &dirs.into_iter().filter(|dir| dir.is_dir()).collect::<Vec<_>>()) {
-                Err(Error::Failed { output, .. }) if output.to_lowercase().contains("provider") => {}
-                result => return result,
-            }
-        }
+        let _ = fs::remove_file(self.dir.join(&self.data_dir).join("plugin_path"));
+        self.init(&dirs.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
-    let _turn = cache.lock()?;
-    let mut cached = session.clone();
-    cached
-        .options
-        .env
-        .extend(cache.plugins.iter().map(|dir| ("TF_PLUGIN_CACHE_DIR".into(), dir.display().to_string())));
-    // Otherwise a provider without a hash is downloaded again, over the copy that another plan is running.
-    let mut trusting = cached.clone();
-    trusting.options.env.insert("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE".into(), "true".into());
-    match run(&trusting, &cache.complete(lock), &[]) {
-        Err(Error::Failed { output, .. }) if output.contains("checksum") => run(&cached, lock, &[]),
-        result => result,
-    }?;
-    cache.keep_new_hashes(lock, &session.dir);
-    Ok(())
+    /// The user's `-plugin-dir` directories: those in `TF_CLI_ARGS`, or else those that their last `init` stored.
+    fn user_plugin_dirs(&self) -> Vec<PathBuf> {
+        let mut dirs = Vec::from_iter(self.options.inherited("init", &["plugin-dir"]).into_iter().map(|(_, dir)| dir));
+        if dirs.is_empty() {
+            let stored = fs::read(self.options.data_dir(&self.cwd).join("plugin_path")).unwrap_or_default();
+            dirs = serde_json::from_slice(&stored).unwrap_or_default();
+        }
+        dirs.iter().map(|dir| self.cwd.join(dir)).collect()
+    }
 }
 
-/// From `-plugin-dir`, which `init` remembers.
-fn own_plugin_dirs(session: &Session) -> Vec<PathBuf> {
-    let mut dirs: Vec<String> =
-        session.options.inherited("init", &["plugin-dir"]).into_iter().map(|(_, d)| d).collect();
-    if dirs.is_empty() {
-        let remembered = fs::read(session.options.data_dir(&session.cwd).join("plugin_path")).unwrap_or_default();
-        dirs = serde_json::from_slice(&remembered).unwrap_or_default();
+impl Terraform {
+    /// Installs one version of one provider, such as `hashicorp/random`, and returns the JSON of `providers schema`.
+    pub fn provider_schema(&self, options: &Options, source: &str, version: &Version) -> Result<Vec<u8>, Error> {
+        let (scratch, name) = (Scratch::new()?, type_of(source));
+        let required = json!({ name: { "source": source, "version": version } });
+        scratch.write("main.tf.json", json!({ "terraform": { "required_providers": required } }).to_string())?;
+        let session = Session::new(self, options, &format!("{name} {version}"), scratch.path());
+        let has_host = source.split('/').count() > 2;
+        let address = if has_host { source.to_owned() } else { format!("{}/{source}", self.registry()) }.to_lowercase();
+        let mut lock = LockFile::default();
+        lock.set(Entry { address, version: version.clone(), constraints: None, hashes: Vec::new() });
+        session.init_cached(&lock)?;
+        session.provider_schemas()
     }
-    dirs.iter().map(|dir| session.cwd.join(dir)).collect()
 }

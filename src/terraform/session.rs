@@ -1,49 +1,14 @@
 //! Terraform commands in a private directory.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Deserialize;
 
 use super::process::{self, Output};
-use super::{DEFAULT_WORKSPACE, Diagnostic, Error, Event, Options, Terraform, json};
-use crate::base::interrupt;
-use crate::project::lockfile::{Entry, LockFile};
+use super::{DEFAULT_WORKSPACE, Diagnostic, Error, Options, Terraform, json};
 use crate::secrets::Secrets;
-
-/// A directory that only this user can read. It is removed when dropped, which Ctrl-C waits for.
-#[derive(Debug)]
-pub struct Scratch {
-    dir: tempfile::TempDir,
-    _guard: interrupt::Guard,
-}
-
-impl Scratch {
-    pub fn new() -> Result<Self, Error> {
-        let guard = interrupt::Guard::hold();
-        let temp = std::env::temp_dir();
-        let temp = dunce::canonicalize(&temp).map_err(Error::at(&temp))?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Ok(Self { dir: builder.prefix("tfhop-").tempdir_in(&temp).map_err(Error::at(&temp))?, _guard: guard })
-    }
-
-    pub fn path(&self) -> &Path {
-        self.dir.path()
-    }
-
-    /// Creates missing parents, and returns the whole path.
-    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<PathBuf, Error> {
-        let path = self.path().join(name);
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content));
-        written.map_err(Error::at(&path))?;
-        Ok(path)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -51,13 +16,13 @@ pub struct Session {
     pub options: Options,
     /// Says in progress messages what the commands are for.
     pub label: String,
-    /// The configuration.
+    /// The directory of the configuration.
     pub dir: PathBuf,
-    /// Where the process starts: `path.cwd`, and where version managers and wrappers look.
+    /// The working directory of the process. It is `path.cwd`, and version managers and wrappers look there.
     pub cwd: PathBuf,
     pub data_dir: PathBuf,
     pub workspace: String,
-    /// Kept out of errors.
+    /// These are masked in errors.
     pub secrets: Secrets,
 }
 
@@ -78,14 +43,11 @@ impl Session {
 
     /// Runs `subcommand` (such as `state pull`), whatever its exit status.
     pub fn attempt(&self, subcommand: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Output, Error> {
-        static NEXT_ID: AtomicUsize = AtomicUsize::new(0);
         let mut command = self.command();
         command.args(subcommand.split(' ')).args(arguments);
-        let (id, name) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), self.spell(subcommand));
-        self.options.progress.tell(Event::Started { id, what: &format!("{}: {name}", self.label) });
-        let output = process::run(command, &name, self.options.timeout);
-        self.options.progress.tell(Event::Finished { id });
-        output
+        let name = self.command_name(subcommand);
+        let _task = self.options.progress.task(format!("{}: {name}", self.label));
+        process::run(command, &name, self.options.timeout)
     }
 
     /// Runs `subcommand` and returns its standard output.
@@ -94,26 +56,26 @@ impl Session {
         if output.success { Ok(output.stdout) } else { Err(self.failure(subcommand, &output)) }
     }
 
-    /// Standard output is left out: it may be a state.
+    /// The error for a command that failed. Standard output is left out, because it may be a state.
     pub fn failure(&self, subcommand: &str, output: &Output) -> Error {
-        let said = if output.stderr.trim().is_empty() { "It gave no reason." } else { output.stderr.trim() };
-        Error::Failed { command: self.spell(subcommand), output: self.secrets.scrub(said) }
+        let reason = if output.stderr.trim().is_empty() { "It gave no reason." } else { output.stderr.trim() };
+        Error::Failed { command: self.command_name(subcommand), output: self.secrets.scrub(reason) }
     }
 
     pub fn init(&self, arguments: &[&str]) -> Result<(), Error> {
         self.run("init", &[&["-input=false", "-no-color"], arguments].concat()).map(drop)
     }
 
-    /// Errors and warnings, in order of file and line. Needs `init`.
+    /// Runs `validate`, and returns its errors and warnings in order of file and line. Needs `init`.
     pub fn validate(&self) -> Result<Vec<Diagnostic>, Error> {
         #[derive(Deserialize)]
-        struct Answer {
+        struct Validation {
             valid: bool,
             diagnostics: Vec<Diagnostic>,
         }
         let output = self.attempt("validate", &["-json", "-no-color"])?;
-        match json::parse::<Answer>(&output.stdout, "the output of `validate`") {
-            Ok(Answer { valid, mut diagnostics }) if valid || diagnostics.iter().any(Diagnostic::is_error) => {
+        match json::parse::<Validation>(&output.stdout, "the output of `validate`") {
+            Ok(Validation { valid, mut diagnostics }) if valid || diagnostics.iter().any(Diagnostic::is_error) => {
                 diagnostics.sort();
                 Ok(diagnostics)
             }
@@ -126,7 +88,7 @@ impl Session {
         self.run("providers schema", &["-json"])
     }
 
-    fn spell(&self, subcommand: &str) -> String {
+    fn command_name(&self, subcommand: &str) -> String {
         format!("{} {subcommand}", self.terraform.name())
     }
 
@@ -145,7 +107,7 @@ impl Session {
             chdir.push(&self.dir);
             command.arg(chdir);
         }
-        // Logs hold secrets in clear. For the arguments, see `Options::inherited`.
+        // Terraform's logs hold secrets in clear. `Options::inherited` says why `TF_CLI_ARGS` is removed.
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         for name in names.chain(self.options.env.keys().cloned()) {
             if name.starts_with("TF_CLI_ARGS") || name.starts_with("TF_LOG") || name == "TF_WORKSPACE" {
@@ -158,35 +120,5 @@ impl Session {
         command.env("TF_DATA_DIR", &self.data_dir);
         command.env("TF_IN_AUTOMATION", "1").env("TF_INPUT", "0").env("CHECKPOINT_DISABLE", "1");
         command
-    }
-}
-
-impl Terraform {
-    /// The JSON of `providers schema` for one version of one provider, such as `hashicorp/random`.
-    pub fn provider_schema(
-        &self,
-        options: &Options,
-        source: &str,
-        version: &semver::Version,
-    ) -> Result<Vec<u8>, Error> {
-        let scratch = Scratch::new()?;
-        let name = source.rsplit('/').next().unwrap_or(source);
-        let required = serde_json::json!({ name: { "source": source, "version": version.to_string() } });
-        scratch.write(
-            "main.tf.json",
-            serde_json::json!({ "terraform": { "required_providers": required } }).to_string(),
-        )?;
-        let session = Session::new(self, options, &format!("{name} {version}"), scratch.path());
-        let address =
-            if source.split('/').count() > 2 { source.to_owned() } else { format!("{}/{source}", self.registry()) };
-        let mut lock = LockFile::default();
-        lock.set(Entry {
-            address: address.to_lowercase(),
-            version: version.clone(),
-            constraints: None,
-            hashes: Vec::new(),
-        });
-        session.init_cached(&lock)?;
-        session.provider_schemas()
     }
 }

@@ -58,7 +58,8 @@ fn get<T: DeserializeOwned>(fields: &Fields, name: &str) -> Option<T> {
     serde_json::from_str(fields.get(name)?.get()).ok()
 }
 
-/// `Ok(None)` if the key is absent or null; its name if the value has the wrong shape.
+/// Removes and parses a field. Gives `Ok(None)` if it is absent or null, and its name as the error if it has the wrong
+/// shape.
 fn take<T: DeserializeOwned>(fields: &mut Fields, name: &'static str) -> Result<Option<T>, &'static str> {
     fields.remove(name).map_or(Ok(None), |raw| serde_json::from_str(raw.get()).map_err(|_| name))
 }
@@ -137,7 +138,7 @@ impl TryFrom<Fields> for Resource {
 }
 
 impl Resource {
-    /// With `None`, the address of all its instances in this module instance.
+    /// The address of the instance with this key. With `None`, it is the address of the whole resource.
     pub fn address(&self, key: Option<Key>) -> Address {
         let Self { module, mode, type_name, name, .. } = self;
         Address { module: module.clone(), mode: *mode, type_name: type_name.clone(), name: name.clone(), key }
@@ -146,8 +147,8 @@ impl Resource {
     /// `host/namespace/type`. `None` in a state from Terraform 0.12.
     pub fn provider_source(&self) -> Option<String> {
         let per_instance = || self.instances.first()?.get::<String>("provider");
-        let spelled = if self.provider.is_empty() { per_instance()? } else { self.provider.clone() };
-        Some(spelled.split_once("provider[\"")?.1.split_once('"')?.0.to_owned())
+        let provider = if self.provider.is_empty() { per_instance()? } else { self.provider.clone() };
+        Some(provider.split_once("provider[\"")?.1.split_once('"')?.0.to_owned())
     }
 }
 
@@ -156,7 +157,7 @@ impl Instance {
         self.get("index_key")
     }
 
-    /// The leftover of a `create_before_destroy` replacement that did not finish.
+    /// Whether this is left over from a `create_before_destroy` replacement that did not finish.
     pub fn is_deposed(&self) -> bool {
         self.0.contains_key("deposed")
     }
@@ -165,7 +166,7 @@ impl Instance {
         self.get::<String>("status").is_some_and(|status| status == "tainted")
     }
 
-    /// Parsed anew on each call.
+    /// The attributes, which are parsed again on each call.
     pub fn attributes(&self) -> Value {
         self.get("attributes").or_else(|| self.get("attributes_flat")).unwrap_or_default()
     }
@@ -218,8 +219,8 @@ mod tests {
             (br#"{"version":4,"resources":[{}]}"#, "damaged"),
             (b"\x1f\x8b\xff", "binary"),
         ] {
-            let said = State::parse(bytes, "s").unwrap_err().to_string();
-            assert!(said.contains(cause), "{said}");
+            let message = State::parse(bytes, "s").unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
         }
     }
 }

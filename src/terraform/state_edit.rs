@@ -6,20 +6,20 @@ use super::State;
 use super::state::Resource;
 use crate::model::{Address, StateEdit};
 
-/// Makes those of the edits whose instances are there.
+/// Applies the edits, and skips those whose instance is not in the state.
 pub fn edit_state(state: &mut State, edits: &[StateEdit]) {
     relocate(state, &edits.iter().map(|edit| (&edit.address, edit.to.as_ref())).collect());
     rename_dependencies(state, edits);
 }
 
-/// All at once, so that an address can be both left and taken.
+/// Moves all instances at once, so that one can take the address that another leaves.
 pub fn move_instances(state: &mut State, moves: &BTreeMap<Address, Address>) {
     relocate(state, &moves.iter().map(|(from, to)| (from, Some(to))).collect());
 }
 
 /// An instance without a destination leaves the state.
 fn relocate(state: &mut State, destinations: &HashMap<&Address, Option<&Address>>) {
-    let mut arrivals: BTreeMap<Address, Resource> = BTreeMap::new();
+    let mut moved: BTreeMap<Address, Resource> = BTreeMap::new();
     state.resources.retain_mut(|resource| {
         let instances = std::mem::take(&mut resource.instances);
         let (was_empty, mut kept) = (instances.is_empty(), Vec::new());
@@ -38,7 +38,7 @@ fn relocate(state: &mut State, destinations: &HashMap<&Address, Option<&Address>
                         instance.set("index_key", &serde_json::json!(to.key));
                     }
                     let whole = Address { key: None, ..(*to).clone() };
-                    arrivals.entry(whole).or_insert_with(renamed).instances.push(instance);
+                    moved.entry(whole).or_insert_with(renamed).instances.push(instance);
                 }
             }
         }
@@ -46,18 +46,18 @@ fn relocate(state: &mut State, destinations: &HashMap<&Address, Option<&Address>
         was_empty || !resource.instances.is_empty()
     });
     for resource in &mut state.resources {
-        if let Some(more) = arrivals.remove(&resource.address(None)) {
+        if let Some(more) = moved.remove(&resource.address(None)) {
             resource.instances.extend(more.instances);
         }
     }
-    state.resources.extend(arrivals.into_values());
+    state.resources.extend(moved.into_values());
 }
 
-/// They order a later destroy.
+/// Keeps `dependencies` up to date, because Terraform orders a later destroy by them.
 fn rename_dependencies(state: &mut State, edits: &[StateEdit]) {
-    let spelled = |address: &Address| address.without_keys().to_string();
+    let without_keys = |address: &Address| address.without_keys().to_string();
     let renamed: HashMap<_, _> =
-        edits.iter().filter_map(|edit| Some((spelled(&edit.address), spelled(edit.to.as_ref()?)))).collect();
+        edits.iter().filter_map(|edit| Some((without_keys(&edit.address), without_keys(edit.to.as_ref()?)))).collect();
     for instance in state.resources.iter_mut().flat_map(|resource| &mut resource.instances) {
         let old = instance.get::<Vec<String>>("dependencies").unwrap_or_default();
         if old.iter().any(|name| renamed.contains_key(name)) {

@@ -1,6 +1,7 @@
 //! Verifications that passed a short while ago, so that a rerun on the same input only plans what is left.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -17,11 +18,14 @@ use crate::store::Store;
 use crate::terraform::Variable;
 
 const FORMAT_VERSION: u32 = 1;
-/// The cloud can change without any input changing.
+/// How long a result is reused. The cloud can change without any input changing.
 const LIFETIME: Duration = Duration::from_secs(60 * 60);
-/// What a shell changes from one command to the next.
+/// Variables that a shell changes from one command to the next.
 const VOLATILE_VARIABLES: [&str; 6] = ["_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES"];
 
+type FileDigests = BTreeMap<PathBuf, String>;
+
+/// Whether and how earlier results may be reused.
 #[derive(Clone, Debug, Default)]
 pub struct Reuse {
     pub enabled: bool,
@@ -43,7 +47,8 @@ struct Passed {
     result: RootResult,
 }
 
-/// The inputs are read when it is opened, so that an edit made during a long plan does not count as verified.
+/// The recent results of one command. The inputs are read when it is opened, so that an edit made during a long plan
+/// does not count as verified.
 pub struct VerifyCache<'a> {
     file: String,
     project: &'a Project,
@@ -51,13 +56,13 @@ pub struct VerifyCache<'a> {
     store: &'a Store,
     enabled: bool,
     /// Each module's own files, by directory, as digests of their content now and in the old code.
-    modules: BTreeMap<&'a Path, BTreeMap<PathBuf, String>>,
-    /// Of all that any root may read: the other files of the repository, rules, the environment, and tfhop itself.
+    modules: BTreeMap<&'a Path, FileDigests>,
+    /// A digest of what any root may read: the other files of the repository, rules, the environment, and tfhop itself.
     common: String,
 }
 
 impl<'a> VerifyCache<'a> {
-    /// Each command has its own, so the first `verify` after an upgrade always plans.
+    /// Each command has its own cache, so the first `verify` after an upgrade always plans.
     pub fn open(
         command: Command,
         project: &'a Project,
@@ -66,32 +71,16 @@ impl<'a> VerifyCache<'a> {
         reuse: &Reuse,
         old: Option<&Overlay>,
     ) -> Self {
-        let mut others = BTreeSet::new();
-        let mut modules: BTreeMap<_, BTreeMap<_, String>> = BTreeMap::new();
+        let mut modules = BTreeMap::new();
         for module in project.modules.iter().filter(|module| module.ownership != Ownership::Remote) {
-            // Listed, not walked, because ignored files count too.
-            let files = std::fs::read_dir(&module.dir).into_iter().flatten().flatten().map(|entry| entry.path());
-            let (own, rest): (Vec<_>, Vec<_>) = files.filter(|path| path.is_file()).partition(|path| is_own(path));
-            let content = |path: PathBuf| (digest(std::fs::read(&path).ok().as_deref()), path);
-            modules.insert(module.dir.as_path(), own.into_iter().map(content).map(|(sum, path)| (path, sum)).collect());
-            others.extend(rest);
+            let own = files_in(&module.dir).filter(|path| is_own(path));
+            let digests = own.map(|path| (path.clone(), digest(fs::read(path).ok())));
+            modules.insert(module.dir.as_path(), BTreeMap::from_iter(digests));
         }
-        for dir in [&project.boundary].into_iter().chain(&setup.settings.rules) {
-            let mut walk = ignore::WalkBuilder::new(dir);
-            // Generated and linked files are read by plans like any other.
-            walk.standard_filters(false)
-                .follow_links(true)
-                .filter_entry(|entry| !walk::NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
-            let files = walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file());
-            others.extend(
-                files.filter(|path| !(is_own(path) && path.parent().is_some_and(|dir| modules.contains_key(dir)))),
-            );
-        }
+        let mut others = shared_files(project, setup, &modules);
         for output in reuse.outputs.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
             others.remove(&output);
         }
-        // A local state counts as its root's state, and not as every root's file.
-        others.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().contains(".tfstate"));
         others.extend(std::env::current_exe());
         let stamp = |path: PathBuf| (path.metadata().ok().map(|found| (found.len(), found.modified().ok())), path);
         let variables =
@@ -114,18 +103,19 @@ impl<'a> VerifyCache<'a> {
         Self { file: format!("recent-{command}.json"), project, setup, store, enabled: reuse.enabled, modules, common }
     }
 
-    /// The results that still stand, and the targets that have none.
+    /// Returns the results that are still valid, and the targets that have none.
     pub fn sort_out(&self, targets: Vec<Target>, new: &Overlay) -> (Vec<RootResult>, Vec<Target>) {
         let mut passed = self.load().passed;
-        let (mut reused, mut left) = (Vec::new(), Vec::new());
+        let (mut reused, mut remaining) = (Vec::new(), Vec::new());
         for target in targets {
-            let stands = |last: &Passed| self.enabled && Some(&last.input) == self.input(&target, new).as_ref();
-            match passed.remove(&target.label).filter(stands) {
+            let is_valid =
+                |last: &Passed| self.enabled && Some(&last.input) == self.input_digest(&target, new).as_ref();
+            match passed.remove(&target.label).filter(is_valid) {
                 Some(last) => reused.push(RootResult { cached: true, ..last.result }),
-                None => left.push(target),
+                None => remaining.push(target),
             }
         }
-        (reused, left)
+        (reused, remaining)
     }
 
     /// Remembers the `results` of `targets` that passed, and forgets the others.
@@ -134,7 +124,7 @@ impl<'a> VerifyCache<'a> {
         for (target, result) in targets.iter().zip(results) {
             let has_passed =
                 result.level == Level::Plan && matches!(result.verdict, Verdict::Clean | Verdict::Expected);
-            match self.input(target, new).filter(|_| has_passed) {
+            match self.input_digest(target, new).filter(|_| has_passed) {
                 Some(input) => {
                     let passed = Passed { input, at: SystemTime::now(), result: result.clone() };
                     stored.passed.insert(target.label.clone(), passed)
@@ -142,7 +132,7 @@ impl<'a> VerifyCache<'a> {
                 None => stored.passed.remove(&target.label),
             };
         }
-        // Without it, the next run only takes longer.
+        // If saving fails, the next run only takes longer.
         if let Ok(json) = serde_json::to_vec(&stored)
             && let Err(error) = self.store.save(&self.file, &json)
         {
@@ -157,14 +147,15 @@ impl<'a> VerifyCache<'a> {
         Stored { format_version: FORMAT_VERSION, ..stored }
     }
 
-    /// `None` for a target without state, which is quick to validate again, and for one whose input is not all at hand.
-    fn input(&self, target: &Target, new: &Overlay) -> Option<String> {
+    /// A digest of everything that the target's plan depends on. `None` for a target without state, which is quick to
+    /// validate again, and for one that reads a remote state or an unpinned module.
+    fn input_digest(&self, target: &Target, new: &Overlay) -> Option<String> {
         let state = target.state()?.to_bytes();
         let modules: Vec<_> = self.project.below(target.root).into_iter().map(|id| &self.project.modules[id]).collect();
         let blocks = || modules.iter().flat_map(|module| &module.files).flat_map(|file| file.blocks());
         let mut calls = modules.iter().flat_map(|module| &module.calls);
         if blocks().any(|(_, _, block)| block.ident() == "data" && block.label(0) == "terraform_remote_state")
-            || calls.any(may_move)
+            || calls.any(is_unpinned)
         {
             return None;
         }
@@ -184,17 +175,38 @@ impl<'a> VerifyCache<'a> {
             );
         }
         let variable = |variable| match variable {
-            Variable::File(path) => std::fs::read(path).unwrap_or_default(),
+            Variable::File(path) => fs::read(path).unwrap_or_default(),
             Variable::Value(pair) => pair.into_bytes(),
         };
         let variables: Vec<_> = target.options.all_variables(&target.dir).into_iter().map(variable).collect();
-        let how = (target.terraform.to_string(), &target.workspace, &target.options.env, &target.options.wrapper);
-        Some(digest((&self.common, files, downloaded, state, variables, how)))
+        let invocation =
+            (target.terraform.to_string(), &target.workspace, &target.options.env, &target.options.wrapper);
+        Some(digest((&self.common, files, downloaded, state, variables, invocation)))
     }
 }
 
+/// The files that any root may read: all of the repository, the modules and the rules, except a module's own files.
+fn shared_files(project: &Project, setup: &Setup, modules: &BTreeMap<&Path, FileDigests>) -> BTreeSet<PathBuf> {
+    let mut files: BTreeSet<_> = modules.keys().flat_map(|dir| files_in(dir)).collect();
+    for dir in [&project.boundary].into_iter().chain(&setup.settings.rules) {
+        // Plans read ignored and linked files like any other.
+        let mut walk = ignore::WalkBuilder::new(dir);
+        walk.standard_filters(false).follow_links(true);
+        walk.filter_entry(|entry| !walk::NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
+        files.extend(walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file()));
+    }
+    files.retain(|path| !(is_own(path) && path.parent().is_some_and(|dir| modules.contains_key(dir))));
+    // A local state is an input of its own root only.
+    files.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().contains(".tfstate"));
+    files
+}
+
+fn files_in(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    walk::list(dir).into_iter().flatten().map(|entry| entry.path()).filter(|path| path.is_file())
+}
+
 /// Whether the next `init` may download other code for the call than the last one did.
-fn may_move(call: &Call) -> bool {
+fn is_unpinned(call: &Call) -> bool {
     let is_release = |name: &str| semver::Version::parse(name.trim_start_matches(['=', ' ', 'v'])).is_ok();
     let is_commit = |name: &str| name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let reference = call.source.split(['?', '&']).find_map(|option| option.strip_prefix("ref="));
@@ -202,7 +214,7 @@ fn may_move(call: &Call) -> bool {
         && !call.version.as_deref().or(reference).is_some_and(|name| is_release(name) || is_commit(name))
 }
 
-/// It may then read another module's files too.
+/// Whether the block reads files, which may be another module's.
 fn reads_files(item: &Item) -> bool {
     let is_reader = |name: &str| name.starts_with("file") || name == "templatefile";
     item.name() == "data" && item.as_block().is_some_and(|block| block.label(0).ends_with("file"))
@@ -219,8 +231,8 @@ fn is_own(path: &Path) -> bool {
 
 /// Secrets go in, so the digest has to be one that cannot be reversed.
 fn digest(value: impl Hash) -> String {
-    struct Strong(Sha256);
-    impl Hasher for Strong {
+    struct Sha256Hasher(Sha256);
+    impl Hasher for Sha256Hasher {
         fn write(&mut self, bytes: &[u8]) {
             self.0.update(bytes);
         }
@@ -229,7 +241,7 @@ fn digest(value: impl Hash) -> String {
             self.0.clone().finalize().iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
         }
     }
-    let mut hasher = Strong(Sha256::new());
+    let mut hasher = Sha256Hasher(Sha256::new());
     value.hash(&mut hasher);
     hasher.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,10 +1,15 @@
-//! The rehearsal, the plan diff and repair. Never touches the user's tree or state.
+//! Runs rounds of rehearsal, plan diff and repair. Never touches the user's tree or state.
 
+mod approach;
+mod baseline;
 mod cache;
+mod context;
 mod repair;
+mod round_result;
 mod rounds;
 mod saved;
 mod schema;
+mod sources;
 mod verifier;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,9 +26,9 @@ pub use saved::judge_saved;
 /// The configuration before the upgrade.
 #[derive(Debug, Default)]
 pub struct Old {
-    /// `None`: it is not at hand, so every difference counts.
+    /// `None` if the old code is not available, so that every difference counts.
     pub code: Option<Overlay>,
-    /// For each root.
+    /// The changes of provider version in each root.
     pub hops: BTreeMap<ModuleId, Vec<Hop>>,
     /// The roots, by name, whose state an earlier run planned against.
     pub had_state: BTreeSet<String>,
@@ -31,7 +36,7 @@ pub struct Old {
     pub shared_outside: BTreeSet<ModuleId>,
 }
 
-/// What the plans so far call for.
+/// The corrections that the plans so far call for.
 #[derive(Clone, Debug, Default)]
 pub struct Repairs {
     pub learned: Vec<Learned>,
@@ -39,12 +44,13 @@ pub struct Repairs {
     pub imports: BTreeMap<(String, String), bool>,
 }
 
+/// The outcome of a verification.
 #[derive(Debug, Default)]
 pub struct Verified {
     /// In the order of the targets.
     pub results: Vec<RootResult>,
     /// For each root, the upgraded providers' entries as `init` completed them.
     pub locks: BTreeMap<ModuleId, Vec<lockfile::Entry>>,
-    /// Of every state, plan, variable and backend that was seen.
+    /// The secrets of every state, plan, variable and backend that was seen.
     pub secrets: Secrets,
 }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::repair::Repair;
-use super::verifier::{RoundResult, TargetVerifier, VerifyContext};
+use super::context::VerifyContext;
+use super::repair::Repairer;
+use super::round_result::RoundResult;
+use super::verifier::TargetVerifier;
 use super::{Old, Repairs, Verified};
 use crate::base::error::Result;
 use crate::base::interrupt;
@@ -12,66 +14,66 @@ use crate::plan_diff::Candidate;
 use crate::project::Project;
 use crate::rehearse::{Hashes, Setup, Target};
 
-/// Plans after the first.
-const MOST_REPAIR_ROUNDS: usize = 3;
+/// How often the plans are repeated after the first round.
+const MAX_REPAIR_ROUNDS: usize = 3;
 
-/// Verifies what `attempt` makes, and calls it again with what the plans teach. Returns the last attempt in which no
-/// lesson proved wrong.
+/// Verifies what `rewrite` makes, and calls it again with the repairs that the plans call for. Returns the last draft
+/// in which no repair proved wrong.
 pub fn run<T>(
     project: &Project,
     targets: &[Target],
     setup: &Setup,
     old: &Old,
-    mut attempt: impl FnMut(&Repairs) -> Result<(T, Candidate)>,
+    mut rewrite: impl FnMut(&Repairs) -> Result<(T, Candidate)>,
 ) -> Result<(T, Verified)> {
     let context = VerifyContext { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
     let mut verifiers: Vec<_> = targets.iter().map(|target| TargetVerifier::new(context, target)).collect();
-    let mut repair = Repair::new(context);
-    let (mut made, mut candidate) = attempt(&Repairs::default())?;
+    let mut repairer = Repairer::new(context);
+    let (mut draft, mut candidate) = rewrite(&Repairs::default())?;
     let mut best = run_round(setup, &mut verifiers, &candidate)?;
     let (mut last, mut rounds) = (best.clone(), 0);
-    while rounds < MOST_REPAIR_ROUNDS && repair.propose(&verifiers, &best, &candidate)? {
-        let (next_made, next_candidate) = attempt(&repair.repairs())?;
-        let heard = run_round(setup, &mut verifiers, &next_candidate)?;
-        // The rewriter declines a lesson about something that the user wrote, and then nothing runs.
-        rounds += usize::from(heard.iter().zip(&last).any(|(now, before)| !Arc::ptr_eq(now, before)));
-        last.clone_from(&heard);
-        if repair.confirm(&best, &heard) {
-            (made, candidate, best) = (next_made, next_candidate, heard);
+    while rounds < MAX_REPAIR_ROUNDS && repairer.propose(&verifiers, &best, &candidate)? {
+        let (next_draft, next_candidate) = rewrite(&repairer.repairs())?;
+        let results = run_round(setup, &mut verifiers, &next_candidate)?;
+        // The rewriter declines to repair what the user wrote. Nothing is planned then, so the round does not count.
+        rounds += usize::from(results.iter().zip(&last).any(|(now, before)| !Arc::ptr_eq(now, before)));
+        last.clone_from(&results);
+        if repairer.confirm(&best, &results) {
+            (draft, candidate, best) = (next_draft, next_candidate, results);
         }
     }
-    let mut verified = conclude(context, &best)?;
+    let mut verified = summarise(context, &best)?;
     for (at, result) in verified.results.iter_mut().enumerate() {
         result.repair_rounds = last[at].result.repair_rounds;
-        repair.annotate(&best[at], result);
+        repairer.annotate(&best[at], result);
     }
-    Ok((made, verified))
+    Ok((draft, verified))
 }
 
 /// Verifies code as it is, without repair.
 pub fn once(project: &Project, targets: &[Target], setup: &Setup, old: &Old, new: &Candidate) -> Result<Verified> {
     let context = VerifyContext { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
-    let heard =
+    let results =
         setup.each(targets.iter().collect(), |target| Ok(TargetVerifier::new(context, target).run_round(new)?))?;
-    conclude(VerifyContext { old: &Old::default(), ..context }, &heard)
+    summarise(VerifyContext { old: &Old::default(), ..context }, &results)
 }
 
 fn run_round(setup: &Setup, verifiers: &mut [TargetVerifier], candidate: &Candidate) -> Result<Vec<Arc<RoundResult>>> {
     setup.each(verifiers.iter_mut().collect(), |verifier| Ok(verifier.run_round(candidate)?))
 }
 
-fn conclude(context: VerifyContext, heard: &[Arc<RoundResult>]) -> Result<Verified> {
+fn summarise(context: VerifyContext, results: &[Arc<RoundResult>]) -> Result<Verified> {
     let (mut verified, mut hashes) = (Verified::default(), Hashes::default());
-    for (target, heard) in context.targets.iter().zip(heard) {
-        let mut result = heard.result.clone();
-        if let Some((lock, hops)) = heard.lock.as_ref().zip(context.old.hops.get(&target.root))
+    for (target, round) in context.targets.iter().zip(results) {
+        let mut result = round.result.clone();
+        if let Some((lock, hops)) = round.lock.as_ref().zip(context.old.hops.get(&target.root))
             && context.project.modules[target.root].is_root
             && !verified.locks.contains_key(&target.root)
         {
             let entries = hashes.entries(target, lock, hops, &context.setup.platforms, &mut result.notes)?;
             verified.locks.insert(target.root, entries);
         }
-        verified.secrets.extend(&heard.secrets);
+        verified.secrets.extend(&round.secrets);
         verified.results.push(result);
     }
     interrupt::check()?;

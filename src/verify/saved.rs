@@ -2,19 +2,20 @@
 
 use std::path::Path;
 
+use super::sources::source_index;
 use crate::base::error::{Error, Result};
 use crate::model::{Level, RootResult};
-use crate::plan_diff::attribution::Judge;
+use crate::plan_diff::attribution::Comparison;
 use crate::plan_diff::baseline::Baseline;
 use crate::plan_diff::recorded_steps::RecordedSteps;
-use crate::plan_diff::source::Sources;
 use crate::plan_diff::{Candidate, provenance};
+use crate::project::lockfile::LockFile;
+use crate::project::settings::Deployment;
 use crate::project::{ModuleId, Project};
-use crate::rehearse::Setup;
-use crate::rehearse::target::written_secrets;
+use crate::rehearse::{Setup, written_secrets};
 use crate::terraform::{DEFAULT_WORKSPACE, Plan};
 
-/// `root` is the module that was planned, if its code is at hand.
+/// Compares a saved plan with a saved baseline. `root` is the module that was planned, if its code is available.
 pub fn judge_saved(
     project: &Project,
     root: Option<ModuleId>,
@@ -23,16 +24,16 @@ pub fn judge_saved(
     plan: &Path,
     baseline: Option<&Path>,
 ) -> Result<RootResult> {
-    let (plan, old_plan) = rayon::join(|| Plan::read(plan), || baseline.map(Plan::read).transpose());
-    let (plan, old_plan) = (plan?, old_plan?);
+    let (plan, old_plan) = (Plan::read(plan)?, baseline.map(Plan::read).transpose()?);
     let recorded =
         root.map(|root| RecordedSteps::read(project, root, &candidate.code)).transpose().map_err(Error::new)?;
     let recorded = recorded.unwrap_or_default();
     let dir = root.map_or(&project.dir, |root| &project.modules[root].dir);
     let workspace = setup.overrides.workspaces.first();
-    let label = crate::project::settings::Deployment { workspace: workspace.cloned(), ..Default::default() };
+    let deployment = Deployment { workspace: workspace.cloned(), ..Default::default() };
     let name = project.relative(dir);
-    let mut result = RootResult { label: label.label(&name), root: name, level: Level::Plan, ..RootResult::default() };
+    let label = deployment.label(&name);
+    let mut result = RootResult { label, root: name, level: Level::Plan, ..RootResult::default() };
     result.notes.push("The plan was made elsewhere. Its JSON does not say whether it was refreshed.".to_owned());
 
     let mut secrets = root.map(|root| written_secrets(project, root)).unwrap_or_default();
@@ -41,28 +42,39 @@ pub fn judge_saved(
     result.notes.extend(baseline.as_ref().err().cloned());
 
     // A plan names neither its workspace nor its state.
-    let is_meant =
+    let is_possible =
         |name: &str| workspace.map_or(recorded.states.len() == 1 || name == DEFAULT_WORKSPACE, |w| w == name);
-    let meant: Vec<_> = recorded.states.iter().filter(|steps| is_meant(&steps.workspace)).collect();
-    if meant.is_empty() && workspace.is_none() && !recorded.states.is_empty() {
+    let possible: Vec<_> = recorded.states.iter().filter(|steps| is_possible(&steps.workspace)).collect();
+    if possible.is_empty() && workspace.is_none() && !recorded.states.is_empty() {
         let known: Vec<_> = recorded.states.iter().map(|steps| steps.workspace.as_str()).collect();
         return Err(Error::new(format!("steps are recorded for these workspaces: {}", known.join(", ")))
             .hint("Say with --workspace which one the plan is for."));
     }
     let accepted = setup.settings.accepted_in(dir);
-    let judge = |steps| {
-        let (baseline, sources) = (baseline.as_ref().ok(), Sources::new(project, candidate));
-        Judge { plan: &plan, baseline, recorded: &recorded, steps, accepted: &accepted, secrets: &secrets, sources }
-            .judge()
+    let compare = |steps| {
+        let (baseline, sources) = (baseline.as_ref().ok(), source_index(project, candidate));
+        Comparison {
+            plan: &plan,
+            baseline,
+            recorded: &recorded,
+            steps,
+            accepted: &accepted,
+            secrets: &secrets,
+            sources,
+        }
+        .diff()
     };
-    let judgements = meant.iter().map(|&steps| judge(Some(steps)));
-    let mut judgement = judgements.min_by_key(|judgement| judgement.missing.len()).unwrap_or_else(|| judge(None));
-    judgement.errors.extend(root.and_then(|root| provenance::mismatch(&project.modules[root], &plan)));
+    let diffs = possible.iter().map(|&steps| compare(Some(steps)));
+    let mut diff = diffs.min_by_key(|diff| diff.missing.len()).unwrap_or_else(|| compare(None));
+    if let Some(root) = root {
+        let lock = LockFile::read(dir).unwrap_or_default();
+        diff.errors.extend(provenance::mismatch(&project.modules[root], &lock, &plan));
+    }
 
     result.baseline = baseline.is_ok();
-    result.verdict = judgement.verdict(setup.strict);
-    result.errors = [judgement.errors, judgement.missing].concat();
-    result.notes.extend(judgement.notes);
-    result.differences = judgement.differences;
+    result.verdict = diff.verdict(setup.strict);
+    result.errors = [diff.errors, diff.missing].concat();
+    result.notes.extend(diff.notes);
+    result.differences = diff.differences;
     Ok(result)
 }

@@ -1,4 +1,4 @@
-//! The states that an upgrade has at hand: given as files, pulled for verification, or kept by the local backend.
+//! The states that an upgrade can read: given as files, pulled for verification, or kept by the local backend.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,16 +14,16 @@ use crate::steps::{Dialect, RootInput, StateAtHand};
 use crate::store::StateMark;
 use crate::terraform::{DEFAULT_WORKSPACE, Declaration, Flavor, State};
 
-pub struct States<'a>(BTreeMap<ModuleId, Root<'a>>);
+pub struct States<'a>(BTreeMap<ModuleId, RootStates<'a>>);
 
 /// A state, with its deployment and workspace.
-type AtHand<'a> = (Deployment, String, Cow<'a, State>);
+type KnownState<'a> = (Deployment, String, Cow<'a, State>);
 
 #[derive(Default)]
-struct Root<'a> {
+struct RootStates<'a> {
     binary: Option<Dialect>,
-    states: Vec<AtHand<'a>>,
-    /// Some deployment's state could not be had.
+    states: Vec<KnownState<'a>>,
+    /// Whether the state of some deployment is missing.
     is_incomplete: bool,
     other_workspaces: Vec<String>,
 }
@@ -40,7 +40,7 @@ impl Run<'_> {
         Ok(files.iter().map(|file| State::read(file)).collect::<Result<_, _>>()?)
     }
 
-    /// For a run that pulls nothing. `notes` gets the local states that could not be read.
+    /// The states that can be read without Terraform. `notes` gets a note for each local state that cannot be read.
     pub(super) fn offline_states(&self, roots: &[ModuleId], notes: &mut Vec<String>) -> Result<States<'static>> {
         let deployments =
             |&root: &ModuleId| self.settings.deployments(&self.project.modules[root].dir, &self.options.overrides);
@@ -48,7 +48,7 @@ impl Run<'_> {
         let mut given = self.given_states(deployments.iter().map(Vec::len).sum())?.into_iter();
         let mut states = BTreeMap::new();
         for (&id, deployments) in roots.iter().zip(deployments) {
-            let (module, mut root) = (&self.project.modules[id], Root::default());
+            let (module, mut root) = (&self.project.modules[id], RootStates::default());
             for deployment in deployments {
                 let local = LocalBackend::of(module, &deployment);
                 let workspace = deployment.workspace.clone().unwrap_or_else(|| selected_workspace(module, &deployment));
@@ -75,11 +75,11 @@ impl<'a> States<'a> {
         for own in targets.chunk_by(|a, b| a.root == b.root) {
             let Some(root) = self.0.get_mut(&own[0].root) else { continue };
             if own.iter().any(|target| target.backend.is_some() || target.state().is_some()) {
-                let at_hand = |target: &'a Target| {
+                let known = |target: &'a Target| {
                     let state = target.state().filter(|state| !state.is_empty())?;
                     Some((target.deployment.clone(), target.workspace.clone(), Cow::Borrowed(state)))
                 };
-                root.states = own.iter().filter_map(at_hand).collect();
+                root.states = own.iter().filter_map(known).collect();
                 root.is_incomplete = root.states.len() < own.len();
             }
             root.binary =
@@ -88,7 +88,8 @@ impl<'a> States<'a> {
         self
     }
 
-    /// Asks the root's backends, which takes a Terraform command each, and so is only worth it where there are steps.
+    /// Asks the root's backends for their workspaces. That takes a Terraform command each, so it is only worth it where
+    /// there are steps.
     pub fn find_other_workspaces(&mut self, id: ModuleId, targets: &[Target]) {
         let own = || targets.iter().filter(move |target| target.root == id);
         let known = own().filter_map(|target| target.backend.as_ref()?.workspaces().ok()).flatten();
@@ -109,8 +110,9 @@ impl<'a> States<'a> {
         self.0.iter().map(|(&id, root)| (id, root.input())).collect()
     }
 
+    /// Identifies each state that was read, and each root with one that was not.
     pub fn marks(&self, project: &Project) -> Vec<StateMark> {
-        let mark = |(id, (deployment, workspace, state)): (ModuleId, &AtHand)| StateMark {
+        let mark = |(id, (deployment, workspace, state)): (ModuleId, &KnownState)| StateMark {
             file: LocalBackend::of(&project.modules[id], deployment)
                 .and_then(|local| local.file(workspace))
                 .map(|file| project.relative(&file)),
@@ -131,12 +133,12 @@ impl<'a> States<'a> {
         secrets
     }
 
-    fn all(&self) -> impl Iterator<Item = (ModuleId, &AtHand<'a>)> {
+    fn all(&self) -> impl Iterator<Item = (ModuleId, &KnownState<'a>)> {
         self.0.iter().flat_map(|(&id, root)| root.states.iter().map(move |state| (id, state)))
     }
 }
 
-impl Root<'_> {
+impl RootStates<'_> {
     fn input(&self) -> RootInput<'_> {
         let states = self.states.iter().map(|(deployment, workspace, state)| StateAtHand {
             workspace,

@@ -3,7 +3,7 @@
 mod steps;
 mod values;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ use super::baseline::Baseline;
 use super::completeness;
 use super::delta::{Delta, deltas};
 use super::recorded_steps::RecordedSteps;
-use super::source::Sources;
+use super::source::SourceIndex;
 use crate::model::{
     Address, AttributePath, Attribution, BlockAddress, Difference, Key, Mode, PlannedAction, StateSteps, Verdict,
 };
@@ -20,49 +20,60 @@ use crate::secrets::{Secrets, is_secret_name, without_written_secrets};
 use crate::terraform::Plan;
 use crate::terraform::plan::Action;
 
-const LONGEST_VALUE: usize = 200;
+const MAX_VALUE_CHARS: usize = 200;
 
-pub struct Judge<'a> {
+/// A new plan, with everything that can explain its differences.
+pub struct Comparison<'a> {
     pub plan: &'a Plan,
     pub baseline: Option<&'a Baseline>,
     pub recorded: &'a RecordedSteps,
     /// The recorded steps for this state.
     pub steps: Option<&'a StateSteps>,
     pub accepted: &'a [&'a Accepted],
-    /// Those of both plans included.
+    /// The known secrets, including those of both plans.
     pub secrets: &'a Secrets,
-    pub sources: Sources<'a>,
+    pub sources: SourceIndex<'a>,
 }
 
+/// The differences of a plan, each with its cause.
 #[derive(Debug, Default)]
-pub struct Judgement {
+pub struct PlanDiff {
     pub differences: Vec<Difference>,
-    /// Why the plan proves nothing.
+    /// The reasons why the plan cannot verify the upgrade.
     pub errors: Vec<String>,
     /// Steps that were written and that the plan lacks.
     pub missing: Vec<String>,
     pub notes: Vec<String>,
     pub repair_candidates: Vec<RepairCandidate>,
-    /// The plan holds harmless steps that tfhop did not write.
-    has_foreign_steps: bool,
+    /// Whether the plan holds harmless steps that tfhop did not write.
+    has_unrecorded_steps: bool,
 }
 
 /// A difference that the upgrade causes, for repair to look at.
 #[derive(Clone, Debug)]
 pub struct RepairCandidate {
     pub address: Address,
-    /// `None`: the instance is created.
+    /// `None` if the whole instance is created.
     pub delta: Option<Delta>,
     /// An index into the differences.
     pub difference: usize,
-    /// The value in the cloud may not be the one that the old code stood for.
+    /// Whether the value in the cloud may have been changed outside Terraform.
     pub may_be_drift: bool,
 }
 
-impl Judgement {
+impl PlanDiff {
+    /// Adds a difference, and offers it to repair if nothing but the upgrade explains it.
+    fn push_repairable(&mut self, difference: Difference, address: &Address, delta: Option<Delta>) {
+        if difference.attribution == Attribution::Upgrade {
+            let (address, difference) = (address.clone(), self.differences.len());
+            self.repair_candidates.push(RepairCandidate { address, delta, difference, may_be_drift: false });
+        }
+        self.differences.push(difference);
+    }
+
     pub fn verdict(&self, strict: bool) -> Verdict {
         let has = |wanted: &[Attribution]| self.differences.iter().any(|d| wanted.contains(&d.attribution));
-        if self.differences.iter().any(|d| matches!(d.action, PlannedAction::Delete | PlannedAction::Replace)) {
+        if self.differences.iter().any(|d| d.action.destroys()) {
             Verdict::Destructive
         } else if !self.errors.is_empty() {
             Verdict::Failed
@@ -70,7 +81,8 @@ impl Judgement {
             Verdict::Changed
         } else if !self.missing.is_empty() {
             Verdict::Failed
-        } else if self.has_foreign_steps || has(&[Attribution::Baseline, Attribution::Declared, Attribution::Accepted])
+        } else if self.has_unrecorded_steps
+            || has(&[Attribution::Baseline, Attribution::Declared, Attribution::Accepted])
         {
             Verdict::Expected
         } else {
@@ -79,35 +91,38 @@ impl Judgement {
     }
 }
 
-impl Judge<'_> {
-    pub fn judge(mut self) -> Judgement {
-        let mut judgement = Judgement { errors: completeness::gaps(self.plan), ..Judgement::default() };
-        let index = steps::Index::new(self.plan, self.steps);
-        let managed = || self.plan.resource_changes.iter().filter(|resource| resource.address.mode == Mode::Managed);
-        let managed: Vec<_> = managed().collect();
+impl Comparison<'_> {
+    pub fn diff(mut self) -> PlanDiff {
+        let mut diff = PlanDiff { errors: completeness::gaps(self.plan), ..PlanDiff::default() };
+        let index = steps::PlanIndex::new(self.plan, self.steps);
+        let managed = Vec::from_iter(self.plan.resource_changes.iter().filter(|one| one.address.mode == Mode::Managed));
         // The baseline's differences that this plan has too, by the address of each.
         let mut matched = HashSet::new();
         for &resource in &managed {
-            self.steps_of(resource, &index, &mut judgement);
+            self.add_state_step(resource, &index, &mut diff);
             match resource.change.action() {
-                Some(Action::Update) => self.values_of(resource, PlannedAction::Update, &mut matched, &mut judgement),
-                Some(Action::Replace) => self.values_of(resource, PlannedAction::Replace, &mut matched, &mut judgement),
+                Some(Action::Update) => {
+                    self.add_changed_values(resource, PlannedAction::Update, &mut matched, &mut diff)
+                }
+                Some(Action::Replace) => {
+                    self.add_changed_values(resource, PlannedAction::Replace, &mut matched, &mut diff)
+                }
                 Some(action @ (Action::Create | Action::Delete)) => {
-                    self.whole(resource, action, &index, &mut judgement)
+                    self.add_create_or_delete(resource, action, &index, &mut diff)
                 }
                 Some(Action::NoOp | Action::Read | Action::Forget) | None => {}
             }
         }
-        self.mark_drift(&index, &matched, &mut judgement.repair_candidates);
-        self.outputs(&mut judgement);
+        self.mark_drift(&index, &matched, &mut diff.repair_candidates);
+        self.add_outputs(&mut diff);
         if !self.plan.errored {
-            judgement.missing = self.missing_steps(&index);
-            judgement.notes.extend(self.unmanaged(&managed));
+            diff.missing = self.missing_steps(&index);
+            diff.notes.extend(self.unmanaged_settings(&managed));
         }
-        judgement
+        diff
     }
 
-    fn outputs(&mut self, judgement: &mut Judgement) {
+    fn add_outputs(&mut self, diff: &mut PlanDiff) {
         for (name, change) in &self.plan.output_changes {
             if change.action() == Some(Action::NoOp) {
                 continue;
@@ -122,10 +137,10 @@ impl Judge<'_> {
                 let sensitive = change.before_sensitive == true || change.after_sensitive == true;
                 found.push(Delta { path: AttributePath::default(), before, after, unknown: false, sensitive });
             }
-            let earlier: std::collections::HashMap<_, _> = before.into_iter().flatten().map(|d| (&d.path, d)).collect();
+            let earlier: HashMap<_, _> = before.into_iter().flatten().map(|d| (&d.path, d)).collect();
             for delta in found {
                 let mut difference = Difference::new(&address, PlannedAction::Update, Attribution::Upgrade);
-                // Exactly: to those who read an output, `1` is not `"1"`.
+                // Outputs are compared exactly, because to their readers `1` is not `"1"`.
                 let is_same = |old: &&Delta| old.after == delta.after && old.unknown == delta.unknown;
                 if earlier.get(&delta.path).is_some_and(is_same)
                     || (before.is_some_and(Vec::is_empty) && delta.before == delta.after)
@@ -136,17 +151,18 @@ impl Judge<'_> {
                 } else if delta.before == delta.after && !delta.unknown {
                     difference.reason = Some("its type or sensitivity changes".to_owned());
                 }
-                self.show(&delta, &mut difference);
+                self.fill_in_values(&delta, &mut difference);
                 if let Some(&root) = self.recorded.modules.get(&Vec::new()) {
                     let origin = self.sources.locate(root, &block, &AttributePath::default());
                     (difference.file, difference.line) = (origin.file, origin.line);
                 }
-                judgement.differences.push(difference);
+                diff.differences.push(difference);
             }
         }
     }
 
-    /// The reason that `tfhop.toml` gives. An address without keys covers every instance.
+    /// The reason that `tfhop.toml` gives for accepting a difference, if it does. An address without keys covers every
+    /// instance.
     fn acceptance(&self, addresses: &[&str], path: &AttributePath) -> Option<String> {
         let covers = |accepted: &&&Accepted| {
             addresses.contains(&accepted.address.as_str())
@@ -159,7 +175,6 @@ impl Judge<'_> {
 
     fn accept(&self, address: &Address, path: &AttributePath, difference: &mut Difference) {
         if difference.attribution == Attribution::Upgrade
-            && !self.accepted.is_empty()
             && let Some(reason) = self.acceptance(&[&address.to_string(), &address.without_keys().to_string()], path)
         {
             (difference.attribution, difference.reason) = (Attribution::Accepted, Some(reason));
@@ -168,19 +183,19 @@ impl Judge<'_> {
 
     /// A located difference that counts against the upgrade until something explains it.
     fn difference(&mut self, address: &Address, action: PlannedAction, path: &AttributePath) -> Difference {
-        let mut difference = Difference::new(self.name(address), action, Attribution::Upgrade);
+        let mut difference = Difference::new(self.masked_address(address), action, Attribution::Upgrade);
         if let Some(module) = self.recorded.module_of(address) {
-            let current = self.recorded.descent(address).last().unwrap_or_else(|| address.clone());
+            let current = self.recorded.successors(address).last().unwrap_or_else(|| address.clone());
             let origin = self.sources.locate(module, &current.block(), path);
-            let step = || self.recorded.origin(address).or_else(|| self.recorded.retirement(address));
+            let step = || self.recorded.origin(address).or_else(|| self.recorded.retype_of(address));
             difference.rule = origin.rule.or_else(|| Some(step()?.rule.clone()));
             (difference.file, difference.line) = (origin.file, origin.line);
         }
         difference
     }
 
-    /// An instance key may equal a secret.
-    fn name(&self, address: &Address) -> String {
+    /// The address with secrets masked, because an instance key may equal one.
+    fn masked_address(&self, address: &Address) -> String {
         let mut address = address.clone();
         for key in address.module.0.iter_mut().map(|step| &mut step.key).chain([&mut address.key]) {
             if let Some(Key::Name(name)) = key {
@@ -199,13 +214,13 @@ impl Judge<'_> {
             || self.secrets.are_in(&delta.after)
     }
 
-    fn show(&self, delta: &Delta, difference: &mut Difference) {
+    fn fill_in_values(&self, delta: &Delta, difference: &mut Difference) {
         let is_secret = self.is_secret(delta);
         let shown = |value: &Value| {
             let text = if is_secret && !value.is_null() { Secrets::MASK.to_owned() } else { value.to_string() };
-            // Before the cut, which could leave half a secret.
+            // Masking comes first, because shortening could leave half a secret.
             let text = without_written_secrets(&text).into_owned();
-            match text.char_indices().nth(LONGEST_VALUE) {
+            match text.char_indices().nth(MAX_VALUE_CHARS) {
                 Some((end, _)) => format!("{}…", &text[..end]),
                 None => text,
             }

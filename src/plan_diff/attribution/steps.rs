@@ -2,24 +2,26 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Judge, Judgement, RepairCandidate};
+use super::{Comparison, PlanDiff};
 use crate::model::{Address, AttributePath, Attribution, PlannedAction, StateSteps};
-use crate::plan_diff::baseline::{Effect, arguments};
+use crate::plan_diff::baseline::{BaselineChange, arguments};
 use crate::plan_diff::delta::is_empty;
 use crate::plan_diff::recorded_steps::calls;
 use crate::terraform::Plan;
 use crate::terraform::plan::{Action, ResourceChange};
 
-pub struct Index<'a> {
+/// Look-up tables for the new plan and the recorded imports.
+pub struct PlanIndex<'a> {
     pub changes: HashMap<&'a Address, &'a ResourceChange>,
     /// The existing objects that stay managed, under their addresses before and after a move.
     kept: HashSet<&'a Address>,
-    /// In lower case: providers change the case of ids between versions.
+    /// The ids that the plan imports. They are in lower case, because providers change the case of ids between
+    /// versions.
     imported_ids: HashSet<String>,
     written_imports: HashSet<Address>,
 }
 
-impl<'a> Index<'a> {
+impl<'a> PlanIndex<'a> {
     pub fn new(plan: &'a Plan, steps: Option<&StateSteps>) -> Self {
         let current = || plan.resource_changes.iter().filter(|resource| resource.deposed.is_none());
         let stays = |resource: &&ResourceChange| {
@@ -42,18 +44,18 @@ impl<'a> Index<'a> {
     }
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Comparison<'a> {
     /// What the baseline does to this instance, or to the one that it comes from.
-    pub(super) fn earlier(&self, resource: &ResourceChange) -> Option<(Address, &'a Effect)> {
+    pub(super) fn in_baseline(&self, resource: &ResourceChange) -> Option<(Address, &'a BaselineChange)> {
         let baseline = self.baseline?;
-        let moved = resource.previous_address.iter().flat_map(|previous| self.recorded.ancestry(previous));
-        self.recorded.ancestry(&resource.address).chain(moved).find_map(|address| {
+        let moved = resource.previous_address.iter().flat_map(|previous| self.recorded.predecessors(previous));
+        self.recorded.predecessors(&resource.address).chain(moved).find_map(|address| {
             let key = (address, resource.deposed.clone());
-            baseline.instances.get(&key).map(|effect| (key.0, effect))
+            baseline.instances.get(&key).map(|old_change| (key.0, old_change))
         })
     }
 
-    pub(super) fn steps_of(&mut self, resource: &ResourceChange, index: &Index, judgement: &mut Judgement) {
+    pub(super) fn add_state_step(&mut self, resource: &ResourceChange, index: &PlanIndex, diff: &mut PlanDiff) {
         let address = &resource.address;
         let action = if resource.change.importing.is_some() {
             PlannedAction::Import
@@ -64,17 +66,17 @@ impl<'a> Judge<'a> {
         } else {
             return;
         };
-        let is_taken_over = || self.recorded.descent(address).skip(1).any(|later| index.kept.contains(&later));
+        let is_taken_over = || self.recorded.successors(address).skip(1).any(|later| index.kept.contains(&later));
         let is_ours = match action {
             PlannedAction::Forget => is_taken_over(),
             _ => index.written_imports.contains(address) || self.recorded.origin(address).is_some(),
         };
-        let was_pending = self.earlier(resource).is_some_and(|(earlier, effect)| {
+        let was_pending = self.in_baseline(resource).is_some_and(|(earlier, old_change)| {
             earlier == *address
                 && if action == PlannedAction::Forget {
-                    effect.action == Action::Forget
+                    old_change.action == Action::Forget
                 } else {
-                    effect.is_import_or_move
+                    old_change.is_import_or_move
                 }
         });
         let mut difference = self.difference(address, action, &AttributePath::default());
@@ -85,28 +87,28 @@ impl<'a> Judge<'a> {
         } else if action != PlannedAction::Forget || index.imports_object_of(resource) {
             difference.attribution = Attribution::Step;
             difference.reason = Some("no record names this step; it changes only the state".to_owned());
-            judgement.has_foreign_steps = true;
+            diff.has_unrecorded_steps = true;
         } else {
             difference.reason = Some("the object leaves the state, and nothing takes it over".to_owned());
             self.accept(address, &AttributePath::default(), &mut difference);
         }
-        difference.before = resource.previous_address.as_ref().map(|previous| self.name(previous));
-        judgement.differences.push(difference);
+        difference.before = resource.previous_address.as_ref().map(|previous| self.masked_address(previous));
+        diff.differences.push(difference);
     }
 
-    pub(super) fn whole(
+    pub(super) fn add_create_or_delete(
         &mut self,
         resource: &ResourceChange,
         action: Action,
-        index: &Index,
-        judgement: &mut Judgement,
+        index: &PlanIndex,
+        diff: &mut PlanDiff,
     ) {
         let address = &resource.address;
         let planned = if action == Action::Create { PlannedAction::Create } else { PlannedAction::Delete };
         let mut difference = self.difference(address, planned, &AttributePath::default());
         let reason = if action == Action::Delete && index.imports_object_of(resource) {
             Some("the plan imports this object under another address and also deletes it; a `removed` block is missing")
-        } else if self.earlier(resource).is_some_and(|(_, effect)| effect.action == action) {
+        } else if self.in_baseline(resource).is_some_and(|(_, old_change)| old_change.action == action) {
             difference.attribution = Attribution::Baseline;
             Some(if action == Action::Delete { "the old code destroys it too" } else { "the old code creates it too" })
         } else if action == Action::Create {
@@ -114,35 +116,29 @@ impl<'a> Judge<'a> {
         } else if resource.deposed.is_some() {
             Some("it is left over from a replacement that did not finish")
         } else {
-            self.recorded.retirement(address).map(|_| "its type changed, and no step takes it out of the state")
+            self.recorded.retype_of(address).map(|_| "its type changed, and no step takes it out of the state")
         };
         difference.reason = reason.map(str::to_owned);
         if action == Action::Create {
             self.accept(address, &AttributePath::default(), &mut difference);
-            if difference.attribution == Attribution::Upgrade {
-                let difference = judgement.differences.len();
-                judgement.repair_candidates.push(RepairCandidate {
-                    address: address.clone(),
-                    delta: None,
-                    difference,
-                    may_be_drift: false,
-                });
-            }
+            diff.push_repairable(difference, address, None);
+        } else {
+            diff.differences.push(difference);
         }
-        judgement.differences.push(difference);
     }
 
-    /// An object that no code manages any more makes no difference in a plan, so each step is looked for.
-    pub(super) fn missing_steps(&self, index: &Index) -> Vec<String> {
-        let is_kept = |address: &Address| self.recorded.descent(address).any(|later| index.kept.contains(&later));
+    /// The recorded steps that the plan lacks. An object that no code manages any more causes no difference, so each
+    /// step is looked for.
+    pub(super) fn missing_steps(&self, index: &PlanIndex) -> Vec<String> {
+        let is_kept = |address: &Address| self.recorded.successors(address).any(|later| index.kept.contains(&later));
         let mut missing = Vec::new();
         let mut reported = HashSet::new();
         let imports = || self.steps.iter().flat_map(|steps| &steps.imports);
         for import in imports().filter(|import| !is_kept(&import.to)) {
             // An extracted resource often has its parent's id, which proves nothing.
-            let is_retype = self.recorded.retirement(&import.from).is_some();
+            let is_retype = self.recorded.retype_of(&import.from).is_some();
             if !(is_retype && index.imported_ids.contains(&import.id.to_lowercase())) {
-                let name = self.name(&import.to);
+                let name = self.masked_address(&import.to);
                 missing.push(format!("The import of {name} was written, but is neither in the plan nor in the state."));
                 reported.insert((calls(&import.to), import.to.block()));
             }
@@ -150,8 +146,10 @@ impl<'a> Judge<'a> {
         let sources: HashSet<_> = imports().map(|import| &import.from).collect();
         for edit in self.steps.iter().flat_map(|steps| &steps.edits) {
             if !is_kept(&edit.address) && !sources.contains(&edit.address) {
-                missing
-                    .push(format!("A state edit takes {} away, and nothing takes it over.", self.name(&edit.address)));
+                missing.push(format!(
+                    "A state edit takes {} away, and nothing takes it over.",
+                    self.masked_address(&edit.address)
+                ));
             }
         }
         let configured = arguments(self.plan);
@@ -168,31 +166,32 @@ impl<'a> Judge<'a> {
         missing
     }
 
-    /// Settings that the old code had, that are still there in the cloud, and that no rule or new argument explains.
-    pub(super) fn unmanaged(&mut self, resources: &[&ResourceChange]) -> Vec<String> {
+    /// Notes on settings that the old code had, that are still set in the cloud, and that no rule or new argument
+    /// explains.
+    pub(super) fn unmanaged_settings(&mut self, resources: &[&ResourceChange]) -> Vec<String> {
         let Some(baseline) = self.baseline else { return Vec::new() };
         let (configured, mut seen, mut notes) = (arguments(self.plan), HashSet::new(), Vec::new());
         let split: HashSet<_> =
             self.recorded.extractions().into_iter().map(|(calls, step)| (calls, &step.from)).collect();
         for resource in resources {
             let address = &resource.address;
-            let place = (calls(address), address.block());
-            let Some((old, new)) = baseline.arguments.get(&place).zip(configured.get(&place)) else { continue };
-            let is_left = |name: &&String| !new.contains(name) && !is_empty(&resource.change.after[name.as_str()]);
-            let left: Vec<_> = old.iter().filter(is_left).map(String::as_str).collect();
-            if left.is_empty()
+            let block = (calls(address), address.block());
+            let Some((old, new)) = baseline.arguments.get(&block).zip(configured.get(&block)) else { continue };
+            let is_dropped = |name: &&String| !new.contains(name) && !is_empty(&resource.change.after[name.as_str()]);
+            let dropped: Vec<_> = old.iter().filter(is_dropped).map(String::as_str).collect();
+            if dropped.is_empty()
                 || new.iter().any(|name| !old.contains(name))
-                || split.contains(&(&place.0[..], &place.1))
+                || split.contains(&(&block.0[..], &block.1))
             {
                 continue;
             }
-            let is_reported = self.recorded.module_of(address).is_some_and(|id| self.sources.is_reported(id, &place.1));
-            if !is_reported && seen.insert(place) {
+            let is_reported = self.recorded.module_of(address).is_some_and(|id| self.sources.is_reported(id, &block.1));
+            if !is_reported && seen.insert(block) {
                 notes.push(format!(
                     "{} no longer sets {}. The plan leaves the present values alone, but this block no longer manages \
                      them.",
                     address.without_keys(),
-                    left.join(", ")
+                    dropped.join(", ")
                 ));
             }
         }

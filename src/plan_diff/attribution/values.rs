@@ -4,30 +4,30 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::steps::Index;
-use super::{Judge, Judgement, RepairCandidate};
+use super::steps::PlanIndex;
+use super::{Comparison, PlanDiff, RepairCandidate};
 use crate::model::{Address, AttributePath, Attribution, Difference, PathStep, PlannedAction};
 use crate::plan_diff::delta::{Delta, deltas, has_place, is_empty};
 use crate::terraform::plan::{Action, ResourceChange};
 
 const SETS_CREDENTIAL: &str = "apply will set this credential";
 
-/// An instance in the baseline, and the index of one of its deltas.
+/// The baseline's deltas that the new plan has too, each as its instance and its index.
 pub type Matched = HashSet<(Address, usize)>;
 
-impl Judge<'_> {
-    pub(super) fn values_of(
+impl Comparison<'_> {
+    pub(super) fn add_changed_values(
         &mut self,
         resource: &ResourceChange,
         action: PlannedAction,
         matched: &mut Matched,
-        judgement: &mut Judgement,
+        diff: &mut PlanDiff,
     ) {
         let (address, change) = (&resource.address, &resource.change);
-        let forcing: Vec<AttributePath> = change.replace_paths.iter().map(|path| steps(path)).collect();
+        let forcing: Vec<AttributePath> = change.replace_paths.iter().map(|path| replace_path(path)).collect();
         let forces = |delta: &Delta| forcing.iter().any(|path| path.overlaps(&delta.path));
-        let earlier = self.earlier(resource);
-        let was_replaced = earlier.as_ref().is_some_and(|(_, effect)| effect.action == Action::Replace);
+        let earlier = self.in_baseline(resource);
+        let was_replaced = earlier.as_ref().is_some_and(|(_, old_change)| old_change.action == Action::Replace);
         let mut found = deltas(change);
         if action == PlannedAction::Replace {
             // Whatever the provider computes is new in a new object.
@@ -36,52 +36,44 @@ impl Judge<'_> {
         if found.iter().any(|delta| !delta.unknown && !self.is_filled_in(resource, delta)) {
             found.retain(|delta| !self.is_filled_in(resource, delta));
         }
-        let had = earlier.as_ref().map_or(&[][..], |(_, effect)| &effect.deltas);
-        let by_path: HashMap<_, _> = had.iter().enumerate().map(|(at, delta)| (&delta.path, at)).collect();
-        let renamed: Vec<_> = (0..had.len()).filter(|&at| !has_place(&change.before, &had[at].path)).collect();
+        let old_deltas = earlier.as_ref().map_or(&[][..], |(_, old_change)| &old_change.deltas);
+        let by_path: HashMap<_, _> = old_deltas.iter().enumerate().map(|(at, delta)| (&delta.path, at)).collect();
+        let renamed: Vec<_> =
+            (0..old_deltas.len()).filter(|&at| !has_place(&change.before, &old_deltas[at].path)).collect();
         let mut taken = HashSet::new();
 
-        let mut rows: Vec<(Difference, Delta)> = Vec::new();
+        let mut changes: Vec<(Difference, Delta)> = Vec::new();
         for delta in found {
             let mut difference = self.difference(address, action, &delta.path);
-            self.show(&delta, &mut difference);
+            self.fill_in_values(&delta, &mut difference);
             difference.forces_replacement = action == PlannedAction::Replace && forces(&delta);
-            let same = by_path.get(&delta.path).copied().filter(|&at| had[at].has_values_of(&delta));
+            let same = by_path.get(&delta.path).copied().filter(|&at| old_deltas[at].has_values_of(&delta));
             let mut others = renamed.iter().copied().filter(|at| !taken.contains(at));
-            let twin = same.or_else(|| others.find(|&at| is_renamed(&had[at], &delta)));
-            taken.extend(twin);
-            if twin.is_some() && (was_replaced || !difference.forces_replacement) {
+            let counterpart = same.or_else(|| others.find(|&at| is_renamed(&old_deltas[at], &delta)));
+            taken.extend(counterpart);
+            if counterpart.is_some() && (was_replaced || !difference.forces_replacement) {
                 difference.attribution = Attribution::Baseline;
             } else if action == PlannedAction::Update {
-                self.declare(resource, &delta, &mut difference);
+                self.apply_declared(resource, &delta, &mut difference);
                 self.accept(address, &delta.path, &mut difference);
             }
-            rows.push((difference, delta));
+            changes.push((difference, delta));
         }
         matched.extend(earlier.iter().flat_map(|(earlier, _)| taken.iter().map(|&at| (earlier.clone(), at))));
-        self.explain_recomputed(address, &mut rows);
+        self.explain_recomputed(address, &mut changes);
 
-        let is_forced = rows.iter().any(|(difference, _)| difference.forces_replacement);
-        if rows.is_empty() || (action == PlannedAction::Replace && !is_forced) {
-            let was_same = earlier.is_some_and(|(_, effect)| Some(effect.action) == change.action());
-            judgement.differences.push(self.without_values(resource, action, was_same));
+        let is_forced = changes.iter().any(|(difference, _)| difference.forces_replacement);
+        if changes.is_empty() || (action == PlannedAction::Replace && !is_forced) {
+            let was_same = earlier.is_some_and(|(_, old_change)| Some(old_change.action) == change.action());
+            diff.differences.push(self.without_values(resource, action, was_same));
         }
-        for (difference, delta) in rows {
-            if difference.attribution == Attribution::Upgrade {
-                let delta = Some(Delta { sensitive: self.is_secret(&delta), ..delta });
-                let difference = judgement.differences.len();
-                judgement.repair_candidates.push(RepairCandidate {
-                    address: address.clone(),
-                    delta,
-                    difference,
-                    may_be_drift: false,
-                });
-            }
-            judgement.differences.push(difference);
+        for (difference, delta) in changes {
+            diff.push_repairable(difference, address, Some(Delta { sensitive: self.is_secret(&delta), ..delta }));
         }
     }
 
-    /// A flag that only the new version has, and that stays off. The state gets it along with any other update.
+    /// Whether this is a flag that only the new version has, and that stays off. The state gets it along with any other
+    /// update.
     fn is_filled_in(&self, resource: &ResourceChange, delta: &Delta) -> bool {
         let old = self.baseline.and_then(|baseline| baseline.attributes.get(&resource.address.type_name));
         let is_new =
@@ -89,7 +81,8 @@ impl Judge<'_> {
         is_new && delta.before.is_null() && delta.after == false && resource.change.action() == Some(Action::Update)
     }
 
-    fn declare(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
+    /// Marks a difference that a rule declares, or that only changes the case of a value that a rule rewrote.
+    fn apply_declared(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
         let is_unread = is_empty(&delta.before) || resource.change.importing.is_some();
         let declared = self.recorded.expected(&resource.address).iter().find(|expected| {
             delta.path.is_within(&expected.difference.path) && (is_unread || !expected.difference.credential)
@@ -101,7 +94,7 @@ impl Judge<'_> {
                 true => format!("{SETS_CREDENTIAL}. {reason}"),
                 false => reason.clone(),
             });
-        } else if is_respelled(delta) && self.is_rewritten(&resource.address, &delta.path) {
+        } else if differs_only_in_case(delta) && self.is_rewritten(&resource.address, &delta.path) {
             difference.attribution = Attribution::Declared;
             difference.reason = Some("the new version insists on this spelling of the same value".to_owned());
         } else if delta.sensitive && is_empty(&delta.before) && resource.change.importing.is_some() {
@@ -114,9 +107,9 @@ impl Judge<'_> {
         module.is_some_and(|module| self.sources.locate(module, &address.block(), path).rule.is_some())
     }
 
-    /// A provider marks what it computes, such as a version or a time stamp, as unknown in any update. That goes with
-    /// the update's cause, unless the code sets it.
-    fn explain_recomputed(&mut self, address: &Address, rows: &mut [(Difference, Delta)]) {
+    /// In any update, a provider marks what it computes, such as a time stamp, as unknown. Unless the code sets such a
+    /// value, it gets the same cause as the update.
+    fn explain_recomputed(&mut self, address: &Address, changes: &mut [(Difference, Delta)]) {
         let Some(module) = self.recorded.module_of(address) else { return };
         let mut is_recomputed = |(difference, delta): &(Difference, Delta)| {
             difference.attribution == Attribution::Upgrade
@@ -124,15 +117,16 @@ impl Judge<'_> {
                 && delta.unknown
                 && self.sources.sets(module, &address.block(), &delta.path) == Some(false)
         };
-        let recomputed: Vec<bool> = rows.iter().map(&mut is_recomputed).collect();
-        let causes = rows.iter().zip(&recomputed).filter(|(_, recomputed)| !**recomputed);
+        let recomputed: Vec<bool> = changes.iter().map(&mut is_recomputed).collect();
+        let causes = changes.iter().zip(&recomputed).filter(|(_, recomputed)| !**recomputed);
         let Some(cause) = causes.map(|((difference, _), _)| difference.attribution).min() else { return };
-        for ((difference, _), _) in rows.iter_mut().zip(recomputed).filter(|(_, recomputed)| *recomputed) {
+        for ((difference, _), _) in changes.iter_mut().zip(recomputed).filter(|(_, recomputed)| *recomputed) {
             difference.attribution = cause;
             difference.reason = Some("the provider computes it anew in any update".to_owned());
         }
     }
 
+    /// The difference for an update or replacement that no changed value explains.
     fn without_values(&mut self, resource: &ResourceChange, action: PlannedAction, was_same: bool) -> Difference {
         let change = &resource.change;
         let mut difference = self.difference(&resource.address, action, &AttributePath::default());
@@ -144,7 +138,9 @@ impl Judge<'_> {
         });
         if was_same {
             difference.attribution = Attribution::Baseline;
-        } else if action == PlannedAction::Update && marks(&change.before_sensitive) != marks(&change.after_sensitive) {
+        } else if action == PlannedAction::Update
+            && marked_paths(&change.before_sensitive) != marked_paths(&change.after_sensitive)
+        {
             difference.attribution = Attribution::Declared;
             difference.reason = Some("only the sensitivity marks in the state change".to_owned());
         } else if action == PlannedAction::Update {
@@ -153,16 +149,15 @@ impl Judge<'_> {
         difference
     }
 
-    /// Repair must not take a value from an object that was changed outside Terraform in a way that could be this one.
-    pub(super) fn mark_drift(&self, index: &Index, matched: &Matched, repair_candidates: &mut [RepairCandidate]) {
-        for repair_candidate in repair_candidates {
-            let Some((delta, resource)) =
-                repair_candidate.delta.as_ref().zip(index.changes.get(&repair_candidate.address))
-            else {
+    /// Marks the candidates whose value may have been changed outside Terraform. Repair must not write such a value
+    /// into the code.
+    pub(super) fn mark_drift(&self, index: &PlanIndex, matched: &Matched, candidates: &mut [RepairCandidate]) {
+        for candidate in candidates {
+            let Some((delta, resource)) = candidate.delta.as_ref().zip(index.changes.get(&candidate.address)) else {
                 continue;
             };
-            let Some((baseline, (address, effect))) = self.baseline.zip(self.earlier(resource)) else {
-                repair_candidate.may_be_drift = true;
+            let Some((baseline, (address, old_change))) = self.baseline.zip(self.in_baseline(resource)) else {
+                candidate.may_be_drift = true;
                 continue;
             };
             // A path that the new object lacks may have become any other.
@@ -171,16 +166,16 @@ impl Judge<'_> {
                     || (!old.unknown && !old.is_noise() && !has_place(&resource.change.before, &old.path))
             };
             let explained = |at: &usize| matched.contains(&(address.clone(), *at));
-            let planned = (0..effect.deltas.len()).filter(|at| !explained(at)).map(|at| &effect.deltas[at]);
-            let was_planned = |old: &&Delta| effect.deltas.iter().any(|planned| planned.path.overlaps(&old.path));
-            let mut silent = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
-            repair_candidate.may_be_drift = planned.clone().any(could_be_this) || silent.any(could_be_this);
+            let planned = (0..old_change.deltas.len()).filter(|at| !explained(at)).map(|at| &old_change.deltas[at]);
+            let was_planned = |old: &&Delta| old_change.deltas.iter().any(|planned| planned.path.overlaps(&old.path));
+            let mut unplanned = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
+            candidate.may_be_drift = planned.clone().any(could_be_this) || unplanned.any(could_be_this);
         }
     }
 }
 
 /// A path of `replace_paths`, up to where it enters a set.
-fn steps(path: &[Value]) -> AttributePath {
+fn replace_path(path: &[Value]) -> AttributePath {
     let steps = path.iter().map_while(|step| match step {
         Value::String(name) => Some(PathStep::Name(name)),
         other => Some(PathStep::Index(other.as_u64()?.try_into().ok()?)),
@@ -188,15 +183,16 @@ fn steps(path: &[Value]) -> AttributePath {
     steps.collect()
 }
 
-/// Only in case, and only a keyword: in a name, a path or a secret, case matters.
-fn is_respelled(delta: &Delta) -> bool {
+/// Whether a keyword changes only in case. In a name, a path or a secret, case matters.
+fn differs_only_in_case(delta: &Delta) -> bool {
     let Some((old, new)) = delta.before.as_str().zip(delta.after.as_str()) else { return false };
     !delta.sensitive
         && old.eq_ignore_ascii_case(new)
         && old.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// Whether `new` is the baseline's `old` under another name. Flags change alike too easily, so theirs must be akin.
+/// Whether `new` is the baseline's `old` under another name. Unrelated flags often change in the same way, so the names
+/// of flags must also share most of their words.
 fn is_renamed(old: &Delta, new: &Delta) -> bool {
     let is_flip = |delta: &Delta| delta.before.is_boolean() && delta.after.is_boolean();
     if !is_flip(old) || !is_flip(new) {
@@ -210,9 +206,9 @@ fn is_renamed(old: &Delta, new: &Delta) -> bool {
     2 * old.intersection(&new).count() > old.len().min(new.len())
 }
 
-/// The marked places, whatever empty containers surround them.
-fn marks(value: &Value) -> Vec<String> {
-    let below = |key: String, inner| marks(inner).into_iter().map(move |rest| format!("{key}.{rest}"));
+/// The paths that are marked `true`, whatever empty containers surround them.
+fn marked_paths(value: &Value) -> Vec<String> {
+    let below = |key: String, inner| marked_paths(inner).into_iter().map(move |rest| format!("{key}.{rest}"));
     match value {
         Value::Bool(true) => vec![String::new()],
         Value::Array(items) => items.iter().enumerate().flat_map(|(at, item)| below(at.to_string(), item)).collect(),

@@ -1,59 +1,67 @@
-//! Turns differences into lessons for the rewriter, and takes back those that the next plan does not bear out.
+//! Turns differences into repairs for the rewriter, and takes back those that the next plan does not confirm.
 
 mod confirm;
-mod learn;
+mod decide;
+mod instances;
+mod sharing;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use self::learn::Case;
+use self::decide::OpenDifference;
+use self::instances::BlockInstances;
 use super::Repairs;
+use super::context::VerifyContext;
+use super::round_result::RoundResult;
 use super::schema::Schemas;
-use super::verifier::{RoundResult, TargetVerifier, VerifyContext};
+use super::verifier::TargetVerifier;
 use crate::model::{Address, AttributePath, BlockAddress, Learned, RootResult, WantedAction};
 use crate::plan_diff::Candidate;
+use crate::plan_diff::attribution::RepairCandidate;
 use crate::project::{ModuleId, Ownership};
 use crate::terraform::{Diagnostic, Error};
 
 /// A place in the code, which all instances of the block share.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Site {
+struct Location {
     module: ModuleId,
     block: BlockAddress,
     path: AttributePath,
 }
 
+/// The repairs that one draft is made with.
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Book {
-    code: BTreeMap<Site, Learned>,
-    /// By target and instance.
+struct RepairSet {
+    code: BTreeMap<Location, Learned>,
+    /// Whether to import an extracted instance, by target and address.
     imports: BTreeMap<(usize, Address), bool>,
 }
 
-pub struct Repair<'a> {
+pub struct Repairer<'a> {
     context: VerifyContext<'a>,
-    /// What the best round so far was made with.
-    confirmed: Book,
-    /// That, and what is on trial.
-    current: Book,
-    /// How many lessons have failed at each site.
-    failures: BTreeMap<Site, usize>,
+    /// The repairs that the best round so far was made with.
+    confirmed: RepairSet,
+    /// The confirmed repairs and those that are being tried.
+    current: RepairSet,
+    /// How many repairs have failed at each location.
+    failures: BTreeMap<Location, usize>,
     failed_imports: BTreeSet<(usize, Address)>,
     /// Why a difference was not repaired.
-    refusals: HashMap<Site, String>,
+    refusals: HashMap<Location, String>,
     /// The arguments that this round has looked at.
-    decided: HashMap<Site, Result<(), String>>,
-    /// Why a module's code must not take values, if so.
-    unheard: HashMap<ModuleId, Option<String>>,
+    decided: HashMap<Location, Result<(), String>>,
+    /// For each module that this round has looked at, a user that was not planned, if there is one.
+    unplanned_users: HashMap<ModuleId, Option<String>>,
     schemas: Schemas,
 }
 
-impl<'a> Repair<'a> {
+impl<'a> Repairer<'a> {
     pub fn new(context: VerifyContext<'a>) -> Self {
-        let (confirmed, current, failures, failed_imports, refusals, decided, unheard, schemas) = Default::default();
-        Self { context, confirmed, current, failures, failed_imports, refusals, decided, unheard, schemas }
+        let (confirmed, current, failures, failed_imports) = Default::default();
+        let (refusals, decided, unplanned_users, schemas) = Default::default();
+        Self { context, confirmed, current, failures, failed_imports, refusals, decided, unplanned_users, schemas }
     }
 
     pub fn repairs(&self) -> Repairs {
@@ -66,97 +74,92 @@ impl<'a> Repair<'a> {
         }
     }
 
-    /// Whether there is anything to try beyond the round that gave `heard`.
+    /// Proposes repairs for the differences in `results`. Returns whether there is anything new to try.
     pub fn propose(
         &mut self,
         verifiers: &[TargetVerifier],
-        heard: &[Arc<RoundResult>],
+        results: &[Arc<RoundResult>],
         candidate: &Candidate,
     ) -> Result<bool, Error> {
         self.refusals.clear();
-        self.unheard.clear();
+        self.unplanned_users.clear();
         self.decided.clear();
-        let peers = if heard.iter().any(|heard| !heard.repair_candidates.is_empty()) {
-            learn::peers(heard)
-        } else {
-            HashMap::new()
-        };
+        let instances = BlockInstances::of(results);
         let mut choices: HashMap<_, Vec<_>> = HashMap::new();
         for (&module, own) in &candidate.choices {
             own.iter().for_each(|choice| choices.entry((module, choice.address.clone())).or_default().push(choice));
         }
         let mut considered = BTreeSet::new();
-        for (target, own) in heard.iter().enumerate() {
-            for address in own.errors.iter().filter_map(import_without_target) {
-                let action = own.recorded.origin(&address).map(|step| &step.action);
-                if matches!(action, Some(WantedAction::Extract { conditional: true, .. })) {
-                    self.current.imports.entry((target, address)).or_insert(false);
-                }
-            }
-            for repair_candidate in &own.repair_candidates {
-                let Some(module) = own.recorded.module_of(&repair_candidate.address) else { continue };
-                let Some(delta) = &repair_candidate.delta else {
-                    let (action, key) = (
-                        own.recorded.origin(&repair_candidate.address).map(|s| &s.action),
-                        (target, repair_candidate.address.clone()),
-                    );
-                    if matches!(action, Some(WantedAction::Extract { .. })) && !self.failed_imports.contains(&key) {
-                        self.current.imports.entry(key).or_insert(true);
-                    }
+        for (target, round) in results.iter().enumerate() {
+            self.propose_imports(target, round);
+            for candidate in &round.repair_candidates {
+                let Some((location, delta)) = Location::of(round, candidate).zip(candidate.delta.as_ref()) else {
                     continue;
                 };
-                let site = Site { module, block: repair_candidate.address.block(), path: delta.path.clone() };
-                if !delta.unknown
-                    && self.context.project.modules[module].ownership == Ownership::Local
-                    && considered.insert(site.clone())
-                {
-                    let place = (module, site.block.clone());
-                    let Some(peers) = peers.get(&place) else { continue };
-                    let case = Case { site, target, repair_candidate, delta, peers, heard };
-                    if let Err(why) =
-                        self.learn(&case, &verifiers[target], choices.get(&place).map_or(&[], Vec::as_slice))?
-                    {
-                        self.refusals.insert(case.site, why);
-                    }
+                let is_editable = self.context.project.modules[location.module].ownership == Ownership::Local;
+                if delta.unknown || !is_editable || !considered.insert(location.clone()) {
+                    continue;
+                }
+                let block = (location.module, location.block.clone());
+                let Some(instances) = instances.get(&block) else { continue };
+                let choices = choices.get(&block).map_or(&[][..], Vec::as_slice);
+                let open = OpenDifference { location, target, address: &candidate.address, delta, instances, results };
+                if let Err(why) = self.propose_value(&open, &verifiers[target], choices)? {
+                    self.refusals.insert(open.location, why);
                 }
             }
         }
         Ok(self.current != self.confirmed)
     }
 
-    /// Says on each difference that is left why it was not repaired.
-    pub fn annotate(&self, heard: &RoundResult, result: &mut RootResult) {
-        for repair_candidate in &heard.repair_candidates {
-            let Some((module, delta)) =
-                heard.recorded.module_of(&repair_candidate.address).zip(repair_candidate.delta.as_ref())
-            else {
-                continue;
-            };
-            if let Some(why) =
-                self.refusals.get(&Site { module, block: repair_candidate.address.block(), path: delta.path.clone() })
-            {
-                result.differences[repair_candidate.difference]
-                    .reason
-                    .get_or_insert_with(|| format!("not repaired: {why}"));
+    /// Drops the imports of extracted instances that the code does not create, and adds those that the plan would create.
+    fn propose_imports(&mut self, target: usize, round: &RoundResult) {
+        let action = |address: &Address| round.recorded.origin(address).map(|step| &step.action);
+        for address in round.errors.iter().filter_map(import_without_target) {
+            if matches!(action(&address), Some(WantedAction::Extract { conditional: true, .. })) {
+                self.current.imports.entry((target, address)).or_insert(false);
+            }
+        }
+        for created in round.repair_candidates.iter().filter(|candidate| candidate.delta.is_none()) {
+            let key = (target, created.address.clone());
+            if matches!(action(&key.1), Some(WantedAction::Extract { .. })) && !self.failed_imports.contains(&key) {
+                self.current.imports.entry(key).or_insert(true);
+            }
+        }
+    }
+
+    /// Says on each remaining difference why it was not repaired.
+    pub fn annotate(&self, round: &RoundResult, result: &mut RootResult) {
+        for candidate in &round.repair_candidates {
+            if let Some(why) = Location::of(round, candidate).and_then(|location| self.refusals.get(&location)) {
+                result.differences[candidate.difference].reason.get_or_insert_with(|| format!("not repaired: {why}"));
             }
         }
     }
 }
 
-impl Site {
-    /// A site without indexes stands for every nested block of that name.
+impl Location {
+    /// `None` for an instance that is created, and for one in an unknown module.
+    fn of(round: &RoundResult, candidate: &RepairCandidate) -> Option<Self> {
+        let (module, block) = round.recorded.block_of(&candidate.address)?;
+        Some(Self { module, block, path: candidate.delta.as_ref()?.path.clone() })
+    }
+
+    /// A location without indexes stands for every nested block of that name.
     fn covers(&self, path: &AttributePath) -> bool {
         path.overlaps(&self.path) || (!self.path.has_indexes() && path.is_within(&self.path))
     }
 }
 
-/// Versions word this differently, and give the address only in the text.
+/// The address in an error about an import whose target does not exist. Terraform's versions word it differently, and
+/// give the address only in the text.
 fn import_without_target(error: &Diagnostic) -> Option<Address> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         let part = r#"[\w-]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?"#;
         Regex::new(&format!(r"{part}(?:\.{part})+")).expect("the pattern is valid")
     });
     let summary = error.summary.to_lowercase();
-    let is_it = summary.contains("import") && (summary.contains("does not exist") || summary.contains("target"));
-    ADDRESS.find_iter(&error.detail).find_map(|found| found.as_str().parse().ok()).filter(|_| is_it)
+    let is_missing_target =
+        summary.contains("import") && (summary.contains("does not exist") || summary.contains("target"));
+    ADDRESS.find_iter(&error.detail).find_map(|found| found.as_str().parse().ok()).filter(|_| is_missing_target)
 }

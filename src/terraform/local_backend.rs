@@ -1,0 +1,55 @@
+//! Where the local backend keeps its states. They can be read without Terraform.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::DEFAULT_WORKSPACE;
+use super::declaration::Settings;
+
+const STATE_FILE: &str = "terraform.tfstate";
+
+/// The settings of a `backend "local"` block, with absolute paths.
+#[derive(Debug, Serialize)]
+pub struct LocalBackend {
+    /// The state of the default workspace.
+    path: PathBuf,
+    /// Holds a directory for each other workspace.
+    workspace_dir: PathBuf,
+}
+
+impl LocalBackend {
+    pub fn new(root: &Path, settings: &Settings) -> Self {
+        let path = |key, default| root.join(settings.get(key).and_then(Value::as_str).unwrap_or(default));
+        Self { path: path("path", STATE_FILE), workspace_dir: path("workspace_dir", "terraform.tfstate.d") }
+    }
+
+    /// A backend that keeps every workspace's state below `dir`.
+    pub fn below(dir: PathBuf) -> Self {
+        Self { path: dir.join(DEFAULT_WORKSPACE).join(STATE_FILE), workspace_dir: dir }
+    }
+
+    pub fn state_file(&self, workspace: &str) -> PathBuf {
+        match workspace {
+            DEFAULT_WORKSPACE => self.path.clone(),
+            name => self.workspace_dir.join(name).join(STATE_FILE),
+        }
+    }
+
+    /// The default workspace, then the others by name.
+    pub fn workspaces(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.workspace_dir).into_iter().flatten().flatten();
+        let dirs = entries.filter(|entry| entry.path().is_dir());
+        let mut names: Vec<_> = dirs.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names.insert(0, DEFAULT_WORKSPACE.to_owned());
+        names
+    }
+
+    /// The content of a `.tf.json` file that declares this backend.
+    pub fn to_json(&self) -> String {
+        json!({ "terraform": { "backend": { "local": self } } }).to_string()
+    }
+}

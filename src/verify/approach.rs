@@ -1,0 +1,76 @@
+//! Decides whether a target is planned, only validated, or fails for want of its state.
+
+use super::context::VerifyContext;
+use crate::hcl::{Block, Document};
+use crate::plan_diff::recorded_steps::RecordedSteps;
+use crate::rehearse::Target;
+use crate::terraform::{Error, State};
+
+pub enum Approach<'a> {
+    Plan(&'a State),
+    /// Says why no plan is made.
+    Validate(&'static str),
+    /// Says what is wrong with the state.
+    Fail(String),
+}
+
+impl<'a> Approach<'a> {
+    pub fn choose(context: VerifyContext, target: &'a Target, recorded: &RecordedSteps) -> Result<Self, Error> {
+        let is_root = context.project.modules[target.root].is_root;
+        Ok(match &target.pulled {
+            _ if context.setup.validate_only => Self::Validate("--validate-only was given"),
+            _ if !is_root && was_root(context, target) => Self::Fail(
+                "This directory had a backend or a state before, and has none now, so an apply would start from \
+                 nothing."
+                    .to_owned(),
+            ),
+            _ if !is_root => Self::Validate("this is a reusable module, with no state of its own"),
+            Err(error) => Self::Fail(format!("The state could not be read: {error}")),
+            Ok(Some(state)) if !state.is_empty() => Self::Plan(state),
+            Ok(state) => match why_state_is_expected(context, target, recorded)? {
+                Some(why) => Self::Fail(why),
+                None => state.as_ref().map_or(Self::Validate("this root has no state"), Self::Plan),
+            },
+        })
+    }
+}
+
+/// Whether the directory had a backend or a state before the upgrade.
+fn was_root(VerifyContext { old, .. }: VerifyContext, target: &Target) -> bool {
+    let files = old.code.iter().flat_map(|code| &code.0).filter(|(path, _)| path.parent() == Some(&target.dir));
+    let mut documents = files.filter_map(|(_, bytes)| Document::parse(bytes.as_deref()?).ok());
+    let has_backend =
+        |settings: &Block| ["backend", "cloud"].iter().any(|name| settings.body.blocks(name).next().is_some());
+    old.had_state.contains(&target.name) || documents.any(|document| document.body.blocks("terraform").any(has_backend))
+}
+
+/// The error for a state that is empty but should not be. A mistyped key or workspace yields an empty state, and a plan
+/// against that would show no harm.
+fn why_state_is_expected(
+    context: VerifyContext,
+    target: &Target,
+    recorded: &RecordedSteps,
+) -> Result<Option<String>, Error> {
+    let files = recorded.modules.values().flat_map(|&module| &context.project.modules[module].files);
+    let mut documents = files.filter_map(|file| file.document().ok());
+    if !documents.any(|document| document.body.blocks("resource").next().is_some()) {
+        return Ok(None);
+    }
+    let others = target.other_workspaces(context.targets)?;
+    let is_expected = target.state().is_some()
+        || target.backend.as_ref().is_some_and(|backend| backend.expects_state(&target.workspace))
+        || !recorded.states.is_empty()
+        || context.old.had_state.contains(&target.name)
+        || !others.is_empty();
+    let elsewhere = match others.is_empty() {
+        true => String::new(),
+        false => format!(" These workspaces hold some: {}.", others.join(", ")),
+    };
+    Ok(is_expected.then(|| {
+        format!(
+            "The state of workspace `{}` is missing or empty, but the code declares resources.{elsewhere} Check \
+                 --backend-config and --workspace; if nothing is deployed yet, use --validate-only.",
+            target.workspace
+        )
+    }))
+}
