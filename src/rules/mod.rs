@@ -11,6 +11,7 @@ mod selection;
 
 pub use library::{EMBEDDED, Library, PACK_FILE, PackSource, Summary, embedded, holds_packs, list};
 pub use load::check_format;
+pub use order::in_order;
 pub use problem::{LoadError, Origin, Problem, closest, suggest};
 pub use rule::*;
 

@@ -136,6 +136,15 @@ fn a_replaced_type_must_be_covered_in_full() {
 }
 
 #[test]
+fn a_flag_after_a_retype_does_not_cover_the_new_type() {
+    let retype = "[[rule]]\nresource = 'cloud_a'\nretype = 'cloud_b'\n";
+    let flag = "[[rule]]\nresource = 'cloud_a'\nflag = 'sku'\nmanual = 'Choose a plan.'\n";
+    let check = |rules: [&str; 2]| problems(&pack(&rules.concat(), &["cloud_a: name! sku"], &["cloud_b: name!"]));
+    assert_eq!(check([retype, flag]), ["1: `cloud_b.sku` does not exist, but the old block has it (2.0.0)"]);
+    assert!(check([flag, retype]).is_empty());
+}
+
+#[test]
 fn a_row_cannot_be_deleted_from_the_list() {
     let sandbox = pack("", &["cloud_a: a b"], &["cloud_a: b"]);
     sandbox.replace("rules/cloud/v2/changes.tsv", "resource\tcloud_a\ta\tremoved\n", "");

@@ -15,7 +15,7 @@ use serde::Serialize;
 use self::account::{Account, Status};
 use self::outline::Outline;
 use crate::base::error::Result;
-use crate::rules::{Library, Operation, Origin, Pack, PackSource, Problem, Rule, Summary};
+use crate::rules::{Library, Origin, Pack, PackSource, Problem, Rule, Summary, in_order};
 use crate::schema::{self, ChangeKind, Schema, SchemaSet, Subject};
 use crate::terraform::SchemaSource;
 
@@ -173,17 +173,7 @@ impl<'a> Against<'a> {
 }
 
 /// A type's rules in the order in which the engine runs them.
-pub(super) fn in_order<'a>(
-    packs: &'a [Pack],
-    subject: Subject,
-    name: &str,
-) -> impl Iterator<Item = &'a Rule> + use<'a> {
+fn rules_of<'a>(packs: &'a [Pack], subject: Subject, name: &str) -> impl Iterator<Item = &'a Rule> + use<'a> {
     let all = packs.iter().flat_map(|pack| &pack.rules).map(|rule| &**rule);
-    let mut rules: Vec<_> = all.filter(|rule| rule.applies_to(subject, name)).collect();
-    rules.sort_by_key(|rule| match rule.operation {
-        Operation::Retype(_) => (rule.major, 2),
-        Operation::Extract(_) => (rule.major, 1),
-        _ => (rule.major, 0),
-    });
-    rules.into_iter()
+    in_order(all.filter(|rule| rule.applies_to(subject, name))).into_iter()
 }

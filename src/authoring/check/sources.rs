@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::outline::Outline;
-use super::{Against, in_order};
+use super::{Against, rules_of};
 use crate::hcl::Expr;
 use crate::model::{AttributePath, Expect};
 use crate::rules::load::expression::Uses;
@@ -35,7 +35,7 @@ pub fn check(against: &Against) -> Vec<Problem> {
                 continue;
             }
             let original = old.clone();
-            let earlier = in_order(against.packs, subject, pattern).take_while(|earlier| earlier.id != rule.id);
+            let earlier = rules_of(against.packs, subject, pattern).take_while(|earlier| earlier.id != rule.id);
             earlier.filter(|earlier| earlier.major == rule.major).for_each(|earlier| old.apply(earlier));
             Scope { against, old: [&original, &old], new: &anywhere, problems: &mut problems }.rule(rule);
         }

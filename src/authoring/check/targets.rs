@@ -6,7 +6,7 @@ use semver::Version;
 
 use super::account::harmless;
 use super::outline::Outline;
-use super::{Against, in_order};
+use super::{Against, rules_of};
 use crate::eval::instantiate;
 use crate::hcl::Expr;
 use crate::model::AttributePath;
@@ -73,7 +73,7 @@ impl<'a> Run<'a, '_> {
 
     fn follow(&mut self, subject: Subject, name: &'a str) {
         let against = self.against;
-        let rules = in_order(against.packs, subject, name).filter(|rule| rule.major >= against.pack.major);
+        let rules = rules_of(against.packs, subject, name).filter(|rule| rule.major >= against.pack.major);
         let rules: Vec<_> = rules.filter(|rule| self.fires(rule)).collect();
         // The version itself is a source only for a deprecated type that it still has.
         let retypes = || rules.iter().filter(|rule| matches!(rule.operation, Operation::Retype(_)));
@@ -118,7 +118,7 @@ impl<'a> Run<'a, '_> {
             return;
         }
         outline.trust_guard(rule);
-        let later = in_order(self.against.packs, rule.subject, new_type)
+        let later = rules_of(self.against.packs, rule.subject, new_type)
             .filter(|later| later.deprecated > rule.since || later.removed.as_ref().is_some_and(|at| *at > rule.since));
         let nested = rule.operation.nested().iter().map(|nested| &**nested);
         let steps: Vec<_> = nested.chain(later).filter(|step| self.fires(step)).collect();
