@@ -71,6 +71,12 @@ fn new_writes_a_loadable_rule_for_each_operation() {
 }
 
 #[test]
+fn new_quotes_the_directory_in_the_command_that_it_suggests() {
+    let run = Sandbox::new().tfhop(&["rules", "new", "cloud/v2", "cloud_a.a", "--to", "b", "--rules", "jo's rules"]);
+    run.exits(0).says(r"tfhop rules test cloud/v2 --rules 'jo'\''s rules' --update");
+}
+
+#[test]
 fn new_never_hides_an_embedded_file() {
     let sandbox = Sandbox::new();
     sandbox.tfhop(&["rules", "new", "helm/v3", "helm_release.a", "--to", "b"]).exits(0);

@@ -6,6 +6,7 @@ use clap::ValueHint;
 
 use crate::authoring::scaffold::{self, PackDir, Template};
 use crate::base::error::{Error, Result, Status};
+use crate::base::shell;
 use crate::terraform::SchemaSource;
 
 /// Add a rule and a fixture for it, and the pack if it is new
@@ -48,7 +49,7 @@ pub fn run(args: Args) -> Result<Status> {
         created.file.display(),
         created.fixture.display(),
         pack.provider,
-        shlex::try_quote(&args.rules.to_string_lossy())?,
+        shell::quote(&args.rules.to_string_lossy()),
     ))?;
     Ok(Status::Done)
 }
