@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::model::AttributePath;
 
+/// The kind of block that a rule or a change is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Resource,
@@ -12,6 +13,8 @@ pub enum Subject {
 }
 
 impl Subject {
+    pub const ALL: [Self; 3] = [Self::Resource, Self::Data, Self::Provider];
+
     /// The keyword of the block, and the key of a rule.
     pub fn keyword(self) -> &'static str {
         match self {
@@ -23,15 +26,14 @@ impl Subject {
 
     /// `type.path`, with `data.` or `provider.` before it where that applies.
     pub fn address(self, type_name: &str, path: &[String]) -> String {
-        let mut address = match self {
-            Self::Resource => type_name.to_owned(),
-            _ => format!("{}.{type_name}", self.keyword()),
-        };
-        for name in path {
-            address.push('.');
-            address.push_str(name);
-        }
-        address
+        let prefix = (self != Self::Resource).then(|| self.keyword());
+        let names = prefix.into_iter().chain([type_name]).chain(path.iter().map(String::as_str));
+        names.collect::<Vec<_>>().join(".")
+    }
+
+    /// Whether a rule for `pattern` is about the type `name`. A provider block may have any local name.
+    pub fn matches(self, pattern: &str, name: &str) -> bool {
+        self == Self::Provider || type_matches(pattern, name)
     }
 }
 
@@ -79,7 +81,7 @@ impl Change {
         self.subject.address(&self.type_name, &self.path)
     }
 
-    /// A list became a set of the same elements or the reverse, which the engine handles without a rule.
+    /// Whether a list became a set of the same elements or the reverse. The engine handles that without a rule.
     pub fn is_list_set_swap(&self) -> bool {
         let ChangeKind::Type { old, new } = &self.kind else { return false };
         let swapped = |a: &str, b: &str| a.strip_prefix("list(").is_some_and(|of| b.strip_prefix("set(") == Some(of));
@@ -96,5 +98,29 @@ impl fmt::Display for ChangeKind {
             Self::Type { old, new } => write!(f, "type {old} -> {new}"),
             Self::Default { old, new } => write!(f, "default {old} -> {new}"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_stands_for_any_text() {
+        for (pattern, name) in [("a_b", "a_b"), ("*", "a"), ("a_*", "a_"), ("*_c", "a_b_c"), ("a*b*c", "a_b_b_c")] {
+            assert!(type_matches(pattern, name), "{pattern} {name}");
+        }
+        for (pattern, name) in [("a_b", "a_bc"), ("a_*", "b_a_"), ("*_b", "a_b_c"), ("ab*ba", "aba"), ("a*b*b", "ab")] {
+            assert!(!type_matches(pattern, name), "{pattern} {name}");
+        }
+    }
+
+    #[test]
+    fn only_a_resource_has_no_keyword_in_its_address() {
+        let path = AttributePath::from_dotted("disk.size");
+        assert_eq!(
+            Subject::ALL.map(|subject| subject.address("a", &path)),
+            ["a.disk.size", "data.a.disk.size", "provider.a.disk.size"]
+        );
     }
 }

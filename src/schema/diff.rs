@@ -1,6 +1,6 @@
 //! The differences between schemas that can break a configuration.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
@@ -10,57 +10,46 @@ use crate::model::AttributePath;
 /// What breaks on the way from any of `olds` (oldest first) to `new`, sorted. A removed type or block is one change.
 pub fn changes(olds: &[Schema], new: &Schema) -> Vec<Change> {
     let mut found = BTreeMap::new();
-    for old in olds {
-        for (key, before) in &old.types {
-            let mut rows = Vec::new();
-            match new.types.get(key) {
-                Some(after) => compare(before, after, &AttributePath::default(), &mut rows),
-                None => rows.push((AttributePath::default(), ChangeKind::Removed)),
-            }
-            for (path, kind) in rows {
-                let sort = match kind {
-                    ChangeKind::Type { .. } => 1,
-                    ChangeKind::Default { .. } => 2,
-                    _ => 0,
-                };
-                found
-                    .insert((key, path.clone(), sort), Change { subject: key.0, type_name: key.1.clone(), path, kind });
-            }
+    for (key, before) in olds.iter().flat_map(|old| &old.types) {
+        let rows = match new.types.get(key) {
+            Some(after) => compare(before, after, &AttributePath::default()),
+            None => vec![(AttributePath::default(), ChangeKind::Removed)],
+        };
+        for (path, kind) in rows {
+            // A path has at most one change of its presence, its type and its default. The newest old version decides.
+            let aspect = match kind {
+                ChangeKind::Removed | ChangeKind::Required | ChangeKind::ReadOnly => 0,
+                ChangeKind::Type { .. } => 1,
+                ChangeKind::Default { .. } => 2,
+            };
+            found.insert((key, path.clone(), aspect), Change { subject: key.0, type_name: key.1.clone(), path, kind });
         }
     }
-    found.into_values().collect::<BTreeSet<_>>().into_iter().collect()
+    found.into_values().collect()
 }
 
-fn compare(old: &Block, new: &Block, path: &AttributePath, rows: &mut Vec<(AttributePath, ChangeKind)>) {
+fn compare(old: &Block, new: &Block, parent: &AttributePath) -> Vec<(AttributePath, ChangeKind)> {
+    let mut rows = Vec::new();
     for (name, before) in &old.fields {
-        let path = &path.child(name);
-        match new.fields.get(name) {
-            None => rows.push((path.clone(), ChangeKind::Removed)),
-            Some(after) => {
-                // The SDK marks every `id` as optional, though nobody sets it.
-                let is_id = path.len() == 1 && name == "id";
-                let kinds = [mode_change(before, after).filter(|_| !is_id), type_change(before, after)];
-                let kinds = kinds.into_iter().chain([default_change(before, after)]).flatten();
-                rows.extend(kinds.map(|kind| (path.clone(), kind)));
-                if let (Some(old), Some(new)) = (before.kind.block(), after.kind.block()) {
-                    let from = rows.len();
-                    compare(old, new, path, rows);
-                    if !(before.settable() && after.settable()) {
-                        // Only reads are left to break.
-                        let inner = rows.split_off(from).into_iter();
-                        rows.extend(
-                            inner.filter(|(_, kind)| matches!(kind, ChangeKind::Removed | ChangeKind::Type { .. })),
-                        );
-                    }
-                }
-            }
+        let path = parent.child(name);
+        let Some(after) = new.fields.get(name) else {
+            rows.push((path, ChangeKind::Removed));
+            continue;
+        };
+        // The SDK marks every `id` as optional, though nobody sets it.
+        let mode = mode_change(before, after).filter(|_| *path != ["id"]);
+        let kinds = [mode, type_change(before, after), default_change(before, after)];
+        rows.extend(kinds.into_iter().flatten().map(|kind| (path.clone(), kind)));
+        if let (Some(old), Some(new)) = (before.kind.block(), after.kind.block()) {
+            let is_written = before.settable() && after.settable();
+            let breaks_reads = |kind: &ChangeKind| matches!(kind, ChangeKind::Removed | ChangeKind::Type { .. });
+            rows.extend(compare(old, new, &path).into_iter().filter(|(_, kind)| is_written || breaks_reads(kind)));
         }
     }
-    for (name, after) in &new.fields {
-        if after.mode == Mode::Required && !old.fields.contains_key(name) {
-            rows.push((path.child(name), ChangeKind::Required));
-        }
-    }
+    let added =
+        new.fields.iter().filter(|(name, field)| field.mode == Mode::Required && !old.fields.contains_key(*name));
+    rows.extend(added.map(|(name, _)| (parent.child(name), ChangeKind::Required)));
+    rows
 }
 
 fn mode_change(old: &Field, new: &Field) -> Option<ChangeKind> {
@@ -92,7 +81,8 @@ fn default_change(before: &Field, after: &Field) -> Option<ChangeKind> {
     differs.then(|| ChangeKind::Default { old: old.to_string(), new: new.to_string() })
 }
 
-/// The SDK does not tell null from a zero value, and Terraform converts between strings and other literals.
+/// Whether two values mean the same to a provider. The SDK does not tell null from a zero value, and Terraform converts
+/// between strings and other literals.
 pub fn same_value(a: &Value, b: &Value) -> bool {
     let text = |value: &Value| match value {
         Value::Null | Value::Bool(false) => String::new(),
@@ -103,4 +93,85 @@ pub fn same_value(a: &Value, b: &Value) -> bool {
         other => other.to_string(),
     };
     text(a) == text(b) || a.as_str() == Some(&b.to_string()) || b.as_str() == Some(&a.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Mode::{Optional, ReadOnly, Required};
+    use super::*;
+    use crate::schema::{Subject, Type};
+
+    fn block(fields: &[(&str, Field)]) -> Block {
+        Block {
+            fields: fields.iter().map(|(name, field)| (name.to_string(), field.clone())).collect(),
+            ..Block::default()
+        }
+    }
+
+    fn schema(fields: &[(&str, Field)]) -> Schema {
+        Schema { types: [((Subject::Resource, "a".to_owned()), block(fields))].into() }
+    }
+
+    fn string(mode: Mode) -> Field {
+        Field::new(Type::String, mode)
+    }
+
+    fn with_default(value: Value) -> Field {
+        Field { default: Some(value), ..string(Optional) }
+    }
+
+    fn rows(olds: &[Schema], new: &Schema) -> Vec<String> {
+        changes(olds, new).iter().map(|change| format!("{}: {}", change.address(), change.kind)).collect()
+    }
+
+    #[test]
+    fn lists_each_kind_of_break_in_order() {
+        let disk = Field::new(Type::Block(block(&[("size", string(Optional))])), Optional);
+        let old =
+            schema(&[("disk", disk), ("id", string(Optional)), ("size", string(Optional)), ("url", string(Optional))]);
+        let new = schema(&[
+            ("extra", string(Optional)),
+            ("id", string(ReadOnly)),
+            ("plan", string(Required)),
+            ("size", Field::new(Type::Number, Required)),
+            ("url", string(ReadOnly)),
+        ]);
+        assert_eq!(
+            rows(&[old], &new),
+            [
+                "a.disk: removed",
+                "a.plan: now required",
+                "a.size: now required",
+                "a.size: type string -> number",
+                "a.url: now read-only"
+            ]
+        );
+        assert_eq!(rows(&[new], &Schema::default()), ["a: removed"]);
+    }
+
+    #[test]
+    fn only_reads_break_inside_a_read_only_attribute() {
+        let status =
+            |fields: &[(&str, Field)]| schema(&[("status", Field::new(Type::Object(block(fields)), ReadOnly))]);
+        let (old, new) = (status(&[("gone", string(ReadOnly))]), status(&[("added", string(Required))]));
+        assert_eq!(rows(&[old], &new), ["a.status.gone: removed"]);
+    }
+
+    #[test]
+    fn a_default_is_compared_with_the_newest_old_version_that_differs() {
+        let [one, two, three] = [1, 2, 3].map(|size| schema(&[("size", with_default(json!(size)))]));
+        assert_eq!(rows(&[one, two], &three), ["a.size: default 2 -> 3"]);
+    }
+
+    #[test]
+    fn zero_values_and_computed_values_are_no_change_of_default() {
+        let computed = Field { computed: true, ..with_default(Value::Null) };
+        for (old, new) in
+            [(with_default(Value::Null), json!(false)), (with_default(json!("8")), json!(8)), (computed, json!(8))]
+        {
+            assert_eq!(default_change(&old, &with_default(new)), None);
+        }
+    }
 }

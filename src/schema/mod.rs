@@ -1,18 +1,13 @@
-//! Provider schemas, their differences, and drafts of rules from them.
+//! Provider schemas, and the breaking changes between them.
 
 mod change;
 mod diff;
 mod model;
 mod read;
+mod resource_schemas;
 
 pub use change::{Change, ChangeKind, Subject, type_matches};
 pub use diff::{changes, same_value};
-pub use model::*;
+pub use model::{Block, Field, Mode, Schema, SchemaSet, Type};
 pub use read::{from_file, from_json};
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct SchemaError(pub String);
-
-/// The schemas of one provider that are at hand.
-pub type SchemaSet = std::collections::BTreeMap<semver::Version, Schema>;
+pub use resource_schemas::ResourceSchemas;

@@ -3,9 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use semver::Version;
 use serde_json::Value;
 
-use super::{Subject, type_matches};
+use super::Subject;
+
+/// The schemas of one provider that are available, by version.
+pub type SchemaSet = BTreeMap<Version, Schema>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
@@ -13,6 +17,7 @@ pub struct Schema {
     pub types: BTreeMap<(Subject, String), Block>,
 }
 
+/// The body of a type, of a nested block or of an object.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub fields: BTreeMap<String, Field>,
@@ -21,17 +26,17 @@ pub struct Block {
     pub text: String,
 }
 
+/// An attribute or a nested block.
 #[derive(Clone, Debug)]
 pub struct Field {
     pub kind: Type,
     pub mode: Mode,
     /// The provider fills in a value where none is given.
     pub computed: bool,
-    /// At most one element.
-    pub single: bool,
+    pub sensitive: bool,
     /// An attribute that Terraform also accepts in the form of blocks.
     pub takes_blocks: bool,
-    /// `None`: the format does not say. `Null`: it has none.
+    /// `None` if the format does not say, and `Null` if there is no default.
     pub default: Option<Value>,
     pub deprecated: bool,
     /// The description and the deprecation message.
@@ -43,7 +48,7 @@ pub enum Mode {
     Required,
     Optional,
     ReadOnly,
-    /// A member of an object type, of which Terraform's format says no more.
+    /// A member of an object type. Terraform's format does not say whether it is required.
     Unknown,
 }
 
@@ -68,6 +73,7 @@ impl Schema {
         }
     }
 
+    /// The types of one kind, sorted by name.
     pub fn of(&self, subject: Subject) -> impl Iterator<Item = (&str, &Block)> {
         let from = self.types.range((subject, String::new())..);
         from.take_while(move |((of, _), _)| *of == subject).map(|((_, name), block)| (name.as_str(), block))
@@ -76,10 +82,7 @@ impl Schema {
     /// The types that a rule's `pattern` applies to.
     pub fn matching(&self, subject: Subject, pattern: &str) -> Vec<(&str, &Block)> {
         if subject == Subject::Provider || pattern.contains('*') {
-            return self
-                .of(subject)
-                .filter(|(name, _)| subject == Subject::Provider || type_matches(pattern, name))
-                .collect();
+            return self.of(subject).filter(|(name, _)| subject.matches(pattern, name)).collect();
         }
         let found = self.types.get_key_value(&(subject, pattern.to_owned()));
         found.map(|((_, name), block)| (name.as_str(), block)).into_iter().collect()
@@ -93,7 +96,7 @@ impl Schema {
     /// Adds the types and fields that only `other` has.
     pub fn absorb(&mut self, other: &Self) {
         for (key, block) in &other.types {
-            self.types.entry(key.clone()).and_modify(|own| own.learn(block, true)).or_insert_with(|| block.clone());
+            self.types.entry(key.clone()).and_modify(|own| own.merge(block, true)).or_insert_with(|| block.clone());
         }
     }
 
@@ -101,7 +104,7 @@ impl Schema {
     pub fn complete_from(&mut self, other: &Self) {
         for (key, block) in &mut self.types {
             if let Some(other) = other.types.get(key) {
-                block.learn(other, false);
+                block.merge(other, false);
             }
         }
     }
@@ -122,17 +125,18 @@ impl Block {
         path.iter().try_fold(self, |block, name| block.fields.get_mut(name)?.kind.block_mut())
     }
 
-    fn learn(&mut self, other: &Self, adopt: bool) {
+    /// Fills in what `other` says and this block does not.
+    fn merge(&mut self, other: &Self, add_fields: bool) {
         self.deprecated |= other.deprecated;
         for (name, theirs) in &other.fields {
             let Some(own) = self.fields.get_mut(name) else {
-                if adopt {
+                if add_fields {
                     self.fields.insert(name.clone(), theirs.clone());
                 }
                 continue;
             };
             if own.mode == Mode::Unknown {
-                (own.mode, own.computed, own.single) = (theirs.mode, theirs.computed, theirs.single);
+                (own.mode, own.computed) = (theirs.mode, theirs.computed);
             }
             if own.default.is_none() && own.mode == theirs.mode {
                 own.default.clone_from(&theirs.default);
@@ -142,7 +146,7 @@ impl Block {
             }
             own.deprecated |= theirs.deprecated;
             if let (Some(own), Some(theirs)) = (own.kind.block_mut(), theirs.kind.block()) {
-                own.learn(theirs, adopt);
+                own.merge(theirs, add_fields);
             }
         }
     }
@@ -151,7 +155,7 @@ impl Block {
 impl Field {
     pub fn new(kind: Type, mode: Mode) -> Self {
         let (computed, text) = (mode == Mode::ReadOnly, String::new());
-        Self { kind, mode, computed, single: false, takes_blocks: false, default: None, deprecated: false, text }
+        Self { kind, mode, computed, sensitive: false, takes_blocks: false, default: None, deprecated: false, text }
     }
 
     pub fn settable(&self) -> bool {
@@ -173,6 +177,15 @@ impl Type {
         }
     }
 
+    pub fn is_primitive(&self) -> bool {
+        matches!(self, Self::String | Self::Number | Self::Bool)
+    }
+
+    pub fn is_list_or_set(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Set(_))
+    }
+
+    /// The nested block or object inside all collections.
     pub fn block(&self) -> Option<&Block> {
         match self.element() {
             Self::Object(block) | Self::Block(block) => Some(block),

@@ -1,53 +1,52 @@
 //! Reads `terraform providers schema -json`, and the dump of an SDK schema that some providers publish.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Block, Field, Mode, Schema, SchemaError, Subject, Type};
+use super::{Block, Field, Mode, Schema, Subject, Type};
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::model::provider_address::type_of;
 
 const MAX_BYTES: u64 = 512 << 20;
 
-pub fn from_file(path: &Path, provider: &str) -> Result<Schema, SchemaError> {
-    let named = |message: String| SchemaError(format!("{}: {message}", path.display()));
-    if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
-        return Err(named("larger than 512 MiB, which no provider's schema is".into()));
-    }
-    let bytes = std::fs::read(path).map_err(|error| named(error.to_string()))?;
-    from_json(&bytes, provider).map_err(|error| named(error.0))
+pub fn from_file(path: &Path, provider: &str) -> Result<Schema> {
+    let read = || {
+        if path.metadata()?.len() > MAX_BYTES {
+            return Err(Error::new("larger than 512 MiB, which no provider's schema is"));
+        }
+        from_json(&fs::read(path)?, provider)
+    };
+    read().map_err(|error| error.context(path.display()))
 }
 
 /// `provider` is the last part of the provider's address.
-pub fn from_json(bytes: &[u8], provider: &str) -> Result<Schema, SchemaError> {
-    let refuse = |why: String| SchemaError(format!("{why}; write one with `terraform providers schema -json`"));
-    let text = crate::base::text::decode(bytes).ok_or_else(|| refuse("this is not text, so not a schema".into()))?;
+pub fn from_json(bytes: &[u8], provider: &str) -> Result<Schema> {
+    let refuse = |why: String| Error::new(format!("{why}; write one with `terraform providers schema -json`"));
+    let text = text::decode(bytes).ok_or_else(|| refuse("this is not text, so not a schema".into()))?;
     let file: File = serde_json::from_str(&text).map_err(|error| refuse(format!("not a schema: {error}")))?;
     let version = file.format_version.or(file.published_version).unwrap_or_default();
     if !matches!(version.split('.').next(), Some("" | "0" | "1")) {
-        return Err(SchemaError(format!("the schema is in format {version}, which this tfhop cannot read")));
+        return Err(Error::new(format!("the schema is in format {version}, which this tfhop cannot read")));
     }
-    let mut types = BTreeMap::new();
     if let Some(published) = file.published.filter(|_| file.published_name.is_none_or(|name| name == provider)) {
-        types.insert((Subject::Provider, provider.to_owned()), sdk_block(published.schema, false));
-        for (subject, entries) in [(Subject::Resource, published.resources), (Subject::Data, published.data_sources)] {
-            types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.into_block())));
-        }
-        return Ok(Schema { types });
+        return Ok(published.into_schema(provider));
     }
-    let mut providers = file.provider_schemas.into_iter();
-    let (_, found) = providers
-        .find(|(address, _)| address.rsplit('/').next() == Some(provider))
-        .ok_or_else(|| refuse(format!("it holds no schema of {provider}")))?;
-    types.insert((Subject::Provider, provider.to_owned()), found.provider.block.into());
-    for (subject, entries) in [(Subject::Resource, found.resource_schemas), (Subject::Data, found.data_source_schemas)]
-    {
-        types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.block.into())));
-    }
-    Ok(Schema { types })
+    let found = file.provider_schemas.into_iter().find(|(address, _)| type_of(address) == provider);
+    Ok(found.ok_or_else(|| refuse(format!("it holds no schema of {provider}")))?.1.into_schema(provider))
 }
 
+/// The resource types of every provider in the output of `terraform providers schema -json`.
+pub fn resource_types(json: &[u8]) -> serde_json::Result<impl Iterator<Item = (String, Block)>> {
+    let providers = serde_json::from_slice::<File>(json)?.provider_schemas.into_values();
+    Ok(providers.flat_map(|provider| provider.resource_schemas).map(|(name, entry)| (name, entry.block.into())))
+}
+
+/// A file in either format. The `Core` types below are Terraform's, and the `Sdk` types those of a published dump.
 #[derive(Deserialize)]
 struct File {
     format_version: Option<String>,
@@ -77,7 +76,6 @@ struct CoreNested {
     attributes: BTreeMap<String, CoreAttribute>,
     nesting_mode: String,
     min_items: u64,
-    max_items: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -98,9 +96,22 @@ struct CoreAttribute {
     required: bool,
     optional: bool,
     computed: bool,
+    sensitive: bool,
     description: String,
     deprecated: bool,
     deprecation_message: String,
+}
+
+impl CoreProvider {
+    fn into_schema(self, provider: &str) -> Schema {
+        let mut types = BTreeMap::from([((Subject::Provider, provider.to_owned()), self.provider.block.into())]);
+        for (subject, entries) in
+            [(Subject::Resource, self.resource_schemas), (Subject::Data, self.data_source_schemas)]
+        {
+            types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.block.into())));
+        }
+        Schema { types }
+    }
 }
 
 impl From<CoreBlock> for Block {
@@ -110,7 +121,7 @@ impl From<CoreBlock> for Block {
             let block = Self::from(nested.block);
             let (deprecated, text) = (block.deprecated, block.text.clone());
             let field = Field::new(nest(&nested.nesting_mode, Type::Block(block)), mode(nested.min_items > 0, true));
-            fields.insert(name, Field { single: nested.max_items == 1, deprecated, text, ..field });
+            fields.insert(name, Field { deprecated, text, ..field });
         }
         Self { fields, deprecated: core.deprecated, text: sentences(core.deprecation_message, &core.description) }
     }
@@ -130,6 +141,7 @@ impl From<CoreAttribute> for Field {
         Self {
             takes_blocks: plain && is_object_collection(&kind),
             computed: core.computed,
+            sensitive: core.sensitive,
             deprecated: core.deprecated,
             text: sentences(core.deprecation_message, &core.description),
             ..Self::new(kind, mode)
@@ -181,13 +193,22 @@ struct SdkField {
     required: bool,
     optional: bool,
     computed: bool,
-    max_items: u64,
     default: Value,
     description: String,
 }
 
+impl SdkProvider {
+    fn into_schema(self, provider: &str) -> Schema {
+        let mut types = BTreeMap::from([((Subject::Provider, provider.to_owned()), sdk_block(self.schema, false))]);
+        for (subject, entries) in [(Subject::Resource, self.resources), (Subject::Data, self.data_sources)] {
+            types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.into_block())));
+        }
+        Schema { types }
+    }
+}
+
 impl SdkType {
-    /// With `id` and `timeouts`, which the SDK adds itself.
+    /// Adds `id` and `timeouts`, as the SDK itself does.
     fn into_block(self) -> Block {
         let mut block = sdk_block(self.schema, false);
         let text = || Field::new(Type::String, Mode::Optional);
@@ -211,7 +232,7 @@ fn sdk_block(schema: BTreeMap<String, SdkField>, in_object: bool) -> Block {
         Field {
             takes_blocks: is_object_collection(&kind),
             computed: sdk.computed,
-            single: sdk.max_items == 1,
+
             default: Some(sdk.default),
             text: sdk.description,
             ..Field::new(kind, mode)
@@ -266,4 +287,87 @@ fn mode(required: bool, optional: bool) -> Mode {
 
 fn sentences(first: String, second: &str) -> String {
     if first.is_empty() { second.to_owned() } else { format!("{first} {second}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::AttributePath;
+
+    fn read(file: Value) -> Result<Schema> {
+        from_json(file.to_string().as_bytes(), "cloud")
+    }
+
+    fn field<'a>(schema: &'a Schema, path: &str) -> &'a Field {
+        schema.get(Subject::Resource, "cloud_a").unwrap().field(&AttributePath::from_dotted(path)).unwrap()
+    }
+
+    fn assert_fields(schema: &Schema, expected: &[(&str, &str, Mode)]) {
+        for &(path, kind, mode) in expected {
+            let field = field(schema, path);
+            assert_eq!((field.kind.to_string().as_str(), field.mode), (kind, mode), "{path}");
+        }
+    }
+
+    #[test]
+    fn reads_the_format_of_terraform() {
+        let block = json!({
+            "attributes": {
+                "name": { "type": "string", "required": true, "deprecation_message": "Use b.", "description": "A name." },
+                "rules": { "type": ["set", ["object", { "port": "number" }]], "optional": true },
+                "links": { "nested_type": { "nesting_mode": "list", "attributes": { "url": { "type": "string" } } } },
+            },
+            "block_types": { "disk": { "nesting_mode": "list", "min_items": 1, "block": {} } },
+        });
+        let cloud = json!({ "resource_schemas": { "cloud_a": { "block": block } } });
+        let schema = read(json!({ "provider_schemas": { "host/a/other": {}, "host/b/cloud": cloud } })).unwrap();
+        assert_fields(
+            &schema,
+            &[
+                ("name", "string", Mode::Required),
+                ("rules", "set(object)", Mode::Optional),
+                ("rules.port", "number", Mode::Unknown),
+                ("links", "list(object)", Mode::ReadOnly),
+                ("disk", "list(block)", Mode::Required),
+            ],
+        );
+        assert_eq!(field(&schema, "name").text, "Use b. A name.");
+        assert!(field(&schema, "rules").is_block() && !field(&schema, "links").is_block());
+        assert!(!schema.has_defaults());
+    }
+
+    #[test]
+    fn reads_a_published_dump_with_what_the_sdk_adds() {
+        let elem = json!({ "schema": { "size": { "type": "TypeInt", "optional": true, "default": 8 } } });
+        let fields = json!({
+            "disk": { "type": "TypeList", "optional": true, "elem": elem },
+            "status": { "type": "TypeSet", "computed": true, "elem": elem },
+        });
+        let resources = json!({ "cloud_a": { "schema": fields, "timeouts": { "create": 30 } } });
+        let schema = read(json!({ "providerName": "cloud", "providerSchema": { "resources": resources } })).unwrap();
+        assert_fields(
+            &schema,
+            &[
+                ("disk", "list(block)", Mode::Optional),
+                ("status", "set(object)", Mode::ReadOnly),
+                ("status.size", "number", Mode::ReadOnly),
+                ("id", "string", Mode::Optional),
+                ("timeouts.create", "string", Mode::Optional),
+            ],
+        );
+        assert_eq!(field(&schema, "disk.size").default, Some(json!(8)));
+    }
+
+    #[test]
+    fn refuses_a_newer_format_and_another_provider() {
+        for (file, message) in [
+            (json!({ "format_version": "2.0" }), "the schema is in format 2.0"),
+            (json!({ "providerName": "other", "providerSchema": {} }), "it holds no schema of cloud"),
+            (json!("text"), "not a schema"),
+        ] {
+            assert!(read(file).unwrap_err().message.starts_with(message), "{message}");
+        }
+    }
 }

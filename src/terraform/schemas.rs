@@ -1,9 +1,9 @@
-//! The schemas at hand for one provider: files in a directory, and what real builds say.
+//! Where provider schemas come from: files in a directory, or Terraform itself.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use rayon::prelude::*;
 use semver::Version;
@@ -24,7 +24,7 @@ pub struct SchemaSource {
 }
 
 impl SchemaSource {
-    /// The files of these majors, and each of `wanted` that Terraform can install.
+    /// The schemas in the directory that belong to `majors`, and each of `wanted` that Terraform can install.
     pub fn schema_set(
         &self,
         address: &str,
@@ -37,7 +37,7 @@ impl SchemaSource {
         let mut schema_set = files.into_par_iter().map(read).collect::<Result<SchemaSet>>()?;
         for version in wanted {
             if self.terraform.is_some() && !schema_set.contains_key(version) {
-                match self.ask(address, version) {
+                match self.fetch(address, version) {
                     Ok(schema) => drop(schema_set.insert(version.clone(), schema)),
                     Err(error) => {
                         self.progress.note(format!("could not get the schema of {address} {version}; -v says why"));
@@ -52,20 +52,21 @@ impl SchemaSource {
 
     pub fn schema(&self, address: &str, version: &Version) -> Result<Schema> {
         match self.files(address)?.get(version) {
-            Some(path) => Ok(from_file(path, type_of(address))?),
-            None => self.ask(address, version),
+            Some(path) => from_file(path, type_of(address)),
+            None => self.fetch(address, version),
         }
     }
 
-    /// The newest schema of this major that is named as a published one.
+    /// The newest schema of this major in a `.published.json` file.
     pub fn published(&self, address: &str, major: u64) -> Result<Option<Schema>> {
         let is_published = |path: &PathBuf| path.to_string_lossy().ends_with(".published.json");
         let found =
             self.files(address)?.into_iter().rfind(|(version, path)| version.major == major && is_published(path));
-        Ok(found.map(|(_, path)| from_file(&path, type_of(address))).transpose()?)
+        found.map(|(_, path)| from_file(&path, type_of(address))).transpose()
     }
 
-    fn ask(&self, address: &str, version: &Version) -> Result<Schema> {
+    /// Installs the provider to read its schema, and keeps that in the directory.
+    fn fetch(&self, address: &str, version: &Version) -> Result<Schema> {
         let name = format!("{}-{version}.json", type_of(address));
         let terraform = self.terraform.as_ref().ok_or_else(|| {
             Error::new(format!("there is no schema of {address} {version}, and no Terraform to ask for it"))
@@ -75,7 +76,7 @@ impl SchemaSource {
         let json = terraform.provider_schema(&Options::default(), address, version)?;
         let schema = from_json(&json, type_of(address))?;
         if let Some(dir) = &self.dir {
-            let keep = || -> std::io::Result<()> {
+            let keep = || -> io::Result<()> {
                 fs::create_dir_all(dir)?;
                 let file = tempfile::NamedTempFile::new_in(dir)?;
                 fs::write(&file, &json)?;

@@ -1,0 +1,87 @@
+//! What repair needs of the providers' schemas: whether code may set a path of a plan.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::{Block, Type, read};
+use crate::model::{AttributePath, PathStep};
+
+/// The resource types of any number of providers.
+#[derive(Default)]
+pub struct ResourceSchemas(HashMap<String, Block>);
+
+impl ResourceSchemas {
+    /// Takes the output of `providers schema -json`. Output that cannot be read adds nothing.
+    pub fn add(&mut self, json: &[u8]) {
+        self.0.extend(read::resource_types(json).into_iter().flatten());
+    }
+
+    pub fn has(&self, type_name: &str) -> bool {
+        self.0.contains_key(type_name)
+    }
+
+    /// The argument of `object` that `path` is in. `None` if code may not set it, if it is sensitive, or if it is in a
+    /// set of several blocks, where the plan's order is not the code's.
+    pub fn argument(&self, type_name: &str, mut object: &Value, path: &AttributePath) -> Option<AttributePath> {
+        let mut block = self.0.get(type_name)?;
+        for (at, step) in path.steps().enumerate() {
+            match step {
+                PathStep::Index(index) => object = &object[index],
+                PathStep::Name(name) => {
+                    let field = block.fields.get(name)?;
+                    let Type::Block(inner) = field.kind.element() else {
+                        return (field.settable() && !field.sensitive).then(|| path.steps().take(at + 1).collect());
+                    };
+                    (block, object) = (inner, &object[name]);
+                    if matches!(field.kind, Type::Set(_)) && object.as_array()?.len() > 1 {
+                        return None;
+                    }
+                }
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::PathStep::{Index, Name};
+
+    #[test]
+    fn finds_only_arguments_that_code_can_pin() {
+        let inner = json!({ "attributes": { "size": { "type": "number", "optional": true } } });
+        let block = json!({
+            "attributes": {
+                "tags": { "type": ["map", "string"], "optional": true },
+                "url": { "type": "string", "computed": true },
+                "password": { "type": "string", "required": true, "sensitive": true },
+            },
+            "block_types": {
+                "disk": { "nesting_mode": "list", "block": inner },
+                "rule": { "nesting_mode": "set", "block": inner },
+            },
+        });
+        let dump =
+            json!({ "provider_schemas": { "cloud": { "resource_schemas": { "cloud_a": { "block": block } } } } });
+        let mut schemas = ResourceSchemas::default();
+        schemas.add(b"not JSON");
+        schemas.add(dump.to_string().as_bytes());
+        assert!(schemas.has("cloud_a") && !schemas.has("cloud_b"));
+
+        let argument = |object: Value, steps: &[PathStep]| {
+            schemas.argument("cloud_a", &object, &steps.iter().copied().collect()).map(|path| path.to_string())
+        };
+        assert_eq!(argument(json!({}), &[Name("tags"), Name("team")]).unwrap(), "tags");
+        assert_eq!(argument(json!({}), &[Name("disk"), Index(1), Name("size")]).unwrap(), "disk[1].size");
+        let in_set = [Name("rule"), Index(0), Name("size")];
+        assert_eq!(argument(json!({ "rule": [{}] }), &in_set).unwrap(), "rule[0].size");
+        assert_eq!(argument(json!({ "rule": [{}, {}] }), &in_set), None);
+        for name in ["url", "password", "disk", "missing"] {
+            assert_eq!(argument(json!({}), &[Name(name)]), None, "{name}");
+        }
+    }
+}
