@@ -1,13 +1,13 @@
-//! The coverage page, from the packs.
+//! `tfhop rules coverage`: a Markdown page about what each pack covers.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use super::check;
 use super::check::account::Status;
-use super::describe::Listed;
+use super::check::{self, Checked};
+use super::selected::select;
 use crate::base::error::Result;
-use crate::rules::{Library, LoadError, Operation};
+use crate::rules::{Library, LoadError, Pack};
 use crate::schema::Subject;
 use crate::terraform::SchemaSource;
 
@@ -31,62 +31,49 @@ values that were dropped; those rules count under *Rules* alone.
 |---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|
 ";
 
-pub fn page(library: &Library) -> Result<String> {
+pub fn run(library: &Library) -> Result<String> {
     let (mut table, mut sections) = (String::from(INTRODUCTION), String::new());
-    for (summary, chosen) in library.select(&[])? {
-        let provider = summary.load()?;
-        let names: Vec<_> = chosen.iter().map(|pack| pack.name()).collect();
-        for (checked, source) in check::run(library, &names, &SchemaSource::default())?.packs.into_iter().zip(chosen) {
+    for selected in select(library, &[])? {
+        let provider = selected.summary.load()?;
+        let results = check::of_provider(&selected, &SchemaSource::default())?;
+        for (checked, (_, pack)) in results.into_iter().zip(selected.pick(&provider.packs)) {
             if !checked.problems.is_empty() {
                 return Err(LoadError(checked.problems).into());
             }
-            let (name, header) = (&checked.pack, &source.header);
-            let versions = header.from.as_ref().zip(header.to.as_ref()).map(|(from, to)| format!("{from} → {to}"));
-            _ = write!(
-                table,
-                "| [{name}](#{}) | {} | {} |",
-                name.replace('/', ""),
-                versions.unwrap_or_default(),
-                checked.rules
-            );
-            let percent = |with_engine| checked.share(with_engine).map_or("–".into(), |share| format!("{share}%"));
-            let counts = [
-                checked.changes.len(),
-                checked.rewritten,
-                checked.rewritten_by_engine,
-                checked.rewritten_by_removal,
-                checked.flagged,
-                checked.harmless,
-                checked.unaccounted,
-            ];
-            counts.iter().for_each(|count| {
-                _ = write!(table, " {} |", if checked.listed { count.to_string() } else { "–".into() })
-            });
-            _ = writeln!(table, " {} ({}) |", percent(true), percent(false));
-
-            _ = writeln!(sections, "\n## {name}\n\n{}", plain(header.checked.as_deref().unwrap_or("Not checked.")));
-            if checked.unchecked > 0 {
-                _ = writeln!(sections, "\nRules whose paths the schemas do not show: {}.", checked.unchecked);
-            }
-            let packs = provider.packs.iter().filter(|pack| pack.major == header.major);
-            let replacing = packs.flat_map(|pack| &pack.rules).filter(|rule| {
-                rule.subject == Subject::Resource
-                    && matches!(rule.operation, Operation::Retype(_) | Operation::Extract(_))
-            });
-            let replaced = replacing.map(|rule| {
-                let old = rule.subject.address(&rule.type_name, rule.operation.path());
-                format!("`{old}` → `{}`", Listed::from(&**rule).to.unwrap_or_default())
-            });
-            details(&mut sections, "Replaced or extracted, with state steps", replaced.collect());
-            let flagged = checked.changes.iter().filter(|account| account.status == Status::Flagged);
-            details(
-                &mut sections,
-                "Flagged",
-                flagged.map(|a| format!("`{}`: {}", a.address, plain(&a.change))).collect(),
-            );
+            table += &row(pack, &checked);
+            sections += &section(pack, &checked);
         }
     }
     Ok(table + &sections)
+}
+
+fn row(pack: &Pack, checked: &Checked) -> String {
+    let Checked { pack: name, rules, rewritten, rewritten_by_engine: swaps, rewritten_by_removal: removals, .. } =
+        checked;
+    let versions =
+        pack.from.as_ref().zip(pack.to.as_ref()).map(|(from, to)| format!("{from} → {to}")).unwrap_or_default();
+    let counts =
+        [checked.changes.len(), *rewritten, *swaps, *removals, checked.flagged, checked.harmless, checked.unaccounted];
+    let counts = counts.map(|count| if checked.listed { count.to_string() } else { "–".into() }).join(" | ");
+    let [share, by_rules] =
+        [true, false].map(|with_engine| checked.share(with_engine).map_or("–".into(), |share| format!("{share}%")));
+    format!("| [{name}](#{}) | {versions} | {rules} | {counts} | {share} ({by_rules}) |\n", name.replace('/', ""))
+}
+
+fn section(pack: &Pack, checked: &Checked) -> String {
+    let mut out = format!("\n## {}\n\n{}\n", checked.pack, escape(pack.checked.as_deref().unwrap_or("Not checked.")));
+    if checked.unchecked > 0 {
+        _ = writeln!(out, "\nRules whose paths the schemas do not show: {}.", checked.unchecked);
+    }
+    let replaced = pack.rules.iter().filter(|rule| rule.subject == Subject::Resource).filter_map(|rule| {
+        let old = rule.subject.address(&rule.type_name, rule.operation.path());
+        Some(format!("`{old}` → `{}`", rule.operation.new_type()?))
+    });
+    details(&mut out, "Replaced or extracted, with state steps", replaced.collect());
+    let flagged = checked.changes.iter().filter(|account| account.status == Status::Flagged);
+    let flagged = flagged.map(|account| format!("`{}`: {}", account.address, escape(&account.change)));
+    details(&mut out, "Flagged", flagged.collect());
+    out
 }
 
 fn details(out: &mut String, title: &str, lines: BTreeSet<String>) {
@@ -98,6 +85,6 @@ fn details(out: &mut String, title: &str, lines: BTreeSet<String>) {
 }
 
 /// A pack's text may use code spans, but no HTML.
-fn plain(text: &str) -> String {
+fn escape(text: &str) -> String {
     text.trim().replace('<', "&lt;")
 }

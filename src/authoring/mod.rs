@@ -1,10 +1,17 @@
-//! The tools for writing rule packs: `rules new`, `draft`, `check`, `test`, `list`, `show` and `coverage`.
+//! The tools for writing rule packs. Each public module is one subcommand of `tfhop rules`.
 
 pub mod check;
 pub mod coverage;
-pub mod describe;
 pub mod draft;
+mod example;
+mod fixture;
+pub mod list;
+pub mod new;
+mod pack_dir;
 mod probe;
-pub mod scaffold;
+mod rule_text;
+mod selected;
+pub mod show;
 mod sketch;
 pub mod test;
+mod trial;

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use semver::Version;
 use serde_json::{Value, json};
 
+use crate::hcl::quote;
+use crate::model::provider_address::type_of;
 use crate::schema::{Block, Field, Mode, Type};
 
+/// The body of a block that is being put together.
 #[derive(Clone, Debug, Default)]
 pub struct Sketch {
-    /// As HCL source.
+    /// The arguments, with their values as HCL source.
     pub values: BTreeMap<String, String>,
     pub blocks: BTreeMap<String, Sketch>,
     /// Makes this a `dynamic` block over that collection.
@@ -16,11 +20,11 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    /// What `block` requires, with `filler` as every value. An unknown one passes all of a provider's validators.
+    /// What `block` requires, with `filler` as every value. An unknown filler passes all of a provider's validators.
     pub fn minimal(block: Option<&Block>, filler: &str) -> Self {
         let mut sketch = Self::default();
         for (name, field) in block.iter().flat_map(|block| &block.fields) {
-            // Of an object's members, any may be required.
+            // The schema does not say which members of an object are required, so all are written.
             if field.mode == Mode::Required || field.mode == Mode::Unknown && !field.is_block() {
                 sketch.fill(name, field, filler);
             }
@@ -28,6 +32,7 @@ impl Sketch {
         sketch
     }
 
+    /// Adds the argument or nested block `name` if it is missing.
     pub fn fill(&mut self, name: &str, field: &Field, filler: &str) {
         if matches!(field.kind.element(), Type::Block(_)) {
             self.blocks.entry(name.to_owned()).or_insert_with(|| Self::minimal(field.kind.block(), filler));
@@ -52,7 +57,7 @@ impl Sketch {
         }
     }
 
-    /// Says whether it was there.
+    /// Returns whether the path was there.
     pub fn remove(&mut self, path: &[String]) -> bool {
         match path {
             [] => false,
@@ -61,7 +66,7 @@ impl Sketch {
         }
     }
 
-    /// Not indented: pass the whole file through `hcl::format`.
+    /// The block without indentation. Pass the whole file through `hcl::format`.
     pub fn render(&self, header: &str) -> String {
         let mut text = format!("{header} {{\n");
         for (name, value) in &self.values {
@@ -95,4 +100,11 @@ impl Type {
             }
         }
     }
+}
+
+/// A `terraform` block that requires this provider.
+pub fn requirement(address: &str, version: Option<&Version>) -> String {
+    let version = version.map(|version| format!(", version = \"{version}\"")).unwrap_or_default();
+    let entry = format!("{} = {{ source = {}{version} }}", type_of(address), quote(address));
+    format!("terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n")
 }

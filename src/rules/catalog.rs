@@ -1,76 +1,60 @@
-//! Which rules a block takes, in which order.
+//! The rules and schema changes of one hop, looked up by type.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::mem;
 
 use semver::Version;
 
-use super::order::in_order;
-use super::{Hop, Operation, Pack, Rule};
+use super::{Hop, Operation, Pack, Rule, all_rules, in_order};
 use crate::schema::{Change, Subject, type_matches};
 
-/// One hop's rules and schema changes, by type.
 pub struct Catalog<'a> {
     pub hop: &'a Hop,
-    types: HashMap<Subject, HashMap<&'a str, TypeRules<'a>>>,
-    wildcards: Vec<(usize, &'a Rule)>,
+    /// Each type that a rule or a change names in full.
+    types: HashMap<(Subject, String), TypeRules<'a>>,
+    wildcards: Vec<&'a Rule>,
 }
 
-/// What names one type. Rules come with their place among all.
-#[derive(Default)]
-struct Listed<'a> {
-    rules: Vec<(usize, &'a Rule)>,
-    changes: Vec<(&'a Pack, &'a Change)>,
-}
-
-/// What every block of one type goes through.
-#[derive(Clone)]
+/// The rules and schema changes of one type.
+#[derive(Clone, Default)]
 pub struct TypeRules<'a> {
-    /// Whatever their versions, in the order in which a block takes them.
+    /// The rules of all versions, in the order in which a block takes them.
     pub rules: Vec<&'a Rule>,
-
     pub watched: Vec<WatchedChange<'a>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(hop: &'a Hop) -> Self {
-        let (mut types, mut wildcards) = (HashMap::<_, HashMap<_, Listed>>::default(), Vec::new());
-        for (order, rule) in hop.provider.packs.iter().flat_map(|pack| &pack.rules).enumerate() {
-            match rule.type_name.contains('*') && rule.subject != Subject::Provider {
-                true => wildcards.push((order, &**rule)),
-                false => types
-                    .entry(rule.subject)
-                    .or_default()
-                    .entry(name_of(rule.subject, &rule.type_name))
-                    .or_default()
-                    .rules
-                    .push((order, rule)),
+        let packs = &hop.provider.packs;
+        let is_wildcard = |rule: &&Rule| rule.subject != Subject::Provider && rule.type_name.contains('*');
+        let changes = || packs.iter().flat_map(|pack| pack.changes.iter().map(move |change| (pack, change)));
+        let named = all_rules(packs).filter(|rule| !is_wildcard(rule)).map(|rule| key(rule.subject, &rule.type_name));
+        let named = named.chain(changes().map(|(_, change)| key(change.subject, &change.type_name)));
+        let mut types: HashMap<_, _> = named.map(|key| (key, TypeRules::default())).collect();
+        for rule in all_rules(packs) {
+            if is_wildcard(&rule) {
+                let matching = types.iter_mut().filter(|((subject, name), _)| rule.applies_to(*subject, name));
+                matching.for_each(|(_, of_type)| of_type.rules.push(rule));
+            } else {
+                types.entry(key(rule.subject, &rule.type_name)).or_default().rules.push(rule);
             }
         }
-        for (pack, change) in hop.provider.packs.iter().flat_map(|pack| pack.changes.iter().map(move |c| (pack, c))) {
-            types
-                .entry(change.subject)
-                .or_default()
-                .entry(name_of(change.subject, &change.type_name))
-                .or_default()
-                .changes
-                .push((pack, change));
+        for of_type in types.values_mut() {
+            of_type.rules = in_order(mem::take(&mut of_type.rules));
         }
-        let by_name = |(subject, types): (Subject, HashMap<&'a str, Listed<'a>>)| {
-            let type_rules =
-                |(name, listed): (&'a str, Listed<'a>)| (name, listed.type_rules(subject, name, &wildcards));
-            (subject, types.into_iter().map(type_rules).collect())
-        };
-
-        Self { hop, types: types.into_iter().map(by_name).collect(), wildcards }
+        for (pack, change) in changes() {
+            let of_type = types.entry(key(change.subject, &change.type_name)).or_default();
+            of_type.watched.extend(WatchedChange::new(pack, change, &of_type.rules));
+        }
+        Self { hop, types, wildcards: all_rules(packs).filter(is_wildcard).collect() }
     }
 
     /// `None` if no rule or change concerns the type.
-    pub fn type_rules<'s>(&'s self, subject: Subject, type_name: &str) -> Option<Cow<'s, TypeRules<'a>>> {
-        let listed = self.types.get(&subject).and_then(|types| types.get(name_of(subject, type_name)));
-        listed.map(Cow::Borrowed).or_else(|| {
-            let type_rules = Listed::default().type_rules(subject, type_name, &self.wildcards);
-            (!type_rules.rules.is_empty()).then_some(Cow::Owned(type_rules))
+    pub fn type_rules(&self, subject: Subject, type_name: &str) -> Option<Cow<'_, TypeRules<'a>>> {
+        self.types.get(&key(subject, type_name)).map(Cow::Borrowed).or_else(|| {
+            let rules = in_order(self.wildcards.iter().copied().filter(|rule| rule.applies_to(subject, type_name)));
+            (!rules.is_empty()).then(|| Cow::Owned(TypeRules { rules, watched: Vec::new() }))
         })
     }
 
@@ -84,24 +68,12 @@ impl<'a> Catalog<'a> {
     }
 }
 
-impl<'a> Listed<'a> {
-    fn type_rules(mut self, subject: Subject, type_name: &str, wildcards: &[(usize, &'a Rule)]) -> TypeRules<'a> {
-        let is_ours = |(_, rule): &&(_, &Rule)| rule.subject == subject && type_matches(&rule.type_name, type_name);
-        self.rules.extend(wildcards.iter().filter(is_ours));
-        self.rules.sort_by_key(|&(place, _)| place);
-        let rules = in_order(self.rules.into_iter().map(|(_, rule)| rule));
-        let watched =
-            self.changes.iter().filter_map(|&(pack, change)| WatchedChange::new(pack, change, &rules)).collect();
-        TypeRules { rules, watched }
-    }
+/// All provider blocks share one key, because their local names may differ.
+fn key(subject: Subject, type_name: &str) -> (Subject, String) {
+    (subject, if subject == Subject::Provider { String::new() } else { type_name.to_owned() })
 }
 
-/// A provider block goes by its address, not by its local name.
-fn name_of(subject: Subject, type_name: &str) -> &str {
-    if subject == Subject::Provider { "" } else { type_name }
-}
-
-/// A schema change that is not harmless, with the rules that speak of it.
+/// A schema change that is not harmless, with the rules that cover it.
 #[derive(Clone)]
 pub struct WatchedChange<'a> {
     pub major: u64,
@@ -113,11 +85,7 @@ pub struct WatchedChange<'a> {
 
 impl<'a> WatchedChange<'a> {
     fn new(pack: &'a Pack, change: &'a Change, rules: &[&'a Rule]) -> Option<Self> {
-        let is_harmless = pack.harmless.iter().any(|harmless| {
-            harmless.subject == change.subject
-                && change.path.starts_with(&harmless.path)
-                && (change.subject == Subject::Provider || type_matches(&harmless.type_name, &change.type_name))
-        });
+        let is_harmless = pack.harmless_entry(change.subject, &change.type_name, &change.path).is_some();
         let rules: Vec<_> = rules.iter().copied().filter(|rule| rule.covers(&change.path)).collect();
         let removals = rules.iter().filter(|rule| rule.major == pack.major).filter_map(|rule| rule.removed.as_ref());
         let due = removals.filter(|at| at.major == pack.major).max().cloned();

@@ -23,7 +23,7 @@ pub fn render(source: &str, changes: &[Change]) -> String {
             ChangeKind::Type { old, new } => ("type", format!("\t{old}\t{new}")),
             ChangeKind::Default { old, new } => ("default", format!("\t{old}\t{new}")),
         };
-        let (block, path) = (change.subject.keyword(), change.path.join("."));
+        let (block, path) = (change.subject.keyword(), change.path.dotted());
         text += &format!("{block}\t{}\t{path}\t{word}{values}\n", change.type_name);
     }
     text
@@ -32,8 +32,8 @@ pub fn render(source: &str, changes: &[Change]) -> String {
 pub fn parse(file: &str, text: &str) -> Result<Vec<Change>, Problem> {
     let mut lines = text.lines().zip(1..);
     let format = lines.next().and_then(|(line, _)| line.strip_prefix(HEADER)?.split(':').next()?.trim().parse().ok());
-    let top = Origin::new(file, 1);
-    check_format(format.ok_or_else(|| top.problem("the first line does not name the format", REMEDY))?, &top)?;
+    let header = Origin::new(file, 1);
+    check_format(format.ok_or_else(|| header.problem("the first line does not name the format", REMEDY))?, &header)?;
     lines
         .filter(|(line, _)| !(line.trim().is_empty() || line.starts_with('#') || *line == COLUMNS))
         .map(|(line, number)| {
@@ -51,7 +51,7 @@ pub fn old_versions(text: &str) -> Vec<Version> {
 fn parse_row(line: &str) -> Option<Change> {
     let cells: Vec<_> = line.trim_end().split('\t').collect();
     let [block, type_name, path, rest @ ..] = &cells[..] else { return None };
-    let subject = [Subject::Resource, Subject::Data, Subject::Provider].into_iter().find(|s| s.keyword() == *block)?;
+    let subject = Subject::ALL.into_iter().find(|subject| subject.keyword() == *block)?;
     let kind = match *rest {
         ["removed"] => ChangeKind::Removed,
         ["required"] => ChangeKind::Required,
@@ -61,10 +61,6 @@ fn parse_row(line: &str) -> Option<Change> {
         _ => return None,
     };
     let path = if path.is_empty() { AttributePath::default() } else { AttributePath::parse(path)? };
-    (!path.is_empty() || kind == ChangeKind::Removed).then(|| Change {
-        subject,
-        type_name: (*type_name).to_owned(),
-        path,
-        kind,
-    })
+    let is_valid = !path.is_empty() || kind == ChangeKind::Removed;
+    is_valid.then(|| Change { subject, type_name: type_name.to_string(), path, kind })
 }

@@ -1,19 +1,25 @@
-//! The rule file format and its loading. Never edits.
+//! The rule file format, its loading, and which rules apply. Nothing here edits Terraform code.
 
 mod catalog;
 pub mod changes;
+pub mod files;
 mod library;
 pub mod load;
 mod order;
+mod pack;
 mod problem;
 mod rule;
 mod selection;
-
-pub use library::{EMBEDDED, Library, PACK_FILE, PackSource, Summary, embedded, holds_packs, list};
-pub use load::check_format;
-pub use order::in_order;
-pub use problem::{LoadError, Origin, Problem, closest, suggest};
-pub use rule::*;
+#[cfg(test)]
+mod tests;
 
 pub use catalog::{Catalog, WatchedChange};
+pub use library::{Library, PackSource, Summary};
+pub use order::in_order;
+pub use pack::{Harmless, Pack, Provider, all_rules};
+pub use problem::{LoadError, Origin, Problem, closest, suggest};
+pub use rule::{
+    Both, Collection, Conversion, Convert, Extract, Operation, Relink, Remove, Reshape, Retype, Rule, Set, SetValue,
+    Shape,
+};
 pub use selection::{Hop, Selection, Urgency, is_repeatable, urgency};

@@ -1,6 +1,7 @@
 //! What is wrong with a rule file, and where.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -16,6 +17,11 @@ pub struct Origin {
 impl Origin {
     pub fn new(file: impl Into<Arc<str>>, line: usize) -> Self {
         Self { file: file.into(), line }
+    }
+
+    /// A file or directory as a whole.
+    pub fn of_path(path: &Path) -> Self {
+        Self::new(path.display().to_string(), 0)
     }
 
     pub fn problem(&self, message: impl Into<String>, suggestion: impl Into<String>) -> Problem {
@@ -52,12 +58,12 @@ impl From<Problem> for LoadError {
     }
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate that `word` is most likely a typo of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     candidates
         .into_iter()
         .map(|candidate| (strsim::normalized_damerau_levenshtein(word, candidate), candidate))
-        .filter(|(likeness, _)| *likeness >= 0.5)
+        .filter(|(similarity, _)| *similarity >= 0.5)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
 }

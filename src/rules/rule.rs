@@ -1,42 +1,18 @@
 //! Rules as the engine takes them: checked, and with one type each.
+//!
+//! A field that has the name of a key means what `load/format.rs` says of that key.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Deserialize;
 
 use super::Origin;
 use crate::hcl::Expr;
 use crate::model::{AttributePath, Expect, Handover};
-use crate::schema::{Change, Subject, type_matches};
-
-/// All packs of one provider that a run may need, oldest first.
-#[derive(Clone, Debug, Default)]
-pub struct Provider {
-    pub name: String,
-    /// `namespace/type`, in lower case, on either public registry; or `host/namespace/type`.
-    pub addresses: Vec<String>,
-    pub packs: Vec<Pack>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Pack {
-    pub major: u64,
-    pub guide: Option<String>,
-    /// The versions that the pack was checked against, and how.
-    pub from: Option<Version>,
-    pub to: Option<Version>,
-    pub checked: Option<String>,
-    /// Empty unless the pack is embedded.
-    pub rehearsal_env: BTreeMap<String, String>,
-    /// In file order.
-    pub rules: Vec<Arc<Rule>>,
-    pub harmless: Vec<Harmless>,
-    pub changes: Vec<Change>,
-    /// Made for one upgrade from its two schemas, so its changes apply within a major too.
-    pub derived: bool,
-}
+use crate::schema::Subject;
 
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -50,7 +26,7 @@ pub struct Rule {
     pub major: u64,
     pub since: Version,
     pub deprecated: Version,
-    /// `None`: the old form never stops working.
+    /// `None` if the old form never stops working.
     pub removed: Option<Version>,
     pub when: Option<Expr>,
     pub note: Option<String>,
@@ -66,14 +42,19 @@ pub struct Rule {
     pub operation: Operation,
 }
 
+/// What a rule does.
+///
+/// A new operation needs a variant here, its keys in `load/format.rs`, and a `Keyword` in `load/operation.rs`. The
+/// compiler then names each match that must decide about it. It cannot name `nested`, `new_type` and `consumed` below,
+/// which need an arm only if the operation has `then`, a new type or `with`.
 #[derive(Clone, Debug)]
 pub enum Operation {
     /// Both `move` and `convert`.
     Convert(Convert),
-    /// One for each listed path.
+    /// An entry that lists several paths gives a rule for each.
     Remove(Remove),
     Set(Set),
-    /// One for each listed path; an empty path is the whole block.
+    /// An entry that lists several paths gives a rule for each. The empty path is the whole block.
     Flag(AttributePath),
     Relink(Relink),
     Reshape(Reshape),
@@ -84,14 +65,7 @@ pub enum Operation {
 impl Rule {
     /// The path that the rule reads and the one that it writes; empty where it has none.
     pub fn paths(&self) -> (&[String], &[String]) {
-        match &self.operation {
-            Operation::Convert(Convert { from, to, .. })
-            | Operation::Relink(Relink { from, to, .. })
-            | Operation::Reshape(Reshape { from, to, .. }) => (from, to),
-            Operation::Remove(Remove { path, .. }) | Operation::Flag(path) => (path, &[]),
-            Operation::Set(set) => (&[], &set.path),
-            Operation::Retype(_) | Operation::Extract(_) => (&[], &[]),
-        }
+        self.operation.paths()
     }
 
     /// Whether the rule is about `path`, where an empty one is the type itself.
@@ -104,7 +78,7 @@ impl Rule {
     }
 
     pub fn applies_to(&self, subject: Subject, type_name: &str) -> bool {
-        self.subject == subject && (subject == Subject::Provider || type_matches(&self.type_name, type_name))
+        self.subject == subject && subject.matches(&self.type_name, type_name)
     }
 }
 
@@ -132,15 +106,28 @@ impl Operation {
         }
     }
 
-    /// The path that the operation writes within its block.
-    pub fn target(&self) -> Option<&[String]> {
+    /// The type that a `retype` or `extract` leads to.
+    pub fn new_type(&self) -> Option<&str> {
         match self {
-            Self::Convert(Convert { to: path, .. })
-            | Self::Set(Set { path, .. })
-            | Self::Relink(Relink { to: path, .. })
-            | Self::Reshape(Reshape { to: path, .. }) => Some(path),
+            Self::Retype(Retype { to, .. }) | Self::Extract(Extract { to, .. }) => Some(to),
             _ => None,
         }
+    }
+
+    fn paths(&self) -> (&[String], &[String]) {
+        match self {
+            Self::Convert(Convert { from, to, .. })
+            | Self::Relink(Relink { from, to, .. })
+            | Self::Reshape(Reshape { from, to, .. }) => (from, to),
+            Self::Remove(Remove { path, .. }) | Self::Flag(path) => (path, &[]),
+            Self::Set(set) => (&[], &set.path),
+            Self::Retype(_) | Self::Extract(_) => (&[], &[]),
+        }
+    }
+
+    /// The path that the operation writes within its block.
+    pub fn target(&self) -> Option<&[String]> {
+        Some(self.paths().1).filter(|path| !path.is_empty())
     }
 
     /// The siblings that the operation consumes beside its source.
@@ -149,21 +136,21 @@ impl Operation {
             Self::Convert(Convert { with, .. }) | Self::Relink(Relink { with, .. }) => &with[..],
             _ => &[],
         };
-        with.iter().map(|name| AttributePath::from(&self.path()[..self.path().len() - 1]).child(name))
+        with.iter().map(|name| AttributePath::from(self.parent()).child(name))
     }
 
-    /// The path in the rule's id.
+    /// The path in the rule's id: the one that it reads, or else the one that it is about.
     pub fn path(&self) -> &[String] {
         match self {
-            Self::Convert(Convert { from: path, .. })
-            | Self::Remove(Remove { path, .. })
-            | Self::Set(Set { path, .. })
-            | Self::Flag(path)
-            | Self::Relink(Relink { from: path, .. })
-            | Self::Reshape(Reshape { from: path, .. }) => path,
-            Self::Retype(_) => &[],
+            Self::Set(set) => &set.path,
             Self::Extract(extract) => &extract.names[..1],
+            _ => self.paths().0,
         }
+    }
+
+    /// The nested block that holds [`Self::path`]. It is empty at the top level.
+    pub fn parent(&self) -> &[String] {
+        self.path().split_last().map_or(&[], |(_, parent)| parent)
     }
 }
 
@@ -199,7 +186,7 @@ pub enum Both {
     Combine(Expr),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Collection {
     Set,
@@ -232,7 +219,7 @@ pub enum SetValue {
 pub struct Relink {
     pub from: AttributePath,
     pub to: AttributePath,
-    /// Type and attribute.
+    /// The types and attributes that the value may come from.
     pub sources: Vec<(String, String)>,
     pub take: String,
     pub with: Vec<String>,
@@ -292,15 +279,4 @@ pub struct Extract {
     pub reads: Vec<String>,
     /// Types extracted from the same parent that must be applied first.
     pub after: Vec<String>,
-}
-
-/// One for each listed type and path.
-#[derive(Clone, Debug)]
-pub struct Harmless {
-    pub subject: Subject,
-    /// May hold `*`.
-    pub type_name: String,
-    /// Empty: every change of the type.
-    pub path: AttributePath,
-    pub reason: String,
 }

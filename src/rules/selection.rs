@@ -11,7 +11,7 @@ use crate::model::{BlockAddress, Kind};
 use crate::project::ModuleId;
 use crate::project::record::Start;
 
-/// One provider's way to its target.
+/// The upgrade of one provider to its target version.
 #[derive(Clone, Debug)]
 pub struct Hop {
     pub provider: Arc<Provider>,
@@ -22,6 +22,7 @@ pub struct Hop {
     pub modules: BTreeMap<ModuleId, Start>,
 }
 
+/// The options that narrow or widen the set of rules.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub required_only: bool,
@@ -29,11 +30,12 @@ pub struct Selection {
     /// Globs over rule ids.
     pub only: Option<GlobSet>,
     pub skip: Option<GlobSet>,
-    /// Only the type changes that the starting version already supports, and no constraint is raised. The addresses
-    /// (`type.name`) narrow it; none means all.
+    /// Applies only the type changes that the starting version already supports, and raises no constraint. The
+    /// addresses narrow that down, and an empty list means all blocks.
     pub prepare: Option<Vec<BlockAddress>>,
 }
 
+/// Why a rule applies: the target refuses the old form, or only warns about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
     Required,
@@ -41,11 +43,13 @@ pub enum Urgency {
 }
 
 impl Urgency {
+    /// The kind of finding that a `flag` rule gives.
     pub fn of_flag(self, rule: &Rule) -> Kind {
         if rule.manual.is_some() && self == Self::Required { Kind::Manual } else { Kind::Review }
     }
 }
 
+/// `None` if the way from `from` to `to` passes neither the deprecation nor the removal of the old form.
 pub fn urgency(rule: &Rule, from: &Version, to: &Version) -> Option<Urgency> {
     let is_crossed = |version: &Version| from < version && version <= to;
     match rule.removed.as_ref().is_some_and(is_crossed) {
@@ -66,6 +70,6 @@ pub fn is_repeatable(rule: &Rule, others: &[&Rule]) -> bool {
         Operation::Remove(_) => rule.when.is_none() && !is_written(),
         Operation::Convert(convert) if convert.keep => false,
         Operation::Reshape(reshape) if reshape.from == reshape.to => reshape.read.is_none(),
-        _ => !is_written(),
+        Operation::Convert(_) | Operation::Reshape(_) | Operation::Relink(_) => !is_written(),
     }
 }

@@ -33,11 +33,21 @@ pub fn from_json(bytes: &[u8], provider: &str) -> Result<Schema> {
     if !matches!(version.split('.').next(), Some("" | "0" | "1")) {
         return Err(Error::new(format!("the schema is in format {version}, which this tfhop cannot read")));
     }
+    let mut types = BTreeMap::new();
     if let Some(published) = file.published.filter(|_| file.published_name.is_none_or(|name| name == provider)) {
-        return Ok(published.into_schema(provider));
+        types.insert((Subject::Provider, provider.to_owned()), sdk_block(published.schema, false));
+        for (subject, entries) in [(Subject::Resource, published.resources), (Subject::Data, published.data_sources)] {
+            types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.into_block())));
+        }
+        return Ok(Schema { types });
     }
     let found = file.provider_schemas.into_iter().find(|(address, _)| type_of(address) == provider);
-    Ok(found.ok_or_else(|| refuse(format!("it holds no schema of {provider}")))?.1.into_schema(provider))
+    let (_, core) = found.ok_or_else(|| refuse(format!("it holds no schema of {provider}")))?;
+    types.insert((Subject::Provider, provider.to_owned()), core.provider.block.into());
+    for (subject, entries) in [(Subject::Resource, core.resource_schemas), (Subject::Data, core.data_source_schemas)] {
+        types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.block.into())));
+    }
+    Ok(Schema { types })
 }
 
 /// The resource types of every provider in the output of `terraform providers schema -json`.
@@ -100,18 +110,6 @@ struct CoreAttribute {
     description: String,
     deprecated: bool,
     deprecation_message: String,
-}
-
-impl CoreProvider {
-    fn into_schema(self, provider: &str) -> Schema {
-        let mut types = BTreeMap::from([((Subject::Provider, provider.to_owned()), self.provider.block.into())]);
-        for (subject, entries) in
-            [(Subject::Resource, self.resource_schemas), (Subject::Data, self.data_source_schemas)]
-        {
-            types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.block.into())));
-        }
-        Schema { types }
-    }
 }
 
 impl From<CoreBlock> for Block {
@@ -195,16 +193,6 @@ struct SdkField {
     computed: bool,
     default: Value,
     description: String,
-}
-
-impl SdkProvider {
-    fn into_schema(self, provider: &str) -> Schema {
-        let mut types = BTreeMap::from([((Subject::Provider, provider.to_owned()), sdk_block(self.schema, false))]);
-        for (subject, entries) in [(Subject::Resource, self.resources), (Subject::Data, self.data_sources)] {
-            types.extend(entries.into_iter().map(|(name, entry)| ((subject, name), entry.into_block())));
-        }
-        Schema { types }
-    }
 }
 
 impl SdkType {
@@ -315,7 +303,7 @@ mod tests {
     fn reads_the_format_of_terraform() {
         let block = json!({
             "attributes": {
-                "name": { "type": "string", "required": true, "deprecation_message": "Use b.", "description": "A name." },
+                "name": { "type": "string", "required": true, "deprecation_message": "Use b.", "description": "A." },
                 "rules": { "type": ["set", ["object", { "port": "number" }]], "optional": true },
                 "links": { "nested_type": { "nesting_mode": "list", "attributes": { "url": { "type": "string" } } } },
             },
@@ -333,7 +321,7 @@ mod tests {
                 ("disk", "list(block)", Mode::Required),
             ],
         );
-        assert_eq!(field(&schema, "name").text, "Use b. A name.");
+        assert_eq!(field(&schema, "name").text, "Use b. A.");
         assert!(field(&schema, "rules").is_block() && !field(&schema, "links").is_block());
         assert!(!schema.has_defaults());
     }

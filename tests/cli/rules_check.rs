@@ -53,8 +53,8 @@ fn checked(sandbox: &Sandbox) -> Value {
 }
 
 fn problems(sandbox: &Sandbox) -> Vec<String> {
-    let said = |problem: &Value| format!("{}: {}", problem["line"], problem["message"].as_str().unwrap());
-    checked(sandbox)["problems"].as_array().unwrap().iter().map(said).collect()
+    let line = |problem: &Value| format!("{}: {}", problem["line"], problem["message"].as_str().unwrap());
+    checked(sandbox)["problems"].as_array().unwrap().iter().map(line).collect()
 }
 
 #[test]

@@ -1,10 +1,11 @@
-//! Which rule answers for each breaking change.
+//! Which rule covers each breaking change.
 
+use semver::Version;
 use serde::Serialize;
 
 use crate::rules::load::expression::Uses;
-use crate::rules::*;
-use crate::schema::{Change, ChangeKind, Subject, type_matches};
+use crate::rules::{Conversion, Operation, Pack, Rule, Set, SetValue, Shape, all_rules};
+use crate::schema::{Change, ChangeKind};
 
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -16,6 +17,7 @@ pub enum Status {
     Unaccounted,
 }
 
+/// One breaking change, and what the pack does about it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Account {
     pub address: String,
@@ -35,28 +37,22 @@ pub struct Account {
 
 /// `packs` are all of the provider's: an older one may hold a rule that only this hop requires.
 pub fn accounts(pack: &Pack, packs: &[Pack]) -> Vec<Account> {
-    let mut rules: Vec<&Rule> = Vec::new();
-    let mut current = None;
     let mut accounts = Vec::new();
-    for change in &pack.changes {
-        let key = Some((change.subject, &change.type_name));
-        if current != key {
-            current = key;
-            let all = packs.iter().flat_map(|pack| &pack.rules).map(|rule| &**rule);
-            rules = all.filter(|rule| rule.applies_to(change.subject, &change.type_name)).collect();
-        }
-        accounts.push(account(change, pack, &rules));
+    for changes in pack.changes.chunk_by(|a, b| (a.subject, &a.type_name) == (b.subject, &b.type_name)) {
+        let Change { subject, type_name, .. } = &changes[0];
+        let rules: Vec<_> = all_rules(packs).filter(|rule| rule.applies_to(*subject, type_name)).collect();
+        accounts.extend(changes.iter().map(|change| account(change, pack, &rules)));
     }
     accounts
 }
 
 fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
     let required = |rule: &Rule| {
-        let previous = semver::Version::new(pack.major.saturating_sub(1), 0, 0);
+        let previous = Version::new(pack.major.saturating_sub(1), 0, 0);
         rule.removed.as_ref().is_some_and(|removed| *removed > previous && removed.major <= pack.major)
     };
-    let answers: Vec<_> = rules.iter().filter_map(|&rule| Some((effect(rule, change)?, rule))).collect();
-    let best = answers
+    let covering: Vec<_> = rules.iter().filter_map(|&rule| Some((effect(rule, change)?, rule))).collect();
+    let best = covering
         .iter()
         .filter(|(_, rule)| !rule.draft && required(rule))
         .min_by_key(|(status, rule)| (*status, matches!(rule.operation, Operation::Remove(_))));
@@ -71,15 +67,15 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
     };
     if let Some(&(status, rule)) = best {
         let text = rule.manual.clone().or(rule.review.clone()).filter(|_| status == Status::Flagged);
-        return Account { status, by: Some(rule.operation.keyword()), rule: Some(rule.id.to_string()), text, ..blank };
+        return Account { status, by: Some(rule.operation.keyword()), rule: Some(rule.id.clone()), text, ..blank };
     }
     if change.is_list_set_swap() {
         return Account { status: Status::Rewritten, by: Some("engine"), ..blank };
     }
-    if let Some(harmless) = harmless(pack, change.subject, &change.type_name, &change.path) {
+    if let Some(harmless) = pack.harmless_entry(change.subject, &change.type_name, &change.path) {
         return Account { status: Status::Harmless, text: Some(harmless.reason.clone()), ..blank };
     }
-    let near = answers.iter().filter(|(_, rule)| rule.major == pack.major || rule.deprecated.major + 1 >= pack.major);
+    let near = covering.iter().filter(|(_, rule)| rule.major == pack.major || rule.deprecated.major + 1 >= pack.major);
     let text = near.map(|(_, rule)| rule).next().map(|rule| match rule.draft {
         true => format!("the rule at {} is still a draft", rule.origin),
         false => format!("the rule at {} is not required in this hop: see its `removed`", rule.origin),
@@ -87,15 +83,8 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
     Account { text, ..blank }
 }
 
-pub fn harmless<'a>(pack: &'a Pack, subject: Subject, type_name: &str, path: &[String]) -> Option<&'a Harmless> {
-    pack.harmless.iter().find(|entry| {
-        entry.subject == subject
-            && (subject == Subject::Provider || type_matches(&entry.type_name, type_name))
-            && path.starts_with(&entry.path)
-    })
-}
-
-/// What `rule` does about `change`, if anything.
+/// What `rule` does about `change`, if anything. Unlike [`Rule::covers`], this depends on the kind of change: a
+/// `remove` is about its path, but does not supply it once it is required.
 pub fn effect(rule: &Rule, change: &Change) -> Option<Status> {
     let (operation, path) = (&rule.operation, &change.path[..]);
     let source = operation.path();
@@ -128,7 +117,7 @@ pub fn effect(rule: &Rule, change: &Change) -> Option<Status> {
             writes || at && !when_absent || under && (!keeps_names || reshape.from != reshape.to)
         }
         Operation::Flag(_) => {
-            // Advice about a whole block answers for a part of it only if it stops the run or asks about that part.
+            // Advice about a whole block covers a part of it only if it stops the run or asks about that part.
             let asks = |when| path.last().is_some_and(|name| Uses::of(when).paths.iter().any(|p| p.contains(name)));
             let covers = match &rule.when {
                 Some(when) => at || asks(when) && (under || when_absent),

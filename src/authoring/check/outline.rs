@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::rules::*;
+use crate::rules::load::expression::Uses;
+use crate::rules::{Conversion, Operation, Rule, Shape};
 use crate::schema::{Block, Field, Mode, Type};
 
+/// One argument or block, with all that may be inside it.
 #[derive(Clone, Debug, Default)]
 pub struct Outline<'a> {
     pub children: BTreeMap<String, Outline<'a>>,
-    /// As in the old schema, unless a rule has computed or reshaped the value.
+    /// The field of the old schema. `None` once a rule has computed or reshaped the value.
     pub field: Option<&'a Field>,
     /// Only references can name it.
     pub read_only: bool,
@@ -21,7 +23,7 @@ pub struct Outline<'a> {
     /// A rule with a guard took it, so later rules may still meet it.
     pub leftover: bool,
     /// It was in its block before another block was moved onto that.
-    pub native: bool,
+    pub predates_move: bool,
     /// A rule computed it, so its members are not known.
     pub opaque: bool,
     /// The rule that put it here.
@@ -73,15 +75,14 @@ impl<'a> Outline<'a> {
         slot.always |= existing.always;
         slot.flagged |= existing.flagged;
         for (name, child) in existing.children {
-            slot.children.entry(name).or_insert(Self { native: true, ..child });
+            slot.children.entry(name).or_insert(Self { predates_move: true, ..child });
         }
     }
 
-    /// What a guard asks about is taken to be present where the rule fires, or reported where it is not.
+    /// Marks what a guard asks about as present: either it is there when the rule fires, or the rule reports it.
     pub fn trust_guard(&mut self, rule: &Rule) {
-        let source = rule.operation.path();
-        let parent = &source[..source.len().saturating_sub(1)];
-        for used in rule.when.iter().flat_map(|when| load::expression::Uses::of(when).paths) {
+        let (source, parent) = (rule.operation.path(), rule.operation.parent());
+        for used in rule.when.iter().flat_map(|when| Uses::of(when).paths) {
             let used = &used[usize::from(used[0] == "old" || used[0] == "self")..];
             for path in [[parent, used].concat(), [source, used].concat()] {
                 self.get_mut(&path).into_iter().for_each(|asked| asked.always = true);
@@ -108,16 +109,14 @@ impl<'a> Outline<'a> {
             Operation::Remove(_) => drop(self.take(source)),
             Operation::Flag(_) => {
                 self.trust_guard(rule);
-                if let Some((name, parents)) = source.split_last()
-                    && let Some(parent) = self.get_mut(parents)
-                {
+                if let Some((name, parent)) = source.last().zip(self.get_mut(operation.parent())) {
                     parent.children.entry(name.clone()).or_default().flagged = true;
                 }
             }
             Operation::Set(set) => {
                 if let Some(existing) = self.get_mut(source) {
                     (existing.always, existing.by) = (true, Some(rule));
-                } else if set.create || self.get(&source[..source.len() - 1]).is_some() {
+                } else if set.create || self.get(operation.parent()).is_some() {
                     self.put(source, value(false));
                 }
             }
@@ -133,7 +132,7 @@ impl<'a> Outline<'a> {
                     _ => Self {
                         by: Some(rule),
                         leftover: false,
-                        native: false,
+                        predates_move: false,
                         always: old.always || convert.default.is_some(),
                         converted: old.converted || convert.becomes.is_some() || convert.read.is_some(),
                         ..old
@@ -161,18 +160,17 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Whether the value would no longer be accepted or read in the same way, and what to do about it.
-    pub fn misfit(&self, new: &Field) -> Option<(String, &'static str)> {
+    /// Why `new` would not accept the value or would read it differently, and what to do about that.
+    pub fn mismatch(&self, new: &Field) -> Option<(String, &'static str)> {
         if !self.read_only && !new.settable() {
             return Some(("is read-only".into(), "`remove` or `flag` it, or write another argument"));
         }
         let old = self.field?;
         let differs = |advice| Some((format!("is {}, but the old value is {}", new.kind, old.kind), advice));
-        let plain = |kind: &Type| matches!(kind, Type::String | Type::Number | Type::Bool);
         match (&old.kind, &new.kind) {
             (Type::Any, _) | (_, Type::Any) => None,
             _ if self.read_only && self.converted => None,
-            (a, b) if plain(a) != plain(b) => differs("`convert` the value"),
+            (a, b) if a.is_primitive() != b.is_primitive() => differs("`convert` the value"),
             (a, b) if a.block().is_some() != b.block().is_some() => differs("`reshape` it"),
             _ if !self.read_only && old.is_block() != new.is_block() && !old.takes_blocks => differs("`reshape` it"),
             (Type::List(_), Type::Set(_)) if !self.converted => differs("give it a rule with `becomes = \"set\"`"),

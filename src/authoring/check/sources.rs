@@ -2,42 +2,41 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::PackCheck;
 use super::outline::Outline;
-use super::{Against, rules_of};
 use crate::hcl::Expr;
 use crate::model::{AttributePath, Expect};
-use crate::rules::load::expression::Uses;
-use crate::rules::{suggest, *};
+use crate::rules::load::expression::{Uses, resolve};
+use crate::rules::{Both, Conversion, Operation, Problem, Relink, Retype, Rule, SetValue, Shape, suggest};
 use crate::schema::{Subject, Type};
 
-pub fn check(against: &Against) -> Vec<Problem> {
+pub fn check(context: &PackCheck) -> Vec<Problem> {
     let mut by_type: BTreeMap<_, Vec<&Rule>> = BTreeMap::new();
-    let has_schema =
-        |rule: &Rule| against.schemas(|known| rule.removed.as_ref().is_none_or(|at| known < at)).next().is_some();
-    for rule in against.pack.rules.iter().filter(|rule| !rule.unchecked && has_schema(rule)) {
+    for rule in context.pack.rules.iter().filter(|rule| !rule.unchecked) {
         by_type.entry((rule.subject, &rule.type_name)).or_default().push(rule);
     }
     let mut problems = Vec::new();
     for ((subject, pattern), rules) in by_type {
-        let blocks = |rule: &Rule| {
-            let removed = rule.removed.clone();
-            let schemas = against.schemas(move |known| removed.as_ref().is_none_or(|removed| known < removed));
-            schemas.flat_map(|schema| schema.matching(subject, pattern)).map(|(_, block)| block)
-        };
-        let anywhere = against.outline(subject, pattern);
+        let anywhere = context.outline(subject, pattern);
         for rule in rules {
-            let mut old = Outline::of(blocks(rule));
-            if blocks(rule).next().is_none() {
-                let known: BTreeSet<_> = against.schemas(|_| true).flat_map(|s| s.of(subject)).map(|t| t.0).collect();
+            let schemas: Vec<_> = context.schemas(|known| rule.removed.as_ref().is_none_or(|at| known < at)).collect();
+            if schemas.is_empty() {
+                continue;
+            }
+            let blocks: Vec<_> =
+                schemas.iter().flat_map(|schema| schema.matching(subject, pattern)).map(|(_, block)| block).collect();
+            if blocks.is_empty() {
+                let known: BTreeSet<_> = context.schemas(|_| true).flat_map(|s| s.of(subject)).map(|t| t.0).collect();
                 let advice = suggest(pattern, known.into_iter().filter(|name| name != pattern), UNCHECKED);
                 let message = format!("the old schema has no {} `{pattern}`", subject.keyword());
                 problems.push(rule.origin.problem(message, advice));
                 continue;
             }
-            let original = old.clone();
-            let earlier = rules_of(against.packs, subject, pattern).take_while(|earlier| earlier.id != rule.id);
+            let original = Outline::of(blocks);
+            let mut old = original.clone();
+            let earlier = context.rules_of(subject, pattern).take_while(|earlier| earlier.id != rule.id);
             earlier.filter(|earlier| earlier.major == rule.major).for_each(|earlier| old.apply(earlier));
-            Scope { against, old: [&original, &old], new: &anywhere, problems: &mut problems }.rule(rule);
+            Scope { context, old: [&original, &old], new: &anywhere, problems: &mut problems }.rule(rule);
         }
     }
     problems
@@ -47,9 +46,10 @@ pub fn check(against: &Against) -> Vec<Problem> {
 const META: [&str; 6] = ["provider", "alias", "count", "for_each", "depends_on", "lifecycle"];
 const UNCHECKED: &str = "correct it; if these schemas cannot show it, say why with `unchecked = \"…\"`";
 
+/// The paths that one rule may read.
 struct Scope<'a, 'p> {
-    against: &'a Against<'a>,
-    /// Before and after the earlier rules; one with a guard may have left either.
+    context: &'a PackCheck<'a>,
+    /// The block before and after the earlier rules. A rule with a guard may have left either.
     old: [&'a Outline<'a>; 2],
     /// The resulting type, in any version.
     new: &'a Outline<'a>,
@@ -61,7 +61,7 @@ impl Scope<'_, '_> {
         let operation = &rule.operation;
         let (old, all) = (self.old, [self.old[0], self.old[1], self.new]);
         match operation {
-            Operation::Set(_) => {}
+            Operation::Set(_) | Operation::Retype(_) => {}
             Operation::Flag(path) => self.path(rule, path, &all),
             Operation::Extract(extract) => {
                 let linked = extract.link.iter().map(|(_, attribute)| attribute);
@@ -69,7 +69,9 @@ impl Scope<'_, '_> {
                     self.path(rule, &AttributePath::parse(name).unwrap_or_default(), &old);
                 }
             }
-            _ => self.path(rule, operation.path(), &old),
+            Operation::Convert(_) | Operation::Remove(_) | Operation::Relink(_) | Operation::Reshape(_) => {
+                self.path(rule, operation.path(), &old)
+            }
         }
         operation.consumed().for_each(|path| self.path(rule, &path, &old));
         if let Operation::Relink(relink) = operation {
@@ -77,19 +79,19 @@ impl Scope<'_, '_> {
         }
 
         let source = operation.path();
-        let parent = |path: &'_ [String]| path[..path.len().saturating_sub(1)].to_vec();
-        let mut places = vec![parent(source), parent(operation.target().unwrap_or(source))];
+        let target = operation.target().unwrap_or(source);
+        let mut places = vec![operation.parent(), &target[..target.len().saturating_sub(1)]];
         if matches!(operation, Operation::Reshape(_) | Operation::Flag(_)) {
-            places.push(source.to_vec());
+            places.push(source);
         }
         for expr in rule.when.iter().chain(expressions(operation)) {
             self.names(rule, expr, &places, &all);
         }
 
-        let (Operation::Retype(Retype { to, .. }) | Operation::Extract(Extract { to, .. })) = operation else {
+        let Some(to) = operation.new_type() else {
             return rule.expect.iter().for_each(|expect| self.expected(rule, expect, self.new));
         };
-        let new = self.against.outline(rule.subject, to);
+        let new = self.context.outline(rule.subject, to);
         if let Operation::Retype(Retype { config_id: Some(id), .. }) = operation {
             self.names(rule, id, &places, &[&new]);
         }
@@ -101,8 +103,8 @@ impl Scope<'_, '_> {
         let mut current = original.clone();
         for nested in operation.nested() {
             if !nested.unchecked {
-                let (against, problems) = (self.against, &mut *self.problems);
-                Scope { against, old: [&original, &current], new: &new, problems }.rule(nested);
+                let (context, problems) = (self.context, &mut *self.problems);
+                Scope { context, old: [&original, &current], new: &new, problems }.rule(nested);
             }
             current.apply(nested);
         }
@@ -114,6 +116,7 @@ impl Scope<'_, '_> {
         }
     }
 
+    /// Reports `path` unless one of `outlines` has it.
     fn path(&mut self, rule: &Rule, path: &[String], outlines: &[&Outline]) {
         let found = |length: usize| outlines.iter().filter_map(move |outline| outline.get(&path[..length]));
         if let Some(length) = (1..=path.len()).find(|&length| found(length).next().is_none()) {
@@ -129,7 +132,7 @@ impl Scope<'_, '_> {
 
     fn links(&mut self, rule: &Rule, relink: &Relink) {
         for (type_name, attribute) in &relink.sources {
-            let outlines = [Subject::Resource, Subject::Data].map(|subject| self.against.outline(subject, type_name));
+            let outlines = [Subject::Resource, Subject::Data].map(|subject| self.context.outline(subject, type_name));
             let foreign = type_name.split('_').next() != rule.type_name.split('_').next();
             for name in [attribute, &relink.take].into_iter().filter(|_| !foreign) {
                 let path = AttributePath::parse(name).unwrap_or_default();
@@ -142,28 +145,25 @@ impl Scope<'_, '_> {
         }
     }
 
-    /// Each name must be an argument at one of `places`.
-    fn names(&mut self, rule: &Rule, expr: &Expr, places: &[Vec<String>], outlines: &[&Outline]) {
+    /// Reports each name in `expr` that is not an argument at one of `places`.
+    fn names(&mut self, rule: &Rule, expr: &Expr, places: &[&[String]], outlines: &[&Outline]) {
         let uses = Uses::of(expr);
         for name in uses.data_types.iter().flatten() {
-            if self.against.outline(Subject::Data, name).children.is_empty() {
+            if self.context.outline(Subject::Data, name).children.is_empty() {
                 self.problems.push(rule.origin.problem(format!("there is no data source `{name}`"), UNCHECKED));
             }
         }
         let source = rule.operation.path();
         for used in &uses.paths {
-            let (places, rest) = match used[0].as_str() {
-                "new" | "item" | "key" => continue,
-                _ if META.contains(&used[usize::from(used[0] == "self" && used.len() > 1)].as_str()) => continue,
-                "old" => (vec![source.to_vec()], &used[1..]),
-                "self" => (vec![Vec::new()], &used[1..]),
-                "parent" if used.len() > 1 => {
-                    let up = used.iter().take_while(|name| *name == "parent").count();
-                    (places.iter().map(|place| place[..place.len().saturating_sub(up)].to_vec()).collect(), &used[up..])
-                }
-                _ => (places.to_vec(), &used[..]),
-            };
-            let scopes = || places.iter().flat_map(|place| outlines.iter().filter_map(|outline| outline.get(place)));
+            let argument = &used[usize::from(used[0] == "self" && used.len() > 1)];
+            let is_outer_block = used.len() > 1 && used.iter().all(|name| name == "parent");
+            if matches!(used[0].as_str(), "new" | "item" | "key") || META.contains(&argument.as_str()) || is_outer_block
+            {
+                continue;
+            }
+            let (_, rest) = resolve(used, source, &[]);
+            let starts = || places.iter().map(|place| resolve(used, source, place).0);
+            let scopes = || starts().flat_map(|start| outlines.iter().filter_map(|outline| outline.get(start)));
             // Below a value without members, such as a map, any name may follow.
             let holds = |scope: &Outline| {
                 let missing = (1..=rest.len()).find(|&length| scope.get(&rest[..length]).is_none());
@@ -173,13 +173,13 @@ impl Scope<'_, '_> {
                 let known = scopes().flat_map(|scope| scope.children.keys()).map(String::as_str);
                 let advice = "name an argument of this block; a string needs its own quotes: '\"text\"'";
                 let advice = suggest(&rest[0], known.filter(|name| **name != rest[0]), advice);
-                self.problems.push(rule.origin.problem(format!("`{}` is not defined", used.join(".")), advice));
+                self.problems.push(rule.origin.problem(format!("`{}` is not defined", used.dotted()), advice));
             }
         }
     }
 }
 
-/// All but `config_id`, which speaks of the new type.
+/// The operation's expressions, except `config_id`, which refers to the new type.
 fn expressions(operation: &Operation) -> Vec<&Expr> {
     let mut found: Vec<&Expr> = Vec::new();
     match operation {

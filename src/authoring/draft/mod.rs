@@ -1,7 +1,8 @@
-//! `tfhop rules draft`: a hop's list of changes, and a draft rule for each change that nothing answers for.
+//! `tfhop rules draft`: a hop's list of changes, and a draft rule for each change that nothing covers.
 
-mod likeness;
-pub mod propose;
+mod entries;
+mod propose;
+mod similarity;
 mod successor;
 
 use std::collections::BTreeSet;
@@ -10,13 +11,13 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::check::account::{self, Status};
-use super::probe::{self, Probed, Setup};
-use super::scaffold::PackDir;
+use super::pack_dir::PackDir;
+use super::probe::{Probed, Prober, Setup};
 use crate::base::error::{Error, Result};
+use crate::base::{interrupt, text};
 use crate::model::provider_address::type_of;
-use crate::rules::{Pack, changes};
-use crate::schema::{Change, ChangeKind, Schema, from_file};
+use crate::rules::changes;
+use crate::schema::{self, Change, ChangeKind, Schema};
 use crate::terraform::SchemaSource;
 
 const DRAFTS: &str = "drafts.toml";
@@ -32,8 +33,9 @@ pub struct Request<'a> {
     pub from: Vec<(Version, Option<&'a Path>)>,
     pub to: (Version, Option<&'a Path>),
     pub rules: &'a Path,
-    /// `None`: do not probe. Inside: a file in place of the embedded setup.
-    pub probe: Option<Option<&'a Path>>,
+    pub no_probe: bool,
+    /// A file in place of the embedded `probe.toml`.
+    pub probe_file: Option<&'a Path>,
 }
 
 pub struct Drafted {
@@ -42,65 +44,67 @@ pub struct Drafted {
     pub drafts: usize,
     /// Of the drafts, those that name a successor.
     pub successors: usize,
-    /// Or why no type was probed.
-    pub probed: std::result::Result<Probed, String>,
+    /// The error says why no type was probed.
+    pub probed: Result<Probed, String>,
     pub published_defaults: bool,
 }
 
 pub fn run(request: &Request, source: &SchemaSource) -> Result<Drafted> {
-    let (to, newest) = (&request.to.0, &request.from[request.from.len() - 1].0);
-    if newest.major + 1 != to.major || request.from[0].0.major != newest.major {
+    let (oldest, newest, to) = (&request.from[0].0, &request.from[request.from.len() - 1].0, &request.to.0);
+    if newest.major + 1 != to.major || oldest.major != newest.major {
         return Err(Error::new(format!("a pack leads from one major to the next, and {newest} -> {to} does not"))
             .hint("Draft each hop by itself."));
     }
     let pack_dir = PackDir::locate(request.rules, request.provider, to.major)?;
     let address = &pack_dir.address;
     let versions: Vec<_> = request.from.iter().map(|(version, _)| version.to_string()).collect();
-    let compared = format!("{} {} -> {to}", pack_dir.provider, versions.join(", "));
     let earlier = earlier_list(&pack_dir.dir, &versions)?;
 
+    // Compare the schemas.
     let read = |(version, file): &(Version, Option<&Path>)| match file {
-        Some(file) => Ok(from_file(file, type_of(address))?),
+        Some(file) => schema::from_file(file, type_of(address)),
         None => source.schema(address, version),
     };
     let mut olds = request.from.iter().map(read).collect::<Result<Vec<_>>>()?;
     let mut new = read(&request.to)?;
-    let published_defaults = add_published(source, address, &mut olds, &mut new, to)?;
-    let mut changes = crate::schema::changes(&olds, &new);
+    let sides = [(&mut olds[versions.len() - 1], newest), (&mut new, to)];
+    let published_defaults = add_published_defaults(source, address, sides)?;
+    let mut changes = schema::changes(&olds, &new);
 
-    let oldest = &request.from[0].0;
-    let probed = match (request.probe, &source.terraform) {
-        (None, _) => Err("--no-probe was given".to_owned()),
-        (_, None) => Err("there is no terraform or tofu binary".to_owned()),
-        (Some(file), Some(terraform)) => Setup::find(&pack_dir.provider, file)?.and_then(|setup| {
-            let prober = probe::Prober { terraform, address, setup: &setup, progress: &source.progress };
+    // Add the changed defaults that only a plan shows, and keep those that an earlier run found.
+    let probed = match &source.terraform {
+        _ if request.no_probe => Err("--no-probe was given".to_owned()),
+        None => Err("there is no terraform or tofu binary".to_owned()),
+        Some(terraform) => Setup::find(&pack_dir.provider, request.probe_file)?.and_then(|setup| {
+            let prober = Prober { terraform, address, setup: &setup, progress: &source.progress };
             prober.run((oldest, &mut olds[0]), (to, &new), &changes).map_err(|error| error.message)
         }),
     };
-    crate::base::interrupt::check()?;
+    interrupt::check()?;
     let is_default = |change: &&Change| matches!(change.kind, ChangeKind::Default { .. });
     let mut known: BTreeSet<_> = changes.iter().filter(is_default).map(Change::address).collect();
-    // What an earlier probe found is not lost to a run that could probe less.
     let found = probed.iter().flat_map(|probed| &probed.changes).chain(earlier.iter().filter(is_default));
-    changes.extend(found.filter(|change| known.insert(change.address())).cloned().collect::<Vec<_>>());
+    changes.extend(found.filter(|change| known.insert(change.address())).cloned());
     changes.sort();
 
+    // Propose rules, and write the pack.
     let mut old = olds.pop().unwrap_or_default();
     olds.iter().rev().for_each(|older| old.absorb(older));
-    let (text, drafts, successors) = drafts(&pack_dir, &changes, &old, &new)?;
+    let (drafts, successors) = entries::drafts(&pack_dir, &changes, &old, &new)?;
+    let compared = format!("{} {} -> {to}", pack_dir.provider, versions.join(", "));
     pack_dir.create(Some((oldest, to)))?;
     pack_dir.write(changes::FILE, &changes::render(&compared, &changes))?;
-    if drafts > 0 {
-        pack_dir.append(DRAFTS, PREAMBLE, &text)?;
+    if !drafts.is_empty() {
+        pack_dir.append(DRAFTS, PREAMBLE, &drafts.concat())?;
     }
-    Ok(Drafted { dir: pack_dir.dir, changes, drafts, successors, probed, published_defaults })
+    Ok(Drafted { dir: pack_dir.dir, changes, drafts: drafts.len(), successors, probed, published_defaults })
 }
 
 /// The rows of the list that is about to be replaced. It must not cover a version that the new one would not.
 fn earlier_list(dir: &Path, versions: &[String]) -> Result<Vec<Change>> {
     let path = dir.join(changes::FILE);
     let Ok(bytes) = fs::read(&path) else { return Ok(Vec::new()) };
-    let text = crate::base::text::decode(&bytes).unwrap_or_default();
+    let text = text::decode(&bytes).unwrap_or_default();
     let Ok(rows) = changes::parse(changes::FILE, &text) else { return Ok(Vec::new()) };
     let listed: Vec<_> = changes::old_versions(&text).iter().map(Version::to_string).collect();
     if listed.iter().any(|version| !versions.contains(version)) {
@@ -110,68 +114,14 @@ fn earlier_list(dir: &Path, versions: &[String]) -> Result<Vec<Change>> {
     Ok(rows)
 }
 
-/// Takes defaults from published schemas of the same majors. Says whether both sides have them now.
-fn add_published(
-    source: &SchemaSource,
-    address: &str,
-    olds: &mut [Schema],
-    new: &mut Schema,
-    to: &Version,
-) -> Result<bool> {
-    let last = olds.len() - 1;
-    if olds[last].has_defaults() && new.has_defaults() {
-        return Ok(true);
+/// Takes missing defaults from published schemas of the same majors, for both sides or for neither. Returns whether
+/// both have defaults now.
+fn add_published_defaults(source: &SchemaSource, address: &str, sides: [(&mut Schema, &Version); 2]) -> Result<bool> {
+    let mut lacking = Vec::new();
+    for (schema, version) in sides.into_iter().filter(|(schema, _)| !schema.has_defaults()) {
+        lacking.push(source.published(address, version.major)?.map(|published| (schema, published)));
     }
-    let nearest = |schema: &Schema, major| {
-        if schema.has_defaults() {
-            Ok(Some(None))
-        } else {
-            source.published(address, major).map(|found| found.map(Some))
-        }
-    };
-    let (Some(for_old), Some(for_new)) = (nearest(&olds[last], to.major - 1)?, nearest(new, to.major)?) else {
-        return Ok(false);
-    };
-    for_old.iter().for_each(|published| olds[last].complete_from(published));
-    for_new.iter().for_each(|published| new.complete_from(published));
+    let Some(found) = lacking.into_iter().collect::<Option<Vec<_>>>() else { return Ok(false) };
+    found.into_iter().for_each(|(schema, published)| schema.complete_from(&published));
     Ok(true)
-}
-
-/// The TOML, the number of drafts, and how many of them name a successor.
-fn drafts(pack_dir: &PackDir, changes: &[Change], old: &Schema, new: &Schema) -> Result<(String, usize, usize)> {
-    let packs = pack_dir.packs()?;
-    let own = packs.iter().find(|pack| pack.major == pack_dir.major).cloned().unwrap_or_default();
-    let pack = Pack { major: pack_dir.major, changes: changes.to_vec(), ..own };
-    let mut taken: BTreeSet<_> = pack.rules.iter().map(|rule| rule.id.to_string()).collect();
-    let drafted = |change: &Change| {
-        let mut rules = pack.rules.iter().filter(|rule| rule.applies_to(change.subject, &change.type_name));
-        rules.any(|rule| {
-            account::effect(rule, change).is_some() || rule.draft && rule.operation.path() == &change.path[..]
-        })
-    };
-    let open = changes.iter().zip(account::accounts(&pack, &packs));
-    let open = open.filter(|(change, account)| account.status == Status::Unaccounted && !drafted(change));
-    let proposals: Vec<_> = open.map(|(change, _)| (change, propose::propose(change, old, new))).collect();
-
-    let supplied: BTreeSet<_> =
-        proposals.iter().filter_map(|(c, p)| Some((c.subject, &c.type_name, p.target.as_ref()?))).collect();
-    let mut entries = Vec::new();
-    for (change, proposal) in &proposals {
-        if change.kind == ChangeKind::Required && supplied.contains(&(change.subject, &change.type_name, &change.path))
-        {
-            continue;
-        }
-        let mut keys = proposal.keys.clone();
-        let id = format!("{}/v{}/{}", pack_dir.provider, pack.major, change.address());
-        if !taken.insert(id.clone()) {
-            let free = (2..).find(|number| taken.insert(format!("{id}:{number}"))).unwrap_or_default();
-            keys.push(("name", propose::text(&free.to_string())));
-        }
-        keys.push(("draft", "true".into()));
-        entries.push((change, propose::render(change.subject, &change.type_name, &keys)));
-    }
-    // Inner blocks are reshaped before outer ones.
-    entries.sort_by_key(|(change, _)| (change.subject, &change.type_name, std::cmp::Reverse(change.path.len())));
-    let successors = proposals.iter().filter(|(_, p)| p.target.is_some() || p.keys[0].0 == "retype").count();
-    Ok((entries.iter().map(|(_, text)| format!("\n{text}")).collect(), entries.len(), successors))
 }

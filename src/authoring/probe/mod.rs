@@ -1,6 +1,6 @@
-//! What schemas hide, found by asking real providers: changed defaults, and the text of deprecations.
+//! Asks real providers for what their schemas leave out: changed defaults, and the text of deprecations.
 
-mod bench;
+mod planner;
 mod setup;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 use serde_json::Value;
 
-use self::bench::{Bench, Instances, Planned};
+use self::planner::{Instances, Planned, Planner};
 use super::sketch::Sketch;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
@@ -19,7 +19,7 @@ use crate::terraform::Terraform;
 
 pub use self::setup::Setup;
 
-/// Not known until apply, and of any type.
+/// An expression of any type whose value is not known until apply.
 const UNKNOWN: &str = "local.unknown";
 const MAX_DEPTH: usize = 3;
 
@@ -39,7 +39,7 @@ pub struct Probed {
 }
 
 impl Prober<'_> {
-    /// Also adds to the old schema what the provider says about the things that `changes` removes.
+    /// Finds changed defaults. It also adds the provider's warnings about what `changes` removes to the old schema.
     pub fn run(&self, old: (&Version, &mut Schema), new: (&Version, &Schema), changes: &[Change]) -> Result<Probed> {
         let endpoint = setup::refusing_endpoint()?;
         let (old_version, old_schema) = old;
@@ -49,7 +49,7 @@ impl Prober<'_> {
         let shared: BTreeMap<_, _> = shared.collect();
         let side = |version: &Version, schema, is_old: bool| -> Result<_> {
             let _task = self.progress.task(format!("planning {} types on {} {version}", shared.len(), self.address));
-            let bench = Bench::new(self, &endpoint, version, schema)?;
+            let planner = Planner::new(self, &endpoint, version, schema)?;
             let mut instances = Instances::new();
             for (&name, &(old, new)) in &shared {
                 let (own, other) = if is_old { (old, new) } else { (new, old) };
@@ -59,40 +59,38 @@ impl Prober<'_> {
                     instances.insert((name.to_owned(), "nested"), full);
                 }
             }
-            let planned = bench.plan(instances)?;
-            Ok((bench, planned))
+            let planned = planner.plan(instances)?;
+            Ok((planner, planned))
         };
         let (before, after) = rayon::join(|| side(old_version, old_schema, true), || side(new.0, new.1, false));
-        let ((bench, before), (_, after)) = (before?, after?);
+        let ((planner, before), (_, after)) = (before?, after?);
 
         let (mut found, mut planned) = (BTreeSet::new(), BTreeSet::new());
         for (key, old) in &before {
             if let Some(new) = after.get(key) {
                 planned.insert(&key.0);
                 let (old_block, new_block) = shared[key.0.as_str()];
-                compare(
-                    Side::of(old_block, old),
-                    Side::of(new_block, new),
-                    &AttributePath::default(),
-                    &mut |path, kind| {
-                        found.insert(Change { subject: Subject::Resource, type_name: key.0.clone(), path, kind });
-                    },
-                );
+                let defaults =
+                    changed_defaults(Side::of(old_block, old), Side::of(new_block, new), &AttributePath::default());
+                let change = |(path, kind)| Change { subject: Subject::Resource, type_name: key.0.clone(), path, kind };
+                found.extend(defaults.into_iter().map(change));
             }
         }
         // A value from the probe's own provider block, such as its zone, is no default.
         let config = self.setup.config(&endpoint);
-        let is_ours = |value: &String| value.len() > 2 && value.starts_with('"') && config.contains(value);
-        found
-            .retain(|change| !matches!(&change.kind, ChangeKind::Default { old, new } if is_ours(old) || is_ours(new)));
+        let is_from_setup = |value: &String| value.len() > 2 && value.starts_with('"') && config.contains(value);
+        found.retain(|change| match &change.kind {
+            ChangeKind::Default { old, new } => !is_from_setup(old) && !is_from_setup(new),
+            _ => true,
+        });
         let probed = Probed { types: shared.len(), planned: planned.len(), changes: found.into_iter().collect() };
 
         let removed: Vec<_> = changes.iter().filter_map(|change| Some((change, use_of(change, old_schema)?))).collect();
         let blocks = removed.iter().enumerate().map(|(number, (change, sketch))| {
             sketch.render(&format!("{} \"{}\" \"use{number}\"", change.subject.keyword(), change.type_name))
         });
-        let warnings = bench.warnings(&blocks.collect::<Vec<_>>())?;
-        drop(bench);
+        let warnings = planner.warnings(&blocks.collect::<Vec<_>>())?;
+        drop(planner);
         for ((change, _), warning) in removed.into_iter().zip(warnings) {
             let block = old_schema.types.get_mut(&(change.subject, change.type_name.clone()));
             let text = block.and_then(|block| match change.path.split_last() {
@@ -133,6 +131,7 @@ fn add_blocks(sketch: &mut Sketch, own: &Block, other: &Block, depth: usize) -> 
     added
 }
 
+/// A planned block on one version, with its schema and what was written in it.
 #[derive(Clone, Copy)]
 struct Side<'a> {
     block: &'a Block,
@@ -163,15 +162,16 @@ impl<'a> Side<'a> {
     }
 }
 
-fn compare(old: Side, new: Side, path: &AttributePath, found: &mut dyn FnMut(AttributePath, ChangeKind)) {
+fn changed_defaults(old: Side, new: Side, parent: &AttributePath) -> Vec<(AttributePath, ChangeKind)> {
+    let mut found = Vec::new();
     for name in old.block.fields.keys() {
-        let path = &path.child(name);
         if let (Some(old), Some(new)) = (old.inner(name), new.inner(name)) {
-            compare(old, new, path, found);
+            found.extend(changed_defaults(old, new, &parent.child(name)));
         } else if let (Some(old), Some(new)) = (old.default(name), new.default(name))
             && !same_value(old, new)
         {
-            found(path.clone(), ChangeKind::Default { old: old.to_string(), new: new.to_string() });
+            found.push((parent.child(name), ChangeKind::Default { old: old.to_string(), new: new.to_string() }));
         }
     }
+    found
 }

@@ -9,6 +9,10 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::rules::Origin;
+use crate::rules::files::embedded;
+use crate::rules::load::check_format;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +40,7 @@ impl Setup {
     /// searched, because a provider block and its environment can run commands.
     pub fn find(provider: &str, file: Option<&Path>) -> Result<Result<Self, String>> {
         let name = format!("{provider}/probe.toml");
-        let bytes = match (file, crate::rules::embedded(&name)) {
+        let bytes = match (file, embedded(&name)) {
             (Some(file), _) => std::fs::read(file).map_err(|error| Error::io("read", file, error))?,
             (None, Some(bytes)) => bytes.to_vec(),
             (None, None) => {
@@ -44,9 +48,9 @@ impl Setup {
             }
         };
         let name = file.map_or(name, |file| file.display().to_string());
-        let text = crate::base::text::decode(&bytes).ok_or_else(|| Error::new(format!("{name} is not text")))?;
+        let text = text::decode(&bytes).ok_or_else(|| Error::new(format!("{name} is not text")))?;
         let setup: Self = toml::from_str(&text).map_err(|error| Error::from(error).context(&name))?;
-        crate::rules::check_format(setup.format, &crate::rules::Origin::new(name, 0))?;
+        check_format(setup.format, &Origin::new(name, 0))?;
         let is_loopback = |name: &str| {
             let address = std::env::var(name).unwrap_or_default();
             let address = address.trim_start_matches("http://").trim_start_matches("https://").trim_end_matches('/');

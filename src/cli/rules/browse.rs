@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::{Format, Packs, RuleDirs};
-use crate::authoring::{coverage, describe};
+use crate::authoring::{coverage, list, show};
 use crate::base::error::{Result, Status};
+use crate::rules::load::format::json_schema;
 use crate::terraform::SchemaSource;
 
 /// List rules, one on each line
@@ -63,19 +64,19 @@ pub struct Coverage {
 }
 
 pub fn list(args: List) -> Result<Status> {
-    let listing = describe::list(&args.packs.rules.open()?, &args.packs.names, args.search.as_deref())?;
+    let listing = list::run(&args.packs.rules.open()?, &args.packs.names, args.search.as_deref())?;
     args.format.print(&listing, || listing.text()).map(|()| Status::Done)
 }
 
 pub fn show(args: Show) -> Result<Status> {
     let source = SchemaSource { dir: args.schemas, ..SchemaSource::default() };
-    super::print(&describe::show(&args.rules.open()?, &args.id, &source)?).map(|()| Status::Done)
+    super::print(&show::run(&args.rules.open()?, &args.id, &source)?).map(|()| Status::Done)
 }
 
 pub fn schema(args: Schema) -> Result<Status> {
-    Format::Json.print(&describe::json_schema(args.pack), String::new).map(|()| Status::Done)
+    Format::Json.print(&json_schema(args.pack), String::new).map(|()| Status::Done)
 }
 
 pub fn coverage(args: Coverage) -> Result<Status> {
-    super::print(&coverage::page(&args.rules.open()?)?).map(|()| Status::Done)
+    super::print(&coverage::run(&args.rules.open()?)?).map(|()| Status::Done)
 }

@@ -63,9 +63,10 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         from,
         to: (args.to.lowest(), args.to_schema.as_deref()),
         rules: &args.rules,
-        probe: (!args.no_probe).then_some(args.probe.as_deref()),
+        no_probe: args.no_probe,
+        probe_file: args.probe.as_deref(),
     };
-    // Files may make Terraform unnecessary.
+    // A missing Terraform is no error yet, because the schemas may all be in files.
     let source = match args.schemas.source(true, progress) {
         Err(_) if args.schemas.terraform.is_none() => args.schemas.source(false, progress)?,
         found => found?,

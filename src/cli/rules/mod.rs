@@ -112,7 +112,7 @@ impl Format {
     }
 }
 
-/// Rule files may be anyone's, so their text must not steer the terminal.
+/// Escapes control characters, because the text may come from anyone's rule files.
 fn print(text: &str) -> Result<()> {
     super::print(&printable(text))
 }

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use crate::authoring::scaffold::{self, PackDir, Template};
-use crate::base::error::{Error, Result, Status};
+use crate::authoring::new::{self, Request};
+use crate::base::error::{Result, Status};
 use crate::base::shell;
+use crate::rules::load::operation::Keyword;
 use crate::terraform::SchemaSource;
 
 /// Add a rule and a fixture for it, and the pack if it is new
@@ -22,7 +23,7 @@ pub struct Args {
     address: String,
     /// What the rule does; all but `move` are written as drafts, with placeholders
     #[arg(long, value_enum, default_value = "move")]
-    operation: Template,
+    operation: Keyword,
     /// The new path; for `retype` and `extract`, the new type
     #[arg(long, value_name = "PATH")]
     to: Option<String>,
@@ -35,20 +36,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let parts = args.pack.rsplit_once("/v").and_then(|(provider, major)| Some((provider, major.parse().ok()?)));
-    let not_a_pack =
-        || Error::new(format!("`{}` is not a pack", args.pack)).hint("Write PROVIDER/vN, with the new major.");
-    let (provider, major) = parts.ok_or_else(not_a_pack)?;
-    let pack = PackDir::locate(&args.rules, provider, major)?;
+    let request = Request {
+        rules: &args.rules,
+        pack: &args.pack,
+        address: &args.address,
+        operation: args.operation,
+        to: args.to.as_deref(),
+    };
     let source = SchemaSource { dir: args.schemas, ..SchemaSource::default() };
-    let created = scaffold::new_rule(&pack, &args.address, args.operation, args.to.as_deref(), &source)?;
+    let created = new::run(&request, &source)?;
     let first = if created.is_draft { "Complete the rule, delete its `draft` line, then" } else { "Next," };
     super::print(&format!(
-        "Added {} to {}\nIts fixture is {}\n\n{first} run:\n  tfhop rules test {}/v{major} --rules {} --update\n",
+        "Added {} to {}\nIts fixture is {}\n\n{first} run:\n  tfhop rules test {} --rules {} --update\n",
         created.id,
         created.file.display(),
         created.fixture.display(),
-        pack.provider,
+        created.pack,
         shell::quote(&args.rules.to_string_lossy()),
     ))?;
     Ok(Status::Done)

@@ -1,22 +1,21 @@
-//! One entry of a file to the rules that it stands for: one for each type and listed path.
+//! Expands one entry of a file into its rules: one for each type and path that it lists.
 
 use std::sync::Arc;
 
 use semver::Version;
 
 use super::format::{HarmlessEntry, Names, RuleEntry};
-use super::operation::Keys;
+use super::operation::{Keys, Keyword};
 use super::read::Located;
-use super::{Context, parse_version};
+use super::{Context, is_web_address, parse_version};
 use crate::model::{AttributePath, is_plain_name};
-use crate::rules::problem::suggest;
-use crate::rules::{Harmless, Operation, Problem, Rule};
+use crate::rules::{Harmless, Operation, Problem, Rule, suggest};
 use crate::schema::Subject;
 
 const TOP_LEVEL_ONLY: [&str; 9] =
     ["resource", "data", "provider", "since", "deprecated", "removed", "draft", "retype", "extract"];
 
-pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>, Problem> {
+pub(super) fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>, Problem> {
     let keys = Keys::new(entry, context)?;
     let written = &entry.value;
     let (since, deprecated, removed) = versions(entry, context.major)?;
@@ -40,7 +39,7 @@ pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>,
         expect: Vec::new(),
         operation: Operation::Flag(AttributePath::default()),
     };
-    describe(&mut common, &keys)?;
+    read_shared_keys(&mut common, &keys)?;
     let suffix = match &written.name {
         Some(name) if name.is_empty() || name.contains(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)) => {
             return Err(entry.at("name").problem(format!("`{name}` cannot end an id"), "use letters, digits, - and _"));
@@ -51,19 +50,20 @@ pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>,
     let operations = keys.operations(Vec::new())?;
     let mut rules = Vec::new();
     for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {
-        if !matches!((keys.operation, subject), ("retype", Subject::Data) | (_, Subject::Resource))
-            && matches!(keys.operation, "retype" | "extract")
-        {
-            let message = format!("`{}` does not apply to a {} block", keys.operation, subject.keyword());
+        if matches!(
+            (keys.keyword, subject),
+            (Keyword::Retype, Subject::Provider) | (Keyword::Extract, Subject::Data | Subject::Provider)
+        ) {
+            let message = format!("`{}` does not apply to a {} block", keys.keyword.name(), subject.keyword());
             return Err(entry.at(subject.keyword()).problem(message, "use `move` or `flag`"));
         }
         for operation in &operations {
             let address = subject.address(type_name, operation.path());
             let id = format!("{}/v{}/{address}{suffix}", context.provider, context.major);
             let mut rule = Rule { id, subject, type_name: type_name.clone(), ..common.clone() };
-            rule.operation = match operation {
-                Operation::Retype(_) | Operation::Extract(_) => keys.operations(nested(&keys, &rule)?)?.remove(0),
-                _ => operation.clone(),
+            rule.operation = match operation.new_type() {
+                Some(_) => keys.operations(nested(&keys, &rule)?)?.remove(0),
+                None => operation.clone(),
             };
             rules.push(rule);
         }
@@ -72,7 +72,7 @@ pub fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>,
 }
 
 /// Sets what top-level and nested rules both have.
-fn describe(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
+fn read_shared_keys(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
     let (entry, written) = (keys.entry, &keys.entry.value);
     rule.origin = entry.origin.clone();
     rule.when = keys.optional("when", &written.when, &["old"])?;
@@ -89,7 +89,7 @@ fn describe(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
     match (written.guide.as_deref(), keys.context.guide) {
         (None, _) => {}
         (Some(anchor), Some(page)) if anchor.starts_with('#') => rule.guide = Some(format!("{page}{anchor}")),
-        (Some(url), _) if super::is_web_address(url) => rule.guide = Some(url.to_owned()),
+        (Some(url), _) if is_web_address(url) => rule.guide = Some(url.to_owned()),
         (Some(other), _) => {
             let advice = "write a whole https URL, or `#anchor` with a `guide` in pack.toml";
             return Err(entry.at("guide").problem(format!("`{other}` is not a link"), advice));
@@ -104,6 +104,7 @@ fn describe(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
     Ok(())
 }
 
+/// The rules of `use` and `then`. Each starts as a copy of `parent`.
 fn nested(keys: &Keys, parent: &Rule) -> Result<Vec<Arc<Rule>>, Problem> {
     let groups = keys.context.groups;
     let mut entries = Vec::new();
@@ -122,13 +123,14 @@ fn nested(keys: &Keys, parent: &Rule) -> Result<Vec<Arc<Rule>>, Problem> {
         }
         let keys = Keys::new(entry, keys.context)?;
         let mut rule = parent.clone();
-        describe(&mut rule, &keys)?;
+        read_shared_keys(&mut rule, &keys)?;
         let operations = keys.operations(Vec::new())?;
         rules.extend(operations.into_iter().map(|operation| Arc::new(Rule { operation, ..rule.clone() })));
     }
     Ok(rules)
 }
 
+/// `since`, `deprecated` and `removed`, with their defaults.
 fn versions(entry: &Located<RuleEntry>, major: u64) -> Result<(Version, Version, Option<Version>), Problem> {
     let read = |key, text: &Option<String>| text.as_ref().map(|text| parse_version(text, &entry.at(key))).transpose();
     let first = Version::new(major, 0, 0);
@@ -150,8 +152,9 @@ fn versions(entry: &Located<RuleEntry>, major: u64) -> Result<(Version, Version,
     Ok((since, deprecated, removed))
 }
 
+/// The kinds and types of block that an entry names.
 fn targets<'a, T>(entry: &Located<T>, names: [&'a Names; 3]) -> Result<Vec<(Subject, &'a String)>, Problem> {
-    let subjects = [Subject::Resource, Subject::Data, Subject::Provider].into_iter().zip(names);
+    let subjects = Subject::ALL.into_iter().zip(names);
     let targets: Vec<_> = subjects.flat_map(|(subject, names)| names.iter().map(move |name| (subject, name))).collect();
     if targets.is_empty() {
         return Err(entry.origin.problem("this applies to nothing", "add `resource`, `data` or `provider`"));

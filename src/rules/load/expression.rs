@@ -1,18 +1,20 @@
 //! What a rule's expression refers to, and whether it may.
 
+use super::is_type_of;
 use crate::eval::{Property, properties, pure_functions};
 use crate::hcl::{Expr, Kind};
-use crate::rules::problem::suggest;
-use crate::rules::{Origin, Problem};
+use crate::model::{AttributePath, PathStep};
+use crate::rules::{Origin, Problem, suggest};
 
 /// The functions that the rule format adds to Terraform's.
 const OWN_FUNCTIONS: [&str; 12] =
     ["cut", "data", "fail", "has", "known", "linked", "outline", "position", "seen", "source", "target", "type"];
 
+/// The names and functions that an expression uses.
 #[derive(Default)]
 pub struct Uses {
     /// Each free name with the attributes that follow it, indexes left out.
-    pub paths: Vec<Vec<String>>,
+    pub paths: Vec<AttributePath>,
     functions: Vec<String>,
     /// The first argument of each `data(…)`, if it is a plain string.
     pub data_types: Vec<Option<String>>,
@@ -30,7 +32,7 @@ impl Uses {
         match root.kind() {
             Kind::Name if !bound.contains(&root.text()) => {
                 let names = std::iter::once(root.text()).chain(steps.iter().filter_map(|step| step.attribute_name()));
-                self.paths.push(names.map(str::to_owned).collect());
+                self.paths.push(names.map(PathStep::Name).collect());
             }
             Kind::For(clause) => {
                 self.visit(root.child(0), bound);
@@ -47,6 +49,19 @@ impl Uses {
             }
         }
         steps.iter().flat_map(|step| step.children().skip(1)).for_each(|key| self.visit(key, bound));
+    }
+}
+
+/// Splits a path of [`Uses`] into the place where it starts and the names that lead on from there.
+///
+/// `old` starts at the rule's `source`, and `self` at the top. Any other name starts in the nested block at `place`, or
+/// one level further out for each `parent`.
+pub fn resolve<'a>(used: &'a [String], source: &'a [String], place: &'a [String]) -> (&'a [String], &'a [String]) {
+    let ups = used.iter().take_while(|name| *name == "parent").count().min(used.len() - 1);
+    match used[0].as_str() {
+        "old" => (source, &used[1..]),
+        "self" => (&[], &used[1..]),
+        _ => (&place[..place.len().saturating_sub(ups)], &used[ups..]),
     }
 }
 
@@ -67,7 +82,7 @@ pub fn check(expr: &Expr, key: &str, defined: &[&str], provider: &str, at: &Orig
             return Err(at.problem(format!("unknown function `{name}` in `{key}`"), advice));
         }
     }
-    if uses.data_types.iter().any(|name| !name.as_ref().is_some_and(|name| super::is_type_of(provider, name))) {
+    if uses.data_types.iter().any(|name| !name.as_ref().is_some_and(|name| is_type_of(provider, name))) {
         let advice = format!("write the type as a plain string: data(\"{provider}_…\", {{ … }})");
         return Err(at.problem("`data` may only add a data source of the pack's own provider", advice));
     }

@@ -1,8 +1,10 @@
 //! Rule files as they are written. The comments become the descriptions in the JSON Schema.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
-use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
@@ -205,7 +207,7 @@ pub struct RuleEntry {
 /// The keys keep their positions, so that the order as written can be restored.
 pub type Table<T> = BTreeMap<Spanned<String>, T>;
 
-pub fn in_order<T>(table: &Table<T>) -> Vec<(&String, &T)> {
+pub fn as_written<T>(table: &Table<T>) -> Vec<(&String, &T)> {
     let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(key, _)| key.span().start);
     entries.into_iter().map(|(key, value)| (key.get_ref(), value)).collect()
@@ -224,7 +226,7 @@ impl Default for Names {
     }
 }
 
-impl std::ops::Deref for Names {
+impl Deref for Names {
     type Target = [String];
 
     fn deref(&self) -> &[String] {
@@ -267,4 +269,14 @@ pub enum As {
     Flag,
     Blocks,
     Block,
+}
+
+/// The JSON Schema of a service's rule file, or of `pack.toml`.
+pub fn json_schema(of_pack: bool) -> Schema {
+    // Draft 7 is what TOML editors understand.
+    let generator = SchemaSettings::draft07().into_generator();
+    match of_pack {
+        true => generator.into_root_schema_for::<PackFile>(),
+        false => generator.into_root_schema_for::<RuleFile>(),
+    }
 }

@@ -1,16 +1,18 @@
-//! The text of a pack's files to checked rules.
+//! Turns the text of a pack's files into checked rules.
+//!
+//! `read` parses TOML into the entries of `format`. `entry` expands each entry into rules, with `operation` for the
+//! keys of its operation and `expression` for the HCL in them. `conflict` then compares the rules with each other.
 
 mod conflict;
 mod entry;
 pub mod expression;
 pub mod format;
-mod operation;
+pub mod operation;
 pub mod read;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use semver::Version;
 
 use self::format::GroupEntry;
@@ -21,12 +23,13 @@ use crate::model::is_plain_name;
 /// A rule file's text. Rules of a higher layer replace those of a lower one that have the same id.
 pub struct RuleText<'a> {
     pub file: &'a str,
-    pub text: &'a str,
+    pub text: String,
     /// 0 for embedded files.
     pub layer: usize,
 }
 
-pub struct Context<'a> {
+/// What an entry needs to know of its pack.
+struct Context<'a> {
     provider: &'a str,
     major: u64,
     guide: Option<&'a str>,
@@ -35,9 +38,9 @@ pub struct Context<'a> {
     thorough: bool,
 }
 
-/// Adds what is sound in `files` to `pack`, and returns what is not.
+/// Adds the valid entries of `files` to `pack`, and returns the problems of the others.
 pub fn fill(pack: &mut Pack, provider: &str, files: &[RuleText], thorough: bool) -> Vec<Problem> {
-    let entries: Vec<Entries> = files.par_iter().map(|file| read::rule_file(file.file, file.text)).collect();
+    let entries: Vec<Entries> = files.iter().map(|file| read::rule_file(file.file, &file.text)).collect();
     let mut problems: Vec<Problem> = entries.iter().flat_map(|file| file.problems.clone()).collect();
 
     let (mut groups, mut seen) = (BTreeMap::new(), HashMap::new());
@@ -58,12 +61,10 @@ pub fn fill(pack: &mut Pack, provider: &str, files: &[RuleText], thorough: bool)
     }
 
     let context = Context { provider, major: pack.major, guide: pack.guide.as_deref(), groups: &groups, thorough };
-    let lowered: Vec<Vec<_>> =
-        entries.par_iter().map(|file| file.rules.iter().map(|rule| entry::rules(rule, &context)).collect()).collect();
     let mut layers: BTreeMap<usize, Vec<Rule>> = BTreeMap::new();
-    for (file, results) in files.iter().zip(lowered) {
-        for result in results {
-            match result {
+    for (file, entries) in files.iter().zip(&entries) {
+        for written in &entries.rules {
+            match entry::rules(written, &context) {
                 Ok(rules) => layers.entry(file.layer).or_default().extend(rules),
                 Err(problem) => problems.push(problem),
             }
@@ -83,6 +84,7 @@ pub fn fill(pack: &mut Pack, provider: &str, files: &[RuleText], thorough: bool)
     problems
 }
 
+/// Adds the rules of `layer`. Each takes the place of a rule with the same id, if there is one.
 fn overlay(rules: &mut Vec<Arc<Rule>>, layer: Vec<Rule>) {
     let places: HashMap<_, usize> = rules.iter().enumerate().map(|(at, rule)| (rule.id.clone(), at)).collect();
     for rule in layer {

@@ -1,76 +1,112 @@
-//! The keys of one entry to its operation.
+//! Reads the operation of one entry from its keys.
 
 use std::sync::Arc;
 
-use super::format::{As, Code, Flagged, Prefer, RuleEntry, in_order};
+use clap::ValueEnum;
+
+use super::format::{As, Code, Flagged, Prefer, RuleEntry, as_written};
 use super::read::{Located, REFERENCE};
 use super::{Context, expression, is_type_of};
 use crate::hcl::Expr;
 use crate::model::{AttributePath, Handover, is_plain_name};
-use crate::rules::*;
+use crate::rules::{
+    Both, Conversion, Convert, Extract, Operation, Problem, Relink, Remove, Reshape, Retype, Rule, Set, SetValue, Shape,
+};
 
-const COMMON: &str = "resource data provider when since deprecated removed note review manual guide security expect \
-    name draft unchecked";
-const OPERATIONS: [(&str, &str); 9] = [
-    ("move", "to read default becomes with keep prefer combine alternatives"),
-    ("convert", "to value values cases read default becomes with keep prefer combine alternatives"),
-    ("remove", "read"),
-    ("set", "value pin create as alternatives"),
-    ("flag", ""),
-    ("relink", "to from take with otherwise read"),
-    ("reshape", "as to read value key fields"),
-    ("retype", "then use state import_id config_id"),
-    ("extract", "to link then use import_id exists reads after"),
-];
+const COMMON_KEYS: &str = "resource data provider when since deprecated removed note review manual guide security \
+    expect name draft unchecked";
 /// Terraform's own blocks, which run commands or reach other hosts.
 const OFF_LIMITS: [&str; 3] = ["provisioner", "connection", "dynamic"];
 
-pub struct Keys<'a> {
+// The key that names an entry's operation. `rules new --operation` takes the same words, and would show doc comments.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Keyword {
+    Move,
+    Convert,
+    Remove,
+    Set,
+    Flag,
+    Relink,
+    Reshape,
+    Retype,
+    Extract,
+}
+
+impl Keyword {
+    pub fn name(self) -> &'static str {
+        self.keys().0
+    }
+
+    /// Whether `key` belongs to this operation rather than to every rule.
+    fn has_key(self, key: &str) -> bool {
+        self.keys().1.split_whitespace().any(|own| own == key)
+    }
+
+    /// The operation's own key, and the others that it takes.
+    fn keys(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Move => ("move", "to read default becomes with keep prefer combine alternatives"),
+            Self::Convert => {
+                ("convert", "to value values cases read default becomes with keep prefer combine alternatives")
+            }
+            Self::Remove => ("remove", "read"),
+            Self::Set => ("set", "value pin create as alternatives"),
+            Self::Flag => ("flag", ""),
+            Self::Relink => ("relink", "to from take with otherwise read"),
+            Self::Reshape => ("reshape", "as to read value key fields"),
+            Self::Retype => ("retype", "then use state import_id config_id"),
+            Self::Extract => ("extract", "to link then use import_id exists reads after"),
+        }
+    }
+}
+
+/// An entry that has exactly one operation, and no keys of another.
+pub(super) struct Keys<'a> {
     pub entry: &'a Located<RuleEntry>,
     pub context: &'a Context<'a>,
-    pub operation: &'static str,
+    pub keyword: Keyword,
 }
 
 impl<'a> Keys<'a> {
     pub fn new(entry: &'a Located<RuleEntry>, context: &'a Context<'a>) -> Result<Self, Problem> {
-        let mut present = OPERATIONS.iter().filter(|(name, _)| entry.has(name));
-        let Some(&(operation, own)) = present.next() else {
-            let names = OPERATIONS.map(|(name, _)| name).join(", ");
-            return Err(entry.origin.problem("the rule has no operation", format!("add one of: {names}")));
+        let all = || Keyword::value_variants().iter().copied();
+        let mut present = all().filter(|keyword| entry.has(keyword.name()));
+        let Some(keyword) = present.next() else {
+            let names: Vec<_> = all().map(Keyword::name).collect();
+            return Err(entry.origin.problem("the rule has no operation", format!("add one of: {}", names.join(", "))));
         };
-        if let Some((second, _)) = present.next() {
+        let operation = keyword.name();
+        if let Some(second) = present.next().map(Keyword::name) {
             let message = format!("the rule has two operations, `{operation}` and `{second}`");
             return Err(entry.at(second).problem(message, "give each a rule of its own"));
         }
-        let allowed = |key: &str| {
-            key == operation || [COMMON, own].into_iter().flat_map(str::split_ascii_whitespace).any(|k| k == key)
-        };
+        let allowed =
+            |key: &str| key == operation || keyword.has_key(key) || COMMON_KEYS.split(' ').any(|own| own == key);
         if let Some((key, _)) = entry.keys.iter().find(|(key, _)| !allowed(key)) {
-            let owners = OPERATIONS.iter().filter(|(_, keys)| keys.split(' ').any(|k| k == key));
-            let owners: Vec<_> = owners.map(|(name, _)| *name).collect();
+            let owners: Vec<_> = all().filter(|keyword| keyword.has_key(key)).map(Keyword::name).collect();
             let advice = format!("remove it, or use `{}`", owners.join("` or `"));
             return Err(entry.at(key).problem(format!("`{key}` is not a key of `{operation}`"), advice));
         }
-        Ok(Self { entry, context, operation })
+        Ok(Self { entry, context, keyword })
     }
 
     /// One operation for each listed path. `then` holds the nested rules.
     pub fn operations(&self, then: Vec<Arc<Rule>>) -> Result<Vec<Operation>, Problem> {
         let rule = &self.entry.value;
-        let single = match self.operation {
-            "move" | "convert" => Operation::Convert(self.convert()?),
-            "set" => Operation::Set(self.set()?),
-            "relink" => Operation::Relink(self.relink()?),
-            "reshape" => Operation::Reshape(self.reshape()?),
-            "retype" => Operation::Retype(self.retype(then)?),
-            "extract" => Operation::Extract(self.extract(then)?),
-            "remove" => {
+        let single = match self.keyword {
+            Keyword::Move | Keyword::Convert => Operation::Convert(self.convert()?),
+            Keyword::Set => Operation::Set(self.set()?),
+            Keyword::Relink => Operation::Relink(self.relink()?),
+            Keyword::Reshape => Operation::Reshape(self.reshape()?),
+            Keyword::Retype => Operation::Retype(self.retype(then)?),
+            Keyword::Extract => Operation::Extract(self.extract(then)?),
+            Keyword::Remove => {
                 self.needs(&["note", "review"], "`note` says why nothing is lost, `review` says what is")?;
                 let read = self.optional("read", &rule.read, &[])?;
                 let paths = self.paths(&rule.remove)?.into_iter();
                 return Ok(paths.map(|path| Operation::Remove(Remove { path, read: read.clone() })).collect());
             }
-            _ => {
+            Keyword::Flag => {
                 self.needs(&["review", "manual"], "say what the user should do")?;
                 return match &rule.flag {
                     Some(Flagged::Paths(paths)) => Ok(self.paths(paths)?.into_iter().map(Operation::Flag).collect()),
@@ -86,13 +122,13 @@ impl<'a> Keys<'a> {
         let rule = &self.entry.value;
         self.at_most_one(&["value", "values", "cases"])?;
         self.at_most_one(&["prefer", "combine"])?;
-        if self.operation == "move" {
+        if self.keyword == Keyword::Move {
             self.needs(&["to"], "name the new path")?;
         } else {
             self.needs(&["value", "values", "cases", "read", "default", "becomes"], "for a plain rename, use `move`")?;
         }
         let (from, to) = self.ends(rule.r#move.as_ref().or(rule.convert.as_ref()))?;
-        if self.operation == "move" && from == to {
+        if self.keyword == Keyword::Move && from == to {
             return Err(self.entry.at("to").problem("`to` is the path itself", "to change a value, use `convert`"));
         }
         let value = match (self.optional("value", &rule.value, &["old"])?, &rule.values, &rule.cases) {
@@ -158,7 +194,7 @@ impl<'a> Keys<'a> {
             from,
             to,
             sources: rule.from.iter().map(source).collect::<Result<_, _>>()?,
-            take: self.path("take", rule.take.as_deref().unwrap_or_default())?.join("."),
+            take: self.path("take", rule.take.as_deref().unwrap_or_default())?.dotted(),
             with: self.names("with", &rule.with)?,
             otherwise: self.optional("otherwise", &rule.otherwise, &["old"])?,
             read: self.optional("read", &rule.read, &["new"])?,
@@ -182,7 +218,7 @@ impl<'a> Keys<'a> {
         let fields = || {
             self.needs(&["fields"], "name the arguments of the new block: fields = { name = \"item\" }")?;
             let field = |(name, code)| Ok((self.name("fields", name)?, self.expression("fields", code, &["old"])?));
-            in_order(&rule.fields).into_iter().map(field).collect::<Result<Vec<_>, Problem>>()
+            as_written(&rule.fields).into_iter().map(field).collect::<Result<Vec<_>, Problem>>()
         };
         let shape = match (rule.r#as, self.optional("key", &rule.key, &["old"])?, value) {
             (Some(As::Object), _, value) => Shape::Object { value },
@@ -213,11 +249,11 @@ impl<'a> Keys<'a> {
         self.needs(&["to"], "name the new resource's type")?;
         self.paths(&rule.extract)?;
         let link =
-            |(name, attribute): (_, &String)| Ok((self.name("link", name)?, self.path("link", attribute)?.join(".")));
+            |(name, attribute): (_, &String)| Ok((self.name("link", name)?, self.path("link", attribute)?.dotted()));
         Ok(Extract {
             names: self.names("extract", &rule.extract)?,
             to: self.new_type("to", rule.to.as_deref())?,
-            link: in_order(&rule.link).into_iter().map(link).collect::<Result<_, Problem>>()?,
+            link: as_written(&rule.link).into_iter().map(link).collect::<Result<_, Problem>>()?,
             then,
             import_id: self.import_id(&["new"])?,
             exists: self.optional("exists", &rule.exists, &[])?,
@@ -235,6 +271,7 @@ impl<'a> Keys<'a> {
         self.entry.value.alternatives.iter().map(|code| self.expression("alternatives", code, defined)).collect()
     }
 
+    /// Parses the expression of `key`, if it is written. `defined` says which of `old` and `new` it may use.
     pub fn optional(&self, key: &str, code: &Option<Code>, defined: &[&str]) -> Result<Option<Expr>, Problem> {
         code.as_ref().map(|code| self.expression(key, code, defined)).transpose()
     }
@@ -267,16 +304,16 @@ impl<'a> Keys<'a> {
 
     /// The operation's path and `to`, which defaults to it.
     fn ends(&self, from: Option<&String>) -> Result<(AttributePath, AttributePath), Problem> {
-        let from = self.path(self.operation, from.map_or("", String::as_str))?;
+        let from = self.path(self.keyword.name(), from.map_or("", String::as_str))?;
         let to = self.entry.value.to.as_ref().map_or_else(|| Ok(from.clone()), |to| self.path("to", to))?;
         Ok((from, to))
     }
 
     fn paths(&self, texts: &[String]) -> Result<Vec<AttributePath>, Problem> {
         if texts.is_empty() {
-            return Err(self.entry.at(self.operation).problem("the list is empty", "name at least one path"));
+            return Err(self.entry.at(self.keyword.name()).problem("the list is empty", "name at least one path"));
         }
-        texts.iter().map(|text| self.path(self.operation, text)).collect()
+        texts.iter().map(|text| self.path(self.keyword.name(), text)).collect()
     }
 
     pub fn path(&self, key: &str, text: &str) -> Result<AttributePath, Problem> {
@@ -305,8 +342,8 @@ impl<'a> Keys<'a> {
         if any_of.iter().any(|key| self.entry.has(key)) {
             return Ok(());
         }
-        let message = format!("`{}` needs `{}`", self.operation, any_of.join("` or `"));
-        Err(self.entry.at(self.operation).problem(message, advice))
+        let message = format!("`{}` needs `{}`", self.keyword.name(), any_of.join("` or `"));
+        Err(self.entry.at(self.keyword.name()).problem(message, advice))
     }
 
     fn at_most_one(&self, keys: &[&str]) -> Result<(), Problem> {

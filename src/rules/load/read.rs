@@ -1,4 +1,4 @@
-//! TOML text to entries that remember their lines.
+//! Parses TOML text into entries that remember their lines.
 
 use std::sync::Arc;
 
@@ -8,11 +8,11 @@ use toml::de::{DeTable, DeValue};
 
 use super::check_format;
 use super::format::{GroupEntry, HarmlessEntry, PackFile, RuleEntry, RuleFile};
-use crate::rules::problem::suggest;
-use crate::rules::{Origin, Problem};
+use crate::rules::{Origin, Problem, suggest};
 
 pub const REFERENCE: &str = "see docs/rule-reference.md";
 
+/// An entry of a file, with the line of each key.
 pub struct Located<T> {
     pub value: T,
     pub origin: Origin,
@@ -52,11 +52,11 @@ pub fn rule_file(file: &str, text: &str) -> Entries {
     let mut entries = Entries::default();
     let problems = &mut entries.problems;
     match reader.document(text) {
-        Ok(mut top) => {
-            entries.rules = reader.entries(&mut top, "rule", problems);
-            entries.groups = reader.entries(&mut top, "group", problems);
-            entries.harmless = reader.entries(&mut top, "harmless", problems);
-            problems.extend(reader.entry::<RuleFile>(top).err());
+        Ok(mut root) => {
+            entries.rules = reader.entries(&mut root, "rule", problems);
+            entries.groups = reader.entries(&mut root, "group", problems);
+            entries.harmless = reader.entries(&mut root, "harmless", problems);
+            problems.extend(reader.entry::<RuleFile>(root).err());
         }
         Err(problem) => problems.push(problem),
     }
@@ -77,7 +77,7 @@ impl Reader {
         Origin::new(self.file.clone(), self.line_ends.partition_point(|&end| end < offset) + 1)
     }
 
-    /// The format version comes before all else: a newer format has keys that are no mistakes.
+    /// Checks the format version first, because a newer format may have keys that this one does not know.
     fn document<'a>(&self, text: &'a str) -> Result<Spanned<DeValue<'a>>, Problem> {
         let table = DeTable::parse(text).map_err(|error| {
             self.at(error.span().map_or(0, |span| span.start)).problem(
@@ -85,15 +85,16 @@ impl Reader {
                 "quote every expression; one that holds \" goes in '…', and text that holds ' goes in \"…\"",
             )
         })?;
-        let top = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
-        if let Some(format) = top.get_ref().get("format")
+        let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
+        if let Some(format) = root.get_ref().get("format")
             && let Some(number) = format.get_ref().as_integer().and_then(|number| number.as_str().parse().ok())
         {
             check_format(number, &self.at(format.span().start))?;
         }
-        Ok(top)
+        Ok(root)
     }
 
+    /// Takes the list of tables at `key` out of `parent`.
     fn entries<T: DeserializeOwned>(
         &self,
         parent: &mut Spanned<DeValue<'_>>,
@@ -131,7 +132,7 @@ impl Reader {
     }
 }
 
-/// Serde's messages quote the word at fault first, then the words it knows.
+/// Rewords a message of serde, which quotes the word at fault first and then the words that it knows.
 fn explain(message: &str, at: &Origin) -> Problem {
     let mut quoted = message.split('`').skip(1).step_by(2);
     match (message.split(" `").next(), quoted.next()) {

@@ -1,11 +1,62 @@
-//! The result of a check, for a terminal.
+//! The result of a check, as JSON and as text.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use super::account::Status;
-use super::{Checked, Report};
+use semver::Version;
+use serde::Serialize;
+
+use super::account::{Account, Status};
+use crate::rules::Problem;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub format_version: u32,
+    pub packs: Vec<Checked>,
+}
+
+/// The result for one pack.
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub pack: String,
+    pub rules: usize,
+    pub drafts: usize,
+    /// Rules that say `unchecked`.
+    pub unchecked: usize,
+    /// Whether the pack has a `changes.tsv`.
+    pub listed: bool,
+    pub rewritten: usize,
+    pub flagged: usize,
+    pub harmless: usize,
+    pub unaccounted: usize,
+    /// Of the rewritten changes: lists that became sets or the reverse, which need no rule.
+    pub rewritten_by_engine: usize,
+    /// Of the rewritten changes: those whose rule is a `remove`.
+    pub rewritten_by_removal: usize,
+    /// The versions whose schemas the paths were checked against.
+    pub schemas: Vec<Version>,
+    /// Old versions that the pack covers and that have no schema here. Only what the rules write was checked then.
+    pub missing_schemas: BTreeSet<Version>,
+    pub problems: Vec<Problem>,
+    pub changes: Vec<Account>,
+}
+
+impl Checked {
+    /// The percentage of argument and attribute changes that are rewritten, of those that are not harmless.
+    pub fn share(&self, with_engine: bool) -> Option<usize> {
+        let counted = self.changes.iter().filter(|account| {
+            !account.whole_type && account.status != Status::Harmless && (with_engine || account.by != Some("engine"))
+        });
+        let rewritten = counted.clone().filter(|account| account.status == Status::Rewritten).count();
+        (100 * rewritten).checked_div(counted.count())
+    }
+}
 
 impl Report {
+    pub fn passed(&self) -> bool {
+        self.packs.iter().all(|pack| pack.problems.is_empty() && pack.unaccounted == 0)
+    }
+
     /// `every_change` also lists the changes that are accounted for.
     pub fn text(&self, every_change: bool) -> String {
         let mut out = String::new();

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::schema::{Field, Type};
+use crate::schema::Field;
 
 /// Words that say how a switch is phrased, not what it switches.
 const SWITCHES: [&str; 8] = ["enable", "enabled", "disable", "disabled", "is", "use", "allow", "allowed"];
 const FILLERS: [&str; 5] = ["in", "of", "for", "to", "the"];
 const NEGATIONS: [&str; 6] = ["disable", "disabled", "no", "skip", "deny", "exclude"];
 /// Words that say how another object is referred to.
-const HANDLES: [&str; 6] = ["name", "id", "uri", "url", "arn", "identifier"];
+const REFERENCE_WORDS: [&str; 6] = ["name", "id", "uri", "url", "arn", "identifier"];
 
 fn singular(word: &str) -> String {
     match word.strip_suffix("ies") {
@@ -39,7 +39,7 @@ pub fn of_words(a: &[String], b: &[String]) -> f64 {
             1.0
         } else if shared >= 3 && (shared == word.len().min(other.len()) || shared >= 5) {
             0.8
-        } else if HANDLES.contains(&word.as_str()) && HANDLES.contains(&other.as_str()) {
+        } else if REFERENCE_WORDS.contains(&word.as_str()) && REFERENCE_WORDS.contains(&other.as_str()) {
             0.7
         } else {
             0.0
@@ -65,20 +65,16 @@ pub fn of_types(old: &Field, new: &Field) -> f64 {
     }
 }
 
-/// One name switches on what the other switches off.
+/// Whether one name switches on what the other switches off.
 pub fn are_opposite(old: &str, new: &str) -> bool {
     let negative = |name: &str| name.split('_').any(|word| NEGATIONS.contains(&word));
     negative(old) != negative(new)
 }
 
-/// `x_name` became `x_id`, or the like: the two words.
-pub fn handles<'a>(old: &'a str, new: &'a str) -> Option<(&'a str, &'a str)> {
-    let handle = |name: &'a str| name.rsplit('_').next().filter(|word| HANDLES.contains(word));
+/// The two last words, if `x_name` became `x_id` or the like.
+pub fn reference_words<'a>(old: &'a str, new: &'a str) -> Option<(&'a str, &'a str)> {
+    let handle = |name: &'a str| name.rsplit('_').next().filter(|word| REFERENCE_WORDS.contains(word));
     handle(old).zip(handle(new)).filter(|(old, new)| old != new)
-}
-
-pub fn is_collection(kind: &Type) -> bool {
-    matches!(kind, Type::List(_) | Type::Set(_))
 }
 
 /// Whether `text` recommends `name`: it follows words such as "in favour of" or "use".

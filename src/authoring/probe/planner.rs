@@ -1,4 +1,4 @@
-//! One provider version, and the plans of many small resources on it.
+//! Plans many small resources on one version of a provider.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,17 +8,17 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Prober, UNKNOWN};
-use crate::authoring::sketch::Sketch;
-use crate::authoring::test::batch::requirement;
+use crate::authoring::sketch::{Sketch, requirement};
 use crate::base::error::{Error, Result};
 use crate::model::provider_address::type_of;
+use crate::model::{AttributePath, PathStep};
 use crate::schema::{Schema, Subject};
 use crate::terraform::{Diagnostic, Options, Plan, Scratch, Session};
 
 const ROUNDS: usize = 6;
 const PLAN_LIMIT: Duration = Duration::from_secs(15 * 60);
 
-/// By type and name.
+/// The resources to plan, by type and name.
 pub type Instances = BTreeMap<(String, &'static str), Sketch>;
 
 pub struct Planned {
@@ -27,13 +27,13 @@ pub struct Planned {
     pub unknown: Value,
 }
 
-pub struct Bench<'a> {
+pub struct Planner<'a> {
     scratch: Scratch,
     session: Session,
     schema: &'a Schema,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Planner<'a> {
     pub fn new(prober: &Prober, endpoint: &str, version: &Version, schema: &'a Schema) -> Result<Self> {
         let scratch = Scratch::new()?;
         let provider = format!("provider \"{}\" {{\n{}\n}}\n", type_of(prober.address), prober.setup.config(endpoint));
@@ -104,43 +104,46 @@ impl<'a> Bench<'a> {
         Ok(planned)
     }
 
-    /// Whether another try is worth it.
+    /// Edits `sketch` as the errors ask, and returns whether another try is worth it.
     fn repair(&self, type_name: &str, sketch: &mut Sketch, errors: &[Diagnostic]) -> bool {
         // After one resource crashed the provider, the others were only cut off.
         if errors.iter().all(|error| error.summary == "Plugin error" || error.summary == "Request cancelled") {
             return true;
         }
         let block = self.schema.get(Subject::Resource, type_name);
-        let path = |dotted: &str| dotted.split('.').filter(|name| *name != "0").map(str::to_owned).collect::<Vec<_>>();
+        let path =
+            |dotted: &str| AttributePath::from_iter(dotted.split('.').filter(|name| *name != "0").map(PathStep::Name));
         let mut changed = false;
         // These are the SDK's words for its rules between arguments.
-        for said in errors.iter().map(|error| format!("{} {}", error.summary, error.detail)) {
-            let named: Vec<_> = said.split('`').nth(1).into_iter().flat_map(|list| list.split(',')).map(path).collect();
+        for message in errors.iter().map(|error| format!("{} {}", error.summary, error.detail)) {
+            let named: Vec<_> =
+                message.split('`').nth(1).into_iter().flat_map(|list| list.split(',')).map(path).collect();
             let present: Vec<_> = named.iter().filter(|path| sketch.has(path)).collect();
-            let (add, drop) = if said.contains("only one of") {
-                (&named[..0], present.into_iter().skip(1).cloned().collect())
-            } else if let Some((_, other)) = said.split_once("conflicts with ") {
-                let own = said.split('"').nth(1).map(path).filter(|own| sketch.has(own));
-                (&named[..0], own.and(Some(path(other.trim()))).into_iter().collect())
-            } else if said.contains("all of") {
-                (&named[..], Vec::new())
-            } else {
-                (&named[..named.len().min(usize::from(said.contains("one of") && present.is_empty()))], Vec::new())
-            };
+            let (mut add, mut remove) = (&named[..0], Vec::new());
+            if message.contains("only one of") {
+                remove.extend(present.into_iter().skip(1).cloned());
+            } else if let Some((_, other)) = message.split_once("conflicts with ") {
+                let has_own = message.split('"').nth(1).is_some_and(|own| sketch.has(&path(own)));
+                remove.extend(has_own.then(|| path(other.trim())));
+            } else if message.contains("all of") {
+                add = &named;
+            } else if message.contains("one of") && present.is_empty() {
+                add = named.get(..1).unwrap_or_default();
+            }
             for path in add {
                 if let Some(field) = block.and_then(|block| block.field(path)).filter(|_| !sketch.has(path)) {
                     sketch.open(block, &path[..path.len() - 1], UNKNOWN).fill(&path[path.len() - 1], field, UNKNOWN);
                     changed = true;
                 }
             }
-            for path in drop.iter().filter(|path| !path.is_empty()) {
+            for path in &remove {
                 changed |= sketch.remove(path);
             }
         }
         changed
     }
 
-    /// Writes the blocks, and gives the way back from a diagnostic to the index of its block.
+    /// Writes the blocks, and returns a function that finds the index of the block that a diagnostic is about.
     fn write(&self, blocks: &[String]) -> Result<impl Fn(&Diagnostic) -> Option<usize> + use<>> {
         let advance = |line: &mut usize, text: &String| Some(std::mem::replace(line, *line + text.lines().count()));
         let starts: Vec<_> = blocks.iter().scan(1, advance).collect();
@@ -152,7 +155,7 @@ impl<'a> Bench<'a> {
     }
 }
 
-/// From the log of `plan -json`.
+/// The diagnostics in the log of `plan -json`.
 fn diagnostics(log: &[u8]) -> impl Iterator<Item = Diagnostic> {
     #[derive(Deserialize)]
     struct Line {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::trial::Files;
 use crate::base::error::{Error, Result};
-use crate::rules::{EMBEDDED, PackSource, list};
+use crate::base::{paths, text};
+use crate::rules::{PackSource, files};
 
-/// In `after/`: the findings that need a reader, and the state steps.
+/// The file in `after/` that lists the `review` and `manual` findings and the state steps.
 pub const SUMMARY: &str = "findings.txt";
 
 #[derive(Default)]
@@ -17,20 +18,12 @@ pub struct Fixture {
     pub after: Files,
 }
 
-/// By name. Those of a `--rules` directory stand in for the embedded ones.
+/// The pack's fixtures, by name. Those of a `--rules` directory replace the embedded ones.
 pub fn all(pack: &PackSource) -> Result<BTreeMap<String, Fixture>> {
-    let mut files = Files::new();
-    match tests_dir(pack) {
-        Some(dir) if dir.is_dir() && !dir.is_symlink() => read(&dir, "", &mut files)?,
-        Some(_) => {}
-        None => {
-            let prefix = format!("{}/tests/", pack.name());
-            let own = EMBEDDED.iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&prefix)?, bytes)));
-            files.extend(own.map(|(name, bytes)| (name.to_owned(), text(bytes))));
-        }
-    }
     let mut fixtures: BTreeMap<String, Fixture> = BTreeMap::new();
-    for (path, text) in files {
+    for (path, bytes) in read(pack)? {
+        // Git may have changed the line ends.
+        let text = text::decode_lossy(&bytes).replace("\r\n", "\n");
         if let [name, side @ ("before" | "after"), file] = path.splitn(3, '/').collect::<Vec<_>>()[..] {
             let fixture = fixtures.entry(name.to_owned()).or_default();
             if side == "before" { &mut fixture.before } else { &mut fixture.after }.insert(file.to_owned(), text);
@@ -58,20 +51,13 @@ fn tests_dir(pack: &PackSource) -> Option<PathBuf> {
     Some(pack.dir.as_ref()?.join("tests"))
 }
 
-/// Links are not followed: a pack must not reach files outside itself.
-fn read(dir: &Path, prefix: &str, files: &mut Files) -> Result<()> {
-    for path in list(dir)?.into_iter().filter(|path| !path.is_symlink()) {
-        let name = format!("{prefix}{}", path.file_name().unwrap_or_default().to_string_lossy());
-        if path.is_dir() {
-            read(&path, &format!("{name}/"), files)?;
-        } else if path.is_file() {
-            files.insert(name, text(&fs::read(&path).map_err(|error| Error::io("read", &path, error))?));
-        }
-    }
-    Ok(())
-}
-
-/// Git may have changed the line ends.
-fn text(bytes: &[u8]) -> String {
-    crate::base::text::decode(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes)).replace("\r\n", "\n")
+/// The files below `tests/`, by relative path.
+fn read(pack: &PackSource) -> Result<Vec<(String, Vec<u8>)>> {
+    let Some(dir) = tests_dir(pack) else {
+        let prefix = format!("{}/tests/", pack.name());
+        return Ok(files::embedded_below(&prefix).map(|(name, bytes)| (name.to_owned(), bytes.to_vec())).collect());
+    };
+    let found = if dir.is_dir() && !dir.is_symlink() { files::below(&dir)? } else { Vec::new() };
+    let read = |path: &PathBuf| fs::read(path).map_err(|error| Error::io("read", path, error));
+    found.iter().map(|path| Ok((paths::relative(&dir, path), read(path)?))).collect()
 }

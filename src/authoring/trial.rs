@@ -1,7 +1,6 @@
-//! Runs the engine on a few files, twice.
+//! Runs the engine on a few files, and then on its own result.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use semver::Version;
@@ -15,7 +14,7 @@ use crate::rewrite::{self, Outcome, Request};
 use crate::rules::{Hop, Provider};
 use crate::terraform::Scratch;
 
-/// By relative name, with `/`.
+/// The text of each file, by its relative path with `/`.
 pub type Files = BTreeMap<String, String>;
 
 pub struct Trial {
@@ -25,12 +24,12 @@ pub struct Trial {
     /// A line for each wanted state step.
     steps: Vec<String>,
     pub parses: bool,
-    /// By file: it no longer parses, or a second run changes it.
+    /// A file name and a message for each result that does not parse or that a second run changes.
     pub faults: Vec<(String, String)>,
 }
 
 impl Trial {
-    pub fn run(provider: &Arc<Provider>, (from, to): (&Version, &Version), before: Files) -> Result<Self> {
+    pub fn run(provider: &Arc<Provider>, from: &Version, to: &Version, before: Files) -> Result<Self> {
         let upgrade = |files: &Files, done: Option<&Version>| -> Result<(Project, Outcome, Files)> {
             let scratch = Scratch::new()?;
             files.iter().try_for_each(|(name, text)| scratch.write(name, text).map(drop))?;
@@ -74,19 +73,23 @@ impl Trial {
         Ok(Self { steps: steps.collect(), findings: outcome.findings, before, after, parses, faults })
     }
 
-    /// What the code does not show. Without lines and messages, so that rewording a rule breaks no fixture.
+    /// The findings and state steps. Lines and messages are left out, so that rewording a rule breaks no fixture.
     pub fn summary(&self) -> String {
-        let said = self.findings.iter().filter(|finding| finding.kind != Kind::Rewritten).map(|finding| {
-            let kind = if finding.kind == Kind::Manual { "manual" } else { "review" };
-            format!("{kind} {}: {}", finding.address, finding.rule)
-        });
-        let mut lines: Vec<_> = said.chain(self.steps.iter().cloned()).collect();
-        lines.sort();
-        lines.dedup();
-        lines.iter().fold(String::new(), |mut text, line| {
-            _ = writeln!(text, "{line}");
-            text
-        })
+        let findings = self
+            .findings
+            .iter()
+            .filter_map(|finding| Some(format!("{} {}: {}", label(finding)?, finding.address, finding.rule)));
+        let lines: BTreeSet<_> = findings.chain(self.steps.iter().cloned()).collect();
+        lines.into_iter().map(|line| line + "\n").collect()
+    }
+}
+
+/// The word for a finding that needs a reader. `None` for a plain rewrite.
+pub fn label(finding: &Finding) -> Option<&'static str> {
+    match finding.kind {
+        Kind::Rewritten => None,
+        Kind::Review => Some("review"),
+        Kind::Manual => Some("manual"),
     }
 }
 

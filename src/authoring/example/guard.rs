@@ -5,22 +5,27 @@ use std::collections::BTreeMap;
 use semver::Version;
 use serde_json::{Value, json};
 
+use super::versions::Versions;
 use crate::eval::instantiate;
 use crate::hcl::Expr;
 use crate::model::{AttributePath, PathStep};
-use crate::rules::load::expression::Uses;
+use crate::rules::load::expression::{Uses, resolve};
 use crate::rules::{Operation, Rule};
 use crate::schema::{Block, Type};
 
 const MAX_TRIES: usize = 512;
 
-/// Paths from the top of the block. Null stands for an absent argument, and an empty object for a nested block.
+/// Values by their path from the top of the block. Null is an absent argument, and an empty object is a nested block.
 pub type Assignment = BTreeMap<AttributePath, Value>;
 
 /// `None` if no small assignment is found, as for a guard that looks at other resources.
-pub fn satisfy(rule: &Rule, block: Option<&Block>, (from, to): (&Version, &Version)) -> Option<Assignment> {
+pub fn satisfy(rule: &Rule, block: Option<&Block>, Versions { from, to }: &Versions) -> Option<Assignment> {
     let Some(guard) = &rule.when else { return Some(Assignment::new()) };
     let source = rule.operation.path();
+    let absolute = |used: &[String]| {
+        let (start, rest) = resolve(used, source, rule.operation.parent());
+        AttributePath::from([start, rest].concat())
+    };
     let mut words = Vec::new();
     guard.any(&mut |node| {
         words.extend(node.as_string().filter(|word| Version::parse(word).is_err()));
@@ -28,7 +33,7 @@ pub fn satisfy(rule: &Rule, block: Option<&Block>, (from, to): (&Version, &Versi
     });
     let mut choices = BTreeMap::new();
     for used in Uses::of(guard).paths {
-        let path = absolute(source, &used.iter().map(String::as_str).collect::<Vec<_>>());
+        let path = absolute(&used);
         let kind = match block.map(|block| block.field(&path)) {
             Some(Some(field)) if field.settable() => Some(&field.kind),
             Some(_) => continue,
@@ -48,8 +53,11 @@ pub fn satisfy(rule: &Rule, block: Option<&Block>, (from, to): (&Version, &Versi
         choices.iter().map(pick).collect::<Assignment>()
     };
     (0..count.min(MAX_TRIES)).map(assignment).find(|assignment| {
-        let value = |node: &Expr| Some(value_at(assignment, &absolute(source, &node.dotted()?)));
-        let mut resolve = |node: &Expr| {
+        let value = |node: &Expr| {
+            let used: AttributePath = node.dotted()?.into_iter().map(PathStep::Name).collect();
+            Some(value_at(assignment, &absolute(&used)))
+        };
+        let mut evaluate = |node: &Expr| {
             let Some(function) = node.function_name() else { return value(node).map(|v| Expr::from_value(&v)) };
             let argument = *node.arguments_of(function)?.first()?;
             let asked = || Version::parse(&argument.as_string()?).ok();
@@ -62,7 +70,7 @@ pub fn satisfy(rule: &Rule, block: Option<&Block>, (from, to): (&Version, &Versi
                 _ => None,
             }
         };
-        instantiate(guard, &mut resolve).as_bool() == Some(true)
+        instantiate(guard, &mut evaluate).as_bool() == Some(true)
     })
 }
 
@@ -77,16 +85,6 @@ fn candidates(kind: Option<&Type>, words: &[String]) -> Vec<Value> {
         Some(kind) => words.map(|word| kind.sample(word)).collect(),
         None => [json!(true), json!(false)].into_iter().chain(words.map(Value::from)).collect(),
     }
-}
-
-fn absolute(source: &[String], used: &[&str]) -> AttributePath {
-    let up = used.iter().take_while(|name| **name == "parent").count().min(used.len() - 1);
-    let (base, rest) = match used[0] {
-        "old" => (source, &used[1..]),
-        "self" => (&source[..0], &used[1..]),
-        _ => (&source[..source.len().saturating_sub(1 + up)], &used[up..]),
-    };
-    base.iter().map(String::as_str).chain(rest.iter().copied()).map(PathStep::Name).collect()
 }
 
 fn value_at(assignment: &Assignment, path: &[String]) -> Value {

@@ -1,18 +1,20 @@
-//! Examples of a rule, written from its schema.
+//! Writes one example of one rule.
 
 use semver::Version;
 use serde_json::Value;
 
 use super::guard::{self, Assignment};
+use super::versions::Versions;
 use crate::authoring::sketch::Sketch;
 use crate::hcl::{self, Expr};
-use crate::rules::*;
-use crate::schema::{Block, Field, Mode, Schema, Subject, Type};
+use crate::rules::{Conversion, Convert, Operation, Pack, Relink, Remove, Reshape, Rule, Set, SetValue, Shape};
+use crate::schema::{Block, Field, Mode, Schema, SchemaSet, Subject, Type};
 
 /// The value of every argument that an example is not about.
 const FILLER: &str = "var.other";
 pub const VARIABLES: &str = "variable \"other\" {}\n\nvariable \"items\" {\n  type = list(any)\n}\n";
 
+/// How an example uses the path: it sets it to a literal or a variable, sets it in a `dynamic` block, or reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Literal,
@@ -21,34 +23,62 @@ pub enum Form {
     Reference,
 }
 
-pub struct Example {
+pub struct Example<'r> {
+    /// The top-level rule.
+    pub rule: &'r Rule,
+    /// The rule that the example is about: `rule` itself, or one nested in it.
+    pub focus: &'r Rule,
     pub form: Form,
     pub text: String,
-    /// The schema and the guard say that the rule applies.
+    /// Whether the schema and the guard say that the rule applies.
     pub must_fire: bool,
-    /// It was written from a schema, so it has all that its type requires.
-    pub whole: bool,
-    /// It holds a made-up value, which a provider's validators may well refuse.
+    /// Whether it was written from a schema, and so has all that its type requires.
+    pub is_complete: bool,
+    /// Whether it holds a made-up value, which a provider's validators may refuse.
     pub guessed: bool,
 }
 
-pub struct Writer<'a> {
-    /// The top-level rule.
-    pub rule: &'a Rule,
-    /// The rule itself, or one nested in it.
-    pub focus: &'a Rule,
-    pub type_name: &'a str,
+pub struct Writer<'r, 's> {
+    rule: &'r Rule,
+    focus: &'r Rule,
+    type_name: &'s str,
     /// Without one, every path is taken to be blocks that end in an argument.
-    pub schema: Option<&'a Schema>,
-    pub versions: (&'a Version, &'a Version),
+    schema: Option<&'s Schema>,
+    versions: &'s Versions,
 }
 
-impl Writer<'_> {
-    /// The blocks and variables are named after `name`. None for a form that does not fit the rule.
-    pub fn example(&self, form: Form, name: &str) -> Option<Example> {
+impl<'r: 's, 's> Writer<'r, 's> {
+    /// A writer for `rule`, or for one `nested` in it. `None` if there are schemas and none has the path.
+    pub fn new(
+        pack: &Pack,
+        schemas: &'s SchemaSet,
+        rule: &'r Rule,
+        nested: Option<&'r Rule>,
+        versions: &'s Versions,
+    ) -> Option<Self> {
+        let focus = nested.unwrap_or(rule);
+        let is_old = |version: &&Version| {
+            version.major + 1 >= pack.major && rule.removed.as_ref().is_none_or(|at| *version < at)
+        };
+        let mut known: Vec<_> = schemas.keys().filter(is_old).collect();
+        if known.is_empty() || rule.unchecked {
+            let is_simple = !rule.type_name.contains('*') && nested.is_none();
+            return is_simple.then_some(Self { rule, focus, type_name: &rule.type_name, schema: None, versions });
+        }
+        let operation = &focus.operation;
+        let needed = if matches!(operation, Operation::Set(_)) { operation.parent() } else { operation.path() };
+        known.sort_by_key(|version| (**version > versions.to, Some(*version) != pack.from.as_ref()));
+        known.into_iter().map(|version| &schemas[version]).find_map(|schema| {
+            let mut types = schema.matching(rule.subject, &rule.type_name).into_iter();
+            let (type_name, _) = types.find(|(_, block)| needed.is_empty() || block.field(needed).is_some())?;
+            Some(Self { rule, focus, type_name, schema: Some(schema), versions })
+        })
+    }
+
+    /// The blocks and variables are named after `name`. `None` for a form that does not fit the rule.
+    pub fn example(&self, form: Form, name: &str) -> Option<Example<'r>> {
         let (block, operation) = (self.block(), &self.focus.operation);
-        let path = operation.path();
-        let parents = &path[..path.len().saturating_sub(1)];
+        let (path, parents) = (operation.path(), operation.parent());
         let field = block.and_then(|block| block.field(path));
         let writable = |end| block.is_none_or(|b| b.field(&path[..end]).is_some_and(|f| f.settable() && f.is_block()));
         let is_set = matches!(operation, Operation::Set(_));
@@ -68,7 +98,7 @@ impl Writer<'_> {
             None => sample(operation, field),
         };
         if let Operation::Extract(extract) = &self.rule.operation {
-            // A nested rule about a name that an earlier one makes has no example of its own.
+            // A nested rule has no example if its source is only written by an earlier nested rule.
             extract.names.contains(&path[0]).then_some(())?;
         }
         for (path, value) in assignment.iter().filter(|(path, value)| !path.is_empty() && !value.is_null()) {
@@ -89,20 +119,11 @@ impl Writer<'_> {
             (Form::Variable, _) if is_block || block.is_some() && field.is_none() => return None,
             (Form::Variable, Operation::Set(Set { value: SetValue::Block, .. })) => return None,
             (Form::Literal | Form::Dynamic, Operation::Set(_)) => None,
-            (Form::Literal, Operation::Relink(relink)) => {
-                let (source, attribute) = &relink.sources[0];
-                let schema = self.schema.map(|schema| schema.get(Subject::Resource, source));
-                let (source_block, label) = (schema.unwrap_or(None), format!("{name}_source"));
-                if schema.is_none_or(|found| found.is_some()) {
-                    let header = format!("resource \"{source}\" \"{label}\"");
-                    before = Sketch::minimal(source_block, FILLER).render(&header) + "\n";
-                    let link = format!("{source}.{label}.{attribute}");
-                    let many = field.is_some_and(|field| matches!(field.kind, Type::List(_) | Type::Set(_)));
-                    Some(if many { format!("[{link}]") } else { link })
-                } else {
-                    Some(Expr::from_value(&own).text().to_owned())
-                }
+            (Form::Literal, Operation::Relink(relink)) if let Some((source, link)) = self.link(relink, field, name) => {
+                before = source;
+                Some(link)
             }
+            (Form::Literal, Operation::Relink(_)) => Some(Expr::from_value(&own).text().to_owned()),
             _ if is_block => None,
             (Form::Literal, _) => Some(Expr::from_value(&own).text().to_owned()),
             (Form::Variable, _) => {
@@ -117,8 +138,8 @@ impl Writer<'_> {
             if form == Form::Dynamic && !(is_set && parents.is_empty()) {
                 innermost.for_each = Some("var.items".into());
             }
-            if is_block && !is_set && self.rule.id == self.focus.id {
-                fill_for(innermost, field, operation);
+            if is_block && !is_set {
+                fill_one_argument(innermost, field, operation);
             }
             match (value, path.last()) {
                 (Some(value), Some(leaf)) => {
@@ -140,19 +161,36 @@ impl Writer<'_> {
             }
             subject => format!("{} \"{}\" \"{name}\"", subject.keyword(), self.type_name),
         };
-        // A guard may also hang on an argument that the schema requires, whose value here is unknown.
-        let decided = guards.iter().all(Option::is_some) && self.rule.when.is_none() && self.focus.when.is_none();
+        // A guard may also depend on an argument that the schema requires, whose value here is unknown.
+        let is_unguarded = self.rule.when.is_none() && self.focus.when.is_none();
         Some(Example {
+            rule: self.rule,
+            focus: self.focus,
             form,
             text: hcl::format(&format!("{before}{}{after}", sketch.render(&header))),
-            whole: block.is_some(),
-            must_fire: form == Form::Literal && block.is_some() && decided && !guessed_in_place(operation),
+            is_complete: block.is_some(),
+            must_fire: form == Form::Literal && block.is_some() && is_unguarded && !may_leave_as_is(operation),
             guessed: guessed && form == Form::Literal && !is_set && !is_block,
         })
     }
 
     fn block(&self) -> Option<&Block> {
         self.schema?.get(self.rule.subject, self.type_name)
+    }
+
+    /// The resource that a `relink` takes its value from, and the reference to it. `None` if the schema lacks its type.
+    fn link(&self, relink: &Relink, field: Option<&Field>, name: &str) -> Option<(String, String)> {
+        let (type_name, attribute) = &relink.sources[0];
+        let block = match self.schema {
+            Some(schema) => Some(schema.get(Subject::Resource, type_name)?),
+            None => None,
+        };
+        let source = Sketch::minimal(block, FILLER).render(&format!("resource \"{type_name}\" \"{name}_source\""));
+        let link = format!("{type_name}.{name}_source.{attribute}");
+        Some((
+            source + "\n",
+            if field.is_some_and(|field| field.kind.is_list_or_set()) { format!("[{link}]") } else { link },
+        ))
     }
 
     fn put(&self, sketch: &mut Sketch, path: &[String], value: &Value) {
@@ -206,6 +244,7 @@ fn sample(operation: &Operation, field: Option<&Field>) -> (Value, bool) {
     (kind.sample(known.as_deref().unwrap_or("example")), known.is_none() && !matches!(kind, Type::Bool))
 }
 
+/// The likely type of the source, where there is no schema.
 fn guess_type(operation: &Operation) -> Type {
     let names = operation.path().last().into_iter().chain(operation.target().and_then(<[_]>::last));
     let is_switch =
@@ -224,8 +263,8 @@ fn guess_type(operation: &Operation) -> Type {
     }
 }
 
-/// Gives a block that is reshaped something to carry over.
-fn fill_for(sketch: &mut Sketch, field: Option<&Field>, operation: &Operation) {
+/// Gives an empty block an argument, so that the operation has something to carry over.
+fn fill_one_argument(sketch: &mut Sketch, field: Option<&Field>, operation: &Operation) {
     let fields = field.and_then(|field| field.kind.block()).into_iter().flat_map(|block| &block.fields);
     let mut plain = fields.filter(|(_, field)| field.mode != Mode::ReadOnly && !field.is_block());
     if sketch.values.is_empty()
@@ -236,8 +275,8 @@ fn fill_for(sketch: &mut Sketch, field: Option<&Field>, operation: &Operation) {
     }
 }
 
-/// An expression may rightly leave a made-up value as it is.
-fn guessed_in_place(operation: &Operation) -> bool {
+/// Whether the operation may rightly do nothing to a made-up value.
+fn may_leave_as_is(operation: &Operation) -> bool {
     match operation {
         Operation::Convert(convert) => {
             convert.from == convert.to && matches!(convert.value, Conversion::Value(_) | Conversion::Same)

@@ -1,0 +1,10 @@
+//! Examples of rules, generated from the rules themselves and the provider's schemas.
+
+mod batch;
+mod guard;
+mod versions;
+mod writer;
+
+pub use batch::{Batch, GENERATED, batches};
+pub use versions::Versions;
+pub use writer::{Example, Form, Writer};
