@@ -1,11 +1,10 @@
 //! `tfhop clean`
 
-use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use super::options::{ProjectOptions, TerraformOptions};
+use super::output::OutputOptions;
 use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
 use crate::commands::clean;
-use crate::commands::state::Access;
-use crate::store::Operation;
 
 /// Delete the state steps that tfhop wrote, once every workspace has applied them
 #[derive(clap::Args, Debug)]
@@ -23,10 +22,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let store = args.project.lock(progress)?;
-    let (project, settings) = args.project.load()?;
-    let cleaning = clean::prepare(&project, &Access(&args.terraform.setup(&settings, progress)))?;
-    crate::base::interrupt::check()?;
-    store.commit(&Operation::of(crate::model::Command::Clean), &cleaning.changes)?;
-    Ok(args.output.emit_notes(&cleaning.report, cleaning.status))
+    let (report, status) = clean::run(&args.project.invocation(args.terraform, progress))?;
+    Ok(args.output.emit_notes(&report, status))
 }

@@ -1,11 +1,11 @@
 //! `tfhop doctor`
 
-use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use super::options::{ProjectOptions, TerraformOptions};
+use super::output::OutputOptions;
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
-use crate::doctor;
+use crate::commands::doctor;
 use crate::model::{ProviderSpec, VersionSpec};
-use crate::rehearse::Setup;
 
 /// Find what stops `init`, a plan or an upgrade, and name the command that fixes it
 #[derive(clap::Args, Debug)]
@@ -40,12 +40,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         Some(to) => Ok((provider.name, to)),
         None => Err(Error::new(format!("no target version for {}", provider.name)).hint("Give it with --to VERSION.")),
     };
-    let options =
-        doctor::Options { goals: args.provider.into_iter().map(goal).collect::<Result<_>>()?, drift: args.drift };
-    let (project, settings) = args.project.load()?;
-    let mut setup = Setup::new(&settings, args.terraform.overrides(), progress, args.terraform.jobs(&settings));
-    if !args.platform.is_empty() {
-        setup.platforms = args.platform;
-    }
-    args.output.emit(&doctor::run(&project, setup, &options)?)
+    let goals = args.provider.into_iter().map(goal).collect::<Result<Vec<_>>>()?;
+    let invocation = args.project.invocation(args.terraform, progress);
+    args.output.emit(&doctor::run(&invocation, &goals, &args.platform, args.drift)?)
 }

@@ -1,6 +1,7 @@
 //! Arguments, one file per command, and the exit status. Holds no logic.
 //!
-//! A command's file has a clap `Args`, whose doc comment is its help, and `run(args, &Progress) -> Result<Status>`.
+//! A command's file has a clap `Args`, whose doc comment is its help, and a `run` that hands them to `commands/` and
+//! prints the result.
 
 mod clean;
 mod completions;
@@ -8,26 +9,25 @@ mod doctor;
 mod man;
 mod moves;
 mod options;
+mod output;
 mod report;
 mod rules;
 mod state;
 mod status;
+mod stderr;
 mod stdout;
 mod undo;
 mod upgrade;
 mod verify;
 
-use std::io::Write;
 use std::process::ExitCode;
 
-use anstyle::{AnsiColor, Style};
 use clap::{Parser, Subcommand};
 
 use self::stdout::{print, print_json};
 use crate::base::error::{Error, Result, Status};
 use crate::base::interrupt;
 use crate::base::progress::{Progress, Verbosity};
-use crate::base::text::printable;
 
 /// Parsing and rewriting recurse as deep as the code nests, and platforms differ in what a thread gets.
 const STACK_BYTES: usize = 8 << 20;
@@ -93,7 +93,7 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
 pub fn main() -> ExitCode {
     let status = match Cli::try_parse() {
         Ok(cli) => run(cli).unwrap_or_else(|error| {
-            complain(&error);
+            stderr::print_error(&error);
             Status::Error
         }),
         Err(usage) => {
@@ -117,13 +117,4 @@ fn run(cli: Cli) -> Result<Status> {
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || dispatch(cli.command, &progress))?;
     worker.join().unwrap_or_else(|_| Err(Error::new("tfhop has a bug").hint("Please report the message above.")))
-}
-
-fn complain(error: &Error) {
-    let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
-    let mut stderr = anstream::stderr();
-    _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&error.message));
-    if let Some(hint) = &error.hint {
-        _ = writeln!(stderr, "{bold}help{bold:#}: {}", printable(hint));
-    }
 }

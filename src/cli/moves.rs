@@ -1,10 +1,11 @@
 //! `tfhop moves`
 
-use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use super::options::{ProjectOptions, TerraformOptions};
+use super::output::OutputOptions;
 use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
+use crate::commands::moves;
 use crate::steps::Style;
-use crate::store::Store;
 
 /// After a refactoring by hand, write the `moved` blocks that keep its objects, and verify them
 #[derive(clap::Args, Debug)]
@@ -28,13 +29,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let store = if args.dry_run { Store::open(&args.project.dir)? } else { args.project.lock(progress)? };
-    let (project, settings) = args.project.load()?;
-    let setup = args.terraform.setup(&settings, progress);
-    args.output.emit_outcome(&crate::commands::moves::run(
-        &project,
-        &setup,
-        args.steps,
-        (!args.dry_run).then_some(&store),
-    )?)
+    let invocation = args.project.invocation(args.terraform, progress);
+    args.output.emit_outcome(&moves::run(&invocation, args.steps, args.dry_run)?)
 }

@@ -1,11 +1,10 @@
 //! `tfhop report`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::options::OutputOptions;
-use crate::base::error::{Error, Result, Status};
-use crate::report::{self, Report};
-use crate::store::Store;
+use super::output::OutputOptions;
+use crate::base::error::{Result, Status};
+use crate::{commands, report};
 
 /// Show the last run's report again, or merge JSON reports into one
 ///
@@ -32,21 +31,5 @@ pub fn run(args: Args) -> Result<Status> {
         super::print(&report::schema()?)?;
         return Ok(Status::Done);
     }
-    let mut parts =
-        args.reports.iter().map(|path| Ok((path.display().to_string(), read(path)?))).collect::<Result<Vec<_>>>()?;
-    // The last run in a directory may be one shard, and is shown as it is.
-    let report =
-        if args.reports.len() == 1 && args.reports[0].is_dir() { parts.remove(0).1 } else { Report::merge(parts)? };
-    args.output.emit(&report)
-}
-
-fn read(path: &Path) -> Result<Report> {
-    let bytes = match path.is_dir() {
-        true => Store::open(path)?.last_report()?.ok_or_else(|| {
-            Error::new(format!("no run has left a report in {}", path.display()))
-                .hint("Run `tfhop upgrade` or `tfhop verify` there first. A dry run keeps no report.")
-        })?,
-        false => std::fs::read(path).map_err(|error| Error::io("read", path, error))?,
-    };
-    Report::parse(&bytes, path)
+    args.output.emit(&commands::report::run(&args.reports)?)
 }

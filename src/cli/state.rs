@@ -1,17 +1,15 @@
-//! `tfhop state apply` and `tfhop state restore`
+//! `tfhop state`
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::ValueHint;
 
-use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
-use crate::base::error::{Error, Result, Status};
-use crate::base::interrupt;
+use super::options::{ProjectOptions, TerraformOptions};
+use super::output::OutputOptions;
+use super::stderr;
+use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
-use crate::base::text::printable;
-use crate::commands::state::{Access, apply, backup, restore};
+use crate::commands::state::{apply, backup, restore};
 
 /// Back the states up, make the state edits that an upgrade recorded, or take them back
 #[derive(clap::Args, Debug)]
@@ -69,44 +67,13 @@ struct Common {
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let (Command::Backup(common) | Command::Apply(common) | Command::Restore { common, .. }) = &args.command;
-    let store = common.project.lock(progress)?;
-    let (project, settings) = common.project.load()?;
-    let access = Access(&common.terraform.setup(&settings, progress));
+    let invocation = common.project.clone().invocation(common.terraform.clone(), progress);
     let backup_dir = common.backup_dir.as_deref();
+    let confirm = &|question: &str| stderr::confirm(question, common.yes);
     let (report, status) = match args.command {
-        Command::Backup(_) => (backup::back_up(&project, &access, &store, backup_dir)?, Status::Done),
-        Command::Apply(_) => {
-            let prepared = apply::prepare(&project, &access, &store, backup_dir)?;
-            common.confirm(prepared.question())?;
-            prepared.carry_out()?
-        }
-        Command::Restore { force, .. } => {
-            let prepared = restore::prepare(&project, &access, &store, backup_dir, force)?;
-            common.confirm(prepared.question())?;
-            (prepared.carry_out()?, Status::Done)
-        }
+        Command::Backup(_) => (backup::run(&invocation, backup_dir)?, Status::Done),
+        Command::Apply(_) => apply::run(&invocation, backup_dir, confirm)?,
+        Command::Restore { force, .. } => (restore::run(&invocation, backup_dir, force, confirm)?, Status::Done),
     };
     Ok(common.output.emit_notes(&report, status))
-}
-
-impl Common {
-    fn confirm(&self, question: Option<String>) -> Result<()> {
-        let Some(question) = question else { return Ok(()) };
-        let prompt = if self.yes { "" } else { "Type `yes` to go ahead: " };
-        _ = write!(std::io::stderr(), "{}\n{prompt}", printable(&question));
-        if self.yes || answer()?.trim() == "yes" {
-            return Ok(());
-        }
-        Err(Error::new("not confirmed, so no state was touched").hint("Answer `yes`, or give --yes."))
-    }
-}
-
-/// A blocked read would not notice Ctrl-C, which has to unwind the run so that the pulled states are deleted.
-fn answer() -> Result<String> {
-    let reader = std::thread::spawn(|| std::io::stdin().lines().next());
-    while !reader.is_finished() {
-        interrupt::check()?;
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    Ok(reader.join().ok().flatten().transpose()?.unwrap_or_default())
 }

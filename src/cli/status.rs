@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::options::ProjectOptions;
+use super::options::{ProjectOptions, TerraformOptions};
 use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
-use crate::commands::status::{self, Request};
+use crate::commands::status;
 use crate::model::ProviderSpec;
-use crate::project::settings::Overrides;
-use crate::rules::Library;
 
 /// Show which providers are behind in each root, and what each hop would take
 #[derive(clap::Args, Debug)]
@@ -47,14 +45,9 @@ enum Format {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let (project, settings) = args.project.load()?;
-    let request = Request {
-        library: &Library::open(&[&settings.rules[..], &args.rules].concat())?,
-        providers: &Vec::from_iter(args.provider.into_iter().map(|provider| provider.name)),
-        overrides: &Overrides { terraform: args.terraform, ..Overrides::default() },
-        online: !args.offline,
-    };
-    let overview = status::overview(&project, &settings, &request, progress)?;
+    let terraform = TerraformOptions { terraform: args.terraform, ..TerraformOptions::default() };
+    let providers = Vec::from_iter(args.provider.into_iter().map(|provider| provider.name));
+    let overview = status::run(&args.project.invocation(terraform, progress), &providers, &args.rules, !args.offline)?;
     match args.format {
         Format::Text => super::print(&overview.to_string())?,
         Format::Json => super::print_json(&overview)?,

@@ -7,17 +7,17 @@ use crate::base::error::{Error, Result};
 /// Colours are dropped off a terminal and under `NO_COLOR`.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout();
-    delivered(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+    ignore_closed_pipe(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let mut stdout = io::BufWriter::new(io::stdout().lock());
     let written = serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from);
-    delivered(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()))
+    ignore_closed_pipe(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()))
 }
 
-/// A reader that has left is no error.
-fn delivered(written: io::Result<()>) -> Result<()> {
+/// A closed pipe, as after `| head`, is no error.
+fn ignore_closed_pipe(written: io::Result<()>) -> Result<()> {
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::from(error).context("cannot write to stdout"))

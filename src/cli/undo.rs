@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::options::{OutputOptions, TerraformOptions};
+use super::options::{ProjectOptions, TerraformOptions};
+use super::output::OutputOptions;
 use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
-use crate::commands::state::Access;
 use crate::commands::undo;
-use crate::project::settings::Settings;
-use crate::store::Store;
 
 /// Put back every file that the last `upgrade`, `moves` or `clean` wrote
 #[derive(clap::Args, Debug)]
@@ -32,9 +30,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let store = Store::lock(&args.dir)?;
-    // They only serve to look at the states, which is not worth refusing for.
-    let settings = Settings::load(&args.dir).unwrap_or_default();
-    let report = undo::run(&store, &Access(&args.terraform.setup(&settings, progress)), args.force)?;
-    Ok(args.output.emit_notes(&report, Status::Done))
+    let invocation = ProjectOptions { dir: args.dir, exclude: Vec::new() }.invocation(args.terraform, progress);
+    Ok(args.output.emit_notes(&undo::run(&invocation, args.force)?, Status::Done))
 }

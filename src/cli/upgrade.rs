@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use super::options::{ProjectOptions, TerraformOptions};
+use super::output::OutputOptions;
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
 use crate::commands::upgrade::{self, Goal, Options};
 use crate::model::{Address, BlockAddress, Level, ProviderSpec, VersionSpec};
 use crate::project::settings::Settings;
-use crate::rules::Selection;
 use crate::steps::Style;
-use crate::store::Store;
 
 /// Rewrite the code for a newer provider, write the state steps, and verify both with a plan
 #[derive(clap::Args, Debug)]
@@ -110,20 +109,9 @@ struct StepOptions {
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let goals = args.goals()?;
-    let store = if args.dry_run { Store::open(&args.project.dir)? } else { args.project.lock(progress)? };
-    let (project, mut settings) = args.project.load()?;
-    let (no_rules, schemas) = (args.rules.no_rules, args.rules.schemas.clone());
-    args.rules.apply_to(&mut settings);
-    settings.strict |= args.strict;
-    settings.platforms.extend(args.platform);
+    let invocation = args.project.invocation(args.terraform, progress);
     let options = Options {
-        reuse: args.output.reuse(args.no_cache),
         goals,
-        no_rules,
-        schemas,
-        selection: Selection { prepare: args.steps.prepare, ..upgrade::selection(&settings)? },
-        style: args.steps.style,
-        state_files: args.steps.state_files,
         level: match (args.no_verify, args.validate_only) {
             (true, _) => Level::None,
             (_, true) => Level::Validate,
@@ -131,14 +119,24 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         },
         dry_run: args.dry_run,
         allow_outside_roots: args.allow_outside_roots,
-        overrides: args.terraform.overrides(),
-        jobs: args.terraform.jobs(&settings),
+        overrides: invocation.overrides.clone(),
+        reuse: args.output.reuse(args.no_cache),
+        style: args.steps.style,
+        prepare: args.steps.prepare,
+        state_files: args.steps.state_files,
+        no_rules: args.rules.no_rules,
+        schemas: args.rules.schemas.clone(),
     };
-    let report = upgrade::run(&project, &settings, &options, &store, progress)?;
+    let report = upgrade::run(&invocation, &options, |settings| {
+        args.rules.apply_to(settings);
+        settings.strict |= args.strict;
+        settings.platforms.extend(args.platform);
+    })?;
     args.output.emit_outcome(&report)
 }
 
 impl Args {
+    /// Pairs each `--provider` with its `--to` and `--from`.
     fn goals(&self) -> Result<Vec<Goal>> {
         let is_for = |from: &ProviderSpec, provider: &ProviderSpec| {
             from.name == provider.name || (from.name.is_empty() && self.provider.len() == 1)
@@ -185,6 +183,7 @@ fn block_address(text: &str) -> Result<BlockAddress, String> {
     text.parse::<Address>().map(|address| address.block()).map_err(|error| error.to_string())
 }
 
+/// A `--from`. The name is empty if only a version is given.
 fn starting_version(text: &str) -> Result<ProviderSpec, String> {
     if text.contains('@') {
         text.parse()

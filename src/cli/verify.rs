@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::options::{OutputOptions, ProjectOptions, TerraformOptions};
+use super::options::{ProjectOptions, TerraformOptions};
+use super::output::OutputOptions;
 use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
-use crate::commands::verify;
+use crate::commands::verify::{self, Plans};
 use crate::project::Shard;
-use crate::rehearse::Setup;
-use crate::store::Store;
 
 /// Plan the code as it is now and the code from before the upgrade, and explain every difference
 #[derive(clap::Args, Debug)]
@@ -51,17 +50,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let store = Store::open(&args.project.dir)?;
-    let (project, settings) = args.project.load()?;
-    let mut setup = Setup::new(&settings, args.terraform.overrides(), progress, args.terraform.jobs(&settings));
-    setup.strict |= args.strict;
-    setup.validate_only = args.validate_only;
-    let options = verify::Options {
-        base: args.base,
-        plan: args.plan,
-        baseline: args.baseline,
-        shard: args.shard,
-        reuse: args.output.reuse(args.no_cache),
+    let invocation = args.project.invocation(args.terraform, progress);
+    let plans = match args.plan {
+        Some(plan) => Plans::Saved { plan, baseline: args.baseline },
+        None => Plans::Rehearsed {
+            base: args.base,
+            validate_only: args.validate_only,
+            reuse: args.output.reuse(args.no_cache),
+        },
     };
-    args.output.emit(&verify::recheck(&project, setup, &options, &store)?)
+    args.output.emit(&verify::run(&invocation, &plans, args.shard, args.strict)?)
 }

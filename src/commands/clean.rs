@@ -2,119 +2,157 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::state::{Access, Slot};
+use super::Invocation;
+use super::live_state::{self, Workspaces};
 use crate::base::error::{Error, Result, Status};
+use crate::base::interrupt;
 use crate::model::{Address, Command, FileChange, ModuleStep, StateSteps};
 use crate::project::record::{Record, Records};
 use crate::project::{ModuleId, Ownership, Project};
+use crate::rehearse::Setup;
 use crate::report::Report;
 use crate::steps::blocks::{self, BlockKind, Key};
 use crate::steps::{self, Inventory, Moves, RewrittenModule, guard, script};
-use crate::terraform::Backend;
+use crate::store::Operation;
+use crate::terraform::State;
 
-pub struct Cleaning {
-    pub changes: Vec<FileChange>,
-    pub report: Report,
-    pub status: Status,
-}
+/// The files that tfhop writes into a root beside the blocks.
+const ROOT_FILES: [&str; 2] = [script::FILE_NAME, guard::FILE_NAME];
 
-pub fn prepare(project: &Project, access: &Access) -> Result<Cleaning> {
-    let records = Records::load(project)?;
-    let code = |id: ModuleId| RewrittenModule::new(project, &project.modules[id], &[]);
-    let has_file = |id: ModuleId, name: &str| project.modules[id].dir.join(name).exists();
-    let local = (0..project.modules.len()).filter(|&id| project.modules[id].ownership == Ownership::Local);
-    let written: BTreeMap<_, _> =
-        local.filter(|&id| has_file(id, blocks::FILE_NAME)).map(|id| (id, code(id).step_blocks(true))).collect();
-    let mut cleaning = Cleaning { changes: Vec::new(), report: Report::new(Command::Clean), status: Status::Done };
-    let (mut ready, mut held_back) = (BTreeSet::new(), BTreeSet::new());
+/// The step blocks that tfhop wrote, for each module that has a file of them.
+type Written = BTreeMap<ModuleId, HashSet<Key>>;
 
+pub fn run(invocation: &Invocation) -> Result<(Report, Status)> {
+    let store = invocation.lock_store()?;
+    let (project, settings) = &invocation.load()?;
+    let setup = invocation.setup(settings);
+    let (records, written) = (Records::load(project)?, written_blocks(project));
+    let (mut changes, mut notes) = (Vec::new(), Vec::new());
+
+    // The modules of the roots that have applied all of their steps, and of those that have not.
+    let (mut applied, mut held_back) = (BTreeSet::new(), BTreeSet::new());
     for root in project.roots() {
-        let (tree, record) = (project.tree(root), records.of(root));
-        let mut keys = Vec::new();
-        for (calls, id) in &tree {
-            let is_spent_once_applied = |key: &&Key| *id == root || key.0 != BlockKind::Moved;
-            keys.extend(
-                written.get(id).into_iter().flatten().filter(is_spent_once_applied).map(|key| (&calls[..], key)),
-            );
-        }
-        if keys.is_empty()
-            && record.states.is_empty()
-            && !has_file(root, script::FILE_NAME)
-            && !has_file(root, guard::FILE_NAME)
-        {
-            continue;
-        }
-        let name = project.relative(&project.modules[root].dir);
-        let every_workspace = |backend: &Backend, _: Option<&String>| Ok(backend.workspaces()?.to_vec());
-        let slots = access.pull(&project.modules[root].dir, &name, every_workspace)?;
-        require_all_states(&name, record, &slots)?;
-        let moves = Moves::of(project, root);
-        let pending: Vec<_> = slots.iter().filter_map(|slot| unapplied(slot, record, &keys, &moves)).collect();
+        let Some(pending) = pending_steps(project, &setup, root, records.of(root), &written)? else { continue };
         if pending.is_empty() {
-            ready.extend(tree.iter().map(|(_, id)| *id));
-            // Modules keep their steps for other callers, so the root remembers that it is done with them.
-            let mut resolved = record.resolved.clone();
-            resolved.extend(steps::unresolved(project, &records, root).into_iter().map(|step| step.to));
-            resolved.retain(|address| address.starts_with("module."));
-            let spent = Record { providers: record.providers.clone(), resolved, ..Record::default() };
-            cleaning.changes.extend(records.change(root, &spent));
-            cleaning.changes.extend(
-                [script::FILE_NAME, guard::FILE_NAME].iter().filter_map(|name| code(root).own_file(name).set(None)),
-            );
+            applied.extend(project.below(root));
+            changes.extend(clean_root(project, &records, root));
         } else {
-            held_back.extend(tree.iter().map(|(_, id)| *id));
-            cleaning.report.notes.extend(pending);
-            cleaning.status = Status::NeedsPerson;
+            held_back.extend(project.below(root));
+            notes.extend(pending);
         }
     }
 
     for &id in written.keys().filter(|id| !held_back.contains(id)) {
         let module = &project.modules[id];
-        // A module around its own examples, or one beyond this run, has callers that tfhop cannot see.
-        let is_published = || project.roots().any(|root| project.modules[root].dir.starts_with(&module.dir));
-        if !module.is_root && (!ready.contains(&id) || is_published() || !module.dir.starts_with(&project.dir)) {
+        if module.is_root || (applied.contains(&id) && !may_have_unseen_callers(project, id)) {
+            let file = RewrittenModule::new(project, module, &[]).own_file(blocks::FILE_NAME);
+            let is_kept = |key: &Key| key.0 == BlockKind::Moved && !module.is_root;
+            let text = blocks::retain(&file.text().unwrap_or_default(), is_kept);
+            changes.extend(file.set(text));
+        } else {
             let name = project.relative(&module.dir.join(blocks::FILE_NAME));
-            cleaning.report.notes.push(format!("Kept {name}: callers elsewhere may still need it."));
-            continue;
+            notes.push(format!("Kept {name}: callers elsewhere may still need it."));
         }
-        let file = code(id).own_file(blocks::FILE_NAME);
-        let text = blocks::retain(&file.text().unwrap_or_default(), |key| key.0 == BlockKind::Moved && !module.is_root);
-        cleaning.changes.extend(file.set(text));
     }
 
-    for change in &cleaning.changes {
+    interrupt::check()?;
+    store.commit(&Operation::of(Command::Clean), &changes)?;
+
+    for change in &changes {
         let verb = if change.after.is_some() { "Updated" } else { "Deleted" };
-        cleaning.report.notes.push(format!("{verb} {}.", project.relative(&change.path)));
+        notes.push(format!("{verb} {}.", project.relative(&change.path)));
     }
-    if cleaning.report.notes.is_empty() {
-        cleaning.report.notes.push("There is nothing to clean.".to_owned());
+    if notes.is_empty() {
+        notes.push("There is nothing to clean.".to_owned());
     }
-    Ok(cleaning)
+    let status = if held_back.is_empty() { Status::Done } else { Status::NeedsPerson };
+    Ok((Report { notes, ..Report::new(Command::Clean) }, status))
 }
 
-fn require_all_states(root: &str, record: &Record, slots: &[Slot]) -> Result<()> {
-    let is_read = |steps: &StateSteps| {
-        slots.iter().any(|slot| slot.state().is_some_and(|s| steps.is_for(&slot.workspace, &s.lineage)))
-    };
+fn written_blocks(project: &Project) -> Written {
+    let local = project.modules.iter().enumerate().filter(|(_, module)| module.ownership == Ownership::Local);
+    let with_file = local.filter(|(_, module)| module.dir.join(blocks::FILE_NAME).exists());
+    with_file.map(|(id, module)| (id, RewrittenModule::new(project, module, &[]).step_blocks(true))).collect()
+}
+
+/// A sentence for each of the root's states that has not applied its steps. `None` if the root has no steps.
+fn pending_steps(
+    project: &Project,
+    setup: &Setup,
+    root: ModuleId,
+    record: &Record,
+    written: &Written,
+) -> Result<Option<Vec<String>>> {
+    let (dir, tree) = (&project.modules[root].dir, project.tree(root));
+    let mut keys = Vec::new();
+    for (calls, id) in &tree {
+        // A module keeps its `moved` blocks for good.
+        let is_temporary = |key: &&Key| *id == root || key.0 != BlockKind::Moved;
+        keys.extend(written.get(id).into_iter().flatten().filter(is_temporary).map(|key| (&calls[..], key)));
+    }
+    if keys.is_empty() && record.states.is_empty() && !ROOT_FILES.iter().any(|name| dir.join(name).exists()) {
+        return Ok(None);
+    }
+    let name = project.relative(dir);
+    let pulled = live_state::pull(setup, dir, &name, &Workspaces::All)?;
+    let states = pulled.iter().filter_map(|live| Some((live, live.state()?)));
+    require_all_states(&name, record, &Vec::from_iter(states.clone().map(|(live, state)| (&*live.workspace, state))))?;
+
+    let moves = Moves::of(project, root);
+    let sentences = states.filter(|(_, state)| !state.is_empty()).filter_map(|(live, state)| {
+        let pending = unapplied(&live.workspace, state, record, &keys, &moves);
+        let more = if pending.len() > 1 { format!(" and {} more", pending.len() - 1) } else { String::new() };
+        Some(format!("`{}` has not applied the step for {}{more}, so its steps stay.", live.label, pending.first()?))
+    });
+    Ok(Some(sentences.collect()))
+}
+
+/// Takes the steps out of the root's record, and deletes its script and guard.
+fn clean_root(project: &Project, records: &Records, root: ModuleId) -> Vec<FileChange> {
+    let record = records.of(root);
+    // Modules keep their steps for other callers, so the root remembers that it is done with them.
+    let mut resolved = record.resolved.clone();
+    resolved.extend(steps::unresolved(project, records, root).into_iter().map(|step| step.to));
+    resolved.retain(|address| address.starts_with("module."));
+    let cleaned = Record { providers: record.providers.clone(), resolved, ..Record::default() };
+    let module = RewrittenModule::new(project, &project.modules[root], &[]);
+    let deletions = ROOT_FILES.iter().filter_map(|name| module.own_file(name).set(None));
+    records.change(root, &cleaned).into_iter().chain(deletions).collect()
+}
+
+/// A module that holds roots, such as its own examples, is published. One outside the directory of the run is shared.
+fn may_have_unseen_callers(project: &Project, id: ModuleId) -> bool {
+    let dir = &project.modules[id].dir;
+    !dir.starts_with(&project.dir) || project.roots().any(|root| project.modules[root].dir.starts_with(dir))
+}
+
+/// Refuses unless `states`, each with its workspace, hold every state that the record has steps for.
+fn require_all_states(root: &str, record: &Record, states: &[(&str, &State)]) -> Result<()> {
+    let is_read = |steps: &StateSteps| states.iter().any(|(workspace, state)| steps.is_for(workspace, &state.lineage));
     let problem = match record.states.iter().find(|steps| !is_read(steps)) {
         Some(steps) => {
             format!("its state with lineage {} in workspace {} was not found", steps.lineage, steps.workspace)
         }
-        None if slots.iter().all(|slot| slot.pulled.is_none()) => "it has no state".to_owned(),
+        None if states.is_empty() => "it has no state".to_owned(),
         None => return Ok(()),
     };
     Err(Error::new(format!("cannot tell whether `{root}` has applied its steps: {problem}"))
         .hint("Nothing was deleted. Give --backend-config, or list each of the root's backends in tfhop.toml."))
 }
 
-/// A sentence about the first step that the state still needs.
-fn unapplied(slot: &Slot, record: &Record, written: &[(&[&str], &Key)], moves: &Moves) -> Option<String> {
-    let state = slot.state().filter(|state| !state.is_empty())?;
+/// The addresses whose steps the state still needs. `written` has each block with the module calls that lead to it.
+fn unapplied(
+    workspace: &str,
+    state: &State,
+    record: &Record,
+    written: &[(&[&str], &Key)],
+    moves: &Moves,
+) -> BTreeSet<String> {
     let (inventory, moving) = (Inventory::new(state, &Moves::default()), Inventory::new(state, moves).moving());
     let retyped: HashSet<_> = record.steps.iter().map(|step| step.from.as_str()).collect();
     let recorded: HashSet<_> =
         record.states.iter().flat_map(|steps| &steps.imports).map(|import| import.to.to_string()).collect();
-    let own = record.states.iter().filter(|steps| steps.is_for(&slot.workspace, &state.lineage));
+    let own = record.states.iter().filter(|steps| steps.is_for(workspace, &state.lineage));
     let edits = own.clone().flat_map(|steps| &steps.edits).map(|edit| &edit.address).filter(|old| inventory.holds(old));
     let imports = own.flat_map(|steps| &steps.imports).map(|import| &import.to).filter(|new| !inventory.holds(new));
     let mut pending: BTreeSet<_> = edits.chain(imports).map(Address::to_string).collect();
@@ -132,6 +170,45 @@ fn unapplied(slot: &Slot, record: &Record, written: &[(&[&str], &Key)], moves: &
         };
         pending.extend((is_pending || moving.contains(&resource)).then(|| resource.to_string()));
     }
-    let more = if pending.len() > 1 { format!(" and {} more", pending.len() - 1) } else { String::new() };
-    Some(format!("`{}` has not applied the step for {}{more}, so its steps stay.", slot.label, pending.first()?))
+    pending
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::commands::tests::{state, steps};
+
+    #[test]
+    fn a_recorded_step_is_pending_until_its_edit_and_its_import_are_made() {
+        let record = Record { states: vec![steps()], ..Record::default() };
+        let pending = |workspace, address| {
+            Vec::from_iter(unapplied(workspace, &state(&[(address, json!({}))]), &record, &[], &Moves::default()))
+        };
+        assert_eq!(pending("default", "old.a"), ["new.a", "old.a"]);
+        assert_eq!(pending("default", "other.a"), ["new.a"]);
+        assert!(pending("default", "new.a").is_empty());
+        assert!(pending("dev", "old.a").is_empty());
+    }
+
+    #[test]
+    fn a_written_block_is_pending_until_the_state_shows_it() {
+        let (removed, import) = (Key::new(BlockKind::Removed, "old.a"), Key::new(BlockKind::Import, "new.a"));
+        let pending = |address| {
+            let (state, written) = (state(&[(address, json!({}))]), [(&[][..], &removed), (&[][..], &import)]);
+            Vec::from_iter(unapplied("default", &state, &Record::default(), &written, &Moves::default()))
+        };
+        assert_eq!(pending("old.a"), ["new.a", "old.a"]);
+        assert!(pending("new.a").is_empty());
+    }
+
+    #[test]
+    fn nothing_is_cleaned_unless_every_recorded_state_was_read() {
+        let (record, state) = (Record { states: vec![steps()], ..Record::default() }, state(&[]));
+        assert_eq!(require_all_states("app", &record, &[("default", &state)]), Ok(()));
+        let refusal = require_all_states("app", &record, &[("dev", &state)]).unwrap_err();
+        assert!(refusal.message.contains("lineage L in workspace default was not found"), "{refusal}");
+        assert!(require_all_states("app", &Record::default(), &[]).unwrap_err().message.contains("it has no state"));
+    }
 }

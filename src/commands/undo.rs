@@ -2,16 +2,24 @@
 
 use std::path::Path;
 
-use super::state::Access;
+use super::Invocation;
+use super::live_state::{self, Workspaces};
 use crate::base::error::Result;
 use crate::model::Command;
+use crate::project::settings::Settings;
+use crate::rehearse::Setup;
 use crate::report::Report;
 use crate::store::{StateMark, Store};
 use crate::terraform::State;
 
-pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
+pub fn run(invocation: &Invocation, force: bool) -> Result<Report> {
+    let store = Store::lock(&invocation.dir)?;
+    // The settings only serve to read the states, so broken ones do not stop the undo.
+    let settings = Settings::load(&invocation.dir).unwrap_or_default();
+    let setup = invocation.setup(&settings);
+
     let mut report = Report::new(Command::Undo);
-    // Taking the interrupted run back was the undo.
+    // Locking the store takes an interrupted run back, and that counts as the undo.
     if let Some(recovered) = store.recovered() {
         report.notes.push(recovered.to_owned());
         if !(force && store.has_spared()) {
@@ -25,9 +33,9 @@ pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
         0 => format!("`tfhop {}` is undone.", undone.command),
         _ => format!("`tfhop {}` is undone. Another `tfhop undo` takes back the run before it.", undone.command),
     });
-    let (unseen, seen): (Vec<_>, Vec<_>) = undone.states.iter().partition(|mark| mark.lineage.is_empty());
-    report.notes.extend(seen.iter().filter_map(|mark| warning(store.dir(), mark, access)));
-    if !unseen.is_empty() || undone.command != Command::Upgrade {
+    let (unmarked, marked): (Vec<_>, Vec<_>) = undone.states.iter().partition(|mark| mark.lineage.is_empty());
+    report.notes.extend(marked.iter().filter_map(|mark| warning(mark, &current_states(&setup, store.dir(), mark))));
+    if !unmarked.is_empty() || undone.command != Command::Upgrade {
         let text = "That run did not note where every state stood, so tfhop cannot tell whether one has moved on. If \
             its code was applied, read the plan before you apply again.";
         report.notes.push(text.to_owned());
@@ -35,15 +43,18 @@ pub fn run(store: &Store, access: &Access, force: bool) -> Result<Report> {
     Ok(report)
 }
 
-fn warning(dir: &Path, mark: &StateMark, access: &Access) -> Option<String> {
-    let StateMark { root, workspace, lineage, serial, file } = mark;
-    let states: Vec<State> = match file {
-        Some(file) => State::read(&dir.join(file)).into_iter().collect(),
-        None => {
-            let slots = access.pull(&dir.join(root), root, |_, _| Ok(vec![workspace.clone()])).unwrap_or_default();
-            slots.into_iter().filter_map(|slot| Some(slot.pulled?.state)).collect()
-        }
-    };
+/// The states that are now where the mark was taken; none if they cannot be read.
+fn current_states(setup: &Setup, dir: &Path, mark: &StateMark) -> Vec<State> {
+    if let Some(file) = &mark.file {
+        return State::read(&dir.join(file)).into_iter().collect();
+    }
+    let states = live_state::pull(setup, &dir.join(&mark.root), &mark.root, &Workspaces::Exactly(&mark.workspace));
+    states.into_iter().flatten().filter_map(|live| Some(live.pulled?.state)).collect()
+}
+
+/// A warning, unless one of `states` is the marked state and has not been written since.
+fn warning(mark: &StateMark, states: &[State]) -> Option<String> {
+    let StateMark { root, workspace, lineage, serial, .. } = mark;
     let state = format!("the state of `{root}` (workspace {workspace})");
     match states.iter().find(|state| state.lineage == *lineage) {
         Some(now) if now.serial == *serial => None,
@@ -56,5 +67,21 @@ fn warning(dir: &Path, mark: &StateMark, access: &Access) -> Option<String> {
         None => Some(format!(
             "Warning: {state} could not be read, so it may have moved on. Read the plan before you apply."
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::commands::tests::state;
+
+    #[test]
+    fn warns_unless_the_state_is_where_the_run_left_it() {
+        let warn = |lineage: &str, serial| {
+            warning(&StateMark { lineage: lineage.into(), serial, ..StateMark::default() }, &[state(&[])])
+        };
+        assert_eq!(warn("L", 5), None);
+        assert!(warn("L", 4).unwrap().contains("has moved on, from serial 4 to 5"));
+        assert!(warn("another", 5).unwrap().contains("could not be read"));
     }
 }

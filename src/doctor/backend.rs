@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{CheckContext, quoted};
+use super::context::{CheckContext, quoted};
 use crate::base::paths::relative;
+use crate::hcl::Expr;
 use crate::model::{Finding, Kind};
 use crate::secrets::Secrets;
 use crate::terraform::Initialised;
@@ -15,9 +16,7 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
     let data_dir = target.options.data_dir(&target.dir);
     let Some((backend, stored)) = target.backend.as_ref().zip(Initialised::read(&data_dir)) else { return Vec::new() };
     let (declared, directory) = (&backend.declaration, project.relative(&data_dir));
-    let finding = |kind, message| {
-        vec![context.finding("backend", kind, CheckContext::setting(context.root(), &["backend", "cloud"]), message)]
-    };
+    let finding = |kind, message| vec![context.finding("backend", kind, context.at_backend(), message)];
 
     let keys: BTreeSet<&String> = stored.config.keys().chain(backend.given.keys()).collect();
     let differs = |key: &&String| match (stored.config.get(*key).unwrap_or(&Value::Null), backend.given.get(*key)) {
@@ -78,7 +77,8 @@ fn is_unset(value: &Value) -> bool {
     value.is_null() || value.as_array().is_some_and(Vec::is_empty)
 }
 
-/// `new` is as the code or a flag spells it: untyped, without unset keys, and null where it is no literal.
+/// Whether a stored setting equals a new one. `new` is as the code or a flag spells it: untyped, without unset keys,
+/// and null where it is no literal.
 fn is_same(old: &Value, new: &Value) -> bool {
     match (old, new) {
         (_, Value::Null) => true,
@@ -89,9 +89,32 @@ fn is_same(old: &Value, new: &Value) -> bool {
         (Value::Array(old), Value::Array(new)) => old.len() == new.len() && new.iter().all(|item| old.contains(item)),
         (Value::String(old), Value::String(new)) => old.split_whitespace().eq(new.split_whitespace()),
         (Value::String(text), other) | (other, Value::String(text)) => {
-            let parsed = crate::hcl::Expr::parse(text).ok().and_then(|expr| expr.value());
+            let parsed = Expr::parse(text).ok().and_then(|expr| expr.value());
             parsed.is_some_and(|parsed| !other.is_null() && is_same(other, &parsed))
         }
         _ => old == new,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_stored_setting_equals_its_untyped_spelling() {
+        assert!(is_same(&json!(true), &json!("true")));
+        assert!(is_same(&json!(["a", "b"]), &json!(["b", "a"])));
+        assert!(is_same(&json!([{"role": "r", "tags": null}]), &json!({"role": "r"})));
+        assert!(is_same(&json!("bucket"), &Value::Null));
+    }
+
+    #[test]
+    fn a_changed_or_dropped_setting_differs() {
+        assert!(!is_same(&json!(true), &json!("false")));
+        assert!(!is_same(&json!("blue"), &json!("red")));
+        assert!(!is_same(&json!({"role": "r", "session": "s"}), &json!({"role": "r"})));
+        assert!(!is_same(&Value::Null, &json!("new")));
     }
 }

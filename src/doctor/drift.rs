@@ -2,24 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::{CheckContext, listed};
-use crate::model::{Finding, Kind, Mode};
+use super::context::{CheckContext, Options, Place, listed};
+use crate::base::error::Result;
+use crate::model::{Address, Finding, Kind, Mode};
 use crate::plan_diff::delta;
-use crate::rehearse::Rehearsal;
+use crate::rehearse::{self, Rehearsal};
 use crate::terraform::plan::Action;
+use crate::terraform::state::Instance;
 use crate::terraform::state_edit::edit_state;
 use crate::terraform::{Error, State};
 
-pub fn check(context: &CheckContext) -> Result<Vec<Finding>, Error> {
+pub fn check(context: &CheckContext, options: &Options) -> Result<Vec<Finding>> {
+    if !options.drift {
+        return Ok(Vec::new());
+    }
     let CheckContext { project, target, code, .. } = context;
     let unchecked = |why: &str| {
         let message = format!("Drift in {} could not be checked: {why}", context.state_name());
-        Ok(vec![context.finding(
-            "drift",
-            Kind::Manual,
-            CheckContext::setting(context.root(), &["backend", "cloud"]),
-            message,
-        )])
+        Ok(vec![context.finding("drift", Kind::Manual, context.at_backend(), message)])
     };
     let mut state = match &target.pulled {
         Ok(Some(state)) => state.clone(),
@@ -31,19 +31,18 @@ pub fn check(context: &CheckContext) -> Result<Vec<Finding>, Error> {
     edit_state(&mut state, context.edits);
     let mut rehearsal = Rehearsal::new(project, target, code, "drift")?;
     let planned = match rehearsal.prepare(code, Some(&state)).and_then(|()| rehearsal.plan(&["-refresh-only"])) {
-        Err(Error::Interrupted) => return Err(Error::Interrupted),
+        Err(Error::Interrupted) => return Err(Error::Interrupted.into()),
         Err(error) => return unchecked(&rehearsal.explain(&error)),
         Ok(planned) => planned,
     };
     let mut secrets = target.secrets.clone();
     planned.plan.iter().for_each(|plan| secrets.add_plan(plan));
     let Some(plan) = planned.plan.filter(|plan| !plan.errored && planned.errors.is_empty()) else {
-        let errors: Vec<_> =
-            planned.errors.iter().map(|error| crate::rehearse::describe(project, target, error)).collect();
+        let errors: Vec<_> = planned.errors.iter().map(|error| rehearse::describe(project, target, error)).collect();
         return unchecked(&secrets.scrub(&errors.join("\n")));
     };
 
-    let (stored, spots) = (instances(&state), blocks(context));
+    let (stored, places) = (instances(&state), blocks(context));
     let mut findings = Vec::new();
     for resource in plan.resource_drift.iter().filter(|resource| resource.address.mode == Mode::Managed) {
         let address = &resource.address;
@@ -65,42 +64,35 @@ pub fn check(context: &CheckContext) -> Result<Vec<Finding>, Error> {
             }
             format!("was changed outside Terraform, in {}", listed(&paths))
         };
+        let by = Some(context.state_name()).filter(|name| name != "the state").map(|name| format!(" (by {name})"));
         let message = format!(
-            "{address} {what} (by {}). {} shows the values. To keep the change, put it into the code; to undo it, run {}.",
-            context.state_name(),
+            "{address} {what}{}. {} shows the values. To keep the change, put it into the code; to undo it, run {}.",
+            by.unwrap_or_default(),
             context.command("plan -refresh-only"),
             context.command("apply")
         );
-        let spot = spots.get(&address.without_keys().to_string()).cloned();
-        let spot = spot.unwrap_or_else(|| CheckContext::setting(context.root(), &[]));
-        findings.push(context.finding(
-            "drift",
-            Kind::Manual,
-            spot,
-            secrets.scrub(&message.replace(" (by the state)", "")),
-        ));
+        let place = places.get(&address.without_keys().to_string()).cloned();
+        let place = place.unwrap_or_else(|| context.at_setting(&[]));
+        findings.push(context.finding("drift", Kind::Manual, place, secrets.scrub(&message)));
     }
     Ok(findings)
 }
 
-fn instances(state: &State) -> HashMap<crate::model::Address, &crate::terraform::state::Instance> {
+fn instances(state: &State) -> HashMap<Address, &Instance> {
     let all =
         state.resources.iter().flat_map(|r| r.instances.iter().map(|instance| (r.address(instance.key()), instance)));
     all.collect()
 }
 
-/// Each resource block, by its whole address.
-fn blocks(context: &CheckContext) -> HashMap<String, super::Spot> {
+/// The place of each resource block, by its address from the root.
+fn blocks(context: &CheckContext) -> HashMap<String, Place> {
     let mut found = HashMap::new();
     for (calls, id) in context.project.tree(context.target.root) {
         let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
         for file in &context.project.modules[id].files {
-            let Ok(document) = file.document() else { continue };
-            for item in &document.body.items {
-                if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {
-                    let address = format!("{}.{}", block.label(0), block.label(1));
-                    found.insert(format!("{module}{address}"), (file.name.clone(), document.line(item.id), address));
-                }
+            for (_, item, block) in file.blocks().filter(|(.., block)| block.ident() == "resource") {
+                let address = format!("{}.{}", block.label(0), block.label(1));
+                found.insert(format!("{module}{address}"), (file.name.clone(), file.line(item), address));
             }
         }
     }

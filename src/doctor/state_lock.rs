@@ -1,36 +1,39 @@
 //! A state lock that an interrupted run left behind.
 
-use super::{CheckContext, quoted};
-use crate::model::{Finding, Kind};
-use crate::terraform::Error;
+use std::path::PathBuf;
 
-/// The local backend's lock ends with its process, but its note stays.
-pub fn check(context: &CheckContext) -> Vec<Finding> {
-    let Some(note) = note_file(context).filter(|note| note.exists()) else { return Vec::new() };
-    let note = context.project.relative(&note);
+use super::context::{CheckContext, Options, quoted};
+use crate::base::error::Result;
+use crate::model::{Finding, Kind};
+use crate::terraform::DEFAULT_WORKSPACE;
+
+/// The local backend's lock ends with its process, but its `.lock.info` file stays.
+pub fn check_local(context: &CheckContext) -> Vec<Finding> {
+    let Some(info) = info_file(context).filter(|info| info.exists()) else { return Vec::new() };
+    let info = context.project.relative(&info);
     let message = format!(
-        "`{note}` is the lock of a run that is still going or was killed. A killed apply may have made objects that {} \
+        "`{info}` is the lock of a run that is still going or was killed. A killed apply may have made objects that {} \
          lacks, so read the next plan with care. If no Terraform is running, run `rm {}`.",
         context.state_name(),
-        quoted(&note)
+        quoted(&info)
     );
     vec![finding(context, message)]
 }
 
-/// Takes the backend's lock for a moment: no command only reads it.
-pub fn probe(context: &CheckContext) -> Result<Option<Finding>, Error> {
+/// Takes the backend's lock for a moment, since no Terraform command only reads it.
+pub fn check_remote(context: &CheckContext, _: &Options) -> Result<Vec<Finding>> {
     let target = context.target;
-    let Some(backend) = target.backend.as_ref().filter(|_| target.pulled.is_ok()) else { return Ok(None) };
-    // Taking a local lock would delete the note.
-    if note_file(context).is_some() {
-        return Ok(None);
+    let Some(backend) = target.backend.as_ref().filter(|_| target.pulled.is_ok()) else { return Ok(Vec::new()) };
+    // Taking a local lock would delete its info file.
+    if info_file(context).is_some() {
+        return Ok(Vec::new());
     }
-    let Some(holder) = backend.lock_holder(&target.workspace)? else { return Ok(None) };
+    let Some(holder) = backend.lock_holder(&target.workspace)? else { return Ok(Vec::new()) };
     let field = |name: &str| holder.lines().find_map(|line| line.trim().strip_prefix(name)).map(str::trim);
     let message = match field("ID:") {
         Some(id) => {
             let workspace = match target.workspace.as_str() {
-                crate::terraform::DEFAULT_WORKSPACE => String::new(),
+                DEFAULT_WORKSPACE => String::new(),
                 name => format!(" in workspace `{name}`"),
             };
             format!(
@@ -45,15 +48,15 @@ pub fn probe(context: &CheckContext) -> Result<Option<Finding>, Error> {
         }
         None => format!("The lock of {} cannot be taken. Check the permissions for it: {holder}", context.state_name()),
     };
-    Ok(Some(finding(context, message)))
+    Ok(vec![finding(context, message)])
 }
 
-/// `None` unless the backend is local.
-fn note_file(context: &CheckContext) -> Option<std::path::PathBuf> {
+/// Where the local backend notes who holds its lock. `None` for other backends.
+fn info_file(context: &CheckContext) -> Option<PathBuf> {
     let state = context.target.backend.as_ref()?.local_file(&context.target.workspace)?;
     Some(state.with_file_name(format!(".{}.lock.info", state.file_name()?.to_string_lossy().trim_start_matches('.'))))
 }
 
 fn finding(context: &CheckContext, message: String) -> Finding {
-    context.finding("state-lock", Kind::Manual, CheckContext::setting(context.root(), &["backend", "cloud"]), message)
+    context.finding("state-lock", Kind::Manual, context.at_backend(), message)
 }

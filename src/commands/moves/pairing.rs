@@ -8,7 +8,7 @@ use crate::model::{Address, Mode};
 use crate::terraform::Plan;
 use crate::terraform::plan::{Action, ResourceChange};
 
-/// More candidates than this are ambiguous whichever they are.
+/// With more candidates than this the match is ambiguous anyway, so no more are looked at.
 const MOST_CANDIDATES: usize = 64;
 
 /// A value with its path. Indexes are left out, because a set's order shifts with what is unknown.
@@ -42,15 +42,16 @@ pub struct Candidate {
     pub differences: Vec<(String, Option<String>, String)>,
 }
 
-/// `refuted` holds pairs that a plan has shown to be replaced all the same.
+/// Pairs objects with instances of the same type. `refuted` holds pairs that a plan has shown to be replaced.
 pub fn pair(plan: &Plan, refuted: &HashSet<(Address, Address)>) -> Pairing {
     let changes = || plan.resource_changes.iter().filter(|c| c.address.mode == Mode::Managed && c.deposed.is_none());
-    let is_drastic =
+    let creates_or_destroys =
         |c: &&ResourceChange| matches!(c.change.action(), Some(Action::Create | Action::Delete | Action::Replace));
-    let shaken: HashSet<_> = changes().filter(is_drastic).map(|change| change.address.without_keys()).collect();
+    let affected: HashSet<_> =
+        changes().filter(creates_or_destroys).map(|change| change.address.without_keys()).collect();
 
     let mut by_type: BTreeMap<&str, (Vec<Side>, Vec<Side>)> = BTreeMap::new();
-    for change in changes().filter(|change| shaken.contains(&change.address.without_keys())) {
+    for change in changes().filter(|change| affected.contains(&change.address.without_keys())) {
         let (objects, wanted) = by_type.entry(&change.address.type_name).or_default();
         let action = change.change.action();
         if matches!(action, Some(Action::Delete | Action::Replace | Action::Update)) {
@@ -78,20 +79,22 @@ fn pair_one_type(objects: &[Side], wanted: &[Side], refuted: &HashSet<(Address, 
         object.leaves.iter().for_each(|leaf| holders.entry(leaf).or_default().push(at));
     }
     let holders_of = |leaf| holders.get(leaf).map_or(&[][..], Vec::as_slice);
-    let everyone: Vec<_> = (0..objects.len()).collect();
+    let all_objects: Vec<_> = (0..objects.len()).collect();
 
     // For each object, the instances that may be it, how well they fit, and whether they fit no other object.
     let mut claims: BTreeMap<usize, Vec<(usize, bool, &Side)>> = BTreeMap::new();
     for target in wanted {
-        let is_open =
+        let is_possible =
             |at: &&usize| !refuted.contains(&(objects[**at].change.address.clone(), target.change.address.clone()));
-        let rarest = target.leaves.iter().map(holders_of).min_by_key(|holders| holders.len()).unwrap_or(&everyone);
+        let rarest = target.leaves.iter().map(holders_of).min_by_key(|holders| holders.len()).unwrap_or(&all_objects);
         let is_equal = |at: &&usize| target.leaves.is_subset(&objects[**at].leaves);
-        let mut fitting: BTreeSet<_> = rarest.iter().filter(is_open).filter(is_equal).take(MOST_CANDIDATES).collect();
+        let mut fitting: BTreeSet<_> =
+            rarest.iter().filter(is_possible).filter(is_equal).take(MOST_CANDIDATES).collect();
         if fitting.is_empty() {
             // Other values may have changed with the refactoring, but not the one that the id ends in.
             for leaf in target.leaves.iter().filter(|leaf| holders_of(leaf).len() <= MOST_CANDIDATES) {
-                fitting.extend(holders_of(leaf).iter().filter(is_open).filter(|at| objects[**at].is_named_by(leaf)));
+                fitting
+                    .extend(holders_of(leaf).iter().filter(is_possible).filter(|at| objects[**at].is_named_by(leaf)));
             }
         }
         for &&at in &fitting {
@@ -103,8 +106,8 @@ fn pair_one_type(objects: &[Side], wanted: &[Side], refuted: &HashSet<(Address, 
     let (mut placed, mut taken) = (HashSet::new(), HashSet::new());
     for (&at, claims) in &mut claims {
         claims.sort_by_key(|(fit, ..)| std::cmp::Reverse(*fit));
-        let ((fit, is_sole, target), rival) = (claims[0], claims.get(1));
-        if is_sole && rival.is_none_or(|(next, ..)| *next < fit) {
+        let ((fit, is_sole, target), runner_up) = (claims[0], claims.get(1));
+        if is_sole && runner_up.is_none_or(|(next, ..)| *next < fit) {
             let (from, to) = (&objects[at].change.address, &target.change.address);
             placed.insert(at);
             taken.insert(to);
@@ -131,6 +134,7 @@ fn pair_one_type(objects: &[Side], wanted: &[Side], refuted: &HashSet<(Address, 
 }
 
 impl Side<'_> {
+    /// Whether the object's id ends in the value of this top-level argument.
     fn is_named_by(&self, (path, value): &Leaf) -> bool {
         let (id, name) = (self.change.change.before["id"].as_str().unwrap_or_default(), value.trim_matches('"'));
         // A value with separators of its own is more likely the id of a parent.
@@ -153,7 +157,7 @@ impl Side<'_> {
     }
 }
 
-/// Providers do not keep null, empty, `false` and `0` apart, so none of them says anything.
+/// The scalars of a value. Providers do not keep null, empty, `false` and `0` apart, so those are left out.
 fn leaves(value: &Value) -> BTreeSet<Leaf> {
     fn collect(path: &str, value: &Value, found: &mut BTreeSet<Leaf>) {
         match value {
@@ -171,6 +175,7 @@ fn leaves(value: &Value) -> BTreeSet<Leaf> {
     found
 }
 
+/// Whether the code of the resource sets the argument that `path` starts with.
 fn is_configured(plan: &Plan, address: &Address, path: &str) -> bool {
     let mut names = address.module.names().into_iter();
     let module =

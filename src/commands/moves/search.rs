@@ -6,7 +6,7 @@ use super::pairing::{Doubt, pair};
 use crate::base::error::{Error, Result};
 use crate::model::{Address, Key};
 use crate::project::{Overlay, Project};
-use crate::rehearse::{Rehearsal, Target};
+use crate::rehearse::{self, Rehearsal, Target};
 use crate::secrets::Secrets;
 use crate::terraform::plan::{Action, Change};
 use crate::terraform::state_edit::move_instances;
@@ -22,6 +22,7 @@ pub const PARKED: u64 = 2_000_000;
 /// From the address in the real state to the one in the code.
 pub type Moves = BTreeMap<Address, Address>;
 
+/// The moves that one state needs.
 pub struct Search<'a> {
     project: &'a Project,
     pub target: &'a Target,
@@ -29,9 +30,9 @@ pub struct Search<'a> {
     rehearsal: Rehearsal,
     pub moves: Moves,
     pub doubts: Vec<Doubt>,
-    /// Of the state with `moves` made.
+    /// The plan against the state in which `moves` are made.
     pub plan: Plan,
-    /// Blocks cannot say these moves: an address is both left and taken, or left and still declared.
+    /// Blocks cannot express these moves: an address is both left and taken, or left and still declared.
     pub needs_commands: bool,
     pub secrets: Secrets,
 }
@@ -76,11 +77,8 @@ impl<'a> Search<'a> {
             search.replan(code, &moved)?;
         }
 
-        let declared = search
-            .plan
-            .resource_changes
-            .iter()
-            .filter(|c| !matches!(c.change.action(), Some(Action::Delete | Action::Forget)));
+        let changes = search.plan.resource_changes.iter();
+        let declared = changes.filter(|c| !matches!(c.change.action(), Some(Action::Delete | Action::Forget)));
         let declared: HashSet<_> = declared.map(|change| &change.address).collect();
         let moves = with_evictions(&search.moves, &settled);
         search.needs_commands = moves.len() > search.moves.len() || moves.keys().any(|from| declared.contains(from));
@@ -100,18 +98,15 @@ impl<'a> Search<'a> {
             planned.map_err(|error| Error::new(self.rehearsal.explain(&error)).context(&self.target.label))?;
         planned.plan.iter().for_each(|plan| self.secrets.add_plan(plan));
         let errors: Vec<_> =
-            planned.errors.iter().map(|error| crate::rehearse::describe(self.project, self.target, error)).collect();
+            planned.errors.iter().map(|error| rehearse::describe(self.project, self.target, error)).collect();
         self.plan = planned.plan.filter(|plan| errors.is_empty() && !plan.errored).ok_or_else(|| {
-            Error::new(format!(
-                "the plan of `{}` fails:\n{}",
-                self.target.label,
-                self.secrets.scrub(&errors.join("\n"))
-            ))
+            let errors = self.secrets.scrub(&errors.join("\n"));
+            Error::new(format!("the plan of `{}` fails:\n{errors}", self.target.label))
         })?;
         Ok(())
     }
 
-    /// `found` starts from where the earlier moves left each object.
+    /// Adds the moves of one round, which start from where the earlier moves left each object.
     fn add(&mut self, found: Moves) {
         let origins: Moves = with_evictions(&self.moves, self.state).into_iter().map(|(from, to)| (to, from)).collect();
         let taken: HashSet<_> = found.values().cloned().collect();
@@ -122,7 +117,7 @@ impl<'a> Search<'a> {
         self.moves.retain(|from, to| from != to);
     }
 
-    /// A pair that is replaced all the same, for a value that is known, was two objects.
+    /// Takes back the moves whose object is still replaced because of a known value: those paired two different objects.
     fn drop_replaced(&mut self) -> Vec<(Address, Address)> {
         let is_known = |change: &Change, path: &Vec<serde_json::Value>| {
             path.first().and_then(|name| name.as_str()).is_some_and(|name| change.after_unknown[name] != true)
@@ -143,7 +138,7 @@ fn with_evictions(moves: &Moves, state: &State) -> Moves {
     moves.clone().into_iter().chain(displaced.map(evict)).collect()
 }
 
-/// An instance that no code declares. It stays in its resource, whose `prevent_destroy` still covers it.
+/// The address with a key that no code declares. It stays in its resource, whose `prevent_destroy` still covers it.
 pub fn set_aside(address: &Address, offset: u64) -> Address {
     let key = match &address.key {
         Some(Key::Name(name)) => Key::Name(format!("{name}-{offset}")),

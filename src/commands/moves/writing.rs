@@ -27,29 +27,31 @@ pub fn blocks(searches: &[Search]) -> Option<Vec<Block>> {
     }
 
     // Where all instances of a resource go to one place and keep their keys, one block says so.
-    let whole = |address: &Address| Address { key: None, ..address.clone() };
+    let resource_of = |address: &Address| Address { key: None, ..address.clone() };
     let mut destinations: BTreeMap<Address, HashSet<Option<Address>>> = BTreeMap::new();
     for resource in searches.iter().flat_map(|search| &search.state.resources) {
         for from in resource.instances.iter().map(|instance| resource.address(instance.key())) {
-            let to = all.get(&from).filter(|to| to.key == from.key).map(whole);
-            destinations.entry(whole(&from)).or_default().insert(to);
+            let to = all.get(&from).filter(|to| to.key == from.key).map(resource_of);
+            destinations.entry(resource_of(&from)).or_default().insert(to);
         }
     }
     let mut arrivals: HashMap<Address, HashSet<Address>> = HashMap::new();
-    all.iter().for_each(|(from, to)| _ = arrivals.entry(whole(to)).or_default().insert(whole(from)));
+    all.iter().for_each(|(from, to)| _ = arrivals.entry(resource_of(to)).or_default().insert(resource_of(from)));
     let still_declared: HashSet<_> =
-        searches.iter().flat_map(|s| &s.plan.resource_changes).map(|c| whole(&c.address)).collect();
+        searches.iter().flat_map(|s| &s.plan.resource_changes).map(|c| resource_of(&c.address)).collect();
     let collapse = |(from, to): (&Address, &Address)| {
-        let together = destinations.get(&whole(from)).is_some_and(|places| *places == HashSet::from([Some(whole(to))]))
-            && arrivals[&whole(to)].len() == 1
-            && !still_declared.contains(&whole(from));
-        if together { (whole(from), whole(to)) } else { (from.clone(), to.clone()) }
+        let together = destinations
+            .get(&resource_of(from))
+            .is_some_and(|places| *places == HashSet::from([Some(resource_of(to))]))
+            && arrivals[&resource_of(to)].len() == 1
+            && !still_declared.contains(&resource_of(from));
+        if together { (resource_of(from), resource_of(to)) } else { (from.clone(), to.clone()) }
     };
     let moves: Moves = all.iter().map(collapse).collect();
     Some(moves.iter().map(|(from, to)| Block::moved(&from.to_string(), &to.to_string(), Feature::Moved)).collect())
 }
 
-/// In an order in which every destination is free.
+/// The moves in an order in which each destination is free when its turn comes.
 pub fn ordered(moves: &Moves) -> Vec<(Address, Address)> {
     let (mut waiting, mut order) = (moves.clone(), Vec::new());
     while let Some((first, mut to)) = waiting.pop_first() {
@@ -67,6 +69,7 @@ pub fn ordered(moves: &Moves) -> Vec<(Address, Address)> {
     order
 }
 
+/// The `state mv` commands for each state, as a shell script.
 pub fn script<'a>(searches: &[Search<'a>]) -> String {
     let case = |search: &Search<'a>| {
         let mv = |(from, to): (Address, Address)| {

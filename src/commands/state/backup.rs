@@ -1,29 +1,30 @@
-//! A copy of every state. After an upgrade `terraform state pull` refuses to run until the next `init`; this does not.
+//! `tfhop state backup`: saves a copy of every state.
+//!
+//! After an upgrade, `terraform state pull` refuses to run until the next `init`. This does not.
 
 use std::path::Path;
 
-use super::Access;
-use super::backups::Backups;
+use super::backup_dir::BackupDir;
 use crate::base::error::{Error, Result};
+use crate::commands::Invocation;
+use crate::commands::live_state::{self, Workspaces};
 use crate::model::Command;
-use crate::project::Project;
 use crate::report::Report;
-use crate::store::Store;
 
-/// Of the workspaces that are named, or else of all.
-pub fn back_up(project: &Project, access: &Access, store: &Store, backup_dir: Option<&Path>) -> Result<Report> {
-    let backups = Backups { store, given: backup_dir };
+pub fn run(invocation: &Invocation, backup_dir: Option<&Path>) -> Result<Report> {
+    let store = invocation.lock_store()?;
+    let (project, settings) = invocation.load()?;
+    let setup = invocation.setup(&settings);
+    let backups = BackupDir { store: &store, given: backup_dir };
     backups.require_lasting_place()?;
+
     let mut report = Report::new(Command::StateBackup);
     for dir in project.roots().map(|root| &project.modules[root].dir) {
         let name = project.relative(dir);
-        let slots = access.pull(dir, &name, |backend, named| match named {
-            Some(named) => Ok(vec![named.clone()]),
-            None => Ok(backend.workspaces()?.to_vec()),
-        })?;
-        for (slot, pulled) in slots.iter().filter_map(|slot| Some((slot, slot.pulled.as_ref()?))) {
-            let path = backups.take(&name, &slot.workspace, pulled)?;
-            report.notes.push(format!("The state of {} is in {}.", slot.label, path.display()));
+        for live in live_state::pull(&setup, dir, &name, &Workspaces::NamedOrAll)? {
+            let Some(pulled) = &live.pulled else { continue };
+            let path = backups.save(&name, &live.workspace, pulled)?;
+            report.notes.push(format!("The state of {} is in {}.", live.label, path.display()));
         }
     }
     if report.notes.is_empty() {

@@ -1,29 +1,25 @@
 //! `tfhop state restore`: puts back the states that `state apply` backed up.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::access::{Access, Slot};
-use super::backups::{Backups, Note, objects};
+use super::backup_dir::{BackupDir, Note};
+use super::{Confirm, after_notes};
 use crate::base::error::{Error, Result};
+use crate::commands::Invocation;
+use crate::commands::live_state::{self, LiveState, Workspaces, managed_objects};
 use crate::model::Command;
 use crate::project::Project;
 use crate::project::record::Records;
+use crate::rehearse::Setup;
 use crate::report::Report;
 use crate::steps::guard;
-use crate::store::Store;
 use crate::terraform::State;
 use crate::terraform::state_edit::edit_state;
 
-/// Every state has been read and checked, and none written.
-pub struct Prepared<'a> {
-    backups: Backups<'a>,
-    restores: Vec<Restore>,
-}
-
+/// One state that differs from its backup.
 struct Restore {
-    slot: Slot,
+    live: LiveState,
     note: Note,
     backup: State,
     /// What later applies did, which the restore would drop.
@@ -32,65 +28,68 @@ struct Restore {
     guard: Option<PathBuf>,
 }
 
-pub fn prepare<'a>(
-    project: &Project,
-    access: &Access,
-    store: &'a Store,
-    backup_dir: Option<&'a Path>,
-    force: bool,
-) -> Result<Prepared<'a>> {
-    let backups = Backups { store, given: backup_dir };
+pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, force: bool, confirm: Confirm) -> Result<Report> {
+    let store = invocation.lock_store()?;
+    let (project, settings) = invocation.load()?;
+    let backups = BackupDir { store: &store, given: backup_dir };
+    let restores = find_restores(&project, &invocation.setup(&settings), &backups, force)?;
+
+    let mut report = Report::new(Command::StateRestore);
+    if restores.is_empty() {
+        report.notes.push("Every state is as its backup already.".to_owned());
+        return Ok(report);
+    }
+    backups.require_lasting_place()?;
+    confirm(&question(&restores))?;
+    report.notes = push_all(restores, &backups)?;
+    report.notes.push("It fits the old code, which `tfhop undo` brings back.".to_owned());
+    Ok(report)
+}
+
+/// Pulls each state that has a backup, and compares it with the newest one. Writes nothing.
+fn find_restores(project: &Project, setup: &Setup, backups: &BackupDir, force: bool) -> Result<Vec<Restore>> {
     let (notes, records) = (backups.notes()?, Records::load(project)?);
     let (mut restores, mut found_any) = (Vec::new(), false);
     for root in project.roots() {
         let dir = &project.modules[root].dir;
         let name = project.relative(dir);
-        let notes: Vec<_> = notes.iter().filter(|note| note.root == name).collect();
-        let workspaces: BTreeSet<_> = notes.iter().map(|note| &note.workspace).collect();
-        let choose = |_: &_, named: Option<&String>| {
-            Ok(workspaces.iter().filter(|w| named.is_none_or(|named| named == **w)).map(|w| (*w).clone()).collect())
-        };
-        for slot in if notes.is_empty() { Vec::new() } else { access.pull(dir, &name, choose)? } {
+        let notes = notes.iter().filter(|note| note.root == name);
+        let workspaces = Workspaces::Among(notes.clone().map(|note| note.workspace.as_str()).collect());
+        for live in live_state::pull(setup, dir, &name, &workspaces)? {
             found_any = true;
-            let fits = |note: &&&Note| {
-                note.workspace == slot.workspace && slot.state().is_some_and(|s| s.lineage == note.lineage)
-            };
-            let (Some(&note), Some(current)) = (notes.iter().rfind(fits), slot.state()) else {
-                return Err(Error::new(format!("no backup has the lineage of the state of `{}`", slot.label))
+            let (label, lineage) = (&live.label, live.state().map(|state| &state.lineage));
+            let newest = notes.clone().rfind(|note| note.workspace == live.workspace && Some(&note.lineage) == lineage);
+            let Some((note, current)) = newest.zip(live.state()) else {
+                return Err(Error::new(format!("no backup has the lineage of the state of `{label}`"))
                     .hint("Check --backend-config, --workspace and --backup-dir."));
             };
             let backup = State::read(&note.backup)?;
-            if objects(current) == objects(&backup) {
+            if managed_objects(current) == managed_objects(&backup) {
                 continue;
             }
             let losses = losses(current, &backup, note);
             if !losses.is_empty() && !force {
                 let list = losses.join("\n  ");
-                let message = format!(
-                    "the state of `{}` has been applied since its backup. Restoring would\n  {list}",
-                    slot.label
-                );
+                let message =
+                    format!("the state of `{label}` has been applied since its backup. Restoring would\n  {list}");
                 return Err(Error::new(message).hint("No state was touched. --force restores all the same."));
             }
             let guard = (note.guarded && !records.of(root).states.is_empty()).then(|| dir.join(guard::FILE_NAME));
-            restores.push(Restore { slot, note: note.clone(), backup, losses, guard });
+            restores.push(Restore { live, note: note.clone(), backup, losses, guard });
         }
     }
     if !found_any {
-        return Err(Error::new(format!("{} holds no backup of these states", backups.dir().display()))
+        return Err(Error::new(format!("{} holds no backup of these states", backups.path().display()))
             .hint("Name the directory that `tfhop state apply` was given with --backup-dir."));
     }
-    if !restores.is_empty() {
-        backups.require_lasting_place()?;
-    }
-    Ok(Prepared { backups, restores })
+    Ok(restores)
 }
 
-/// How the state differs from what `state apply` left.
+/// What a restore would undo: each way in which the state differs from what `state apply` left.
 fn losses(current: &State, backup: &State, note: &Note) -> Vec<String> {
     let mut edited = backup.clone();
     edit_state(&mut edited, &note.edits);
-    let (now, then): (BTreeMap<_, _>, _) = (objects(current), objects(&edited));
+    let (now, then) = (managed_objects(current), managed_objects(&edited));
     let changed = now.iter().filter_map(|(address, attributes)| match then.get(address) {
         None => Some(format!("orphan {address}")),
         Some(old) if old["id"] != attributes["id"] => Some(format!("orphan {address}, which has been replaced")),
@@ -100,44 +99,60 @@ fn losses(current: &State, backup: &State, note: &Note) -> Vec<String> {
     changed.chain(gone.map(|address| format!("bring back {address}, which has left the state"))).collect()
 }
 
-impl Prepared<'_> {
-    /// What is about to happen. `None` if every state is as its backup.
-    pub fn question(&self) -> Option<String> {
-        let mut lines = Vec::new();
-        for Restore { slot, note, losses, .. } in &self.restores {
-            lines.push(format!("The state of `{}` goes back to {}.", slot.label, note.backup.display()));
-            lines.extend(losses.iter().map(|loss| format!("  This will {loss}.")));
-        }
-        (!lines.is_empty()).then(|| lines.join("\n"))
+fn question(restores: &[Restore]) -> String {
+    let mut lines = Vec::new();
+    for Restore { live, note, losses, .. } in restores {
+        lines.push(format!("The state of `{}` goes back to {}.", live.label, note.backup.display()));
+        lines.extend(losses.iter().map(|loss| format!("  This will {loss}.")));
     }
+    lines.join("\n")
+}
 
-    pub fn carry_out(self) -> Result<Report> {
-        let mut report = Report::new(Command::StateRestore);
-        let mut ready = Vec::new();
-        // All files come first, so that a full disk stops the run before any state is written.
-        for Restore { slot, note, backup, guard, .. } in self.restores {
-            let Some(pulled) = &slot.pulled else { continue };
-            let replaced = self.backups.take(&note.root, &slot.workspace, pulled)?;
-            if let Some(path) = guard {
-                fs::write(&path, guard::TEXT).map_err(|error| Error::io("write", &path, error))?;
-            }
-            ready.push((slot, backup, replaced));
+/// Gives a note for each state.
+fn push_all(restores: Vec<Restore>, backups: &BackupDir) -> Result<Vec<String>> {
+    let (mut backed_up, mut notes) = (Vec::new(), Vec::new());
+    // All files come first, so that a full disk stops the run before any state is written.
+    for Restore { live, note, backup, guard, .. } in restores {
+        let Some(pulled) = &live.pulled else { continue };
+        let replaced = backups.save(&note.root, &live.workspace, pulled)?;
+        if let Some(path) = guard {
+            fs::write(&path, guard::TEXT).map_err(|error| Error::io("write", &path, error))?;
         }
-        for (slot, backup, replaced) in ready {
-            if let Err(error) = slot.replace(backup) {
-                report.notes.push(error.message);
-                return Err(Error { message: report.notes.join("\n"), ..error });
-            }
-            report.notes.push(format!(
-                "Restored the state of `{}`. What it replaced is in {}.",
-                slot.label,
-                replaced.display()
-            ));
-        }
-        report.notes.push(match report.notes.is_empty() {
-            true => "Every state is as its backup already.".to_owned(),
-            false => "It fits the old code, which `tfhop undo` brings back.".to_owned(),
-        });
-        Ok(report)
+        backed_up.push((live, backup, replaced));
+    }
+    for (live, backup, replaced) in backed_up {
+        live.replace(backup).map_err(|error| after_notes(&notes, error))?;
+        notes.push(format!("Restored the state of `{}`. What it replaced is in {}.", live.label, replaced.display()));
+    }
+    Ok(notes)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::commands::tests::{state, steps};
+
+    #[test]
+    fn the_edits_of_state_apply_are_no_loss_but_later_changes_are() {
+        let id = |id: &str| json!({ "id": id });
+        let backup = state(&[("old.a", id("1")), ("t.changed", id("2")), ("t.gone", id("3")), ("t.replaced", id("4"))]);
+        let mut note = Note::of("app", "default", &backup);
+        note.edits = steps().edits;
+        let edited = state(&[("t.changed", id("2")), ("t.gone", id("3")), ("t.replaced", id("4"))]);
+        assert!(losses(&edited, &backup, &note).is_empty());
+
+        let applied =
+            state(&[("new.a", id("1")), ("t.changed", json!({"id": "2", "size": 8})), ("t.replaced", id("5"))]);
+        assert_eq!(
+            losses(&applied, &backup, &note),
+            [
+                "orphan new.a",
+                "forget the changes to t.changed",
+                "orphan t.replaced, which has been replaced",
+                "bring back t.gone, which has left the state",
+            ]
+        );
     }
 }

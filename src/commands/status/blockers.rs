@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use semver::Version;
 use serde::Serialize;
 
-use super::{Request, Row};
-use crate::base::error::Result;
+use super::Row;
+use crate::base::error::{Error, Result};
 use crate::model::Constraint;
 use crate::model::provider_address::short;
-use crate::project::settings::Settings;
+use crate::project::settings::{Overrides, Settings};
 use crate::project::{Call, LoadOptions, ModuleId, Ownership, Project};
 use crate::registry::{Failure, ModuleAddress, Registry, Release};
 use crate::terraform::{Options, Scratch, Session, Terraform};
@@ -28,8 +28,10 @@ pub struct Blocker {
     pub releases_known: bool,
 }
 
+/// Provider addresses, each with one constraint on it.
 type Requirements = Vec<(String, Constraint)>;
 
+/// Asks registries about modules, and remembers the answers so that each request is made once.
 struct Finder<'a> {
     project: &'a Project,
     registry: &'a Registry,
@@ -40,28 +42,24 @@ struct Finder<'a> {
     failures: Vec<Failure>,
 }
 
-/// Fills each hop's `blocked_by`, and says which questions stayed open.
+/// Fills each hop's `blocked_by`, and returns the requests that failed.
 pub(super) fn find(
     project: &Project,
     settings: &Settings,
-    request: &Request,
+    overrides: &Overrides,
     registry: &Registry,
     rows: &mut [Row],
 ) -> Vec<Failure> {
     let found = std::cell::LazyCell::new(|| {
-        let named = settings.deployments(&project.dir, request.overrides).swap_remove(0).terraform;
-        Terraform::find(named.as_deref(), &project.dir, Options::default().timeout).ok()
+        let named = settings.deployments(&project.dir, overrides).swap_remove(0).terraform;
+        Terraform::find(named.as_deref(), &project.dir, Options::DEFAULT_TIMEOUT).ok()
     });
     let (releases, downloaded, failures) = Default::default();
     let mut finder = Finder { project, registry, terraform: &|| found.clone(), releases, downloaded, failures };
     for row in rows {
         let entry_module = row.usage.entry_module;
-        for module in entry_module
-            .tree
-            .iter()
-            .map(|&id| &project.modules[id])
-            .filter(|module| module.ownership != Ownership::Remote)
-        {
+        let modules = entry_module.tree.iter().map(|&id| &project.modules[id]);
+        for module in modules.filter(|module| module.ownership != Ownership::Remote) {
             let is_remote =
                 |call: &&Call| call.target.is_none_or(|id| project.modules[id].ownership == Ownership::Remote);
             for call in module.calls.iter().filter(is_remote) {
@@ -87,27 +85,28 @@ impl Finder<'_> {
     ) -> Option<Blocker> {
         let holds_back =
             |constraint: &Constraint| !constraint.allows(to) && constraint.floor().is_none_or(|floor| floor <= *to);
-        let installed = call.target.map(|id| on(&requirements(self.project, id), source));
+        let installed = call.target.map(|id| constraint_on(&requirements(self.project, id), source));
         if installed.as_ref().is_some_and(|constraint| !holds_back(constraint)) {
             return None;
         }
         let releases = address.map(|address| self.releases(address)).unwrap_or_default();
         let wanted = Constraint::parse(call.version.as_deref().unwrap_or_default()).unwrap_or_default();
         let selected = releases.iter().rposition(|release| wanted.allows(&release.version));
-        let mut asks = |release: &Release| Some(on(&self.requirements(address?, release)?, source));
-        let requires = installed.or_else(|| asks(&releases[selected?])).filter(holds_back)?;
+        let mut required_by = |release: &Release| Some(constraint_on(&self.requirements(address?, release)?, source));
+        let requires = installed.or_else(|| required_by(&releases[selected?])).filter(holds_back)?;
 
-        // Modules raise their upper bounds and do not lower them again, so a few releases tell of all.
+        // Modules raise their upper bounds and do not lower them again, so a binary search is enough.
         let later = &releases[selected.unwrap_or(0)..];
         let later: Vec<_> = later.iter().filter(|release| release.version.pre.is_empty()).collect();
         let mut releases_known = !later.is_empty();
         let first = later.partition_point(|release| {
-            let asked = asks(release);
-            releases_known &= asked.is_some();
-            asked.is_none_or(|constraint| holds_back(&constraint))
+            let required = required_by(release);
+            releases_known &= required.is_some();
+            required.is_none_or(|constraint| holds_back(&constraint))
         });
-        let first =
-            later.get(first).filter(|release| releases_known && asks(release).is_some_and(|asked| asked.allows(to)));
+        let first = later
+            .get(first)
+            .filter(|release| releases_known && required_by(release).is_some_and(|required| required.allows(to)));
         Some(Blocker {
             module: call.name.clone(),
             file: file.to_owned(),
@@ -140,7 +139,7 @@ impl Finder<'_> {
     }
 }
 
-/// Terraform knows every way in which a registry can deliver a module.
+/// The requirements of one release. Terraform downloads it, since it knows every way to deliver a module.
 fn download(terraform: &Terraform, address: &ModuleAddress, version: &Version) -> Result<Requirements> {
     let scratch = Scratch::new()?;
     let below = address.subdirectory.as_ref().map_or(String::new(), |path| format!("//{path}"));
@@ -149,17 +148,14 @@ fn download(terraform: &Terraform, address: &ModuleAddress, version: &Version) -
     scratch.write("main.tf.json", call.to_string())?;
     Session::new(terraform, &Options::default(), &source, scratch.path()).run("get", &["-no-color"])?;
     let project = Project::load(scratch.path(), &LoadOptions::default())?;
-    let probe = project
-        .modules
-        .iter()
-        .find(|module| module.dir == project.dir)
-        .and_then(|entry_module| entry_module.calls.first()?.target);
-    Ok(requirements(&project, probe.ok_or_else(|| crate::base::error::Error::new("nothing was downloaded"))?))
+    let caller = project.modules.iter().find(|module| module.dir == project.dir);
+    let probe = caller.and_then(|caller| caller.calls.first()?.target);
+    Ok(requirements(&project, probe.ok_or_else(|| Error::new("nothing was downloaded"))?))
 }
 
-/// Of a module and those below it.
-fn requirements(project: &Project, entry_module: ModuleId) -> Requirements {
-    let required = project.below(entry_module).into_iter().flat_map(|id| &project.modules[id].providers);
+/// The requirements of a module and of those below it.
+fn requirements(project: &Project, module: ModuleId) -> Requirements {
+    let required = project.below(module).into_iter().flat_map(|id| &project.modules[id].providers);
     let each = required.flat_map(|required| {
         let address =
             required.host.as_ref().map_or(required.source.clone(), |host| format!("{host}/{}", required.source));
@@ -169,7 +165,7 @@ fn requirements(project: &Project, entry_module: ModuleId) -> Requirements {
     each.collect()
 }
 
-fn on(requirements: &Requirements, source: &str) -> Constraint {
+fn constraint_on(requirements: &Requirements, source: &str) -> Constraint {
     let constraints =
         requirements.iter().filter(|(other, _)| other == source).map(|(_, constraint)| constraint.clone());
     constraints.fold(Constraint::default(), Constraint::and)

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Row;
 use crate::base::error::Result;
+use crate::commands::selection;
 use crate::model::{Finding, Kind};
 use crate::project::record::Records;
 use crate::project::settings::Settings;
@@ -21,9 +22,9 @@ pub struct Effort {
     pub manual: usize,
 }
 
-/// Rows with the same provider, start and targets share their runs.
+/// Fills each hop's `effort`. Rows with the same provider, start and targets share one run of the rewriter.
 pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) -> Result<()> {
-    let (records, selection) = (Records::load(project)?, crate::commands::upgrade::selection(settings)?);
+    let (records, selection) = (Records::load(project)?, selection::from_settings(settings)?);
     let mut groups: BTreeMap<(&str, Version, Vec<Version>), Vec<&mut Row>> = BTreeMap::new();
     for row in rows.iter_mut().filter(|row| !row.status.hops.is_empty()) {
         let Some((packs, current)) = row.packs.zip(row.status.current.clone()) else { continue };
@@ -36,10 +37,8 @@ pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) ->
             loaded.insert(name, packs.load()?);
         }
         let provider = &loaded[name];
-        let local = rows
-            .iter()
-            .flat_map(|row| &row.usage.entry_module.tree)
-            .filter(|&&id| project.modules[id].ownership == Ownership::Local);
+        let ids = rows.iter().flat_map(|row| &row.usage.entry_module.tree);
+        let local = ids.filter(|&&id| project.modules[id].ownership == Ownership::Local);
         let modules: BTreeMap<_, _> = local.map(|&id| (id, records.start(id, name, from.clone()))).collect();
         let mut earlier = Vec::new();
         for (index, to) in targets.into_iter().enumerate() {
@@ -65,7 +64,8 @@ pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) ->
     Ok(())
 }
 
-/// By file, the findings that the shorter upgrade did not have. Lines and addresses move between the two.
+/// By file, the findings that the shorter upgrade did not have. Lines and addresses differ between the
+/// two runs, so findings are matched by file, rule and kind.
 fn added<'a>(earlier: &[Finding], findings: &'a [Finding]) -> HashMap<&'a str, Effort> {
     let mut seen: HashMap<_, usize> = HashMap::new();
     earlier.iter().for_each(|finding| *seen.entry((&finding.file, &finding.rule, finding.kind)).or_default() += 1);

@@ -1,18 +1,19 @@
-//! Which providers are behind in which roots, and what each hop would take. Writes nothing.
+//! `tfhop status`: which providers are behind in which roots, and what each hop would take. Writes nothing.
 
 mod blockers;
 mod effort;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use rayon::prelude::*;
+use rayon::prelude::{IntoParallelIterator, ParallelIterator};
 use semver::Version;
 use serde::Serialize;
 
+use super::Invocation;
 use crate::base::error::Result;
-use crate::base::progress::Progress;
-use crate::project::settings::{Overrides, Settings};
+use crate::model::provider_address::{short, type_of};
 use crate::project::{EntryModule, ModuleId, Project, ProviderUsage};
 use crate::registry::{Failure, Registry, Versions};
 use crate::rules::{Library, Summary};
@@ -42,7 +43,7 @@ struct RootStatus {
 struct ProviderStatus {
     name: String,
     address: String,
-    /// Of the root and all its modules together.
+    /// The constraints of the root and all its modules together.
     constraint: Option<String>,
     locked: Option<Version>,
     /// Where an upgrade would start.
@@ -73,37 +74,31 @@ struct Job {
     shard: String,
 }
 
-pub struct Request<'a> {
-    pub library: &'a Library,
-    /// Names or addresses; none means all.
-    pub providers: &'a [String],
-    pub overrides: &'a Overrides,
-    pub online: bool,
-}
-
-/// One provider in one top.
+/// One provider in one entry module.
 struct Row<'a> {
     usage: ProviderUsage<'a>,
-    /// As a pack would list it.
+    /// The provider's address as packs spell it.
     source: String,
     packs: Option<&'a Summary>,
     status: ProviderStatus,
 }
 
-pub fn overview(project: &Project, settings: &Settings, request: &Request, progress: &Progress) -> Result<Overview> {
-    let mut entry_modules = EntryModule::all(project, settings, request.overrides)?;
-    entry_modules.sort_by_cached_key(|entry_module| project.relative(&project.modules[entry_module.id].dir));
-    let mut rows: Vec<_> = entry_modules.iter().flat_map(|entry_module| rows(project, entry_module, request)).collect();
+/// `providers` are names or addresses, and none means all. `rule_dirs` add to those of the settings.
+pub fn run(invocation: &Invocation, providers: &[String], rule_dirs: &[PathBuf], online: bool) -> Result<Overview> {
+    let (project, settings) = &invocation.load()?;
+    let library = Library::open(&[&settings.rules, rule_dirs].concat())?;
+    let mut entry_modules = EntryModule::all(project, settings, &invocation.overrides)?;
+    entry_modules.sort_by_cached_key(|entry| project.relative(&project.modules[entry.id].dir));
+    let mut rows: Vec<_> = entry_modules.iter().flat_map(|entry| rows(project, entry, &library, providers)).collect();
 
-    let registry = Registry::new(request.online);
-    let task = request.online.then(|| progress.task("asking for the newest versions"));
+    let registry = Registry::new(online);
+    let task = online.then(|| invocation.progress.task("asking for the newest versions"));
     let addresses: BTreeSet<_> = rows.iter().map(|row| row.status.address.clone()).collect();
-    let ask = |address: String| (registry.provider_versions(&address), address);
-    let known: BTreeMap<_, _> =
-        addresses.into_par_iter().map(ask).map(|(versions, address)| (address, versions)).collect();
+    let ask = |address: String| (address.clone(), registry.provider_versions(&address));
+    let known: BTreeMap<_, _> = addresses.into_par_iter().map(ask).collect();
     rows.iter_mut().for_each(|row| row.find_hops(&known[&row.status.address]));
     let mut failures: Vec<_> = known.into_values().flat_map(|versions| versions.failures).collect();
-    failures.extend(blockers::find(project, settings, request, &registry, &mut rows));
+    failures.extend(blockers::find(project, settings, &invocation.overrides, &registry, &mut rows));
     drop(task);
     effort::count(project, settings, &mut rows)?;
 
@@ -122,17 +117,17 @@ pub fn overview(project: &Project, settings: &Settings, request: &Request, progr
     Ok(Overview { format_version: FORMAT_VERSION, matrix: matrix(&roots), roots, notes })
 }
 
-fn rows<'a>(project: &Project, entry_module: &'a EntryModule, request: &Request<'a>) -> Vec<Row<'a>> {
+/// A row for each of the wanted providers that the entry module requires or locks.
+fn rows<'a>(project: &Project, entry_module: &'a EntryModule, library: &'a Library, wanted: &[String]) -> Vec<Row<'a>> {
     let required = entry_module.requirements(project).map(|(_, required)| entry_module.address(required));
     let addresses = required.chain(entry_module.lock.entries().map(|entry| entry.address.clone()));
-    let sources: BTreeSet<_> =
-        addresses.map(|address| crate::model::provider_address::short(&address).to_owned()).collect();
+    let sources: BTreeSet<_> = addresses.map(|address| short(&address).to_owned()).collect();
     let row = |source: String| {
         let usage = entry_module.usage(project, std::slice::from_ref(&source))?;
-        let packs = request.library.find(&source);
-        let name = source.rsplit('/').next()?.to_owned();
+        let packs = library.find(&source);
+        let name = type_of(&source).to_owned();
         let is_named = |wanted: &String| [&name, &source].contains(&wanted) || packs.is_some_and(|p| p.name == *wanted);
-        if source.contains("/builtin/") || !(request.providers.is_empty() || request.providers.iter().any(is_named)) {
+        if source.contains("/builtin/") || !(wanted.is_empty() || wanted.iter().any(is_named)) {
             return None;
         }
         let oldest_major = packs.and_then(|packs| Some(packs.packs.first()?.header.major.saturating_sub(1)));
@@ -167,21 +162,21 @@ impl Row<'_> {
     }
 }
 
-/// Being offline is said once, however many questions it left open.
+/// A note for each failed request, and a single one for all that failed because tfhop is offline.
 fn notes(failures: &[Failure]) -> Vec<String> {
     let is_offline = |failure: &&Failure| matches!(failure, Failure::Offline(_) | Failure::Unreachable { .. });
-    let spell = |failure: &Failure| match failure {
+    let cause_of = |failure: &Failure| match failure {
         Failure::Offline(_) => "no registry was asked".to_owned(),
         other => other.to_string(),
     };
-    let causes: BTreeSet<_> = failures.iter().filter(is_offline).map(spell).collect();
+    let causes: BTreeSet<_> = failures.iter().filter(is_offline).map(cause_of).collect();
     let causes = causes.into_iter().reduce(|all, cause| format!("{all}; {cause}"));
     let offline = causes.map(|causes| format!("Offline: {causes}. Hops go as far as the rule packs do."));
     let others: BTreeSet<_> = failures.iter().filter(|failure| !is_offline(failure)).map(|f| format!("{f}.")).collect();
     offline.into_iter().chain(others).collect()
 }
 
-/// The jobs deal the roots out as [`crate::project::Shard`] does.
+/// The CI jobs. They share the roots out in the same way as `verify --shard`.
 fn matrix(all: &[RootStatus]) -> Matrix {
     let roots: Vec<_> = all.iter().filter(|root| !root.reusable).collect();
     let jobs = roots.len().clamp(1, MOST_JOBS);

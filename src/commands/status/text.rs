@@ -53,12 +53,8 @@ fn cells(provider: &ProviderStatus) -> [String; 4] {
 
 fn write_hop(f: &mut fmt::Formatter<'_>, from: u64, hop: &HopStatus) -> fmt::Result {
     let effort = hop.effort.map_or("no rule pack leads here".to_owned(), |effort| {
-        format!(
-            "{}, {} to review, {}",
-            counted(effort.edits, "edit"),
-            effort.review,
-            counted(effort.manual, "manual item")
-        )
+        let (edits, manual) = (counted(effort.edits, "edit"), counted(effort.manual, "manual item"));
+        format!("{edits}, {} to review, {manual}", effort.review)
     });
     writeln!(f, "    {from} → {} ({}): {effort}", hop.major, hop.to)?;
     for blocker in &hop.blocked_by {
@@ -68,12 +64,8 @@ fn write_hop(f: &mut fmt::Formatter<'_>, from: u64, hop: &HopStatus) -> fmt::Res
             (None, false) => String::new(),
         };
         let place = format!("module.{} ({}:{})", blocker.module, blocker.file, blocker.line);
-        writeln!(
-            f,
-            "      {YELLOW}blocked{YELLOW:#} by {}, which needs {}{way_out}",
-            printable(&place),
-            blocker.requires
-        )?;
+        let (place, requires) = (printable(&place), &blocker.requires);
+        writeln!(f, "      {YELLOW}blocked{YELLOW:#} by {place}, which needs {requires}{way_out}")?;
     }
     Ok(())
 }

@@ -3,19 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use semver::Version;
 
 use crate::base::error::{Error, Result};
 use crate::model::{Finding, Kind, VersionSpec};
 use crate::project::record::{Records, Start};
-use crate::project::settings::Settings;
 use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage};
 use crate::registry::{Failure, Registry};
 use crate::report::{Report, Upgrade};
-use crate::rules::{Hop, Library, Provider};
+use crate::rules::{Hop, Provider};
 
-/// One `--provider`.
+/// A provider to upgrade, with the versions that the user gave.
 #[derive(Clone, Debug)]
 pub struct Goal {
     pub provider: String,
@@ -23,6 +21,7 @@ pub struct Goal {
     pub from: Option<Version>,
 }
 
+/// Works out the hop for a goal.
 pub struct Planner<'a> {
     pub project: &'a Project,
     pub records: &'a Records,
@@ -31,33 +30,7 @@ pub struct Planner<'a> {
     pub online: bool,
 }
 
-/// The provider's packs; or none, for one that has no pack and that the project uses.
-pub fn provider(library: &Library, project: &Project, name: &str) -> Result<Arc<Provider>> {
-    if let Some(summary) = library.find(name) {
-        return Ok(summary.load()?);
-    }
-    let used = project.modules.iter().flat_map(|module| &module.providers).filter_map(|required| {
-        let kind = required.source.rsplit('/').next().unwrap_or_default();
-        let host = required.host.as_ref().filter(|_| !required.is_any_of(std::slice::from_ref(&required.source)));
-        let address = host.map_or_else(|| required.source.clone(), |host| format!("{host}/{}", required.source));
-        [kind, &required.local_name, &required.source, &address].contains(&name).then_some((address, kind))
-    });
-    let used: BTreeMap<_, _> = used.collect();
-    match used.first_key_value() {
-        None => Err(Error::new(format!("unknown provider `{name}`: it has no rule pack, and no module here uses it"))
-            .hint(library.suggest(name))),
-        Some((address, kind)) if used.len() == 1 => match library.find(address) {
-            Some(summary) => Ok(summary.load()?),
-            None => {
-                Ok(Arc::new(Provider { name: (*kind).to_owned(), addresses: vec![address.clone()], packs: Vec::new() }))
-            }
-        },
-        Some(_) => Err(Error::new(format!("`{name}` could be any of {}", Vec::from_iter(used.into_keys()).join(", ")))
-            .hint("Give --provider one of these.")),
-    }
-}
-
-/// The first major that a pack leads away from.
+/// The major that the provider's oldest pack starts from.
 pub fn oldest_major(provider: &Provider) -> Option<u64> {
     provider.packs.first().map(|pack| pack.major.saturating_sub(1))
 }
@@ -75,53 +48,28 @@ pub fn require_packs(hop: &Hop) -> Result<()> {
     )))
 }
 
-/// Refuses a pattern of `only` or `skip` that is mistyped, because the run would then do what it was told not to.
-pub fn check_selection(library: &Library, hops: &[Hop], settings: &Settings) -> Result<()> {
-    for pattern in settings.only.iter().chain(&settings.skip) {
-        // One settings file serves the runs for every provider.
-        let owner = pattern.split('/').next().unwrap_or_default();
-        let is_for_another = library.find(owner).is_some() && hops.iter().all(|hop| hop.provider.name != owner);
-        if is_for_another || owner == "tfhop" || owner.contains(['*', '?', '[', '{']) {
-            continue;
-        }
-        let glob = globset::Glob::new(pattern)?.compile_matcher();
-        let mut rules = hops.iter().flat_map(|hop| &hop.provider.packs).flat_map(|pack| &pack.rules);
-        if !hops.is_empty() && !rules.any(|rule| glob.is_match(rule.id.as_str())) {
-            return Err(Error::new(format!("`{pattern}` matches no rule"))
-                .hint("An id reads PROVIDER/vMAJOR/TYPE.PATH, and `*` is a wildcard. `tfhop rules list` shows them."));
-        }
-    }
-    Ok(())
-}
-
 impl Planner<'_> {
-    /// `None` if nothing uses the provider. Says in `report` what was assumed.
+    /// `None` if nothing uses the provider. Notes in `report` what was assumed.
     pub fn hop(&self, goal: &Goal, provider: Arc<Provider>, report: &mut Report) -> Result<Option<Hop>> {
-        let usages: Vec<_> = self
-            .entry_modules
-            .par_iter()
-            .filter_map(|entry_module| entry_module.usage(self.project, &provider.addresses))
-            .collect();
-        // What cannot be parsed may use the provider too, and the rewriter must get to say so.
-        let unreadable: Vec<_> =
-            self.entry_modules.par_iter().filter(|entry_module| !entry_module.is_readable(self.project)).collect();
+        let usages: Vec<_> =
+            self.entry_modules.iter().filter_map(|entry| entry.usage(self.project, &provider.addresses)).collect();
+        // A file that does not parse may use the provider too, so the rewriter has to see it and report it.
+        let unreadable: Vec<_> = self.entry_modules.iter().filter(|entry| !entry.is_readable(self.project)).collect();
         if usages.is_empty() && unreadable.is_empty() {
             return Ok(None);
         }
         let to = self.target(goal, &provider, &usages, report)?;
         let starts = self.starts(goal, &provider, &usages, &to, report)?;
         let Some(oldest) = starts.iter().map(|(_, from)| from).min().or(goal.from.as_ref()).cloned() else {
-            return Err(self.cannot_tell(&provider.name));
+            return Err(self.unknown_version(&provider.name));
         };
 
         let mut from_by_module: BTreeMap<ModuleId, &Version> = BTreeMap::new();
         let with_usage: BTreeSet<_> = usages.iter().map(|usage| usage.entry_module.id).collect();
-        let unknown = unreadable
-            .into_iter()
-            .filter(|entry_module| !with_usage.contains(&entry_module.id))
-            .map(|entry_module| (entry_module, &oldest));
-        for (entry_module, from) in starts.iter().map(|(entry_module, from)| (*entry_module, from)).chain(unknown) {
-            for &id in entry_module.tree.iter().filter(|&&id| self.project.modules[id].ownership == Ownership::Local) {
+        let unknown = unreadable.into_iter().filter(|entry| !with_usage.contains(&entry.id));
+        let unknown = unknown.map(|entry| (entry, &oldest));
+        for (entry, from) in starts.iter().map(|(entry, from)| (*entry, from)).chain(unknown) {
+            for &id in entry.tree.iter().filter(|&&id| self.project.modules[id].ownership == Ownership::Local) {
                 from_by_module.entry(id).and_modify(|known| *known = from.min(known)).or_insert(from);
             }
         }
@@ -136,15 +84,11 @@ impl Planner<'_> {
             ));
         }
         report.upgrades.push(Upgrade { provider: provider.name.clone(), from, to: to.clone() });
-        Ok(Some(Hop {
-            provider,
-            to,
-            exact: matches!(goal.to, VersionSpec::Exact(_) | VersionSpec::Newest { minor: Some(_), .. }),
-            modules,
-        }))
+        let exact = matches!(goal.to, VersionSpec::Exact(_) | VersionSpec::Newest { minor: Some(_), .. });
+        Ok(Some(Hop { provider, to, exact, modules }))
     }
 
-    /// A hop that the record shows is taken up where it began, so that what it left open is found again.
+    /// Where a module starts. A recorded hop is resumed from its beginning, so that its open items are found again.
     fn start(&self, id: ModuleId, goal: &Goal, provider: &str, from: &Version, to: &Version) -> Start {
         let progress = self.records.of(id).providers.get(provider).filter(|_| goal.from.is_none());
         let resumed =
@@ -152,6 +96,7 @@ impl Planner<'_> {
         self.records.start(id, provider, resumed.map_or(from, |last| from.min(&last.from)).clone())
     }
 
+    /// The exact version to go to: the newest release that fits, or else the best that is known offline.
     fn target(
         &self,
         goal: &Goal,
@@ -166,9 +111,9 @@ impl Planner<'_> {
         let addresses: BTreeSet<_> = usages.iter().flat_map(|usage| &usage.addresses).collect();
         let answers: Vec<_> = addresses.into_iter().map(|address| registry.provider_versions(address)).collect();
         // Where a provider has several addresses in use, all go to one version.
-        let everywhere = |version: &&Version| answers.iter().all(|answer| answer.found.contains(version));
+        let is_everywhere = |version: &&Version| answers.iter().all(|answer| answer.found.contains(version));
         let released =
-            answers.iter().flat_map(|answer| &answer.found).filter(|v| goal.to.covers(v)).filter(everywhere).max();
+            answers.iter().flat_map(|answer| &answer.found).filter(|v| goal.to.covers(v)).filter(is_everywhere).max();
         let in_use = usages.iter().flat_map(|usage| [usage.locked.clone(), usage.constraint.floor()]);
         let recorded =
             usages.iter().flat_map(|usage| self.records.of(usage.entry_module.id).providers.get(&provider.name));
@@ -202,7 +147,7 @@ impl Planner<'_> {
         Ok(to)
     }
 
-    /// The tops that take the hop, and their versions.
+    /// The entry modules that take the hop, with the version that each is on.
     fn starts<'a>(
         &self,
         goal: &Goal,
@@ -257,18 +202,17 @@ impl Planner<'_> {
         Ok(starts)
     }
 
-    /// At the top's first constraint, or else its first file.
+    /// A finding at the entry module's first constraint on the provider, or else at the start of its first file.
     fn finding(&self, usage: &ProviderUsage, provider: &Provider, rule: &str, kind: Kind, message: String) -> Finding {
-        let declared = usage
-            .entry_module
-            .declared(self.project, &provider.addresses)
-            .min_by_key(|(id, _)| *id != usage.entry_module.id);
-        let (id, file, line) = declared.map_or((usage.entry_module.id, 0, 1), |(id, one)| (id, one.file, one.line));
+        let entry = usage.entry_module;
+        let declared = entry.declared(self.project, &provider.addresses).min_by_key(|(id, _)| *id != entry.id);
+        let (id, file, line) = declared.map_or((entry.id, 0, 1), |(id, one)| (id, one.file, one.line));
         let file = self.project.modules[id].files.get(file).map_or("", |file| &file.name);
         Finding::new(rule, kind, file, line, "terraform", message)
     }
 
-    fn cannot_tell(&self, name: &str) -> Error {
+    /// The error for a provider whose starting version is nowhere to be found.
+    fn unknown_version(&self, name: &str) -> Error {
         let files =
             self.project.modules.iter().filter(|module| module.ownership == Ownership::Local).flat_map(|m| &m.files);
         match files.filter_map(|file| Some((file, file.error()?))).next() {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use crate::model::{Constraint, FileChange, constraint};
 use crate::project::lockfile::{self, Entry, LockFile};
 use crate::project::{EntryModule, ModuleId, Project};
@@ -21,9 +19,9 @@ pub fn changes(project: &Project, entry_modules: &[EntryModule], hops: &[Hop], h
             return None;
         }
         let mut lock = entry_module.lock.clone();
-        hops.iter()
-            .filter(|hop| hop.modules.contains_key(&entry_module.id))
-            .for_each(|hop| select(project, entry_module, hop, &mut lock));
+        for hop in hops.iter().filter(|hop| hop.modules.contains_key(&entry_module.id)) {
+            select(project, entry_module, hop, &mut lock);
+        }
         hashed.get(&entry_module.id).into_iter().flatten().for_each(|entry| add_hashes(entry, &mut lock));
         let path = module.dir.join(lockfile::LOCK_FILE);
         (lock.text() != entry_module.lock.text()).then(|| FileChange {
@@ -33,22 +31,22 @@ pub fn changes(project: &Project, entry_modules: &[EntryModule], hops: &[Hop], h
         })
     };
     let is_inside = |change: &FileChange| change.path.starts_with(&project.boundary);
-    let mut changes: Vec<_> = entry_modules.par_iter().filter_map(change).filter(is_inside).collect();
+    let mut changes: Vec<_> = entry_modules.iter().filter_map(change).filter(is_inside).collect();
     // Roots may share one lock file through symlinks.
-    changes.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-    changes.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    changes.dedup_by(|a, b| a.path == b.path);
     changes
 }
 
+/// Locks the hop's target, with the constraints as they will be once they are raised.
 fn select(project: &Project, entry_module: &EntryModule, hop: &Hop, lock: &mut LockFile) {
     for address in entry_module.usage(project, &hop.provider.addresses).into_iter().flat_map(|usage| usage.addresses) {
         if lock.get(&address).is_some_and(|entry| entry.version == hop.to) {
             continue;
         }
         let mut all = Constraint::default();
-        for (id, required) in
-            entry_module.requirements(project).filter(|(_, required)| entry_module.address(required) == address)
-        {
+        let requirements = entry_module.requirements(project);
+        for (id, required) in requirements.filter(|(_, required)| entry_module.address(required) == address) {
             for declared in &required.constraints {
                 let raised = constraint::raise(&declared.text, &hop.to, hop.exact, !project.modules[id].is_root);
                 let raised = raised.ok().flatten().filter(|_| hop.modules.contains_key(&id));

@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::hops::oldest_major;
 use crate::base::error::{Error, Result};
+use crate::model::provider_address::TERRAFORM_REGISTRY;
 use crate::model::{Constraint, FileChange, constraint};
 use crate::project::lockfile::LockFile;
 use crate::project::settings::Settings;
@@ -14,7 +15,7 @@ use crate::project::{EntryModule, LoadOptions, Module, ModuleId, Ownership, Proj
 use crate::rules::{Hop, Provider};
 
 /// A module of the run that a root outside it calls.
-pub struct Shared {
+pub struct SharedModule {
     pub module: ModuleId,
     /// Why the root would break if the module were upgraded, as a sentence.
     conflict: Option<String>,
@@ -22,7 +23,7 @@ pub struct Shared {
     pub root: PathBuf,
 }
 
-pub fn shared(project: &Project, settings: &Settings, hops: &[Hop]) -> Result<Vec<Shared>> {
+pub fn shared_modules(project: &Project, settings: &Settings, hops: &[Hop]) -> Result<Vec<SharedModule>> {
     let ids = hops.iter().flat_map(|hop| hop.modules.keys().copied());
     let in_run: HashMap<_, _> = ids.map(|id| (project.modules[id].dir.as_path(), id)).collect();
     let mut found = Vec::new();
@@ -45,39 +46,32 @@ pub fn shared(project: &Project, settings: &Settings, hops: &[Hop]) -> Result<Ve
 }
 
 /// A sentence for each root that `changes` would leave with a module that its provider version does not fit.
-pub fn broken<'a>(project: &Project, shared: &'a [Shared], changes: &[FileChange]) -> Vec<&'a str> {
-    let changed: HashSet<_> = changes.iter().filter(|_| !shared.is_empty()).map(|change| &change.path).collect();
-    let is_edited = |one: &&Shared| project.modules[one.module].files.iter().any(|file| changed.contains(&file.path));
+pub fn broken<'a>(project: &Project, shared: &'a [SharedModule], changes: &[FileChange]) -> Vec<&'a str> {
+    let changed: HashSet<_> = changes.iter().map(|change| &change.path).collect();
+    let is_edited =
+        |one: &&SharedModule| project.modules[one.module].files.iter().any(|file| changed.contains(&file.path));
     let mut broken: Vec<_> = shared.iter().filter(|one| one.conflict.is_some()).filter(is_edited).collect();
     broken.dedup_by_key(|one| &one.root);
     broken.into_iter().filter_map(|one| one.conflict.as_deref()).collect()
 }
 
-/// `id` is a module of `other` that nothing calls.
+/// The modules of the run that the entry module `id` of `other` calls, if it is a root.
 fn used_by(
     project: &Project,
     other: &Project,
     id: ModuleId,
     hops: &[Hop],
     in_run: &HashMap<&Path, ModuleId>,
-) -> Result<Vec<Shared>> {
+) -> Result<Vec<SharedModule>> {
     let (caller, tree) = (&other.modules[id], other.below(id));
     let modules: Vec<_> = tree.iter().filter_map(|&id| in_run.get(other.modules[id].dir.as_path()).copied()).collect();
     if modules.is_empty() {
         return Ok(Vec::new());
     }
-    let entry_module = EntryModule {
-        id,
-        tree,
-        lock: LockFile::read(&caller.dir)?,
-        registry: crate::model::provider_address::TERRAFORM_REGISTRY,
-    };
+    let entry_module = EntryModule { id, tree, lock: LockFile::read(&caller.dir)?, registry: TERRAFORM_REGISTRY };
     // An excluded directory is never marked as a root, whatever it holds.
-    if !(caller.is_root
-        || caller.has_backend
-        || entry_module.lock.bytes.is_some()
-        || caller.ownership != Ownership::Local)
-    {
+    let looks_deployed = caller.is_root || caller.has_backend || entry_module.lock.bytes.is_some();
+    if !looks_deployed && caller.ownership == Ownership::Local {
         return Ok(Vec::new());
     }
     let conflict = |module: &Module, hop: &Hop| {
@@ -94,7 +88,7 @@ fn used_by(
         let (root, module) = (project.relative(&caller.dir), project.relative(&module.dir));
         (!fits).then(|| format!("`{root}` calls `{module}` and stays on {name} {version}"))
     };
-    let one = |module: ModuleId| Shared {
+    let one = |module: ModuleId| SharedModule {
         module,
         conflict: hops.iter().find_map(|hop| conflict(&project.modules[module], hop)),
         root: caller.dir.clone(),

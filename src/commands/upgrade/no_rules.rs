@@ -13,9 +13,9 @@ use crate::terraform::{Options, SchemaSource, Terraform};
 
 impl Run<'_> {
     /// Puts a pack without rules in place of the provider's, so that each use of a change becomes a finding.
-    pub(super) fn derive_pack(&self, hop: &mut Hop, said: &mut Report) -> Result<()> {
+    pub(super) fn derive_pack(&self, hop: &mut Hop, report: &mut Report) -> Result<()> {
         let Provider { name, addresses, .. } = &*hop.provider;
-        let named = self.options.overrides.terraform.as_deref().or(self.settings.terraform.as_deref());
+        let named = self.invocation.overrides.terraform.as_deref().or(self.settings.terraform.as_deref());
         let terraform = match (self.options.level, &self.options.schemas) {
             (Level::None, None) => {
                 return Err(Error::new("--no-rules needs two schemas, and --no-verify runs no Terraform to get them")
@@ -24,7 +24,8 @@ impl Run<'_> {
             (Level::None, Some(_)) => None,
             _ => Some(Terraform::find(named, &self.project.dir, Options::DEFAULT_TIMEOUT)?),
         };
-        let source = SchemaSource { dir: self.options.schemas.clone(), terraform, progress: self.progress.clone() };
+        let source =
+            SchemaSource { dir: self.options.schemas.clone(), terraform, progress: self.invocation.progress.clone() };
         let required = || self.project.modules.iter().flat_map(|module| &module.providers);
         let in_use = |address: &&String| required().any(|one| one.is_any_of(std::slice::from_ref(address)));
         let starts: BTreeSet<_> =
@@ -32,16 +33,16 @@ impl Run<'_> {
 
         let mut changes = BTreeSet::new();
         for address in addresses.iter().filter(in_use).filter(|_| !starts.is_empty()) {
-            let old = |from| {
+            let old_schema = |from| {
                 source.schema(address, from).map_err(|error| match error.hint {
                     Some(_) => error,
                     None => error.hint("If that is not the version in use, name it with --from."),
                 })
             };
-            let olds = starts.iter().copied().map(old).collect::<Result<Vec<_>>>()?;
-            changes.extend(schema::changes(&olds, &source.schema(address, &hop.to)?));
+            let old_schemas = starts.iter().copied().map(old_schema).collect::<Result<Vec<_>>>()?;
+            changes.extend(schema::changes(&old_schemas, &source.schema(address, &hop.to)?));
         }
-        said.notes.push(format!(
+        report.notes.push(format!(
             "No rules were used for {name}: its schemas show {} breaking changes, and each use of one is a finding. \
              They do not show changed defaults or values; only the plan does.",
             changes.len()

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{CheckContext, listed};
+use super::context::{CheckContext, listed};
 use crate::model::provider_address::short;
 use crate::model::{Finding, Kind, Mode};
+use crate::terraform::state::Resource;
 
 pub fn check(context: &CheckContext) -> Vec<Finding> {
     let Some(state) = context.target.state() else { return Vec::new() };
@@ -32,7 +33,7 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
     }
     users.retain(|_, resources| !resources.iter().any(|resource| is_unread(&resource.module.names())));
 
-    let finding = |(address, resources): (String, Vec<&crate::terraform::state::Resource>)| {
+    let finding = |(address, resources): (String, Vec<&Resource>)| {
         let mut names: Vec<_> =
             resources.iter().map(|resource| resource.address(None).without_keys().to_string()).collect();
         names.sort();
@@ -52,11 +53,11 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
         } else {
             message += &format!(" If they are meant to go, {} shows it.", context.command("plan"));
         }
-        let spot = match lock.bytes {
-            Some(_) => context.in_lock_file(&lock, &address),
-            None => CheckContext::setting(context.root(), &["required_providers"]),
+        let place = match lock.bytes {
+            Some(_) => context.at_lock_entry(&lock, &address),
+            None => context.at_setting(&["required_providers"]),
         };
-        context.finding("state-only-provider", Kind::Manual, spot, message)
+        context.finding("state-only-provider", Kind::Manual, place, message)
     };
     users.into_iter().map(finding).collect()
 }

@@ -1,20 +1,19 @@
 //! State backups, each with a note beside it that says what it was taken for.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::base::error::{Error, Result};
-use crate::model::{Address, Mode, StateEdit};
+use crate::model::StateEdit;
 use crate::store::{self, Store};
 use crate::terraform::{Pulled, State};
 
 const FORMAT_VERSION: u32 = 1;
 const NOTE_ENDING: &str = "tfhop.json";
 
+/// What a backup was taken of, and what `state apply` then did to the state.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Note {
@@ -24,26 +23,26 @@ pub struct Note {
     pub workspace: String,
     pub lineage: String,
     pub serial: u64,
-    /// What `state apply` then did.
     pub edits: Vec<StateEdit>,
     /// The root had a guard file.
     pub guarded: bool,
+    /// The backup that this note lies beside.
     #[serde(skip)]
     pub backup: PathBuf,
 }
 
-pub struct Backups<'a> {
+pub struct BackupDir<'a> {
     pub store: &'a Store,
-    /// `None`: in `.tfhop/`.
+    /// From `--backup-dir`. Without it, backups go into `.tfhop/`.
     pub given: Option<&'a Path>,
 }
 
-impl Backups<'_> {
-    pub fn dir(&self) -> PathBuf {
+impl BackupDir<'_> {
+    pub fn path(&self) -> PathBuf {
         self.given.map_or_else(|| self.store.backup_dir(), Path::to_owned)
     }
 
-    /// Call before asking, so that a refusal costs no one an answer.
+    /// Refuses the default directory in CI. Call it before the user is asked to confirm.
     pub fn require_lasting_place(&self) -> Result<()> {
         let is_set = |name: &&str| std::env::var(name).is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
         match ["CI", "TF_BUILD", "JENKINS_URL"].into_iter().find(is_set) {
@@ -55,26 +54,26 @@ impl Backups<'_> {
         }
     }
 
-    pub fn take(&self, root: &str, workspace: &str, pulled: &Pulled) -> Result<PathBuf> {
+    pub fn save(&self, root: &str, workspace: &str, pulled: &Pulled) -> Result<PathBuf> {
         if self.given.is_none() {
             self.store.create_private_dir()?;
         }
         let name = format!("{}-{workspace}-{}", if root == "." { "root" } else { root }, pulled.state.serial);
         let name = name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
-        Ok(store::back_up(&self.dir(), &name, &pulled.bytes)?)
+        Ok(store::back_up(&self.path(), &name, &pulled.bytes)?)
     }
 
     /// Makes a backup one that `state restore` finds.
-    pub fn annotate(&self, note: Note) -> Result<()> {
+    pub fn save_note(&self, note: Note) -> Result<()> {
         let path = note.backup.with_extension(NOTE_ENDING);
         let text = serde_json::to_vec_pretty(&Note { format_version: FORMAT_VERSION, ..note })?;
         Ok(store::replace(&path, &text)?)
     }
 
-    /// Oldest state first.
+    /// The notes of all backups, with the oldest state first.
     pub fn notes(&self) -> Result<Vec<Note>> {
         let mut notes = Vec::new();
-        for path in fs::read_dir(self.dir()).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        for path in fs::read_dir(self.path()).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let Some(stem) = path.to_str().and_then(|path| path.strip_suffix(NOTE_ENDING)) else { continue };
             let bytes = fs::read(&path).map_err(|error| Error::io("read", &path, error))?;
             let note: Note = serde_json::from_slice(&bytes).map_err(|error| Error::io("read", &path, error))?;
@@ -96,12 +95,26 @@ impl Note {
     }
 }
 
-/// The managed objects, with their attributes.
-pub fn objects(state: &State) -> BTreeMap<Address, Value> {
-    let mut found = BTreeMap::new();
-    for resource in state.resources.iter().filter(|resource| resource.mode == Mode::Managed) {
-        let current = resource.instances.iter().filter(|instance| !instance.is_deposed());
-        found.extend(current.map(|instance| (resource.address(instance.key()), instance.attributes())));
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::commands::tests::state;
+
+    #[test]
+    fn only_backups_with_a_note_are_found_and_the_oldest_comes_first() {
+        let dir = tempfile::tempdir().unwrap();
+        let (store, place) = (Store::open(dir.path()).unwrap(), dir.path().join("backups"));
+        let backups = BackupDir { store: &store, given: Some(&place) };
+        for (serial, has_note) in [(10, true), (9, true), (11, false)] {
+            let mut state = state(&[]);
+            state.serial = serial;
+            let note = Note::of("envs/app", "default", &state);
+            let backup = backups.save("envs/app", "default", &Pulled { bytes: state.to_bytes(), state }).unwrap();
+            if has_note {
+                backups.save_note(Note { backup, ..note }).unwrap();
+            }
+        }
+        let serials = backups.notes().unwrap().into_iter().map(|note| State::read(&note.backup).unwrap().serial);
+        assert_eq!(Vec::from_iter(serials), [9, 10]);
     }
-    found
 }

@@ -1,0 +1,40 @@
+//! Errors and questions, which go to stderr.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::base::error::{Error, Result};
+use crate::base::interrupt;
+use crate::base::text::printable;
+
+pub fn print_error(error: &Error) {
+    let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
+    let mut stderr = anstream::stderr();
+    _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&error.message));
+    if let Some(hint) = &error.hint {
+        _ = writeln!(stderr, "{bold}help{bold:#}: {}", printable(hint));
+    }
+}
+
+/// Shows what is about to happen to the states, and fails unless the user types `yes` or `is_agreed`.
+pub fn confirm(question: &str, is_agreed: bool) -> Result<()> {
+    let prompt = if is_agreed { "" } else { "Type `yes` to go ahead: " };
+    _ = write!(std::io::stderr(), "{}\n{prompt}", printable(question));
+    if is_agreed || answer()?.trim() == "yes" {
+        return Ok(());
+    }
+    Err(Error::new("not confirmed, so no state was touched").hint("Answer `yes`, or give --yes."))
+}
+
+/// Reads a line on another thread. A blocked read would not notice Ctrl-C, which has to unwind the run so that the
+/// pulled states are deleted.
+fn answer() -> Result<String> {
+    let reader = std::thread::spawn(|| std::io::stdin().lines().next());
+    while !reader.is_finished() {
+        interrupt::check()?;
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(reader.join().ok().flatten().transpose()?.unwrap_or_default())
+}

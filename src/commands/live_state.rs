@@ -1,0 +1,120 @@
+//! Pulls and pushes the real states of a root.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::base::error::{Error, Result};
+use crate::model::{Address, Mode};
+use crate::project::settings::Deployment;
+use crate::rehearse::Setup;
+use crate::terraform::{Backend, Pulled, State, Terraform};
+
+/// The state of one workspace in one backend.
+pub struct LiveState {
+    pub label: String,
+    pub workspace: String,
+    /// `None` if the workspace has no state.
+    pub pulled: Option<Pulled>,
+    backend: Rc<Backend>,
+}
+
+/// Which workspaces to pull from the backend of each deployment.
+pub enum Workspaces<'a> {
+    /// All that the backend lists, whatever the deployment names.
+    All,
+    /// The one that the deployment names, or else all.
+    NamedOrAll,
+    /// These, but for a deployment that names a workspace only that one.
+    Among(BTreeSet<&'a str>),
+    /// This one, whatever the deployment names.
+    Exactly(&'a str),
+}
+
+impl Workspaces<'_> {
+    fn list(&self, backend: &Backend, named: Option<&str>) -> Result<Vec<String>> {
+        Ok(match (self, named) {
+            (Self::All, _) | (Self::NamedOrAll, None) => backend.workspaces()?.to_vec(),
+            (Self::NamedOrAll, Some(name)) | (&Self::Exactly(name), _) => vec![name.to_owned()],
+            (Self::Among(names), _) => {
+                names.iter().filter(|name| named.is_none_or(|named| named == **name)).map(|&name| name.into()).collect()
+            }
+        })
+    }
+}
+
+/// Pulls the states of the root in `dir`, which messages call `name`.
+pub fn pull(setup: &Setup, dir: &Path, name: &str, workspaces: &Workspaces) -> Result<Vec<LiveState>> {
+    let (mut backends, mut visited) = (Vec::<(Deployment, Rc<Backend>)>::new(), HashSet::new());
+    let mut states = Vec::new();
+    if matches!(workspaces, Workspaces::Among(names) if names.is_empty()) {
+        return Ok(states);
+    }
+    for deployment in setup.settings.deployments(dir, &setup.overrides) {
+        let unreadable = |label: &str, error: Error| error.context(format!("cannot read the state of `{label}`"));
+        let of_deployment = |error| unreadable(&deployment.label(name), error);
+        // Deployments that differ only in their workspace or variables share a backend.
+        let key = Deployment { workspace: None, var_files: Vec::new(), vars: Vec::new(), ..deployment.clone() };
+        let index = backends.iter().position(|(known, _)| *known == key).unwrap_or(backends.len());
+        if index == backends.len() {
+            backends.push((key, Rc::new(open(setup, &deployment, dir, name).map_err(of_deployment)?)));
+        }
+        let backend = &backends[index].1;
+        for workspace in workspaces.list(backend, deployment.workspace.as_deref()).map_err(of_deployment)? {
+            if visited.insert((index, workspace.clone())) {
+                let label = Deployment { workspace: Some(workspace.clone()), ..deployment.clone() }.label(name);
+                let pulled = backend.pull(&workspace).map_err(|error| unreadable(&label, error.into()))?;
+                states.push(LiveState { label, workspace, pulled, backend: backend.clone() });
+            }
+        }
+    }
+    // Settings entries with different names may still lead to one state.
+    let mut seen = HashSet::new();
+    states.retain(|live| {
+        live.pulled.as_ref().is_none_or(|pulled| seen.insert((live.workspace.clone(), pulled.bytes.clone())))
+    });
+    Ok(states)
+}
+
+fn open(setup: &Setup, deployment: &Deployment, dir: &Path, name: &str) -> Result<Backend> {
+    let options = setup.options(deployment);
+    let terraform = Terraform::find(deployment.terraform.as_deref(), dir, options.timeout)?;
+    Ok(Backend::open(&terraform, &options, dir, name)?)
+}
+
+impl LiveState {
+    pub fn state(&self) -> Option<&State> {
+        self.pulled.as_ref().map(|pulled| &pulled.state)
+    }
+
+    /// Pushes `state` as the direct successor of the one that was pulled. Terraform compares the serials under the
+    /// backend's lock, so whatever was written in between makes it refuse.
+    pub fn replace(&self, mut state: State) -> Result<()> {
+        let serial = self.state().map_or(state.serial, |pulled| pulled.serial);
+        state.serial = serial + 1;
+        let Err(refusal) = self.backend.push(&self.workspace, &state.to_bytes(), false) else { return Ok(()) };
+        let failure = Error::from(refusal).context(format!("cannot write the state of `{}`", self.label));
+        Err(match self.backend.pull(&self.workspace) {
+            Ok(Some(now)) if now.state.serial == serial => failure.hint("The state is as it was."),
+            // The push went through, and only what came after it failed.
+            Ok(Some(now)) if managed_objects(&now.state) == managed_objects(&state) => return Ok(()),
+            Ok(Some(_)) => {
+                Error::new(format!("the state of `{}` moved on while tfhop ran; it was not touched", self.label))
+                    .hint("Freeze whatever applies this root, and run the command again.")
+            }
+            _ => failure.hint("Run the command again: it finds out whether the state was written."),
+        })
+    }
+}
+
+/// The attributes of each managed object that is not deposed.
+pub fn managed_objects(state: &State) -> BTreeMap<Address, Value> {
+    let mut found = BTreeMap::new();
+    for resource in state.resources.iter().filter(|resource| resource.mode == Mode::Managed) {
+        let current = resource.instances.iter().filter(|instance| !instance.is_deposed());
+        found.extend(current.map(|instance| (resource.address(instance.key()), instance.attributes())));
+    }
+    found
+}

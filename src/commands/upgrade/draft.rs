@@ -1,0 +1,99 @@
+//! One rewrite of the code with its state steps, and the file changes that it comes to.
+
+use super::states::States;
+use super::{Run, locks, outside};
+use crate::base::error::{Error, Result};
+use crate::model::FileChange;
+use crate::report::Report;
+use crate::rewrite::{self, Outcome, Request};
+use crate::secrets::Secrets;
+use crate::steps;
+use crate::store::StateMark;
+use crate::verify::Repairs;
+
+pub struct Draft {
+    pub outcome: Outcome,
+    planned: steps::Planned,
+}
+
+/// The last draft, ready to be written.
+pub struct Finished {
+    pub changes: Vec<FileChange>,
+    /// What the report must not show.
+    pub secrets: Secrets,
+    /// The lineage and serial of each state, for `tfhop undo`.
+    pub states: Vec<StateMark>,
+}
+
+impl Run<'_> {
+    /// The upgrade without Terraform, whose first draft is its last.
+    pub(super) fn unverified(&self, report: &mut Report) -> Result<Finished> {
+        let states = self.offline_states(&self.roots(), &mut report.notes)?;
+        let draft = self.draft(&states, &Repairs::default())?;
+        self.finish(draft, &states, &locks::Hashed::new(), report)
+    }
+
+    pub(super) fn rewrite(&self, states: &States, repairs: &Repairs) -> Outcome {
+        let request = Request {
+            hops: self.hops.clone(),
+            selection: self.selection.clone(),
+            stateless_roots: states.incomplete(self.project),
+            learned: repairs.learned.clone(),
+        };
+        rewrite::run(self.project, &request)
+    }
+
+    /// Rewrites the code, and adds the state steps that go with it.
+    pub(super) fn draft(&self, states: &States, repairs: &Repairs) -> Result<Draft> {
+        let mut outcome = self.rewrite(states, repairs);
+        let input = steps::Input {
+            project: self.project,
+            records: &self.records,
+            hops: &self.hops,
+            selection: &self.selection,
+            roots: &states.inputs(),
+            decided: &repairs.imports,
+            style: self.options.style,
+        };
+        let mut planned = steps::plan(&input, &outcome.modules, &outcome.files)?;
+        outcome.add(std::mem::take(&mut planned.files), std::mem::take(&mut planned.findings));
+        Ok(Draft { outcome, planned })
+    }
+
+    pub(super) fn lock_changes(&self, hashed: &locks::Hashed) -> Vec<FileChange> {
+        if self.is_preparing() {
+            return Vec::new();
+        }
+        locks::changes(self.project, &self.entry_modules, &self.hops, hashed)
+    }
+
+    /// Puts the draft's findings and steps into the report, and adds the lock files to its changes.
+    pub(super) fn finish(
+        &self,
+        draft: Draft,
+        states: &States,
+        hashed: &locks::Hashed,
+        report: &mut Report,
+    ) -> Result<Finished> {
+        let Draft { outcome: Outcome { files: mut changes, findings, .. }, planned } = draft;
+        let broken = self.check_outside_roots(&changes)?.into_iter();
+        report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
+        report.notes.extend(planned.notes());
+        report.findings.extend(findings);
+        report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        report.steps = planned.steps;
+        changes.extend(self.lock_changes(hashed));
+        Ok(Finished { changes, secrets: states.secrets(), states: states.marks(self.project) })
+    }
+
+    /// Refuses changes that break roots outside the run. Where the user allows that, gives a sentence for each.
+    pub(super) fn check_outside_roots(&self, changes: &[FileChange]) -> Result<Vec<&str>> {
+        let broken = outside::broken(self.project, &self.shared_outside, changes);
+        if !broken.is_empty() && !self.options.allow_outside_roots {
+            return Err(Error::new(format!("this would break roots outside the run:\n  {}", broken.join("\n  "))).hint(
+                "Run tfhop on a directory that holds them too, or give --allow-outside-roots and upgrade them next.",
+            ));
+        }
+        Ok(broken)
+    }
+}

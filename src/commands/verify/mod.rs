@@ -1,0 +1,126 @@
+//! `tfhop verify`: the verification of code that is already written.
+
+mod earlier_runs;
+mod open_items;
+mod recorded;
+
+use std::path::PathBuf;
+
+use self::earlier_runs::EarlierRuns;
+use self::open_items::open_items;
+use super::invocation::{Invocation, no_code, open_targets};
+use super::reporting::{self, describe, next_actions};
+use crate::base::error::{Error, Result};
+use crate::git::code_at;
+use crate::model::{Command, Verification};
+use crate::plan_diff::Candidate;
+use crate::project::record::Records;
+use crate::project::{EntryModule, Overlay, Project, Shard};
+use crate::report::Report;
+use crate::secrets::{Secrets, add_written_secrets};
+use crate::store::Store;
+use crate::verify::{Old, Reuse, VerifyCache, judge_saved, once};
+
+/// Where the plans come from.
+pub enum Plans {
+    /// They were made elsewhere, and are given as JSON.
+    Saved { plan: PathBuf, baseline: Option<PathBuf> },
+    /// tfhop makes them. The old code is that of the git reference `base`, or else what the last upgrade stored.
+    Rehearsed { base: Option<String>, validate_only: bool, reuse: Reuse },
+}
+
+pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict: bool) -> Result<Report> {
+    let store = Store::open(&invocation.dir)?;
+    let (project, settings) = &invocation.load()?;
+    let mut setup = invocation.setup(settings);
+    setup.strict |= strict;
+    let records = Records::load(project)?;
+    let entry_modules = choose(project, &records, EntryModule::all(project, settings, &setup.overrides)?, plans)?;
+
+    // The report lists every root, so that a merge can tell whether a shard is missing.
+    let mut report = describe(Command::Verify, project, &entry_modules, settings, &setup.overrides);
+    let share = shard.map(|shard| shard.of(project));
+    let own: Vec<_> =
+        entry_modules.iter().filter(|entry| share.as_ref().is_none_or(|share| share.contains(&entry.id))).collect();
+    report.steps = own.iter().flat_map(|entry| recorded::steps(project, entry.id, records.of(entry.id))).collect();
+    report.findings = open_items(project, settings, &records, &own)?;
+
+    let mut earlier = EarlierRuns::load(&store)?;
+    let candidate = Candidate { findings: earlier.findings.clone(), ..Candidate::default() };
+    let mut secrets = Secrets::default();
+    let results = match plans {
+        Plans::Saved { plan, baseline } => {
+            let root = own.first().map(|entry| entry.id);
+            let result = judge_saved(project, root, &setup, &candidate, plan, baseline.as_deref())?;
+            keep_one_root(&mut report, &result.label, setup.overrides.workspaces.first());
+            vec![result]
+        }
+        Plans::Rehearsed { base, validate_only, reuse } => {
+            setup.validate_only = *validate_only;
+            let code = old_code(project, &store, base.as_deref())?;
+            let old_files = code.iter().flat_map(|code| code.0.values().flatten());
+            add_written_secrets(old_files.map(|bytes| &bytes[..]), &mut secrets);
+            let mut old = Old { code, had_state: earlier.had_state.clone(), ..Old::default() };
+            report.upgrades = recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
+
+            let cache = VerifyCache::open(Command::Verify, project, &setup, &store, reuse, old.code.as_ref());
+            let (reused, targets) = cache.sort_out(open_targets(project, own.clone(), &setup)?, &Overlay::default());
+            let results = once(project, &targets, &setup, &old, &candidate)?.results;
+            cache.keep(&targets, &results, &Overlay::default());
+            [reused, results].concat()
+        }
+    };
+    report.verification = Verification::of(results);
+    report.show_code(project, Vec::new(), secrets);
+    report.actions = next_actions(&report);
+
+    if !own.is_empty() {
+        earlier.add_planned_roots(&report);
+        let saved = earlier.save(&store).and_then(|()| reporting::save(&store, &report));
+        reporting::warn_if_unsaved(saved, &invocation.progress);
+    }
+    Ok(report)
+}
+
+/// The entry modules to verify: those that an upgrade has reached, or the one that a saved plan is for.
+fn choose(project: &Project, records: &Records, mut all: Vec<EntryModule>, plans: &Plans) -> Result<Vec<EntryModule>> {
+    let is_upgraded = |entry: &EntryModule| entry.tree.iter().any(|&id| !records.of(id).providers.is_empty());
+    match plans {
+        Plans::Saved { .. } => {
+            if let Some(here) = all.iter().position(|entry| project.modules[entry.id].dir == project.dir) {
+                return Ok(vec![all.swap_remove(here)]);
+            }
+            all.retain(|entry| project.modules[entry.id].is_root);
+            if all.len() > 1 {
+                if all.iter().any(is_upgraded) {
+                    return Err(Error::new(format!("{} holds several roots", project.dir.display()))
+                        .hint("Name the one that the plan is for: `tfhop verify ROOT --plan FILE`."));
+                }
+                // None of them has a record, so the plan can be judged on its own.
+                all.clear();
+            }
+        }
+        _ if all.is_empty() => return Err(no_code(project, "Terraform code")),
+        Plans::Rehearsed { base: None, .. } if all.iter().any(is_upgraded) => all.retain(is_upgraded),
+        Plans::Rehearsed { .. } => {}
+    }
+    Ok(all)
+}
+
+/// Narrows the report to the one deployment that a saved plan is for.
+fn keep_one_root(report: &mut Report, label: &str, workspace: Option<&String>) {
+    report.roots.sort_by_key(|root| root.workspace.as_ref() != workspace);
+    report.roots.truncate(1);
+    report.modules.clear();
+    for root in &mut report.roots {
+        (root.label, root.workspace) = (label.to_owned(), workspace.cloned());
+    }
+}
+
+/// `None` if there is no `base` and no upgrade has stored the old code.
+fn old_code(project: &Project, store: &Store, base: Option<&str>) -> Result<Option<Overlay>> {
+    Ok(match base {
+        Some(reference) => Some(code_at(&project.dir, reference)?),
+        None => store.old_configuration()?.map(Overlay),
+    })
+}

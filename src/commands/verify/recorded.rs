@@ -1,0 +1,66 @@
+//! The hops and state steps that the records of an upgrade hold.
+
+use crate::base::error::Result;
+use crate::commands::reporting::edit_step;
+use crate::model::provider_address::type_of;
+use crate::model::{Step, StepKind};
+use crate::project::record::{self, Record, Records};
+use crate::project::{EntryModule, ModuleId, Project};
+use crate::rehearse::{Hop, Setup};
+use crate::report::Upgrade;
+use crate::rules::Library;
+use crate::verify::Old;
+
+/// Gives `old` the hops that lie between its code and the present one, and `setup` the environment that their packs
+/// ask for. Returns the hops as a report lists them.
+pub fn add_hops(
+    project: &Project,
+    entry_modules: &[EntryModule],
+    records: &Records,
+    old: &mut Old,
+    setup: &mut Setup,
+) -> Result<Vec<Upgrade>> {
+    let (library, mut upgrades) = (Library::open(&setup.settings.rules)?, Vec::new());
+    for entry in entry_modules {
+        let path = project.modules[entry.id].dir.join(record::FILE_NAME);
+        let old_record = old.code.as_ref().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
+        let already_taken = old_record.unwrap_or_default().providers;
+        for (name, progress) in &records.of(entry.id).providers {
+            let (from, to) = (progress.from.clone(), progress.to.clone());
+            let summary = library.find(name);
+            summary.iter().flat_map(|found| &found.packs).for_each(|pack| setup.honour(&pack.header, &from, &to));
+            if already_taken.get(name).is_some_and(|taken| taken.to == to) {
+                continue;
+            }
+            let addresses = summary.map_or_else(|| addresses_of(project, entry, name), |found| found.addresses.clone());
+            upgrades.push(Upgrade { provider: name.clone(), from: from.clone(), to: to.clone() });
+            old.hops.entry(entry.id).or_default().push(Hop { addresses, from, to });
+        }
+    }
+    upgrades.sort();
+    upgrades.dedup_by(|later, first| (&later.provider, &later.to) == (&first.provider, &first.to));
+    Ok(upgrades)
+}
+
+/// The addresses of a provider that has no pack, with and without their host.
+fn addresses_of(project: &Project, entry: &EntryModule, provider: &str) -> Vec<String> {
+    let requirements = entry.requirements(project).filter(|(_, required)| type_of(&required.source) == provider);
+    requirements.flat_map(|(_, required)| [required.source.clone(), entry.address(required)]).collect()
+}
+
+/// The steps that belong to one of the root's states. Blocks that cover every instance show in the plan instead.
+pub fn steps(project: &Project, root: ModuleId, record: &Record) -> Vec<Step> {
+    let (name, mut steps) = (project.relative(&project.modules[root].dir), Vec::new());
+    for state in &record.states {
+        let workspace = (record.states.len() > 1).then(|| state.workspace.clone());
+        steps.extend(state.edits.iter().map(|edit| edit_step(&name, workspace.clone(), edit)));
+        let kind = if state.scripted { StepKind::CommandImport } else { StepKind::Import };
+        steps.extend(state.imports.iter().map(|import| Step {
+            workspace: workspace.clone(),
+            to: Some(import.to.to_string()),
+            id: Some(import.id.clone()),
+            ..Step::new(name.clone(), kind, &import.rule)
+        }));
+    }
+    steps
+}
