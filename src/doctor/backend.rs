@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::context::{CheckContext, quoted};
+use super::context::CheckContext;
 use crate::base::paths::relative;
+use crate::base::shell::quote;
 use crate::hcl::Expr;
 use crate::model::{Finding, Kind};
 use crate::secrets::Secrets;
@@ -40,7 +41,7 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
              unchanged, Terraform keeps them without a word; otherwise it says \"Backend configuration changed\". \
              Repeat them with --backend-config. If another job left the directory, delete it: `rm -rf {}`.",
             keys.join(", "),
-            quoted(&directory)
+            quote(&directory)
         );
         return finding(Kind::Review, message);
     } else {
@@ -49,7 +50,7 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
 
     let flag = |entry: &String| match entry.split_once('=') {
         Some((key, _)) => format!(" -backend-config={key}=..."),
-        None => format!(" -backend-config={}", quoted(&relative(&target.dir, &target.dir.join(entry)))),
+        None => format!(" -backend-config={}", quote(&relative(&target.dir, &target.dir.join(entry)))),
     };
     let init = |mode: &str| context.command(&format!("init {mode}{}", given.iter().map(flag).collect::<String>()));
     let (reconfigure, migrate) = (init("-reconfigure"), init("-migrate-state"));
@@ -59,7 +60,7 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
         Ok(Some(state)) if !state.is_empty() => format!(
             "The new settings lead to a state with objects in it, so the directory is stale. On a CI agent delete it \
              before `init` (`rm -rf {}`); elsewhere run {reconfigure}. Migrating would overwrite that state.",
-            quoted(&directory)
+            quote(&directory)
         ),
         Ok(_) => format!(
             "The new settings lead to no state. If one is mistyped or left out, correct it: reconfiguring would \

@@ -1,6 +1,7 @@
 //! What a check looks at, and the wording and places that the checks share.
 
 use super::retired::Retired;
+use crate::base::shell::quote;
 use crate::model::{Finding, Kind, StateEdit, VersionSpec};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::{Module, Overlay, Project};
@@ -58,7 +59,7 @@ impl CheckContext<'_> {
     /// A command for the root, to be run in the directory of this run.
     pub fn command(&self, arguments: &str) -> String {
         let Target { name, terraform, .. } = self.target;
-        let chdir = if name == "." { String::new() } else { format!(" -chdir={}", quoted(name)) };
+        let chdir = if name == "." { String::new() } else { format!(" -chdir={}", quote(name)) };
         format!("`{}{chdir} {arguments}`", terraform.name())
     }
 
@@ -95,10 +96,6 @@ impl CheckContext<'_> {
     pub fn finding(&self, check: &str, kind: Kind, (file, line, address): Place, message: String) -> Finding {
         Finding::new(&format!("tfhop/doctor/{check}"), kind, &file, line, &address, self.target.secrets.scrub(&message))
     }
-}
-
-pub fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }
 
 /// The first few names, and how many more there are.

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::context::{CheckContext, Options, quoted};
+use super::context::{CheckContext, Options};
 use crate::base::error::Result;
+use crate::base::shell::quote;
 use crate::model::{Finding, Kind};
 use crate::terraform::DEFAULT_WORKSPACE;
 
@@ -15,7 +16,7 @@ pub fn check_local(context: &CheckContext) -> Vec<Finding> {
         "`{info}` is the lock of a run that is still going or was killed. A killed apply may have made objects that {} \
          lacks, so read the next plan with care. If no Terraform is running, run `rm {}`.",
         context.state_name(),
-        quoted(&info)
+        quote(&info)
     );
     vec![finding(context, message)]
 }
@@ -43,7 +44,7 @@ pub fn check_remote(context: &CheckContext, _: &Options) -> Result<Vec<Finding>>
                 context.state_name(),
                 field("Created:").unwrap_or("an unknown time"),
                 field("Operation:").unwrap_or("no operation named"),
-                context.command(&format!("force-unlock {}", quoted(id)))
+                context.command(&format!("force-unlock {}", quote(id)))
             )
         }
         None => format!("The lock of {} cannot be taken. Check the permissions for it: {holder}", context.state_name()),

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::context::{CheckContext, Goal, listed, quoted};
+use super::context::{CheckContext, Goal, listed};
+use crate::base::shell::quote;
 use crate::model::provider_address::short;
 use crate::model::{Constraint, Finding, Kind, Mode, VersionSpec};
 use crate::project::{Call, Module, Ownership, Project};
@@ -29,7 +30,7 @@ fn forbidding_modules(context: &CheckContext, goal: &Goal) -> Vec<Finding> {
                      one in a registry), then run {}",
                     context.command("get -update")
                 ),
-                _ => format!("Upgrade it too, with `tfhop upgrade {}`", quoted(&context.project.relative(&module.dir))),
+                _ => format!("Upgrade it too, with `tfhop upgrade {}`", quote(&context.project.relative(&module.dir))),
             };
             let message = format!(
                 "This module requires {} \"{}\" ({}:{}), which forbids {}, so `init` finds no release. {fix}.",
@@ -78,7 +79,7 @@ fn lacking_types(context: &CheckContext, goal: &Goal) -> Vec<Finding> {
         } else if will_be_edited {
             (Kind::Review, "`tfhop upgrade` writes their successors and the state edit.".to_owned())
         } else {
-            let words: Vec<_> = addresses.iter().map(|address| quoted(address)).collect();
+            let words: Vec<_> = addresses.iter().map(|address| quote(address)).collect();
             let command = context.command(&format!("state rm {}", words.join(" ")));
             (Kind::Manual, format!("Destroy them with the old provider first, or back the state up and run {command}."))
         };

@@ -135,3 +135,16 @@ fn only_the_doctor_reports_what_cannot_be_read() {
     let findings = root.check(|context| all_checks(context, &Options { platforms: &[], drift: false }).unwrap());
     assert_eq!(Vec::from_iter(findings.iter().map(|f| f.rule.as_str())), ["tfhop/doctor/syntax", "tfhop/doctor/state"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_shell_reads_the_directory_of_a_printed_command_back() {
+    let mut root = Root::new(&[("main.tf", RANDOM_3), (LOCK_FILE, &locked("random", "2.3.0"))]);
+    for name in ["env=a,b", "a+b", "a b", "it's $HOME", "x[\"k\"]", "größe"] {
+        root.target.name = name.to_owned();
+        let message = root.only_finding("lock-file").message;
+        let command = message.split('`').find(|part| part.starts_with("terraform -chdir=")).unwrap();
+        let shell = std::process::Command::new("sh").args(["-c", &format!("printf '<%s>' {command}")]).output();
+        assert_eq!(String::from_utf8(shell.unwrap().stdout).unwrap(), format!("<terraform><-chdir={name}><init>"));
+    }
+}

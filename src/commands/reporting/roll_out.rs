@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::shell::quote;
 use crate::base::text::counted;
 use crate::model::{Command, Kind, Level, RootResult, StepKind, Verdict};
 use crate::report::{Action, Report, Root};
@@ -101,7 +102,7 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
     }
     if scripts {
         let files = report.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
-        let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| join(["sh", file]));
+        let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| format!("sh {}", quote(file)));
         add("Run the state commands, then merge this change.", commands.collect());
     }
     let text = match edits || scripts {
@@ -127,9 +128,9 @@ fn tfhop(report: &Report, command: &str) -> Vec<String> {
 fn terraform_commands(report: &Report, command: &str, options: fn(&Root) -> &[String]) -> Vec<String> {
     let command_line = |root: &Root, path: &str| {
         let workspace = root.workspace.as_ref().filter(|_| command != "init");
-        let workspace = workspace.map(|name| format!("TF_WORKSPACE={}", join([name])));
-        let dir = (path != ".").then(|| join([format!("-chdir={path}")]));
-        let words = [workspace, Some(join([&root.program])), dir, Some(command.to_owned()), Some(join(options(root)))];
+        let workspace = workspace.map(|name| format!("TF_WORKSPACE={}", quote(name)));
+        let dir = (path != ".").then(|| quote(&format!("-chdir={path}")));
+        let words = [workspace, Some(quote(&root.program)), dir, Some(command.to_owned()), Some(join(options(root)))];
         words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
     };
     let (count, first) = (report.roots.len(), command_line(&report.roots[0], "."));
@@ -151,13 +152,9 @@ fn is_cleaned(kind: StepKind) -> bool {
     matches!(kind, StepKind::Import | StepKind::Removed) || kind.is_command()
 }
 
-/// Quoted for a POSIX shell where needed.
-fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quote = |word: &str| match word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=./:@,".contains(c)) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+/// The words as one line for a POSIX shell.
+fn join(words: &[String]) -> String {
+    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
 }
 
 /// The roots and modules that have no result.
@@ -166,4 +163,19 @@ pub fn unverified(report: &Report) -> Vec<&str> {
     let (labels, dirs): (BTreeSet<_>, BTreeSet<_>) = results.iter().map(|root| (&root.label, &root.root)).unzip();
     let roots = report.roots.iter().map(|root| &root.label).filter(|label| !labels.contains(label));
     roots.chain(report.modules.iter().filter(|dir| !dirs.contains(dir))).map(String::as_str).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #![cfg(unix)]
+
+    use super::*;
+
+    #[test]
+    fn a_shell_reads_the_options_of_a_command_back() {
+        let options = ["--workspace", "", "--var-file", "it's $HOME.tfvars"].map(str::to_owned).to_vec();
+        let command = tfhop(&Report { options, ..Report::default() }, "verify").remove(0);
+        let shell = std::process::Command::new("sh").args(["-c", &format!("printf '<%s>' {command}")]).output();
+        assert_eq!(shell.unwrap().stdout, b"<tfhop><verify><--workspace><><--var-file><it's $HOME.tfvars>");
+    }
 }
