@@ -58,7 +58,7 @@ impl Backend {
             session.secrets.add_named(key, value);
         }
         Ok(Self {
-            local: (declaration.kind == "local").then(|| LocalBackend::new(root, &settings)),
+            local: LocalBackend::of(root, &declaration, &settings),
             declaration,
             selected_workspace: options.selected_workspace(root),
             root: root.to_owned(),

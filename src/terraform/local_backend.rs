@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::DEFAULT_WORKSPACE;
-use super::declaration::Settings;
+use super::declaration::{Declaration, Settings};
 
 const STATE_FILE: &str = "terraform.tfstate";
 
@@ -21,6 +21,13 @@ pub struct LocalBackend {
 }
 
 impl LocalBackend {
+    /// `None` if the root declares another kind of backend. Terraform ignores `-backend-config` if it declares none.
+    pub fn of(root: &Path, declaration: &Declaration, settings: &Settings) -> Option<Self> {
+        let defaults = Settings::new();
+        let settings = if declaration.is_explicit() { settings } else { &defaults };
+        (declaration.kind == "local").then(|| Self::new(root, settings))
+    }
+
     pub fn new(root: &Path, settings: &Settings) -> Self {
         let path = |key, default| root.join(settings.get(key).and_then(Value::as_str).unwrap_or(default));
         Self { path: path("path", STATE_FILE), workspace_dir: path("workspace_dir", "terraform.tfstate.d") }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, acme};
 
 fn plan(changes: &[Value]) -> Value {
     let anchor = change("t.anchor", &["no-op"], json!({}), json!({}));
@@ -208,6 +208,39 @@ fn a_state_that_cannot_be_read_fails_the_verification() {
     ] {
         sandbox.write("terraform.tfstate", state);
         sandbox.tfhop(&["verify"]).exits(2).says(cause);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn backend_config_without_a_backend_block_does_not_move_the_state() {
+    let sandbox = with_fake_terraform("exit 1");
+    sandbox.write("terraform.tfstate", r#"{"version": 3}"#);
+    sandbox.write("other.tfstate", r#"{"version": 5}"#);
+    sandbox.tfhop(&["verify", "--backend-config", "path=other.tfstate"]).exits(2).says("version 3 state");
+}
+
+#[test]
+fn an_upgrade_without_terraform_finds_the_local_state_where_terraform_would() {
+    let block = "terraform {\n  backend \"local\" {}\n}\n";
+    let stored = r#"{"backend": {"type": "local", "config": {"path": "other.tfstate"}}}"#;
+    for (files, (variable, value), state) in [
+        ([("b.tf", block), (".terraform/terraform.tfstate", stored)], ("TF_DATA_DIR", ""), "other.tfstate"),
+        (
+            [("b.tf", block), ("b.hcl", "path = \"other.tfstate\"\n")],
+            ("TF_CLI_ARGS_init", "-backend-config=b.hcl"),
+            "other.tfstate",
+        ),
+        (
+            [("b.tf", block), (".terraform/environment", "dev")],
+            ("TF_WORKSPACE", ""),
+            "terraform.tfstate.d/dev/terraform.tfstate",
+        ),
+    ] {
+        let mut sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.0")), files[0], files[1]]);
+        sandbox.write(state, r#"{"version": 3}"#);
+        sandbox.set_env(variable, value);
+        sandbox.hop(&["--to", "2"]).says("The local state was left aside").says("version 3 state");
     }
 }
 

@@ -12,7 +12,7 @@ use crate::rehearse::Target;
 use crate::secrets::Secrets;
 use crate::steps::{Dialect, RootInput, StateAtHand};
 use crate::store::StateMark;
-use crate::terraform::{DEFAULT_WORKSPACE, Declaration, Flavor, State};
+use crate::terraform::{DEFAULT_WORKSPACE, Declaration, Flavor, LocalBackend, Options, State};
 
 pub struct States<'a>(BTreeMap<ModuleId, RootStates<'a>>);
 
@@ -50,19 +50,22 @@ impl Run<'_> {
         for (&id, deployments) in roots.iter().zip(deployments) {
             let (module, mut root) = (&self.project.modules[id], RootStates::default());
             for deployment in deployments {
-                let local = LocalBackend::of(module, &deployment);
-                let workspace = deployment.workspace.clone().unwrap_or_else(|| selected_workspace(module, &deployment));
+                let options = Options::of(&deployment);
+                let local = local_backend(module, &options);
+                let workspace = deployment.workspace.clone().unwrap_or_else(|| options.selected_workspace(&module.dir));
                 let stored = || {
-                    let read = State::read(&local.as_ref()?.file(&workspace)?);
+                    let read = State::read(&used_state_file(local.as_ref()?, &workspace)?);
                     read.map_err(|error| notes.push(format!("The local state was left aside: {error}."))).ok()
                 };
                 match given.next().or_else(stored).filter(|state| !state.is_empty()) {
                     Some(state) => root.states.push((deployment, workspace, Cow::Owned(state))),
                     None => root.is_incomplete = true,
                 }
-                root.other_workspaces = local.map(|local| local.workspaces()).unwrap_or_default();
+                root.other_workspaces = local.iter().flat_map(LocalBackend::workspaces).collect();
+                root.other_workspaces.retain(|name| local.iter().any(|local| used_state_file(local, name).is_some()));
             }
             root.other_workspaces.retain(|name| root.states.iter().all(|(_, workspace, _)| workspace != name));
+            root.other_workspaces.sort();
             states.insert(id, root);
         }
         Ok(States(states))
@@ -113,8 +116,8 @@ impl<'a> States<'a> {
     /// Identifies each state that was read, and each root with one that was not.
     pub fn marks(&self, project: &Project) -> Vec<StateMark> {
         let mark = |(id, (deployment, workspace, state)): (ModuleId, &KnownState)| StateMark {
-            file: LocalBackend::of(&project.modules[id], deployment)
-                .and_then(|local| local.file(workspace))
+            file: local_backend(&project.modules[id], &Options::of(deployment))
+                .and_then(|local| used_state_file(&local, workspace))
                 .map(|file| project.relative(&file)),
             root: project.relative(&project.modules[id].dir),
             workspace: workspace.clone(),
@@ -154,56 +157,22 @@ impl RootStates<'_> {
     }
 }
 
-/// Its files can be read without Terraform.
-struct LocalBackend {
-    default: PathBuf,
-    others: PathBuf,
+/// The root's backend, if it is the local one.
+fn local_backend(root: &Module, options: &Options) -> Option<LocalBackend> {
+    if !root.has_backend {
+        return Some(LocalBackend::new(&root.dir, &BTreeMap::new()));
+    }
+    // The files are read again only if one of them names the local backend.
+    let documents = root.files.iter().filter_map(|file| file.document().ok());
+    let blocks = documents.flat_map(|document| document.body.blocks("terraform"));
+    blocks.flat_map(|block| block.body.blocks("backend")).find(|backend| backend.label(0) == "local")?;
+    let declared = |flavor| Declaration::read(&root.dir, flavor).ok().filter(Declaration::is_explicit);
+    let declaration = declared(Flavor::Terraform).or_else(|| declared(Flavor::OpenTofu))?;
+    let (_, settings) = declaration.resolve(&root.dir, options).ok()?;
+    LocalBackend::of(&root.dir, &declaration, &settings)
 }
 
-impl LocalBackend {
-    fn of(root: &Module, deployment: &Deployment) -> Option<Self> {
-        let documents = root.files.iter().filter_map(|file| file.document().ok());
-        let mut backends =
-            documents.flat_map(|d| d.body.blocks("terraform")).flat_map(|block| block.body.blocks("backend"));
-        let mut settings = BTreeMap::new();
-
-        if root.has_backend {
-            backends.find(|backend| backend.label(0) == "local")?;
-            settings =
-                Declaration::read(&root.dir, Flavor::Terraform).ok().filter(|found| found.kind == "local")?.settings;
-            for setting in &deployment.backend_config {
-                let (key, value) = setting.split_once('=')?;
-                settings.insert(key.to_owned(), value.into());
-            }
-        }
-        let path = |key, default| root.dir.join(settings.get(key).and_then(|value| value.as_str()).unwrap_or(default));
-        Some(Self { default: path("path", "terraform.tfstate"), others: path("workspace_dir", "terraform.tfstate.d") })
-    }
-
-    /// `None` if the workspace has no state.
-    fn file(&self, workspace: &str) -> Option<PathBuf> {
-        let file = match workspace {
-            DEFAULT_WORKSPACE => self.default.clone(),
-            name => self.others.join(name).join("terraform.tfstate"),
-        };
-        file.metadata().is_ok_and(|found| found.len() > 0).then_some(file)
-    }
-
-    fn workspaces(&self) -> Vec<String> {
-        let names = std::fs::read_dir(&self.others).into_iter().flatten().flatten();
-        let names =
-            names.filter_map(|entry| entry.file_name().into_string().ok()).chain([DEFAULT_WORKSPACE.to_owned()]);
-        names.filter(|name| self.file(name).is_some()).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-}
-
-fn selected_workspace(root: &Module, deployment: &Deployment) -> String {
-    let variable = |name: &str| deployment.env.get(name).cloned().or_else(|| std::env::var(name).ok());
-    let data_dir = variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".to_owned());
-    let stored = || String::from_utf8(crate::base::file::read(&root.dir.join(data_dir).join("environment")).ok()?).ok();
-    let selected = variable("TF_WORKSPACE").or_else(stored);
-    selected
-        .map(|name| name.trim().to_owned())
-        .filter(|name| !name.is_empty())
-        .unwrap_or_else(|| DEFAULT_WORKSPACE.into())
+/// The workspace's state file, unless it is missing or empty.
+fn used_state_file(local: &LocalBackend, workspace: &str) -> Option<PathBuf> {
+    Some(local.state_file(workspace)).filter(|file| file.metadata().is_ok_and(|found| found.len() > 0))
 }
