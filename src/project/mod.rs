@@ -1,6 +1,7 @@
 //! Modules, calls, roots, constraints and the lock file. Knows nothing of rules.
 
 mod callers;
+pub mod cli_config_file;
 mod declarations;
 mod discover;
 mod entry_module;

@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::decode;
 use crate::hcl::{Block, Document, Expr};
 use crate::model::provider_address::short;
+use crate::project::cli_config_file;
 
 /// The merged CLI configuration. It does not implement `Debug`, because it holds tokens.
 #[derive(Default)]
@@ -57,22 +58,17 @@ impl CliConfig {
     /// Reads the configuration files and `TF_TOKEN_` variables that the environment `env` leads to.
     pub fn load(env: &BTreeMap<OsString, OsString>) -> Result<Self> {
         let path = |name: &str| env.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let (home, data, names) = match cfg!(windows) {
-            true => (path("APPDATA"), "terraform.d", ["terraform.rc", "tofu.rc"]),
-            false => (path("HOME"), ".terraform.d", [".terraformrc", ".tofurc"]),
-        };
-        let data = home.as_ref().map(|home| home.join(data));
+        let home = cli_config_file::home(&path);
+        let data = home.as_ref().map(|home| home.join(if cfg!(windows) { "terraform.d" } else { ".terraform.d" }));
         let mut files = Vec::new();
-        if let Some(named) = path("TF_CLI_CONFIG_FILE").or_else(|| path("TERRAFORM_CONFIG")) {
-            files.extend(data.iter().map(|data| data.join("credentials.tfrc.json")).chain([named]));
+        if cli_config_file::named(&path).is_some() {
+            files.extend(data.iter().map(|data| data.join("credentials.tfrc.json")));
         } else {
             files.extend(data.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path()));
             files.retain(|file| file.to_string_lossy().trim_end_matches(".json").ends_with(".tfrc"));
             files.sort();
-            let homes = home.iter().flat_map(|home| names.map(|name| home.join(name)));
-            let xdg = path("XDG_CONFIG_HOME").map(|dir| dir.join("opentofu/tofurc"));
-            files.extend(homes.chain(xdg).find(|file| file.is_file()));
         }
+        files.extend(cli_config_file::find(&path, &["terraform", "tofu"]));
         let shared = path("XDG_DATA_HOME").or_else(|| Some(home?.join(".local/share")));
         let plugins =
             data.map(|data| data.join("plugins")).into_iter().chain(shared.map(|dir| dir.join("terraform/plugins")));

@@ -12,17 +12,14 @@ use super::{Error, Flavor, Options, Scratch, Session, Terraform};
 use crate::base::interrupt;
 use crate::hcl::Document;
 use crate::model::provider_address::type_of;
+use crate::project::cli_config_file;
 use crate::project::lockfile::{Entry, LOCK_FILE, LockFile};
 
 /// The user's `.terraformrc` or `.tofurc`. Terraform reads it itself; tfhop only works around it.
 fn cli_configuration(options: &Options, flavor: Flavor) -> Option<Document> {
-    let names: &[&str] = if flavor == Flavor::OpenTofu { &["tofu", "terraform"] } else { &["terraform"] };
-    let at_home = names.iter().filter_map(|name| match options.env_var("APPDATA").filter(|_| cfg!(windows)) {
-        Some(data) => Some(Path::new(&data).join(format!("{name}.rc"))),
-        None => Some(Path::new(&options.env_var("HOME")?).join(format!(".{name}rc"))),
-    });
-    let mut paths = options.env_var("TF_CLI_CONFIG_FILE").map(PathBuf::from).into_iter().chain(at_home);
-    Document::parse(&paths.find_map(|path| fs::read(path).ok())?).ok()
+    let programs: &[&str] = if flavor == Flavor::OpenTofu { &["tofu", "terraform"] } else { &["terraform"] };
+    let path = cli_config_file::find(&|name| options.env_var(name).map(PathBuf::from), programs)?;
+    Document::parse(&fs::read(path).ok()?).ok()
 }
 
 /// tfhop's provider cache. There is one for each CLI configuration, because two mirrors may hold different builds of
