@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::{Error, json};
+use crate::base::shell;
 use crate::base::text::decode_lossy;
 use crate::model::{Address, BlockAddress};
 
@@ -180,7 +181,7 @@ impl Plan {
         const SAVE: &str = "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
         let refuse = |problem: String| Err(Error::unusable(what, problem));
         if bytes.starts_with(b"PK\x03\x04") {
-            let file = shlex::try_quote(what).unwrap_or_default();
+            let file = shell::quote(what);
             return refuse(format!("is a binary plan. Convert it with `terraform show -json {file} > plan.json`"));
         }
         let plan: Self = match json::parse(bytes, what) {
@@ -218,6 +219,12 @@ impl Plan {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn quotes_a_file_name_as_every_other_command_does() {
+        let message = Plan::parse(b"PK\x03\x04", "env=prod.plan").unwrap_err().to_string();
+        assert!(message.contains("`terraform show -json env=prod.plan > plan.json`"), "{message}");
+    }
 
     #[test]
     fn says_how_to_get_the_json() {
