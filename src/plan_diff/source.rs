@@ -107,3 +107,25 @@ fn children<'a>(parent: &'a Item, name: &str) -> impl Iterator<Item = &'a Item> 
     let items = block.into_iter().flat_map(|block| &block.body.items);
     items.filter(move |item| item.name() == name || dynamic(item).is_some_and(|block| block.label(0) == name))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::PathStep::{Index, Name};
+
+    const CODE: &str = "resource \"t\" \"a\" {\n  rule {\n    port = 1\n  }\n  dynamic \"rule\" {\n    for_each = []\n    \
+        content {\n      host = 2\n    }\n  }\n}\n";
+
+    #[test]
+    fn a_dynamic_block_stands_for_the_blocks_that_it_generates() {
+        let files = |_| vec![("main.tf".to_owned(), Cow::Owned(Document::parse(CODE.as_bytes()).unwrap()))];
+        let (mut index, block) = (SourceIndex::new(&[], files), BlockAddress::new("resource", "t", "a"));
+        for (nth, name, line, is_set) in
+            [(0, "port", 3, true), (0, "other", 2, false), (3, "host", 8, true), (1, "for_each", 5, false)]
+        {
+            let path = AttributePath::from_iter([Name("rule"), Index(nth), Name(name)]);
+            assert_eq!(index.locate(0, &block, &path).line, Some(line), "{path}");
+            assert_eq!(index.sets(0, &block, &path), Some(is_set), "{path}");
+        }
+    }
+}

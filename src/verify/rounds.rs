@@ -31,20 +31,21 @@ pub fn run<T>(
     let mut repairer = Repairer::new(context);
     let (mut draft, mut candidate) = rewrite(&Repairs::default())?;
     let mut best = run_round(setup, &mut verifiers, &candidate)?;
-    let (mut last, mut rounds) = (best.clone(), 0);
+    let counts = |results: &[Arc<RoundResult>]| Vec::from_iter(results.iter().map(|round| round.result.repair_rounds));
+    let (mut per_target, mut rounds) = (counts(&best), 0);
     while rounds < MAX_REPAIR_ROUNDS && repairer.propose(&verifiers, &best, &candidate)? {
         let (next_draft, next_candidate) = rewrite(&repairer.repairs())?;
         let results = run_round(setup, &mut verifiers, &next_candidate)?;
         // The rewriter declines to repair what the user wrote. Nothing is planned then, so the round does not count.
-        rounds += usize::from(results.iter().zip(&last).any(|(now, before)| !Arc::ptr_eq(now, before)));
-        last.clone_from(&results);
+        rounds += usize::from(counts(&results) != per_target);
+        per_target = counts(&results);
         if repairer.confirm(&best, &results) {
             (draft, candidate, best) = (next_draft, next_candidate, results);
         }
     }
     let mut verified = summarise(context, &best)?;
     for (at, result) in verified.results.iter_mut().enumerate() {
-        result.repair_rounds = last[at].result.repair_rounds;
+        result.repair_rounds = per_target[at];
         repairer.annotate(&best[at], result);
     }
     Ok((draft, verified))

@@ -118,7 +118,7 @@ impl<'a> TargetVerifier<'a> {
     fn plan(&mut self, candidate: &Candidate, state: &State, round: &mut RoundResult) -> Result<(), Error> {
         let (context, target) = (self.context, self.target);
         round.result.level = Level::Plan;
-
+        // The baseline is planned at the same time as the new code.
         let needs_baseline = self.baseline.is_none();
         let planned = std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES);

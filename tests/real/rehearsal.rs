@@ -112,7 +112,7 @@ fn a_remote_state_is_only_read_and_a_wrong_key_fails() {
     lab.deploy(&[]);
     commit(&lab, lab.dir());
     fs::remove_dir_all(lab.path(".terraform")).unwrap();
-    // Whoever tried to take the lock would fail.
+    // Any attempt to take the state lock would now fail.
     moto.s3("PUT", "/state/main.tfstate.tflock", "{\"ID\":\"other\"}");
     let bucket = || moto.s3("GET", "/state?list-type=2", "").1;
     let before = bucket();

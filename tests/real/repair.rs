@@ -6,7 +6,7 @@ use crate::rehearsal::judged;
 use crate::sabotage::{GROUP, STORAGE, patch};
 use crate::support::{Azure, Lab, Moto, actions};
 
-/// 2.x spreads it over zones without saying so. 3.x would replace it, which `prevent_destroy` makes an error.
+/// A resource that 2.x spreads over zones by default. 3.x would replace it, which `prevent_destroy` makes an error.
 const ADDRESS: &str = r#"
 resource "azurerm_public_ip" "main" {
   name                = "ip"

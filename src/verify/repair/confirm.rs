@@ -29,10 +29,8 @@ impl Repairer<'_> {
             let is_new = |error: &&Diagnostic| {
                 !before.errors.iter().any(|old| (&old.summary, &old.detail) == (&error.summary, &error.detail))
             };
-            let own: Vec<_> = unconfirmed
-                .iter()
-                .filter(|location| now.recorded.modules.values().any(|&id| id == location.module))
-                .collect();
+            let used: HashSet<_> = now.recorded.modules.values().collect();
+            let own: Vec<_> = unconfirmed.iter().filter(|location| used.contains(&location.module)).collect();
             for error in now.errors.iter().filter(is_new).filter(|error| import_without_target(error).is_none()) {
                 let text =
                     format!("{} {} {}", error.summary, error.detail, error.address.as_deref().unwrap_or_default());

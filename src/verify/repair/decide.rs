@@ -34,7 +34,6 @@ impl Repairer<'_> {
         choices: &[&Choice],
     ) -> Result<Result<(), String>, Error> {
         let OpenDifference { location, target, address, delta, instances, .. } = open;
-
         let Some(resource) = instances.changes.get(&(*target, *address)) else { return Ok(Ok(())) };
         let is_writable = is_plain(&delta.before) && (!delta.before.is_null() || is_new_flag(open));
         let choice = choices.iter().copied().find(|choice| location.path.is_within(&choice.path));
