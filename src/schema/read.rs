@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Block, Field, Mode, Schema, Subject, Type};
 use crate::base::error::{Error, Result};
@@ -28,7 +29,8 @@ pub fn from_file(path: &Path, provider: &str) -> Result<Schema> {
 pub fn from_json(bytes: &[u8], provider: &str) -> Result<Schema> {
     let refuse = |why: String| Error::new(format!("{why}; write one with `terraform providers schema -json`"));
     let text = text::decode(bytes).ok_or_else(|| refuse("this is not text, so not a schema".into()))?;
-    let file: File = serde_json::from_str(&text).map_err(|error| refuse(format!("not a schema: {error}")))?;
+    let file: File<CoreNested> =
+        serde_json::from_str(&text).map_err(|error| refuse(format!("not a schema: {error}")))?;
     let version = file.format_version.or(file.published_version).unwrap_or_default();
     if !matches!(version.split('.').next(), Some("" | "0" | "1")) {
         return Err(Error::new(format!("the schema is in format {version}, which this tfhop cannot read")));
@@ -50,18 +52,23 @@ pub fn from_json(bytes: &[u8], provider: &str) -> Result<Schema> {
     Ok(Schema { types })
 }
 
-/// The resource types of every provider in the output of `terraform providers schema -json`.
-pub fn resource_types(json: &[u8]) -> serde_json::Result<impl Iterator<Item = (String, Block)>> {
-    let providers = serde_json::from_slice::<File>(json)?.provider_schemas.into_values();
-    Ok(providers.flat_map(|provider| provider.resource_schemas).map(|(name, entry)| (name, entry.block.into())))
+/// The JSON of each resource type, of every provider in the output of `terraform providers schema -json`.
+pub fn resource_types(json: &[u8]) -> serde_json::Result<impl Iterator<Item = (String, Box<RawValue>)>> {
+    let providers = serde_json::from_slice::<File<Box<RawValue>>>(json)?.provider_schemas.into_values();
+    Ok(providers.flat_map(|provider| provider.resource_schemas))
+}
+
+/// Parses one of [`resource_types`].
+pub fn resource_type(json: &RawValue) -> serde_json::Result<Block> {
+    Ok(serde_json::from_str::<CoreNested>(json.get())?.block.into())
 }
 
 /// A file in either format. The `Core` types below are Terraform's, and the `Sdk` types those of a published dump.
 #[derive(Deserialize)]
-struct File {
+struct File<Entry: Default> {
     format_version: Option<String>,
     #[serde(default)]
-    provider_schemas: BTreeMap<String, CoreProvider>,
+    provider_schemas: BTreeMap<String, CoreProvider<Entry>>,
     #[serde(rename = "schemaVersion")]
     published_version: Option<String>,
     #[serde(rename = "providerName")]
@@ -72,10 +79,10 @@ struct File {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct CoreProvider {
-    provider: CoreNested,
-    resource_schemas: BTreeMap<String, CoreNested>,
-    data_source_schemas: BTreeMap<String, CoreNested>,
+struct CoreProvider<Entry: Default> {
+    provider: Entry,
+    resource_schemas: BTreeMap<String, Entry>,
+    data_source_schemas: BTreeMap<String, Entry>,
 }
 
 /// A type, a nested block or a nested attribute type.

@@ -1,20 +1,24 @@
 //! What repair needs of the providers' schemas: whether code may set a path of a plan.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Block, Type, read};
 use crate::model::{AttributePath, PathStep};
 
-/// The resource types of any number of providers.
+/// The resource types of any number of providers. Each is parsed when it is first asked for, because parsing all of a
+/// large provider takes hundreds of megabytes.
 #[derive(Default)]
-pub struct ResourceSchemas(HashMap<String, Block>);
+pub struct ResourceSchemas(HashMap<String, (Box<RawValue>, OnceCell<Block>)>);
 
 impl ResourceSchemas {
     /// Takes the output of `providers schema -json`. Output that cannot be read adds nothing.
     pub fn add(&mut self, json: &[u8]) {
-        self.0.extend(read::resource_types(json).into_iter().flatten());
+        let types = read::resource_types(json).into_iter().flatten();
+        self.0.extend(types.map(|(name, json)| (name, (json, OnceCell::new()))));
     }
 
     pub fn has(&self, type_name: &str) -> bool {
@@ -24,7 +28,8 @@ impl ResourceSchemas {
     /// The argument of `object` that `path` is in. `None` if code may not set it, if it is sensitive, or if it is in a
     /// set of several blocks, where the plan's order is not the code's.
     pub fn argument(&self, type_name: &str, mut object: &Value, path: &AttributePath) -> Option<AttributePath> {
-        let mut block = self.0.get(type_name)?;
+        let (json, parsed) = self.0.get(type_name)?;
+        let mut block = parsed.get_or_init(|| read::resource_type(json).unwrap_or_default());
         for (at, step) in path.steps().enumerate() {
             match step {
                 PathStep::Index(index) => object = &object[index],
