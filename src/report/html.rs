@@ -1,27 +1,23 @@
 //! One self-contained page. The template escapes everything that it is given.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
 use minijinja::{Environment, Value, context};
 
 use super::outline::{self, Cell, Span};
 use super::{ChangedFile, Report};
-use crate::base::error::{Result, Status};
+use crate::base::error::Result;
 use crate::base::text::printable;
-use crate::model::Verdict;
 
 pub fn render(report: &Report) -> Result<String> {
-    let tone = match (report.status(), report.verification.verdict) {
-        (Status::Destructive, _) | (_, Verdict::Failed) => "bad",
-        (Status::Done, Verdict::Clean | Verdict::Expected) => "good",
-        _ => "open",
-    };
     let actions = report.actions.iter().map(|action| {
-        context! { text => spans(&outline::prose(&action.text)), commands => shown(&action.commands.join("\n")) }
+        context! { text => spans(&outline::prose(&action.text)), commands => printable_value(&action.commands.join("\n")) }
     });
     let sections = outline::sections(report).into_iter().map(|section| {
         let rows = section.rows.iter().map(|row| {
-            let places = row.findings.iter().map(|f| shown(&format!("{}:{} {}", f.file, f.line, f.address)));
+            let places = row.findings.iter().map(|f| printable_value(&format!("{}:{} {}", f.file, f.line, f.address)));
             let (column, all) = match &row.members {
-                Some((column, members)) => (*column, list(members.iter().map(|member| shown(member)))),
+                Some((column, members)) => (*column, list(members.iter().map(|member| printable_value(member)))),
                 None => (1, list(places)),
             };
             context! { cells => list(row.cells.iter().map(spans)), column => column, all => all }
@@ -30,9 +26,9 @@ pub fn render(report: &Report) -> Result<String> {
         context! { id => section.id, title => section.title, columns => columns, rows => list(rows) }
     });
     let page = context! {
-        tone => tone,
+        tone => outline::tone(report, "good", "open", "bad"),
         headline => outline::headline(report),
-        commit => shown(report.commit.as_deref().unwrap_or_default()),
+        commit => printable_value(report.commit.as_deref().unwrap_or_default()),
         summary => list(outline::summary(report).iter().map(spans)),
         actions => list(actions),
         sections => list(sections),
@@ -47,7 +43,7 @@ fn list(items: impl Iterator<Item = Value>) -> Value {
     items.collect::<Vec<_>>().into()
 }
 
-fn shown(text: &str) -> Value {
+fn printable_value(text: &str) -> Value {
     printable(text).into_owned().into()
 }
 
@@ -59,23 +55,35 @@ fn spans(cell: &Cell) -> Value {
     }))
 }
 
+/// How many findings of each kind, from `rewritten` to `manual`, each root and module has.
+fn tallies(report: &Report) -> BTreeMap<&str, [usize; 3]> {
+    let roots = report.roots.iter().map(|root| &root.path).chain(report.verification.roots.iter().map(|r| &r.root));
+    let mut tallies: BTreeMap<_, _> = roots.map(|path| (path.as_str(), [0; 3])).collect();
+    for finding in &report.findings {
+        let dir = finding.file.rsplit_once('/').map_or(".", |(dir, _)| dir);
+        tallies.entry(dir).or_default()[finding.kind as usize] += 1;
+    }
+    tallies
+}
+
+/// One bar for each root and module.
 fn chart(report: &Report) -> Value {
-    let tallies = outline::tallies(report);
+    let tallies = tallies(report);
     let widest = tallies.values().map(|tally| tally.iter().sum()).max().unwrap_or(0_usize).max(1);
-    let mut verdicts = std::collections::HashMap::new();
+    let mut verdicts = HashMap::new();
     for root in &report.verification.roots {
         let worst = verdicts.entry(root.root.as_str()).or_insert(root.verdict);
         *worst = root.verdict.max(*worst);
     }
-    let roots: std::collections::HashSet<_> = report.roots.iter().map(|root| root.path.as_str()).collect();
+    let roots: HashSet<_> = report.roots.iter().map(|root| root.path.as_str()).collect();
     list(tallies.into_iter().map(|(dir, tally)| {
         let bar = |(kind, count): (&str, usize)| {
             context! { kind => kind, count => count, width => format!("{:.1}", count as f64 * 100.0 / widest as f64) }
         };
         context! {
-            dir => shown(dir),
+            dir => printable_value(dir),
             role => if roots.contains(dir) { "root" } else { "module" },
-            verdict => verdicts.get(dir).map(outline::name).unwrap_or_default(),
+            verdict => verdicts.get(dir).map(outline::json_name).unwrap_or_default(),
             bars => list(["rewritten", "review", "manual"].into_iter().zip(tally).map(bar)),
         }
     }))
@@ -110,6 +118,6 @@ fn side_by_side(file: &ChangedFile) -> Value {
             rows.push(context! { sides => list(cells.into_iter()) });
         }
     }
-    let change = outline::name(file.change);
-    context! { path => shown(&file.path), change => change, removed => totals[0], added => totals[1], rows => rows }
+    let change = outline::json_name(file.change);
+    context! { path => printable_value(&file.path), change => change, removed => totals[0], added => totals[1], rows => rows }
 }

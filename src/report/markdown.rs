@@ -4,13 +4,13 @@ use super::Report;
 use super::outline::{self, Cell, Span};
 use crate::base::text::{counted, printable};
 
-/// GitHub's limit is in characters. Bytes are never fewer.
+/// GitHub's limit for a comment. It counts characters, so counting bytes is on the safe side.
 const LIMIT: usize = 65_536;
 const ROOM_FOR_NOTICE: usize = 600;
-/// However many roots there are, what to do must still fit.
+/// The summary grows with the number of roots, and must leave room for the actions.
 const ROOM_FOR_SUMMARY: usize = LIMIT / 4;
 
-/// Takes pieces until one does not fit, and from then on only counts them.
+/// The comment so far. Once a piece does not fit, it and all later ones are only counted.
 #[derive(Default)]
 struct Page {
     text: String,
@@ -80,8 +80,8 @@ fn spans(cell: &Cell, in_table: bool) -> String {
         Span::Text(text) => escape(text),
         Span::Code(code) => {
             let code = if in_table { code.replace('|', "\\|") } else { code.clone() }.replace('\n', " ");
-            let (ticks, pad) = (ticks(&code, 1), if code.contains('`') { " " } else { "" });
-            format!("{ticks}{pad}{code}{pad}{ticks}")
+            let (backticks, pad) = (backticks(&code, 1), if code.contains('`') { " " } else { "" });
+            format!("{backticks}{pad}{code}{pad}{backticks}")
         }
         Span::Guide(url) => format!("[Guide](<{url}>)"),
     };
@@ -97,7 +97,7 @@ fn spans(cell: &Cell, in_table: bool) -> String {
 }
 
 fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
+    let mut escaped = String::new();
     for c in text.chars() {
         match c {
             '\n' => escaped.push_str("<br>"),
@@ -114,13 +114,13 @@ fn escape(text: &str) -> String {
     escaped
 }
 
-/// More backticks than `text` has in a row.
-fn ticks(text: &str, at_least: usize) -> String {
+/// A run of backticks that is longer than any in `text`.
+fn backticks(text: &str, at_least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(at_least.max(longest + 1))
 }
 
 fn fenced(language: &str, text: &str) -> String {
-    let fence = ticks(text, 3);
+    let fence = backticks(text, 3);
     format!("{fence}{language}\n{}\n{fence}\n", printable(text.trim_end_matches('\n')))
 }

@@ -1,4 +1,10 @@
-//! One model of a run's results, and one file per way to show it. Computes no results.
+//! One model of a run's results, and one file for each way to show it. Computes no results.
+//!
+//! [`Report`] is the model. A format for people lays out what `outline` gives it, so that all of them say the same
+//! things in the same order. A format for programs reads the model itself.
+//!
+//! To add a format, write a file with a `render` function beside `markdown.rs`, and add it to [`Format`],
+//! [`Format::of_file`], [`Format::EXTENSIONS`] and [`render`] below.
 
 mod html;
 mod markdown;
@@ -7,10 +13,11 @@ mod outline;
 mod sarif;
 mod text;
 
-pub use model::*;
+pub use model::{Action, ChangedFile, FORMAT_VERSION, FileAction, Report, Root, Upgrade};
 
 use crate::base::error::Result;
 
+/// The values of `--format`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     #[default]
@@ -22,7 +29,26 @@ pub enum Format {
     Html,
 }
 
-/// Text comes with colours.
+impl Format {
+    /// The usual extension of each format, for help and messages.
+    pub const EXTENSIONS: &str = ".md, .html, .sarif, .json or .txt";
+
+    /// The format that a file's extension stands for.
+    pub fn of_file(name: &str) -> Option<Self> {
+        let name = name.to_lowercase();
+        match name.rsplit_once('.')?.1 {
+            "txt" => Some(Self::Text),
+            "json" if name.ends_with(".sarif.json") => Some(Self::Sarif),
+            "json" => Some(Self::Json),
+            "md" | "markdown" => Some(Self::Markdown),
+            "sarif" => Some(Self::Sarif),
+            "html" | "htm" => Some(Self::Html),
+            _ => None,
+        }
+    }
+}
+
+/// The report in one format. Text always has colour codes, which the caller strips if it does not want them.
 pub fn render(report: &Report, format: Format) -> Result<String> {
     Ok(match format {
         Format::Text => text::render(report),
@@ -36,4 +62,22 @@ pub fn render(report: &Report, format: Format) -> Result<String> {
 /// The JSON Schema of [`Format::Json`].
 pub fn schema() -> Result<String> {
     Ok(serde_json::to_string_pretty(&schemars::schema_for!(Report))? + "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_extension_chooses_the_format() {
+        for (name, format) in [
+            ("out/a.MD", Some(Format::Markdown)),
+            ("a.json", Some(Format::Json)),
+            ("a.sarif.json", Some(Format::Sarif)),
+            ("a.pdf", None),
+            ("json", None),
+        ] {
+            assert_eq!(Format::of_file(name), format, "{name}");
+        }
+    }
 }

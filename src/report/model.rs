@@ -118,6 +118,7 @@ impl Report {
         self.findings.iter().filter(|finding| finding.kind == kind).count()
     }
 
+    /// The exit status that the report calls for.
     pub fn status(&self) -> Status {
         match self.verification.verdict {
             Verdict::Destructive => Status::Destructive,

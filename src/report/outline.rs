@@ -1,13 +1,14 @@
-//! What a report says and in which order, before any format. The most important comes first.
+//! What a report says to a person and in which order, whatever the format. The most important comes first.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 use serde::Serialize;
 
 use super::Report;
 use crate::base::error::Status;
-use crate::base::text::counted;
+use crate::base::text::{counted, printable};
 use crate::model::{AttributePath, Attribution, Command, Difference, Finding, Kind, Level, RootResult, Step, Verdict};
 
 /// How many of a row's places or addresses are named.
@@ -15,16 +16,19 @@ const NAMED: usize = 3;
 const DESTROYED_NAMED: usize = 100;
 const LONGEST_SPAN: usize = 2000;
 
+/// A piece of a sentence. It is safe to print, but not yet escaped for any format.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Span {
     Text(String),
     Code(String),
-    /// Always `http` or `https`.
+    /// A link to an upgrade guide, always `http` or `https`.
     Guide(String),
 }
 
+/// A table cell, or a line of prose.
 pub type Cell = Vec<Span>;
 
+/// A table with a title.
 pub struct Section<'a> {
     pub id: &'static str,
     pub title: &'static str,
@@ -34,18 +38,18 @@ pub struct Section<'a> {
 
 pub struct Row<'a> {
     pub cells: Vec<Cell>,
-    /// The cell that names only the first few of these, if it is not about findings.
+    /// If a cell names only the first few of its roots or objects: its column, and all of them.
     pub members: Option<(usize, Vec<String>)>,
-    /// What the row stands for, if it is about findings.
+    /// The findings that the row stands for, if it is about findings.
     pub findings: Vec<&'a Finding>,
 }
 
 /// An enum's name as the JSON spells it.
-pub fn name(value: impl Serialize) -> String {
+pub fn json_name(value: impl Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
-/// A message, in which backticks mark code.
+/// Splits a message into text and the code that backticks mark.
 pub fn prose(text: &str) -> Cell {
     if text.matches('`').count() % 2 == 1 {
         return vec![Span::Text(shorten(text))];
@@ -64,13 +68,23 @@ fn plain(text: impl AsRef<str>) -> Span {
 
 fn shorten(text: &str) -> String {
     let end = text.floor_char_boundary(LONGEST_SPAN);
-    let kept = crate::base::text::printable(&text[..end]);
+    let kept = printable(&text[..end]);
     if end < text.len() { format!("{kept}…") } else { kept.into_owned() }
 }
 
+/// The finding's link to an upgrade guide, if every format can show it safely.
 pub fn guide(finding: &Finding) -> Option<&str> {
     let is_safe = |url: &&str| url.bytes().all(|byte| byte.is_ascii_graphic() && !b"<>\"'`\\|".contains(&byte));
     finding.guide.as_deref().filter(|url| url.starts_with("https://") || url.starts_with("http://")).filter(is_safe)
+}
+
+/// Chooses the colour of the headline.
+pub fn tone<T>(report: &Report, good: T, open: T, bad: T) -> T {
+    match (report.status(), report.verification.verdict) {
+        (Status::Destructive, _) | (_, Verdict::Failed) => bad,
+        (Status::Done, Verdict::Clean | Verdict::Expected) => good,
+        _ => open,
+    }
 }
 
 /// The verdict in one sentence.
@@ -78,8 +92,8 @@ pub fn headline(report: &Report) -> String {
     let verification = &report.verification;
     let verdict = match (verification.verdict, verification.level) {
         (Verdict::Destructive, _) => {
-            let doomed = differences(report).filter(|(_, difference)| difference.action.destroys());
-            match doomed.map(|(root, d)| (&root.label, &d.address)).collect::<BTreeSet<_>>().len() {
+            let destroyed = differences(report).filter(|(_, difference)| difference.action.destroys());
+            match destroyed.map(|(root, d)| (&root.label, &d.address)).collect::<BTreeSet<_>>().len() {
                 0 => "Do not apply: the plan is destructive".to_owned(),
                 count => format!("Do not apply: the plan destroys or replaces {}", counted(count, "object")),
             }
@@ -109,7 +123,8 @@ pub fn headline(report: &Report) -> String {
 pub fn summary(report: &Report) -> Vec<Cell> {
     let mut lines = Vec::new();
     if !report.upgrades.is_empty() || !report.files.is_empty() {
-        let hops = report.upgrades.iter().map(|hop| format!("{} {} → {}", hop.provider, hop.from, hop.to));
+        let upgrades =
+            report.upgrades.iter().map(|upgrade| format!("{} {} → {}", upgrade.provider, upgrade.from, upgrade.to));
         let tally = format!(
             "{}, {} to review, {}; {} {}",
             counted(report.findings.iter().filter(|finding| finding.is_edit()).count(), "edit"),
@@ -119,23 +134,24 @@ pub fn summary(report: &Report) -> Vec<Cell> {
             if report.dry_run { "would change" } else { "changed" },
         );
         let parts = [
-            hops.collect::<Vec<_>>().join(", "),
+            upgrades.collect::<Vec<_>>().join(", "),
             if report.command == Command::Verify { String::new() } else { tally },
         ];
         lines.push(vec![plain(parts.join(": ").trim_matches([':', ' ']).to_owned() + ".")]);
     }
     let mut methods = group(&report.verification.roots, |root| (root.verdict, method(root)));
-    methods.sort_by_key(|((verdict, _), _)| std::cmp::Reverse(*verdict));
+    methods.sort_by_key(|((verdict, _), _)| Reverse(*verdict));
     for ((verdict, method), roots) in methods {
-        let labels = some(roots.iter().map(|root| root.label.clone()));
-        let which = [labels, vec![plain(format!(": {}. ", name(verdict)))]].concat();
-        let is_all = report.verification.roots.len() == 1 && roots[0].label == ".";
-        lines.push([if is_all { Vec::new() } else { which }, prose(&method)].concat());
+        let labels = name_list(roots.iter().map(|root| root.label.clone()), NAMED);
+        let prefix = [labels, vec![plain(format!(": {}. ", json_name(verdict)))]].concat();
+        let is_only_root = report.verification.roots.len() == 1 && roots[0].label == ".";
+        lines.push([if is_only_root { Vec::new() } else { prefix }, prose(&method)].concat());
     }
     lines.extend(report.notes.iter().map(|note| prose(note)));
     lines
 }
 
+/// How one root was verified, in words.
 fn method(root: &RootResult) -> String {
     let mut method = match (root.level, root.baseline) {
         (Level::Plan, true) => "Compared the plan of the new code with a baseline plan of the old",
@@ -152,7 +168,7 @@ fn method(root: &RootResult) -> String {
     root.notes.iter().fold(method, |method, note| format!("{method} {note}"))
 }
 
-/// Those that have rows.
+/// The sections that have rows.
 pub fn sections(report: &Report) -> Vec<Section<'_>> {
     const FINDINGS: &[&str] = &["Rule", "Where", "What and why"];
     let findings = |wanted: fn(&Finding) -> bool| report.findings.iter().filter(move |finding| wanted(finding));
@@ -183,12 +199,8 @@ fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
     let messages: Vec<_> = messages.iter().map(|(message, _)| message.as_str()).collect();
     let more = if messages.len() > NAMED { " …" } else { "" };
     let mut reason = prose(&(messages[..messages.len().min(NAMED)].join("\n") + more));
-    if let Some(path) = first
-        .path
-        .as_ref()
-        .map(AttributePath::dotted)
-        .filter(|path| first.pinned && !first.message.contains(path.as_str()))
-    {
+    let path = first.path.as_ref().map(AttributePath::dotted);
+    if let Some(path) = path.filter(|path| first.pinned && !first.message.contains(path.as_str())) {
         reason.splice(0..0, [code(&path), plain(": ")]);
     }
     if first.security {
@@ -196,14 +208,14 @@ fn finding_row(findings: Vec<&Finding>) -> Row<'_> {
     }
     reason.extend(guide(first).into_iter().flat_map(|url| [plain(" "), Span::Guide(url.to_owned())]));
     let places = group(&findings, |finding| (&finding.file, finding.line)).into_iter();
-    let places = some(places.map(|((file, line), _)| format!("{file}:{line}")));
+    let places = name_list(places.map(|((file, line), _)| format!("{file}:{line}")), NAMED);
     Row { cells: vec![vec![code(&first.rule)], places, reason], members: None, findings }
 }
 
-/// `cells`, with up to `named` of the `members` put in at `column`.
+/// A row of `cells`, with a list of up to `named` of the `members` inserted at `column`.
 fn row<'a>(cells: impl Into<Vec<Cell>>, column: usize, members: Vec<String>, named: usize) -> Row<'a> {
     let mut cells = cells.into();
-    cells.insert(column, up_to(members.iter().cloned(), named));
+    cells.insert(column, name_list(members.iter().cloned(), named));
     Row { cells, members: (members.len() > named).then_some((column, members)), findings: Vec::new() }
 }
 
@@ -229,14 +241,11 @@ fn difference_rows(report: &Report, destroying: bool) -> Vec<Row<'_>> {
     let spell = |members: Vec<&(&RootResult, &Difference)>| {
         let first = members[0].1;
         let several_roots = report.verification.roots.len() > 1;
-        let objects = members.iter().map(|(root, d)| placed(&d.address, several_roots.then_some(&root.label)));
-        let mut change = vec![plain(name(first.action))];
-        change.extend(
-            first
-                .path
-                .iter()
-                .flat_map(|path| [plain(if first.forces_replacement { ", forced by " } else { " " }), code(path)]),
-        );
+        let objects = members.iter().map(|(root, d)| with_place(&d.address, several_roots.then_some(&root.label)));
+        let mut change = vec![plain(json_name(first.action))];
+        if let Some(path) = &first.path {
+            change.extend([plain(if first.forces_replacement { ", forced by " } else { " " }), code(path)]);
+        }
         if first.before.is_some() || first.after.is_some() {
             let value = |value: &Option<String>| code(value.as_deref().unwrap_or("null"));
             change.extend([plain(": "), value(&first.before), plain(" → "), value(&first.after)]);
@@ -264,34 +273,30 @@ fn step_rows(report: &Report) -> Vec<Row<'_>> {
         let addresses: Vec<_> = [&step.from, &step.to].into_iter().flatten().map(String::as_str).collect();
         let place = [Some(&step.root).filter(|_| several_roots), step.workspace.as_ref()];
         let place = place.into_iter().flatten().cloned().reduce(|root, workspace| format!("{root}, {workspace}"));
-        placed(&addresses.join(" → "), place.as_ref())
+        with_place(&addresses.join(" → "), place.as_ref())
             + &step.id.as_ref().map_or(String::new(), |id| format!(" ← {id}"))
     };
     let groups = group(&report.steps, |step| (step.kind, &step.rule)).into_iter();
     groups
         .map(|((kind, rule), steps)| {
-            row([vec![plain(name(kind))], vec![code(rule)]], 1, steps.iter().map(spell).collect(), NAMED)
+            row([vec![plain(json_name(kind))], vec![code(rule)]], 1, steps.iter().map(spell).collect(), NAMED)
         })
         .collect()
 }
 
-/// With a space behind it.
+/// `text` with a capital letter, a full stop and a space after it.
 fn sentence(text: &str) -> String {
     let start = text.chars().next().map_or(0, char::len_utf8);
     let stop = if text.trim_end().ends_with(['.', '!', '?']) { "" } else { "." };
     format!("{}{}{stop} ", text[..start].to_uppercase(), text[start..].trim_end())
 }
 
-fn placed(address: &str, place: Option<&String>) -> String {
+fn with_place(address: &str, place: Option<&String>) -> String {
     place.map_or_else(|| address.to_owned(), |place| format!("{place}: {address}"))
 }
 
-/// The first few as code, and how many more there are.
-fn some(names: impl ExactSizeIterator<Item = String>) -> Cell {
-    up_to(names, NAMED)
-}
-
-fn up_to(names: impl ExactSizeIterator<Item = String>, named: usize) -> Cell {
+/// The first `named` names as code, and how many more there are.
+fn name_list(names: impl ExactSizeIterator<Item = String>, named: usize) -> Cell {
     let count = names.len();
     let mut cell: Cell = names.take(named).flat_map(|name| [plain(", "), code(&name)]).skip(1).collect();
     if count > named {
@@ -300,26 +305,15 @@ fn up_to(names: impl ExactSizeIterator<Item = String>, named: usize) -> Cell {
     cell
 }
 
-/// Groups in the order of their first members.
+/// Groups items by key, in the order in which the keys first occur.
 fn group<T, K: Hash + Eq + Clone>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<(K, Vec<T>)> {
-    let (mut groups, mut places) = (Vec::<(K, Vec<T>)>::new(), HashMap::new());
+    let (mut groups, mut indexes) = (Vec::<(K, Vec<T>)>::new(), HashMap::new());
     for item in items {
-        let place = *places.entry(key(&item)).or_insert_with_key(|key: &K| {
+        let index = *indexes.entry(key(&item)).or_insert_with_key(|key: &K| {
             groups.push((key.clone(), Vec::new()));
             groups.len() - 1
         });
-        groups[place].1.push(item);
+        groups[index].1.push(item);
     }
     groups
-}
-
-/// How many findings of each kind, from `rewritten` to `manual`, each root and module has.
-pub fn tallies(report: &Report) -> BTreeMap<&str, [usize; 3]> {
-    let roots = report.roots.iter().map(|root| &root.path).chain(report.verification.roots.iter().map(|r| &r.root));
-    let mut tallies: BTreeMap<_, _> = roots.map(|path| (path.as_str(), [0; 3])).collect();
-    for finding in &report.findings {
-        let dir = finding.file.rsplit_once('/').map_or(".", |(dir, _)| dir);
-        tallies.entry(dir).or_default()[finding.kind as usize] += 1;
-    }
-    tallies
 }

@@ -12,9 +12,9 @@ const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os
 
 pub fn render(report: &Report) -> Value {
     let roots = &report.verification.roots;
-    let planned: Vec<_> =
-        roots.iter().flat_map(|root| root.differences.iter().filter_map(|d| planned(root, d))).collect();
-    let findings = report.findings.iter().chain(&planned);
+    let differences: Vec<_> =
+        roots.iter().flat_map(|root| root.differences.iter().filter_map(|d| as_finding(root, d))).collect();
+    let findings = report.findings.iter().chain(&differences);
     let mut rules = BTreeMap::new();
     for finding in findings.clone() {
         rules.entry(&finding.rule).or_insert_with(|| {
@@ -45,7 +45,10 @@ pub fn render(report: &Report) -> Value {
             }],
         })
     };
-    let failure = |root: &RootResult, error: &String| json!({"level": "error", "message": {"text": message(&format!("{}: {error}", root.label))}});
+    let failure = |root: &RootResult, error: &String| {
+        let text = message(&format!("{}: {error}", root.label));
+        json!({"level": "error", "message": {"text": text}})
+    };
     let failures: Vec<_> = roots.iter().flat_map(|root| root.errors.iter().map(|error| failure(root, error))).collect();
     json!({
         "$schema": SCHEMA,
@@ -68,7 +71,7 @@ pub fn render(report: &Report) -> Value {
 }
 
 /// A plan difference that a reviewer must see, as a finding.
-fn planned(root: &RootResult, difference: &Difference) -> Option<Finding> {
+fn as_finding(root: &RootResult, difference: &Difference) -> Option<Finding> {
     let kind = match difference.attribution {
         _ if difference.action.destroys() => Kind::Manual,
         Attribution::Upgrade => Kind::Manual,
@@ -76,7 +79,7 @@ fn planned(root: &RootResult, difference: &Difference) -> Option<Finding> {
         _ => Kind::Review,
     };
     let Difference { address, path, reason, file, line, .. } = difference;
-    let (action, cause) = (outline::name(difference.action), outline::name(difference.attribution));
+    let (action, cause) = (outline::json_name(difference.action), outline::json_name(difference.attribution));
     let path = path.as_ref().map_or(String::new(), |path| format!(" ({path})"));
     let reason = reason.as_deref().unwrap_or_default();
     let message = format!("The plan of {} would {action} {address}{path}. Cause: {cause}. {reason}", root.label);
@@ -84,7 +87,7 @@ fn planned(root: &RootResult, difference: &Difference) -> Option<Finding> {
     Some(Finding::new(&format!("tfhop/plan-{action}"), kind, file, line.unwrap_or(1), address, message.trim_end()))
 }
 
-/// In a message, brackets make links and braces make placeholders.
+/// Escapes a message, in which SARIF reads brackets as links and braces as placeholders.
 fn message(text: &str) -> String {
     text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]").replace('{', "{{").replace('}', "}}")
 }

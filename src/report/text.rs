@@ -7,23 +7,17 @@ use anstyle::{AnsiColor, Style};
 
 use super::Report;
 use super::outline::{self, Cell, Row, Span};
-use crate::base::error::Status;
 use crate::base::text::{counted, printable};
-use crate::model::{Kind, Verdict};
+use crate::model::Kind;
 
 const BOLD: Style = Style::new().bold();
 const CODE: Style = AnsiColor::Cyan.on_default();
 const FAINT: Style = Style::new().dimmed();
-/// A report of more lines than this has scrolled its verdict away, so it ends with it too.
+/// A longer report scrolls its headline off the screen, so the headline is repeated at the end.
 const SCREEN_LINES: usize = 24;
 
 pub fn render(report: &Report) -> String {
-    let colour = match (report.status(), report.verification.verdict) {
-        (Status::Destructive, _) | (_, Verdict::Failed) => AnsiColor::Red,
-        (Status::Done, Verdict::Clean | Verdict::Expected) => AnsiColor::Green,
-        _ => AnsiColor::Yellow,
-    };
-    let tone = colour.on_default().bold();
+    let tone = outline::tone(report, AnsiColor::Green, AnsiColor::Yellow, AnsiColor::Red).on_default().bold();
     let headline = format!("{tone}{}{tone:#}\n", outline::headline(report));
     let mut out = headline.clone();
     for line in outline::summary(report) {
@@ -52,7 +46,7 @@ pub fn render(report: &Report) -> String {
         }
     }
     for file in &report.files {
-        _ = writeln!(out, "\n{BOLD}{} ({}){BOLD:#}", printable(&file.path), outline::name(file.change));
+        _ = writeln!(out, "\n{BOLD}{} ({}){BOLD:#}", printable(&file.path), outline::json_name(file.change));
         for line in printable(&file.diff).lines() {
             let style = match line.as_bytes().first() {
                 Some(b'+') => AnsiColor::Green.on_default(),
@@ -96,7 +90,7 @@ fn diagnostic(row: &Row) -> String {
         }
         None => title.element(Origin::path(printable(&first.file)).line(first.line)),
     };
-    // Each manual item must be found to be fixed; of the rest, a few show what is meant.
+    // A person must find every manual item to fix it. For the rest, a few examples are enough.
     let named = if first.kind == Kind::Manual { usize::MAX } else { 3 };
     let others = &row.findings[1..];
     for other in others.iter().take(named) {
