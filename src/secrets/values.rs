@@ -1,6 +1,5 @@
 //! The values that must not be shown. Terraform's marks miss copies, so they are recognised by value.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
@@ -9,37 +8,19 @@ use std::sync::OnceLock;
 use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
+use super::names::holds_secret;
+use super::spans;
+
 /// Shorter secrets are hidden only where they are a whole value: blanking `1` in every message would give it away.
 const SHORTEST_IN_TEXT: usize = 4;
 /// Shorter ones are hidden only as whole words, or a user name of `root` would garble every other address.
 const SHORTEST_IN_WORD: usize = 8;
 
-const SECRET_ENDINGS: &[&str] = &[
-    "access_key",
-    "api_key",
-    "client_certificate",
-    "client_key",
-    "conn_str",
-    "connection_string",
-    "credential",
-    "credentials",
-    "customer_key",
-    "encryption_key",
-    "key_material",
-    "passphrase",
-    "passwd",
-    "password",
-    "passwords",
-    "private_key",
-    "private_key_pem",
-    "secret",
-    "secret_key",
-    "token",
-];
-
+/// A set of secret values, each in all the spellings in which it may be quoted.
 #[derive(Clone, Default)]
 pub struct Secrets {
     values: HashSet<String>,
+    /// Built by the first search after a change.
     matcher: OnceLock<AhoCorasick>,
 }
 
@@ -52,10 +33,9 @@ impl fmt::Debug for Secrets {
 impl Secrets {
     pub const MASK: &str = "(sensitive)";
 
-    /// For settings that carry no mark, such as a backend's.
+    /// The same as [`holds_secret`].
     pub fn is_secret_name(name: &str) -> bool {
-        let name = name.to_ascii_lowercase();
-        SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        holds_secret(name)
     }
 
     pub fn add(&mut self, text: &str) {
@@ -73,7 +53,7 @@ impl Secrets {
         self.values.insert(text.to_owned());
     }
 
-    /// Every string and number in `value`.
+    /// Adds every string and number in `value`.
     pub fn add_value(&mut self, value: &Value) {
         match value {
             Value::String(text) => self.add(text),
@@ -84,7 +64,7 @@ impl Secrets {
         }
     }
 
-    /// The parts of `value` where `marks` has `true`.
+    /// Adds the parts of `value` where `marks` has `true`.
     pub fn add_marked(&mut self, value: &Value, marks: &Value) {
         match marks {
             Value::Bool(true) => self.add_value(value),
@@ -94,12 +74,12 @@ impl Secrets {
         }
     }
 
-    /// The values under names that say they are secret.
+    /// Adds the strings in `value` that stand under a secret name. `name` is that of `value` itself.
     pub fn add_named(&mut self, name: &str, value: &Value) {
         match value {
             Value::Object(fields) => fields.iter().for_each(|(name, field)| self.add_named(name, field)),
             Value::Array(items) => items.iter().for_each(|item| self.add_named(name, item)),
-            Value::String(text) if Self::is_secret_name(name) => self.add(text),
+            Value::String(text) if holds_secret(name) => self.add(text),
             _ => {}
         }
     }
@@ -117,10 +97,10 @@ impl Secrets {
     }
 
     fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || c == '_');
+        let is_in_word = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || c == '_');
         self.matcher().find_overlapping_iter(text).map(|found| found.range()).filter(move |span| {
             span.len() >= SHORTEST_IN_WORD
-                || !(joins(text[..span.start].chars().next_back()) || joins(text[span.end..].chars().next()))
+                || !(is_in_word(text[..span.start].chars().next_back()) || is_in_word(text[span.end..].chars().next()))
         })
     }
 
@@ -140,28 +120,12 @@ impl Secrets {
         }
     }
 
+    /// `text` with every secret in it masked.
     pub fn scrub(&self, text: &str) -> String {
-        self.scrubbed(text).into_owned()
-    }
-
-    pub fn scrubbed<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if self.values.contains(text) {
-            return Self::MASK.to_owned().into();
+            return Self::MASK.to_owned();
         }
-        let mut spans: Vec<_> = if self.values.is_empty() { Vec::new() } else { self.spans(text).collect() };
-        if spans.is_empty() {
-            return text.into();
-        }
-        spans.sort_by_key(|span| span.start);
-        let (mut clean, mut done) = (String::new(), 0);
-        for span in spans {
-            if span.start > done || clean.is_empty() {
-                clean.push_str(&text[done..span.start]);
-                clean.push_str(Self::MASK);
-            }
-            done = done.max(span.end);
-        }
-        (clean + &text[done..]).into()
+        spans::replace(text, self.spans(text).collect(), |_| Self::MASK.to_owned())
     }
 }
 

@@ -9,30 +9,33 @@ use super::plan::ConfiguredModule;
 use super::{Plan, State};
 use crate::secrets::Secrets;
 
-/// An output that holds a whole resource must be marked as a whole, which makes no secret of the resource's region or
-/// size. So its fields count only where they are not that resource's own attributes, whose marks are known.
-struct Outputs<'a> {
+/// The values of the outputs that are marked sensitive.
+///
+/// An output that holds a whole resource must be marked as a whole, but that makes no secret of the resource's region
+/// or size. So a field counts only if it is not that resource's own attribute, whose marks are known.
+struct SensitiveOutputs<'a> {
     values: Vec<&'a Value>,
-    /// By the `id` of each object in the outputs: the resources that have it.
+    /// For each `id` in the outputs, the attributes of the resources that have it.
     resources: HashMap<&'a str, Vec<Value>>,
 }
 
-impl<'a> Outputs<'a> {
+impl<'a> SensitiveOutputs<'a> {
     fn new(values: impl Iterator<Item = &'a Value>) -> Self {
         let values: Vec<_> = values.collect();
-        let (mut resources, mut waiting) = (HashMap::new(), values.clone());
-        while let Some(value) = waiting.pop() {
+        let (mut resources, mut unvisited) = (HashMap::new(), values.clone());
+        while let Some(value) = unvisited.pop() {
             resources.extend(value["id"].as_str().map(|id| (id, Vec::new())));
-            waiting.extend(
+            unvisited.extend(
                 value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|o| o.values())),
             );
         }
         Self { values, resources }
     }
 
-    fn meet(&mut self, attributes: &Value) {
-        if let Some(same) = attributes["id"].as_str().and_then(|id| self.resources.get_mut(id)) {
-            same.push(attributes.clone());
+    /// Keeps a resource's attributes if an output may hold them.
+    fn note_resource(&mut self, attributes: &Value) {
+        if let Some(with_id) = attributes["id"].as_str().and_then(|id| self.resources.get_mut(id)) {
+            with_id.push(attributes.clone());
         }
     }
 
@@ -41,11 +44,11 @@ impl<'a> Outputs<'a> {
             match value {
                 Value::Array(items) => self.values.extend(items),
                 Value::Object(fields) => {
-                    let same = value["id"].as_str().and_then(|id| self.resources.get(id));
+                    let with_id = value["id"].as_str().and_then(|id| self.resources.get(id));
                     let is_whole = |resource: &&Value| {
                         resource.as_object().is_some_and(|all| all.keys().all(|key| fields.contains_key(key)))
                     };
-                    let resource = same.into_iter().flatten().find(is_whole).unwrap_or(&Value::Null);
+                    let resource = with_id.into_iter().flatten().find(is_whole).unwrap_or(&Value::Null);
                     self.values
                         .extend(fields.iter().filter(|(key, field)| resource[key] != **field).map(|(_, field)| field));
                 }
@@ -56,19 +59,21 @@ impl<'a> Outputs<'a> {
 }
 
 impl Secrets {
+    /// Adds what the state marks as sensitive, and what it has under secret names.
     pub fn add_state(&mut self, state: &State) {
         #[derive(Deserialize)]
-        struct Step {
+        struct PathStep {
             value: Value,
         }
         let outputs = state.outputs();
-        let mut outputs = Outputs::new(outputs.values().filter(|output| output.sensitive).map(|output| &output.value));
+        let mut outputs =
+            SensitiveOutputs::new(outputs.values().filter(|output| output.sensitive).map(|output| &output.value));
         for instance in state.resources.iter().flat_map(|resource| &resource.instances) {
             let attributes = instance.attributes();
-            outputs.meet(&attributes);
+            outputs.note_resource(&attributes);
             // Older states do not record what the provider's schema marks.
             self.add_named("", &attributes);
-            for path in instance.get::<Vec<Vec<Step>>>("sensitive_attributes").unwrap_or_default() {
+            for path in instance.get::<Vec<Vec<PathStep>>>("sensitive_attributes").unwrap_or_default() {
                 let marked = path.iter().try_fold(&attributes, |value, step| {
                     match step.value.get("value").unwrap_or(&step.value) {
                         Value::String(name) => Ok(&value[name]),
@@ -76,12 +81,14 @@ impl Secrets {
                         _ => Err(value),
                     }
                 });
+                // A path cannot be followed into a set, so all of the set counts.
                 self.add_value(marked.unwrap_or_else(|whole_set| whole_set));
             }
         }
         outputs.add_to(self);
     }
 
+    /// Adds what the plan marks as sensitive in resources, outputs and variables.
     pub fn add_plan(&mut self, plan: &Plan) {
         let resources = plan.resource_changes.iter().chain(&plan.resource_drift).map(|resource| &resource.change);
         for change in resources {
@@ -92,11 +99,11 @@ impl Secrets {
             .output_changes
             .values()
             .flat_map(|c| [(&c.before, &c.before_sensitive), (&c.after, &c.after_sensitive)]);
-        let mut outputs =
-            Outputs::new(sides.filter(|(_, marks)| marks.to_string().contains("true")).map(|(value, _)| value));
+        let marked = sides.filter(|(_, marks)| marks.to_string().contains("true"));
+        let mut outputs = SensitiveOutputs::new(marked.map(|(value, _)| value));
         for resource in plan.prior_resources() {
             self.add_marked(&resource.values, &resource.sensitive_values);
-            outputs.meet(&resource.values);
+            outputs.note_resource(&resource.values);
         }
         outputs.add_to(self);
         let root = &plan.configuration.root_module;
@@ -108,6 +115,7 @@ impl Secrets {
         self.add_configured(root);
     }
 
+    /// Adds the defaults of sensitive variables, and the constants that module calls pass to them.
     fn add_configured(&mut self, module: &ConfiguredModule) {
         module.variables.values().filter(|variable| variable.sensitive).for_each(|v| self.add_value(&v.default));
         for call in module.module_calls.values() {

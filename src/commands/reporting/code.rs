@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::path::Path;
 
 use rayon::prelude::*;
 
 use crate::base::diff::{Side, unified};
 use crate::base::text::decode_lossy;
-use crate::model::{FileChange, Kind};
-use crate::project::{Ownership, Project, lockfile, record};
+use crate::model::{FileChange, Finding, Kind};
+use crate::project::{Ownership, Project, SourceFile, lockfile, record};
 use crate::report::{ChangedFile, FileAction, Report};
-use crate::secrets::{Literals, Secrets, without_written_secrets};
+use crate::secrets::{Secrets, add_written_secrets, masked_code, without_written_secrets};
 
 const LONGEST_EXCERPT: usize = 400;
 
@@ -20,76 +19,41 @@ impl Report {
     /// Fills `files` from `changes` and gives findings their lines. Whatever is among `secrets`, or is written as a
     /// secret anywhere in the project, is masked there and in the messages.
     pub fn show_code(&mut self, project: &Project, changes: Vec<FileChange>, mut secrets: Secrets) {
-        let local = project.modules.par_iter().filter(|module| module.ownership != Ownership::Remote);
-        let files =
-            local.flat_map_iter(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files));
-        let sources: Vec<_> = files.map(|file| (file, decode_lossy(&file.bytes))).collect();
-        let to_excerpt = || {
-            let mut wanted: HashMap<&str, Vec<_>> = HashMap::new();
-            for (index, finding) in self.findings.iter().enumerate().filter(|(_, f)| f.kind != Kind::Rewritten) {
-                wanted.entry(&finding.file).or_default().push((index, finding.line));
-            }
-            wanted
-        };
-        let by_path =
-            || -> HashMap<&OsStr, _> { sources.iter().map(|(file, _)| file.path.as_os_str()).zip(0..).collect() };
-        let ((wanted, known), literals) = rayon::join(
-            || (to_excerpt(), by_path()),
-            || sources.par_iter().map(|(_, text)| Literals::find(text)).collect::<Vec<_>>(),
-        );
-        literals.iter().flat_map(Literals::distinctive).for_each(|secret| secrets.add(secret));
+        add_written_secrets(local_files(project).map(|file| &file.bytes[..]), &mut secrets);
+        self.files = changes.par_iter().map(|change| changed_file(project, change, &secrets)).collect();
+        self.files.sort_by(|a, b| a.path.cmp(&b.path));
+        self.add_excerpts(project, &changes, &secrets);
+        self.mask_messages(&secrets);
+    }
 
-        let excerpts = |name: &str, lines: &[&str]| -> Vec<(usize, String)> {
-            let Some(wanted) = wanted.get(name) else { return Vec::new() };
-            let line = |number: usize| {
-                Some(secrets.scrubbed(lines.get(number.checked_sub(1)?).filter(|line| !line.trim().is_empty())?))
-            };
-            let cut = |line: Cow<str>| line.chars().take(LONGEST_EXCERPT).collect();
-            wanted.iter().filter_map(|&(index, number)| Some((index, cut(line(number)?)))).collect()
-        };
+    /// Gives each finding that a person must look at its line, as it is after the changes.
+    fn add_excerpts(&mut self, project: &Project, changes: &[FileChange], secrets: &Secrets) {
+        let loaded = local_files(project).map(|file| (&file.path, &file.bytes[..]));
+        let changed = changes.iter().map(|change| (&change.path, change.after.as_deref().unwrap_or_default()));
+        let contents: HashMap<_, _> =
+            loaded.chain(changed).map(|(path, bytes)| (project.relative(path), bytes)).collect();
 
-        let (mut files, mut lines): (Vec<_>, Vec<_>) = changes
-            .into_par_iter()
-            .map(|change| {
-                let path = project.relative(&change.path);
-                let old = change.before.as_deref().map(decode_lossy).unwrap_or_default();
-                let new = decode_lossy(change.after.as_deref().unwrap_or_default());
-                let mask =
-                    |text| if is_ours(&change.path) { Cow::Borrowed(text) } else { Literals::find(text).masked() };
-                let before =
-                    known.get(change.path.as_os_str()).map_or_else(|| mask(&old), |&at: &usize| literals[at].masked());
-                let after = mask(&new);
-                let [old, new, before, after] = [&old, &new, &before, &after].map(|text| Vec::from_iter(text.lines()));
-                let lines = excerpts(&path, &after);
-                let change = match (&change.before, &change.after) {
-                    (None, _) => FileAction::Created,
-                    (_, None) => FileAction::Deleted,
-                    _ => FileAction::Edited,
-                };
-                let diff = unified(Side { lines: &old, shown: &before }, Side { lines: &new, shown: &after });
-                let diff = if let Cow::Owned(clean) = secrets.scrubbed(&diff) { clean } else { diff };
-                (ChangedFile { diff, path, change }, lines)
-            })
-            .unzip();
-        files.par_sort_by(|a, b| a.path.cmp(&b.path));
-        let is_changed = |name: &str| files.binary_search_by(|file| file.path.as_str().cmp(name)).is_ok();
-        let is_left = |name: &str| wanted.contains_key(name) && !is_changed(name);
-        let left = sources.par_iter().zip(&literals).filter(|((file, _), _)| is_left(&file.name));
-        lines.par_extend(
-            left.map(|((file, _), literals)| excerpts(&file.name, &Vec::from_iter(literals.masked().lines()))),
-        );
-
-        for (index, line) in lines.into_iter().flatten() {
-            self.findings[index].code = Some(line);
+        let mut by_file: HashMap<String, Vec<&mut Finding>> = HashMap::new();
+        for finding in self.findings.iter_mut().filter(|finding| finding.kind != Kind::Rewritten) {
+            by_file.entry(finding.file.clone()).or_default().push(finding);
         }
-        self.files = files;
-        self.findings.par_iter_mut().for_each(|finding| {
-            if let Cow::Owned(clean) = secrets.scrubbed(&finding.message) {
-                finding.message = clean.into();
+        for (file, findings) in by_file {
+            let Some(text) = contents.get(&file).map(|bytes| decode_lossy(bytes)) else { continue };
+            let text = masked(Path::new(&file), &text);
+            let lines: Vec<_> = text.lines().collect();
+            for finding in findings {
+                let line = finding.line.checked_sub(1).and_then(|index| lines.get(index));
+                if let Some(line) = line.filter(|line| !line.trim().is_empty()) {
+                    finding.code = Some(secrets.scrub(line).chars().take(LONGEST_EXCERPT).collect());
+                }
             }
-        });
-        let steps = self.steps.iter_mut().filter_map(|step| step.id.as_mut());
-        steps.for_each(|id| *id = secrets.scrub(id));
+        }
+    }
+
+    fn mask_messages(&mut self, secrets: &Secrets) {
+        let messages = self.findings.iter_mut().map(|finding| &mut finding.message);
+        let ids = self.steps.iter_mut().filter_map(|step| step.id.as_mut());
+        messages.chain(ids).for_each(|text| *text = secrets.scrub(text));
         for root in &mut self.verification.roots {
             let values = root.differences.iter_mut().flat_map(|d| [&mut d.before, &mut d.after]).flatten();
             let texts = root.errors.iter_mut().chain(&mut root.notes).chain(values);
@@ -98,7 +62,29 @@ impl Report {
     }
 }
 
-/// Files that hold no values of the user's, and whose keys would be mistaken for some.
-fn is_ours(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name == lockfile::LOCK_FILE || name == record::FILE_NAME)
+fn local_files(project: &Project) -> impl Iterator<Item = &SourceFile> {
+    let modules = project.modules.iter().filter(|module| module.ownership != Ownership::Remote);
+    modules.flat_map(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files))
+}
+
+/// Compares the real lines and shows the masked ones, so that a change to a secret still appears.
+fn changed_file(project: &Project, change: &FileChange, secrets: &Secrets) -> ChangedFile {
+    let old = decode_lossy(change.before.as_deref().unwrap_or_default());
+    let new = decode_lossy(change.after.as_deref().unwrap_or_default());
+    let (old_shown, new_shown) = (masked(&change.path, &old), masked(&change.path, &new));
+    let [old, new, old_shown, new_shown] =
+        [&old, &new, &old_shown, &new_shown].map(|text| Vec::from_iter(text.lines()));
+    let diff = unified(Side { lines: &old, shown: &old_shown }, Side { lines: &new, shown: &new_shown });
+    let action = match (&change.before, &change.after) {
+        (None, _) => FileAction::Created,
+        (_, None) => FileAction::Deleted,
+        _ => FileAction::Edited,
+    };
+    ChangedFile { path: project.relative(&change.path), change: action, diff: secrets.scrub(&diff) }
+}
+
+/// Lock files and records are left as they are: they hold no secrets, and their keys would be mistaken for some.
+fn masked<'a>(path: &Path, text: &'a str) -> Cow<'a, str> {
+    let is_generated = path.ends_with(lockfile::LOCK_FILE) || path.ends_with(record::FILE_NAME);
+    if is_generated { text.into() } else { masked_code(text) }
 }
