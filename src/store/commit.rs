@@ -3,20 +3,17 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use rayon::prelude::*;
 
 use super::disk::{has_other_links, mode_of};
 use super::journal::{Entry, Header, Journal, Operation, resolve};
-use super::{Error, FORCE, JOURNAL, Store, read_if_present};
+use super::{Error, FORCE_HINT, JOURNAL, Store, read_if_present};
 use crate::base::interrupt;
 use crate::model::FileChange;
 
 impl Store {
     /// Makes all of the changes or none. Refuses if a file is no longer what its change says it was.
     pub fn commit(&self, operation: &Operation, changes: &[FileChange]) -> Result<(), Error> {
-        let changes: Vec<_> = (changes.par_iter().filter(|change| change.before.as_deref() != change.after.as_deref()))
+        let changes: Vec<_> = (changes.iter().filter(|change| change.before.as_deref() != change.after.as_deref()))
             .map(|change| Entry {
                 path: change.path.clone(),
                 before: change.before.as_deref(),
@@ -44,10 +41,11 @@ impl Store {
         self.private_dir().join(JOURNAL)
     }
 
+    /// Writes the journal and then its changes, and rolls them back if a write fails.
     pub(super) fn transact(&self, journal: &Journal) -> Result<(), Error> {
         let paths: Vec<&Path> = journal.changes.iter().map(|entry| entry.path.as_path()).collect();
         self.lock.iter().try_for_each(|lock| lock.extend(self, &paths))?;
-        journal.changes.par_iter().try_for_each(|entry| self.check(entry, &journal.header))?;
+        journal.changes.iter().try_for_each(|entry| self.require_writable(entry, &journal.header))?;
         // Ctrl-C waits until the files are whole.
         let _guard = interrupt::Guard::hold();
         let draft = self.create_private_dir()?.join("journal.draft");
@@ -56,19 +54,20 @@ impl Store {
             let _ = self.disk.remove(&draft);
             return Err(Error::RolledBack(error.into()));
         }
-        let begun: Vec<AtomicBool> = journal.changes.iter().map(|_| AtomicBool::new(false)).collect();
-        let write = |(entry, is_begun): (&Entry, &AtomicBool)| {
-            // Writing the journal took a while.
-            self.require_unchanged(entry)?;
-            is_begun.store(true, Ordering::SeqCst);
-            self.put(entry, entry.after)
+        let mut begun = 0;
+        let mut write = || {
+            self.disk.sync(&[&self.journal_path()])?;
+            for entry in &journal.changes {
+                // Someone may have saved the file while the journal was written.
+                self.require_unchanged(entry)?;
+                begun += 1;
+                self.write_or_delete(entry, entry.after)?;
+            }
+            self.disk.sync(&paths)?;
+            self.finish(&journal.header)
         };
-        let written = (self.disk.sync(&[&self.journal_path()]))
-            .and_then(|()| journal.changes.par_iter().zip(&begun).try_for_each(write))
-            .and_then(|()| self.disk.sync(&paths));
-        let Err(error) = written.and_then(|()| self.finish(&journal.header)) else { return Ok(()) };
-        let begun = journal.changes.iter().zip(&begun).filter(|(_, is_begun)| is_begun.load(Ordering::SeqCst));
-        Err(match self.roll_back(&journal.header, begun.map(|(entry, _)| entry)) {
+        let Err(error) = write() else { return Ok(()) };
+        Err(match self.roll_back(&journal.header, &journal.changes[..begun]) {
             Ok(edited) if !edited.is_empty() => Error::PartlyBack(error.into(), edited),
             Ok(_) if matches!(error, Error::Changed(_)) => error,
             Ok(_) => Error::RolledBack(error.into()),
@@ -81,19 +80,19 @@ impl Store {
         if is_unchanged { Ok(()) } else { Err(Error::Changed(self.name(&entry.path))) }
     }
 
-    fn check(&self, entry: &Entry, header: &Header) -> Result<(), Error> {
+    fn require_writable(&self, entry: &Entry, header: &Header) -> Result<(), Error> {
         let (name, found) = (self.name(&entry.path), fs::symlink_metadata(&entry.path).ok());
         let refuse = |why| Err(Error::Unwritable(name.clone(), why));
         if name.contains(char::REPLACEMENT_CHARACTER) && entry.path.to_str().is_none() {
             return refuse("has a name that is not UTF-8, which `tfhop undo` could not find again; rename it");
         }
-        let is_inside = || resolve(&self.dir, &name).is_some_and(|real| real.starts_with(self.boundary()));
+        let is_inside = || resolve(&self.dir, &name).is_some_and(|real| real.starts_with(&self.repository));
         if found.as_ref().is_some_and(fs::Metadata::is_symlink) && !is_inside() {
             return refuse("is a link that leads nowhere, or out of the repository; put a file in its place");
         }
         self.require_unchanged(entry)?;
         match fs::metadata(&entry.path) {
-            // Asked for explicitly, because the superuser could write all the same.
+            // This is checked explicitly, because the superuser could write all the same.
             Ok(file) if file.permissions().readonly() => Err(Error::ReadOnly(name)),
             Ok(file) if has_other_links(&file) && entry.after.is_some() && header.undoes.is_none() => {
                 refuse("has other hard links, which would change with it; give it a copy of its own")
@@ -102,7 +101,7 @@ impl Store {
         }
     }
 
-    fn put(&self, entry: &Entry, content: Option<&[u8]>) -> Result<(), Error> {
+    fn write_or_delete(&self, entry: &Entry, content: Option<&[u8]>) -> Result<(), Error> {
         let is_script = || content.is_some_and(|bytes| bytes.starts_with(b"#!")).then_some(0o777);
         match content {
             Some(bytes) => self.disk.overwrite(&entry.path, bytes, entry.mode.or_else(is_script)),
@@ -110,7 +109,7 @@ impl Store {
         }
     }
 
-    /// The run counts as done from the first write in here.
+    /// Retires the journal. The run counts as done as soon as the first write in here succeeds.
     fn finish(&self, header: &Header) -> Result<(), Error> {
         let Some(undone) = header.undoes else { return self.add_to_history(&self.journal_path()) };
         self.disk.remove(&self.history_path(undone))?;
@@ -119,21 +118,17 @@ impl Store {
         Ok(())
     }
 
-    /// Returns the files that someone else has edited since, which stay as they are. The journal has the only copy of
-    /// what those were, so it then goes into the history.
-    fn roll_back<'e>(
-        &self,
-        header: &Header,
-        entries: impl Iterator<Item = &'e Entry<'e>>,
-    ) -> Result<Vec<String>, Error> {
+    /// Puts the files back, except those that someone else has edited since, which it returns. The journal has the only
+    /// copy of their old content, so it then goes into the history.
+    fn roll_back(&self, header: &Header, entries: &[Entry]) -> Result<Vec<String>, Error> {
         let (mut edited, mut restored) = (Vec::new(), Vec::new());
         for entry in entries {
             let current = read_if_present(&entry.path)?;
             if current.as_deref() == entry.before {
                 continue;
             }
-            if is_our_work(current.as_deref(), entry) {
-                self.put(entry, entry.before)?;
+            if is_own_write(current.as_deref(), entry) {
+                self.write_or_delete(entry, entry.before)?;
                 restored.push(entry.path.as_path());
             } else {
                 edited.push(self.name(&entry.path));
@@ -147,6 +142,7 @@ impl Store {
         Ok(edited)
     }
 
+    /// Rolls back the journal of an interrupted run, if there is one.
     pub(super) fn recover(&mut self) -> Result<(), Error> {
         let path = self.journal_path();
         let Some(bytes) = read_if_present(&path)? else { return Ok(()) };
@@ -155,10 +151,10 @@ impl Store {
             self.disk.remove(&path)?;
             "it is now complete".to_owned()
         } else {
-            let edited = self.roll_back(&header, changes.iter())?;
+            let edited = self.roll_back(&header, &changes)?;
             self.has_spared = !edited.is_empty();
             match self.has_spared {
-                true => format!("the files are back, but for those edited since: {}. {FORCE}", edited.join(", ")),
+                true => format!("the files are back, but for those edited since: {}. {FORCE_HINT}", edited.join(", ")),
                 false => "every file is back as it was before".to_owned(),
             }
         };
@@ -168,8 +164,8 @@ impl Store {
     }
 }
 
-/// Whether writing one of the entry's contents over the other, wholly or in part, can have left `current`.
-fn is_our_work(current: Option<&[u8]>, entry: &Entry) -> bool {
+/// Whether `current` can be the result of writing one of the entry's contents over the other, wholly or in part.
+fn is_own_write(current: Option<&[u8]>, entry: &Entry) -> bool {
     let Some(current) = current else { return entry.after.is_none() };
     let (before, after) = (entry.before.unwrap_or_default(), entry.after.unwrap_or_default());
     current.len() >= before.len().min(after.len())

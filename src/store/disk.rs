@@ -20,6 +20,7 @@ pub struct Disk {
 }
 
 impl Disk {
+    /// A place where a test can inject a failure.
     fn write_point(&self) -> io::Result<()> {
         #[cfg(test)]
         if let Some(fault) = &self.fault {
@@ -49,11 +50,11 @@ impl Disk {
         write().map_err(failed("write", path))
     }
 
-    /// For the owner's eyes only, and on the disk when this returns.
+    /// Writes a file that only its owner can read, and waits until it is on the disk.
     pub fn write_private(&self, path: &Path, parts: &[&[u8]]) -> Result<(), Error> {
         let write = || {
             self.write_point()?;
-            let mut file = BufWriter::with_capacity(1 << 18, options(Some(0o600)).truncate(true).open(path)?);
+            let mut file = BufWriter::new(options(Some(0o600)).truncate(true).open(path)?);
             parts.iter().try_for_each(|part| self.write_all(&mut file, part))?;
             self.write_point()?;
             file.into_inner()?.sync_data()
@@ -61,7 +62,8 @@ impl Disk {
         write().map_err(failed("write", path))
     }
 
-    /// At once, and for the owner's eyes only. Runs that only read hold no lock, so each has a draft of its own.
+    /// Atomically replaces a file with one that only its owner can read. The draft has a name of its own, because runs
+    /// that only read hold no lock.
     pub fn replace(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
         let write = || {
             self.write_point()?;

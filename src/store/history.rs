@@ -6,23 +6,25 @@ use std::path::{Path, PathBuf};
 
 use super::disk::mode_of;
 use super::journal::{Entry, Header, Journal, StateMark};
-use super::{Error, Store, failed, read_if_present};
+use super::{Error, REPORT, Store, failed, read_if_present};
 use crate::base::file::Bytes;
+use crate::hcl::comments;
 use crate::model::Command;
+use crate::project::is_configuration;
 use crate::project::lockfile::{self, LockFile};
-use crate::project::walk::{FileRole, role_of};
 
 const KEPT_RUNS: usize = 20;
 
-/// What to put over today's tree to get the old configuration. `None`: the file did not exist.
+/// The files to lay over the current tree to get the old configuration. `None` means that the file did not exist.
 pub type OldConfiguration = BTreeMap<PathBuf, Option<Bytes>>;
 
+/// What `undo` took back.
 #[derive(Debug)]
 pub struct Undone {
     pub command: Command,
     pub restored: Vec<String>,
     pub deleted: Vec<String>,
-    /// As they stood when the run was made.
+    /// The states as they were when the run was made.
     pub states: Vec<StateMark>,
     /// How many runs before it can be undone too.
     pub earlier_runs: usize,
@@ -37,6 +39,7 @@ impl Store {
         self.history_dir().join(number.to_string())
     }
 
+    /// The numbers of the finished runs, oldest first.
     fn history(&self) -> Vec<u64> {
         let names = fs::read_dir(self.history_dir()).into_iter().flatten().flatten().map(|entry| entry.file_name());
         let numbers: BTreeSet<u64> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
@@ -66,8 +69,7 @@ impl Store {
                 let known: BTreeSet<&Path> = entries().map(|entry| entry.path.as_path()).collect();
                 let dirs: BTreeSet<&Path> = known.iter().filter_map(|path| path.parent()).collect();
                 let present = dirs.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-                let added = present
-                    .filter(|path| role_of(path) == Some(FileRole::Configuration) && !known.contains(path.as_path()));
+                let added = present.filter(|path| is_configuration(path) && !known.contains(path.as_path()));
                 old.extend(added.filter(|path| !path.is_symlink()).map(|path| (path, None)));
                 return Ok(Some(old));
             }
@@ -105,14 +107,15 @@ impl Store {
         let (restored, deleted) = (names(false), names(true));
         let header = Header { command: Command::Undo, undoes: Some(number), ..Header::default() };
         self.transact(&Journal { header, changes, untouched: Vec::new() })?;
-        // It describes code that is gone.
-        let _ = self.disk.remove(&self.private_dir().join(super::REPORT));
+        // The last report describes code that is gone.
+        let _ = self.disk.remove(&self.private_dir().join(REPORT));
         let Header { command, states, .. } = run.header;
         Ok(Undone { command, restored, deleted, states, earlier_runs: history.len() - 1 })
     }
 }
 
-/// The `terraform init` that the report asks for fills in the entries that the run set. That is nobody's work to lose.
+/// Whether this is a lock file to which only `terraform init` has added, in the entries that the run set. The report
+/// asks for that `init`, so undoing it loses nobody's work.
 fn only_gained_hashes(entry: &Entry, current: Option<&[u8]>) -> bool {
     let parse = |bytes: Option<&[u8]>| LockFile::parse(bytes.unwrap_or_default()).ok();
     let files = entry.path.ends_with(lockfile::LOCK_FILE).then(|| [entry.before, entry.after, current].map(parse));
@@ -129,5 +132,5 @@ fn only_gained_hashes(entry: &Entry, current: Option<&[u8]>) -> bool {
     };
     after.entries().count() == now.entries().count()
         && after.entries().zip(now.entries()).all(is_same)
-        && crate::hcl::comments(now.text()).iter().all(is_known)
+        && comments(now.text()).iter().all(is_known)
 }

@@ -1,6 +1,6 @@
 //! One run's changes in one file: a line of JSON, then the contents that it lists.
 //!
-//! As `.tfhop/journal` it says that the run is not finished; moved to `.tfhop/history/`, that it is.
+//! While the run writes, the file is `.tfhop/journal`. When the run is done, it moves to `.tfhop/history/`.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -13,10 +13,9 @@ use crate::project::{Ownership, Project};
 
 const FORMAT_VERSION: u32 = 1;
 
-/// What a commit is part of.
+/// The run that a commit belongs to.
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
-    /// As typed after `tfhop`.
     pub command: Command,
     /// The configuration before an upgrade. Without it, the last upgrade's stays the baseline.
     pub baseline: Option<Vec<(PathBuf, Bytes)>>,
@@ -24,7 +23,7 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// A run that takes a hop, so that `project` becomes the baseline of later verifications.
+    /// An upgrade, which makes `project` the baseline of later verifications.
     pub fn upgrade(project: &Project) -> Self {
         let modules = project.modules.iter().filter(|module| module.ownership != Ownership::Remote);
         let files = modules.flat_map(|module| &module.files).filter(|file| file.path.starts_with(&project.boundary));
@@ -39,7 +38,7 @@ impl Operation {
     }
 }
 
-/// Where a state stood, so that `undo` can tell that it has moved on.
+/// A state's lineage and serial at the time of a run, so that `undo` can tell whether it has changed since.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StateMark {
     /// Relative to the directory of the run.
@@ -61,12 +60,13 @@ pub struct Header {
     pub states: Vec<StateMark>,
 }
 
+/// One file's content before and after the run. `None` means that the file does not exist.
 #[derive(Debug)]
 pub struct Entry<'a> {
     pub path: PathBuf,
     pub before: Option<&'a [u8]>,
     pub after: Option<&'a [u8]>,
-    /// For when the file has to be made again.
+    /// The permissions to use if the file has to be created again.
     pub mode: Option<u32>,
 }
 
@@ -74,13 +74,14 @@ pub struct Entry<'a> {
 pub struct Journal<'a> {
     pub header: Header,
     pub changes: Vec<Entry<'a>>,
-    /// The rest of a baseline. These have no `after`.
+    /// The files of the baseline that the run did not change. These have no `after`.
     pub untouched: Vec<Entry<'a>>,
 }
 
-/// The name, the lengths before and after, and the mode.
+/// An entry in the index: its name, its lengths before and after, and its mode.
 type Listed = (String, Option<usize>, Option<usize>, Option<u32>);
 
+/// The journal's first line.
 #[derive(Serialize, Deserialize)]
 struct Index<H> {
     format_version: u32,
@@ -112,10 +113,10 @@ impl Store {
             return Err(unreadable(format!("has format {}, which needs a newer tfhop", index["format_version"])));
         }
         let index: Index<Header> = serde_json::from_value(index).map_err(|_| damaged())?;
-        let boundary = self.boundary();
+
         let mut entry = |(name, before, after, mode): Listed| {
             let mut take = |length: Option<usize>| length.map(|n| rest.split_off(..n).ok_or_else(damaged)).transpose();
-            let path = resolve(&self.dir, &name).filter(|path| path.starts_with(boundary));
+            let path = resolve(&self.dir, &name).filter(|path| path.starts_with(&self.repository));
             let path = path.ok_or_else(|| unreadable(format!("names {name}, which is outside the repository")))?;
             Ok(Entry { path, before: take(before)?, after: take(after)?, mode })
         };
@@ -125,7 +126,8 @@ impl Store {
     }
 }
 
-/// A journal may have come with a checkout, so its names are not trusted to stay clear of links or of `.git`.
+/// The real path that `name` leads to from `dir`, unless it is inside `.git` or behind a broken link. A journal may have
+/// come with a checkout, so its names are not trusted.
 pub(super) fn resolve(dir: &Path, name: &str) -> Option<PathBuf> {
     let mut path = dir.to_owned();
     for component in Path::new(name).components() {
@@ -135,10 +137,8 @@ pub(super) fn resolve(dir: &Path, name: &str) -> Option<PathBuf> {
             _ => return None,
         }
     }
-    path.ancestors().find(|part| part.symlink_metadata().is_ok()).and_then(|existing| {
-        let real = dunce::canonicalize(existing).ok()?;
-        let below = path.strip_prefix(existing).ok()?;
-        let real: PathBuf = real.components().chain(below.components()).collect();
-        (!real.components().any(|part| part.as_os_str() == ".git")).then_some(real)
-    })
+    let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok())?;
+    let mut real = dunce::canonicalize(existing).ok()?;
+    real.extend(path.strip_prefix(existing).ok()?);
+    (!real.iter().any(|part| part == ".git")).then_some(real)
 }

@@ -15,17 +15,17 @@ use std::{fs, io};
 
 use self::disk::Disk;
 use self::lock::DirLock;
+use crate::base::paths::{relative, repository_root};
 use crate::model::Command;
 use crate::project::Module;
 
 pub use backup::back_up;
-
 pub use journal::{Operation, StateMark};
 
 const PRIVATE_DIR: &str = ".tfhop";
 const REPORT: &str = "report.json";
 const JOURNAL: &str = "journal";
-const FORCE: &str = "`tfhop undo --force` puts those back too";
+const FORCE_HINT: &str = "`tfhop undo --force` puts those back too";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -43,7 +43,7 @@ pub enum Error {
     RolledBack(Box<Error>),
     #[error("{0}; some files are half upgraded, and the next run of tfhop will put them back")]
     Stranded(Box<Error>),
-    #[error("{0}; the files are back, but for those edited meanwhile: {names}. {FORCE}", names = .1.join(", "))]
+    #[error("{0}; the files are back, but for those edited meanwhile: {names}. {FORCE_HINT}", names = .1.join(", "))]
     PartlyBack(Box<Error>, Vec<String>),
     #[error(
         "an earlier run was interrupted while it wrote, or is still writing; `tfhop undo` in {} puts the files back",
@@ -61,7 +61,7 @@ pub enum Error {
     EditedSince { command: Command, files: Vec<String> },
 }
 
-/// For `map_err`.
+/// Turns an I/O error into an [`Error`], as the argument of `map_err`.
 fn failed<'a>(verb: &'static str, path: &'a Path) -> impl FnOnce(io::Error) -> Error + 'a {
     move |cause| Error::Io { verb, path: path.to_owned(), cause }
 }
@@ -70,33 +70,39 @@ fn failed<'a>(verb: &'static str, path: &'a Path) -> impl FnOnce(io::Error) -> E
 #[derive(Debug)]
 pub struct Store {
     dir: PathBuf,
+    /// The repository around the directory, or the directory itself.
+    repository: PathBuf,
     disk: Disk,
     lock: Option<DirLock>,
     recovered: Option<String>,
-    /// Recovery left files as they were, since someone had edited them.
+
     has_spared: bool,
 }
 
 impl Store {
-    /// For a command that writes: excludes other runs until dropped, and puts back what an interrupted run left half
-    /// written. Call it before reading the configuration, and show [`Store::recovered`].
+    fn new(dir: &Path, disk: Disk) -> Result<Self, Error> {
+        let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
+        Ok(Self { repository: repository_root(&dir), dir, disk, lock: None, recovered: None, has_spared: false })
+    }
+
+    /// Opens the store for a command that writes. It keeps other runs out until it is dropped, and puts back what an
+    /// interrupted run left half written. Call it before reading the configuration, and show [`Store::recovered`].
     pub fn lock(dir: &Path) -> Result<Self, Error> {
         Self::lock_on(dir, Disk::default())
     }
 
     fn lock_on(dir: &Path, disk: Disk) -> Result<Self, Error> {
-        let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
-        let mut store = Self { dir, disk, lock: None, recovered: None, has_spared: false };
+        let mut store = Self::new(dir, disk)?;
         store.lock = Some(DirLock::take(&store)?);
         store.recover()?;
         Ok(store)
     }
 
-    /// For a command that leaves the user's files alone. Refuses a half-written tree.
+    /// Opens the store for a command that leaves the user's files alone. Refuses a half-written tree.
     pub fn open(dir: &Path) -> Result<Self, Error> {
-        let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
-        let store = Self { dir, disk: Disk::default(), lock: None, recovered: None, has_spared: false };
+        let store = Self::new(dir, Disk::default())?;
         if store.journal_path().exists() {
+            // If the run is still writing, that is the better message.
             DirLock::take(&store)?;
             return Err(Error::Interrupted(store.dir));
         }
@@ -108,12 +114,13 @@ impl Store {
         self.recovered.as_deref()
     }
 
-    /// The tree is then a mix of old and new files, which only `undo --force` or a person can sort out.
+    /// Whether recovery left files alone because someone had edited them. The tree is then a mix of old and new files,
+    /// which only `undo --force` or a person can repair.
     pub fn has_spared(&self) -> bool {
         self.has_spared
     }
 
-    /// Canonical.
+    /// The directory of the run, as a canonical path.
     pub fn dir(&self) -> &Path {
         &self.dir
     }
@@ -126,7 +133,7 @@ impl Store {
         self.load(REPORT)
     }
 
-    /// Replaces a private file at once.
+    /// Replaces a file in `.tfhop/` atomically.
     pub fn save(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let path = self.create_private_dir()?.join(name);
         self.disk.replace(&path, bytes)
@@ -145,6 +152,7 @@ impl Store {
         self.dir.join(PRIVATE_DIR)
     }
 
+    /// Creates `.tfhop/` with a `.gitignore` that covers all of it.
     pub fn create_private_dir(&self) -> Result<PathBuf, Error> {
         let dir = self.private_dir();
         let ignore = dir.join(".gitignore");
@@ -155,17 +163,13 @@ impl Store {
         Ok(dir)
     }
 
+    /// A path as messages and journals spell it.
     fn name(&self, path: &Path) -> String {
-        crate::base::paths::relative(&self.dir, path)
-    }
-
-    /// The repository around the directory, or the directory itself.
-    fn boundary(&self) -> &Path {
-        self.dir.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&self.dir)
+        relative(&self.dir, path)
     }
 }
 
-/// Refuses if a run in or above one of the modules, or of the `callers` elsewhere, has half its files written.
+/// Fails if a run has left files half written in or above one of the modules, or one of their `callers` elsewhere.
 pub fn require_whole<'a>(modules: &'a [Module], callers: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
     let own = modules.iter().map(|module| module.dir.as_path());
     let dirs: BTreeSet<&Path> = own.chain(callers).flat_map(Path::ancestors).collect();
@@ -173,7 +177,7 @@ pub fn require_whole<'a>(modules: &'a [Module], callers: impl Iterator<Item = &'
     interrupted.map_or(Ok(()), |dir| Err(Error::Interrupted(dir.to_owned())))
 }
 
-/// For a private file outside `.tfhop/`.
+/// Replaces a file outside `.tfhop/` atomically. Only its owner can read it.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Disk::default().replace(path, bytes)
 }

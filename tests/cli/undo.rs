@@ -108,7 +108,7 @@ fn the_run_after_a_kill_says_so_and_ends_as_if_there_had_been_none() {
     assert_eq!(killed.files(), whole.files());
 }
 
-/// As a kill after the last file leaves it.
+/// Leaves the run in `dir` as if it had been killed after writing its last file.
 fn interrupt(sandbox: &Sandbox, dir: &str) {
     fs::rename(sandbox.path(dir).join(".tfhop/history/1"), sandbox.path(dir).join(".tfhop/journal")).unwrap();
 }
