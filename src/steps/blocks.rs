@@ -1,6 +1,7 @@
 //! The text of `moved`, `removed` and `import` blocks, and the file that holds them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Display;
 
 use super::dialect::Feature;
 use crate::hcl::{self, Document};
@@ -27,25 +28,24 @@ impl BlockKind {
     }
 }
 
-/// What Terraform allows only once in a module: a block's kind, with its `from` or, for an import, its `to`.
+/// What identifies a step block within a module: its kind, and its `from` or, for an import, its `to`. That is kept as
+/// text, because its instance key may be an expression.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub BlockKind, pub String);
 
 impl Key {
-    pub fn new(kind: BlockKind, subject: &str) -> Self {
-        // Only a key can be spelled in several ways.
-        let address = subject.contains('[').then(|| subject.parse::<Address>().ok()).flatten();
-        Self(kind, address.map_or_else(|| subject.to_owned(), |address| address.to_string()))
+    pub fn new(kind: BlockKind, subject: &impl Display) -> Self {
+        // An instance key can be spelled in several ways.
+        let subject = subject.to_string();
+        Self(kind, subject.parse::<Address>().map_or(subject, |address| address.to_string()))
     }
 
     pub fn of(block: &hcl::Block) -> Option<Self> {
         let kind = BlockKind::of(block)?;
-        let subject = block.body.value(if kind == BlockKind::Import { "to" } else { "from" })?;
-        // JSON syntax has addresses in strings.
-        Some(Self::new(kind, &subject.as_string().unwrap_or_else(|| subject.text().to_owned())))
+        Some(Self::new(kind, &address_text(block, if kind == BlockKind::Import { "to" } else { "from" })?))
     }
 
-    /// The resource, without instance keys, which may be expressions here.
+    /// The resource that the block is about, without instance keys.
     pub fn resource(&self) -> Option<Address> {
         if let Ok(address) = self.1.parse::<Address>() {
             return Some(address.without_keys());
@@ -59,6 +59,13 @@ impl Key {
     }
 }
 
+/// The `from` or `to` of a step block. JSON syntax has it in a string.
+pub fn address_text(block: &hcl::Block, name: &str) -> Option<String> {
+    let value = block.body.value(name)?;
+    Some(value.as_string().unwrap_or_else(|| value.text().to_owned()))
+}
+
+/// A step block to write.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     pub key: Key,
@@ -67,16 +74,13 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn moved(from: &str, to: &str, needs: Feature) -> Self {
-        Self {
-            key: Key::new(BlockKind::Moved, from),
-            needs,
-            text: format!("moved {{\n  from = {from}\n  to   = {to}\n}}\n"),
-        }
+    pub fn moved(from: &impl Display, to: &impl Display, needs: Feature) -> Self {
+        let text = format!("moved {{\n  from = {from}\n  to   = {to}\n}}\n");
+        Self { key: Key::new(BlockKind::Moved, from), needs, text }
     }
 
     /// Without the `lifecycle` block, Terraform would destroy the object.
-    pub fn removed(from: &str) -> Self {
+    pub fn removed(from: &impl Display) -> Self {
         let text = format!("removed {{\n  from = {from}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n");
         Self { key: Key::new(BlockKind::Removed, from), needs: Feature::Removed, text }
     }
@@ -88,17 +92,26 @@ impl Block {
 
     pub fn import_from_config(import: &ConfigImport) -> Self {
         let for_each = import.for_each.as_ref().map(|each| format!("  for_each = {each}\n\n")).unwrap_or_default();
-        let text = ["import {\n", &for_each, "  to = ", &import.to, "\n  id = ", &import.id, "\n}\n"].concat();
-        let is_laid_out = import.for_each.iter().chain([&import.id]).all(|value| !value.contains('\n'));
-        let text = if is_laid_out { text } else { hcl::format(&text) };
-        let may_be_literal = for_each.is_empty() && (!import.id.contains("${") || import.id.contains("$${"));
-        let is_literal = may_be_literal && hcl::Expr::parse(&import.id).is_ok_and(|id| id.is_literal());
+        let text = format!("import {{\n{for_each}  to = {}\n  id = {}\n}}\n", import.to, import.id);
+        // Values of one line keep their author's spacing.
+        let has_long_value = import.for_each.iter().chain([&import.id]).any(|value| value.contains('\n'));
+        let text = if has_long_value { hcl::format(&text) } else { text };
+        let is_literal = for_each.is_empty() && hcl::Expr::parse(&import.id).is_ok_and(|id| id.is_literal());
         let needs = if is_literal { Feature::Import } else { Feature::ImportExpressions };
         Self { key: Key::new(BlockKind::Import, &import.to), needs, text }
     }
 }
 
-/// One block for each instance. Where states can be told apart, each gets its own id and no other state gets any.
+/// The blocks for one module's file.
+#[derive(Default)]
+pub struct StepFile {
+    pub wanted: Vec<Block>,
+    /// The imports that the last run wanted.
+    pub earlier: Vec<Block>,
+}
+
+/// One `import` block for each instance. Where the states have selectors, a `for_each` gives each state its own id, and
+/// any other state no import.
 pub fn imports(states: &[StateSteps]) -> Vec<Block> {
     let mut by_target: BTreeMap<&Address, Vec<(&StateSteps, &str)>> = BTreeMap::new();
     for state in states.iter().filter(|state| !state.scripted) {
@@ -124,6 +137,15 @@ pub fn imports(states: &[StateSteps]) -> Vec<Block> {
     by_target.into_iter().map(block).collect()
 }
 
+/// Drops the blocks that the user has written too. An import whose key is an expression covers its whole resource.
+pub fn without_duplicates(mut blocks: Vec<Block>, theirs: &HashSet<Key>) -> Vec<Block> {
+    let is_general = |key: &&Key| key.0 == BlockKind::Import && key.1.parse::<Address>().is_err();
+    let general: HashSet<_> = theirs.iter().filter(is_general).filter_map(Key::resource).collect();
+    let is_covered = |key: &Key| key.0 == BlockKind::Import && key.resource().is_some_and(|r| general.contains(&r));
+    blocks.retain(|block| !theirs.contains(&block.key) && !is_covered(&block.key));
+    blocks
+}
+
 /// Brings the file from what an earlier run wanted to what this one wants. Edits by hand survive, except in a block
 /// that has to change. `None` if no block is left.
 pub fn update(existing: Option<&str>, earlier: &[Block], wanted: &[Block]) -> Option<String> {
@@ -144,9 +166,6 @@ pub fn update(existing: Option<&str>, earlier: &[Block], wanted: &[Block]) -> Op
 
 /// The file without the step blocks that `keep` turns down. `None` if nothing but comments is left.
 pub fn retain(text: &str, mut keep: impl FnMut(&Key) -> bool) -> Option<String> {
-    if text.is_empty() {
-        return None;
-    }
     let text = text.replace("\r\n", "\n");
     let body = text.strip_prefix(HEADER).unwrap_or(&text);
     let Ok(document) = Document::parse(body.as_bytes()) else { return Some(text) };

@@ -1,15 +1,16 @@
-//! A module's code as the rewriter left it, as far as state steps care.
+//! A module's code as the rewriter left it, as far as state steps need it.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
-use crate::hcl::{Block, Document, Expr};
+use crate::base::file;
+use crate::hcl::{Block, Document, Expr, Item};
 use crate::model::{BlockAddress, Constraint, FileChange, Finding, Kind};
 use crate::project::{Module, Project, SourceFile};
 
-/// The blocks that matter to state steps. No rule adds one to a file.
+/// The blocks that matter to state steps. No rule adds one to a file, so other files need not be parsed again.
 const RELEVANT_BLOCKS: [&str; 4] = ["terraform", "moved", "removed", "import"];
 
 pub struct RewrittenModule<'a> {
@@ -18,49 +19,57 @@ pub struct RewrittenModule<'a> {
     files: Vec<File<'a>>,
 }
 
-/// A file, the change that the rewriter made to it, and its new tree if it has a relevant block.
-type File<'a> = (&'a SourceFile, Option<&'a FileChange>, Option<Cow<'a, Document>>);
+struct File<'a> {
+    source: &'a SourceFile,
+    /// What the rewriter did to it.
+    change: Option<&'a FileChange>,
+    /// The new tree, if it has a relevant block.
+    document: Option<Cow<'a, Document>>,
+}
 
 impl<'a> RewrittenModule<'a> {
-    /// `rewritten` is sorted by the bytes of the path.
-    pub fn new(project: &'a Project, module: &'a Module, rewritten: &'a [FileChange]) -> Self {
-        let read = |file: &'a SourceFile| {
-            let loaded = file.document().ok()?;
-            let found = rewritten.binary_search_by(|change| change.path.as_os_str().cmp(file.path.as_os_str()));
-            let change = found.ok().map(|at| &rewritten[at]);
+    pub fn new(project: &'a Project, module: &'a Module, changes: impl IntoIterator<Item = &'a FileChange>) -> Self {
+        let changes: HashMap<_, _> = changes.into_iter().map(|change| (&change.path, change)).collect();
+        let read = |source: &'a SourceFile| {
+            let (loaded, change) = (source.document().ok()?, changes.get(&source.path).copied());
             let document = match change.and_then(|change| change.after.as_deref()) {
-                _ if !top_blocks(loaded).any(|block| RELEVANT_BLOCKS.contains(&block.ident())) => None,
-                Some(after) if !file.is_json => Document::parse(after).ok().map(Cow::Owned),
+                _ if !source.blocks().any(|(.., block)| RELEVANT_BLOCKS.contains(&block.ident())) => None,
+                Some(after) if !source.is_json => Document::parse(after).ok().map(Cow::Owned),
                 _ => Some(Cow::Borrowed(loaded)),
             };
-            Some((file, change, document))
+            Some(File { source, change, document })
         };
         Self { project, module, files: module.files.iter().filter_map(read).collect() }
     }
 
-    /// The `moved`, `removed` and `import` blocks that tfhop wrote, or those that it did not.
-    pub fn step_blocks(&self, ours: bool) -> HashSet<Key> {
-        let files = self.files.iter().filter(|(file, ..)| file.path.ends_with(blocks::FILE_NAME) == ours);
-        files
-            .flat_map(|(.., document)| document)
-            .flat_map(|document| top_blocks(document))
-            .filter_map(Key::of)
-            .collect()
+    /// The module's directory as reports spell it.
+    pub fn name(&self) -> String {
+        self.project.relative(&self.module.dir)
     }
 
-    /// The content of one of tfhop's own files in the module.
+    /// One of the module's files as reports spell it.
+    pub fn file_name(&self, name: &str) -> String {
+        self.project.relative(&self.module.dir.join(name))
+    }
+
+    /// The `moved`, `removed` and `import` blocks that tfhop wrote, or those that it did not.
+    pub fn step_blocks(&self, ours: bool) -> HashSet<Key> {
+        let files = self.files.iter().filter(|file| file.source.path.ends_with(blocks::FILE_NAME) == ours);
+        files.flat_map(File::blocks).filter_map(Key::of).collect()
+    }
+
+    /// One of tfhop's own files in the module. One that the project does not load, such as a script, is read from the
+    /// disk.
     pub fn own_file(&self, name: &str) -> OwnFile {
         let path = self.module.dir.join(name);
-        let known = self.files.iter().find(|(file, ..)| file.path.as_os_str() == path.as_os_str());
-        let before =
-            known.map(|(file, ..)| file.bytes.clone()).or_else(|| crate::base::file::read(&path).ok().map(Into::into));
-        let rewritten = known.and_then(|(_, change, _)| (*change)?.after.clone());
+        let loaded = self.files.iter().find(|file| file.source.path == path);
+        let before = loaded.map(|file| file.source.bytes.clone()).or_else(|| file::read(&path).ok().map(Into::into));
+        let rewritten = loaded.and_then(|file| file.change?.after.clone());
         OwnFile(FileChange { path, after: rewritten.or_else(|| before.as_deref().map(Vec::from)), before })
     }
 
     pub fn required_version(&self) -> Constraint {
-        let documents = self.files.iter().flat_map(|(.., document)| document);
-        let texts = documents.flat_map(|document| top_blocks(document)).filter_map(required_version);
+        let texts = self.files.iter().flat_map(File::blocks).filter_map(required_version);
         texts.filter_map(|text| Constraint::parse(&text).ok()).fold(Constraint::default(), Constraint::and)
     }
 
@@ -69,7 +78,7 @@ impl<'a> RewrittenModule<'a> {
         if self.required_version().floor().is_some_and(|floor| floor >= needed.version) {
             return None;
         }
-        self.files.iter().find_map(|(file, _, document)| {
+        self.files.iter().find_map(|File { source: file, document, .. }| {
             let document = document.as_ref()?;
             let mut items = document.body.items.iter().enumerate();
             let (at, old) = items.find_map(|(at, item)| Some((at, required_version(item.as_block()?)?)))?;
@@ -95,18 +104,18 @@ impl<'a> RewrittenModule<'a> {
         })
     }
 
-    /// The variables that an `import` block may look at.
+    /// The variables that are neither sensitive nor ephemeral, so that an `import` block may use them.
     pub fn plain_variables(&self) -> Vec<&str> {
         let is_plain = |block: &&Block| {
             let is_marked = |mark| block.body.value(mark).is_some_and(|value| value.as_bool() != Some(false));
             block.ident() == "variable" && !is_marked("sensitive") && !is_marked("ephemeral")
         };
-        let blocks = self.files.iter().flat_map(|(file, ..)| file.blocks()).map(|(.., block)| block);
+        let blocks = self.files.iter().flat_map(|file| file.source.blocks()).map(|(.., block)| block);
         blocks.filter(is_plain).map(|block| block.label(0)).collect()
     }
 }
 
-/// A file that tfhop owns, on its way from what is on disk to what it should hold.
+/// A file that tfhop owns, with what is on the disk and what the rewriter made of that.
 pub struct OwnFile(FileChange);
 
 impl OwnFile {
@@ -114,26 +123,25 @@ impl OwnFile {
         self.0.after.as_deref().map(String::from_utf8_lossy)
     }
 
-    /// `None` as the text deletes the file. A checkout's line ends are no reason to write.
+    /// The change that gives the file this text, or deletes it for `None`. Other line ends alone are no change.
     pub fn set(self, text: Option<String>) -> Option<FileChange> {
         let is_same = self.text().map(|old| old.replace("\r\n", "\n")) == text;
         (!is_same).then(|| FileChange { after: text.map(String::into_bytes), ..self.0 })
     }
 }
 
-pub fn top_blocks(document: &Document) -> impl Iterator<Item = &Block> {
-    document.body.items.iter().filter_map(|item| item.as_block())
+impl File<'_> {
+    fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.document.iter().flat_map(|document| &document.body.items).filter_map(Item::as_block)
+    }
 }
 
-/// The module's resources as they were read, by `type.name`, with file and line.
+/// The file and line of each of the module's resources, as they were loaded.
 pub fn resources(module: &Module) -> HashMap<BlockAddress, (&str, usize)> {
     let mut found = HashMap::new();
-    for (file, document) in module.files.iter().filter_map(|file| Some((file, file.document().ok()?))) {
-        for item in &document.body.items {
-            if let Some(block) = item.as_block().filter(|block| block.ident() == "resource") {
-                let place = (file.name.as_str(), document.line(item.id));
-                found.entry(BlockAddress::of(block)).or_insert(place);
-            }
+    for file in &module.files {
+        for (_, item, block) in file.blocks().filter(|(.., block)| block.ident() == "resource") {
+            found.entry(BlockAddress::of(block)).or_insert((file.name.as_str(), file.line(item)));
         }
     }
     found

@@ -7,13 +7,14 @@ use semver::Version;
 use crate::model::Constraint;
 use crate::terraform::{Flavor, Terraform};
 
+/// A kind of step block, in the order in which Terraform gained them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Feature {
     Moved,
     Import,
-    /// `for_each`, and ids that are not literals.
+    /// `import` with `for_each`, or with an id that is not a literal.
     ImportExpressions,
-    /// With `destroy = false`.
+    /// `removed` with `destroy = false`.
     Removed,
     MovedAcrossTypes,
 }
@@ -46,7 +47,7 @@ impl Dialect {
             (Feature::Import, _) => 5,
             (Feature::ImportExpressions, _) | (Feature::Removed, Flavor::Terraform) => 7,
             (Feature::MovedAcrossTypes, Flavor::Terraform) => 8,
-            // OpenTofu has had `removed` for longer, but without `lifecycle`, which Terraform must see to spare the object.
+            // Earlier OpenTofu has `removed` but not its `lifecycle`, without which Terraform destroys the object.
             (Feature::Removed | Feature::MovedAcrossTypes, Flavor::OpenTofu) => 10,
         };
         Self { flavor: self.flavor, version: Version::new(1, minor, 0) }
@@ -67,7 +68,7 @@ impl fmt::Display for Dialect {
     }
 }
 
-/// `required_version` with its floor at `needed`, in the author's style. `None` if it is there already.
+/// `required_version` with its floor raised to `needed`, in the author's style. `None` if it is high enough.
 pub fn raise_floor(constraint: &str, needed: &Version) -> Option<String> {
     let floor = |text: &str| Constraint::parse(text).ok().map(|constraint| constraint.floor());
     if floor(constraint)?.is_some_and(|floor| floor >= *needed) {
@@ -77,7 +78,8 @@ pub fn raise_floor(constraint: &str, needed: &Version) -> Option<String> {
     let mut clauses: Vec<String> = constraint.split(',').filter(|c| !c.trim().is_empty()).map(str::to_owned).collect();
     let Some(clause) = clauses.iter_mut().find(|clause| floor(clause).flatten().is_some()) else {
         clauses.iter_mut().take(1).for_each(|first| first.insert(0, ' '));
-        return Some([vec![format!(">= {short}")], clauses].concat().join(","));
+        clauses.insert(0, format!(">= {short}"));
+        return Some(clauses.join(","));
     };
     let (operator, old) = clause.split_at(clause.find(|c: char| c.is_ascii_digit())?);
     let operator = if operator.trim() == ">" { operator.replace('>', ">=") } else { operator.to_owned() };

@@ -1,4 +1,4 @@
-//! Edits to a state: taking instances out, and changing their type.
+//! Checks a state against the edits that were recorded for it.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -6,7 +6,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::model::StateEdit;
-use crate::secrets::Secrets;
+use crate::secrets::holds_secret;
 use crate::terraform::State;
 use crate::terraform::state::Instance;
 
@@ -16,12 +16,13 @@ pub fn sensitive_attributes(instance: &Instance) -> Vec<String> {
     paths.iter().filter_map(|path| Some(path.first()?["value"].as_str()?.to_owned())).collect()
 }
 
-/// Goes into a committed file, where it must not help anyone to guess a secret.
+/// A short hash of an instance's attributes. It goes into a committed record, so it leaves out whatever could help
+/// someone to guess a secret, and later releases must compute the same value.
 pub fn digest(instance: &Instance) -> String {
     fn drop_secrets(value: &mut Value) {
         match value {
             Value::Object(fields) => {
-                fields.retain(|name, _| !Secrets::is_secret_name(name));
+                fields.retain(|name, _| !holds_secret(name));
                 fields.values_mut().for_each(drop_secrets);
             }
             Value::Array(items) => items.iter_mut().for_each(drop_secrets),
@@ -37,7 +38,7 @@ pub fn digest(instance: &Instance) -> String {
     Sha256::digest(attributes.to_string()).iter().take(6).map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// How a state stands to its recorded edits.
+/// Which of its recorded edits a state still needs, and whether they are safe to make.
 #[derive(Debug, Default)]
 pub struct EditStatus<'a> {
     pub pending: Vec<&'a StateEdit>,
@@ -51,19 +52,42 @@ pub fn edit_status<'a>(state: &State, edits: &'a [StateEdit]) -> EditStatus<'a> 
         let current = resource.instances.iter().filter(|instance| !instance.is_deposed());
         objects.extend(current.map(|instance| (resource.address(instance.key()), instance)));
     }
-    let mut edit_status = EditStatus::default();
+    let mut status = EditStatus::default();
     for edit in edits {
         let Some(instance) = objects.remove(&edit.address) else { continue };
-        edit_status.pending.push(edit);
+        status.pending.push(edit);
         if digest(instance) != edit.object {
-            edit_status.objections.push(format!("{} differs from the object that was rehearsed", edit.address));
+            status.objections.push(format!("{} differs from the object that was rehearsed", edit.address));
         }
         if let Some(taken) = edit.to.as_ref().filter(|to| objects.contains_key(to)) {
-            edit_status.objections.push(format!("{taken} is in the state already, beside {}", edit.address));
+            status.objections.push(format!("{taken} is in the state already, beside {}", edit.address));
         }
     }
     let resources: HashSet<_> = edits.iter().map(|edit| edit.address.without_keys()).collect();
     let newcomers = objects.keys().filter(|address| resources.contains(&address.without_keys()));
-    edit_status.objections.extend(newcomers.map(|address| format!("{address} was not there in the rehearsal")));
-    edit_status
+    status.objections.extend(newcomers.map(|address| format!("{address} was not there in the rehearsal")));
+    status
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Map, json};
+
+    use super::*;
+
+    /// Committed records hold digests, so a different value here would block users' pending state edits.
+    #[test]
+    fn the_digest_is_that_of_earlier_releases() {
+        let dropped = "access_key api_key client_certificate client_key conn_str connection_string credential \
+            credentials customer_key encryption_key key_material passphrase passwd password passwords private_key \
+            private_key_pem secret secret_key token";
+        let kept = "key apiKey account_key authorization pass pwd secret_id sensitive webhook";
+        let nested: Map<_, _> =
+            dropped.split(' ').chain(kept.split(' ')).map(|name| (name.into(), "x".into())).collect();
+        let instance = json!({
+            "attributes": {"id": "7", "marked": "x", "ADMIN_PASSWORD": "x", "nested": [nested]},
+            "sensitive_attributes": [[{"type": "get_attr", "value": "marked"}]],
+        });
+        assert_eq!(digest(&serde_json::from_str(&instance.to_string()).unwrap()), "80520c24edd3");
+    }
 }

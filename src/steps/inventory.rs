@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::top_blocks;
+use super::blocks::address_text;
 use crate::model::{Address, Key, Keys, Mode, ModulePath, ModuleStep};
 use crate::project::{ModuleId, Project};
 use crate::terraform::State;
@@ -11,15 +11,17 @@ use crate::terraform::state::{Instance, Resource};
 /// Longer chains of `moved` blocks are cycles, which Terraform refuses.
 const LONGEST_CHAIN: usize = 64;
 
+/// One instance in a state.
 pub struct Object<'a> {
     pub resource: &'a Resource,
     pub instance: &'a Instance,
-    /// As stored.
+    /// The address in the state.
     pub stored: Address,
-    /// After the `moved` blocks that the next apply will carry out.
+    /// The address after the `moved` blocks that the next apply will carry out.
     pub address: Address,
 }
 
+/// The instances of the managed resources in one state.
 pub struct Inventory<'a> {
     by_resource: HashMap<Address, Vec<Object<'a>>>,
     addresses: HashSet<Address>,
@@ -51,6 +53,7 @@ impl<'a> Inventory<'a> {
         objects.filter(|object| object.stored != object.address).map(|object| object.stored.without_keys()).collect()
     }
 
+    /// The address of every instance, as the state has it.
     pub fn stored(&self) -> impl Iterator<Item = &Address> {
         self.by_resource.values().flatten().map(|object| &object.stored)
     }
@@ -60,14 +63,16 @@ impl<'a> Inventory<'a> {
     }
 }
 
-/// An address as its steps: module calls, then perhaps a resource, whose name has a dot.
+/// An address as a list of module calls, then perhaps a resource as `type.name`. A `moved` block replaces a run of
+/// these.
 type Route = Vec<ModuleStep>;
 
 fn route(address: &Address) -> Route {
     [&address.module.0[..], &[ModuleStep { name: address.block().to_string(), key: address.key.clone() }]].concat()
 }
 
-/// The `moved` blocks of a root and its modules that stay within one type, by the names of what they move.
+/// The `moved` blocks of a root and its modules that stay within one type. Each is a `from` and a `to`, listed under
+/// the names that lead from the root to its `from`.
 #[derive(Default)]
 pub struct Moves(HashMap<Vec<String>, Vec<(Route, Route)>>);
 
@@ -75,11 +80,10 @@ impl Moves {
     pub fn of(project: &Project, root: ModuleId) -> Self {
         let mut moves = Self::default();
         for (calls, module) in project.tree(root) {
-            let documents = project.modules[module].files.iter().filter_map(|file| file.document().ok());
-            for block in documents.flat_map(top_blocks).filter(|block| block.ident() == "moved") {
+            let blocks = project.modules[module].files.iter().flat_map(|file| file.blocks());
+            for (.., block) in blocks.filter(|(.., block)| block.ident() == "moved") {
                 let end = |name| {
-                    let value = block.body.value(name)?;
-                    let text = value.as_string().unwrap_or_else(|| value.text().to_owned());
+                    let text = address_text(block, name)?;
                     let resource = text.parse().map(|address: Address| (route(&address), address.type_name));
                     resource.or_else(|_| text.parse().map(|path: ModulePath| (path.0, String::new()))).ok()
                 };
@@ -93,10 +97,8 @@ impl Moves {
         moves
     }
 
+    /// Where an instance ends up after all moves.
     fn follow(&self, address: &Address) -> Address {
-        if self.0.is_empty() {
-            return address.clone();
-        }
         let chain = std::iter::successors(Some(route(address)), |route| self.step(route));
         let mut steps = chain.take(LONGEST_CHAIN).last().unwrap_or_default();
         let Some(ModuleStep { name, key }) = steps.pop() else { return address.clone() };
@@ -104,6 +106,7 @@ impl Moves {
         Address { module: ModulePath(steps), name, key, ..address.clone() }
     }
 
+    /// Applies the first `moved` block that matches.
     fn step(&self, route: &Route) -> Option<Route> {
         let names: Vec<String> = route.iter().map(|step| step.name.clone()).collect();
         (1..=route.len()).find_map(|end| {

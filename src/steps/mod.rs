@@ -1,24 +1,31 @@
-//! Wanted steps and states in; blocks, scripts, state edits and records out. Runs no process.
+//! Turns the wanted steps and the states into blocks, scripts, state edits and records.
+//!
+//! [`plan`] updates each module's record and gives it its `moved` and `removed` blocks (`module`). Each root then
+//! chooses a method for every step below it (`root_step`), works out the imports and edits for the instances in each of
+//! its states (`instances`), and writes them down (`root`).
+//!
+//! Nothing here writes a file or runs a process. Only `code` and `var_files` read files that the project has not loaded.
 
 pub mod blocks;
 mod code;
-mod derive;
 mod dialect;
 mod edit;
 pub mod guard;
+mod instances;
 mod inventory;
 mod module;
-mod placed;
 mod planner;
 mod root;
+mod root_step;
 pub mod script;
 mod selector;
+mod var_files;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use self::blocks::Block;
-use self::placed::{Method, ModuleSteps};
+use self::module::ModuleSteps;
+use self::root_step::Method;
 use crate::model::{FileChange, Finding, StateSteps, Step};
 use crate::project::record::Records;
 use crate::project::{ModuleId, Project};
@@ -40,6 +47,7 @@ pub enum Style {
     Commands,
 }
 
+/// What [`plan`] works from.
 pub struct Input<'a> {
     pub project: &'a Project,
     pub records: &'a Records,
@@ -48,24 +56,26 @@ pub struct Input<'a> {
     /// The roots to write steps for.
     pub roots: &'a BTreeMap<ModuleId, RootInput<'a>>,
     pub style: Style,
-    /// What plans have shown, by a state's lineage and an extracted instance: whether there is anything to import.
+    /// Whether an extracted instance has anything to import, where a plan has shown it. By lineage and address.
     pub decided: &'a BTreeMap<(String, String), bool>,
 }
 
+/// What is known of one root.
 #[derive(Default)]
 pub struct RootInput<'a> {
-    /// `None`: the newest that `required_version` allows.
+    /// The binary in use. Without one, the newest that `required_version` allows is assumed.
     pub binary: Option<Dialect>,
     pub states: Vec<StateAtHand<'a>>,
-    /// Those of the backend that are in use and not among `states`.
+    /// The backend's workspaces that are in use and not among `states`.
     pub other_workspaces: Vec<String>,
 }
 
+/// A state that this run has read, and the variables that it is planned with.
 pub struct StateAtHand<'a> {
     pub workspace: &'a str,
-    /// Absolute.
+    /// Absolute paths.
     pub var_files: &'a [PathBuf],
-    /// `NAME=VALUE`.
+    /// Each is `NAME=VALUE`.
     pub vars: &'a [String],
     pub state: &'a State,
 }
@@ -76,6 +86,7 @@ impl StateAtHand<'_> {
     }
 }
 
+/// The result of [`plan`].
 #[derive(Debug, Default)]
 pub struct Planned {
     /// The step files and the records. A change to a file that the rewriter edited holds the rewriter's edits too.
@@ -89,14 +100,6 @@ pub struct Planned {
 }
 
 impl Planned {
-    fn add(&mut self, part: Part) {
-        self.files.extend(part.files);
-        self.findings.extend(part.findings);
-        self.steps.extend(part.steps);
-        self.preparable.extend(part.preparable);
-        self.oldest = self.oldest.take().into_iter().chain(part.oldest).max_by(|a, b| a.version.cmp(&b.version));
-    }
-
     /// Remarks about the steps as a whole.
     pub fn notes(&self) -> Vec<String> {
         let mut notes =
@@ -112,34 +115,20 @@ impl Planned {
     }
 }
 
-/// What one module gets.
-#[derive(Default)]
-struct Part {
-    blocks: Vec<Block>,
-    /// The imports that the last run wanted.
-    earlier: Vec<Block>,
-    files: Vec<FileChange>,
-    findings: Vec<Finding>,
-    steps: Vec<Step>,
-    oldest: Option<Dialect>,
-    preparable: BTreeSet<String>,
-}
-
 /// A step that no run has had a state for.
 pub struct Unresolved {
     pub to: String,
     pub needs_edit: bool,
 }
 
+/// The steps below `root` that still have to be worked out against a state.
 pub fn unresolved(project: &Project, records: &Records, root: ModuleId) -> Vec<Unresolved> {
-    let has_blocks = !project.modules[root].dir.join(guard::FILE_NAME).exists();
+    // A root gets the guard file only if it cannot have blocks.
+    let has_blocks = !project.modules[root].files.iter().any(|file| file.path.ends_with(guard::FILE_NAME));
     let mut found = Vec::new();
     for (calls, id) in project.tree(root).into_iter().filter(|(_, id)| !records.of(*id).steps.is_empty()) {
-        let module = &project.modules[id];
-        let code = RewrittenModule::new(project, module, &[]);
-        let blocks = code.step_blocks(true).into_iter().chain(code.step_blocks(false)).collect();
-        let known = ModuleSteps { steps: module::live_steps(module, records.of(id)), blocks };
-        let steps = known.place(&calls, &|_| has_blocks).into_iter().filter(|step| step.method != Method::Moved);
+        let module = ModuleSteps::new(&RewrittenModule::new(project, &project.modules[id], &[]), records.of(id));
+        let steps = module.in_root(&calls, &|_| has_blocks).into_iter().filter(|step| step.method != Method::Moved);
         found.extend(steps.map(|step| Unresolved {
             to: step.to.to_string(),
             needs_edit: matches!(step.method, Method::Edit { .. }),

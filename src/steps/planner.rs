@@ -1,83 +1,82 @@
 //! One pass over the modules that have steps, and one over the roots that call them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use rayon::prelude::*;
-
-use super::blocks::{self, BlockKind};
-use super::placed::{ModuleSteps, Placed};
-use super::root::{self, Root};
-use super::{Dialect, Feature, Input, Part, Planned, RewrittenModule, Style, module};
+use super::blocks::{self, BlockKind, StepFile};
+use super::code::RewrittenModule;
+use super::dialect::{Dialect, Feature};
+use super::module::{ModuleSteps, updated_record};
+use super::root::RootPlanner;
+use super::root_step::RootStep;
+use super::{Input, Planned, Style};
 use crate::base::error::{Error, Result};
-use crate::model::{Constraint, FileChange, Finding, Kind, ModuleOutcome, Step, StepKind, WantedAction};
-use crate::project::record::Record;
+use crate::model::{Constraint, FileChange, Finding, Kind, ModuleOutcome, Step, StepKind, WantedAction, WantedStep};
+use crate::project::record::{self, Record};
 use crate::project::{ModuleId, Ownership};
 
-/// Works out the steps for what the rewriter did. `rewritten` is sorted by path.
+/// Works out the steps for what the rewriter did.
 pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritten: &[FileChange]) -> Result<Planned> {
-    let mut records = BTreeMap::from_iter(each(outcomes, |(&id, done)| (id, module::record(input, id, done))));
+    let mut records: BTreeMap<_, _> =
+        outcomes.iter().map(|(&id, outcome)| (id, updated_record(input, id, outcome))).collect();
     let planner = Planner::new(input, &records, rewritten);
     planner.check_preparation()?;
     let mut planned = Planned::default();
-    for (id, record, part) in planner.parts() {
-        records.extend(record.map(|record| (id, record)));
-        planned.add(part);
-    }
-    planned.files.extend(each(records, |(id, record)| input.records.change(id, &record)).into_iter().flatten());
+    let root_records = planner.run(&mut planned);
+    records.extend(root_records);
+    planned.files.extend(records.iter().filter_map(|(&id, record)| input.records.change(id, record)));
     Ok(planned)
-}
-
-/// Runs `work` on all cores, and keeps the order.
-fn each<T: Send, R: Send>(modules: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
-    Vec::from_iter(modules).into_par_iter().map(work).collect()
 }
 
 struct Planner<'a> {
     input: &'a Input<'a>,
     /// The records that this run changes.
     records: &'a BTreeMap<ModuleId, Record>,
-    /// The roots with a step anywhere below them.
-    trees: BTreeMap<ModuleId, Vec<(Vec<&'a str>, ModuleId)>>,
-    /// Every module concerned, with the roots that lead to it.
-    callers: BTreeMap<ModuleId, Vec<ModuleId>>,
     code: BTreeMap<ModuleId, RewrittenModule<'a>>,
-    /// Of each root.
+    /// For each module in `code`, the roots that lead to it. Only roots with a step below them count.
+    roots_of: BTreeMap<ModuleId, Vec<ModuleId>>,
+    /// The dialect of each of those roots.
     dialects: BTreeMap<ModuleId, Dialect>,
 }
 
 impl<'a> Planner<'a> {
     fn new(input: &'a Input<'a>, records: &'a BTreeMap<ModuleId, Record>, rewritten: &'a [FileChange]) -> Self {
         let project = input.project;
+        let changes: HashMap<_, _> = rewritten.iter().map(|change| (&change.path, change)).collect();
         let has_steps = |id: &ModuleId| !records.get(id).unwrap_or(input.records.of(*id)).steps.is_empty();
-        let trees = input.roots.keys().map(|&root| (root, project.tree(root)));
-        let trees: BTreeMap<_, _> = trees.filter(|(_, tree)| tree.iter().any(|(_, id)| has_steps(id))).collect();
-        let mut callers: BTreeMap<_, _> =
+        let roots: Vec<_> =
+            input.roots.keys().copied().filter(|&root| project.below(root).iter().any(has_steps)).collect();
+        let mut roots_of: BTreeMap<_, _> =
             records.keys().copied().filter(has_steps).map(|id| (id, Vec::new())).collect();
-        for (&root, tree) in &trees {
-            tree.iter().for_each(|(_, id)| callers.entry(*id).or_default().push(root));
+        for &root in &roots {
+            project.below(root).into_iter().for_each(|id| roots_of.entry(id).or_default().push(root));
         }
-        let code = BTreeMap::from_iter(each(callers.keys(), |&id| {
-            (id, RewrittenModule::new(project, &project.modules[id], rewritten))
-        }));
-        let planner = Self { input, records, trees, callers, code, dialects: BTreeMap::new() };
-        let dialects = each(&planner.trees, |(&root, tree)| {
-            let binary = input.roots[&root].binary.clone();
-            (root, binary.unwrap_or_else(|| planner.newest_allowed(tree.iter().map(|(_, id)| *id))))
-        });
-        Self { dialects: dialects.into_iter().collect(), ..planner }
+        let read = |&id: &ModuleId| {
+            let module = &project.modules[id];
+            let changes = module.files.iter().filter_map(|file| changes.get(&file.path).copied());
+            (id, RewrittenModule::new(project, module, changes))
+        };
+        let code: BTreeMap<_, _> = roots_of.keys().map(read).collect();
+        let dialect = |root: ModuleId| {
+            let assumed = || newest_allowed(project.below(root).iter().map(|id| &code[id]));
+            (root, input.roots[&root].binary.clone().unwrap_or_else(assumed))
+        };
+        Self { input, records, dialects: roots.into_iter().map(dialect).collect(), code, roots_of }
     }
 
-    fn newest_allowed(&self, modules: impl IntoIterator<Item = ModuleId>) -> Dialect {
-        let constraints = modules.into_iter().map(|id| self.code[&id].required_version());
-        Dialect::newest(&constraints.fold(Constraint::default(), Constraint::and))
-    }
-
-    fn can(&self, dialect: &Dialect, feature: Feature) -> bool {
+    fn may_use(&self, dialect: &Dialect, feature: Feature) -> bool {
         self.input.style == Style::Blocks && dialect.has(feature)
     }
 
-    fn record(&self, id: ModuleId) -> &Record {
+    fn record(&self, id: ModuleId) -> &'a Record {
         self.records.get(&id).unwrap_or(self.input.records.of(id))
+    }
+
+    /// The dialects that must be able to read a module's blocks. There is at least one.
+    fn dialects_for(&self, id: ModuleId) -> Vec<Dialect> {
+        match &self.roots_of[&id][..] {
+            [] => vec![newest_allowed([&self.code[&id]])],
+            roots => roots.iter().map(|root| self.dialects[root].clone()).collect(),
+        }
     }
 
     fn check_preparation(&self) -> Result<()> {
@@ -88,122 +87,112 @@ impl<'a> Planner<'a> {
             .hint(format!("Move to {needed} or newer first, or upgrade without --prepare.")))
     }
 
-    /// Each module's own blocks come first, because they decide what is left for its roots to do. Only a root gets a new record.
-    fn parts(&self) -> Vec<(ModuleId, Option<Record>, Part)> {
-        let own = |(&id, roots): (&ModuleId, &Vec<ModuleId>)| {
-            let users: Vec<_> = match &roots[..] {
-                [] => vec![self.newest_allowed([id])],
-                roots => roots.iter().map(|root| self.dialects[root].clone()).collect(),
-            };
-            let can = |feature| users.iter().all(|dialect| self.can(dialect, feature));
-            let (steps, part) = own_part(&self.code[&id], self.record(id), roots.is_empty(), &can);
-            ((id, steps), (id, part, users[0].clone()))
-        };
-        let (modules, parts): (BTreeMap<_, _>, Vec<_>) = each(&self.callers, own).into_iter().unzip();
+    /// Fills `planned`, and returns the roots' new records.
+    fn run(&self, planned: &mut Planned) -> BTreeMap<ModuleId, Record> {
+        // The modules' own blocks come first, because they decide what is left for the roots to do.
+        let mut modules = BTreeMap::new();
+        for (&id, code) in &self.code {
+            let (mut steps, dialects) = (ModuleSteps::new(code, self.record(id)), self.dialects_for(id));
+            steps.add_blocks(&|feature| dialects.iter().all(|dialect| self.may_use(dialect, feature)));
+            modules.insert(id, steps);
+        }
 
-        let finish = |(id, mut part, dialect): (ModuleId, Part, Dialect)| {
-            let code = &self.code[&id];
-            let record = self.dialects.get(&id).map(|dialect| {
-                let (can, mut record) = (|feature| self.can(dialect, feature), self.record(id).clone());
-                let (input, decided, steps) =
-                    (&self.input.roots[&id], self.input.decided, self.place(id, &modules, &can));
-                Root { id, code, input, dialect, can: &can, decided, steps }.plan(&mut record, &mut part);
-                record
-            });
-            write_blocks(code, &dialect, &mut part);
-            (id, record, part)
-        };
-        let mut parts = each(parts, finish);
         // The steps of modules that call each other stand together in the report.
-        let groups = self.input.project.groups().into_iter().enumerate();
-        let group_of: BTreeMap<_, _> = groups.flat_map(|(at, ids)| ids.into_iter().map(move |id| (id, at))).collect();
-        parts.sort_by_key(|(id, ..)| group_of[id]);
-        parts
+        let order = self.input.project.groups().into_iter().flat_map(BTreeSet::from_iter);
+        let mut records = BTreeMap::new();
+        for id in order.filter(|id| modules.contains_key(id)) {
+            let (code, mut file) = (&self.code[&id], StepFile::default());
+            self.list_own_steps(id, &modules[&id], &mut file, planned);
+            if let Some(dialect) = self.dialects.get(&id) {
+                let may_use = &|feature| self.may_use(dialect, feature);
+                let (input, steps) = (&self.input.roots[&id], self.root_steps(id, &modules, may_use));
+                let root = RootPlanner { id, code, input, dialect, may_use, decided: self.input.decided, steps };
+                records.insert(id, root.plan(self.record(id).clone(), &mut file, planned));
+            }
+            write_blocks(code, &self.dialects_for(id)[0], file, planned);
+        }
+        records
+    }
+
+    fn list_own_steps(&self, id: ModuleId, steps: &ModuleSteps, file: &mut StepFile, planned: &mut Planned) {
+        let code = &self.code[&id];
+        for (step, block) in &steps.fresh {
+            let is_moved = block.as_ref().is_some_and(|block| block.key.0 == BlockKind::Moved);
+            if self.roots_of[&id].is_empty() && !is_moved {
+                planned.findings.push(callers_must_import(step, block.is_some()));
+            }
+            let Some(block) = block else { continue };
+            planned.steps.push(Step {
+                from: Some(step.from.to_string()),
+                to: is_moved.then(|| step.to.to_string()),
+                file: Some(code.file_name(blocks::FILE_NAME)),
+                ..Step::new(code.name(), if is_moved { StepKind::Moved } else { StepKind::Removed }, &step.rule)
+            });
+            file.wanted.push(block.clone());
+        }
     }
 
     /// The steps of every module below `root`, once for each chain of calls.
-    fn place<'b>(
-        &'b self,
+    fn root_steps(
+        &self,
         root: ModuleId,
-        modules: &'b BTreeMap<ModuleId, ModuleSteps>,
-        can: &dyn Fn(Feature) -> bool,
-    ) -> Vec<Placed<'b>> {
-        let all = &self.input.project.modules;
-        let mut placed = Vec::new();
-        for (calls, module) in &self.trees[&root] {
-            let mut steps = modules[module].place(calls, can);
-            // A downloaded module is nothing that a reviewer could look at; its call is.
-            if all[*module].ownership == Ownership::Remote
-                && let Some(call) = all[root].calls.iter().find(|call| calls.first() == Some(&call.name.as_str()))
-            {
-                steps
-                    .iter_mut()
-                    .for_each(|step| (step.file, step.line) = (&all[root].files[call.file].name, call.line));
+        modules: &BTreeMap<ModuleId, ModuleSteps<'a>>,
+        may_use: &dyn Fn(Feature) -> bool,
+    ) -> Vec<RootStep<'a>> {
+        let project = self.input.project;
+        let mut steps = Vec::new();
+        for (calls, id) in project.tree(root) {
+            // A reviewer cannot look at a downloaded module, so its findings point to the root's call.
+            let call = project.modules[root].calls.iter().find(|call| calls.first() == Some(&call.name.as_str()));
+            for mut step in modules[&id].in_root(&calls, may_use) {
+                if let Some(call) = call.filter(|_| project.modules[id].ownership == Ownership::Remote) {
+                    (step.file, step.line) = (&project.modules[root].files[call.file].name, call.line);
+                }
+                steps.push(step);
             }
-            placed.extend(steps);
         }
-        placed
+        steps
     }
 }
 
-fn own_part(
-    code: &RewrittenModule,
-    record: &Record,
-    has_no_root: bool,
-    can: &dyn Fn(Feature) -> bool,
-) -> (ModuleSteps, Part) {
-    let mut known = ModuleSteps { steps: module::live_steps(code.module, record), blocks: code.step_blocks(false) };
-    known.blocks.extend(code.step_blocks(true));
-    let mut part = Part::default();
-    let name = code.project.relative(&code.module.dir);
-    for step in record.steps.iter().filter(|step| !step.file.is_empty()) {
-        let block = module::own_block(step, &known.blocks, can);
-        let is_moved = block.as_ref().is_some_and(|block| block.key.0 == BlockKind::Moved);
-        if has_no_root && !is_moved {
-            let otherwise = match step.action {
-                WantedAction::Retype { old_type_gone: true, .. } => format!("their plans fail on {}", step.from),
-                WantedAction::Retype { .. } if block.is_none() => format!("their next apply destroys {}", step.from),
-                _ => "their next apply tries to create it".to_owned(),
-            };
-            let message = format!(
-                "Every caller of this module has to import {}, or {otherwise}. The step is recorded in {}: publish \
-                 that with the module, and have callers run `tfhop upgrade`.",
-                step.to,
-                crate::project::record::FILE_NAME
-            );
-            part.findings.push(Finding::new(
-                &step.rule,
-                Kind::Review,
-                &step.file,
-                step.line,
-                step.to.as_str(),
-                message,
-            ));
-        }
-        let Some(block) = block else { continue };
-        part.steps.push(Step {
-            from: Some(step.from.to_string()),
-            to: is_moved.then(|| step.to.to_string()),
-            file: Some(code.project.relative(&code.module.dir.join(blocks::FILE_NAME))),
-            ..Step::new(name.clone(), if is_moved { StepKind::Moved } else { StepKind::Removed }, &step.rule)
-        });
-        known.blocks.insert(block.key.clone());
-        part.blocks.push(block);
-    }
-    (known, part)
+/// The newest Terraform that all of these modules allow.
+fn newest_allowed<'a>(modules: impl IntoIterator<Item = &'a RewrittenModule<'a>>) -> Dialect {
+    let constraints = modules.into_iter().map(RewrittenModule::required_version);
+    Dialect::newest(&constraints.fold(Constraint::default(), Constraint::and))
 }
 
-fn write_blocks(code: &RewrittenModule, dialect: &Dialect, part: &mut Part) {
-    if part.blocks.is_empty() && part.earlier.is_empty() {
+/// The finding for a step in a module that no root of this run calls.
+fn callers_must_import(step: &WantedStep, has_removed_block: bool) -> Finding {
+    let otherwise = match step.action {
+        WantedAction::Retype { old_type_gone: true, .. } => format!("their plans fail on {}", step.from),
+        WantedAction::Retype { .. } if !has_removed_block => format!("their next apply destroys {}", step.from),
+        _ => "their next apply tries to create it".to_owned(),
+    };
+    let message = format!(
+        "Every caller of this module has to import {}, or {otherwise}. The step is recorded in {}: publish that with \
+         the module, and have callers run `tfhop upgrade`.",
+        step.to,
+        record::FILE_NAME
+    );
+    Finding::new(&step.rule, Kind::Review, &step.file, step.line, step.to.as_str(), message)
+}
+
+/// Updates the module's file of step blocks, and raises its `required_version` to what they need.
+fn write_blocks(code: &RewrittenModule, dialect: &Dialect, file: StepFile, planned: &mut Planned) {
+    if file.wanted.is_empty() && file.earlier.is_empty() {
         return;
     }
-    let wanted = root::without_duplicates(std::mem::take(&mut part.blocks), &code.step_blocks(false));
-    let file = code.own_file(blocks::FILE_NAME);
-    let text = blocks::update(file.text().as_deref(), &part.earlier, &wanted);
-    part.files.extend(file.set(text));
-    part.oldest = wanted.iter().map(|block| block.needs).max().map(|feature| dialect.first_with(feature));
-    if let Some((change, finding)) = part.oldest.as_ref().and_then(|oldest| code.require(oldest)) {
-        part.files.extend(change);
-        part.findings.push(finding);
+    let wanted = blocks::without_duplicates(file.wanted, &code.step_blocks(false));
+    let own = code.own_file(blocks::FILE_NAME);
+    let text = blocks::update(own.text().as_deref(), &file.earlier, &wanted);
+    planned.files.extend(own.set(text));
+    let Some(feature) = wanted.iter().map(|block| block.needs).max() else { return };
+    let needed = dialect.first_with(feature);
+    if let Some((change, finding)) = code.require(&needed) {
+        planned.files.extend(change);
+        planned.findings.push(finding);
+    }
+    if planned.oldest.as_ref().is_none_or(|oldest| oldest.version <= needed.version) {
+        planned.oldest = Some(needed);
     }
 }

@@ -1,132 +1,138 @@
-//! Everything that one root needs for the steps of all its modules.
+//! The record, blocks, script and findings that one root needs for the steps of all its modules.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::blocks::{self, Block, BlockKind, Key};
+use super::blocks::{self, Block, StepFile};
 use super::code::RewrittenModule;
-use super::derive::Deriver;
 use super::dialect::{Dialect, Feature};
+use super::instances::InstancePlanner;
 use super::inventory::{Inventory, Moves};
-use super::placed::{Guard, Method, Placed};
-use super::{Part, RootInput, guard, script, selector};
+use super::root_step::{Guard, Method, RootStep};
+use super::{Planned, RootInput, StateAtHand, guard, script, selector, var_files};
 use crate::base::paths::relative;
-use crate::model::{Address, Finding, Kind, StateSteps, Step, StepKind, WantedAction};
+use crate::base::text::counted;
+use crate::model::{Address, Finding, Kind, StateSteps, Step, StepKind};
 use crate::project::ModuleId;
 use crate::project::record::Record;
 
-pub struct Root<'a> {
+pub struct RootPlanner<'a> {
     pub id: ModuleId,
     pub code: &'a RewrittenModule<'a>,
     pub input: &'a RootInput<'a>,
     pub dialect: &'a Dialect,
-    pub can: &'a dyn Fn(Feature) -> bool,
+    /// Whether the root may use a kind of block.
+    pub may_use: &'a dyn Fn(Feature) -> bool,
+    /// See [`Input::decided`](super::Input::decided).
     pub decided: &'a BTreeMap<(String, String), bool>,
-    pub steps: Vec<Placed<'a>>,
+    pub steps: Vec<RootStep<'a>>,
 }
 
-impl Root<'_> {
-    /// Brings the root's record up to date, and adds its blocks, files and findings to `part`.
-    pub fn plan(&self, record: &mut Record, part: &mut Part) {
-        part.earlier = blocks::imports(&record.states);
-        let moves = if self.input.states.is_empty() { Moves::default() } else { Moves::of(self.code.project, self.id) };
-        let inventories: Vec<_> = self.input.states.iter().map(|given| Inventory::new(given.state, &moves)).collect();
-        self.update_states(record, &inventories, part);
+impl<'a> RootPlanner<'a> {
+    /// Adds the root's blocks to `file` and the rest to `planned`, and returns its updated record.
+    pub fn plan(&self, mut record: Record, file: &mut StepFile, planned: &mut Planned) -> Record {
+        file.earlier = blocks::imports(&record.states);
+        let inventory = |given: &StateAtHand<'a>| Inventory::new(given.state, &Moves::of(self.code.project, self.id));
+        let inventories: Vec<_> = self.input.states.iter().map(inventory).collect();
+        planned.findings.extend(self.update_states(&mut record.states, &inventories));
+        if !inventories.is_empty() {
+            self.choose_selectors(&mut record.states);
+        }
 
+        let is_scripted = record.states.iter().any(|state| state.scripted);
+        let listed = |kind, step: &RootStep, from, to| {
+            let file = Some(self.code.file_name(blocks::FILE_NAME));
+            Step { from, to, file, ..Step::new(self.code.name(), kind, &step.wanted.rule) }
+        };
         let mut needs_guard = false;
         for step in self.steps.iter().filter(|step| step.method != Method::Moved) {
-            let from_config =
-                step.wanted.from_config.as_ref().filter(|_| step.to.module.is_root() && !step.is_superseded);
-            let from_config = from_config.map(Block::import_from_config).filter(|block| (self.can)(block.needs));
-            let waiting: usize = inventories.iter().map(|inventory| inventory.instances(&step.from).len()).sum();
-            let to = step.to.to_string();
-            let is_unresolved = !record.resolved.contains(&to);
+            let instances: usize = inventories.iter().map(|inventory| inventory.instances(&step.from).len()).sum();
+            let is_unresolved = !record.resolved.contains(&step.to.to_string());
             let lacks_state = is_unresolved && inventories.is_empty();
-            if !lacks_state {
-                record.resolved.insert(to);
-            }
+            // An import whose id comes from the code stays only until a state gives the real one.
+            let import = self.import_from_config(step).filter(|_| is_unresolved);
+            file.earlier.extend(import.clone());
             if lacks_state {
-                part.findings.push(step.finding(Kind::Review, self.lacking_state(step, from_config.is_some())));
-                part.steps.extend(
-                    from_config.iter().map(|block| self.step(step, StepKind::Import, None, Some(&block.key.1))),
-                );
-                part.blocks.extend(from_config.clone());
-            } else if waiting > 0 && matches!(step.method, Method::Edit { .. }) {
-                part.findings.push(step.finding(Kind::Review, self.pending_edit(step, waiting, &record.states)));
-            }
-            // The ids from the state take over from those that the code gave.
-            if is_unresolved {
-                part.earlier.extend(from_config);
-            }
-            if step.is_retype() && (lacks_state || waiting > 0) {
-                if step.needs_removed_block() && !step.is_removed_in_module {
-                    part.blocks.push(Block::removed(&step.from.to_string()));
-                    part.steps.push(self.step(step, StepKind::Removed, Some(&step.from), None));
+                planned.findings.push(self.lacking_state(step, import.is_some()));
+                if let Some(import) = import {
+                    planned.steps.push(listed(StepKind::Import, step, None, Some(import.key.1.clone())));
+                    file.wanted.push(import);
                 }
-                if let (WantedAction::Retype { preparable: true, .. }, Method::Edit { guard: Guard::NoSchema, .. }) =
-                    (&step.wanted.action, step.method)
-                {
-                    part.preparable.insert(step.from.to_string());
+            } else {
+                record.resolved.insert(step.to.to_string());
+            }
+            if instances > 0 && matches!(step.method, Method::Edit { .. }) {
+                planned.findings.push(self.pending_edit(step, instances, is_scripted));
+            }
+            if step.is_retype() && (lacks_state || instances > 0) {
+                if step.needs_removed_block() {
+                    file.wanted.push(Block::removed(&step.from));
+                    planned.steps.push(listed(StepKind::Removed, step, Some(step.from.to_string()), None));
                 }
-                needs_guard |= matches!(step.method, Method::Edit { guard: Guard::File, .. })
-                    || record.states.iter().any(|state| state.scripted);
+                planned.preparable.extend(step.is_preparable().then(|| step.from.to_string()));
+                needs_guard |= is_scripted || matches!(step.method, Method::Edit { guard: Guard::File, .. });
             }
         }
 
-        part.blocks.extend(blocks::imports(&record.states));
-        part.files
-            .extend(self.code.own_file(script::FILE_NAME).set(script::render(&record.states, self.dialect.program())));
+        file.wanted.extend(blocks::imports(&record.states));
+        let script = script::render(&record.states, self.dialect.program());
+        planned.files.extend(self.code.own_file(script::FILE_NAME).set(script));
         if needs_guard {
-            part.files.extend(self.code.own_file(guard::FILE_NAME).set(Some(guard::TEXT.to_owned())));
+            planned.files.extend(self.code.own_file(guard::FILE_NAME).set(Some(guard::TEXT.to_owned())));
         }
-        self.list(record, &inventories, part);
-        self.warn_of_other_states(record, part);
+        self.list_pending(&record.states, &inventories, &mut planned.steps);
+        planned.findings.extend(self.other_states(&record.states));
+        record
     }
 
-    fn update_states(&self, record: &mut Record, inventories: &[Inventory], part: &mut Part) {
-        let deriver = Deriver::new(self.code.module, &self.steps);
-        record.states.iter_mut().for_each(|state| deriver.retarget(state));
+    /// The import in terms of the code alone, which only a resource of the root itself can have.
+    fn import_from_config(&self, step: &RootStep) -> Option<Block> {
+        let import = step.wanted.from_config.as_ref().filter(|_| step.to.module.is_root() && !step.is_superseded)?;
+        Some(Block::import_from_config(import)).filter(|block| (self.may_use)(block.needs))
+    }
+
+    /// Brings the recorded imports and edits up to date with the states that were read.
+    fn update_states(&self, states: &mut Vec<StateSteps>, inventories: &[Inventory]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let planner = InstancePlanner::new(self.code.module, &self.steps);
+        states.iter_mut().for_each(|state| planner.retarget(state));
         for (given, inventory) in self.input.states.iter().zip(inventories) {
-            let at = record.states.iter().position(|state| given.is(state)).unwrap_or_else(|| {
+            let at = states.iter().position(|state| given.is(state)).unwrap_or_else(|| {
                 let (workspace, lineage) = (given.workspace.to_owned(), given.state.lineage.clone());
-                record.states.push(StateSteps { workspace, lineage, ..StateSteps::default() });
-                record.states.len() - 1
+                states.push(StateSteps { workspace, lineage, ..StateSteps::default() });
+                states.len() - 1
             });
-            let state = &mut record.states[at];
+            let state = &mut states[at];
             if !given.var_files.is_empty() {
                 state.var_files = given.var_files.iter().map(|file| relative(&self.code.module.dir, file)).collect();
             }
             let decided = self.decided.iter().filter(|((lineage, _), _)| *lineage == given.state.lineage);
             state.importable.extend(decided.filter_map(|((_, to), exists)| Some((to.parse().ok()?, *exists))));
-            part.findings.extend(deriver.update(state, inventory));
+            findings.extend(planner.update(state, inventory));
         }
-        if record
-            .states
-            .iter()
-            .all(|state| state.edits.is_empty() && state.imports.is_empty() && state.importable.is_empty())
+        if states.iter().all(|state| state.edits.is_empty() && state.imports.is_empty() && state.importable.is_empty())
         {
-            record.states.clear();
+            states.clear();
         }
-        if inventories.is_empty() {
-            return;
-        }
-        record
-            .states
-            .sort_by(|a, b| (&a.workspace, &a.var_files, &a.lineage).cmp(&(&b.workspace, &b.var_files, &b.lineage)));
+        findings
+    }
 
-        let has_others =
-            !self.input.other_workspaces.is_empty() || record.states.iter().any(|s| s.selected_by.is_some());
-        let selectors = ((record.states.len() > 1 || has_others) && (self.can)(Feature::ImportExpressions))
-            .then(|| selector::choose(self.code, &record.states, &self.input.states))
+    /// Decides how `import` blocks tell the states apart. Where they cannot, the imports go into a script.
+    fn choose_selectors(&self, states: &mut [StateSteps]) {
+        states.sort_by(|a, b| (&a.workspace, &a.var_files, &a.lineage).cmp(&(&b.workspace, &b.var_files, &b.lineage)));
+
+        let has_others = !self.input.other_workspaces.is_empty() || states.iter().any(|s| s.selected_by.is_some());
+        let selectors = ((states.len() > 1 || has_others) && (self.may_use)(Feature::ImportExpressions))
+            .then(|| selector::choose(self.code, states, &self.input.states))
             .flatten();
-        let scripted = !(self.can)(Feature::Import) || (record.states.len() > 1 && selectors.is_none());
+        let scripted = !(self.may_use)(Feature::Import) || (states.len() > 1 && selectors.is_none());
         let mut selectors = selectors.into_iter().flatten();
-        for state in &mut record.states {
+        for state in states {
             (state.selected_by, state.scripted) = (selectors.next(), scripted);
         }
     }
 
-    fn lacking_state(&self, step: &Placed, has_import: bool) -> String {
-        let (root, from, to) = (self.name(), &step.from, &step.to);
+    fn lacking_state(&self, step: &RootStep, has_import: bool) -> Finding {
+        let (root, from, to) = (self.code.name(), &step.from, &step.to);
         let missing = match has_import {
             true => {
                 format!("so the import of {to} takes its id from the code, and fails where the object does not exist")
@@ -138,44 +144,45 @@ impl Root<'_> {
             Method::Edit { guard: Guard::File, .. } => {
                 format!(" {} stops plans, which would destroy {from}.", guard::FILE_NAME)
             }
-            Method::Adopt | Method::Moved => String::new(),
+            Method::Import | Method::Moved => String::new(),
             _ => format!(" {from} is forgotten, never destroyed."),
         };
-        format!(
+        let message = format!(
             "No state of `{root}` was at hand, {missing}.{old_object} Run the same `tfhop upgrade` with access to the \
              state, or with --state FILE, to complete the steps."
-        )
+        );
+        step.finding(Kind::Review, message)
     }
 
-    fn pending_edit(&self, step: &Placed, instances: usize, states: &[StateSteps]) -> String {
+    fn pending_edit(&self, step: &RootStep, instances: usize, is_scripted: bool) -> Finding {
         let what = match step.method {
             Method::Edit { retype: true, .. } => format!("changes the type of {}", step.from),
             _ => format!("takes {} out of the state, so that it can be imported", step.from),
         };
-        let how = if states.iter().any(|state| state.scripted) { script::FILE_NAME } else { "tfhop state apply" };
-        format!(
-            "A state edit is pending in `{}`: `{how}` {what} ({instances} instance{}). Freeze the pipelines first, and \
-             merge straight after: the old code would plan a second copy on the edited state.",
-            self.name(),
-            if instances == 1 { "" } else { "s" },
-        )
+        let how = if is_scripted { script::FILE_NAME } else { "tfhop state apply" };
+        let message = format!(
+            "A state edit is pending in `{}`: `{how}` {what} ({}). Freeze the pipelines first, and merge straight \
+             after: the old code would plan a second copy on the edited state.",
+            self.code.name(),
+            counted(instances, "instance"),
+        );
+        step.finding(Kind::Review, message)
     }
 
-    /// The steps that are still to be taken, for the report.
-    fn list(&self, record: &Record, inventories: &[Inventory], part: &mut Part) {
-        for state in &record.states {
+    /// Lists the edits and imports that are still to be made, for the report.
+    fn list_pending(&self, states: &[StateSteps], inventories: &[Inventory], steps: &mut Vec<Step>) {
+        for state in states {
             let inventory = self.input.states.iter().position(|given| given.is(state)).map(|at| &inventories[at]);
             let stored: Option<HashSet<_>> = inventory.map(|inventory| inventory.stored().collect());
             let name = state.selected_by.as_ref().map_or(&state.workspace, |selector| &selector.value);
-            let file = |name: &str| self.code.project.relative(&self.code.module.dir.join(name));
             let listed = |kind, rule: &str| Step {
-                workspace: (record.states.len() > 1 || state.selected_by.is_some()).then(|| name.clone()),
+                workspace: (states.len() > 1 || state.selected_by.is_some()).then(|| name.clone()),
                 file: match kind {
-                    StepKind::Import => Some(file(blocks::FILE_NAME)),
-                    StepKind::CommandImport | StepKind::CommandRm => Some(file(script::FILE_NAME)),
+                    StepKind::Import => Some(self.code.file_name(blocks::FILE_NAME)),
+                    StepKind::CommandImport | StepKind::CommandRm => Some(self.code.file_name(script::FILE_NAME)),
                     _ => None,
                 },
-                ..Step::new(self.name(), kind, rule)
+                ..Step::new(self.code.name(), kind, rule)
             };
             for edit in state.edits.iter().filter(|edit| stored.as_ref().is_none_or(|all| all.contains(&edit.address)))
             {
@@ -185,78 +192,36 @@ impl Root<'_> {
                     None => StepKind::StateRm,
                 };
                 let (from, to) = (Some(edit.address.to_string()), edit.to.as_ref().map(Address::to_string));
-                part.steps.push(Step { from, to, ..listed(kind, &edit.rule) });
+                steps.push(Step { from, to, ..listed(kind, &edit.rule) });
             }
             let retyped: HashSet<_> = state.edits.iter().filter_map(|edit| edit.to.as_ref()).collect();
             let is_pending = |to: &Address| !retyped.contains(to) && inventory.is_none_or(|known| !known.holds(to));
             for import in state.imports.iter().filter(|import| is_pending(&import.to)) {
                 let kind = if state.scripted { StepKind::CommandImport } else { StepKind::Import };
                 let (to, id) = (Some(import.to.to_string()), Some(import.id.clone()));
-                part.steps.push(Step { to, id, ..listed(kind, &import.rule) });
+                steps.push(Step { to, id, ..listed(kind, &import.rule) });
             }
         }
     }
 
-    /// One state's ids in another's plan would take over, or replace, the wrong objects.
-    fn warn_of_other_states(&self, record: &Record, part: &mut Part) {
-        if record.states.is_empty() {
-            return;
-        }
-        let known: HashSet<_> = record.states.iter().map(|state| &state.workspace).collect();
-        let mut others: Vec<_> = (self.input.other_workspaces.iter().filter(|name| !known.contains(name)))
-            .map(|name| format!("--workspace {name}"))
-            .collect();
-        let used: BTreeSet<_> = record.states.iter().flat_map(|state| &state.var_files).collect();
-        let dirs: BTreeSet<_> =
-            used.iter().filter_map(|file| Some(self.code.module.dir.join(file).parent()?.to_owned())).collect();
-        let beside = dirs.iter().flat_map(std::fs::read_dir).flatten().flatten();
-        let beside: BTreeSet<_> = beside.map(|entry| relative(&self.code.module.dir, &entry.path())).collect();
-        let is_alternative = |file: &&String| {
-            let name = file.trim_end_matches(".json");
-            name.ends_with(".tfvars")
-                && !name.ends_with(".auto.tfvars")
-                && name != "terraform.tfvars"
-                && !used.contains(file)
-        };
-        others.extend(beside.iter().filter(is_alternative).map(|file| format!("--var-file {file}")));
-
+    /// Warns of states that tfhop has not seen. One state's ids in another's plan would import the wrong objects.
+    fn other_states(&self, states: &[StateSteps]) -> Option<Finding> {
         let by_target: HashMap<_, _> = self.steps.iter().map(|step| (&step.to, step)).collect();
-        let mut imports = record.states.iter().flat_map(|state| &state.imports);
-        if let Some(step) =
-            imports.find_map(|import| by_target.get(&import.to.without_keys())).filter(|_| !others.is_empty())
-        {
-            let message = format!(
-                "The imports of `{}` hold only the ids of the states that tfhop has seen. If it is also deployed with \
-                 {}, run the same `tfhop upgrade` for each before you plan there.",
-                self.name(),
-                others.join(" or ")
-            );
-            part.findings.push(Finding { rule: "tfhop/other-states".into(), ..step.finding(Kind::Review, message) });
-        }
-    }
+        let mut imports = states.iter().flat_map(|state| &state.imports);
+        let step = imports.find_map(|import| by_target.get(&import.to.without_keys()))?;
 
-    fn name(&self) -> String {
-        self.code.project.relative(&self.code.module.dir)
+        let is_unseen = |name: &&String| states.iter().all(|state| state.workspace != **name);
+        let workspaces = self.input.other_workspaces.iter().filter(is_unseen).map(|name| format!("--workspace {name}"));
+        let files =
+            var_files::unused(&self.code.module.dir, states).into_iter().map(|file| format!("--var-file {file}"));
+        let others: Vec<_> = workspaces.chain(files).collect();
+        let message = format!(
+            "The imports of `{}` hold only the ids of the states that tfhop has seen. If it is also deployed with {}, \
+             run the same `tfhop upgrade` for each before you plan there.",
+            self.code.name(),
+            others.join(" or ")
+        );
+        (!others.is_empty())
+            .then(|| Finding { rule: "tfhop/other-states".into(), ..step.finding(Kind::Review, message) })
     }
-
-    fn step(&self, step: &Placed, kind: StepKind, from: Option<&Address>, to: Option<&String>) -> Step {
-        let file = Some(self.code.project.relative(&self.code.module.dir.join(blocks::FILE_NAME)));
-        Step {
-            from: from.map(Address::to_string),
-            to: to.cloned(),
-            file,
-            ..Step::new(self.name(), kind, &step.wanted.rule)
-        }
-    }
-}
-
-/// Drops the imports that the user has written too, for the same instance or with `for_each` over the resource.
-pub fn without_duplicates(blocks: Vec<Block>, theirs: &HashSet<Key>) -> Vec<Block> {
-    let is_general = |key: &&Key| key.0 == BlockKind::Import && key.1.parse::<Address>().is_err();
-    let general: HashSet<_> = theirs.iter().filter(is_general).filter_map(Key::resource).collect();
-    let is_covered = |key: &Key| key.0 == BlockKind::Import && key.resource().is_some_and(|r| general.contains(&r));
-    blocks
-        .into_iter()
-        .filter(|block| !theirs.contains(&block.key) && (general.is_empty() || !is_covered(&block.key)))
-        .collect()
 }

@@ -45,7 +45,7 @@ const OTHER_STATE: &str = r#"*)
 esac
 "#;
 
-/// `None` if no state has its steps as commands.
+/// The script for a root's states. `None` if no state has its steps as commands.
 pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
     states.iter().find(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()))?;
     let cases = states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state)));

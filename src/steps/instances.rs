@@ -1,4 +1,4 @@
-//! What a root's steps come to in one state: an import or an edit for each instance.
+//! Works out an import or a state edit for each instance that a root's steps concern in one state.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -6,32 +6,30 @@ use serde_json::Value;
 
 use super::edit::{digest, sensitive_attributes};
 use super::inventory::{Inventory, Object, extracted_key};
-use super::placed::{Method, Placed};
+use super::root_step::{Method, RootStep};
+use crate::eval;
 use crate::hcl::Expr;
 use crate::model::{Address, Finding, Import, Kind, StateEdit, StateSteps, WantedAction, WantedStep};
 use crate::project::Module;
 
-pub struct Deriver<'a> {
+pub struct InstancePlanner<'a> {
     root: &'a Module,
-    steps: &'a [Placed<'a>],
-    /// By the resource that they replace.
-    retypes: HashMap<&'a Address, &'a Placed<'a>>,
+    steps: &'a [RootStep<'a>],
+    /// The steps that change a type, by the resource that they replace.
+    retypes: HashMap<&'a Address, &'a RootStep<'a>>,
 }
 
-impl<'a> Deriver<'a> {
-    pub fn new(root: &'a Module, steps: &'a [Placed<'a>]) -> Self {
-        Self {
-            root,
-            steps,
-            retypes: steps.iter().filter(|step| step.is_retype()).map(|step| (&step.from, step)).collect(),
-        }
+impl<'a> InstancePlanner<'a> {
+    pub fn new(root: &'a Module, steps: &'a [RootStep<'a>]) -> Self {
+        let retypes = steps.iter().filter(|step| step.is_retype()).map(|step| (&step.from, step)).collect();
+        Self { root, steps, retypes }
     }
 
-    /// What is recorded stays where the state has nothing to say against it: once an edit has taken the old object
-    /// out, only the record still knows its id.
+    /// Updates the recorded edits and imports from the state. Those that the state does not contradict stay, because
+    /// once an edit has taken the old object out, only the record still knows its id.
     pub fn update(&self, recorded: &mut StateSteps, inventory: &Inventory) -> Vec<Finding> {
         let mut found = Found::default();
-        let mut derived = HashSet::new();
+        let mut planned = HashSet::new();
         for step in self.steps.iter().filter(|step| step.method != Method::Moved) {
             let retyped_parent = self.retypes.get(&step.from).filter(|_| !step.is_retype());
             let objects = match (inventory.instances(&step.from), retyped_parent) {
@@ -39,20 +37,20 @@ impl<'a> Deriver<'a> {
                 (objects, _) => objects,
             };
             if !objects.is_empty() {
-                derived.insert((objects[0].stored.without_keys(), self.last_of(&step.to).clone()));
-                self.derive(step, objects, inventory, &recorded.importable, &mut found);
+                planned.insert((objects[0].stored.without_keys(), self.final_address(&step.to).clone()));
+                self.plan_step(step, objects, inventory, &recorded.importable, &mut found);
             }
         }
 
-        let sources: HashSet<_> = derived.iter().map(|(from, _)| from).collect();
-        let is_current = |edit: &StateEdit| !sources.contains(&edit.address.without_keys());
-        let edits = std::mem::take(&mut recorded.edits).into_iter().filter(is_current).chain(found.edits);
+        let sources: HashSet<_> = planned.iter().map(|(from, _)| from).collect();
+        let is_kept = |edit: &StateEdit| !sources.contains(&edit.address.without_keys());
+        let edits = std::mem::take(&mut recorded.edits).into_iter().filter(is_kept).chain(found.edits);
         recorded.edits =
             edits.map(|edit| (edit.address.clone(), edit)).collect::<BTreeMap<_, _>>().into_values().collect();
 
         self.retarget(recorded);
         let stays = |import: &Import| {
-            inventory.holds(&import.to) || !derived.contains(&(import.from.without_keys(), import.to.without_keys()))
+            inventory.holds(&import.to) || !planned.contains(&(import.from.without_keys(), import.to.without_keys()))
         };
         let imports = std::mem::take(&mut recorded.imports).into_iter().filter(stays).chain(found.imports);
         recorded.imports =
@@ -66,9 +64,9 @@ impl<'a> Deriver<'a> {
         recorded.imports = imports.filter_map(|import| self.follow(import, Value::Null).ok().flatten()).collect();
     }
 
-    fn derive(
+    fn plan_step(
         &self,
-        step: &Placed,
+        step: &RootStep,
         objects: &[Object],
         inventory: &Inventory,
         importable: &BTreeMap<Address, bool>,
@@ -96,11 +94,12 @@ impl<'a> Deriver<'a> {
                 found.edits.push(StateEdit { rule, address, to, object: digest(object.instance) });
             }
             let known = importable.get(&to).copied();
-            match (step.imports() && known != Some(false))
-                .then(|| self.import(step.wanted, object, to.clone(), known.is_some()))
-            {
-                Some(Ok(Some(import))) if !inventory.holds(&import.to) => found.imports.push(import),
-                Some(Err(problem)) if !inventory.holds(&to) => {
+            if !step.imports() || known == Some(false) {
+                continue;
+            }
+            match self.import(step.wanted, object, to.clone(), known.is_some()) {
+                Ok(Some(import)) if !inventory.holds(&import.to) => found.imports.push(import),
+                Err(problem) if !inventory.holds(&to) => {
                     let message = format!(
                         "The import id for {to} cannot be worked out from {}: {problem}. Import it by hand, or the \
                          next apply creates it anew.",
@@ -113,6 +112,8 @@ impl<'a> Deriver<'a> {
         }
     }
 
+    /// The import that takes the place of `object`, if there is anything to import. An error says why its id is
+    /// unknown.
     fn import(
         &self,
         step: &WantedStep,
@@ -136,6 +137,7 @@ impl<'a> Deriver<'a> {
         self.follow(Import { rule: step.rule.clone(), from: object.stored.clone(), to, id, provider }, attributes)
     }
 
+    /// The object's provider configuration, unless it is the default one for the new type.
     fn provider(&self, object: &Object, to: &Address) -> Option<String> {
         let source = object.resource.provider_source()?;
         let declared =
@@ -147,7 +149,7 @@ impl<'a> Deriver<'a> {
 
     /// Takes an import through the later retypes of its target.
     fn follow(&self, mut import: Import, mut attributes: Value) -> Result<Option<Import>, String> {
-        for later in self.later(&import.to.without_keys()) {
+        for later in self.later_retypes(&import.to.without_keys()) {
             attributes["id"] = import.id.into();
             let Some(id) = id(&later.wanted.import_id, &attributes)? else { return Ok(None) };
             let to = Address { module: import.to.module, key: import.to.key, ..later.to.clone() };
@@ -156,13 +158,15 @@ impl<'a> Deriver<'a> {
         Ok(Some(import))
     }
 
-    fn later(&self, resource: &Address) -> impl Iterator<Item = &'a Placed<'a>> + use<'a, '_> {
-        let next = |step: &&Placed| self.retypes.get(&step.to).copied();
+    /// The chain of steps that retype `resource`.
+    fn later_retypes(&self, resource: &Address) -> impl Iterator<Item = &'a RootStep<'a>> + use<'a, '_> {
+        let next = |step: &&RootStep| self.retypes.get(&step.to).copied();
         std::iter::successors(self.retypes.get(resource).copied(), next).take(self.retypes.len())
     }
 
-    fn last_of(&self, resource: &'a Address) -> &'a Address {
-        self.later(resource).last().map_or(resource, |step| &step.to)
+    /// What `resource` is called at the end of that chain.
+    fn final_address(&self, resource: &'a Address) -> &'a Address {
+        self.later_retypes(resource).last().map_or(resource, |step| &step.to)
     }
 }
 
@@ -175,11 +179,11 @@ struct Found {
 
 fn evaluate(expression: &str, attributes: &Value) -> Result<Value, String> {
     // The evaluator's own message could quote a value from the state.
-    let value = Expr::parse(expression).ok().and_then(|parsed| crate::eval::evaluate(&parsed, attributes).ok());
+    let value = Expr::parse(expression).ok().and_then(|parsed| eval::evaluate(&parsed, attributes).ok());
     value.filter(|_| attributes.is_object()).ok_or_else(|| format!("`{expression}` has no value there"))
 }
 
-/// `None`: the rule says that there is nothing to import.
+/// Evaluates an import id. `None` if the rule says that there is nothing to import.
 fn id(template: &str, attributes: &Value) -> Result<Option<String>, String> {
     match evaluate(template, attributes)? {
         Value::String(id) if !id.is_empty() => Ok(Some(id)),
