@@ -34,7 +34,7 @@ impl BlockKind {
 pub struct Key(pub BlockKind, pub String);
 
 impl Key {
-    pub fn new(kind: BlockKind, subject: &impl Display) -> Self {
+    pub fn new(kind: BlockKind, subject: impl Display) -> Self {
         // An instance key can be spelled in several ways.
         let subject = subject.to_string();
         Self(kind, subject.parse::<Address>().map_or(subject, |address| address.to_string()))
@@ -42,7 +42,7 @@ impl Key {
 
     pub fn of(block: &hcl::Block) -> Option<Self> {
         let kind = BlockKind::of(block)?;
-        Some(Self::new(kind, &address_text(block, if kind == BlockKind::Import { "to" } else { "from" })?))
+        Some(Self::new(kind, address_text(block, if kind == BlockKind::Import { "to" } else { "from" })?))
     }
 
     /// The resource that the block is about, without instance keys.
@@ -74,13 +74,13 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn moved(from: &impl Display, to: &impl Display, needs: Feature) -> Self {
+    pub fn moved(from: impl Display, to: impl Display, needs: Feature) -> Self {
         let text = format!("moved {{\n  from = {from}\n  to   = {to}\n}}\n");
         Self { key: Key::new(BlockKind::Moved, from), needs, text }
     }
 
     /// Without the `lifecycle` block, Terraform would destroy the object.
-    pub fn removed(from: &impl Display) -> Self {
+    pub fn removed(from: impl Display) -> Self {
         let text = format!("removed {{\n  from = {from}\n\n  lifecycle {{\n    destroy = false\n  }}\n}}\n");
         Self { key: Key::new(BlockKind::Removed, from), needs: Feature::Removed, text }
     }
