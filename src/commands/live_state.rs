@@ -70,7 +70,7 @@ pub fn pull(setup: &Setup, dir: &Path, name: &str, workspaces: &Workspaces) -> R
             }
         }
     }
-    // Settings entries with different names may still lead to one state.
+    // Different settings entries may still lead to the same state.
     let mut seen = HashSet::new();
     states.retain(|live| {
         live.pulled.as_ref().is_none_or(|pulled| seen.insert((live.workspace.clone(), pulled.bytes.clone())))

@@ -1,7 +1,8 @@
 //! Which files an upgrade reads and edits, and how it can be narrowed.
 
-use crate::support::Sandbox;
+use crate::support::acme::{requires, root};
 use crate::support::toy::upgrade;
+use crate::support::{Run, Sandbox};
 
 const OLD: &str = "resource \"toy_box\" \"a\" {\n  colour = \"red\"\n}\n";
 const NEW: &str = "resource \"toy_box\" \"a\" {\n  paint = \"red\"\n}\n";
@@ -87,9 +88,8 @@ fn old_code_that_arrives_after_the_upgrade_is_caught_by_the_next_run() {
 }
 
 #[test]
-fn a_root_without_a_provider_block_hears_of_the_providers_new_defaults() {
-    let sandbox =
-        Sandbox::acme(&[("main.tf", &crate::support::acme::requires("~> 1.0")), ("terraform.tfstate.d/.keep", "")]);
+fn a_root_without_a_provider_block_is_told_of_the_providers_new_defaults() {
+    let sandbox = Sandbox::acme(&[("main.tf", &requires("~> 1.0")), ("terraform.tfstate.d/.keep", "")]);
     sandbox.write_pack(
         "acme",
         2,
@@ -106,22 +106,21 @@ fn files_are_ignored_as_git_ignores_them_also_in_a_worktree() {
     let sandbox = Sandbox::with_files(&[(".gitignore", "gen.tf\n/build/\n"), ("a/b/.gitignore", "!gen.tf\nown.tf\n")]);
     sandbox.commit();
     sandbox.write(".git/info/exclude", "local\n");
-    crate::support::Run::of(sandbox.command("git").args(["worktree", "add", "--quiet", "../tree"])).exits(0);
-    for top in [".", "../tree"] {
+    Run::of(sandbox.command("git").args(["worktree", "add", "--quiet", "../tree"])).exits(0);
+    for dir in [".", "../tree"] {
         let code = |index: usize, text: &str| text.replace("\"a\"", &format!("\"a{index}\""));
-        names.iter().enumerate().for_each(|(index, name)| sandbox.write(&format!("{top}/{name}"), code(index, OLD)));
-        upgrade(&sandbox, &[top]).exits(2);
+        names.iter().enumerate().for_each(|(index, name)| sandbox.write(&format!("{dir}/{name}"), code(index, OLD)));
+        upgrade(&sandbox, &[dir]).exits(2);
         let edited: Vec<_> =
-            names.into_iter().filter(|name| sandbox.read(&format!("{top}/{name}")).contains("paint")).collect();
-        assert_eq!(edited, ["a/main.tf", "a/b/gen.tf"], "{top}");
+            names.into_iter().filter(|name| sandbox.read(&format!("{dir}/{name}")).contains("paint")).collect();
+        assert_eq!(edited, ["a/main.tf", "a/b/gen.tf"], "{dir}");
     }
 }
 
 #[test]
 fn a_variable_file_decides_the_same_with_a_byte_order_mark_and_crlf() {
     let rule = "[[rule]]\nresource = \"acme_box\"\nflag = \"size\"\nwhen = 'old == \"big\"'\nmanual = \"Too big.\"\n";
-    let code =
-        crate::support::acme::root("~> 1.2") + "variable \"v\" {}\nresource \"acme_box\" \"a\" {\n  size = var.v\n}\n";
+    let code = root("~> 1.2") + "variable \"v\" {}\nresource \"acme_box\" \"a\" {\n  size = var.v\n}\n";
     for (values, status) in [("v = \"small\"\n", 0), ("v = \"big\"\n", 2), ("\u{feff}v = \"big\"\r\n", 2)] {
         let sandbox = Sandbox::acme(&[("main.tf", &code), ("prod.tfvars", values)]);
         sandbox.write_pack("acme", 2, "2.5.0", rule);

@@ -69,7 +69,7 @@ fn no_verify_and_offline_use_no_network() {
 }
 
 #[test]
-fn a_broken_cli_configuration_stops_only_the_questions() {
+fn a_broken_cli_configuration_stops_only_the_registry_requests() {
     let sandbox = project("credentials \"a.io\" {\n  token = unquoted token\n}\n");
     sandbox.tfhop(&["status"]).exits(0).says("rc:2").never_says("unquoted").says("2 → 3");
     sandbox.hop(&["--to", "2"]).exits(2).says("rc:2").says("1.2.0 → 2.5.0");

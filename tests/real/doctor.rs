@@ -68,9 +68,9 @@ fn a_provider_that_only_the_state_needs_is_named_with_its_resources() {
     lab.write(".terraform.lock.hcl", lock);
 
     lab.try_terraform(&["init", "-lockfile=readonly"]).exits(1).says("Provider dependency changes detected");
-    let said =
+    let run =
         lab.tfhop(&["doctor"]).exits(2).says("hashicorp/random, for random_pet.other").never_says("hashicorp/null");
-    said.says("would destroy them").says("Another branch").says("run `terraform init`");
+    run.says("would destroy them").says("Another branch").says("run `terraform init`");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::support::Moto;
 
 const APPLY: [&str; 3] = ["state", "apply", "--yes"];
 
-/// Deployed, and upgraded with edits pending. Also gives the state.
+/// Deploys the lab and upgrades it, so that state edits are pending. Returns the state.
 fn pending(lab: &Lab) -> Value {
     lab.deploy(&[]);
     upgrade(lab, &[]).exits(0).says("A state edit is pending");
@@ -82,11 +82,11 @@ fn apply_refuses_what_was_not_rehearsed_or_confirmed() {
 fn refuses_a_state_that_moves_meanwhile(lab: &Lab) {
     let mut command = lab.tfhop_command(&["state", "apply", "--terraform", &lab.binary]);
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut stderr, mut said) = (child.stderr.take().unwrap(), Vec::new());
-    while !said.ends_with(b"go ahead: ") {
+    let (mut stderr, mut printed) = (child.stderr.take().unwrap(), Vec::new());
+    while !printed.ends_with(b"go ahead: ") {
         let mut byte = [0];
-        stderr.read_exact(&mut byte).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&said)));
-        said.extend(byte);
+        stderr.read_exact(&mut byte).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&printed)));
+        printed.extend(byte);
     }
     let mut moved = state(lab);
     moved["serial"] = (moved["serial"].as_u64().unwrap() + 1).into();

@@ -151,7 +151,7 @@ fn a_dropped_type_is_taken_out_of_the_state_and_fails_plans_until_then() {
     let Some(lab) = lab("terraform", DROPPED, DATABASES) else { return };
     lab.deploy(&[]);
     let before = state(&lab);
-    // Under a name that the provider really has no schema for.
+    // The type gets a name that the provider really has no schema for.
     for file in ["main.tf", "terraform.tfstate", "../rules/random/v3/rules.toml"] {
         lab.replace(file, "random_uuid4", "random_dropped");
     }
