@@ -89,7 +89,7 @@ fn relative_to_repository(report: &mut Report) {
         *path = moved;
     }
     let differences = report.verification.roots.iter_mut().flat_map(|root| &mut root.differences);
-    report.findings.iter_mut().for_each(|finding| finding.file = joined(Some(&directory), &finding.file).into());
+    report.findings.iter_mut().for_each(|finding| finding.file = joined(Some(&directory), &finding.file));
     let paths = (report.files.iter_mut().map(|file| &mut file.path))
         .chain(&mut report.modules)
         .chain(report.steps.iter_mut().flat_map(|step| [Some(&mut step.root), step.file.as_mut()]).flatten())

@@ -165,10 +165,9 @@ pub fn unverified(report: &Report) -> Vec<&str> {
     roots.chain(report.modules.iter().filter(|dir| !dirs.contains(dir))).map(String::as_str).collect()
 }
 
+#[cfg(unix)]
 #[cfg(test)]
 mod tests {
-    #![cfg(unix)]
-
     use super::*;
 
     #[test]
