@@ -73,16 +73,8 @@ fn report_failed(error: Error, status: Status) -> Status {
 
 /// The path and format of a `--report`. It is checked before the run, so that a mistyped name wastes no plan.
 fn report_file(text: &str) -> Result<(PathBuf, Format), String> {
-    let name = text.to_lowercase();
-    let format = match name.rsplit_once('.').map(|(_, extension)| extension) {
-        _ if name.ends_with(".sarif.json") => Format::Sarif,
-        Some("md" | "markdown") => Format::Markdown,
-        Some("html" | "htm") => Format::Html,
-        Some("sarif") => Format::Sarif,
-        Some("json") => Format::Json,
-        Some("txt") => Format::Text,
-        _ => return Err("the extension chooses the format: .md, .html, .sarif, .json or .txt".to_owned()),
-    };
+    let format =
+        Format::of_file(text).ok_or_else(|| format!("the extension chooses the format: {}", Format::EXTENSIONS))?;
     let path = Path::new(text);
     if path.is_dir() {
         return Err("it is a directory".to_owned());

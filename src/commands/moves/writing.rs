@@ -48,7 +48,7 @@ pub fn blocks(searches: &[Search]) -> Option<Vec<Block>> {
         if together { (resource_of(from), resource_of(to)) } else { (from.clone(), to.clone()) }
     };
     let moves: Moves = all.iter().map(collapse).collect();
-    Some(moves.iter().map(|(from, to)| Block::moved(&from.to_string(), &to.to_string(), Feature::Moved)).collect())
+    Some(moves.iter().map(|(from, to)| Block::moved(from, to, Feature::Moved)).collect())
 }
 
 /// The moves in an order in which each destination is free when its turn comes.
