@@ -27,3 +27,15 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
+
+/// The first few items, and how many more there are.
+pub fn listed(items: &[String], most: usize) -> String {
+    match items.split_at_checked(most) {
+        Some((shown, rest)) if !rest.is_empty() => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

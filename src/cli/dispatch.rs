@@ -42,7 +42,7 @@ pub fn dispatch(command: Command, progress: &Progress) -> Result<Status> {
         } => {
             let plans = match plan {
                 Some(plan) => Plans::Saved { plan, baseline },
-                None => Plans::Rehearsed { base, validate_only, reuse: output.reuse(no_cache) },
+                None => Plans::Rehearsed { base, validate_only, cache_options: output.cache_options(no_cache) },
             };
             output.emit(&verify::run(&project.invocation(terraform, progress), &plans, shard, strict)?)
         }

@@ -9,7 +9,7 @@ use super::stdout::{print, print_json};
 use crate::base::error::{Error, Result, Status};
 use crate::base::text::printable;
 use crate::report::{self, Format, Report};
-use crate::verify::Reuse;
+use crate::verify::CacheOptions;
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Output")]
@@ -23,8 +23,8 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
-    pub fn reuse(&self, no_cache: bool) -> Reuse {
-        Reuse { enabled: !no_cache, outputs: self.report.iter().map(|(path, _)| path.clone()).collect() }
+    pub fn cache_options(&self, no_cache: bool) -> CacheOptions {
+        CacheOptions { enabled: !no_cache, outputs: self.report.iter().map(|(path, _)| path.clone()).collect() }
     }
 
     /// Like [`Self::emit_outcome`], for a command without a verdict, whose text output is only its notes.

@@ -119,8 +119,8 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         },
         dry_run: args.dry_run,
         allow_outside_roots: args.allow_outside_roots,
-        overrides: invocation.overrides.clone(),
-        reuse: args.output.reuse(args.no_cache),
+
+        cache_options: args.output.cache_options(args.no_cache),
         style: args.steps.style,
         prepare: args.steps.prepare,
         state_files: args.steps.state_files,

@@ -9,7 +9,7 @@ use crate::base::interrupt;
 use crate::model::{Address, Command, FileChange, ModuleStep, StateSteps};
 use crate::project::record::{Record, Records};
 use crate::project::{ModuleId, Ownership, Project};
-use crate::rehearse::Setup;
+use crate::rehearse::RehearsalOptions;
 use crate::report::Report;
 use crate::steps::blocks::{self, BlockKind, Key};
 use crate::steps::{self, Inventory, Moves, RewrittenModule, guard, script};
@@ -78,7 +78,7 @@ fn written_blocks(project: &Project) -> Written {
 /// A sentence for each of the root's states that has not applied its steps. `None` if the root has no steps.
 fn pending_steps(
     project: &Project,
-    setup: &Setup,
+    setup: &RehearsalOptions,
     root: ModuleId,
     record: &Record,
     written: &Written,

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::project::settings::{Overrides, Settings};
 use crate::project::{EntryModule, LoadOptions, Project};
-use crate::rehearse::{Setup, Target};
+use crate::rehearse::{RehearsalOptions, Target};
 use crate::store::{self, Store};
 
 /// Where a command works and how it runs Terraform, as the command line gives them.
@@ -26,7 +26,7 @@ impl Invocation {
     pub(super) fn lock_store(&self) -> Result<Store> {
         let store = Store::lock(&self.dir)?;
         match store.recovered() {
-            Some(recovered) if store.has_spared() => return Err(Error::new(recovered)),
+            Some(recovered) if store.left_edited_files() => return Err(Error::new(recovered)),
             Some(recovered) => self.progress.note(recovered),
             None => {}
         }
@@ -42,11 +42,11 @@ impl Invocation {
         Ok((project, settings))
     }
 
-    pub(super) fn setup<'a>(&self, settings: &'a Settings) -> Setup<'a> {
+    pub(super) fn setup<'a>(&self, settings: &'a Settings) -> RehearsalOptions<'a> {
         // Each root runs two plans at once, and a provider can take a gigabyte.
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
         let jobs = self.jobs.or(settings.jobs).map_or_else(cores, NonZeroUsize::get);
-        Setup::new(settings, self.overrides.clone(), &self.progress, jobs)
+        RehearsalOptions::new(settings, self.overrides.clone(), &self.progress, jobs)
     }
 }
 
@@ -60,7 +60,7 @@ pub fn no_code(project: &Project, what: &str) -> Error {
 pub fn open_targets<'a>(
     project: &Project,
     entry_modules: impl IntoIterator<Item = &'a EntryModule>,
-    setup: &Setup,
+    setup: &RehearsalOptions,
 ) -> Result<Vec<Target>> {
     Target::open_all(project, &Vec::from_iter(entry_modules.into_iter().map(|entry| entry.id)), setup)
 }

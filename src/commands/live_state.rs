@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::base::error::{Error, Result};
 use crate::model::{Address, Mode};
 use crate::project::settings::Deployment;
-use crate::rehearse::Setup;
+use crate::rehearse::RehearsalOptions;
 use crate::terraform::{Backend, Pulled, State, Terraform};
 
 /// The state of one workspace in one backend.
@@ -46,7 +46,7 @@ impl Workspaces<'_> {
 }
 
 /// Pulls the states of the root in `dir`, which messages call `name`.
-pub fn pull(setup: &Setup, dir: &Path, name: &str, workspaces: &Workspaces) -> Result<Vec<LiveState>> {
+pub fn pull(setup: &RehearsalOptions, dir: &Path, name: &str, workspaces: &Workspaces) -> Result<Vec<LiveState>> {
     let (mut backends, mut visited) = (Vec::<(Deployment, Rc<Backend>)>::new(), HashSet::new());
     let mut states = Vec::new();
     if matches!(workspaces, Workspaces::Among(names) if names.is_empty()) {
@@ -78,7 +78,7 @@ pub fn pull(setup: &Setup, dir: &Path, name: &str, workspaces: &Workspaces) -> R
     Ok(states)
 }
 
-fn open(setup: &Setup, deployment: &Deployment, dir: &Path, name: &str) -> Result<Backend> {
+fn open(setup: &RehearsalOptions, deployment: &Deployment, dir: &Path, name: &str) -> Result<Backend> {
     let options = setup.options(deployment);
     let terraform = Terraform::find(deployment.terraform.as_deref(), dir, options.timeout)?;
     Ok(Backend::open(&terraform, &options, dir, name)?)

@@ -7,7 +7,7 @@ use super::live_state::{self, Workspaces};
 use crate::base::error::Result;
 use crate::model::Command;
 use crate::project::settings::Settings;
-use crate::rehearse::Setup;
+use crate::rehearse::RehearsalOptions;
 use crate::report::Report;
 use crate::store::{StateMark, Store};
 use crate::terraform::State;
@@ -22,7 +22,7 @@ pub fn run(invocation: &Invocation, force: bool) -> Result<Report> {
     // Locking the store takes an interrupted run back, and that counts as the undo.
     if let Some(recovered) = store.recovered() {
         report.notes.push(recovered.to_owned());
-        if !(force && store.has_spared()) {
+        if !(force && store.left_edited_files()) {
             return Ok(report);
         }
     }
@@ -44,7 +44,7 @@ pub fn run(invocation: &Invocation, force: bool) -> Result<Report> {
 }
 
 /// The states that are now where the mark was taken; none if they cannot be read.
-fn current_states(setup: &Setup, dir: &Path, mark: &StateMark) -> Vec<State> {
+fn current_states(setup: &RehearsalOptions, dir: &Path, mark: &StateMark) -> Vec<State> {
     if let Some(file) = &mark.file {
         return State::read(&dir.join(file)).into_iter().collect();
     }

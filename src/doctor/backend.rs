@@ -9,7 +9,7 @@ use crate::base::paths::relative;
 use crate::base::shell::quote;
 use crate::hcl::Expr;
 use crate::model::{Finding, Kind};
-use crate::secrets::Secrets;
+use crate::secrets::holds_secret;
 use crate::terraform::Initialised;
 
 pub fn check(context: &CheckContext) -> Vec<Finding> {
@@ -54,7 +54,7 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
     };
     let init = |mode: &str| context.command(&format!("init {mode}{}", given.iter().map(flag).collect::<String>()));
     let (reconfigure, migrate) = (init("-reconfigure"), init("-migrate-state"));
-    let only_credentials = stored.kind == declared.kind && keys.iter().all(|key| Secrets::is_secret_name(key));
+    let only_credentials = stored.kind == declared.kind && keys.iter().all(|key| holds_secret(key));
     let fix = match &target.pulled {
         _ if only_credentials && !keys.is_empty() => format!("Only credentials differ, so run {reconfigure}."),
         Ok(Some(state)) if !state.is_empty() => format!(

@@ -2,6 +2,7 @@
 
 use super::retired::Retired;
 use crate::base::shell::quote;
+use crate::base::text;
 use crate::model::{Finding, Kind, StateEdit, VersionSpec};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::{Module, Overlay, Project};
@@ -101,6 +102,5 @@ impl CheckContext<'_> {
 /// The first few names, and how many more there are.
 pub fn listed(names: &[String]) -> String {
     const NAMED: usize = 8;
-    let more = names.len().checked_sub(NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-    names[..names.len().min(NAMED)].join(", ") + &more.unwrap_or_default()
+    text::listed(names, NAMED)
 }

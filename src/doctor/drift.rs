@@ -38,7 +38,8 @@ pub fn check(context: &CheckContext, options: &Options) -> Result<Vec<Finding>> 
     let mut secrets = target.secrets.clone();
     planned.plan.iter().for_each(|plan| secrets.add_plan(plan));
     let Some(plan) = planned.plan.filter(|plan| !plan.errored && planned.errors.is_empty()) else {
-        let errors: Vec<_> = planned.errors.iter().map(|error| rehearse::describe(project, target, error)).collect();
+        let errors: Vec<_> =
+            planned.errors.iter().map(|error| rehearse::describe_diagnostic(project, target, error)).collect();
         return unchecked(&secrets.scrub(&errors.join("\n")));
     };
 
@@ -54,7 +55,7 @@ pub fn check(context: &CheckContext, options: &Options) -> Result<Vec<Finding>> 
             // A refresh also fills in zero values, and the attributes that a newer provider has.
             let is_filled_in = |change: &delta::Delta| {
                 let is_zero = change.after == false || change.after == 0;
-                change.before.is_null() && (is_zero || !delta::has_place(&stored, &change.path))
+                change.before.is_null() && (is_zero || !delta::has_attribute(&stored, &change.path))
             };
             let changes = delta::deltas(&resource.change).into_iter();
             let real = changes.filter(|change| !change.is_noise() && !is_filled_in(change));

@@ -283,10 +283,6 @@ impl Item {
         }
     }
 
-    pub fn any_value<'i>(&'i self, test: &mut impl FnMut(&'i Expr) -> bool) -> bool {
-        self.values().any(test)
-    }
-
     /// The value of each attribute in the item, at any depth.
     pub fn values(&self) -> impl Iterator<Item = &Expr> {
         let mut waiting = vec![self];

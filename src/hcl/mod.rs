@@ -23,7 +23,7 @@ pub use build::Entry;
 pub use document::{Document, Replacements};
 pub use expr::{Expr, ForClause, Kind, Operator, substitute};
 pub use layout::format;
-pub use lexer::{Lexer, Token, comments, is_identifier, is_word_byte};
+pub use lexer::{Lexer, Token, comments, is_identifier};
 pub use parse::ParseError;
 
 pub use value::{from_number, quote, to_number, to_text};

@@ -148,7 +148,7 @@ impl Delta {
 }
 
 /// Whether `object` has the attribute that `path` is in. A map's key may be absent; a block's may not.
-pub fn has_place(object: &Value, path: &AttributePath) -> bool {
+pub fn has_attribute(object: &Value, path: &AttributePath) -> bool {
     let steps = Vec::from_iter(path.steps());
     let is_attribute = |at: usize| at == 0 || matches!(steps[at - 1], PathStep::Index(_));
     let last = (0..steps.len()).rfind(|&at| is_attribute(at) && matches!(steps[at], PathStep::Name(_)));

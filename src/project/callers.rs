@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::call_graph::Project;
 use super::module::{is_local_source, parse};
 use super::overlay::is_configuration;
-use super::project::Project;
 use super::walk::visible_files;
 use crate::base::file;
 

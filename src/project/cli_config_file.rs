@@ -23,7 +23,8 @@ pub fn find(env: Environment, programs: &[&str]) -> Option<PathBuf> {
     named(env).or_else(|| at_home.chain(xdg).find(|file| file.is_file()))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::fs;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use super::project::{Module, ModuleId};
+use super::call_graph::{Module, ModuleId};
 use crate::hcl::{Block, Expr, Item, ItemId};
 
 /// A top-level block: indexes into the module's files and that file's items.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::call_graph::{LoadOptions, Module, ModuleId, Ownership, Project};
 use super::module::{Reader, is_local_source};
-use super::project::{LoadOptions, Module, ModuleId, Ownership, Project};
 use super::walk::{FileRole, role_of, visible_files};
 use crate::base::paths::{relative, repository_root};
 

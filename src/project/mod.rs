@@ -1,5 +1,6 @@
 //! Modules, calls, roots, constraints and the lock file. Knows nothing of rules.
 
+mod call_graph;
 mod callers;
 pub mod cli_config_file;
 mod declarations;
@@ -10,15 +11,14 @@ pub mod json_edit;
 pub mod lockfile;
 mod module;
 mod overlay;
-mod project;
 pub mod record;
 pub mod settings;
 mod shard;
 pub mod walk;
 
+pub use call_graph::{Call, Declared, LoadOptions, Module, ModuleId, Ownership, Project, Requirement, SourceFile};
 pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
 pub use module::provider_of;
-pub use project::*;
 
 pub use overlay::{Overlay, is_configuration};
 pub use shard::Shard;

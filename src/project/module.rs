@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
 
+use super::call_graph::{Call, Declared, Module, Ownership, Requirement, SourceFile};
 use super::lockfile::LOCK_FILE;
-use super::project::{Call, Declared, Module, Ownership, Requirement, SourceFile};
 use super::walk::{FileRole, is_json, is_override, list, role_of, visible_files};
 use crate::base::file::{self, Bytes};
 use crate::base::paths::relative;

@@ -6,7 +6,7 @@ use std::path::Path;
 use semver::Version;
 use serde_json::json;
 
-use super::{Hop, Target};
+use super::{Target, VersionChange};
 use crate::project::lockfile::{Entry, LockFile};
 use crate::registry::{CliConfig, Source};
 use crate::terraform::{Error, Scratch, Session};
@@ -22,7 +22,7 @@ impl Hashes {
         &mut self,
         target: &Target,
         lock: &LockFile,
-        hops: &[Hop],
+        hops: &[VersionChange],
         platforms: &[String],
         notes: &mut Vec<String>,
     ) -> Result<Vec<Entry>, Error> {

@@ -13,10 +13,10 @@ use crate::project::{Module, ModuleId, Ownership, Project};
 
 pub use aliases::with_aliases_configured;
 pub use hashes::{Hashes, fetch_hashes};
-pub use old_providers::{Hop, on_old_providers};
-pub use rehearsal::{Planned, Rehearsal, describe};
+pub use old_providers::{VersionChange, on_old_providers};
+pub use rehearsal::{Planned, Rehearsal, describe_diagnostic};
 pub use secrets::written_secrets;
-pub use setup::{STACK_BYTES, Setup};
+pub use setup::{RehearsalOptions, STACK_BYTES};
 pub use target::Target;
 
 /// The root and the modules below it, except those that `init` downloads.

@@ -14,7 +14,7 @@ use crate::project::{ModuleId, Overlay, Project};
 
 /// One provider's change of version in one root.
 #[derive(Clone, Debug)]
-pub struct Hop {
+pub struct VersionChange {
     /// The provider's addresses, as a pack lists them.
     pub addresses: Vec<String>,
     pub from: Version,
@@ -27,7 +27,12 @@ const PIN_MODULE: &str = "tfhop-baseline";
 ///
 /// Without a lock file `init` would take the newest version allowed, and a bot may already have raised the constraints
 /// and the lock file. A baseline on the new provider would have the upgrade's differences too, and hide them all.
-pub fn on_old_providers(project: &Project, root: ModuleId, old: &Overlay, hops: &[Hop]) -> std::io::Result<Overlay> {
+pub fn on_old_providers(
+    project: &Project,
+    root: ModuleId,
+    old: &Overlay,
+    hops: &[VersionChange],
+) -> std::io::Result<Overlay> {
     let dir = &project.modules[root].dir;
     let mut code = old.clone();
 

@@ -207,7 +207,7 @@ impl Rehearsal {
 }
 
 /// A diagnostic as one message, with its file and line in the original tree. It may hold secrets.
-pub fn describe(project: &Project, target: &Target, error: &Diagnostic) -> String {
+pub fn describe_diagnostic(project: &Project, target: &Target, error: &Diagnostic) -> String {
     let location = error.range.as_ref().map(|range| {
         let path = target.dir.join(&range.filename);
         format!("{}:{}: ", project.relative(&dunce::canonicalize(&path).unwrap_or(path)), range.start.line)

@@ -3,7 +3,7 @@
 use super::own_modules;
 use crate::hcl::Expr;
 use crate::project::{ModuleId, Project};
-use crate::secrets::{Secrets, add_written_secrets};
+use crate::secrets::{Secrets, add_written_secrets, holds_secret};
 use crate::terraform::{Options, Variable, read_settings};
 
 /// The secrets that are written in the code of the root and its local modules.
@@ -29,7 +29,7 @@ pub fn variable_secrets(project: &Project, root: ModuleId, options: &Options) ->
             options.env_var(&format!("TF_VAR_{}", variable.label(0))).iter().for_each(|v| add_text(&mut secrets, v));
         }
     }
-    let is_secret = |name: &str| sensitive.contains(&name) || Secrets::is_secret_name(name);
+    let is_secret = |name: &str| sensitive.contains(&name) || holds_secret(name);
     for variable in options.effective_variables(&module.dir) {
         match variable {
             Variable::File(path) => {

@@ -15,7 +15,7 @@ use crate::terraform::Options;
 /// The stack size of worker threads. Parsing recurses as deep as the code nests.
 pub const STACK_BYTES: usize = 8 << 20;
 
-pub struct Setup<'a> {
+pub struct RehearsalOptions<'a> {
     pub settings: &'a Settings,
     pub overrides: Overrides,
     pub progress: Progress,
@@ -31,7 +31,7 @@ pub struct Setup<'a> {
     pub env: BTreeMap<String, String>,
 }
 
-impl<'a> Setup<'a> {
+impl<'a> RehearsalOptions<'a> {
     pub fn new(settings: &'a Settings, overrides: Overrides, progress: &Progress, jobs: usize) -> Self {
         Self {
             settings,
@@ -48,7 +48,7 @@ impl<'a> Setup<'a> {
 
     /// Adds the pack's `rehearsal_env` if the upgrade from `from` to `to` enters the pack's major version or stays in
     /// it.
-    pub fn honour(&mut self, pack: &Pack, from: &Version, to: &Version) {
+    pub fn add_rehearsal_env(&mut self, pack: &Pack, from: &Version, to: &Version) {
         if (from.major < pack.major && pack.major <= to.major) || (from.major, to.major) == (pack.major, pack.major) {
             self.env.extend(pack.rehearsal_env.clone());
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Setup;
+use super::RehearsalOptions;
 use super::secrets::variable_secrets;
 use crate::base::error::Result;
 use crate::project::settings::Deployment;
@@ -35,7 +35,7 @@ pub struct Target {
 impl Target {
     /// Opens a target for each deployment of each of `modules`, and pulls its state. A state that cannot be read fails
     /// only that target. A missing binary and Ctrl-C fail the run.
-    pub fn open_all(project: &Project, modules: &[ModuleId], setup: &Setup) -> Result<Vec<Self>> {
+    pub fn open_all(project: &Project, modules: &[ModuleId], setup: &RehearsalOptions) -> Result<Vec<Self>> {
         let opened = setup.each(modules.to_vec(), |module| {
             let mut deployments = setup.settings.deployments(&project.modules[module].dir, &setup.overrides);
             if setup.validate_only || !project.modules[module].is_root {
@@ -56,7 +56,7 @@ impl Target {
         project: &Project,
         root: ModuleId,
         deployment: Deployment,
-        setup: &Setup,
+        setup: &RehearsalOptions,
         siblings: &[Self],
     ) -> Result<Self> {
         let dir = project.modules[root].dir.clone();

@@ -147,8 +147,7 @@ fn write(
             for Note { at, mut finding, .. } in draft.notes {
                 if !file.editable && (finding.kind == Kind::Rewritten || finding.pinned) {
                     finding.message =
-                        format!("{} This file is ignored or excluded, so make that edit yourself.", finding.message)
-                            .into();
+                        format!("{} This file is ignored or excluded, so make that edit yourself.", finding.message);
                     (finding.kind, finding.pinned) = (Kind::Manual, false);
                 }
                 (finding.file, finding.line, finding.address) =

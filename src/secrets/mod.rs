@@ -11,5 +11,5 @@ mod spans;
 mod values;
 
 pub use literals::{add_written_secrets, masked_code, without_written_secrets};
-pub use names::{holds_secret, may_hold_secret as is_secret_name};
+pub use names::{holds_secret, may_hold_secret};
 pub use values::Secrets;

@@ -33,11 +33,6 @@ impl fmt::Debug for Secrets {
 impl Secrets {
     pub const MASK: &str = "(sensitive)";
 
-    /// The same as [`holds_secret`].
-    pub fn is_secret_name(name: &str) -> bool {
-        holds_secret(name)
-    }
-
     pub fn add(&mut self, text: &str) {
         if text.is_empty() || self.values.contains(text) {
             return;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::base::text::hex;
 use crate::model::StateEdit;
 use crate::secrets::holds_secret;
 use crate::terraform::State;
@@ -35,7 +36,7 @@ pub fn digest(instance: &Instance) -> String {
     }
     drop_secrets(&mut attributes);
     attributes.sort_all_objects();
-    Sha256::digest(attributes.to_string()).iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(attributes.to_string())[..6])
 }
 
 /// Which of its recorded edits a state still needs, and whether they are safe to make.

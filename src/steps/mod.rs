@@ -65,13 +65,13 @@ pub struct Input<'a> {
 pub struct RootInput<'a> {
     /// The binary in use. Without one, the newest that `required_version` allows is assumed.
     pub binary: Option<Dialect>,
-    pub states: Vec<StateAtHand<'a>>,
+    pub states: Vec<KnownState<'a>>,
     /// The backend's workspaces that are in use and not among `states`.
     pub other_workspaces: Vec<String>,
 }
 
 /// A state that this run has read, and the variables that it is planned with.
-pub struct StateAtHand<'a> {
+pub struct KnownState<'a> {
     pub workspace: &'a str,
     /// Absolute paths.
     pub var_files: &'a [PathBuf],
@@ -80,7 +80,7 @@ pub struct StateAtHand<'a> {
     pub state: &'a State,
 }
 
-impl StateAtHand<'_> {
+impl KnownState<'_> {
     fn is(&self, recorded: &StateSteps) -> bool {
         recorded.is_for(self.workspace, &self.state.lineage)
     }

@@ -8,7 +8,7 @@ use super::dialect::{Dialect, Feature};
 use super::instances::InstancePlanner;
 use super::inventory::{Inventory, Moves};
 use super::root_step::{Guard, Method, RootStep};
-use super::{Planned, RootInput, StateAtHand, guard, script, selector, var_files};
+use super::{KnownState, Planned, RootInput, guard, script, selector, var_files};
 use crate::base::paths::relative;
 use crate::base::text::counted;
 use crate::model::{Address, Finding, Kind, StateSteps, Step, StepKind};
@@ -31,7 +31,7 @@ impl<'a> RootPlanner<'a> {
     /// Adds the root's blocks to `file` and the rest to `planned`, and returns its updated record.
     pub fn plan(&self, mut record: Record, file: &mut StepFile, planned: &mut Planned) -> Record {
         file.earlier = blocks::imports(&record.states);
-        let inventory = |given: &StateAtHand<'a>| Inventory::new(given.state, &Moves::of(self.code.project, self.id));
+        let inventory = |given: &KnownState<'a>| Inventory::new(given.state, &Moves::of(self.code.project, self.id));
         let inventories: Vec<_> = self.input.states.iter().map(inventory).collect();
         planned.findings.extend(self.update_states(&mut record.states, &inventories));
         if !inventories.is_empty() {

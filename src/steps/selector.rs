@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::code::RewrittenModule;
-use super::{StateAtHand, var_files};
+use super::{KnownState, var_files};
 use crate::model::{Selector, StateSteps};
 use crate::secrets::holds_secret;
 
 /// A selector for each state: its workspace or, where workspaces repeat, the first variable that differs between them
 /// all.
-pub fn choose(code: &RewrittenModule, states: &[StateSteps], known: &[StateAtHand]) -> Option<Vec<Selector>> {
+pub fn choose(code: &RewrittenModule, states: &[StateSteps], known: &[KnownState]) -> Option<Vec<Selector>> {
     let distinct = |variable: Option<&str>, values: Vec<&String>| {
         let selector = |value: &&String| Selector { variable: variable.map(str::to_owned), value: (*value).clone() };
         (values.iter().collect::<HashSet<_>>().len() == states.len()).then(|| values.iter().map(selector).collect())
@@ -25,7 +25,7 @@ pub fn choose(code: &RewrittenModule, states: &[StateSteps], known: &[StateAtHan
 }
 
 /// The variables that are set to a plain string for this state.
-fn variables(code: &RewrittenModule, state: &StateSteps, known: &[StateAtHand]) -> BTreeMap<String, String> {
+fn variables(code: &RewrittenModule, state: &StateSteps, known: &[KnownState]) -> BTreeMap<String, String> {
     let earlier = state.selected_by.iter().filter_map(|known| Some((known.variable.clone()?, known.value.clone())));
     let given = known.iter().filter(|given| given.is(state)).flat_map(|given| given.vars);
     let given = given.filter_map(|pair| pair.split_once('=')).map(|(name, value)| (name.to_owned(), value.to_owned()));

@@ -152,8 +152,8 @@ impl Store {
             "it is now complete".to_owned()
         } else {
             let edited = self.roll_back(&header, &changes)?;
-            self.has_spared = !edited.is_empty();
-            match self.has_spared {
+            self.left_edited_files = !edited.is_empty();
+            match self.left_edited_files {
                 true => format!("the files are back, but for those edited since: {}. {FORCE_HINT}", edited.join(", ")),
                 false => "every file is back as it was before".to_owned(),
             }

@@ -76,13 +76,13 @@ pub struct Store {
     lock: Option<DirLock>,
     recovered: Option<String>,
 
-    has_spared: bool,
+    left_edited_files: bool,
 }
 
 impl Store {
     fn new(dir: &Path, disk: Disk) -> Result<Self, Error> {
         let dir = dunce::canonicalize(dir).map_err(failed("open", dir))?;
-        Ok(Self { repository: repository_root(&dir), dir, disk, lock: None, recovered: None, has_spared: false })
+        Ok(Self { repository: repository_root(&dir), dir, disk, lock: None, recovered: None, left_edited_files: false })
     }
 
     /// Opens the store for a command that writes. It keeps other runs out until it is dropped, and puts back what an
@@ -116,8 +116,8 @@ impl Store {
 
     /// Whether recovery left files alone because someone had edited them. The tree is then a mix of old and new files,
     /// which only `undo --force` or a person can repair.
-    pub fn has_spared(&self) -> bool {
-        self.has_spared
+    pub fn left_edited_files(&self) -> bool {
+        self.left_edited_files
     }
 
     /// The directory of the run, as a canonical path.

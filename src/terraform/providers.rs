@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Error, Flavor, Options, Scratch, Session, Terraform};
 use crate::base::interrupt;
+use crate::base::text::hex;
 use crate::hcl::Document;
 use crate::model::provider_address::type_of;
 use crate::project::cli_config_file;
@@ -37,7 +38,7 @@ impl Cache {
         let base = options.env_var("XDG_CACHE_HOME").or_else(|| options.env_var("LOCALAPPDATA"));
         let configuration = cli_configuration(options, session.terraform.flavor);
         let digest = Sha256::digest(configuration.as_ref().map_or("", Document::source));
-        let name: String = digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        let name: String = hex(&digest[..6]);
         let dir = base.map(PathBuf::from).or_else(home)?.join("tfhop").join("providers").join(name);
         let plugins = dir.join("plugins");
         fs::create_dir_all(&plugins).ok()?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::context::VerifyContext;
 use crate::plan_diff::baseline::Baseline;
 use crate::project::lockfile::Entry;
-use crate::rehearse::{Planned, Rehearsal, Target, describe, on_old_providers};
+use crate::rehearse::{Planned, Rehearsal, Target, describe_diagnostic, on_old_providers};
 use crate::secrets::Secrets;
 use crate::terraform::{Error, State};
 
@@ -40,7 +40,8 @@ pub fn plan_baseline(context: VerifyContext, target: &Target, state: &State) -> 
         Ok(Planned { plan, errors }) => {
             let mut secrets = Secrets::default();
             plan.iter().for_each(|plan| secrets.add_plan(plan));
-            let first = errors.first().map(|error| describe(context.project, target, error)).unwrap_or_default();
+            let first =
+                errors.first().map(|error| describe_diagnostic(context.project, target, error)).unwrap_or_default();
             Err(format!("The plan of the old code fails: {}", secrets.scrub(&first)))
         }
     })

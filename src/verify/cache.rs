@@ -9,11 +9,12 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::hcl::Item;
+use crate::base::text::hex;
+use crate::hcl::{Expr, Item};
 use crate::model::{Command, Level, RootResult, Verdict};
 use crate::project::walk::{self, FileRole};
 use crate::project::{Call, Overlay, Ownership, Project, lockfile};
-use crate::rehearse::{Setup, Target};
+use crate::rehearse::{RehearsalOptions, Target};
 use crate::store::Store;
 use crate::terraform::Variable;
 
@@ -27,7 +28,7 @@ type FileDigests = BTreeMap<PathBuf, String>;
 
 /// Whether and how earlier results may be reused.
 #[derive(Clone, Debug, Default)]
-pub struct Reuse {
+pub struct CacheOptions {
     pub enabled: bool,
     /// The files that the run itself writes its report to.
     pub outputs: Vec<PathBuf>,
@@ -52,7 +53,7 @@ struct Passed {
 pub struct VerifyCache<'a> {
     file: String,
     project: &'a Project,
-    setup: &'a Setup<'a>,
+    setup: &'a RehearsalOptions<'a>,
     store: &'a Store,
     enabled: bool,
     /// Each module's own files, by directory, as digests of their content now and in the old code.
@@ -66,9 +67,9 @@ impl<'a> VerifyCache<'a> {
     pub fn open(
         command: Command,
         project: &'a Project,
-        setup: &'a Setup,
+        setup: &'a RehearsalOptions,
         store: &'a Store,
-        reuse: &Reuse,
+        cache_options: &CacheOptions,
         old: Option<&Overlay>,
     ) -> Self {
         let mut modules = BTreeMap::new();
@@ -78,7 +79,7 @@ impl<'a> VerifyCache<'a> {
             modules.insert(module.dir.as_path(), BTreeMap::from_iter(digests));
         }
         let mut others = shared_files(project, setup, &modules);
-        for output in reuse.outputs.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
+        for output in cache_options.outputs.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
             others.remove(&output);
         }
         others.extend(std::env::current_exe());
@@ -100,11 +101,19 @@ impl<'a> VerifyCache<'a> {
             setup.strict,
             &setup.platforms,
         ));
-        Self { file: format!("recent-{command}.json"), project, setup, store, enabled: reuse.enabled, modules, common }
+        Self {
+            file: format!("recent-{command}.json"),
+            project,
+            setup,
+            store,
+            enabled: cache_options.enabled,
+            modules,
+            common,
+        }
     }
 
     /// Returns the results that are still valid, and the targets that have none.
-    pub fn sort_out(&self, targets: Vec<Target>, new: &Overlay) -> (Vec<RootResult>, Vec<Target>) {
+    pub fn partition(&self, targets: Vec<Target>, new: &Overlay) -> (Vec<RootResult>, Vec<Target>) {
         let mut passed = self.load().passed;
         let (mut reused, mut remaining) = (Vec::new(), Vec::new());
         for target in targets {
@@ -119,7 +128,7 @@ impl<'a> VerifyCache<'a> {
     }
 
     /// Remembers the `results` of `targets` that passed, and forgets the others.
-    pub fn keep(&self, targets: &[Target], results: &[RootResult], new: &Overlay) {
+    pub fn save(&self, targets: &[Target], results: &[RootResult], new: &Overlay) {
         let mut stored = self.load();
         for (target, result) in targets.iter().zip(results) {
             let has_passed =
@@ -186,7 +195,11 @@ impl<'a> VerifyCache<'a> {
 }
 
 /// The files that any root may read: all of the repository, the modules and the rules, except a module's own files.
-fn shared_files(project: &Project, setup: &Setup, modules: &BTreeMap<&Path, FileDigests>) -> BTreeSet<PathBuf> {
+fn shared_files(
+    project: &Project,
+    setup: &RehearsalOptions,
+    modules: &BTreeMap<&Path, FileDigests>,
+) -> BTreeSet<PathBuf> {
     let mut files: BTreeSet<_> = modules.keys().flat_map(|dir| files_in(dir)).collect();
     for dir in [&project.boundary].into_iter().chain(&setup.settings.rules) {
         // Plans read ignored and linked files like any other.
@@ -218,7 +231,7 @@ fn is_unpinned(call: &Call) -> bool {
 fn reads_files(item: &Item) -> bool {
     let is_reader = |name: &str| name.starts_with("file") || name == "templatefile";
     item.name() == "data" && item.as_block().is_some_and(|block| block.label(0).ends_with("file"))
-        || item.any_value(&mut |value| value.any(&mut |part| part.function_name().is_some_and(is_reader)))
+        || item.values().flat_map(Expr::nodes).filter_map(Expr::function_name).any(is_reader)
 }
 
 /// Whether only the module in the file's directory, and its callers, can be affected by it.
@@ -243,5 +256,5 @@ fn digest(value: impl Hash) -> String {
     }
     let mut hasher = Sha256Hasher(Sha256::new());
     value.hash(&mut hasher);
-    hasher.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&hasher.0.finalize())
 }

@@ -8,7 +8,6 @@ mod repair;
 mod round_result;
 mod rounds;
 mod saved;
-mod schema;
 mod sources;
 mod verifier;
 
@@ -16,20 +15,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{Learned, RootResult};
 use crate::project::{ModuleId, Overlay, lockfile};
-use crate::rehearse::Hop;
+use crate::rehearse::VersionChange;
 use crate::secrets::Secrets;
 
-pub use cache::{Reuse, VerifyCache};
-pub use rounds::{once, run};
-pub use saved::judge_saved;
+pub use cache::{CacheOptions, VerifyCache};
+pub use rounds::{run, run_once};
+pub use saved::diff_saved_plan;
 
 /// The configuration before the upgrade.
 #[derive(Debug, Default)]
-pub struct Old {
+pub struct OldConfiguration {
     /// `None` if the old code is not available, so that every difference counts.
     pub code: Option<Overlay>,
     /// The changes of provider version in each root.
-    pub hops: BTreeMap<ModuleId, Vec<Hop>>,
+    pub hops: BTreeMap<ModuleId, Vec<VersionChange>>,
     /// The roots, by name, whose state an earlier run planned against.
     pub had_state: BTreeSet<String>,
     /// Modules that a root outside the run uses too.

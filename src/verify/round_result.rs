@@ -10,7 +10,7 @@ use crate::plan_diff::attribution::{Comparison, RepairCandidate};
 use crate::plan_diff::baseline::Baseline;
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::project::lockfile::LockFile;
-use crate::rehearse::{Planned, Target, describe};
+use crate::rehearse::{Planned, Target, describe_diagnostic};
 use crate::secrets::Secrets;
 use crate::terraform::Diagnostic;
 use crate::terraform::plan::ResourceChange;
@@ -42,7 +42,7 @@ impl RoundResult {
 
     /// Puts the first errors into the result, without secrets.
     pub fn report_errors(&mut self, context: VerifyContext, target: &Target, errors: &[Diagnostic]) {
-        let described = errors.iter().take(MAX_ERRORS).map(|error| describe(context.project, target, error));
+        let described = errors.iter().take(MAX_ERRORS).map(|error| describe_diagnostic(context.project, target, error));
         self.result.errors = described.map(|text| self.secrets.scrub(&text)).collect();
         if errors.len() > MAX_ERRORS {
             self.result.errors.push(format!("… and {} more errors.", errors.len() - MAX_ERRORS));

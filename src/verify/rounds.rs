@@ -6,13 +6,13 @@ use super::context::VerifyContext;
 use super::repair::Repairer;
 use super::round_result::RoundResult;
 use super::verifier::TargetVerifier;
-use super::{Old, Repairs, Verified};
+use super::{OldConfiguration, Repairs, Verified};
 use crate::base::error::Result;
 use crate::base::interrupt;
 use crate::doctor::Retired;
 use crate::plan_diff::Candidate;
 use crate::project::Project;
-use crate::rehearse::{Hashes, Setup, Target};
+use crate::rehearse::{Hashes, RehearsalOptions, Target};
 
 /// How often the plans are repeated after the first round.
 const MAX_REPAIR_ROUNDS: usize = 3;
@@ -22,8 +22,8 @@ const MAX_REPAIR_ROUNDS: usize = 3;
 pub fn run<T>(
     project: &Project,
     targets: &[Target],
-    setup: &Setup,
-    old: &Old,
+    setup: &RehearsalOptions,
+    old: &OldConfiguration,
     mut rewrite: impl FnMut(&Repairs) -> Result<(T, Candidate)>,
 ) -> Result<(T, Verified)> {
     let context = VerifyContext { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
@@ -52,14 +52,24 @@ pub fn run<T>(
 }
 
 /// Verifies code as it is, without repair.
-pub fn once(project: &Project, targets: &[Target], setup: &Setup, old: &Old, new: &Candidate) -> Result<Verified> {
+pub fn run_once(
+    project: &Project,
+    targets: &[Target],
+    setup: &RehearsalOptions,
+    old: &OldConfiguration,
+    new: &Candidate,
+) -> Result<Verified> {
     let context = VerifyContext { project, targets, setup, old, retired: &Retired::new(&setup.settings.rules) };
     let results =
         setup.each(targets.iter().collect(), |target| Ok(TargetVerifier::new(context, target).run_round(new)?))?;
-    summarise(VerifyContext { old: &Old::default(), ..context }, &results)
+    summarise(VerifyContext { old: &OldConfiguration::default(), ..context }, &results)
 }
 
-fn run_round(setup: &Setup, verifiers: &mut [TargetVerifier], candidate: &Candidate) -> Result<Vec<Arc<RoundResult>>> {
+fn run_round(
+    setup: &RehearsalOptions,
+    verifiers: &mut [TargetVerifier],
+    candidate: &Candidate,
+) -> Result<Vec<Arc<RoundResult>>> {
     setup.each(verifiers.iter_mut().collect(), |verifier| Ok(verifier.run_round(candidate)?))
 }
 

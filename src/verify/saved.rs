@@ -12,14 +12,14 @@ use crate::plan_diff::{Candidate, provenance};
 use crate::project::lockfile::LockFile;
 use crate::project::settings::Deployment;
 use crate::project::{ModuleId, Project};
-use crate::rehearse::{Setup, written_secrets};
+use crate::rehearse::{RehearsalOptions, written_secrets};
 use crate::terraform::{DEFAULT_WORKSPACE, Plan};
 
 /// Compares a saved plan with a saved baseline. `root` is the module that was planned, if its code is available.
-pub fn judge_saved(
+pub fn diff_saved_plan(
     project: &Project,
     root: Option<ModuleId>,
-    setup: &Setup,
+    setup: &RehearsalOptions,
     candidate: &Candidate,
     plan: &Path,
     baseline: Option<&Path>,

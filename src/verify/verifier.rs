@@ -14,7 +14,7 @@ use crate::plan_diff::Candidate;
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::project::lockfile::LOCK_FILE;
 use crate::project::{Overlay, record};
-use crate::rehearse::{Hop, Planned, Rehearsal, STACK_BYTES, Target, own_modules, with_aliases_configured};
+use crate::rehearse::{Planned, Rehearsal, STACK_BYTES, Target, VersionChange, own_modules, with_aliases_configured};
 use crate::terraform::state_edit::edit_state;
 use crate::terraform::{Diagnostic, Error, State};
 
@@ -82,7 +82,7 @@ impl<'a> TargetVerifier<'a> {
     /// The doctor's quick checks. They explain a failure, or warn of one that the user's own run would meet.
     fn diagnose(&self, code: &Overlay, round: &RoundResult) -> Vec<String> {
         let (VerifyContext { project, retired, .. }, target) = (self.context, self.target);
-        let goal = |hop: &Hop| Goal {
+        let goal = |hop: &VersionChange| Goal {
             addresses: hop.addresses.clone(),
             to: VersionSpec::Exact(hop.to.clone()),
             is_ahead: false,

@@ -9,7 +9,7 @@ use super::search::Search;
 use crate::model::{Attribution, Difference, Finding, Kind, Level, PlannedAction, RootResult, Verdict};
 use crate::project::Project;
 use crate::rehearse::Target;
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, holds_secret};
 use crate::steps;
 use crate::terraform::plan::Action;
 
@@ -48,7 +48,7 @@ pub fn judge(search: &Search) -> RootResult {
 /// The finding for an object that may be one of several new instances.
 pub fn ambiguity(project: &Project, search: &Search, doubt: &Doubt) -> Finding {
     let shown = |path: &str, json: &str| {
-        let is_secret = path.split('.').any(Secrets::is_secret_name)
+        let is_secret = path.split('.').any(holds_secret)
             || serde_json::from_str::<Value>(json).is_ok_and(|value| search.secrets.are_in(&value));
         if is_secret { Secrets::MASK.to_owned() } else { json.chars().take(80).collect() }
     };

@@ -97,8 +97,11 @@ impl<'a> Search<'a> {
         let planned =
             planned.map_err(|error| Error::new(self.rehearsal.explain(&error)).context(&self.target.label))?;
         planned.plan.iter().for_each(|plan| self.secrets.add_plan(plan));
-        let errors: Vec<_> =
-            planned.errors.iter().map(|error| rehearse::describe(self.project, self.target, error)).collect();
+        let errors: Vec<_> = planned
+            .errors
+            .iter()
+            .map(|error| rehearse::describe_diagnostic(self.project, self.target, error))
+            .collect();
         self.plan = planned.plan.filter(|plan| errors.is_empty() && !plan.errored).ok_or_else(|| {
             let errors = self.secrets.scrub(&errors.join("\n"));
             Error::new(format!("the plan of `{}` fails:\n{errors}", self.target.label))

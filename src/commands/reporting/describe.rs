@@ -5,6 +5,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use crate::base::paths::relative;
+use crate::base::text::hex;
 use crate::git;
 use crate::model::Command;
 use crate::project::settings::{Deployment, Overrides, Settings};
@@ -111,5 +112,5 @@ fn uncommitted(project: &Project) -> Option<String> {
         ["*.tf", "*.tofu", "*.tf.json", "*.tofu.json", "*.tfvars", "*.tfvars.json", "*tfhop*.json", "*tfhop.toml"];
     let arguments = [&["diff", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD", "--"], &code[..]].concat();
     let changes = git::query(&project.boundary, &arguments).filter(|changes| !changes.is_empty())?;
-    Some(Sha256::digest(changes).iter().take(8).map(|byte| format!("{byte:02x}")).collect())
+    Some(hex(&Sha256::digest(changes)[..8]))
 }

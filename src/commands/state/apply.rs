@@ -12,13 +12,13 @@ use crate::commands::reporting::edit_step;
 use crate::model::{Command, StateEdit, StateSteps};
 use crate::project::record::Records;
 use crate::project::{ModuleId, Project};
-use crate::rehearse::Setup;
+use crate::rehearse::RehearsalOptions;
 use crate::report::Report;
 use crate::steps::{self, guard, script};
 use crate::terraform::State;
 use crate::terraform::state_edit::edit_state;
 
-/// What there is to do, once every state has been read and checked.
+/// What there is to do, run_once every state has been read and checked.
 #[derive(Default)]
 struct Work {
     pushes: Vec<Push>,
@@ -75,7 +75,13 @@ pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, confirm: Confirm)
 
 impl Work {
     /// Pulls the root's states and checks the recorded edits against them. Writes nothing.
-    fn add_root(&mut self, project: &Project, records: &Records, setup: &Setup, root: ModuleId) -> Result<()> {
+    fn add_root(
+        &mut self,
+        project: &Project,
+        records: &Records,
+        setup: &RehearsalOptions,
+        root: ModuleId,
+    ) -> Result<()> {
         let dir = &project.modules[root].dir;
         let (name, guard) = (project.relative(dir), dir.join(guard::FILE_NAME));
         let guarded = guard.exists();

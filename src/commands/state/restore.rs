@@ -11,7 +11,7 @@ use crate::commands::live_state::{self, LiveState, Workspaces, managed_objects};
 use crate::model::Command;
 use crate::project::Project;
 use crate::project::record::Records;
-use crate::rehearse::Setup;
+use crate::rehearse::RehearsalOptions;
 use crate::report::Report;
 use crate::steps::guard;
 use crate::terraform::State;
@@ -47,7 +47,12 @@ pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, force: bool, conf
 }
 
 /// Pulls each state that has a backup, and compares it with the newest one. Writes nothing.
-fn find_restores(project: &Project, setup: &Setup, backups: &BackupDir, force: bool) -> Result<Vec<Restore>> {
+fn find_restores(
+    project: &Project,
+    setup: &RehearsalOptions,
+    backups: &BackupDir,
+    force: bool,
+) -> Result<Vec<Restore>> {
     let (notes, records) = (backups.notes()?, Records::load(project)?);
     let (mut restores, mut found_any) = (Vec::new(), false);
     for root in project.roots() {

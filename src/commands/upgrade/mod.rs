@@ -20,13 +20,13 @@ use crate::base::interrupt;
 use crate::base::text::counted;
 use crate::model::{BlockAddress, Command, Level};
 use crate::project::record::Records;
-use crate::project::settings::{Overrides, Settings};
+use crate::project::settings::Settings;
 use crate::project::{EntryModule, ModuleId, Ownership, Project};
 use crate::report::Report;
 use crate::rules::{Hop, Library, Selection};
 use crate::steps::Style;
 use crate::store::{self, Operation, Store};
-use crate::verify::Reuse;
+use crate::verify::CacheOptions;
 
 pub use hops::Goal;
 
@@ -36,8 +36,8 @@ pub struct Options {
     pub level: Level,
     pub dry_run: bool,
     pub allow_outside_roots: bool,
-    pub overrides: Overrides,
-    pub reuse: Reuse,
+
+    pub cache_options: CacheOptions,
     pub style: Style,
     /// See [`Selection::prepare`].
     pub prepare: Option<Vec<BlockAddress>>,

@@ -10,19 +10,19 @@ use crate::project::settings::Deployment;
 use crate::project::{Module, ModuleId, Project};
 use crate::rehearse::Target;
 use crate::secrets::Secrets;
-use crate::steps::{Dialect, RootInput, StateAtHand};
+use crate::steps::{Dialect, KnownState, RootInput};
 use crate::store::StateMark;
 use crate::terraform::{DEFAULT_WORKSPACE, Declaration, Flavor, LocalBackend, Options, State};
 
 pub struct States<'a>(BTreeMap<ModuleId, RootStates<'a>>);
 
 /// A state, with its deployment and workspace.
-type KnownState<'a> = (Deployment, String, Cow<'a, State>);
+type DeploymentState<'a> = (Deployment, String, Cow<'a, State>);
 
 #[derive(Default)]
 struct RootStates<'a> {
     binary: Option<Dialect>,
-    states: Vec<KnownState<'a>>,
+    states: Vec<DeploymentState<'a>>,
     /// Whether the state of some deployment is missing.
     is_incomplete: bool,
     other_workspaces: Vec<String>,
@@ -43,7 +43,7 @@ impl Run<'_> {
     /// The states that can be read without Terraform. `notes` gets a note for each local state that cannot be read.
     pub(super) fn offline_states(&self, roots: &[ModuleId], notes: &mut Vec<String>) -> Result<States<'static>> {
         let deployments =
-            |&root: &ModuleId| self.settings.deployments(&self.project.modules[root].dir, &self.options.overrides);
+            |&root: &ModuleId| self.settings.deployments(&self.project.modules[root].dir, &self.invocation.overrides);
         let deployments: Vec<_> = roots.iter().map(deployments).collect();
         let mut given = self.given_states(deployments.iter().map(Vec::len).sum())?.into_iter();
         let mut states = BTreeMap::new();
@@ -115,7 +115,7 @@ impl<'a> States<'a> {
 
     /// Identifies each state that was read, and each root with one that was not.
     pub fn marks(&self, project: &Project) -> Vec<StateMark> {
-        let mark = |(id, (deployment, workspace, state)): (ModuleId, &KnownState)| StateMark {
+        let mark = |(id, (deployment, workspace, state)): (ModuleId, &DeploymentState)| StateMark {
             file: local_backend(&project.modules[id], &Options::of(deployment))
                 .and_then(|local| used_state_file(&local, workspace))
                 .map(|file| project.relative(&file)),
@@ -136,14 +136,14 @@ impl<'a> States<'a> {
         secrets
     }
 
-    fn all(&self) -> impl Iterator<Item = (ModuleId, &KnownState<'a>)> {
+    fn all(&self) -> impl Iterator<Item = (ModuleId, &DeploymentState<'a>)> {
         self.0.iter().flat_map(|(&id, root)| root.states.iter().map(move |state| (id, state)))
     }
 }
 
 impl RootStates<'_> {
     fn input(&self) -> RootInput<'_> {
-        let states = self.states.iter().map(|(deployment, workspace, state)| StateAtHand {
+        let states = self.states.iter().map(|(deployment, workspace, state)| KnownState {
             workspace,
             var_files: &deployment.var_files,
             vars: &deployment.vars,

@@ -10,9 +10,9 @@ use crate::commands::invocation::open_targets;
 use crate::model::{Command, Level, RootResult, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::{ModuleId, Overlay};
-use crate::rehearse::{Hop, Setup, Target};
+use crate::rehearse::{RehearsalOptions, Target, VersionChange};
 use crate::report::Report;
-use crate::verify::{self, Old, Repairs, VerifyCache};
+use crate::verify::{self, OldConfiguration, Repairs, VerifyCache};
 
 impl<'a> Run<'a> {
     pub(super) fn verified(&mut self, report: &mut Report) -> Result<Finished> {
@@ -24,7 +24,7 @@ impl<'a> Run<'a> {
         }
 
         // A rerun has the same baseline as the run that it repeats.
-        let cache = VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.reuse, None);
+        let cache = VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.cache_options, None);
         let mut targets = open_targets(project, &self.entry_modules, &setup)?;
         self.use_binaries_of(&targets, report);
         self.use_given_states(&mut targets)?;
@@ -46,7 +46,7 @@ impl<'a> Run<'a> {
         finished.secrets.extend(&verified.secrets);
         targets.iter().for_each(|target| finished.secrets.extend(&target.secrets));
         if !self.options.dry_run {
-            cache.keep(&to_plan, &verified.results, &Overlay::of(&finished.changes));
+            cache.save(&to_plan, &verified.results, &Overlay::of(&finished.changes));
         }
         report.verification = Verification::of([reused, verified.results].concat());
         Ok(finished)
@@ -97,26 +97,26 @@ impl<'a> Run<'a> {
             return Ok((Vec::new(), targets.to_vec()));
         }
         let candidate = self.candidate(&self.draft(states, &Repairs::default())?);
-        Ok(cache.sort_out(targets.to_vec(), &candidate.code))
+        Ok(cache.partition(targets.to_vec(), &candidate.code))
     }
 
     /// The configuration to compare with.
-    fn old(&self) -> Result<Old> {
+    fn old(&self) -> Result<OldConfiguration> {
         let hops_of = |id: ModuleId| {
             let hops = self.hops.iter().filter(|_| !self.is_preparing()).filter_map(|hop| {
                 let from = hop.modules.get(&id)?.from.clone();
-                Some(Hop { addresses: hop.provider.addresses.clone(), from, to: hop.to.clone() })
+                Some(VersionChange { addresses: hop.provider.addresses.clone(), from, to: hop.to.clone() })
             });
             (id, hops.collect())
         };
         // A rerun compares with the stored code. Against the files on disk, it would miss what the first run changed.
         let code =
             if self.takes_new_hop() { Some(Overlay::default()) } else { self.store.old_configuration()?.map(Overlay) };
-        Ok(Old {
+        Ok(OldConfiguration {
             code,
             hops: self.entry_modules.iter().map(|entry| hops_of(entry.id)).collect(),
             shared_outside: self.shared_outside.iter().map(|shared| shared.module).collect(),
-            ..Old::default()
+            ..OldConfiguration::default()
         })
     }
 
@@ -127,12 +127,12 @@ impl<'a> Run<'a> {
         Candidate { code, findings: outcome.findings.clone(), choices }
     }
 
-    fn setup(&self) -> Setup<'a> {
+    fn setup(&self) -> RehearsalOptions<'a> {
         let mut setup = self.invocation.setup(self.settings);
         setup.validate_only = self.options.level == Level::Validate;
         for hop in &self.hops {
             let from = hop.modules.values().map(|start| &start.from).min().unwrap_or(&hop.to);
-            hop.provider.packs.iter().for_each(|pack| setup.honour(pack, from, &hop.to));
+            hop.provider.packs.iter().for_each(|pack| setup.add_rehearsal_env(pack, from, &hop.to));
         }
         setup
     }

@@ -19,14 +19,14 @@ use crate::project::{EntryModule, Overlay, Project, Shard};
 use crate::report::Report;
 use crate::secrets::{Secrets, add_written_secrets};
 use crate::store::Store;
-use crate::verify::{Old, Reuse, VerifyCache, judge_saved, once};
+use crate::verify::{CacheOptions, OldConfiguration, VerifyCache, diff_saved_plan, run_once};
 
 /// Where the plans come from.
 pub enum Plans {
     /// They were made elsewhere, and are given as JSON.
     Saved { plan: PathBuf, baseline: Option<PathBuf> },
     /// tfhop makes them. The old code is that of the git reference `base`, or else what the last upgrade stored.
-    Rehearsed { base: Option<String>, validate_only: bool, reuse: Reuse },
+    Rehearsed { base: Option<String>, validate_only: bool, cache_options: CacheOptions },
 }
 
 pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict: bool) -> Result<Report> {
@@ -51,22 +51,23 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     let results = match plans {
         Plans::Saved { plan, baseline } => {
             let root = own.first().map(|entry| entry.id);
-            let result = judge_saved(project, root, &setup, &candidate, plan, baseline.as_deref())?;
+            let result = diff_saved_plan(project, root, &setup, &candidate, plan, baseline.as_deref())?;
             keep_one_root(&mut report, &result.label, setup.overrides.workspaces.first());
             vec![result]
         }
-        Plans::Rehearsed { base, validate_only, reuse } => {
+        Plans::Rehearsed { base, validate_only, cache_options } => {
             setup.validate_only = *validate_only;
             let code = old_code(project, &store, base.as_deref())?;
             let old_files = code.iter().flat_map(|code| code.0.values().flatten());
             add_written_secrets(old_files.map(|bytes| &bytes[..]), &mut secrets);
-            let mut old = Old { code, had_state: earlier.had_state.clone(), ..Old::default() };
+            let mut old =
+                OldConfiguration { code, had_state: earlier.had_state.clone(), ..OldConfiguration::default() };
             report.upgrades = recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
 
-            let cache = VerifyCache::open(Command::Verify, project, &setup, &store, reuse, old.code.as_ref());
-            let (reused, targets) = cache.sort_out(open_targets(project, own.clone(), &setup)?, &Overlay::default());
-            let results = once(project, &targets, &setup, &old, &candidate)?.results;
-            cache.keep(&targets, &results, &Overlay::default());
+            let cache = VerifyCache::open(Command::Verify, project, &setup, &store, cache_options, old.code.as_ref());
+            let (reused, targets) = cache.partition(open_targets(project, own.clone(), &setup)?, &Overlay::default());
+            let results = run_once(project, &targets, &setup, &old, &candidate)?.results;
+            cache.save(&targets, &results, &Overlay::default());
             [reused, results].concat()
         }
     };

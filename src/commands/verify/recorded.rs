@@ -6,10 +6,10 @@ use crate::model::provider_address::type_of;
 use crate::model::{Step, StepKind};
 use crate::project::record::{self, Record, Records};
 use crate::project::{EntryModule, ModuleId, Project};
-use crate::rehearse::{Hop, Setup};
+use crate::rehearse::{RehearsalOptions, VersionChange};
 use crate::report::Upgrade;
 use crate::rules::Library;
-use crate::verify::Old;
+use crate::verify::OldConfiguration;
 
 /// Gives `old` the hops that lie between its code and the present one, and `setup` the environment that their packs
 /// ask for. Returns the hops as a report lists them.
@@ -17,8 +17,8 @@ pub fn add_hops(
     project: &Project,
     entry_modules: &[EntryModule],
     records: &Records,
-    old: &mut Old,
-    setup: &mut Setup,
+    old: &mut OldConfiguration,
+    setup: &mut RehearsalOptions,
 ) -> Result<Vec<Upgrade>> {
     let (library, mut upgrades) = (Library::open(&setup.settings.rules)?, Vec::new());
     for entry in entry_modules {
@@ -28,13 +28,16 @@ pub fn add_hops(
         for (name, progress) in &records.of(entry.id).providers {
             let (from, to) = (progress.from.clone(), progress.to.clone());
             let summary = library.find(name);
-            summary.iter().flat_map(|found| &found.packs).for_each(|pack| setup.honour(&pack.header, &from, &to));
+            summary
+                .iter()
+                .flat_map(|found| &found.packs)
+                .for_each(|pack| setup.add_rehearsal_env(&pack.header, &from, &to));
             if already_taken.get(name).is_some_and(|taken| taken.to == to) {
                 continue;
             }
             let addresses = summary.map_or_else(|| addresses_of(project, entry, name), |found| found.addresses.clone());
             upgrades.push(Upgrade { provider: name.clone(), from: from.clone(), to: to.clone() });
-            old.hops.entry(entry.id).or_default().push(Hop { addresses, from, to });
+            old.hops.entry(entry.id).or_default().push(VersionChange { addresses, from, to });
         }
     }
     upgrades.sort();

@@ -16,7 +16,7 @@ use crate::model::{
     Address, AttributePath, Attribution, BlockAddress, Difference, Key, Mode, PlannedAction, StateSteps, Verdict,
 };
 use crate::project::settings::Accepted;
-use crate::secrets::{Secrets, is_secret_name, without_written_secrets};
+use crate::secrets::{Secrets, holds_secret, may_hold_secret, without_written_secrets};
 use crate::terraform::Plan;
 use crate::terraform::plan::Action;
 
@@ -206,7 +206,7 @@ impl Comparison<'_> {
     }
 
     fn is_secret(&self, delta: &Delta) -> bool {
-        let is_named = delta.path.last().is_some_and(|name| Secrets::is_secret_name(name) || is_secret_name(name));
+        let is_named = delta.path.last().is_some_and(|name| holds_secret(name) || may_hold_secret(name));
         let is_text = |value: &Value| !value.is_boolean() && !value.is_number() && !value.is_null();
         delta.sensitive
             || (is_named && (is_text(&delta.before) || is_text(&delta.after)))

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::steps::PlanIndex;
 use super::{Comparison, PlanDiff, RepairCandidate};
 use crate::model::{Address, AttributePath, Attribution, Difference, PathStep, PlannedAction};
-use crate::plan_diff::delta::{Delta, deltas, has_place, is_empty};
+use crate::plan_diff::delta::{Delta, deltas, has_attribute, is_empty};
 use crate::terraform::plan::{Action, ResourceChange};
 
 const SETS_CREDENTIAL: &str = "apply will set this credential";
@@ -39,7 +39,7 @@ impl Comparison<'_> {
         let old_deltas = earlier.as_ref().map_or(&[][..], |(_, old_change)| &old_change.deltas);
         let by_path: HashMap<_, _> = old_deltas.iter().enumerate().map(|(at, delta)| (&delta.path, at)).collect();
         let renamed: Vec<_> =
-            (0..old_deltas.len()).filter(|&at| !has_place(&change.before, &old_deltas[at].path)).collect();
+            (0..old_deltas.len()).filter(|&at| !has_attribute(&change.before, &old_deltas[at].path)).collect();
         let mut taken = HashSet::new();
 
         let mut changes: Vec<(Difference, Delta)> = Vec::new();
@@ -163,7 +163,7 @@ impl Comparison<'_> {
             // A path that the new object lacks may have become any other.
             let could_be_this = |old: &Delta| {
                 old.path.overlaps(&delta.path)
-                    || (!old.unknown && !old.is_noise() && !has_place(&resource.change.before, &old.path))
+                    || (!old.unknown && !old.is_noise() && !has_attribute(&resource.change.before, &old.path))
             };
             let explained = |at: &usize| matched.contains(&(address.clone(), *at));
             let planned = (0..old_change.deltas.len()).filter(|at| !explained(at)).map(|at| &old_change.deltas[at]);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::reader::ReferenceRewriter;
 use crate::analysis::{Object, Origin, Position, Selector};
+use crate::base::text;
 use crate::eval::Property;
 use crate::hcl::{self, Block, Expr};
 use crate::model::{BlockAddress, Kind};
@@ -129,6 +130,5 @@ impl<'a> ReferenceRewriter<'_, 'a> {
 
 fn listed(entries: &[&Entry]) -> String {
     let paths: BTreeSet<String> = entries.iter().map(|entry| format!("`{}`", entry.dotted())).collect();
-    let shown = paths.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
-    if paths.len() > SHOWN { format!("{shown} and {} more", paths.len() - SHOWN) } else { shown }
+    text::listed(&Vec::from_iter(paths), SHOWN)
 }

@@ -15,12 +15,12 @@ use self::instances::BlockInstances;
 use super::Repairs;
 use super::context::VerifyContext;
 use super::round_result::RoundResult;
-use super::schema::Schemas;
 use super::verifier::TargetVerifier;
 use crate::model::{Address, AttributePath, BlockAddress, Learned, RootResult, WantedAction};
 use crate::plan_diff::Candidate;
 use crate::plan_diff::attribution::RepairCandidate;
 use crate::project::{ModuleId, Ownership};
+use crate::schema::ResourceSchemas;
 use crate::terraform::{Diagnostic, Error};
 
 /// A place in the code, which all instances of the block share.
@@ -54,7 +54,7 @@ pub struct Repairer<'a> {
     decided: HashMap<Location, Result<(), String>>,
     /// For each module that this round has looked at, a user that was not planned, if there is one.
     unplanned_users: HashMap<ModuleId, Option<String>>,
-    schemas: Schemas,
+    schemas: ResourceSchemas,
 }
 
 impl<'a> Repairer<'a> {

@@ -1,3 +1,0 @@
-//! The schemas that repair consults.
-
-pub use crate::schema::ResourceSchemas as Schemas;
