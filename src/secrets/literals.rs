@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::forms::{by_form, settings};
 use super::scanner::scan;
 use super::spans;
@@ -12,10 +14,13 @@ use crate::base::text::decode_lossy;
 /// Adds the secrets that are written out in these files, except plain words, which would blank half the report.
 pub fn add_written_secrets<'a>(files: impl Iterator<Item = &'a [u8]>, secrets: &mut Secrets) {
     let is_word = |text: &str| text.len() < 16 && text.chars().skip(1).all(|c| c.is_ascii_lowercase() || c == '_');
-    for text in files.map(decode_lossy) {
+    let in_file = |bytes: &[u8]| {
+        let text = decode_lossy(bytes);
         let found = spans::merged(find(&text)).into_iter().map(|span| text[span].trim());
-        found.filter(|secret| secret.len() >= 6 && !is_word(secret)).for_each(|secret| secrets.add(secret));
-    }
+        Vec::from_iter(found.filter(|secret| secret.len() >= 6 && !is_word(secret)).map(str::to_owned))
+    };
+    let found: Vec<_> = Vec::from_iter(files).into_par_iter().flat_map_iter(in_file).collect();
+    found.iter().for_each(|secret| secrets.add(secret));
 }
 
 /// HCL or JSON, valid or not, with its secrets masked.

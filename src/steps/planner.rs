@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use rayon::prelude::*;
+
 use super::blocks::{self, BlockKind, StepFile};
 use super::code::RewrittenModule;
 use super::dialect::{Dialect, Feature};
@@ -17,13 +19,13 @@ use crate::project::{ModuleId, Ownership};
 /// Works out the steps for what the rewriter did.
 pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritten: &[FileChange]) -> Result<Planned> {
     let mut records: BTreeMap<_, _> =
-        outcomes.iter().map(|(&id, outcome)| (id, updated_record(input, id, outcome))).collect();
+        outcomes.par_iter().map(|(&id, outcome)| (id, updated_record(input, id, outcome))).collect();
     let planner = Planner::new(input, &records, rewritten);
     planner.check_preparation()?;
     let mut planned = Planned::default();
     let root_records = planner.run(&mut planned);
     records.extend(root_records);
-    planned.files.extend(records.iter().filter_map(|(&id, record)| input.records.change(id, record)));
+    planned.files.par_extend(records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)));
     Ok(planned)
 }
 
@@ -50,12 +52,12 @@ impl<'a> Planner<'a> {
         for &root in &roots {
             project.below(root).into_iter().for_each(|id| roots_of.entry(id).or_default().push(root));
         }
-        let read = |&id: &ModuleId| {
+        let read = |(&id, _): (&ModuleId, _)| {
             let module = &project.modules[id];
             let changes = module.files.iter().filter_map(|file| changes.get(&file.path).copied());
             (id, RewrittenModule::new(project, module, changes))
         };
-        let code: BTreeMap<_, _> = roots_of.keys().map(read).collect();
+        let code: BTreeMap<_, _> = roots_of.par_iter().map(read).collect();
         let dialect = |root: ModuleId| {
             let assumed = || newest_allowed(project.below(root).iter().map(|id| &code[id]));
             (root, input.roots[&root].binary.clone().unwrap_or_else(assumed))

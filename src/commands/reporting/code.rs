@@ -37,8 +37,8 @@ impl Report {
         for finding in self.findings.iter_mut().filter(|finding| finding.kind != Kind::Rewritten) {
             by_file.entry(finding.file.clone()).or_default().push(finding);
         }
-        for (file, findings) in by_file {
-            let Some(text) = contents.get(&file).map(|bytes| decode_lossy(bytes)) else { continue };
+        by_file.into_par_iter().for_each(|(file, findings)| {
+            let Some(text) = contents.get(&file).map(|bytes| decode_lossy(bytes)) else { return };
             let text = masked(Path::new(&file), &text);
             let lines: Vec<_> = text.lines().collect();
             for finding in findings {
@@ -47,12 +47,12 @@ impl Report {
                     finding.code = Some(secrets.scrub(line).chars().take(LONGEST_EXCERPT).collect());
                 }
             }
-        }
+        });
     }
 
     fn mask_messages(&mut self, secrets: &Secrets) {
-        let messages = self.findings.iter_mut().map(|finding| &mut finding.message);
-        let ids = self.steps.iter_mut().filter_map(|step| step.id.as_mut());
+        let messages = self.findings.par_iter_mut().map(|finding| &mut finding.message);
+        let ids = self.steps.par_iter_mut().filter_map(|step| step.id.as_mut());
         messages.chain(ids).for_each(|text| *text = secrets.scrub(text));
         for root in &mut self.verification.roots {
             let values = root.differences.iter_mut().flat_map(|d| [&mut d.before, &mut d.after]).flatten();
