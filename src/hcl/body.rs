@@ -195,24 +195,33 @@ impl Item {
     }
 
     pub fn comments_above(&self) -> Vec<String> {
-        comments_in([&self.lead, &self.indent])
+        comments_in([&*self.lead, &self.indent])
     }
 
     pub fn comments_beside(&self) -> Vec<String> {
-        comments_in([&self.trail])
+        comments_in([&*self.trail])
     }
 
     /// The comments between the item's first and last character.
     pub fn inner_comments(&self) -> Vec<String> {
+        let mut parts = Vec::new();
+        self.add_inner_text(&mut parts);
+        comments_in(parts)
+    }
+
+    fn add_inner_text<'i>(&'i self, parts: &mut Vec<&'i str>) {
         match &self.node {
-            Node::Attribute { equals, value, .. } => comments_in([equals, value.text()]),
+            Node::Attribute { equals, value, .. } => parts.extend([equals, value.text()]),
             Node::Block(block) => {
-                let mut found = comments_in([&block.header, &block.open]);
-                found.extend(block.body.items.iter().flat_map(Item::all_comments));
-                found.extend(comments_in([&block.body.tail, &block.close]));
-                found
+                parts.extend([&*block.header, &block.open]);
+                for item in &block.body.items {
+                    parts.extend([&*item.lead, &item.indent]);
+                    item.add_inner_text(parts);
+                    parts.push(&item.trail);
+                }
+                parts.extend([&*block.body.tail, &block.close]);
             }
-            Node::Gone => Vec::new(),
+            Node::Gone => {}
         }
     }
 
@@ -259,7 +268,7 @@ impl Item {
 
     /// Deletes the item. Every comment in and around it stays where it stood.
     pub fn discard(&mut self) {
-        let stay = [comments_in([&self.indent]), self.inner_comments(), self.comments_beside()].concat();
+        let stay = [comments_in([&*self.indent]), self.inner_comments(), self.comments_beside()].concat();
         self.add_comments(&stay);
         (self.node, self.indent, self.trail) = (Node::Gone, Text::default(), Text::default());
     }
@@ -347,7 +356,7 @@ impl Body {
     }
 }
 
-fn comments_in<const N: usize>(parts: [&str; N]) -> Vec<String> {
+fn comments_in<'t>(parts: impl IntoIterator<Item = &'t str>) -> Vec<String> {
     parts.into_iter().flat_map(comments).map(str::to_owned).collect()
 }
 

@@ -198,7 +198,7 @@ pub fn is_identifier(text: &str) -> bool {
 
 /// The comments in a piece of code, with their markers.
 pub fn comments(code: &str) -> Vec<&str> {
-    if !code.contains(['#', '/']) {
+    if !code.bytes().any(|byte| matches!(byte, b'#' | b'/')) {
         return Vec::new();
     }
     Lexer::new(code).filter(|(token, _)| *token == Token::Comment).map(|(_, range)| &code[range]).collect()

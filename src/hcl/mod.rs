@@ -24,6 +24,6 @@ pub use document::{Document, Replacements};
 pub use expr::{Expr, ForClause, Kind, Operator, substitute};
 pub use layout::format;
 pub use lexer::{Lexer, Token, comments, is_identifier};
-pub use parse::ParseError;
+pub use parse::{ParseError, check};
 
 pub use value::{from_number, quote, to_number, to_text};

@@ -1,5 +1,6 @@
 //! Runs hcl-edit on the masked copy of a source, and cuts the original text along its spans.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -54,7 +55,7 @@ impl Expr {
         // Parentheses make line ends mere space, as a reader of a rule file expects.
         const OPEN: &str = "x=(";
         let source = Text::from(format!("{OPEN}{text}\n)\n"));
-        let body = parse_items(&source);
+        let body = run_parser(&source, cut);
         let body = body.map_err(|(at, why)| ParseError::at(text, at.saturating_sub(OPEN.len()), why))?;
         match (body.items.as_slice(), body.items.first().and_then(Item::value)) {
             ([_], Some(value)) if *value.kind() == Kind::Parentheses => Ok(value.child(0).clone()),
@@ -64,21 +65,34 @@ impl Expr {
 }
 
 pub(super) fn parse_body(source: &Text) -> Result<Body, ParseError> {
-    parse_items(source).map_err(|(at, why)| ParseError::at(source, at, why))
+    run_parser(source, cut).map_err(|(at, why)| ParseError::at(source, at, why))
 }
 
-fn parse_items(source: &Text) -> Result<Body, Fault> {
+/// Has hcl-edit judge the bytes, and builds no tree. Only comments can hold bytes that are not UTF-8.
+pub fn check(bytes: &[u8]) -> Result<(), ParseError> {
+    let source = Text::from(String::from_utf8_lossy(bytes));
+    let judge = |_: &Text, masked: &Masked, deadline| {
+        masked.chunks.iter().try_for_each(|chunk| parse_chunk(masked, chunk, deadline).map(drop))
+    };
+    run_parser(&source, judge).map_err(|(at, why)| ParseError::at(&source, at, why))
+}
+
+/// Masks the source and runs `parse` on it, within a deadline.
+fn run_parser<T: Send + 'static>(
+    source: &Text,
+    parse: fn(&Text, &Masked, Instant) -> Result<T, Fault>,
+) -> Result<T, Fault> {
     let masked = mask(source)?;
     // This is hundreds of times what valid code takes, so that a busy machine is not mistaken for bad input.
     let allowed = (SHORTEST_DEADLINE + Duration::from_millis(source.len() as u64 / 32)).min(LONGEST_DEADLINE);
     let deadline = Instant::now() + allowed;
     let parsed = if masked.nesting <= SAFE_NESTING && source.len() <= SAFE_BYTES {
-        Some(cut(source, &masked, deadline))
+        Some(parse(source, &masked, deadline))
     } else {
         let ((sender, receiver), source) = (mpsc::channel(), source.clone());
         std::thread::Builder::new()
             .stack_size(STACK_BYTES)
-            .spawn(move || sender.send(cut(&source, &masked, deadline)).is_ok())
+            .spawn(move || sender.send(parse(&source, &masked, deadline)).is_ok())
             .map_err(|error| (0, format!("cannot start the parser: {error}")))?;
         receiver.recv_timeout(allowed).ok()
     };
@@ -92,8 +106,7 @@ fn cut(source: &Text, masked: &Masked, deadline: Instant) -> Result<Body, Fault>
     let mut cutter = Cutter { source, masked: &masked.text, base: 0, renamed_keys: Vec::new(), excess: None };
     let (mut items, mut at) = (Vec::new(), 0);
     for chunk in &masked.chunks {
-        let parsed = parse_allowing_repeated_keys(&masked.text[chunk.clone()], deadline);
-        let (body, renamed_keys) = parsed.map_err(|(at, why)| (chunk.start + at, why))?;
+        let (body, renamed_keys) = parse_chunk(masked, chunk, deadline)?;
         (cutter.base, cutter.renamed_keys) = (chunk.start, renamed_keys);
         at = cutter.items(&body, at, source.len(), &mut items);
     }
@@ -104,9 +117,14 @@ fn is_deeper_than(expression: &Expr, levels: usize) -> bool {
     levels == 0 || expression.children().any(|child| is_deeper_than(child, levels - 1))
 }
 
-/// Terraform lets an object repeat a key. Each repeat is overwritten with a fresh name, and its offset returned.
-fn parse_allowing_repeated_keys(text: &str, deadline: Instant) -> Result<(structure::Body, Vec<usize>), Fault> {
-    let (mut text, mut renamed) = (std::borrow::Cow::Borrowed(text), Vec::new());
+/// Terraform lets an object repeat a key. Each repeat is overwritten with a fresh name, and its offset in the chunk is
+/// returned.
+fn parse_chunk(
+    masked: &Masked,
+    chunk: &Range<usize>,
+    deadline: Instant,
+) -> Result<(structure::Body, Vec<usize>), Fault> {
+    let (mut text, mut renamed) = (Cow::Borrowed(&masked.text[chunk.clone()]), Vec::new());
     for attempt in 0.. {
         let error = match hcl_edit::parser::parse_body(&text) {
             Ok(body) => return Ok((body, renamed)),
@@ -121,7 +139,7 @@ fn parse_allowing_repeated_keys(text: &str, deadline: Instant) -> Result<(struct
                 text.to_mut().replace_range(at..at + length, &(0..length).map(letter).collect::<String>());
                 renamed.push(at);
             }
-            None => return Err((at, error.message().replace('\n', "; "))),
+            None => return Err((chunk.start + at, error.message().replace('\n', "; "))),
         }
     }
     unreachable!("the attempts are bounded")

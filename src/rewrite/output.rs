@@ -56,11 +56,12 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
 
 /// Puts any comment whose code was folded away at the end of the block, so that none is lost.
 fn keep_comments(draft: &mut Draft, original: &Item) {
-    if !draft.is_changed {
+    let had = original.all_comments();
+    if !draft.is_changed || had.is_empty() {
         return;
     }
     let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();
-    let lost = hcl::missing_comments(&original.all_comments(), &has);
+    let lost = hcl::missing_comments(&had, &has);
     if !lost.is_empty() {
         let mut gap = Item::gap();
         gap.add_comments(&lost);
@@ -125,7 +126,7 @@ fn write(
         }
         false => {
             let mut rendered = document.render(&replacements);
-            Document::parse(&rendered.bytes).map_err(|error| refuse(error.line, &error.message))?;
+            hcl::check(&rendered.bytes).map_err(|error| refuse(error.line, &error.message))?;
             (Some(std::mem::take(&mut rendered.bytes)), Box::new(move |_, id| rendered.line(document, id)))
         }
     };

@@ -3,29 +3,44 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::forms::{by_form, settings};
 use super::scanner::scan;
 use super::spans;
 use super::values::Secrets;
 use crate::base::text::decode_lossy;
 
-/// Adds the secrets that are written out in these files, except plain words, which would blank half the report.
+/// Adds the secrets that are written out in these files.
 pub fn add_written_secrets<'a>(files: impl Iterator<Item = &'a [u8]>, secrets: &mut Secrets) {
-    let is_word = |text: &str| text.len() < 16 && text.chars().skip(1).all(|c| c.is_ascii_lowercase() || c == '_');
-    let in_file = |bytes: &[u8]| {
-        let text = decode_lossy(bytes);
-        let found = spans::merged(find(&text)).into_iter().map(|span| text[span].trim());
-        Vec::from_iter(found.filter(|secret| secret.len() >= 6 && !is_word(secret)).map(str::to_owned))
-    };
-    let found: Vec<_> = Vec::from_iter(files).into_par_iter().flat_map_iter(in_file).collect();
-    found.iter().for_each(|secret| secrets.add(secret));
+    files.for_each(|bytes| ScannedCode::new(bytes).add_to(secrets));
 }
 
-/// HCL or JSON, valid or not, with its secrets masked.
-pub fn masked_code(text: &str) -> Cow<'_, str> {
-    mask(text, find(text))
+/// One HCL or JSON text, valid or not, with the places of its secrets.
+#[derive(Clone)]
+pub struct ScannedCode<'a> {
+    text: Cow<'a, str>,
+    secrets: Vec<Range<usize>>,
+}
+
+impl<'a> ScannedCode<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let text = decode_lossy(bytes);
+        Self { secrets: spans::merged(find(&text)), text }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn masked(&self) -> Cow<'_, str> {
+        mask(&self.text, self.secrets.clone())
+    }
+
+    /// Adds its secrets, except plain words, which would blank half the report.
+    pub fn add_to(&self, secrets: &mut Secrets) {
+        let is_word = |text: &str| text.len() < 16 && text.chars().skip(1).all(|c| c.is_ascii_lowercase() || c == '_');
+        let found = self.secrets.iter().map(|span| self.text[span.clone()].trim());
+        found.filter(|secret| secret.len() >= 6 && !is_word(secret)).for_each(|secret| secrets.add(secret));
+    }
 }
 
 /// A value or a message, which may or may not be code, with whatever reads as a secret masked.
@@ -91,7 +106,7 @@ mod tests {
             "x = { \"API-Key\" = \"S3CRET\" }",
             "{\"resource\": {\"a\": {\"b\": {\"password\": \"S3\\\"CRET\"}}}}",
         ] {
-            let masked = masked_code(code);
+            let masked = ScannedCode::new(code.as_bytes()).masked().into_owned();
             assert!(!masked.contains("CRET") && masked.contains(Secrets::MASK), "{masked}");
         }
     }
@@ -111,7 +126,7 @@ mod tests {
             variable \"password\" {\n  description = \"Of the database\"\n}\nhttp_tokens = \"required\"\nsku = \"Basic\"\n\
             output \"a\" {\n  value = \"open\"\n  sensitive = false\n}\n\
             # password = random_password.main.result\nurl = \"https://host:443/a@b\"\narn = \"arn:x:secret:db-1234\"";
-        assert_eq!(masked_code(code), code);
+        assert_eq!(ScannedCode::new(code.as_bytes()).masked().into_owned(), code);
     }
 
     proptest! {
@@ -119,7 +134,7 @@ mod tests {
 
         #[test]
         fn keeps_every_line_of_any_text(code in r#"(password|sensitive| = |"|\$\{|[{}()\[\]#\\é,:]|<<E|\nE\n|\n|/\*|\*/){0,40}"#) {
-            prop_assert_eq!(masked_code(&code).matches('\n').count(), code.matches('\n').count());
+            prop_assert_eq!(ScannedCode::new(code.as_bytes()).masked().into_owned().matches('\n').count(), code.matches('\n').count());
         }
     }
 }

@@ -10,6 +10,6 @@ mod scanner;
 mod spans;
 mod values;
 
-pub use literals::{add_written_secrets, masked_code, without_written_secrets};
+pub use literals::{ScannedCode, add_written_secrets, without_written_secrets};
 pub use names::{holds_secret, may_hold_secret};
 pub use values::Secrets;

@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 use self::results::{RULE, ambiguity, empty_result, judge};
 use self::search::Search;
 use super::invocation::{Invocation, open_targets};
-use super::reporting::{self, describe, next_actions};
+use super::reporting::{self, describe, next_actions, show_code};
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 use crate::model::{Address, Command, FileChange, Finding, RootResult, Step, StepKind, Verification};
@@ -59,7 +59,7 @@ pub fn run(invocation: &Invocation, style: Style, dry_run: bool) -> Result<Repor
         report.steps.extend(found.steps);
     }
     report.verification = Verification::of(results);
-    report.show_code(project, changes.clone(), secrets);
+    show_code(&mut report, project, &changes, secrets);
     report.actions = next_actions(&report);
 
     if !dry_run {

@@ -7,84 +7,82 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::base::diff::{Side, unified};
-use crate::base::text::decode_lossy;
 use crate::model::{FileChange, Finding, Kind};
-use crate::project::{Ownership, Project, SourceFile, lockfile, record};
+use crate::project::{Ownership, Project, lockfile, record};
 use crate::report::{ChangedFile, FileAction, Report};
-use crate::secrets::{Secrets, add_written_secrets, masked_code, without_written_secrets};
+use crate::secrets::{ScannedCode, Secrets, without_written_secrets};
 
 const LONGEST_EXCERPT: usize = 400;
 
-impl Report {
-    /// Fills `files` from `changes` and gives findings their lines. Whatever is among `secrets`, or is written as a
-    /// secret anywhere in the project, is masked there and in the messages.
-    pub fn show_code(&mut self, project: &Project, changes: Vec<FileChange>, mut secrets: Secrets) {
-        add_written_secrets(local_files(project).map(|file| &file.bytes[..]), &mut secrets);
-        self.files = changes.par_iter().map(|change| changed_file(project, change, &secrets)).collect();
-        self.files.sort_by(|a, b| a.path.cmp(&b.path));
-        self.add_excerpts(project, &changes, &secrets);
-        self.mask_messages(&secrets);
-    }
+/// Fills the report's `files` from `changes`, and gives findings their lines. Whatever is among `secrets`, or is
+/// written as a secret anywhere in the project, is masked there and in the messages.
+pub fn show_code(report: &mut Report, project: &Project, changes: &[FileChange], mut secrets: Secrets) {
+    let modules = project.modules.par_iter().filter(|module| module.ownership != Ownership::Remote);
+    let files = modules.flat_map_iter(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files));
+    let mut code: HashMap<_, _> = files.map(|file| (file.name.clone(), ScannedCode::new(&file.bytes))).collect();
+    code.values().for_each(|file| file.add_to(&mut secrets));
 
-    /// Gives each finding that a person must look at its line, as it is after the changes.
-    fn add_excerpts(&mut self, project: &Project, changes: &[FileChange], secrets: &Secrets) {
-        let loaded = local_files(project).map(|file| (&file.path, &file.bytes[..]));
-        let changed = changes.iter().map(|change| (&change.path, change.after.as_deref().unwrap_or_default()));
-        let contents: HashMap<_, _> =
-            loaded.chain(changed).map(|(path, bytes)| (project.relative(path), bytes)).collect();
+    let compare = |change| compare(project, change, &code, &secrets);
+    let (files, changed): (Vec<_>, Vec<_>) = changes.par_iter().map(compare).unzip();
+    code.extend(files.iter().map(|file| file.path.clone()).zip(changed));
+    report.files = files;
+    report.files.sort_by(|a, b| a.path.cmp(&b.path));
 
-        let mut by_file: HashMap<String, Vec<&mut Finding>> = HashMap::new();
-        for finding in self.findings.iter_mut().filter(|finding| finding.kind != Kind::Rewritten) {
-            by_file.entry(finding.file.clone()).or_default().push(finding);
-        }
-        by_file.into_par_iter().for_each(|(file, findings)| {
-            let Some(text) = contents.get(&file).map(|bytes| decode_lossy(bytes)) else { return };
-            let text = masked(Path::new(&file), &text);
-            let lines: Vec<_> = text.lines().collect();
-            for finding in findings {
-                let line = finding.line.checked_sub(1).and_then(|index| lines.get(index));
-                if let Some(line) = line.filter(|line| !line.trim().is_empty()) {
-                    finding.code = Some(secrets.scrub(line).chars().take(LONGEST_EXCERPT).collect());
-                }
-            }
-        });
-    }
-
-    fn mask_messages(&mut self, secrets: &Secrets) {
-        let messages = self.findings.par_iter_mut().map(|finding| &mut finding.message);
-        let ids = self.steps.par_iter_mut().filter_map(|step| step.id.as_mut());
-        messages.chain(ids).for_each(|text| *text = secrets.scrub(text));
-        for root in &mut self.verification.roots {
-            let values = root.differences.iter_mut().flat_map(|d| [&mut d.before, &mut d.after]).flatten();
-            let texts = root.errors.iter_mut().chain(&mut root.notes).chain(values);
-            texts.for_each(|text| *text = secrets.scrub(&without_written_secrets(text)));
-        }
-    }
+    add_excerpts(&mut report.findings, &code, &secrets);
+    mask_messages(report, &secrets);
 }
 
-fn local_files(project: &Project) -> impl Iterator<Item = &SourceFile> {
-    let modules = project.modules.iter().filter(|module| module.ownership != Ownership::Remote);
-    modules.flat_map(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files))
-}
-
-/// Compares the real lines and shows the masked ones, so that a change to a secret still appears.
-fn changed_file(project: &Project, change: &FileChange, secrets: &Secrets) -> ChangedFile {
-    let old = decode_lossy(change.before.as_deref().unwrap_or_default());
-    let new = decode_lossy(change.after.as_deref().unwrap_or_default());
-    let (old_shown, new_shown) = (masked(&change.path, &old), masked(&change.path, &new));
-    let [old, new, old_shown, new_shown] =
-        [&old, &new, &old_shown, &new_shown].map(|text| Vec::from_iter(text.lines()));
-    let diff = unified(Side { lines: &old, shown: &old_shown }, Side { lines: &new, shown: &new_shown });
+/// The diff of one file, and its new code. The real lines are compared and the masked ones are shown, so that a change
+/// to a secret still appears.
+fn compare<'a>(
+    project: &Project,
+    change: &'a FileChange,
+    loaded: &HashMap<String, ScannedCode>,
+    secrets: &Secrets,
+) -> (ChangedFile, ScannedCode<'a>) {
+    let path = project.relative(&change.path);
+    let before = change.before.as_deref().unwrap_or_default();
+    let old = loaded.get(&path).map_or_else(|| Cow::Owned(ScannedCode::new(before)), Cow::Borrowed);
+    let new = ScannedCode::new(change.after.as_deref().unwrap_or_default());
+    let (old_shown, new_shown) = (masked(&path, &old), masked(&path, &new));
+    let [old_lines, new_lines, old_shown, new_shown] =
+        [old.text(), new.text(), &old_shown, &new_shown].map(|text| Vec::from_iter(text.lines()));
+    let diff = unified(Side { lines: &old_lines, shown: &old_shown }, Side { lines: &new_lines, shown: &new_shown });
     let action = match (&change.before, &change.after) {
         (None, _) => FileAction::Created,
         (_, None) => FileAction::Deleted,
         _ => FileAction::Edited,
     };
-    ChangedFile { path: project.relative(&change.path), change: action, diff: secrets.scrub(&diff) }
+    (ChangedFile { path, change: action, diff: secrets.scrub(&diff) }, new)
+}
+
+/// Gives each finding that a person must look at its line.
+fn add_excerpts(findings: &mut [Finding], code: &HashMap<String, ScannedCode>, secrets: &Secrets) {
+    findings.par_chunk_by_mut(|a, b| a.file == b.file).for_each(|findings| {
+        let Some(text) = code.get(&findings[0].file).map(|code| masked(&findings[0].file, code)) else { return };
+        let lines: Vec<_> = text.lines().collect();
+        for finding in findings.iter_mut().filter(|finding| finding.kind != Kind::Rewritten) {
+            let line = finding.line.checked_sub(1).and_then(|index| lines.get(index));
+            if let Some(line) = line.filter(|line| !line.trim().is_empty()) {
+                finding.code = Some(secrets.scrub(line).chars().take(LONGEST_EXCERPT).collect());
+            }
+        }
+    });
+}
+
+fn mask_messages(report: &mut Report, secrets: &Secrets) {
+    let messages = report.findings.par_iter_mut().map(|finding| &mut finding.message);
+    let ids = report.steps.par_iter_mut().filter_map(|step| step.id.as_mut());
+    messages.chain(ids).for_each(|text| *text = secrets.scrub(text));
+    for root in &mut report.verification.roots {
+        let values = root.differences.iter_mut().flat_map(|d| [&mut d.before, &mut d.after]).flatten();
+        let texts = root.errors.iter_mut().chain(&mut root.notes).chain(values);
+        texts.for_each(|text| *text = secrets.scrub(&without_written_secrets(text)));
+    }
 }
 
 /// Lock files and records are left as they are: they hold no secrets, and their keys would be mistaken for some.
-fn masked<'a>(path: &Path, text: &'a str) -> Cow<'a, str> {
-    let is_generated = path.ends_with(lockfile::LOCK_FILE) || path.ends_with(record::FILE_NAME);
-    if is_generated { text.into() } else { masked_code(text) }
+fn masked<'a>(path: &str, code: &'a ScannedCode) -> Cow<'a, str> {
+    let is_generated = [lockfile::LOCK_FILE, record::FILE_NAME].iter().any(|name| Path::new(path).ends_with(name));
+    if is_generated { code.text().into() } else { code.masked() }
 }

@@ -10,6 +10,7 @@ use crate::model::{StateEdit, Step, StepKind};
 use crate::report::Report;
 use crate::store::Store;
 
+pub use code::show_code;
 pub use describe::describe;
 pub use roll_out::{next_actions, unverified};
 

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use self::draft::Finished;
 use super::invocation::{Invocation, no_code};
-use super::reporting::{self, describe, next_actions};
+use super::reporting::{self, describe, next_actions, show_code};
 use super::{providers, selection};
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
@@ -85,7 +85,7 @@ pub fn run(invocation: &Invocation, options: &Options, apply_flags: impl FnOnce(
 
     // The files are written, so from here on nothing may look as if the run had failed.
     let is_worth_keeping = !changes.is_empty() || !report.verification.roots.is_empty();
-    report.show_code(&project, changes, secrets);
+    show_code(&mut report, &project, &changes, secrets);
     report.actions = next_actions(&report);
     if is_worth_keeping && !options.dry_run {
         reporting::warn_if_unsaved(reporting::save(store, &report), &invocation.progress);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use self::earlier_runs::EarlierRuns;
 use self::open_items::open_items;
 use super::invocation::{Invocation, no_code, open_targets};
-use super::reporting::{self, describe, next_actions};
+use super::reporting::{self, describe, next_actions, show_code};
 use crate::base::error::{Error, Result};
 use crate::git::code_at;
 use crate::model::{Command, Verification};
@@ -72,7 +72,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
         }
     };
     report.verification = Verification::of(results);
-    report.show_code(project, Vec::new(), secrets);
+    show_code(&mut report, project, &[], secrets);
     report.actions = next_actions(&report);
 
     if !own.is_empty() {
