@@ -52,6 +52,7 @@ impl<'a> Lexer<'a> {
         &self.bytes[self.at..]
     }
 
+    #[inline]
     fn skip_while(&mut self, keep: impl Fn(u8) -> bool) {
         let rest = self.rest();
         self.at += rest.iter().position(|&byte| !keep(byte)).unwrap_or(rest.len());

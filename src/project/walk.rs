@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::{fs, io};
 
-use ignore::WalkBuilder;
+use ignore::{WalkBuilder, WalkState};
 
 pub const NEVER_ENTERED: &[&str] =
     &[".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".tfhop", "node_modules"];
@@ -58,8 +59,11 @@ pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result
         let is_below = if recursive { path.starts_with(&wanted) } else { path.parent() == Some(&wanted) };
         (is_below || wanted.starts_with(path)) && !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
     });
+    let (sender, entries) = mpsc::channel();
+    walk.build_parallel()
+        .run(|| Box::new(|entry| sender.send(entry).map_or(WalkState::Quit, |()| WalkState::Continue)));
     let mut found = BTreeSet::new();
-    for entry in walk.build() {
+    for entry in entries.try_iter() {
         // A directory that cannot be listed may hold code that would silently stay behind.
         let entry = entry.map_err(|error| io::Error::other(format!("cannot list {error}")))?;
         if entry.file_type().is_some_and(|kind| !kind.is_dir()) && role_of(entry.path()).is_some() {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use crate::model::{FileChange, Finding, Learned, ModuleOutcome};
 use crate::project::ModuleId;
 use crate::rules::{Hop, Selection};
@@ -36,6 +38,13 @@ impl Outcome {
         self.sort_findings();
     }
 
+    pub(super) fn merged(parts: Vec<Self>) -> Self {
+        let findings = Vec::with_capacity(parts.iter().map(|part| part.findings.len()).sum());
+        let mut all = Self { findings, ..Self::default() };
+        parts.into_iter().for_each(|part| all.extend(part));
+        all
+    }
+
     pub(super) fn extend(&mut self, other: Self) {
         self.files.extend(other.files);
         self.findings.extend(other.findings);
@@ -48,7 +57,7 @@ impl Outcome {
     }
 
     pub(super) fn sort_findings(&mut self) {
-        self.findings.sort_by(Finding::by_place);
+        self.findings.par_sort_by(Finding::by_place);
         self.findings.dedup();
     }
 }

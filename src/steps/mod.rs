@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use self::module::ModuleSteps;
 use self::root_step::Method;
 use crate::model::{FileChange, Finding, StateSteps, Step};
-use crate::project::record::Records;
+use crate::project::record::{Record, Records};
 use crate::project::{ModuleId, Project};
 use crate::rules::{Hop, Selection};
 use crate::terraform::State;
@@ -97,9 +97,21 @@ pub struct Planned {
     oldest: Option<Dialect>,
     /// The resources whose state edit `--prepare` would spare.
     preparable: BTreeSet<String>,
+    /// The roots' records with the steps of all their modules.
+    root_records: BTreeMap<ModuleId, Record>,
 }
 
 impl Planned {
+    fn followed_by(mut self, later: Self) -> Self {
+        self.files.extend(later.files);
+        self.findings.extend(later.findings);
+        self.steps.extend(later.steps);
+        self.preparable.extend(later.preparable);
+        self.root_records.extend(later.root_records);
+        self.oldest = self.oldest.into_iter().chain(later.oldest).max_by(|a, b| a.version.cmp(&b.version));
+        self
+    }
+
     /// Remarks about the steps as a whole.
     pub fn notes(&self) -> Vec<String> {
         let mut notes =

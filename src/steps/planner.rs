@@ -22,9 +22,8 @@ pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritt
         outcomes.par_iter().map(|(&id, outcome)| (id, updated_record(input, id, outcome))).collect();
     let planner = Planner::new(input, &records, rewritten);
     planner.check_preparation()?;
-    let mut planned = Planned::default();
-    let root_records = planner.run(&mut planned);
-    records.extend(root_records);
+    let mut planned = planner.run();
+    records.append(&mut planned.root_records);
     planned.files.par_extend(records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)));
     Ok(planned)
 }
@@ -89,31 +88,33 @@ impl<'a> Planner<'a> {
             .hint(format!("Move to {needed} or newer first, or upgrade without --prepare.")))
     }
 
-    /// Fills `planned`, and returns the roots' new records.
-    fn run(&self, planned: &mut Planned) -> BTreeMap<ModuleId, Record> {
+    fn run(&self) -> Planned {
         // The modules' own blocks come first, because they decide what is left for the roots to do.
-        let mut modules = BTreeMap::new();
-        for (&id, code) in &self.code {
+        let with_blocks = |(&id, code): (&ModuleId, &RewrittenModule<'a>)| {
             let (mut steps, dialects) = (ModuleSteps::new(code, self.record(id)), self.dialects_for(id));
             steps.add_blocks(&|feature| dialects.iter().all(|dialect| self.may_use(dialect, feature)));
-            modules.insert(id, steps);
-        }
+            (id, steps)
+        };
+        let modules: BTreeMap<_, _> = self.code.par_iter().map(with_blocks).collect();
 
         // The steps of modules that call each other stand together in the report.
         let order = self.input.project.groups().into_iter().flat_map(BTreeSet::from_iter);
-        let mut records = BTreeMap::new();
-        for id in order.filter(|id| modules.contains_key(id)) {
-            let (code, mut file) = (&self.code[&id], StepFile::default());
-            self.list_own_steps(id, &modules[&id], &mut file, planned);
-            if let Some(dialect) = self.dialects.get(&id) {
-                let may_use = &|feature| self.may_use(dialect, feature);
-                let (input, steps) = (&self.input.roots[&id], self.root_steps(id, &modules, may_use));
-                let root = RootPlanner { id, code, input, dialect, may_use, decided: self.input.decided, steps };
-                records.insert(id, root.plan(self.record(id).clone(), &mut file, planned));
-            }
-            write_blocks(code, &self.dialects_for(id)[0], file, planned);
+        let order: Vec<_> = order.filter(|id| modules.contains_key(id)).collect();
+        order.into_par_iter().map(|id| self.plan_module(id, &modules)).reduce(Planned::default, Planned::followed_by)
+    }
+
+    fn plan_module(&self, id: ModuleId, modules: &BTreeMap<ModuleId, ModuleSteps<'a>>) -> Planned {
+        let (code, mut file, mut planned) = (&self.code[&id], StepFile::default(), Planned::default());
+        self.list_own_steps(id, &modules[&id], &mut file, &mut planned);
+        if let Some(dialect) = self.dialects.get(&id) {
+            let may_use = &|feature| self.may_use(dialect, feature);
+            let (input, steps) = (&self.input.roots[&id], self.root_steps(id, modules, may_use));
+            let root = RootPlanner { id, code, input, dialect, may_use, decided: self.input.decided, steps };
+            let record = root.plan(self.record(id).clone(), &mut file, &mut planned);
+            planned.root_records.insert(id, record);
         }
-        records
+        write_blocks(code, &self.dialects_for(id)[0], file, &mut planned);
+        planned
     }
 
     fn list_own_steps(&self, id: ModuleId, steps: &ModuleSteps, file: &mut StepFile, planned: &mut Planned) {
@@ -194,7 +195,5 @@ fn write_blocks(code: &RewrittenModule, dialect: &Dialect, file: StepFile, plann
         planned.files.extend(change);
         planned.findings.push(finding);
     }
-    if planned.oldest.as_ref().is_none_or(|oldest| oldest.version <= needed.version) {
-        planned.oldest = Some(needed);
-    }
+    planned.oldest = Some(needed);
 }

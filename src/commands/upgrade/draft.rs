@@ -79,7 +79,8 @@ impl Run<'_> {
         let broken = self.check_outside_roots(&changes)?.into_iter();
         report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
         report.notes.extend(planned.notes());
-        report.findings.extend(findings);
+        let from_planning = std::mem::replace(&mut report.findings, findings);
+        report.findings.splice(0..0, from_planning);
         report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         report.steps = planned.steps;
         changes.extend(self.lock_changes(hashed));
