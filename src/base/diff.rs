@@ -40,6 +40,9 @@ pub fn unified(old: Side, new: Side) -> String {
 }
 
 fn changes(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
+    if old.is_empty() || new.is_empty() {
+        return Vec::from_iter((old != new).then_some((0..old.len(), 0..new.len())));
+    }
     let mut input = InternedInput::default();
 
     input.update_before(old.iter().copied());

@@ -82,7 +82,8 @@ impl<'a> ModuleWork<'a> {
                 let is_ours =
                     |block: &DeclaredBlock| subject_of(block).is_some() && local_names.contains(&provider_of(block));
                 let original = DeclaredBlock::new(id, site, inner).filter(is_ours)?;
-                let mut draft = block::upgrade(context(file, original, !file.editable), inner, &Ignores::of(item))?;
+                let mut draft =
+                    block::upgrade(context(file, original, !file.editable), inner, &Ignores::of(file, site.item))?;
                 trails.insert(original, std::mem::take(&mut draft.trail));
                 pending.append(&mut draft.pending);
                 Some(draft)

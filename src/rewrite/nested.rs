@@ -70,6 +70,9 @@ pub fn places(body: &Body, path: &[String]) -> Vec<Place> {
 /// Each attribute or block at `path`.
 pub fn find(body: &Body, path: &[String]) -> Found {
     let Some((name, parents)) = path.split_last() else { return Found::new() };
+    if named(body, &path[0]).next().is_none() {
+        return Found::new();
+    }
     let items = |place: Place| named(body_at(body, &place), name).map(move |item| (place.clone(), item.id));
     places(body, parents).into_iter().flat_map(items).collect()
 }

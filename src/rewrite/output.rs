@@ -139,7 +139,7 @@ fn write(
     }
 
     for (site, mut draft) in drafts {
-        let (top, ignores) = (draft.item.id, Ignores::of(&document.body.items[site.item]));
+        let (top, ignores) = (draft.item.id, Ignores::of(file, site.item));
         let added = std::mem::take(&mut draft.added);
         for draft in std::iter::once(draft).chain(added) {
             let address = draft.address();

@@ -27,6 +27,10 @@ impl<'a> ScannedCode<'a> {
         Self { secrets: spans::merged(find(&text)), text }
     }
 
+    pub fn without_secrets(bytes: &'a [u8]) -> Self {
+        Self { text: decode_lossy(bytes), secrets: Vec::new() }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -54,6 +58,9 @@ fn find(code: &str) -> Vec<Range<usize>> {
 
 /// Every line keeps its number and its indentation.
 fn mask(text: &str, secrets: Vec<Range<usize>>) -> Cow<'_, str> {
+    if secrets.is_empty() {
+        return text.into();
+    }
     let mask_line = |line: &str| match line.trim() {
         "" => line.to_owned(),
         secret => line.replacen(secret, Secrets::MASK, 1),

@@ -42,9 +42,9 @@ fn compare<'a>(
 ) -> (ChangedFile, ScannedCode<'a>) {
     let path = project.relative(&change.path);
     let before = change.before.as_deref().unwrap_or_default();
-    let old = loaded.get(&path).map_or_else(|| Cow::Owned(ScannedCode::new(before)), Cow::Borrowed);
-    let new = ScannedCode::new(change.after.as_deref().unwrap_or_default());
-    let (old_shown, new_shown) = (masked(&path, &old), masked(&path, &new));
+    let old = loaded.get(&path).map_or_else(|| Cow::Owned(scan(&path, before)), Cow::Borrowed);
+    let new = scan(&path, change.after.as_deref().unwrap_or_default());
+    let (old_shown, new_shown) = (old.masked(), new.masked());
     let [old_lines, new_lines, old_shown, new_shown] =
         [old.text(), new.text(), &old_shown, &new_shown].map(|text| Vec::from_iter(text.lines()));
     let diff = unified(Side { lines: &old_lines, shown: &old_shown }, Side { lines: &new_lines, shown: &new_shown });
@@ -59,7 +59,7 @@ fn compare<'a>(
 /// Gives each finding that a person must look at its line.
 fn add_excerpts(findings: &mut [Finding], code: &HashMap<String, ScannedCode>, secrets: &Secrets) {
     findings.par_chunk_by_mut(|a, b| a.file == b.file).for_each(|findings| {
-        let Some(text) = code.get(&findings[0].file).map(|code| masked(&findings[0].file, code)) else { return };
+        let Some(text) = code.get(&findings[0].file).map(ScannedCode::masked) else { return };
         let lines: Vec<_> = text.lines().collect();
         for finding in findings.iter_mut().filter(|finding| finding.kind != Kind::Rewritten) {
             let line = finding.line.checked_sub(1).and_then(|index| lines.get(index));
@@ -81,8 +81,8 @@ fn mask_messages(report: &mut Report, secrets: &Secrets) {
     }
 }
 
-/// Lock files and records are left as they are: they hold no secrets, and their keys would be mistaken for some.
-fn masked<'a>(path: &str, code: &'a ScannedCode) -> Cow<'a, str> {
+/// Lock files and records hold no secrets, and their keys would be mistaken for some.
+fn scan<'a>(path: &str, bytes: &'a [u8]) -> ScannedCode<'a> {
     let is_generated = [lockfile::LOCK_FILE, record::FILE_NAME].iter().any(|name| Path::new(path).ends_with(name));
-    if is_generated { code.text().into() } else { code.masked() }
+    if is_generated { ScannedCode::without_secrets(bytes) } else { ScannedCode::new(bytes) }
 }
