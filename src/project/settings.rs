@@ -7,7 +7,7 @@ use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
 use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
-use crate::base::paths::relative;
+use crate::base::paths::{relative, repository_root};
 
 pub const FILE_NAME: &str = "tfhop.toml";
 const FORMAT: i64 = 1;
@@ -137,8 +137,10 @@ impl Settings {
             return Err(Error::new(format!("{} is not a directory", dir.display()))
                 .hint("Name the directory that holds the configuration."));
         }
-        let levels = dir.ancestors().position(|above| above.join(".git").exists()).unwrap_or(0);
-        let Some(home) = dir.ancestors().take(levels + 1).find(|above| above.join(FILE_NAME).is_file()) else {
+        let repository = repository_root(&dir);
+        let Some(home) =
+            dir.ancestors().find(|above| above.starts_with(&repository) && above.join(FILE_NAME).is_file())
+        else {
             return Ok(Self { dir, ..Self::default() });
         };
         let path = home.join(FILE_NAME);

@@ -63,7 +63,8 @@ pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result
     walk.build_parallel()
         .run(|| Box::new(|entry| sender.send(entry).map_or(WalkState::Quit, |()| WalkState::Continue)));
     let mut found = BTreeSet::new();
-    for entry in entries.try_iter() {
+    // Errors without a depth are about bad lines in ignore files, which git skips too.
+    for entry in entries.try_iter().filter(|entry| !entry.as_ref().is_err_and(|error| error.depth().is_none())) {
         // A directory that cannot be listed may hold code that would silently stay behind.
         let entry = entry.map_err(|error| io::Error::other(format!("cannot list {error}")))?;
         if entry.file_type().is_some_and(|kind| !kind.is_dir()) && role_of(entry.path()).is_some() {

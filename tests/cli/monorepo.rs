@@ -40,6 +40,14 @@ fn refuses_to_break_a_root_outside_the_run() {
 }
 
 #[test]
+fn a_caller_that_takes_too_long_to_parse_is_not_passed_over() {
+    let sandbox = repository();
+    let slow = format!("a = {}\"%{{x}}\"{}\n", "(1+1+".repeat(40), ")".repeat(40));
+    sandbox.write("envs/b/main.tf", sandbox.read("envs/b/main.tf") + &slow);
+    sandbox.hop(&["envs/a", "--to", "2"]).exits(1).says("envs/b/main.tf");
+}
+
+#[test]
 fn a_root_that_is_ahead_is_left_alone() {
     let sandbox = repository();
     sandbox.write("envs/c/main.tf", root("~> 3.0"));

@@ -24,6 +24,15 @@ fn a_module_above_the_directory_is_edited_only_inside_the_repository() {
     assert_eq!(sandbox.read("shared/main.tf"), NEW);
 }
 
+#[test]
+fn a_bad_pattern_in_an_ignore_file_is_skipped() {
+    let files =
+        [(".gitignore", "{a\n"), ("repo/.git/HEAD", ""), ("repo/.gitignore", "{a\nlive\n"), ("repo/live/main.tf", OLD)];
+    let sandbox = Sandbox::with_files(&files);
+    upgrade(&sandbox, &["repo/live"]).exits(0);
+    assert_eq!(sandbox.read("repo/live/main.tf"), NEW);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_linked_file_is_edited_once_and_a_link_cycle_is_harmless() {
