@@ -110,6 +110,9 @@ mod tests {
             "x = <<NEVER_CLOSED\npassword: a S3CRET",
             "x = <<A\n${<<B\npassword: a S3CRET\nB\n}\nA\n",
             "variable \"token\" {\n  default = [\"S3CRET",
+            "r { password = var.a ? f(1)) : \"S3CRET\" }",
+            "x = { name = \"password\"), value = \"S3CRET\" }",
+            "x = <<E\n{ \"name\": \"token\", \"x\": ), \"value\": \"S3CRET\" }\nE\n",
             "x = { \"API-Key\" = \"S3CRET\" }",
             "{\"resource\": {\"a\": {\"b\": {\"password\": \"S3\\\"CRET\"}}}}",
         ] {

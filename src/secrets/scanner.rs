@@ -81,7 +81,7 @@ impl<'a> Scanner<'a> {
         let (source, scope) = (&self.text[span.clone()], &mut self.scope);
         match token {
             Token::Open(bracket) => self.open(bracket),
-            Token::Close if scope.bracket.is_some() => self.close(),
+            Token::Close if scope.is_closed_by(source) => self.close(),
             Token::Quote | Token::HeredocEnd if scope.template.is_some() => self.end_template(span),
             _ if scope.template.is_some() => self.literals.push(span),
             Token::Quote | Token::HeredocStart => {
@@ -198,6 +198,12 @@ impl<'a> Scanner<'a> {
 }
 
 impl Scope<'_> {
+    /// A stray bracket must not end the attribute, or the rest of its value would be shown.
+    fn is_closed_by(&self, bracket: &str) -> bool {
+        matches!((self.bracket, bracket), (Some(b'('), ")") | (Some(b'['), "]"))
+            || self.is_in_braces() && bracket.ends_with('}')
+    }
+
     fn is_in_braces(&self) -> bool {
         matches!(self.bracket, Some(b'{' | b'$'))
     }
