@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::context::{CheckContext, Options, Place, listed};
 use crate::base::error::Result;
+use crate::model::BlockAddress;
 use crate::model::{Address, Finding, Kind, Mode};
 use crate::plan_diff::delta;
 use crate::rehearse::{self, Rehearsal};
@@ -92,7 +93,7 @@ fn blocks(context: &CheckContext) -> HashMap<String, Place> {
         let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
         for file in &context.project.modules[id].files {
             for (_, item, block) in file.blocks().filter(|(.., block)| block.ident() == "resource") {
-                let address = format!("{}.{}", block.label(0), block.label(1));
+                let address = BlockAddress::of(block).to_string();
                 found.insert(format!("{module}{address}"), (file.name.clone(), file.line(item), address));
             }
         }

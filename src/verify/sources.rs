@@ -1,4 +1,4 @@
-//! Reads the new code for the plan diff, which does no I/O itself.
+//! Gives the plan diff the new code, parsed, so that it can point at lines.
 
 use std::borrow::Cow;
 

@@ -1,8 +1,8 @@
 //! One file for each operation of the rule format, and a few helpers that they share.
 //!
 //! A new operation needs its keys in `rules/load/format.rs` and `rules/load/operation.rs`, a variant of
-//! `rules::Operation`, a file here and an arm in [`RuleRun::apply`]. The compiler then names the other matches that
-//! need an arm. If references must follow the edit, the operation records it in the block's `Trail`.
+//! `rules::Operation`, a file here and an arm in [`RuleRun::apply`]. If references must follow the edit, the
+//! operation records it in the block's `Trail`.
 
 mod convert;
 mod extract;
