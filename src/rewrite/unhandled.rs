@@ -1,4 +1,4 @@
-//! Reports each use of a listed schema change that no rule took care of.
+//! Reports each use of a listed change that no rule took care of.
 
 use super::context::BlockContext;
 use super::draft::Draft;
@@ -87,6 +87,26 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
                     "The default of `{name}` changes from {old} to {new} in {version}. Set it to keep the old one."
                 );
                 self.report_where_unset(draft, path, Kind::Review, &message);
+            }
+            ChangeKind::NewDefault { value } => {
+                let advice = "Set it if the object has another value.";
+                let message = format!("`{name}` is new in {version}, and defaults to {value}. {advice}");
+                self.report_where_unset(draft, path, Kind::Review, &message);
+            }
+            ChangeKind::NotComputed => {
+                let advice = "Set it to the value that is in use.";
+                let message = format!("Left out, `{name}` no longer keeps the object's value in {version}. {advice}");
+                self.report_where_unset(draft, path, Kind::Review, &message);
+            }
+            ChangeKind::Replaces | ChangeKind::Updates => {
+                let (now, before) = match change.kind {
+                    ChangeKind::Replaces => ("replaces the object", "update it in place"),
+                    _ => ("updates the object in place", "replace it"),
+                };
+                for (_, id) in draft.find(path) {
+                    let message = format!("In {version}, changing `{name}` {now}. It used to {before}.");
+                    self.report(draft, id, path, Kind::Review, message);
+                }
             }
         }
     }

@@ -7,7 +7,7 @@ use std::mem;
 use semver::Version;
 
 use super::{Hop, Operation, Pack, Rule, all_rules, in_order};
-use crate::schema::{Change, Subject, type_matches};
+use crate::schema::{Change, ChangeKind, Subject, type_matches};
 
 pub struct Catalog<'a> {
     pub hop: &'a Hop,
@@ -73,7 +73,7 @@ fn key(subject: Subject, type_name: &str) -> (Subject, String) {
     (subject, if subject == Subject::Provider { String::new() } else { type_name.to_owned() })
 }
 
-/// A schema change that is not harmless, with the rules that cover it.
+/// A listed change that is neither harmless nor drift, with the rules that cover it.
 #[derive(Clone)]
 pub struct WatchedChange<'a> {
     pub major: u64,
@@ -85,11 +85,18 @@ pub struct WatchedChange<'a> {
 
 impl<'a> WatchedChange<'a> {
     fn new(pack: &'a Pack, change: &'a Change, rules: &[&'a Rule]) -> Option<Self> {
-        let is_harmless = pack.harmless_entry(change.subject, &change.type_name, &change.path).is_some();
-        let rules: Vec<_> = rules.iter().copied().filter(|rule| rule.covers(&change.path)).collect();
+        if pack.harmless_entry(change).or_else(|| pack.drift_entry(change)).is_some() {
+            return None;
+        }
+        let is_own = |rule: &&Rule| match change.kind {
+            ChangeKind::Default { .. } => rule.covers(&change.path) || rule.answer(change).is_some(),
+            _ if change.kind.is_behaviour() => rule.answer(change).is_some(),
+            _ => rule.covers(&change.path),
+        };
+        let rules: Vec<_> = rules.iter().copied().filter(is_own).collect();
         let removals = rules.iter().filter(|rule| rule.major == pack.major).filter_map(|rule| rule.removed.as_ref());
         let due = removals.filter(|at| at.major == pack.major).max().cloned();
 
-        (!is_harmless).then_some(Self { major: pack.major, change, rules, due })
+        Some(Self { major: pack.major, change, rules, due })
     }
 }

@@ -1,4 +1,4 @@
-//! `changes.tsv`: the breaking schema changes of one hop.
+//! `changes.tsv`: what one hop changes in schemas, defaults and replacement.
 
 use semver::Version;
 
@@ -11,18 +11,18 @@ pub const FILE: &str = "changes.tsv";
 const HEADER: &str = "# tfhop changes, format ";
 const COLUMNS: &str = "block\ttype\tpath\tchange\told\tnew";
 const REMEDY: &str = "write the file again with `tfhop rules draft`";
+const ROW: &str = "write the block, type, path, kind and values with a tab between them; see docs/rule-reference.md";
 
 /// `source` says which versions were compared.
 pub fn render(source: &str, changes: &[Change]) -> String {
     let mut text = format!("{HEADER}1: {source}\n{COLUMNS}\n");
     for change in changes {
-        let (word, values) = match &change.kind {
-            ChangeKind::Removed => ("removed", String::new()),
-            ChangeKind::Required => ("required", String::new()),
-            ChangeKind::ReadOnly => ("read-only", String::new()),
-            ChangeKind::Type { old, new } => ("type", format!("\t{old}\t{new}")),
-            ChangeKind::Default { old, new } => ("default", format!("\t{old}\t{new}")),
+        let values = match &change.kind {
+            ChangeKind::Type { old, new } | ChangeKind::Default { old, new } => format!("\t{old}\t{new}"),
+            ChangeKind::NewDefault { value } => format!("\t{value}"),
+            _ => String::new(),
         };
+        let word = change.kind.word();
         let (block, path) = (change.subject.keyword(), change.path.dotted());
         text += &format!("{block}\t{}\t{path}\t{word}{values}\n", change.type_name);
     }
@@ -37,7 +37,7 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Change>, Problem> {
     lines
         .filter(|(line, _)| !(line.trim().is_empty() || line.starts_with('#') || *line == COLUMNS))
         .map(|(line, number)| {
-            parse_row(line).ok_or_else(|| Origin::new(file, number).problem("this is not a row of changes", REMEDY))
+            parse_row(line).ok_or_else(|| Origin::new(file, number).problem("this is not a row of changes", ROW))
         })
         .collect()
 }
@@ -58,6 +58,10 @@ fn parse_row(line: &str) -> Option<Change> {
         ["read-only"] => ChangeKind::ReadOnly,
         ["type", old, new] => ChangeKind::Type { old: old.into(), new: new.into() },
         ["default", old, new] => ChangeKind::Default { old: old.into(), new: new.into() },
+        ["new-default", value] | ["new-default", "", value] => ChangeKind::NewDefault { value: value.into() },
+        ["not-computed"] => ChangeKind::NotComputed,
+        ["replaces"] => ChangeKind::Replaces,
+        ["updates"] => ChangeKind::Updates,
         _ => return None,
     };
     let path = if path.is_empty() { AttributePath::default() } else { AttributePath::parse(path)? };

@@ -1,5 +1,6 @@
 //! The rule file format, its loading, and which rules apply. Nothing here edits Terraform code.
 
+mod answer;
 mod catalog;
 pub mod changes;
 pub mod files;
@@ -13,10 +14,11 @@ mod selection;
 #[cfg(test)]
 mod tests;
 
+pub use answer::Answer;
 pub use catalog::{Catalog, WatchedChange};
 pub use library::{Library, PackSource, Summary};
 pub use order::in_order;
-pub use pack::{Harmless, Pack, Provider, all_rules};
+pub use pack::{Pack, Provider, Reason, all_rules};
 pub use problem::{LoadError, Origin, Problem, closest, suggest};
 pub use rule::{
     Both, Collection, Conversion, Convert, Extract, Operation, Relink, Remove, Reshape, Retype, Rule, Set, SetValue,

@@ -7,7 +7,7 @@ use semver::Version;
 
 use super::Rule;
 use crate::model::AttributePath;
-use crate::schema::{Change, Subject};
+use crate::schema::{Change, ChangeKind, Subject};
 
 /// All packs of one provider that a run may need, oldest first.
 #[derive(Clone, Debug, Default)]
@@ -30,29 +30,66 @@ pub struct Pack {
     pub rehearsal_env: BTreeMap<String, String>,
     /// In file order.
     pub rules: Vec<Arc<Rule>>,
-    pub harmless: Vec<Harmless>,
+    pub harmless: Vec<Reason>,
+    pub drift: Vec<Reason>,
     pub changes: Vec<Change>,
     /// Whether the pack was made from the two schemas of one upgrade. Its changes then apply within a major too.
     pub derived: bool,
 }
 
-/// A schema change that breaks nothing. An entry of a file gives one for each type and path that it lists.
+/// Why a change needs no rule. A `[[harmless]]` or `[[drift]]` entry gives one for each type and path that it lists.
 #[derive(Clone, Debug)]
-pub struct Harmless {
+pub struct Reason {
     pub subject: Subject,
     /// May hold `*`.
     pub type_name: String,
-    /// Empty for every change of the type.
+    /// Empty for the whole type.
     pub path: AttributePath,
-    pub reason: String,
+    /// The kinds of change that the entry names, as their [`ChangeKind::word`]. It may name none.
+    pub kinds: Vec<String>,
+    pub text: String,
+}
+
+impl Reason {
+    /// Whether `path` of this type is at or below the entry's.
+    pub fn reaches(&self, subject: Subject, type_name: &str, path: &[String]) -> bool {
+        self.subject == subject && path.starts_with(&self.path) && subject.matches(&self.type_name, type_name)
+    }
 }
 
 impl Pack {
-    /// The `[[harmless]]` entry that covers a change of this path, if there is one.
-    pub fn harmless_entry(&self, subject: Subject, type_name: &str, path: &[String]) -> Option<&Harmless> {
-        self.harmless.iter().find(|entry| {
-            entry.subject == subject && subject.matches(&entry.type_name, type_name) && path.starts_with(&entry.path)
-        })
+    /// The `[[harmless]]` entry that covers this change, if there is one.
+    pub fn harmless_entry(&self, change: &Change) -> Option<&Reason> {
+        self.harmless.iter().find(|entry| self.is_about(entry, change))
+    }
+
+    /// The `[[drift]]` entry that covers this change, if there is one. Code that stops being valid is never drift.
+    pub fn drift_entry(&self, change: &Change) -> Option<&Reason> {
+        self.drift.iter().find(|entry| change.kind.is_behaviour() && self.is_about(entry, change))
+    }
+
+    /// Why a plan may differ at `path` of a resource: the reason of the nearest `[[drift]]` entry at or above it.
+    #[allow(dead_code)]
+    pub fn drift_reason(&self, type_name: &str, path: &[String]) -> Option<&str> {
+        let reaching = self.drift.iter().filter(|entry| entry.reaches(Subject::Resource, type_name, path));
+        reaching.max_by_key(|entry| entry.path.len()).map(|entry| entry.text.as_str())
+    }
+
+    /// An entry that names no kind may be older than the row. So it covers the kinds that lists gain later, from a
+    /// probe or from the provider's source, only where its author cannot have meant anything else.
+    fn is_about(&self, entry: &Reason, change: &Change) -> bool {
+        if !entry.reaches(change.subject, &change.type_name, &change.path) {
+            return false;
+        }
+        if !entry.kinds.is_empty() {
+            return entry.kinds.iter().any(|kind| kind == change.kind.word());
+        }
+        let is_rival = |other: &Change| {
+            (other.subject, &other.type_name, &other.path) == (change.subject, &change.type_name, &change.path)
+                && other.kind.aspect() != change.kind.aspect()
+        };
+        let is_listed_later = change.kind.is_behaviour() && !matches!(change.kind, ChangeKind::Default { .. });
+        !is_listed_later || entry.path == change.path && !self.changes.iter().any(is_rival)
     }
 }
 

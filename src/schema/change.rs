@@ -74,6 +74,63 @@ pub enum ChangeKind {
         old: String,
         new: String,
     },
+    /// A new argument whose default, an HCL literal, is not the zero value.
+    NewDefault {
+        value: String,
+    },
+    /// Left out, the argument kept the object's value. It no longer does.
+    NotComputed,
+    /// A change of the argument now replaces the object.
+    Replaces,
+    /// A change of the argument no longer replaces the object.
+    Updates,
+}
+
+/// What a kind of change is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aspect {
+    /// Whether the path can or must be written.
+    Presence,
+    Type,
+    /// What it means to leave the argument out.
+    Omission,
+    /// Whether changing the argument replaces the object.
+    Replacement,
+}
+
+impl ChangeKind {
+    /// Every [`Self::word`].
+    pub const WORDS: [&str; 9] =
+        ["removed", "required", "read-only", "type", "default", "new-default", "not-computed", "replaces", "updates"];
+
+    /// The kind's name in `changes.tsv` and in rule files.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Removed => "removed",
+            Self::Required => "required",
+            Self::ReadOnly => "read-only",
+            Self::Type { .. } => "type",
+            Self::Default { .. } => "default",
+            Self::NewDefault { .. } => "new-default",
+            Self::NotComputed => "not-computed",
+            Self::Replaces => "replaces",
+            Self::Updates => "updates",
+        }
+    }
+
+    pub fn aspect(&self) -> Aspect {
+        match self {
+            Self::Removed | Self::Required | Self::ReadOnly => Aspect::Presence,
+            Self::Type { .. } => Aspect::Type,
+            Self::Default { .. } | Self::NewDefault { .. } | Self::NotComputed => Aspect::Omission,
+            Self::Replaces | Self::Updates => Aspect::Replacement,
+        }
+    }
+
+    /// Whether code stays valid, and only does something else.
+    pub fn is_behaviour(&self) -> bool {
+        matches!(self.aspect(), Aspect::Omission | Aspect::Replacement)
+    }
 }
 
 impl Change {
@@ -97,6 +154,10 @@ impl fmt::Display for ChangeKind {
             Self::ReadOnly => write!(f, "now read-only"),
             Self::Type { old, new } => write!(f, "type {old} -> {new}"),
             Self::Default { old, new } => write!(f, "default {old} -> {new}"),
+            Self::NewDefault { value } => write!(f, "new, with default {value}"),
+            Self::NotComputed => write!(f, "no longer computed"),
+            Self::Replaces => write!(f, "now forces replacement"),
+            Self::Updates => write!(f, "no longer forces replacement"),
         }
     }
 }

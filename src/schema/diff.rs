@@ -16,12 +16,8 @@ pub fn changes(olds: &[Schema], new: &Schema) -> Vec<Change> {
             None => vec![(AttributePath::default(), ChangeKind::Removed)],
         };
         for (path, kind) in rows {
-            // A path has at most one change of its presence, its type and its default. The newest old version decides.
-            let aspect = match kind {
-                ChangeKind::Removed | ChangeKind::Required | ChangeKind::ReadOnly => 0,
-                ChangeKind::Type { .. } => 1,
-                ChangeKind::Default { .. } => 2,
-            };
+            // A path has at most one change of each aspect. The newest old version decides.
+            let aspect = kind.aspect();
             found.insert((key, path.clone(), aspect), Change { subject: key.0, type_name: key.1.clone(), path, kind });
         }
     }

@@ -6,7 +6,7 @@ mod model;
 mod read;
 mod resource_schemas;
 
-pub use change::{Change, ChangeKind, Subject, type_matches};
+pub use change::{Aspect, Change, ChangeKind, Subject, type_matches};
 pub use diff::{changes, same_value};
 pub use model::{Block, Field, Mode, Schema, SchemaSet, Type};
 pub use read::{from_file, from_json};

@@ -8,6 +8,7 @@ mod monorepo;
 mod properties;
 mod report;
 mod rules_check;
+mod rules_defaults;
 mod rules_draft;
 mod rules_format;
 mod rules_packs;

@@ -3,9 +3,8 @@
 use semver::Version;
 use serde::Serialize;
 
-use crate::rules::load::expression::Uses;
-use crate::rules::{Conversion, Operation, Pack, Rule, Set, SetValue, Shape, all_rules};
-use crate::schema::{Change, ChangeKind};
+use crate::rules::{Answer, Operation, Pack, Reason, Rule, all_rules};
+use crate::schema::Change;
 
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -14,6 +13,7 @@ pub enum Status {
     Rewritten,
     Flagged,
     Harmless,
+    Drift,
     Unaccounted,
 }
 
@@ -22,13 +22,15 @@ pub enum Status {
 pub struct Account {
     pub address: String,
     pub change: String,
+    /// The kind of change, as `changes.tsv` names it.
+    pub kind: &'static str,
     pub status: Status,
     /// The rule's operation; `engine` for a list that became a set, or the reverse.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
-    /// The advice of a flagged change, the reason of a harmless one, or what an unaccounted one lacks.
+    /// The advice of a flagged change, the reason of an entry, or what an unaccounted one lacks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     #[serde(skip)]
@@ -51,7 +53,8 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
         let previous = Version::new(pack.major.saturating_sub(1), 0, 0);
         rule.removed.as_ref().is_some_and(|removed| *removed > previous && removed.major <= pack.major)
     };
-    let covering: Vec<_> = rules.iter().filter_map(|&rule| Some((effect(rule, change)?, rule))).collect();
+    let status = |answer| if answer == Answer::Edit { Status::Rewritten } else { Status::Flagged };
+    let covering: Vec<_> = rules.iter().filter_map(|&rule| Some((status(rule.answer(change)?), rule))).collect();
     let best = covering
         .iter()
         .filter(|(_, rule)| !rule.draft && required(rule))
@@ -59,6 +62,7 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
     let blank = Account {
         address: change.address(),
         change: change.kind.to_string(),
+        kind: change.kind.word(),
         status: Status::Unaccounted,
         by: None,
         rule: None,
@@ -72,59 +76,27 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
     if change.is_list_set_swap() {
         return Account { status: Status::Rewritten, by: Some("engine"), ..blank };
     }
-    if let Some(harmless) = pack.harmless_entry(change.subject, &change.type_name, &change.path) {
-        return Account { status: Status::Harmless, text: Some(harmless.reason.clone()), ..blank };
+    for (status, entry) in [(Status::Drift, pack.drift_entry(change)), (Status::Harmless, pack.harmless_entry(change))] {
+        if let Some(entry) = entry {
+            return Account { status, text: Some(entry.text.clone()), ..blank };
+        }
     }
     let near = covering.iter().filter(|(_, rule)| rule.major == pack.major || rule.deprecated.major + 1 >= pack.major);
     let text = near.map(|(_, rule)| rule).next().map(|rule| match rule.draft {
         true => format!("the rule at {} is still a draft", rule.origin),
         false => format!("the rule at {} is not required in this hop: see its `removed`", rule.origin),
     });
-    Account { text, ..blank }
+    Account { text: text.or_else(|| unclear_entry(change, pack)), ..blank }
 }
 
-/// What `rule` does about `change`, if anything. Unlike [`Rule::covers`], this depends on the kind of change: a
-/// `remove` is about its path, but does not supply it once it is required.
-pub fn effect(rule: &Rule, change: &Change) -> Option<Status> {
-    let (operation, path) = (&rule.operation, &change.path[..]);
-    let source = operation.path();
-    let (at, under) = (path == source, path.len() > source.len() && path.starts_with(source));
-    let consumed = operation.consumed().any(|sibling| path.starts_with(&sibling));
-    // These two concern code that does not write the path.
-    let when_absent = matches!(change.kind, ChangeKind::Required | ChangeKind::Default { .. });
-    let writes = operation.target().is_some_and(|target| target.starts_with(path)) && when_absent;
-    let rewritten = match operation {
-        Operation::Retype(_) => true,
-        _ if path.is_empty() && !matches!(operation, Operation::Flag(_)) => false,
-        Operation::Extract(extract) => extract.names.contains(&path[0]) || extract.reads.contains(&path[0]),
-        Operation::Remove(_) => under || at && !when_absent,
-        Operation::Set(Set { value: SetValue::Unknown, .. }) => return writes.then_some(Status::Flagged),
-        Operation::Set(_) => writes,
-        Operation::Convert(convert) => {
-            let computes = matches!(convert.value, Conversion::Value(_));
-            let supplies = computes || convert.default.is_some();
-            let moves = convert.from != convert.to;
-            match change.kind {
-                _ if under => moves || computes,
-                ChangeKind::Required => writes && (supplies || moves),
-                ChangeKind::Default { .. } => (writes || at) && supplies,
-                _ => at || consumed,
-            }
-        }
-        Operation::Relink(_) => writes || !when_absent && (at || consumed),
-        Operation::Reshape(reshape) => {
-            let keeps_names = matches!(reshape.shape, Shape::Object { value: None } | Shape::List { value: None });
-            writes || at && !when_absent || under && (!keeps_names || reshape.from != reshape.to)
-        }
-        Operation::Flag(_) => {
-            // Advice about a whole block covers a part of it only if it stops the run or asks about that part.
-            let asks = |when| path.last().is_some_and(|name| Uses::of(when).paths.iter().any(|p| p.contains(name)));
-            let covers = match &rule.when {
-                Some(when) => at || asks(when) && (under || when_absent),
-                None => at || under && (rule.manual.is_some() || !source.is_empty()),
-            };
-            return covers.then_some(Status::Flagged);
-        }
-    };
-    rewritten.then_some(Status::Rewritten)
+/// Why an entry that reaches the change's path does not cover it.
+fn unclear_entry(change: &Change, pack: &Pack) -> Option<String> {
+    let reaches = |entry: &Reason| entry.reaches(change.subject, &change.type_name, &change.path);
+    let is_drift = pack.drift.iter().any(reaches);
+    if is_drift && !change.kind.is_behaviour() {
+        return Some("a [[drift]] entry cannot cover code that stops being valid".to_owned());
+    }
+    let word = change.kind.word();
+    (is_drift || pack.harmless.iter().any(reaches))
+        .then(|| format!("the entry for this path may be about another change; if not, name `{word}` in its `change`"))
 }

@@ -76,6 +76,7 @@ impl<'a> PackCheck<'a> {
             rewritten: count(Status::Rewritten),
             flagged: count(Status::Flagged),
             harmless: count(Status::Harmless),
+            drift: count(Status::Drift),
             unaccounted: count(Status::Unaccounted),
             rewritten_by_engine: by("engine"),
             rewritten_by_removal: by("remove"),

@@ -28,6 +28,7 @@ pub struct Checked {
     pub rewritten: usize,
     pub flagged: usize,
     pub harmless: usize,
+    pub drift: usize,
     pub unaccounted: usize,
     /// Of the rewritten changes: lists that became sets or the reverse, which need no rule.
     pub rewritten_by_engine: usize,
@@ -42,10 +43,11 @@ pub struct Checked {
 }
 
 impl Checked {
-    /// The percentage of argument and attribute changes that are rewritten, of those that are not harmless.
+    /// The percentage of argument and attribute changes that are rewritten, of those that need a rule.
     pub fn share(&self, with_engine: bool) -> Option<usize> {
         let counted = self.changes.iter().filter(|account| {
-            !account.whole_type && account.status != Status::Harmless && (with_engine || account.by != Some("engine"))
+            let needs_rule = !matches!(account.status, Status::Harmless | Status::Drift);
+            !account.whole_type && needs_rule && (with_engine || account.by != Some("engine"))
         });
         let rewritten = counted.clone().filter(|account| account.status == Status::Rewritten).count();
         (100 * rewritten).checked_div(counted.count())
@@ -77,16 +79,16 @@ impl Report {
         self.packs.iter().for_each(|pack| summarise(pack, &mut out));
         if self.packs.iter().any(|pack| pack.unaccounted > 0) {
             out +=
-                "\nGive each unaccounted change a rule (`tfhop rules new`), or a [[harmless]] entry with a reason.\n";
+                "\nGive each unaccounted change a rule (`tfhop rules new`), or a [[harmless]] or [[drift]] entry.\n";
         }
         out
     }
 }
 
 fn summarise(pack: &Checked, out: &mut String) {
-    let Checked { rewritten, flagged, harmless, unaccounted, .. } = pack;
+    let Checked { rewritten, flagged, harmless, drift, unaccounted, .. } = pack;
     let counts = match pack.listed {
-        true => format!("{rewritten} rewritten, {flagged} flagged, {harmless} harmless, {unaccounted} unaccounted"),
+        true => format!("{rewritten} rewritten, {flagged} flagged, {harmless} harmless, {drift} drift, {unaccounted} unaccounted"),
         false => "no list of changes to account for".to_owned(),
     };
     _ = writeln!(out, "{}: {counts}; errors: {}", pack.pack, pack.problems.len());

@@ -20,7 +20,7 @@ pub fn drafts(pack_dir: &PackDir, changes: &[Change], old: &Schema, new: &Schema
     let drafted = |change: &Change| {
         let mut rules = pack.rules.iter().filter(|rule| rule.applies_to(change.subject, &change.type_name));
         rules.any(|rule| {
-            account::effect(rule, change).is_some() || rule.draft && rule.operation.path() == &change.path[..]
+            rule.answer(change).is_some() || rule.draft && rule.operation.path() == &change.path[..]
         })
     };
     let open = changes.iter().zip(account::accounts(&pack, &packs));

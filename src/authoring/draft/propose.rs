@@ -44,6 +44,16 @@ pub fn propose(change: &Change, old: &Schema, new: &Schema) -> Proposal {
         ChangeKind::Default { old, new } => {
             vec![("set", quote(&name)), ("value", quote(old)), ("note", quote(&format!("The default became {new}.")))]
         }
+        ChangeKind::NewDefault { value } => {
+            vec![("set", quote(&name)), ("review", quote(&format!("`{name}` is new, and defaults to {value}.")))]
+        }
+        ChangeKind::NotComputed => {
+            let advice = format!("Left out, `{name}` no longer keeps the value that the object has.");
+            vec![("set", quote(&name)), ("review", quote(&advice))]
+        }
+        ChangeKind::Replaces | ChangeKind::Updates => {
+            vec![("flag", quote(&name)), ("review", quote(&format!("A change of `{name}` {}.", change.kind)))]
+        }
         ChangeKind::Type { old, new } => match source.zip(blocks.and_then(|(_, new)| new.field(&change.path))) {
             Some((source, field)) if reshaping(source, field).is_some() || conversion(source, field).is_some() => {
                 transfer(change, source, &change.path, field, &Schema::default())

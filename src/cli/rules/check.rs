@@ -7,7 +7,7 @@ use crate::base::progress::Progress;
 
 /// Check rule files, and account for every breaking change of their packs
 ///
-/// Fails on a mistake in a rule, and on a change that is not rewritten, flagged or declared harmless. With schemas,
+/// Fails on a mistake in a rule, and on a change that is not rewritten, flagged, harmless or drift. With schemas,
 /// every path must also exist, and every replaced type must be covered in full. -v lists all changes.
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\

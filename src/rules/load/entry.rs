@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::format::{HarmlessEntry, Names, RuleEntry};
+use super::format::{Names, ReasonEntry, RuleEntry};
 use super::operation::{Keys, Keyword};
 use super::read::Located;
 use super::{Context, is_web_address, parse_version};
 use crate::model::{AttributePath, is_plain_name};
-use crate::rules::{Harmless, Operation, Problem, Rule, suggest};
-use crate::schema::Subject;
+use crate::rules::{Operation, Problem, Reason, Rule, suggest};
+use crate::schema::{ChangeKind, Subject};
 
 const TOP_LEVEL_ONLY: [&str; 9] =
     ["resource", "data", "provider", "since", "deprecated", "removed", "draft", "retype", "extract"];
@@ -168,10 +168,14 @@ fn targets<'a, T>(entry: &Located<T>, names: [&'a Names; 3]) -> Result<Vec<(Subj
     }
 }
 
-pub fn harmless(entry: &Located<HarmlessEntry>) -> Result<Vec<Harmless>, Problem> {
+pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
     let written = &entry.value;
     if written.reason.trim().is_empty() {
-        return Err(entry.at("reason").problem("`reason` is empty", "say why nothing breaks"));
+        return Err(entry.at("reason").problem("`reason` is empty", "say why no rule is needed"));
+    }
+    if let Some(kind) = written.change.iter().find(|kind| !ChangeKind::WORDS.contains(&kind.as_str())) {
+        let advice = format!("write one of: {}", ChangeKind::WORDS.join(", "));
+        return Err(entry.at("change").problem(format!("`{kind}` is not a kind of change"), advice));
     }
     let bad = |text| entry.at("path").problem(format!("`{text}` is not a path"), "write names joined by dots");
     let mut paths: Vec<_> = written
@@ -184,11 +188,12 @@ pub fn harmless(entry: &Located<HarmlessEntry>) -> Result<Vec<Harmless>, Problem
     }
     let mut found = Vec::new();
     for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {
-        found.extend(paths.iter().map(|path| Harmless {
+        found.extend(paths.iter().map(|path| Reason {
             subject,
             type_name: type_name.clone(),
             path: path.clone(),
-            reason: written.reason.trim().to_owned(),
+            kinds: written.change.to_vec(),
+            text: written.reason.trim().to_owned(),
         }));
     }
     Ok(found)

@@ -50,9 +50,14 @@ pub struct RuleFile {
     #[serde(default, rename = "group")]
     #[schemars(with = "Vec<GroupEntry>")]
     _groups: IgnoredAny,
+    /// Changes that break no configuration.
     #[serde(default, rename = "harmless")]
-    #[schemars(with = "Vec<HarmlessEntry>")]
+    #[schemars(with = "Vec<ReasonEntry>")]
     _harmless: IgnoredAny,
+    /// Changes that matter only where the value was set outside Terraform.
+    #[serde(default, rename = "drift")]
+    #[schemars(with = "Vec<ReasonEntry>")]
+    _drift: IgnoredAny,
 }
 
 /// Nested rules that several `retype` or `extract` rules share.
@@ -66,20 +71,23 @@ pub struct GroupEntry {
     _then: IgnoredAny,
 }
 
-/// A schema change that breaks no configuration.
+/// Why a change needs no rule.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct HarmlessEntry {
+pub struct ReasonEntry {
     #[serde(default)]
     pub resource: Names,
     #[serde(default)]
     pub data: Names,
     #[serde(default)]
     pub provider: Names,
-    /// Omit it for every change of the type.
+    /// Omit it for the whole type.
     #[serde(default)]
     pub path: Names,
-    /// Why nothing breaks.
+    /// The kinds of row in `changes.tsv` that the entry is about, such as `not-computed`.
+    #[serde(default)]
+    pub change: Names,
+    /// Why nothing breaks, or why a plan may differ.
     pub reason: String,
 }
 

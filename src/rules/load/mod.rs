@@ -52,10 +52,12 @@ pub fn fill(pack: &mut Pack, provider: &str, files: &[RuleText], thorough: bool)
                 problems.push(group.origin.problem(format!("group `{name}` is also at {first}"), "rename one"));
             }
         }
-        for harmless in &entries.harmless {
-            match entry::harmless(harmless) {
-                Ok(found) => pack.harmless.extend(found),
-                Err(problem) => problems.push(problem),
+        for (written, reasons) in [(&entries.harmless, &mut pack.harmless), (&entries.drift, &mut pack.drift)] {
+            for found in written.iter().map(entry::reasons) {
+                match found {
+                    Ok(found) => reasons.extend(found),
+                    Err(problem) => problems.push(problem),
+                }
             }
         }
     }

@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::check_format;
-use super::format::{GroupEntry, HarmlessEntry, PackFile, RuleEntry, RuleFile};
+use super::format::{GroupEntry, PackFile, ReasonEntry, RuleEntry, RuleFile};
 use crate::rules::{Origin, Problem, suggest};
 
 pub const REFERENCE: &str = "see docs/rule-reference.md";
@@ -37,7 +37,8 @@ impl<T> Located<T> {
 pub struct Entries {
     pub rules: Vec<Located<RuleEntry>>,
     pub groups: Vec<Located<GroupEntry>>,
-    pub harmless: Vec<Located<HarmlessEntry>>,
+    pub harmless: Vec<Located<ReasonEntry>>,
+    pub drift: Vec<Located<ReasonEntry>>,
     pub problems: Vec<Problem>,
 }
 
@@ -56,6 +57,7 @@ pub fn rule_file(file: &str, text: &str) -> Entries {
             entries.rules = reader.entries(&mut root, "rule", problems);
             entries.groups = reader.entries(&mut root, "group", problems);
             entries.harmless = reader.entries(&mut root, "harmless", problems);
+            entries.drift = reader.entries(&mut root, "drift", problems);
             problems.extend(reader.entry::<RuleFile>(root).err());
         }
         Err(problem) => problems.push(problem),
