@@ -16,7 +16,7 @@ const INTRODUCTION: &str = "\
 
 <!-- Generated: cargo run -- rules coverage > docs/coverage.md -->
 
-What each pack does about the breaking changes in its provider's schemas. `tfhop rules check -v` lists every change
+What each pack does about the breaking changes that its `changes.tsv` lists. `tfhop rules check -v` lists every change
 with its rule, and `tfhop rules show ID` explains a rule. The packs also cover what schemas do not show, such as
 values that were dropped; those rules count under *Rules* alone.
 
@@ -24,15 +24,29 @@ values that were dropped; those rules count under *Rules* alone.
   a rule. *Removals* delete an argument that has no successor.
 - **Flagged**: the code gets a finding with advice.
 - **Harmless**: nothing breaks, and the pack says why.
-- **Share**: how many of the argument and attribute changes that are not harmless are rewritten; in brackets, without
+- **Drift**: only a value that was set outside Terraform is affected. A plan that shows it gives the pack's reason.
+- **Share**: how many of the argument and attribute changes that need a rule are rewritten; in brackets, without
   swaps. Removed types are not counted in it.
 
-| Pack | Versions | Rules | Changes | Rewritten | Swaps | Removals | Flagged | Harmless | Unaccounted | Share |
-|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|
+| Pack | Versions | Rules | Changes | Rewritten | Swaps | Removals | Flagged | Harmless | Drift | Unaccounted | Share |
+|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|
 ";
+
+const DEFAULTS: &str = "
+## Defaults and replacement
+
+The changes above that leave code valid, by kind and then by what the pack does. Each pack's section says how they were
+found.
+
+| Pack | Changed default | New default | No longer computed | Replacement | Rewritten | Flagged | Harmless | Drift |
+|---|--:|--:|--:|--:|--:|--:|--:|--:|
+";
+/// The kinds of row in each column of [`DEFAULTS`].
+const KINDS: [&[&str]; 4] = [&["default"], &["new-default"], &["not-computed"], &["replaces", "updates"]];
 
 pub fn run(library: &Library) -> Result<String> {
     let (mut table, mut sections) = (String::from(INTRODUCTION), String::new());
+    let mut defaults = String::from(DEFAULTS);
     for selected in select(library, &[])? {
         let provider = selected.summary.load()?;
         let results = check::of_provider(&selected, &SchemaSource::default())?;
@@ -41,10 +55,11 @@ pub fn run(library: &Library) -> Result<String> {
                 return Err(LoadError(checked.problems).into());
             }
             table += &row(pack, &checked);
+            defaults += &defaults_row(&checked);
             sections += &section(pack, &checked);
         }
     }
-    Ok(table + &sections)
+    Ok(table + &defaults + &sections)
 }
 
 fn row(pack: &Pack, checked: &Checked) -> String {
@@ -52,12 +67,30 @@ fn row(pack: &Pack, checked: &Checked) -> String {
         checked;
     let versions =
         pack.from.as_ref().zip(pack.to.as_ref()).map(|(from, to)| format!("{from} → {to}")).unwrap_or_default();
-    let counts =
-        [checked.changes.len(), *rewritten, *swaps, *removals, checked.flagged, checked.harmless, checked.unaccounted];
+    let counts = [
+        checked.changes.len(),
+        *rewritten,
+        *swaps,
+        *removals,
+        checked.flagged,
+        checked.harmless,
+        checked.drift,
+        checked.unaccounted,
+    ];
     let counts = counts.map(|count| if checked.listed { count.to_string() } else { "–".into() }).join(" | ");
     let [share, by_rules] =
         [true, false].map(|with_engine| checked.share(with_engine).map_or("–".into(), |share| format!("{share}%")));
     format!("| [{name}](#{}) | {versions} | {rules} | {counts} | {share} ({by_rules}) |\n", name.replace('/', ""))
+}
+
+fn defaults_row(checked: &Checked) -> String {
+    let of_kinds = |kinds: &[&str]| Vec::from_iter(checked.changes.iter().filter(|row| kinds.contains(&row.kind)));
+    let rows = of_kinds(&KINDS.concat());
+    let by_status = [Status::Rewritten, Status::Flagged, Status::Harmless, Status::Drift]
+        .map(|status| rows.iter().filter(|row| row.status == status).count());
+    let counts = [KINDS.map(|kinds| of_kinds(kinds).len()), by_status].concat();
+    let cells = counts.iter().map(|count| if checked.listed { count.to_string() } else { "–".into() });
+    format!("| [{}](#{}) | {} |\n", checked.pack, checked.pack.replace('/', ""), Vec::from_iter(cells).join(" | "))
 }
 
 fn section(pack: &Pack, checked: &Checked) -> String {

@@ -11,7 +11,7 @@ use crate::base::text;
 use crate::model::is_plain_name;
 use crate::model::provider_address::type_of;
 use crate::rules::files::{PACK_FILE, holds_packs};
-use crate::rules::{Library, LoadError, Pack, changes};
+use crate::rules::{Library, LoadError, Pack};
 
 /// Where a pack is, or is going to be.
 pub struct PackDir {
@@ -49,9 +49,7 @@ impl PackDir {
         let own = on_disk.providers().flat_map(|provider| &provider.packs);
         let earlier = summary.packs.iter().filter(|pack| pack.header.major < self.major && pack.dir.is_some());
         for source in earlier.chain(own) {
-            let (pack, mut problems) = source.load(false);
-            // A faulty list of changes must not stop the command that writes it again.
-            problems.retain(|problem| !problem.origin.file.ends_with(changes::FILE));
+            let (pack, problems) = source.load(false);
             if !problems.is_empty() {
                 return Err(LoadError(problems).into());
             }

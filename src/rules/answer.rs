@@ -21,7 +21,8 @@ impl Rule {
             ChangeKind::NewDefault { .. } | ChangeKind::NotComputed => self.answers_omission(&change.path),
             _ => self.answers_schema_change(change),
         };
-        let advises = matches!(self.operation, Operation::Flag(_) | Operation::Set(Set { value: SetValue::Unknown, .. }));
+        let advises =
+            matches!(self.operation, Operation::Flag(_) | Operation::Set(Set { value: SetValue::Unknown, .. }));
         is_answer.then_some(if advises { Answer::Advice } else { Answer::Edit })
     }
 

@@ -10,7 +10,7 @@ use crate::schema::{Change, ChangeKind, Subject};
 pub const FILE: &str = "changes.tsv";
 const HEADER: &str = "# tfhop changes, format ";
 const COLUMNS: &str = "block\ttype\tpath\tchange\told\tnew";
-const REMEDY: &str = "write the file again with `tfhop rules draft`";
+const REMEDY: &str = "delete the file, and write it again with `tfhop rules draft`";
 const ROW: &str = "write the block, type, path, kind and values with a tab between them; see docs/rule-reference.md";
 
 /// `source` says which versions were compared.

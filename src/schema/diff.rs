@@ -1,10 +1,10 @@
-//! The differences between schemas that can break a configuration.
+//! The differences between schemas that can break a configuration, or change what it does.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Block, Change, ChangeKind, Field, Mode, Schema};
+use super::{Block, Change, ChangeKind, Field, Mode, Schema, Subject, Type};
 use crate::model::AttributePath;
 
 /// What breaks on the way from any of `olds` (oldest first) to `new`, sorted. A removed type or block is one change.
@@ -15,7 +15,10 @@ pub fn changes(olds: &[Schema], new: &Schema) -> Vec<Change> {
             Some(after) => compare(before, after, &AttributePath::default()),
             None => vec![(AttributePath::default(), ChangeKind::Removed)],
         };
-        for (path, kind) in rows {
+        // Only a resource has an object to keep a value of, or to replace.
+        let needs_object =
+            |kind: &_| matches!(kind, ChangeKind::NotComputed | ChangeKind::Replaces | ChangeKind::Updates);
+        for (path, kind) in rows.into_iter().filter(|(_, kind)| key.0 == Subject::Resource || !needs_object(kind)) {
             // A path has at most one change of each aspect. The newest old version decides.
             let aspect = kind.aspect();
             found.insert((key, path.clone(), aspect), Change { subject: key.0, type_name: key.1.clone(), path, kind });
@@ -34,7 +37,8 @@ fn compare(old: &Block, new: &Block, parent: &AttributePath) -> Vec<(AttributePa
         };
         // The SDK marks every `id` as optional, though nobody sets it.
         let mode = mode_change(before, after).filter(|_| *path != ["id"]);
-        let kinds = [mode, type_change(before, after), default_change(before, after)];
+        let omission = default_change(before, after).or(computed_change(before, after)).filter(|_| *path != ["id"]);
+        let kinds = [mode, type_change(before, after), omission, replacement_change(before, after)];
         rows.extend(kinds.into_iter().flatten().map(|kind| (path.clone(), kind)));
         if let (Some(old), Some(new)) = (before.kind.block(), after.kind.block()) {
             let is_written = before.settable() && after.settable();
@@ -42,9 +46,8 @@ fn compare(old: &Block, new: &Block, parent: &AttributePath) -> Vec<(AttributePa
             rows.extend(compare(old, new, &path).into_iter().filter(|(_, kind)| is_written || breaks_reads(kind)));
         }
     }
-    let added =
-        new.fields.iter().filter(|(name, field)| field.mode == Mode::Required && !old.fields.contains_key(*name));
-    rows.extend(added.map(|(name, _)| (parent.child(name), ChangeKind::Required)));
+    let added = new.fields.iter().filter(|(name, _)| !old.fields.contains_key(*name));
+    rows.extend(added.filter_map(|(name, field)| Some((parent.child(name), addition(field)?))));
     rows
 }
 
@@ -77,6 +80,31 @@ fn default_change(before: &Field, after: &Field) -> Option<ChangeKind> {
     differs.then(|| ChangeKind::Default { old: old.to_string(), new: new.to_string() })
 }
 
+fn computed_change(before: &Field, after: &Field) -> Option<ChangeKind> {
+    let is_stated = after.default.is_some() || !matches!(after.kind.element(), Type::Block(_));
+    (before.computed && !after.computed && after.mode == Mode::Optional && is_stated).then_some(ChangeKind::NotComputed)
+}
+
+fn replacement_change(before: &Field, after: &Field) -> Option<ChangeKind> {
+    match (before.replaces?, after.replaces?) {
+        _ if !(before.settable() && after.settable()) => None,
+        (false, true) => Some(ChangeKind::Replaces),
+        (true, false) => Some(ChangeKind::Updates),
+        _ => None,
+    }
+}
+
+/// What a new field means to code that does not write it.
+fn addition(field: &Field) -> Option<ChangeKind> {
+    match (field.mode, &field.default) {
+        (Mode::Required, _) => Some(ChangeKind::Required),
+        (Mode::Optional, Some(value)) if !same_value(value, &Value::Null) => {
+            Some(ChangeKind::NewDefault { value: value.to_string() })
+        }
+        _ => None,
+    }
+}
+
 /// Whether two values mean the same to a provider. The SDK does not tell null from a zero value, and Terraform converts
 /// between strings and other literals.
 pub fn same_value(a: &Value, b: &Value) -> bool {
@@ -97,7 +125,6 @@ mod tests {
 
     use super::Mode::{Optional, ReadOnly, Required};
     use super::*;
-    use crate::schema::{Subject, Type};
 
     fn block(fields: &[(&str, Field)]) -> Block {
         Block {

@@ -31,13 +31,15 @@ pub struct Block {
 pub struct Field {
     pub kind: Type,
     pub mode: Mode,
-    /// The provider fills in a value where none is given.
+    /// The provider fills in a value where none is given. Of a nested block, only a format with defaults says so.
     pub computed: bool,
     pub sensitive: bool,
     /// An attribute that Terraform also accepts in the form of blocks.
     pub takes_blocks: bool,
     /// `None` if the format does not say, and `Null` if there is no default.
     pub default: Option<Value>,
+    /// Whether a change replaces the object. `None` if the format does not say.
+    pub replaces: Option<bool>,
     pub deprecated: bool,
     /// The description and the deprecation message.
     pub text: String,
@@ -100,7 +102,7 @@ impl Schema {
         }
     }
 
-    /// Fills in what this format does not say (defaults, what an object's members require) from a nearby version.
+    /// Fills in what this format does not say (defaults, replacement, what members require) from a nearby version.
     pub fn complete_from(&mut self, other: &Self) {
         for (key, block) in &mut self.types {
             if let Some(other) = other.types.get(key) {
@@ -140,6 +142,8 @@ impl Block {
             }
             if own.default.is_none() && own.mode == theirs.mode {
                 own.default.clone_from(&theirs.default);
+                own.replaces = theirs.replaces;
+                own.computed |= theirs.computed && matches!(own.kind.element(), Type::Block(_));
             }
             if own.text.is_empty() {
                 own.text.clone_from(&theirs.text);
@@ -155,7 +159,17 @@ impl Block {
 impl Field {
     pub fn new(kind: Type, mode: Mode) -> Self {
         let (computed, text) = (mode == Mode::ReadOnly, String::new());
-        Self { kind, mode, computed, sensitive: false, takes_blocks: false, default: None, deprecated: false, text }
+        Self {
+            kind,
+            mode,
+            computed,
+            sensitive: false,
+            takes_blocks: false,
+            default: None,
+            replaces: None,
+            deprecated: false,
+            text,
+        }
     }
 
     pub fn settable(&self) -> bool {

@@ -198,6 +198,7 @@ struct SdkField {
     required: bool,
     optional: bool,
     computed: bool,
+    force_new: bool,
     default: Value,
     description: String,
 }
@@ -227,7 +228,7 @@ fn sdk_block(schema: BTreeMap<String, SdkField>, in_object: bool) -> Block {
         Field {
             takes_blocks: is_object_collection(&kind),
             computed: sdk.computed,
-
+            replaces: Some(sdk.force_new),
             default: Some(sdk.default),
             text: sdk.description,
             ..Field::new(kind, mode)

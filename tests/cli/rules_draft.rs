@@ -91,6 +91,7 @@ fn lists_what_breaks_and_nothing_else() {
             "resource cloud_a a required",
             "resource cloud_a b read-only",
             "resource cloud_a c type list(string) set(string)",
+            "resource cloud_a e not-computed",
             "resource cloud_a f.h removed",
             "resource cloud_a f.i required",
             "resource cloud_a gone removed",
@@ -111,8 +112,55 @@ fn takes_defaults_from_published_schemas() {
         "c": field("TypeString", json!("x")),
     });
     let sandbox = drafted(&published(old), &published(new));
-    assert_eq!(rows(&sandbox), ["resource cloud_a sku default \"Basic\" \"Standard\""]);
+    assert_eq!(
+        rows(&sandbox),
+        ["resource cloud_a c not-computed", "resource cloud_a sku default \"Basic\" \"Standard\""]
+    );
     assert!(sandbox.read("rules/cloud/v2/drafts.toml").contains("value = '\"Basic\"'"));
+}
+
+#[test]
+fn lists_new_defaults_and_changes_of_replacement() {
+    let text = |replaces: bool| json!({ "type": "TypeString", "optional": true, "forceNew": replaces });
+    let switch = |default: bool| json!({ "type": "TypeBool", "optional": true, "default": default });
+    let old = json!({ "zone": text(false), "script": text(true), "name": text(true) });
+    let new = json!({
+        "zone": text(true), "script": text(false), "name": text(true), "open": switch(true), "off": switch(false),
+    });
+    let sandbox = drafted(&published(old), &published(new));
+    assert_eq!(
+        rows(&sandbox),
+        ["resource cloud_a open new-default true", "resource cloud_a script updates", "resource cloud_a zone replaces"]
+    );
+    draft(&sandbox).exits(0).says("New drafts: 0");
+    let page = sandbox.tfhop(&["rules", "coverage", "--rules", "rules"]).exits(0);
+    page.says("| [cloud/v2](#cloudv2) | 0 | 1 | 0 | 2 | 0 | 0 | 0 | 0 |");
+}
+
+#[test]
+fn terraforms_format_shows_what_is_no_longer_computed() {
+    let new = schema(&["cloud_a: size tier"]);
+    let old = new.replacen("\"optional\":true", "\"optional\":true,\"computed\":true", 1);
+    assert_eq!(rows(&drafted(&old, &new)), ["resource cloud_a size not-computed"]);
+}
+
+#[test]
+fn rows_that_an_author_added_are_never_lost() {
+    let sandbox = drafted(&schema(&["cloud_a: a b c"]), &schema(&["cloud_a: a b"]));
+    let file = "rules/cloud/v2/changes.tsv";
+    sandbox.write(file, sandbox.read(file) + "resource\tcloud_a\tb\trequired\nresource\tcloud_a\ta\treplaces\n");
+    draft(&sandbox).exits(0);
+    let all = ["resource cloud_a a replaces", "resource cloud_a b required", "resource cloud_a c removed"];
+    assert_eq!(rows(&sandbox), all);
+
+    sandbox.replace(file, "replaces", "replace");
+    draft(&sandbox).exits(1).says("changes.tsv:3").says("would be lost");
+    sandbox.replace(file, "replace", "replaces");
+
+    // Between other versions, the schemas decide what they can show.
+    sandbox.replace(file, "-> 2.0.0", "-> 2.1.0");
+    draft(&sandbox).exits(0);
+    assert_eq!(rows(&sandbox), [all[0], all[2]]);
 }
 
 #[test]
@@ -120,7 +168,7 @@ fn the_two_formats_agree() {
     let text = json!({ "type": "TypeString", "optional": true });
     let old = published(json!({
         "zones": { "type": "TypeSet", "optional": true, "elem": { "type": "TypeString" } },
-        "disk": { "type": "TypeList", "optional": true, "elem": { "schema": { "size": text } } },
+        "disk": { "type": "TypeList", "optional": true, "computed": true, "elem": { "schema": { "size": text } } },
     }));
     assert_eq!(rows(&drafted(&old, &schema(&["cloud_a: zones:set disk.size"]))), [""; 0]);
 }

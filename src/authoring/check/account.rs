@@ -76,7 +76,8 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
     if change.is_list_set_swap() {
         return Account { status: Status::Rewritten, by: Some("engine"), ..blank };
     }
-    for (status, entry) in [(Status::Drift, pack.drift_entry(change)), (Status::Harmless, pack.harmless_entry(change))] {
+    for (status, entry) in [(Status::Drift, pack.drift_entry(change)), (Status::Harmless, pack.harmless_entry(change))]
+    {
         if let Some(entry) = entry {
             return Account { status, text: Some(entry.text.clone()), ..blank };
         }

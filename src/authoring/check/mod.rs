@@ -6,7 +6,7 @@ mod report;
 mod sources;
 mod targets;
 
-use std::{mem, slice};
+use std::slice;
 
 use semver::Version;
 
@@ -15,7 +15,7 @@ use self::outline::Outline;
 use super::selected::{Selected, select};
 use crate::base::error::Result;
 use crate::rules::{Library, Origin, Pack, PackSource, Problem, Rule, all_rules, in_order};
-use crate::schema::{self, Schema, SchemaSet, Subject};
+use crate::schema::{self, Aspect, ChangeKind, Schema, SchemaSet, Subject};
 use crate::terraform::SchemaSource;
 
 pub use self::report::{Checked, Report};
@@ -94,7 +94,7 @@ impl<'a> PackCheck<'a> {
         let mut missing = changes.iter().filter(|change| {
             !self.pack.changes.iter().any(|listed| {
                 (listed.subject, &listed.path, &listed.type_name) == (change.subject, &change.path, &change.type_name)
-                    && mem::discriminant(&listed.kind) == mem::discriminant(&change.kind)
+                    && is_same_kind(&listed.kind, &change.kind)
             })
         });
         let first = missing.next()?;
@@ -119,4 +119,9 @@ impl<'a> PackCheck<'a> {
         let types = self.schemas(|_| true).flat_map(|schema| schema.matching(subject, pattern));
         Outline::of(types.map(|(_, block)| block))
     }
+}
+
+/// An author who read the source may have a better row for what leaving an argument out now means.
+fn is_same_kind(listed: &ChangeKind, found: &ChangeKind) -> bool {
+    listed.word() == found.word() || [listed, found].iter().all(|kind| kind.aspect() == Aspect::Omission)
 }

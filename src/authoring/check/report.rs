@@ -78,8 +78,7 @@ impl Report {
         }
         self.packs.iter().for_each(|pack| summarise(pack, &mut out));
         if self.packs.iter().any(|pack| pack.unaccounted > 0) {
-            out +=
-                "\nGive each unaccounted change a rule (`tfhop rules new`), or a [[harmless]] or [[drift]] entry.\n";
+            out += "\nGive each unaccounted change a rule (`tfhop rules new`), or a [[harmless]] or [[drift]] entry.\n";
         }
         out
     }
@@ -88,7 +87,9 @@ impl Report {
 fn summarise(pack: &Checked, out: &mut String) {
     let Checked { rewritten, flagged, harmless, drift, unaccounted, .. } = pack;
     let counts = match pack.listed {
-        true => format!("{rewritten} rewritten, {flagged} flagged, {harmless} harmless, {drift} drift, {unaccounted} unaccounted"),
+        true => format!(
+            "{rewritten} rewritten, {flagged} flagged, {harmless} harmless, {drift} drift, {unaccounted} unaccounted"
+        ),
         false => "no list of changes to account for".to_owned(),
     };
     _ = writeln!(out, "{}: {counts}; errors: {}", pack.pack, pack.problems.len());

@@ -192,7 +192,8 @@ impl<'a> VersionCheck<'a, '_> {
 
     fn report(&mut self, rule: Option<&Rule>, types: &Types, path: &[String], problem: &str, advice: String) {
         let mut harmless = self.context.pack.harmless.iter().filter(|entry| entry.kinds.is_empty());
-        let excused = harmless.any(|entry| !entry.path.is_empty() && entry.reaches(types.subject, types.old_type, path));
+        let excused =
+            harmless.any(|entry| !entry.path.is_empty() && entry.reaches(types.subject, types.old_type, path));
         if let Some(rule) = rule.filter(|rule| !excused && self.is_due(rule)) {
             let message = format!("`{}` {problem}", types.subject.address(types.new_type, path));
             let is_same = |known: &Problem| known.origin == rule.origin && known.message.starts_with(&message);

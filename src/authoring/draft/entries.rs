@@ -19,9 +19,7 @@ pub fn drafts(pack_dir: &PackDir, changes: &[Change], old: &Schema, new: &Schema
     let mut taken: BTreeSet<_> = pack.rules.iter().map(|rule| rule.id.clone()).collect();
     let drafted = |change: &Change| {
         let mut rules = pack.rules.iter().filter(|rule| rule.applies_to(change.subject, &change.type_name));
-        rules.any(|rule| {
-            rule.answer(change).is_some() || rule.draft && rule.operation.path() == &change.path[..]
-        })
+        rules.any(|rule| rule.answer(change).is_some() || rule.draft && rule.operation.path() == &change.path[..])
     };
     let open = changes.iter().zip(account::accounts(&pack, &packs));
     let open = open.filter(|(change, account)| account.status == Status::Unaccounted && !drafted(change));

@@ -17,7 +17,7 @@ use crate::base::error::{Error, Result};
 use crate::base::{interrupt, text};
 use crate::model::provider_address::type_of;
 use crate::rules::changes;
-use crate::schema::{self, Change, ChangeKind, Schema};
+use crate::schema::{self, Change, Schema};
 use crate::terraform::SchemaSource;
 
 const DRAFTS: &str = "drafts.toml";
@@ -46,6 +46,8 @@ pub struct Drafted {
     pub successors: usize,
     /// The error says why no type was probed.
     pub probed: Result<Probed, String>,
+    /// The probe ran, and could not plan the types. The list then lacks defaults.
+    pub probe_failed: bool,
     pub published_defaults: bool,
 }
 
@@ -58,7 +60,8 @@ pub fn run(request: &Request, source: &SchemaSource) -> Result<Drafted> {
     let pack_dir = PackDir::locate(request.rules, request.provider, to.major)?;
     let address = &pack_dir.address;
     let versions: Vec<_> = request.from.iter().map(|(version, _)| version.to_string()).collect();
-    let earlier = earlier_list(&pack_dir.dir, &versions)?;
+    let compared = format!("{} {} -> {to}", pack_dir.provider, versions.join(", "));
+    let earlier = earlier_list(&pack_dir.dir, &versions, &compared)?;
 
     // Compare the schemas.
     let read = |(version, file): &(Version, Option<&Path>)| match file {
@@ -71,57 +74,74 @@ pub fn run(request: &Request, source: &SchemaSource) -> Result<Drafted> {
     let published_defaults = add_published_defaults(source, address, sides)?;
     let mut changes = schema::changes(&olds, &new);
 
-    // Add the changed defaults that only a plan shows, and keep those that an earlier run found.
+    // Add the changed defaults that only a plan shows, and keep the rows that an earlier run or an author added.
+    let mut probe_failed = false;
     let probed = match &source.terraform {
         _ if request.no_probe => Err("--no-probe was given".to_owned()),
         None => Err("there is no terraform or tofu binary".to_owned()),
         Some(terraform) => Setup::find(&pack_dir.provider, request.probe_file)?.and_then(|setup| {
             let prober = Prober { terraform, address, setup: &setup, progress: &source.progress };
-            prober.run((oldest, &mut olds[0]), (to, &new), &changes).map_err(|error| error.message)
+            prober
+                .run((oldest, &mut olds[0]), (to, &new), &changes)
+                .inspect_err(|_| probe_failed = true)
+                .map_err(|error| error.message)
         }),
     };
     interrupt::check()?;
-    let is_default = |change: &&Change| matches!(change.kind, ChangeKind::Default { .. });
-    let mut known: BTreeSet<_> = changes.iter().filter(is_default).map(Change::address).collect();
-    let found = probed.iter().flat_map(|probed| &probed.changes).chain(earlier.iter().filter(is_default));
-    changes.extend(found.filter(|change| known.insert(change.address())).cloned());
+    let key = |change: &Change| (change.address(), change.kind.aspect());
+    let mut known: BTreeSet<_> = changes.iter().map(key).collect();
+    let found = probed.iter().flat_map(|probed| &probed.changes).chain(&earlier);
+    changes.extend(found.filter(|change| known.insert(key(change))).cloned());
     changes.sort();
 
     // Propose rules, and write the pack.
     let mut old = olds.pop().unwrap_or_default();
     olds.iter().rev().for_each(|older| old.absorb(older));
     let (drafts, successors) = entries::drafts(&pack_dir, &changes, &old, &new)?;
-    let compared = format!("{} {} -> {to}", pack_dir.provider, versions.join(", "));
     pack_dir.create(Some((oldest, to)))?;
     pack_dir.write(changes::FILE, &changes::render(&compared, &changes))?;
     if !drafts.is_empty() {
         pack_dir.append(DRAFTS, PREAMBLE, &drafts.concat())?;
     }
-    Ok(Drafted { dir: pack_dir.dir, changes, drafts: drafts.len(), successors, probed, published_defaults })
+    Ok(Drafted {
+        dir: pack_dir.dir,
+        changes,
+        drafts: drafts.len(),
+        successors,
+        probed,
+        probe_failed,
+        published_defaults,
+    })
 }
 
-/// The rows of the list that is about to be replaced. It must not cover a version that the new one would not.
-fn earlier_list(dir: &Path, versions: &[String]) -> Result<Vec<Change>> {
+/// The rows to keep of the list that is about to be replaced: all if it `compared` the same versions, and else those
+/// that schemas may not show. It must not cover a version that the new one would not.
+fn earlier_list(dir: &Path, versions: &[String], compared: &str) -> Result<Vec<Change>> {
     let path = dir.join(changes::FILE);
     let Ok(bytes) = fs::read(&path) else { return Ok(Vec::new()) };
     let text = text::decode(&bytes).unwrap_or_default();
-    let Ok(rows) = changes::parse(changes::FILE, &text) else { return Ok(Vec::new()) };
+    let mut rows = changes::parse(&path.display().to_string(), &text).map_err(|problem| {
+        let hint = "Rows that were added to it would be lost. Correct the line, or delete the file to start anew.";
+        Error::new(format!("{}: {}", problem.origin, problem.message)).hint(hint)
+    })?;
     let listed: Vec<_> = changes::old_versions(&text).iter().map(Version::to_string).collect();
     if listed.iter().any(|version| !versions.contains(version)) {
         return Err(Error::new(format!("{} starts from {}", path.display(), listed.join(" and ")))
             .hint("Give each of them with --from, or delete the file to start the list anew."));
     }
+    let is_same_hop = text.lines().next().is_some_and(|header| header.trim_end().ends_with(compared));
+    rows.retain(|change| is_same_hop || change.kind.is_behaviour());
     Ok(rows)
 }
 
-/// Takes missing defaults from published schemas of the same majors, for both sides or for neither. Returns whether
-/// both have defaults now.
+/// Takes missing defaults from published schemas of the same majors. Returns whether both sides have defaults now.
 fn add_published_defaults(source: &SchemaSource, address: &str, sides: [(&mut Schema, &Version); 2]) -> Result<bool> {
-    let mut lacking = Vec::new();
+    let mut is_complete = true;
     for (schema, version) in sides.into_iter().filter(|(schema, _)| !schema.has_defaults()) {
-        lacking.push(source.published(address, version.major)?.map(|published| (schema, published)));
+        match source.published(address, version.major)? {
+            Some(published) => schema.complete_from(&published),
+            None => is_complete = false,
+        }
     }
-    let Some(found) = lacking.into_iter().collect::<Option<Vec<_>>>() else { return Ok(false) };
-    found.into_iter().for_each(|(schema, published)| schema.complete_from(&published));
-    Ok(true)
+    Ok(is_complete)
 }

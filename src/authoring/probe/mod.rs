@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use self::planner::{Instances, Planned, Planner};
 use super::sketch::Sketch;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::hcl::Expr;
 use crate::model::AttributePath;
@@ -59,11 +59,12 @@ impl Prober<'_> {
                     instances.insert((name.to_owned(), "nested"), full);
                 }
             }
-            let planned = planner.plan(instances)?;
-            Ok((planner, planned))
+            let (planned, refusal) = planner.plan(instances)?;
+            Ok((planner, planned, refusal))
         };
         let (before, after) = rayon::join(|| side(old_version, old_schema, true), || side(new.0, new.1, false));
-        let ((planner, before), (_, after)) = (before?, after?);
+        let ((planner, before, old_refusal), (_, after, new_refusal)) = (before?, after?);
+        let refusal = if before.len() < after.len() { old_refusal } else { new_refusal };
 
         let (mut found, mut planned) = (BTreeSet::new(), BTreeSet::new());
         for (key, old) in &before {
@@ -81,8 +82,17 @@ impl Prober<'_> {
         let is_from_setup = |value: &String| value.len() > 2 && value.starts_with('"') && config.contains(value);
         found.retain(|change| match &change.kind {
             ChangeKind::Default { old, new } => !is_from_setup(old) && !is_from_setup(new),
+            ChangeKind::NewDefault { value } => !is_from_setup(value),
             _ => true,
         });
+        if planned.len() * 2 < shared.len() {
+            let why = refusal.map(|error| format!(" The commonest error was: {error}")).unwrap_or_default();
+            return Err(Error::new(format!(
+                "only {} of {} resource types could be planned.{why}",
+                planned.len(),
+                shared.len()
+            )));
+        }
         let probed = Probed { types: shared.len(), planned: planned.len(), changes: found.into_iter().collect() };
 
         let removed: Vec<_> = changes.iter().filter_map(|change| Some((change, use_of(change, old_schema)?))).collect();
@@ -171,6 +181,18 @@ fn changed_defaults(old: Side, new: Side, parent: &AttributePath) -> Vec<(Attrib
             && !same_value(old, new)
         {
             found.push((parent.child(name), ChangeKind::Default { old: old.to_string(), new: new.to_string() }));
+        } else if old.block.fields[name].computed
+            && old.unknown[name] == true
+            && !old.sketch.values.contains_key(name)
+            && new.default(name).is_some()
+        {
+            // The plugin framework marks an argument with a default as computed, so the schemas do not show this.
+            found.push((parent.child(name), ChangeKind::NotComputed));
+        }
+    }
+    for name in new.block.fields.keys().filter(|name| !old.block.fields.contains_key(*name)) {
+        if let Some(value) = new.default(name).filter(|value| !same_value(value, &Value::Null)) {
+            found.push((parent.child(name), ChangeKind::NewDefault { value: value.to_string() }));
         }
     }
     found

@@ -21,6 +21,8 @@ const PLAN_LIMIT: Duration = Duration::from_secs(15 * 60);
 /// The resources to plan, by type and name.
 pub type Instances = BTreeMap<(String, &'static str), Sketch>;
 
+pub type Plans = BTreeMap<(String, &'static str), Planned>;
+
 pub struct Planned {
     pub sketch: Sketch,
     pub after: Value,
@@ -58,8 +60,9 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans what it can: an instance that the provider refuses is completed if the error says how, or else dropped.
-    pub fn plan(&self, mut waiting: Instances) -> Result<BTreeMap<(String, &'static str), Planned>> {
-        let mut planned = BTreeMap::new();
+    /// Also gives the commonest error of those that were dropped.
+    pub fn plan(&self, mut waiting: Instances) -> Result<(Plans, Option<String>)> {
+        let (mut planned, mut refusals) = (Plans::new(), BTreeMap::<String, usize>::new());
         for _ in 0..ROUNDS {
             let keys: Vec<_> = waiting.keys().cloned().collect();
             let header = |(type_name, name): &(String, &str)| format!("resource \"{type_name}\" \"{name}\"");
@@ -95,13 +98,14 @@ impl<'a> Planner<'a> {
                 let key = &keys[*index];
                 if !waiting.get_mut(key).is_some_and(|sketch| self.repair(&key.0, sketch, errors)) {
                     waiting.remove(key);
+                    *refusals.entry(errors[0].summary.clone()).or_default() += 1;
                 }
             }
             if waiting.is_empty() || errors.is_empty() {
                 break;
             }
         }
-        Ok(planned)
+        Ok((planned, refusals.into_iter().max_by_key(|(_, count)| *count).map(|(summary, _)| summary)))
     }
 
     /// Edits `sketch` as the errors ask, and returns whether another try is worth it.

@@ -10,12 +10,13 @@ use crate::authoring::draft::{self, Drafted, Request};
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
 use crate::model::VersionSpec;
-use crate::schema::ChangeKind;
+use crate::schema::Aspect;
 
 /// List a hop's breaking changes, and draft a rule for each one that has none
 ///
-/// Writes the pack's changes.tsv and appends to its drafts.toml; rules that exist are never touched. Changed defaults
-/// come from published schemas, and from planning each type on both versions against a loopback endpoint.
+/// Writes the pack's changes.tsv and appends to its drafts.toml; rules and added rows are kept. Defaults come from
+/// published schemas, and from planning each type on both versions against a loopback endpoint. If fewer than half of
+/// the types can be planned, the exit status is 1.
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
@@ -71,16 +72,18 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         Err(_) if args.schemas.terraform.is_none() => args.schemas.source(false, progress)?,
         found => found?,
     };
-    super::print(&text(&draft::run(&request, &source)?))?;
-    Ok(Status::Done)
+    let drafted = draft::run(&request, &source)?;
+    super::print(&text(&drafted))?;
+    Ok(super::status(!drafted.probe_failed))
 }
 
 fn text(drafted: &Drafted) -> String {
     let Drafted { dir, changes, drafts, successors, .. } = drafted;
-    let defaults = changes.iter().filter(|change| matches!(change.kind, ChangeKind::Default { .. })).count();
+    let defaults = changes.iter().filter(|change| change.kind.aspect() == Aspect::Omission).count();
     let published = if drafted.published_defaults { "Published defaults were compared. " } else { "" };
     let probed = match &drafted.probed {
         Ok(probed) => format!("{} of {} resource types could be probed.", probed.planned, probed.types),
+        Err(why) if drafted.probe_failed => format!("The probe failed, so the list lacks defaults: {why}"),
         Err(why) => format!("No type was probed: {why}"),
     };
     format!(

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::model::Level;
 use crate::report::Report;
 use crate::rules::{Hop, Pack, Provider};
-use crate::schema;
+use crate::schema::{self, ChangeKind};
 use crate::terraform::{Options, SchemaSource, Terraform};
 
 impl Run<'_> {
@@ -42,6 +42,8 @@ impl Run<'_> {
             let old_schemas = starts.iter().copied().map(old_schema).collect::<Result<Vec<_>>>()?;
             changes.extend(schema::changes(&old_schemas, &source.schema(address, &hop.to)?));
         }
+        // With no pack to say which of them matter, these would be a finding on most blocks. The plan shows those that do.
+        changes.retain(|change| !change.kind.is_behaviour() || matches!(change.kind, ChangeKind::Default { .. }));
         report.notes.push(format!(
             "No rules were used for {name}: its schemas show {} breaking changes, and each use of one is a finding. \
              They do not show changed defaults or values; only the plan does.",
