@@ -2,11 +2,13 @@
 
 mod origin;
 mod resolver;
+mod secret_sources;
 mod select;
 mod trace;
 mod values;
 
 pub use origin::{Binding, Nullness, Object, Origin, Position};
 pub use resolver::Resolver;
+pub use secret_sources::SecretSources;
 pub use select::Selector;
 pub use values::{Decision, Values};

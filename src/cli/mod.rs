@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
             Status::Error
         }),
         Err(usage) => {
-            _ = usage.print();
+            stderr::print_usage(&usage);
             // clap's own status for a usage error is 2, which here means that a person is needed.
             if usage.use_stderr() { Status::Error } else { Status::Done }
         }

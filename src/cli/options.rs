@@ -1,13 +1,17 @@
 //! The arguments that say where a command works and how it runs Terraform.
 
+use std::ffi::OsStr;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueHint};
+use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
+use clap::{Arg, Args, Command, ValueHint};
 
 use crate::base::progress::Progress;
 use crate::commands::Invocation;
+use crate::hcl::is_identifier;
 use crate::project::settings::Overrides;
 
 #[derive(Args, Clone, Debug)]
@@ -27,7 +31,7 @@ pub struct TerraformOptions {
     #[arg(long, value_name = "FILE")]
     pub var_file: Vec<PathBuf>,
     /// A variable's value
-    #[arg(long, value_name = "NAME=VALUE")]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = Assignment)]
     pub var: Vec<String>,
     /// A backend setting or a file of them, as for `terraform init`
     #[arg(long, value_name = "KEY=VALUE|FILE")]
@@ -44,6 +48,25 @@ pub struct TerraformOptions {
     /// How many roots to work on at once [default: the number of cores, at most 4]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+}
+
+/// Reads `NAME=VALUE`. With a plain function for a parser, clap's error would quote the argument, which may be a secret.
+#[derive(Clone)]
+struct Assignment;
+
+impl TypedValueParser for Assignment {
+    type Value = String;
+
+    fn parse_ref(&self, command: &Command, _: Option<&Arg>, text: &OsStr) -> Result<String, clap::Error> {
+        let problem = match text.to_str().map(|pair| (pair, pair.split_once('='))) {
+            Some((pair, Some((name, _)))) if is_identifier(name) => return Ok(pair.to_owned()),
+            Some((_, Some(_))) => "has no variable name before its `=`",
+            Some((_, None)) => "has no `=`",
+            None => "is not UTF-8 text",
+        };
+        let message = format!("a --var {problem}; write --var NAME=VALUE. It is not shown, because it may be a secret");
+        Err(command.clone().error(ErrorKind::InvalidValue, message))
+    }
 }
 
 impl ProjectOptions {

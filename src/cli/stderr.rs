@@ -8,13 +8,24 @@ use anstyle::{AnsiColor, Style};
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 use crate::base::text::printable;
+use crate::secrets::Secrets;
 
+/// A mistyped option can make a secret into a path or a setting, which the message then quotes.
 pub fn print_error(error: &Error) {
     let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
     let mut stderr = anstream::stderr();
-    _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&error.message));
+    _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&Secrets::default().scrub(&error.message)));
     if let Some(hint) = &error.hint {
         _ = writeln!(stderr, "{bold}help{bold:#}: {}", printable(hint));
+    }
+}
+
+/// Prints help, or clap's error without the secret that a stray `NAME=VALUE` may be.
+pub fn print_usage(usage: &clap::Error) {
+    let text = usage.to_string();
+    match Secrets::default().scrub(&text) {
+        masked if usage.use_stderr() && masked != text => _ = write!(std::io::stderr(), "{masked}"),
+        _ => _ = usage.print(),
     }
 }
 

@@ -20,7 +20,13 @@ pub fn state(objects: &[(&str, Value)]) -> State {
 pub fn steps() -> StateSteps {
     let (from, to) = ("old.a".parse().unwrap(), "new.a".parse().unwrap());
     let import = Import { rule: "rule".into(), from, to, id: "1".into(), provider: None };
-    let edit = StateEdit { rule: "rule".into(), address: import.from.clone(), to: None, object: "digest".into() };
+    let edit = StateEdit {
+        rule: "rule".into(),
+        address: import.from.clone(),
+        to: None,
+        object: "digest".into(),
+        without: Vec::new(),
+    };
     let (workspace, lineage) = ("default".into(), "L".into());
     StateSteps { workspace, lineage, edits: vec![edit], imports: vec![import], ..StateSteps::default() }
 }

@@ -123,7 +123,7 @@ fn a_removed_type_needs_a_person_unless_its_edit_is_recorded() {
     assert_eq!(root.only_finding("removed-type").kind, Kind::Manual);
 
     let address = format!("{type_name}.old").parse().unwrap();
-    root.edits.push(StateEdit { rule: String::new(), address, to: None, object: String::new() });
+    root.edits.push(StateEdit { rule: String::new(), address, to: None, object: String::new(), without: Vec::new() });
     assert_eq!(root.only_finding("removed-type").kind, Kind::Review);
 }
 

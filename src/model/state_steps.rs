@@ -51,6 +51,9 @@ pub struct StateEdit {
     pub to: Option<Address>,
     /// A digest of the object that was rehearsed, without its secrets.
     pub object: String,
+    /// The attributes that `object` leaves out as secret, beyond those that every digest does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub without: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

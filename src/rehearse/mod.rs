@@ -15,7 +15,7 @@ pub use aliases::with_aliases_configured;
 pub use hashes::{Hashes, fetch_hashes};
 pub use old_providers::{VersionChange, on_old_providers};
 pub use rehearsal::{Planned, Rehearsal, describe_diagnostic};
-pub use secrets::written_secrets;
+pub use secrets::{given_secrets, written_secrets};
 pub use setup::{RehearsalOptions, STACK_BYTES};
 pub use target::Target;
 

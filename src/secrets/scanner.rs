@@ -7,14 +7,14 @@ use std::ops::Range;
 
 use super::forms::{line_setting, settings};
 use super::names::{may_hold_secret, mentions_secret};
+use super::places::PAYLOADS;
+use crate::eval::Property;
 use crate::hcl::{Lexer, Token};
 
-/// Attributes that hold a secret if their block or object is about one.
-const PAYLOADS: [&str; 8] = ["value", "default", "data", "binary_data", "data_json", "content", "plaintext", "text"];
 /// How many levels of code inside comments and heredocs are searched.
 const EMBEDDED_LEVELS: usize = 2;
 /// Shorter numbers are ports, sizes and the like.
-const SHORTEST_NUMBER: usize = 6;
+pub const SHORTEST_NUMBER: usize = 6;
 
 /// The spans of the secrets in `text`, in no order.
 pub fn scan(text: &str) -> Vec<Range<usize>> {
@@ -44,8 +44,12 @@ struct Scope<'a> {
     bracket: Option<u8>,
     /// The block or object is about a secret, so its payloads are secret.
     is_secret: bool,
-    /// It is an index, or the arguments of a function other than `sensitive`.
-    is_operand: bool,
+    /// How many commas come before the key or file name that it holds, if it is an index or a call that takes one.
+    commas_to_key: Option<isize>,
+    /// The index of the first literal since the last `=`, `?` or `:`.
+    operand_start: usize,
+    /// That operand has a comparison.
+    compares: bool,
     /// The literals of its [`PAYLOADS`], as indexes.
     payloads: Vec<Range<usize>>,
     /// The name of the attribute that is being read, and the index of its first literal.
@@ -80,7 +84,7 @@ impl<'a> Scanner<'a> {
     fn read(&mut self, token: Token, span: Range<usize>) {
         let (source, scope) = (&self.text[span.clone()], &mut self.scope);
         match token {
-            Token::Open(bracket) => self.open(bracket),
+            Token::Open(bracket) => self.open(bracket, span.start),
             Token::Close if scope.is_closed_by(source) => self.close(),
             Token::Quote | Token::HeredocEnd if scope.template.is_some() => self.end_template(span),
             _ if scope.template.is_some() => self.literals.push(span),
@@ -92,30 +96,61 @@ impl<'a> Scanner<'a> {
             // The lexer does not call a comment that is never closed a comment.
             _ if token == Token::Comment || source.starts_with("/*") => self.comment(span),
             Token::Newline | Token::Comma if !matches!(scope.bracket, Some(b'(' | b'[')) => self.end_attribute(),
-            Token::Comma => scope.words.clear(),
+            Token::Comma => {
+                scope.words.clear();
+                scope.commas_to_key = scope.commas_to_key.map(|commas| commas - 1);
+                self.start_operand();
+            }
             Token::Word => {
                 scope.words.push(source);
                 if source.starts_with(|c: char| c.is_ascii_digit()) && source.len() >= SHORTEST_NUMBER {
                     self.literals.push(span);
                 }
             }
-            // A comparison such as `(var.password == "x")` gives a value away just as an assignment does.
-            _ if source.contains(['=', ':']) && scope.attribute.is_none() => {
-                scope.attribute = scope.words.last().map(|&name| (name, self.literals.len()));
-                scope.words.clear();
+            Token::Other if source == "?" => self.end_condition(),
+            _ if source.contains(['=', ':']) => {
+                // A comparison such as `(var.password == "x")` gives a value away just as an assignment does.
+                if scope.attribute.is_none() {
+                    scope.attribute = scope.words.last().map(|&name| (name, self.literals.len()));
+                    scope.words.clear();
+                    self.start_operand();
+                } else if matches!(source, "==" | "!=") {
+                    scope.compares = true;
+                } else if source == ":" {
+                    self.start_operand();
+                }
             }
             _ => {}
         }
     }
 
-    fn open(&mut self, bracket: u8) {
+    fn start_operand(&mut self) {
+        (self.scope.operand_start, self.scope.compares) = (self.literals.len(), false);
+    }
+
+    /// In `password = var.env == "prod" ? …`, the condition is no part of the secret.
+    fn end_condition(&mut self) {
+        let scope = &self.scope;
+        if scope.compares && !scope.words.iter().copied().any(may_hold_secret) {
+            self.literals.truncate(scope.operand_start);
+        }
+        self.start_operand();
+    }
+
+    fn open(&mut self, bracket: u8, at: usize) {
         let Scope { words, attribute, .. } = &self.scope;
         let mut names = words.iter().chain(attribute.iter().map(|(name, _)| name));
         let is_sensitive_call = bracket == b'(' && words.last() == Some(&"sensitive");
         let inner = Scope {
             bracket: Some(bracket),
             is_secret: bracket == b'{' && names.any(|name| may_hold_secret(name)),
-            is_operand: matches!(bracket, b'(' | b'[') && !words.is_empty() && !is_sensitive_call,
+            commas_to_key: match (bracket, words.last()) {
+                (b'[', Some(&word)) if word != "in" && self.text[..at].trim_end_matches(']').ends_with(word) => Some(0),
+                (b'(', Some(&"lookup")) => Some(1),
+                (b'(', Some(function)) if Property::ReadsFiles.holds_for(function) => Some(0),
+                _ => None,
+            },
+            operand_start: self.literals.len(),
             attribute: is_sensitive_call.then_some(("sensitive", self.literals.len())),
             ..Scope::default()
         };
@@ -131,6 +166,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn end_attribute(&mut self) {
+        self.start_operand();
         let scope = &mut self.scope;
         let value = std::mem::take(&mut scope.words);
         let Some((name, first_literal)) = scope.attribute.take() else { return };
@@ -152,8 +188,9 @@ impl<'a> Scanner<'a> {
             return self.end_heredoc(start, content);
         }
         let is_assigned = self.text[end.end..].trim_start_matches(' ').starts_with(['=', ':']);
-        let is_object_key = is_assigned && self.scope.is_in_braces() && self.scope.attribute.is_none();
-        if is_object_key || (self.scope.is_operand && is_lookup_key(content)) {
+        let Scope { bracket, attribute, commas_to_key, .. } = self.scope;
+        let is_object_key = is_assigned && bracket == Some(b'{') && attribute.is_none();
+        if is_object_key || (commas_to_key == Some(0) && is_key(content)) {
             self.literals.truncate(first_literal);
         }
         self.scope.words.push(content);
@@ -209,7 +246,7 @@ impl Scope<'_> {
     }
 }
 
-/// Whether a string names a secret without being one, as in `lookup(x, "password")`.
-fn is_lookup_key(string: &str) -> bool {
-    string.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && may_hold_secret(string)
+/// Whether a string can be a key or a path, which names a secret without being one, as in `lookup(x, "password")`.
+fn is_key(string: &str) -> bool {
+    !string.contains([' ', '=', ':'])
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::edit::{digest, sensitive_attributes};
+use super::edit::{digest, other_secrets, sensitive_attributes};
 use super::inventory::{Inventory, Object, extracted_key};
 use super::root_step::{Method, RootStep};
 use crate::eval;
@@ -91,7 +91,8 @@ impl<'a> InstancePlanner<'a> {
             if let Method::Edit { retype, .. } = step.method {
                 let to = (retype && !inventory.holds(&to)).then(|| to.clone());
                 let (rule, address) = (step.wanted.rule.clone(), object.stored.clone());
-                found.edits.push(StateEdit { rule, address, to, object: digest(object.instance) });
+                let without = other_secrets(object.instance);
+                found.edits.push(StateEdit { rule, address, to, object: digest(object.instance, &without), without });
             }
             let known = importable.get(&to).copied();
             if !step.imports() || known == Some(false) {

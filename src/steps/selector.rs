@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use serde_json::Value;
+
 use super::code::RewrittenModule;
 use super::{KnownState, var_files};
+use crate::analysis::SecretSources;
 use crate::model::{Selector, StateSteps};
-use crate::secrets::holds_secret;
+use crate::secrets::{Secrets, reads_as_secret};
 
 /// A selector for each state: its workspace or, where workspaces repeat, the first variable that differs between them
 /// all.
@@ -18,10 +21,22 @@ pub fn choose(code: &RewrittenModule, states: &[StateSteps], known: &[KnownState
         let values: Vec<_> = states.iter().map(|state| variables(code, state, known)).collect();
         let mut names = code.plain_variables();
         // The variable's values are written into the code, so anything that may be a key is ruled out too.
-        names.retain(|name| !holds_secret(name) && !name.ends_with("key"));
+        let mut secrets = used_as_secrets(code);
+        values.iter().flatten().for_each(|(name, value)| secrets.add_variable(name, &value[..].into()));
+        let is_secret = |name: &str, value: Value| secrets.are_in(&value) || reads_as_secret(name, &value);
+        names.retain(|&name| {
+            !name.ends_with("key")
+                && !values.iter().filter_map(|set| set.get(name)).any(|v| is_secret(name, v[..].into()))
+        });
         names.sort_by_key(|name| (!["env", "stage"].iter().any(|word| name.contains(word)), *name));
         names.into_iter().find_map(|name| distinct(Some(name), values.iter().filter_map(|set| set.get(name)).collect()))
     })
+}
+
+/// Knows which of the root's variables its code uses as a secret.
+fn used_as_secrets(code: &RewrittenModule) -> Secrets {
+    let root = code.project.modules.iter().position(|module| module.dir == code.module.dir);
+    root.map(|root| SecretSources::of_root(code.project, root)).unwrap_or_default()
 }
 
 /// The variables that are set to a plain string for this state.

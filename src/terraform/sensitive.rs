@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::plan::ConfiguredModule;
 use super::{Plan, State};
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, may_hold_secret};
 
 /// The values of the outputs that are marked sensitive.
 ///
@@ -58,6 +58,27 @@ impl<'a> SensitiveOutputs<'a> {
     }
 }
 
+/// A state keeps a value of dynamic type as `{"value": …, "type": …}`. Marks do not know of that wrapper, and the names
+/// of types are no secrets.
+fn remove_types(value: &mut Value) {
+    let is_type = |kind: &Value| match kind {
+        Value::Array(parts) => {
+            matches!(parts.first().and_then(Value::as_str), Some("list" | "set" | "map" | "object" | "tuple"))
+        }
+        _ => matches!(kind.as_str(), Some("string" | "number" | "bool" | "dynamic")),
+    };
+    match value {
+        Value::Object(fields) if fields.len() == 2 && fields.get("type").is_some_and(is_type) => {
+            if let Some(inner) = fields.remove("value") {
+                *value = inner;
+            }
+        }
+        Value::Object(fields) => fields.values_mut().for_each(remove_types),
+        Value::Array(items) => items.iter_mut().for_each(remove_types),
+        _ => {}
+    }
+}
+
 impl Secrets {
     /// Adds what the state marks as sensitive, and what it has under secret names.
     pub fn add_state(&mut self, state: &State) {
@@ -69,7 +90,8 @@ impl Secrets {
         let mut outputs =
             SensitiveOutputs::new(outputs.values().filter(|output| output.sensitive).map(|output| &output.value));
         for instance in state.resources.iter().flat_map(|resource| &resource.instances) {
-            let attributes = instance.attributes();
+            let mut attributes = instance.attributes();
+            remove_types(&mut attributes);
             outputs.note_resource(&attributes);
             // Older states do not record what the provider's schema marks.
             self.add_named("", &attributes);
@@ -88,12 +110,19 @@ impl Secrets {
         outputs.add_to(self);
     }
 
-    /// Adds what the plan marks as sensitive in resources, outputs and variables.
+    /// Adds what the plan marks as sensitive in resources, outputs and variables, and what it has under secret names.
     pub fn add_plan(&mut self, plan: &Plan) {
         let resources = plan.resource_changes.iter().chain(&plan.resource_drift).map(|resource| &resource.change);
         for change in resources {
             self.add_marked(&change.before, &change.before_sensitive);
             self.add_marked(&change.after, &change.after_sensitive);
+            if change.before != change.after {
+                [&change.before, &change.after].into_iter().for_each(|value| self.add_named("", value));
+            }
+        }
+        for (name, change) in &plan.output_changes {
+            let add = if may_hold_secret(name) { Self::add_given } else { Self::add_named };
+            [&change.before, &change.after].into_iter().for_each(|value| add(self, name, value));
         }
         let sides = plan
             .output_changes
@@ -108,6 +137,7 @@ impl Secrets {
         outputs.add_to(self);
         let root = &plan.configuration.root_module;
         for (name, variable) in &plan.variables {
+            self.add_variable(name, &variable.value);
             if root.variables.get(name).is_some_and(|declared| declared.sensitive) {
                 self.add_value(&variable.value);
             }
@@ -148,5 +178,24 @@ mod tests {
         let mut secrets = Secrets::default();
         secrets.add_state(&State::parse(state.to_string().as_bytes(), "s").unwrap());
         assert_eq!(secrets.scrub("public from-output by-name by-path"), "public (sensitive) (sensitive) (sensitive)");
+    }
+
+    #[test]
+    fn looks_through_the_wrapper_of_a_dynamic_value() {
+        let kind = json!(["object", {"a": "string", "password": "string"}]);
+        let state = json!({"version": 4, "resources": [{"mode": "managed", "type": "t", "name": "n", "instances": [{
+            "attributes": {
+                "input": {"value": {"a": "by-path", "password": "by-name"}, "type": kind},
+                "whole": {"value": "as-a-whole", "type": "string"},
+            },
+            "sensitive_attributes": [
+                [{"type": "get_attr", "value": "input"}, {"type": "get_attr", "value": "a"}],
+                [{"type": "get_attr", "value": "whole"}],
+            ],
+        }]}]});
+        let mut secrets = Secrets::default();
+        secrets.add_state(&State::parse(state.to_string().as_bytes(), "s").unwrap());
+        assert_eq!(secrets.scrub("by-path by-name as-a-whole"), "(sensitive) (sensitive) (sensitive)");
+        assert!(!secrets.are_in(&json!(["string", "object"])));
     }
 }

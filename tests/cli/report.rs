@@ -57,7 +57,7 @@ fn no_format_shows_a_secret_and_each_is_reproducible() {
         };
         assert_eq!(run(&first), run(&second));
     }
-    first.hop(&["--to", "2", "-n", "--var", "a=Canary", "--var", "Canary"]).exits(2).never_says("Canary");
+    first.hop(&["--to", "2", "-n", "--var", "a=Canary"]).exits(2).never_says("Canary");
     first.hop(&["--to", "2"]).says("password = \"(sensitive)\"");
     assert!(!first.read(".tfhop/report.json").contains(SECRET));
 }

@@ -13,5 +13,6 @@ mod rewriting;
 mod rules;
 mod s3;
 mod sabotage;
+mod secrets;
 mod steps;
 mod support;

@@ -9,7 +9,7 @@ use super::search::Search;
 use crate::model::{Attribution, Difference, Finding, Kind, Level, PlannedAction, RootResult, Verdict};
 use crate::project::Project;
 use crate::rehearse::Target;
-use crate::secrets::{Secrets, holds_secret};
+use crate::secrets::{Secrets, may_hold_secret, without_written_secrets};
 use crate::steps;
 use crate::terraform::plan::Action;
 
@@ -48,9 +48,9 @@ pub fn judge(search: &Search) -> RootResult {
 /// The finding for an object that may be one of several new instances.
 pub fn ambiguity(project: &Project, search: &Search, doubt: &Doubt) -> Finding {
     let shown = |path: &str, json: &str| {
-        let is_secret = path.split('.').any(holds_secret)
+        let is_secret = path.split('.').any(may_hold_secret)
             || serde_json::from_str::<Value>(json).is_ok_and(|value| search.secrets.are_in(&value));
-        if is_secret { Secrets::MASK.to_owned() } else { json.chars().take(80).collect() }
+        if is_secret { Secrets::MASK.to_owned() } else { without_written_secrets(json).chars().take(80).collect() }
     };
     let describe = |Candidate { to, differences }: &Candidate| {
         let difference = |(path, old, new): &(String, Option<String>, String)| {

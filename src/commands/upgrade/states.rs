@@ -8,7 +8,7 @@ use super::Run;
 use crate::base::error::{Error, Result};
 use crate::project::settings::Deployment;
 use crate::project::{Module, ModuleId, Project};
-use crate::rehearse::Target;
+use crate::rehearse::{Target, given_secrets};
 use crate::secrets::Secrets;
 use crate::steps::{Dialect, KnownState, RootInput};
 use crate::store::StateMark;
@@ -26,6 +26,8 @@ struct RootStates<'a> {
     /// Whether the state of some deployment is missing.
     is_incomplete: bool,
     other_workspaces: Vec<String>,
+    /// Those among the variables and the backend's settings.
+    given_secrets: Secrets,
 }
 
 impl Run<'_> {
@@ -51,6 +53,7 @@ impl Run<'_> {
             let (module, mut root) = (&self.project.modules[id], RootStates::default());
             for deployment in deployments {
                 let options = Options::of(&deployment);
+                root.given_secrets.extend(&given_secrets(self.project, id, &options));
                 let local = local_backend(module, &options);
                 let workspace = deployment.workspace.clone().unwrap_or_else(|| options.selected_workspace(&module.dir));
                 let stored = || {
@@ -133,6 +136,7 @@ impl<'a> States<'a> {
     pub fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
         self.all().for_each(|(_, (.., state))| secrets.add_state(state));
+        self.0.values().for_each(|root| secrets.extend(&root.given_secrets));
         secrets
     }
 
