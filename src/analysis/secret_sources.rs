@@ -138,7 +138,8 @@ impl<'a> Search<'a> {
         for item in &block.body.items {
             if let Some(nested) = item.as_block() {
                 self.visit_block(nested, inner);
-            } else if let Some(value) = item.value() {
+            } else if let Some(value) = item.value().filter(|value| !matches!(value.kind(), Kind::Bool(_) | Kind::Null))
+            {
                 if let Some(certainty) = places::judge_attribute(block, item.name()) {
                     self.want(value, inner, whole(certainty));
                 }

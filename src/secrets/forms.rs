@@ -78,11 +78,14 @@ fn ascii_regex(pattern: &str) -> ByteRegex {
 
 /// The secrets that show by their form alone.
 pub fn by_form(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static ANY: LazyLock<ByteRegex> = LazyLock::new(|| ascii_regex(&FORMS.map(|(pattern, _)| pattern).join("|")));
     static ALL: LazyLock<RegexSet> =
         LazyLock::new(|| RegexSet::new(FORMS.map(|(pattern, _)| ascii(pattern))).expect("the patterns are valid"));
     static EACH: [OnceLock<ByteRegex>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
-    // One pass says which forms occur. Each then has a pass of its own, because they can overlap.
-    ALL.matches(text.as_bytes()).into_iter().flat_map(move |index| {
+    // Most text has no form, which a single pattern finds out quickest. Each form that occurs then has a pass of its
+    // own, because they can overlap.
+    let present = ANY.is_match(text.as_bytes()).then(|| ALL.matches(text.as_bytes()));
+    present.into_iter().flatten().flat_map(move |index| {
         let (pattern, accepts) = FORMS[index];
         let found = EACH[index].get_or_init(|| ascii_regex(pattern)).captures_iter(text.as_bytes());
         let spans = found.filter_map(|form| Some(form.iter().skip(1).flatten().next()?.range()));
