@@ -1,5 +1,7 @@
 //! What reports say, in every format, and how they merge.
 
+mod secrets;
+
 use serde_json::json;
 
 use crate::support::acme::{BOX, root};
