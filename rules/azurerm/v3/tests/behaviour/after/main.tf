@@ -12,6 +12,11 @@ variable "archive_after_days" {
   default = 0
 }
 
+variable "public" {
+  type    = bool
+  default = false
+}
+
 variable "hub_name" {
   type    = string
   default = "fleet"
@@ -107,22 +112,6 @@ resource "azurerm_mssql_database" "stock" {
   }
 }
 
-resource "azurerm_cosmosdb_cassandra_table" "carts" {
-  name                  = "carts"
-  cassandra_keyspace_id = "/subscriptions/00000000-0000-0000-0000-000000000001/resourceGroups/shop/providers/Microsoft.DocumentDB/databaseAccounts/shop/cassandraKeyspaces/shop"
-
-  schema {
-    column {
-      name = "id"
-      type = "uuid"
-    }
-
-    partition_key {
-      name = "id"
-    }
-  }
-}
-
 resource "azurerm_cosmosdb_sql_container" "events" {
   name                = "events"
   resource_group_name = "shop"
@@ -192,4 +181,17 @@ resource "azurerm_iothub" "fleet" {
 resource "azurerm_iot_security_device_group" "referenced" {
   name      = "cameras"
   iothub_id = azurerm_iothub.fleet.id
+}
+
+resource "azurerm_network_interface" "web" {
+  name                = "web"
+  resource_group_name = "shop"
+  location            = "westeurope"
+
+  ip_configuration {
+    name                          = "main"
+    subnet_id                     = "/subscriptions/00000000-0000-0000-0000-000000000001/resourceGroups/shop/providers/Microsoft.Network/virtualNetworks/shop/subnets/web"
+    private_ip_address_allocation = "Dynamic"
+    public_ip_address_id          = var.public ? "/subscriptions/00000000-0000-0000-0000-000000000001/resourceGroups/shop/providers/Microsoft.Network/publicIPAddresses/web" : null
+  }
 }
