@@ -3,6 +3,7 @@
 mod demo;
 mod doctor;
 mod formats;
+mod generated;
 mod monorepo;
 mod parallel;
 mod pipelines;
