@@ -1,6 +1,6 @@
 //! Where a value can come from.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use crate::hcl::{Block, Expr};
@@ -8,6 +8,8 @@ use crate::project::{BlockId, DeclaredBlock, ModuleId};
 
 /// Repeats among fewer origins than this do no harm.
 const FEW_ORIGINS: usize = 4;
+/// Going through this many origins at each of as many reads would make the time grow with the square of the code.
+pub const MANY_ORIGINS: usize = 32;
 
 #[derive(Clone)]
 pub enum Origin<'a> {
@@ -43,6 +45,10 @@ pub struct Object<'a> {
     /// Whether this is the collection of all its instances, and not one of them.
     pub many: bool,
     pub parts: Vec<Part>,
+    /// Other resources of its kind may be meant too.
+    pub stands_for_many: bool,
+    /// Its first part was read in the very reference that names the resource.
+    pub is_direct: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +57,17 @@ pub enum Part {
     Element,
 }
 
-impl Object<'_> {
+impl<'a> Object<'a> {
+    /// A whole resource, or with `many` the collection of its instances.
+    pub fn whole(owner: DeclaredBlock<'a>, many: bool) -> Origin<'a> {
+        Origin::Object(Rc::new(Self { owner, many, parts: Vec::new(), stands_for_many: false, is_direct: false }))
+    }
+
+    /// Whether this is one resource or one of its nested blocks, as opposed to a collection or a plain attribute.
+    pub fn has_attributes(&self) -> bool {
+        !self.many && !matches!(self.parts.last(), Some(Part::Name(_)))
+    }
+
     pub fn names(&self) -> Vec<&str> {
         self.parts
             .iter()
@@ -108,6 +124,11 @@ impl<'a> Position<'a> {
         clause.key.as_ref().map_or(inner.clone(), |key| inner.with(key, Binding::Key))
     }
 
+    /// Whether a traversal with this root starts with the address of a resource or data source.
+    pub fn names_a_block(&self, root: &Expr) -> bool {
+        root.as_name().is_some_and(|name| self.find(name).is_none() && !matches!(name, "var" | "local" | "module"))
+    }
+
     /// The binding, and the position that its expression belongs to.
     pub fn find(&self, name: &str) -> Option<(&Binding<'a>, &Position<'a>)> {
         let frame = self.names.as_deref()?;
@@ -133,32 +154,42 @@ impl<'a> Origin<'a> {
         origins.iter().flat_map(unwrap).collect()
     }
 
-    /// Drops repeats, which would otherwise double with every local that chooses between two others.
-    pub fn distinct(mut origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
+    /// Drops repeats, which would otherwise double with every local that chooses between two others. Among many
+    /// origins, resources of one of the `kinds` are repeats too.
+    pub(super) fn distinct(mut origins: Vec<Origin<'a>>, kinds: Option<&HashMap<BlockId, u64>>) -> Vec<Origin<'a>> {
         /// Comparing what a shared node holds would take as long as the doubling, so such nodes go by identity.
         #[derive(PartialEq, Eq, Hash)]
         enum Identity {
             Text(String),
             Shared(*const u8),
             Object(BlockId, bool, Vec<Part>),
+            Kind(u64, bool, Vec<Part>),
             Module(ModuleId, bool),
             Unknown(Nullness),
         }
         if origins.len() < FEW_ORIGINS {
             return origins;
         }
-        let mut seen = HashSet::new();
+        let (mut seen, kinds) = (HashSet::new(), kinds.filter(|_| origins.len() >= MANY_ORIGINS));
         origins.retain(|origin| {
             let identity = match origin {
                 Self::Written(value, _) if value.children().len() == 0 => Identity::Text(value.to_string()),
                 Self::Written(value, _) => Identity::Shared(value.text().as_ptr()),
-                Self::Object(object) => Identity::Object(object.owner.id, object.many, object.parts.clone()),
+                Self::Object(object) => match kinds.map(|kinds| kinds.get(&object.owner.id).copied().unwrap_or(0)) {
+                    Some(kind) => Identity::Kind(kind, object.many, object.parts.clone()),
+                    None => Identity::Object(object.owner.id, object.many, object.parts.clone()),
+                },
                 Self::Module { id, many } => Identity::Module(*id, *many),
                 Self::Each(inner) | Self::Typed(_, inner) => Identity::Shared(inner.as_ptr().cast()),
                 Self::Supplied(nullness) | Self::Opaque(nullness) => Identity::Unknown(*nullness),
             };
             seen.insert((std::mem::discriminant(origin), identity))
         });
+        for origin in origins.iter_mut().filter(|_| kinds.is_some()) {
+            if let Self::Object(object) = origin {
+                Rc::make_mut(object).stands_for_many = true;
+            }
+        }
         origins
     }
 }

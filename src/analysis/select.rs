@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::origin::{Nullness, Object, Origin, Part, typed, without_null};
-use super::resolver::Resolver;
+use super::origin::{MANY_ORIGINS, Nullness, Object, Origin, Part, Position, typed, without_null};
+use super::resolver::{Node, Question, Resolver};
 use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
 
@@ -45,7 +45,7 @@ impl<'a> Resolver<'a> {
     pub fn splat(&self, origins: &[Origin<'a>]) -> Vec<Origin<'a>> {
         let ranged = |origin: &Origin<'a>| {
             let is_single = match origin {
-                Origin::Object(object) => !object.many && !matches!(object.parts.last(), Some(Part::Name(_))),
+                Origin::Object(object) => object.has_attributes(),
                 Origin::Module { many, .. } => !many,
                 Origin::Written(value, _) => !matches!(value.kind(), Kind::Array | Kind::Call { .. }),
                 Origin::Typed(constraint, _) => constraint.function_name() == Some("object"),
@@ -71,6 +71,9 @@ impl<'a> Resolver<'a> {
             (Origin::Each(elements), _) => elements.to_vec(),
             (Origin::Module { id, many: true }, _) => vec![Origin::Module { id: *id, many: false }],
             (Origin::Module { id, .. }, Selector::Name(output)) => self.output(*id, output),
+            (Origin::Module { id, .. }, _) => {
+                self.declarations(*id).names("output").into_iter().flat_map(|name| self.output(*id, name)).collect()
+            }
             (Origin::Object(object), _) => {
                 let mut part = Object { many: false, ..(**object).clone() };
                 match selector {
@@ -81,33 +84,38 @@ impl<'a> Resolver<'a> {
                 }
                 vec![Origin::Object(Rc::new(part))]
             }
-            (Origin::Written(value, at), _) => {
-                let candidates: Vec<&Expr> = match (value.kind(), selector) {
-                    (Kind::Array, Selector::Position(index)) => value.children().nth(index).into_iter().collect(),
-                    (Kind::Array, _) => value.children().collect(),
-                    (Kind::Object, _) => {
-                        let may_match = |key: &Expr| match (selector, key.as_str()) {
-                            (Selector::Name(name), Some(key)) => name == key,
-                            _ => true,
-                        };
-                        let entries = value.entries().unwrap_or_default().into_iter();
-                        entries.filter(|(key, _)| may_match(key)).map(|(_, value)| value).collect()
-                    }
-                    (Kind::Call { .. }, _) if value.is_literal() => {
-                        return self.select(&self.origins(value.child(0), at), Selector::Any);
-                    }
-                    (Kind::Call { .. }, _) if value.calls(Property::NoNullElements) => {
-                        return vec![Origin::Opaque(Nullness::Never)];
-                    }
-                    (Kind::Call { .. }, _) => return vec![unknown],
-                    _ => Vec::new(),
-                };
-                candidates.into_iter().flat_map(|candidate| self.origins(candidate, at)).collect()
+            (Origin::Written(value, at), Selector::Any) if value.children().len() >= MANY_ORIGINS => {
+                self.remember(Question::Elements(Node(value.clone())), || self.select_written(value, at, selector))
             }
+            (Origin::Written(value, at), _) => self.select_written(value, at, selector),
             (Origin::Typed(constraint, inner), _) => self.select_typed(constraint, inner, selector),
             (Origin::Supplied(_), _) => vec![Origin::Supplied(Nullness::Maybe)],
             _ => vec![unknown],
         }
+    }
+
+    fn select_written(&self, value: &Expr, at: &Position<'a>, selector: Selector) -> Vec<Origin<'a>> {
+        let candidates: Vec<&Expr> = match (value.kind(), selector) {
+            (Kind::Array, Selector::Position(index)) => value.children().nth(index).into_iter().collect(),
+            (Kind::Array, _) => value.children().collect(),
+            (Kind::Object, _) => {
+                let may_match = |key: &Expr| match (selector, key.as_str()) {
+                    (Selector::Name(name), Some(key)) => name == key,
+                    _ => true,
+                };
+                let entries = value.entries().unwrap_or_default().into_iter();
+                entries.filter(|(key, _)| may_match(key)).map(|(_, value)| value).collect()
+            }
+            (Kind::Call { .. }, _) if value.is_literal() => {
+                return self.select(&self.origins(value.child(0), at), Selector::Any);
+            }
+            (Kind::Call { .. }, _) if value.calls(Property::NoNullElements) => {
+                return vec![Origin::Opaque(Nullness::Never)];
+            }
+            (Kind::Call { .. }, _) => return vec![Origin::Opaque(Nullness::Maybe)],
+            _ => Vec::new(),
+        };
+        candidates.into_iter().flat_map(|candidate| self.origins(candidate, at)).collect()
     }
 
     fn select_typed(&self, constraint: &Expr, inner: &[Origin<'a>], selector: Selector) -> Vec<Origin<'a>> {

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::origin::{Binding, Nullness, Object, Origin, Position, typed, without_null};
-use super::resolver::Resolver;
+use super::resolver::{Question, Resolver};
 use super::select::Selector;
 use crate::eval::Property;
-use crate::hcl::{Expr, Kind};
-use crate::project::ModuleId;
+use crate::hcl::{Body, Expr, Kind};
+use crate::project::{DeclaredBlock, ModuleId, SourceFile};
 
 impl<'a> Resolver<'a> {
     pub fn origins(&self, expr: &Expr, at: &Position<'a>) -> Vec<Origin<'a>> {
@@ -25,7 +25,12 @@ impl<'a> Resolver<'a> {
             }
             _ if expr.is_step() || expr.as_name().is_some() => {
                 let (root, steps) = expr.chain();
-                let (start, taken) = self.start(root, &steps, at);
+                let (mut start, taken) = self.start(root, &steps, at);
+                if let [Origin::Object(object)] = &mut start[..]
+                    && at.names_a_block(root)
+                {
+                    Rc::make_mut(object).is_direct = steps[taken..].iter().any(|step| step.attribute_name().is_some());
+                }
                 self.follow(start, &steps[taken..])
             }
             _ => vec![Origin::Written(expr.clone(), at.clone())],
@@ -50,14 +55,15 @@ impl<'a> Resolver<'a> {
         let declared = self.declarations(at.module);
         let object = |ident, type_name, name, taken| {
             let owner = declared.block(ident, type_name, name)?;
-            Some((vec![Origin::Object(Rc::new(Object { owner, many: owner.is_repeated(), parts: Vec::new() }))], taken))
+            Some((vec![Object::whole(owner, owner.is_repeated())], taken))
         };
+        let question = || Question::named(at.module, first, name(0));
         let found = match first {
             _ if name(0).is_empty() => None,
-            "var" => Some((self.remember(at.module, "var", name(0), || self.variable(at.module, name(0))), 1)),
-            "local" => declared.local(name(0)).map(|value| {
-                (self.remember(at.module, "local", name(0), || self.origins(value, &Position::module(at.module))), 1)
-            }),
+            "var" => Some((self.remember(question(), || self.variable(at.module, name(0))), 1)),
+            "local" => declared
+                .local(name(0))
+                .map(|value| (self.remember(question(), || self.origins(value, &Position::module(at.module))), 1)),
             "module" => self.project.modules[at.module]
                 .calls
                 .iter()
@@ -72,10 +78,19 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn output(&self, module: ModuleId, name: &str) -> Vec<Origin<'a>> {
-        self.remember(module, "output", name, || match self.declarations(module).argument("output", name, "value") {
-            Some(value) => self.origins(value, &Position::module(module)),
-            None => Vec::new(),
+        self.remember(Question::named(module, "output", name), || {
+            let value = self.declarations(module).argument("output", name, "value");
+            value.map_or_else(Vec::new, |value| self.origins(value, &Position::module(module)))
         })
+    }
+
+    /// The body that gives a resource its argument or nested blocks called `name`, as the override files leave it.
+    pub fn body_with(&self, owner: DeclaredBlock<'a>, name: &str) -> &'a Body {
+        let all = self.declarations(owner.id.module).all(owner.block.ident(), owner.type_name(), owner.block.label(1));
+        let sets_it = |body: &&Body| {
+            body.items.iter().any(|item| item.name() == name) || body.blocks("dynamic").any(|it| it.label(0) == name)
+        };
+        all.iter().skip(1).rev().map(|declared| &declared.block.body).find(sets_it).unwrap_or(&owner.block.body)
     }
 
     /// What each local call passes for a variable, and where; `None` where it leaves the default.
@@ -98,10 +113,12 @@ impl<'a> Resolver<'a> {
         for argument in self.arguments(id, name) {
             origins.extend(argument.map_or_else(|| default.clone(), |(value, at)| self.origins(value, &at)));
         }
-        if self.is_open(id) {
-            let files = self.project.modules[id].variable_files.iter().filter_map(|file| file.document().ok());
-            origins.extend(files.filter_map(|file| file.body.value(name)).flat_map(|value| self.origins(value, &here)));
+        if self.is_for_any_input() || self.is_open(id) {
+            let module = &self.project.modules[id];
+            origins.extend(module.variable_files.iter().flat_map(|file| self.given(file, name, &here)));
             origins.extend(default.iter().cloned().chain([Origin::Supplied(Nullness::Unlikely)]));
+            // A root runs with its defaults. Those of a module say nothing of what its callers pass.
+            origins.extend((!self.is_for_any_input() && !module.is_root).then_some(Origin::Opaque(Nullness::Never)));
         }
         if setting("nullable").and_then(Expr::as_bool) == Some(false) {
             let may_fall_back = origins.iter().any(|origin| self.nullness_of(origin) == Nullness::Maybe);
@@ -111,6 +128,17 @@ impl<'a> Resolver<'a> {
         match setting("type") {
             Some(constraint) => typed(constraint, origins),
             None => origins,
+        }
+    }
+
+    /// What a variable file gives to a variable. One that does not parse may give anything.
+    fn given(&self, file: &SourceFile, name: &str, at: &Position<'a>) -> Vec<Origin<'a>> {
+        match file.document() {
+            Ok(document) => document.body.value(name).map_or_else(Vec::new, |value| self.origins(value, at)),
+            Err(_) if str::from_utf8(&file.bytes).is_ok_and(|text| !text.is_empty() && !text.contains(name)) => {
+                Vec::new()
+            }
+            Err(_) => vec![Origin::Opaque(Nullness::Maybe)],
         }
     }
 
@@ -124,7 +152,7 @@ impl<'a> Resolver<'a> {
         };
         let all = || (0..count).flat_map(argument).collect::<Vec<_>>();
         let elements = |origins: Vec<Origin<'a>>| self.select(&origins, Selector::Any);
-        let each = |origins: Vec<Origin<'a>>| vec![Origin::Each(Origin::distinct(origins).into())];
+        let each = |origins: Vec<Origin<'a>>| vec![Origin::Each(self.distinct(origins).into())];
         match call.function_name().unwrap_or_default() {
             _ if call.calls(Property::GivesAnArgument) => all(),
             "coalesce" => without_null(all()),
@@ -155,7 +183,14 @@ impl<'a> Resolver<'a> {
         let flat = |element: Origin<'a>| match &element {
             Origin::Each(_) => self.flatten(vec![element]),
             Origin::Written(list, _) if *list.kind() == Kind::Array => self.flatten(vec![element]),
-            Origin::Object(object) if object.many => self.flatten(vec![element]),
+            Origin::Typed(constraint, _) if matches!(constraint.function_name(), Some("list" | "set" | "tuple")) => {
+                self.flatten(vec![element])
+            }
+            // `count` makes a list, which is flattened, and `for_each` a map, which is not.
+            Origin::Object(object) if object.many && object.owner.body.value("count").is_some() => {
+                self.flatten(vec![element])
+            }
+            Origin::Module { many: true, .. } => [self.flatten(vec![element.clone()]), vec![element]].concat(),
             // A part of a resource is flattened as a list of nested blocks. For any other attribute that does no harm.
             Origin::Object(object) if !object.parts.is_empty() => self.select(&[element], Selector::Any),
             _ => vec![element],

@@ -3,7 +3,7 @@
 use super::origin::{Nullness, Origin, Position};
 use super::resolver::Resolver;
 use crate::eval::{Environment, instantiate};
-use crate::hcl::Expr;
+use crate::hcl::{Expr, Kind};
 
 /// How many combinations of its inputs an expression is folded for.
 const MAX_COMBINATIONS: usize = 64;
@@ -23,7 +23,7 @@ pub struct Values {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     Certain(bool),
-    /// The answer for variables' defaults and variable files, which a user could override.
+    /// The answer for the inputs in sight. Other inputs may give another.
     Assumed(bool),
     Open,
 }
@@ -67,7 +67,7 @@ impl<'a> Resolver<'a> {
             // Testing what a provider computes for null would make `count` and `for_each` unknown at plan time.
             Origin::Object(object) => match object.names().as_slice() {
                 [name]
-                    if object.owner.block.body.value(name).is_some_and(|written| written.any(&mut Expr::is_null)) =>
+                    if self.body_with(object.owner, name).value(name).is_some_and(|it| it.any(&mut Expr::is_null)) =>
                 {
                     Nullness::Maybe
                 }
@@ -79,6 +79,19 @@ impl<'a> Resolver<'a> {
             }
             Origin::Supplied(nullness) | Origin::Opaque(nullness) => *nullness,
         }
+    }
+
+    /// Whether a collection is certain to have strings for keys: it is a map, an object or a set of strings.
+    pub fn is_map(&self, collection: &Expr, at: &Position<'a>) -> bool {
+        let is_map = |origin: &Origin| match origin {
+            Origin::Written(value, _) => *value.kind() == Kind::Object,
+            Origin::Typed(constraint, _) => {
+                matches!(constraint.function_name(), Some("map" | "object")) || constraint.text() == "set(string)"
+            }
+            _ => false,
+        };
+        matches!(collection.bare().kind(), Kind::For(clause) if clause.makes_object)
+            || self.origins(collection, at).iter().all(is_map)
     }
 
     pub fn values(&self, expr: &Expr, at: &Position<'a>) -> Values {
@@ -98,7 +111,7 @@ impl<'a> Resolver<'a> {
                 Origin::Written(value, at) if depth < MAX_DEPTH => self.fold(&value, &at, depth + 1, values),
                 Origin::Object(object) if depth < MAX_DEPTH && object.owner.block.ident() == "resource" => {
                     let written = match object.names().as_slice() {
-                        [name] if object.parts.len() == 1 => object.owner.block.body.value(name),
+                        [name] if object.parts.len() == 1 => self.body_with(object.owner, name).value(name),
                         _ => None,
                     };
                     match written {
@@ -147,7 +160,7 @@ impl<'a> Resolver<'a> {
         }
         if expr.root().as_name().is_none() {
             // What a `for` binds is spared by folding, so only its collection matters.
-            let count = if matches!(expr.kind(), crate::hcl::Kind::For(_)) { 1 } else { usize::MAX };
+            let count = if matches!(expr.kind(), Kind::For(_)) { 1 } else { usize::MAX };
             expr.children().take(count).for_each(|child| self.inputs(child, at, depth, found));
         }
     }

@@ -37,7 +37,8 @@ impl Invocation {
         let settings = Settings::load(&self.dir)?;
         let dir = dunce::canonicalize(&self.dir).map_err(|error| Error::io("open", &self.dir, error))?;
         let options = LoadOptions { exclude: settings.exclusions(&dir, &self.exclude)?, roots: settings.root_dirs()? };
-        let project = Project::load(&dir, &options).map_err(|error| Error::io("read", &self.dir, error))?;
+        let mut project = Project::load(&dir, &options).map_err(|error| Error::io("read", &self.dir, error))?;
+        project.read_inputs(&settings, &self.overrides);
         store::require_whole(&project.modules, std::iter::empty())?;
         Ok((project, settings))
     }

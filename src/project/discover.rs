@@ -44,6 +44,8 @@ impl Project {
                 module.variable_files.push(reader.file(path));
             }
         }
+        with_role(FileRole::Test)
+            .for_each(|path| super::test_files::attach(path, &reader, &mut graph.modules, &graph.ids));
         let others = Vec::from_iter(with_role(FileRole::Other)).into_par_iter().map(|path| reader.file(path));
         let generators = others.filter(|file| file.blocks().any(|(_, _, block)| block.ident() == "generate")).collect();
 

@@ -11,7 +11,7 @@ use crate::hcl::{Body, Document, Entry, Expr, Item, ItemId, ParseError, is_ident
 pub const TEMPLATE_MARKER: &str = "JSON_TEMPLATE";
 
 /// The arguments whose strings are bare expressions, and not templates.
-pub const BARE_ARGUMENTS: &[&str] =
+const BARE_ARGUMENTS: &[&str] =
     &["ignore_changes", "depends_on", "replace_triggered_by", "provider", "iterator", "from", "to"];
 
 type Parsed<T> = Result<T, ParseError>;
@@ -43,6 +43,7 @@ pub fn view(bytes: &[u8], is_variable_file: bool) -> Result<Document, ParseError
             }
             ident @ ("resource" | "data" | "ephemeral") => (ident, 2),
             ident @ ("variable" | "output" | "module" | "provider" | "check") => (ident, 1),
+            ident @ ("run" | "mock_provider" | "mock_resource" | "mock_data") => (ident, 1),
             ident => (ident, 0),
         };
         blocks(ident, &mut Vec::new(), labels, &property.value, &mut body.items)?;
@@ -80,7 +81,9 @@ fn blocks<'a>(
 
 fn member(parent: &str, property: &ObjectProp, items: &mut Vec<Item>) -> Parsed<()> {
     let name = property.name.as_str();
-    let has_only_attributes = matches!(parent, "locals" | "module" | "output" | "variable" | "required_providers");
+    let is_mock = matches!(parent, "mock_resource" | "mock_data" | "override_resource" | "override_data");
+    let has_only_attributes =
+        is_mock || matches!(parent, "locals" | "module" | "output" | "variable" | "variables" | "required_providers");
     let is_meta =
         matches!(parent, "resource" | "data" | "module" | "output" | "lifecycle" | "dynamic" | "import" | "moved");
     match name {
@@ -88,6 +91,11 @@ fn member(parent: &str, property: &ObjectProp, items: &mut Vec<Item>) -> Parsed<
         "default" if parent == "variable" => items.push(attribute(property, literal)?),
         "type" if parent == "variable" => items.push(attribute(property, bare)?),
         _ if is_meta && BARE_ARGUMENTS.contains(&name) => items.push(attribute(property, bare)?),
+        "target" if is_mock => items.push(attribute(property, bare)?),
+        "expect_failures" if parent == "run" => items.push(attribute(property, bare)?),
+        "mock_resource" | "mock_data" if parent == "mock_provider" => {
+            blocks(name, &mut Vec::new(), 1, &property.value, items)?
+        }
         "dynamic" | "backend" | "provisioner" if !has_only_attributes && looks_like_blocks(&property.value) => {
             blocks(name, &mut Vec::new(), 1, &property.value, items)?;
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
 
-use super::json::{BARE_ARGUMENTS, TEMPLATE_MARKER, parse};
+use super::json::{TEMPLATE_MARKER, parse};
 use crate::hcl::{Block, Document, Expr, Item, ItemId, Kind, Replacements};
 
 pub struct EditedJson {
@@ -28,7 +28,10 @@ pub fn render(document: &Document, replacements: &Replacements) -> Option<Edited
         lines.push(document.line(old.id).saturating_add_signed(shift));
         let Some(items) = replacements.get(&index) else { continue };
         let range = span(*editor.objects.get(&old.id)?);
-        let new = editor.block(items.first()?)?;
+        // A top-level block's labels are keys around its object, and other blocks may share them.
+        let is_labelled_alike =
+            |new: &&&Item| new.as_block().zip(old.as_block()).is_some_and(|(new, old)| new.label(0) == old.label(0));
+        let new = editor.block(items.first().filter(is_labelled_alike)?)?;
         shift += new.lines().count() as isize - source[range.clone()].lines().count() as isize;
         text.extend([&source[copied..range.start], &new]);
         copied = range.end;
@@ -155,7 +158,8 @@ impl<'a> Editor<'a> {
         let old = self.originals.get(&item.id).and_then(|old| old.value());
         match (old, self.properties.get(&item.id)) {
             (Some(old), Some(property)) => {
-                self.revised(old, new, &property.value, BARE_ARGUMENTS.contains(&item.name()))
+                let is_template = ["${", "%{"].iter().any(|mark| self.source[span(&property.value)].contains(mark));
+                self.revised(old, new, &property.value, !is_template && !old.is_literal())
             }
             _ => encode(new, item.name() == "iterator"),
         }

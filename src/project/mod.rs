@@ -6,6 +6,7 @@ pub mod cli_config_file;
 mod declarations;
 mod discover;
 mod entry_module;
+mod inputs;
 pub mod json;
 pub mod json_edit;
 pub mod lockfile;
@@ -14,6 +15,7 @@ mod overlay;
 pub mod record;
 pub mod settings;
 mod shard;
+mod test_files;
 pub mod walk;
 
 pub use call_graph::{Call, Declared, LoadOptions, Module, ModuleId, Ownership, Project, Requirement, SourceFile};

@@ -10,9 +10,12 @@ use ignore::{WalkBuilder, WalkState};
 pub const NEVER_ENTERED: &[&str] =
     &[".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".tfhop", "node_modules"];
 
+const TEST_SUFFIXES: &[&str] = &[".tftest", ".tofutest", ".tfmock"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileRole {
     Configuration,
+    /// A test, or the mocks of one.
     Test,
     Variables,
     /// Other HCL, which may be Terragrunt's.
@@ -21,12 +24,13 @@ pub enum FileRole {
 
 pub fn role(name: &str) -> Option<FileRole> {
     let native = name.strip_suffix(".json").unwrap_or(name);
+    let stem = name.strip_suffix(".hcl").or(name.strip_suffix(".json"));
     match native.rsplit_once('.')?.1 {
         // Terraform skips editors' hidden and backup files.
         _ if name.starts_with(['.', '#']) => None,
         "tf" | "tofu" => Some(FileRole::Configuration),
         "tfvars" => Some(FileRole::Variables),
-        _ if name.ends_with(".tftest.hcl") || name.ends_with(".tofutest.hcl") => Some(FileRole::Test),
+        _ if stem.is_some_and(|stem| TEST_SUFFIXES.iter().any(|suffix| stem.ends_with(suffix))) => Some(FileRole::Test),
         _ => name.ends_with(".hcl").then_some(FileRole::Other),
     }
 }

@@ -7,6 +7,7 @@ use super::draft::Draft;
 use super::ignore::Ignores;
 use super::nested;
 use super::note::Note;
+use super::object_lists::{self, Concern};
 use super::operations::RuleRun;
 use super::references::rewrite_ignore_changes;
 use super::unhandled::UnhandledCheck;
@@ -75,11 +76,13 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
                 let is_repeat = done
                     .is_some_and(|done| if pack.derived { done >= context.target() } else { done.major >= pack.major });
                 let unhandled = UnhandledCheck { context, pack, rules, ignored: &ignored, is_repeat };
-                type_rules
-                    .watched
-                    .iter()
-                    .filter(|watch| watch.major == pack.major)
-                    .for_each(|watch| unhandled.check(draft, watch));
+                for watch in type_rules.watched.iter().filter(|watch| watch.major == pack.major) {
+                    let concern =
+                        Concern { path: &watch.change.path, major: pack.major, is_about_absence: false, is_repeat };
+                    let opened = object_lists::open(context, draft, concern);
+                    unhandled.check(draft, watch);
+                    opened.into_iter().for_each(|opened| opened.close(draft));
+                }
             }
         }
     }

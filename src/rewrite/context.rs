@@ -4,8 +4,10 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use semver::Version;
+use serde_json::{Map, Value};
 
 use super::contract::Request;
+use super::rivals::Rivals;
 use crate::analysis::{Nullness, Position, Resolver};
 use crate::hcl::{Block, Expr};
 use crate::model::BlockAddress;
@@ -26,19 +28,18 @@ pub struct BlockContext<'s, 'a> {
     /// The block as it was loaded.
     pub original: DeclaredBlock<'a>,
     pub names: &'s ModuleNames,
-    /// The file, or the module, is only read.
+    pub rivals: &'s Rivals,
+    /// The module, the file or the block is not to be edited.
     pub is_read_only: bool,
 }
 
-/// The names and claims that a module's blocks have made so far, so that no two of them collide.
+/// The names that a module's blocks have taken so far, so that no two of them collide.
 #[derive(Default)]
 pub struct ModuleNames {
     /// Addresses of the blocks that were added or retyped.
     taken: RefCell<HashSet<BlockAddress>>,
     /// The names of added data sources, by their code.
     pub data_sources: RefCell<HashMap<String, String>>,
-    /// For each extracted type, the parents that such a resource already manages, with that resource's address.
-    pub managed: RefCell<HashMap<String, HashMap<BlockId, BlockAddress>>>,
     /// The new names of retyped blocks, by block and new type, for their overrides to follow.
     moves: RefCell<HashMap<(BlockId, String), String>>,
 }
@@ -79,14 +80,17 @@ impl<'a> BlockContext<'_, 'a> {
         candidates.into_iter().find(is_free).unwrap_or_default()
     }
 
+    /// What the states show of a block.
+    pub fn state_of(&self, block: DeclaredBlock) -> Option<&'a Map<String, Value>> {
+        self.request.deployed.get(&(block.id.module, BlockAddress::of(&block)))
+    }
+
     /// Whether the edit must allow for `value` being null. `is_silent` says that a null would change a default without
-    /// an error; then callers that are not at hand count too.
+    /// an error; then whatever a module's callers may pass counts too.
     pub fn may_be_null(&self, value: &Expr, at: &Position<'a>, is_silent: bool) -> bool {
         match self.resolver.nullness(value, at) {
             Nullness::Never => false,
-            Nullness::Unlikely => {
-                is_silent && self.resolver.is_open(self.module) && !self.resolver.project.modules[self.module].is_root
-            }
+            Nullness::Unlikely => is_silent && !self.resolver.project.modules[self.module].is_root,
             Nullness::Maybe => true,
         }
     }

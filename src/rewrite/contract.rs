@@ -1,12 +1,16 @@
 //! The input and the output of the rewriter.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
+use serde_json::{Map, Value};
 
-use crate::model::{FileChange, Finding, Learned, ModuleOutcome};
+use crate::model::{BlockAddress, FileChange, Finding, Learned, ModuleOutcome};
 use crate::project::ModuleId;
 use crate::rules::{Hop, Selection};
+
+/// For each block, the plain attributes that all its instances in all deployments agree on.
+pub type DeployedValues = HashMap<(ModuleId, BlockAddress), Map<String, Value>>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -14,6 +18,8 @@ pub struct Request {
     pub selection: Selection,
     /// The roots whose state is not at hand. Deprecated types that would need it stay as they are.
     pub stateless_roots: BTreeSet<ModuleId>,
+    /// What the states show of each resource and data source, for choosing a successor type.
+    pub deployed: DeployedValues,
     /// What earlier repair rounds found out.
     pub learned: Vec<Learned>,
 }

@@ -1,6 +1,7 @@
 //! The data sources that a rule's `data()` asks for.
 
 use super::context::BlockContext;
+use super::draft::enabled;
 use crate::hcl::{Block, Expr, Item};
 use crate::project::DeclaredBlock;
 
@@ -27,9 +28,8 @@ pub fn refer(
         return (Expr::error(&format!("It needs a `{type_name}` data source, which tfhop cannot add here.")), None);
     }
 
-    // A data source for an instance that does not exist could fail, so it gets the `count` or `for_each` of the block
-    // that reads it.
-
+    // A data source for an instance that does not exist could fail, so it gets the `count`, `for_each` or `enabled` of
+    // the block that reads it.
     let is_repeated = !entries.is_empty();
     let meta = ["provider", "count", "for_each"].into_iter().filter(|name| is_repeated || *name == "provider");
     let mut items: Vec<Item> = meta.filter_map(|name| Some(Item::attribute(name, reader.body.value(name)?))).collect();
@@ -37,8 +37,10 @@ pub fn refer(
         let item = Item::attribute(name, value);
         items.push(if index == 0 && !items.is_empty() { item.spaced() } else { item });
     }
+    let enabled = enabled(reader).filter(|_| is_repeated).map(|value| Item::attribute("enabled", value));
+    items.extend(enabled.map(|enabled| Item::block("lifecycle", &[], vec![enabled])));
 
-    let code = items.iter().flat_map(|item| ["\n", item.name(), "=", item.value().map_or("", Expr::text)]);
+    let code = items.iter().flat_map(|item| ["\n", item.name(), "=", item.values().next().map_or("", Expr::text)]);
     let code: String = std::iter::once(type_name).chain(code).collect();
 
     let same_provider =

@@ -26,6 +26,8 @@ pub struct Draft<'a> {
     pub choices: Vec<Choice>,
     /// Arguments that a `set` added. Nothing of the user's is in them, so repair may replace them.
     pub supplied: Vec<ItemId>,
+    /// The items that a rule could not convert. No later rule may delete them.
+    pub unconverted: Vec<ItemId>,
     /// The rules that were left out, and that a later run could not tell from finished work.
     pub pending: Vec<&'a str>,
 }
@@ -36,6 +38,11 @@ pub struct Step {
     pub wanted: WantedStep,
     /// The import id in terms of the block's own code, including `count.index` or `each`.
     pub config_id: Option<Expr>,
+}
+
+/// The condition under which OpenTofu makes the block's resource at all, if it has one.
+pub fn enabled(block: &Block) -> Option<&Expr> {
+    block.body.blocks("lifecycle").find_map(|lifecycle| lifecycle.body.value("enabled"))
 }
 
 impl<'a> Draft<'a> {
@@ -52,6 +59,7 @@ impl<'a> Draft<'a> {
             expected: Vec::new(),
             choices: Vec::new(),
             supplied: Vec::new(),
+            unconverted: Vec::new(),
             pending: Vec::new(),
         }
     }
@@ -109,6 +117,14 @@ impl<'a> Draft<'a> {
         place.last().copied().unwrap_or(self.item.id)
     }
 
+    /// Whether the item is, or holds, something that a rule could not convert.
+    pub fn holds_unconverted(&self, item: &Item) -> bool {
+        let mut inner = item.as_block().into_iter().flat_map(|block| &block.body.items);
+        !self.unconverted.is_empty()
+            && !item.is_gone()
+            && (self.unconverted.contains(&item.id) || inner.any(|inner| self.holds_unconverted(inner)))
+    }
+
     /// Drops the findings about undecided guards on the block's type, once a later rule has settled the type or given
     /// advice.
     pub fn settle_doubts(&mut self) {
@@ -125,6 +141,7 @@ impl<'a> Draft<'a> {
 
     /// Records that an edit could not be made.
     pub fn failed(&mut self, rule: &Rule, at: ItemId, path: &[String], why: &str) {
+        self.unconverted.push(at);
         self.notes.push(Note::of(rule, Kind::Manual, at, path, sentences([Some(why), advice(rule)])));
     }
 

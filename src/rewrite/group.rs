@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::contract::{Outcome, Request};
-use super::module::ModuleWork;
+use super::module::{Faults, ModuleWork, Shared};
 use super::references::Trails;
+use super::rivals::Rivals;
 use super::{calls, output};
 use crate::analysis::Resolver;
 use crate::project::record::Start;
@@ -17,10 +18,26 @@ pub fn upgrade<'a>(
     catalogs: &[Catalog<'a>],
     group: &[ModuleId],
 ) -> Outcome {
-    let resolver = &Resolver::new(project, group);
-    let (mut outcome, mut trails) = (Outcome::default(), Trails::default());
-    let (mut editable, mut obstacles) = (Vec::new(), HashMap::new());
+    let shared = Shared { resolver: &Resolver::new(project, group), request, rivals: &Rivals::default() };
+    // A block that does not come out as valid code stays as it is. Others may have followed its new address, so the
+    // group starts over. Each attempt leaves out more blocks, and so there is a last one.
+    let mut faults: HashMap<ModuleId, Faults> = HashMap::new();
+    loop {
+        match attempt(shared, catalogs, group, &faults) {
+            Ok(outcome) => return outcome,
+            Err(found) => found.into_iter().for_each(|(id, more)| faults.entry(id).or_default().extend(more)),
+        }
+    }
+}
 
+fn attempt<'a>(
+    shared: Shared<'_, 'a>,
+    catalogs: &[Catalog<'a>],
+    group: &[ModuleId],
+    faults: &HashMap<ModuleId, Faults>,
+) -> Result<Outcome, Vec<(ModuleId, Faults)>> {
+    let (project, request) = (shared.resolver.project, shared.request);
+    let (mut outcome, mut trails, mut works) = (Outcome::default(), Trails::default(), Vec::new());
     for &id in group {
         let module = &project.modules[id];
         if module.ownership == Ownership::Local && module.files.iter().any(|file| file.error().is_some()) {
@@ -28,20 +45,27 @@ pub fn upgrade<'a>(
             outcome.findings.extend(module.files.iter().filter_map(unreadable));
             continue;
         }
-        let mut work = ModuleWork::new(id, module);
+        let mut work = ModuleWork::new(id, module, faults.get(&id).cloned().unwrap_or_default());
         for catalog in catalogs {
             if let Some(start) = start(project, catalog.hop, id) {
-                work.apply_rules(resolver, request, catalog, start, &mut trails);
+                work.apply_rules(shared, catalog, start, &mut trails);
             }
         }
-        match module.ownership {
-            Ownership::Local => editable.push(work),
-            // The edits that it would need are reported at its calls.
-            _ => drop(obstacles.insert(id, calls::obstacles(module, work.drafts.values(), catalogs))),
-        }
+        works.push(work);
     }
 
+    // The edits that a module of someone else's would need are reported at its calls.
+    let resolver = &shared.resolver.deployed_view(Some(trails.kinds()));
+    let (editable, read_only): (Vec<_>, Vec<_>) =
+        works.into_iter().partition(|work| work.module.ownership == Ownership::Local);
+    let obstacles = |work: ModuleWork<'a>| {
+        let of_rules = calls::obstacles(work.module, work.drafts.values(), catalogs);
+        (work.id, [of_rules, work.stale_references(resolver, &trails)].concat())
+    };
+    let obstacles = HashMap::from_iter(read_only.into_iter().map(obstacles));
+
     let takes_a_hop = group.iter().any(|id| request.hops.iter().any(|hop| hop.modules.contains_key(id)));
+    let mut found = Vec::new();
     for mut work in editable {
         if !trails.is_empty() {
             work.rewrite_references(resolver, &trails);
@@ -50,9 +74,13 @@ pub fn upgrade<'a>(
         if takes_a_hop && request.selection.prepare.is_none() {
             work.check_calls(resolver, &obstacles);
         }
-        outcome.extend(output::finish(work));
+        let id = work.id;
+        match output::finish(work) {
+            Ok(part) => outcome.extend(part),
+            Err(faults) => found.push((id, faults)),
+        }
     }
-    outcome
+    if found.is_empty() { Ok(outcome) } else { Err(found) }
 }
 
 /// A module that is only read starts where its caller does.

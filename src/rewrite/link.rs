@@ -1,11 +1,13 @@
 //! Turns a read of one attribute of a resource into a read of another, however the value gets there.
 
-use super::context::BlockContext;
+use semver::Version;
+
+use super::context::{BlockContext, subject_of};
 use crate::analysis::{Origin, Position, Resolver};
 use crate::eval::Property;
 use crate::hcl::{Expr, Kind};
 use crate::project::BlockId;
-use crate::rules::{Catalog, Relink, Rule};
+use crate::rules::{Catalog, Operation, Relink, Rule, urgency};
 
 const MAX_DEPTH: usize = 24;
 
@@ -16,6 +18,8 @@ pub fn is_blank(value: &Expr) -> bool {
 pub struct Linker<'l, 'a> {
     resolver: &'l Resolver<'a>,
     catalog: &'l Catalog<'a>,
+    /// The version that the module starts from.
+    from: &'l Version,
     /// The major version of the rule's pack. It tags the new reads, so that the pack's other rules leave them alone.
     major: u64,
     /// The attribute to read.
@@ -26,7 +30,14 @@ pub struct Linker<'l, 'a> {
 
 impl<'l, 'a> Linker<'l, 'a> {
     pub fn new(context: BlockContext<'l, 'a>, rule: &Rule, take: &'l str, relink: Option<&'l Relink>) -> Self {
-        Self { resolver: context.resolver, catalog: context.catalog, major: rule.major, take, relink }
+        Self {
+            resolver: context.resolver.deployed(),
+            catalog: context.catalog,
+            from: &context.start.from,
+            major: rule.major,
+            take,
+            relink,
+        }
     }
 
     /// `value` with `take` read from each resource in place of what it reads now.
@@ -62,9 +73,28 @@ impl<'l, 'a> Linker<'l, 'a> {
         })
     }
 
-    /// Whether the value reads `take` already.
+    /// Whether the value reads `take` already, and will still do so once references are rewritten.
     pub fn is_taken(&self, value: &Expr, at: &Position<'a>) -> bool {
-        self.owners(value, at, &|_, attribute| attribute == self.take).is_some()
+        self.owners(value, at, &|_, attribute| attribute == self.take).is_some() && !self.is_converted(value, at)
+    }
+
+    /// Whether the value comes from a read of `take` that the upgrade rewrites, so that it keeps its old form.
+    fn is_converted(&self, value: &Expr, at: &Position<'a>) -> bool {
+        let converts = |rule: &&Rule| {
+            matches!(&rule.operation, Operation::Convert(convert) if convert.read.is_some() && *convert.from == [self.take])
+                && urgency(rule, self.from, &self.catalog.hop.to).is_some()
+        };
+        let origins = Origin::untyped(&self.resolver.origins(value, at));
+        let elements = origins.iter().flat_map(|origin| match origin {
+            Origin::Each(elements) => Origin::untyped(elements),
+            other => vec![other.clone()],
+        });
+        let mut owners =
+            elements.filter_map(|origin| if let Origin::Object(object) = origin { Some(object.owner) } else { None });
+        owners.any(|owner| {
+            let of_type = subject_of(&owner).and_then(|subject| self.catalog.type_rules(subject, owner.type_name()));
+            of_type.is_some_and(|of_type| of_type.rules.iter().any(converts))
+        })
     }
 
     fn retarget(&self, value: &Expr, at: &Position<'a>, depth: usize) -> Option<Expr> {
@@ -119,6 +149,8 @@ impl<'l, 'a> Linker<'l, 'a> {
             (Some("module"), Some(_)) => self.twin_output(value, at, depth),
             _ => None,
         };
+        // A local is written out again, but a variable or an output is read where this rule cannot mark the read.
+        let found = found.filter(|twin| root.as_name() == Some("local") || !self.is_converted(twin, at));
         let of_element =
             || Some(value.step_on(&self.retarget(base, at, depth)?)).filter(|_| value.attribute_name().is_none());
         found.or_else(of_element)

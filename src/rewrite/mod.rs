@@ -17,10 +17,13 @@ mod link;
 mod module;
 mod nested;
 mod note;
+mod object_lists;
 mod objects;
 mod operations;
 mod output;
+mod overrides;
 mod references;
+mod rivals;
 mod scope;
 mod terragrunt;
 mod trail;
@@ -38,7 +41,7 @@ use crate::rules::Catalog;
 pub fn run(project: &Project, request: &Request) -> Outcome {
     let catalogs: Vec<_> = request.hops.iter().map(Catalog::new).collect();
     let upgrade = |group: Vec<_>| group::upgrade(project, request, &catalogs, &group);
-    let mut outcome = Outcome::merged(project.groups().into_par_iter().map(upgrade).collect());
+    let mut outcome = Outcome::merged(project.groups_with_tests().into_par_iter().map(upgrade).collect());
     edit_shared_files_once(project, &mut outcome);
     for hop in request.hops.iter().filter(|_| request.selection.prepare.is_none()) {
         outcome.findings.extend(project.generators.iter().flat_map(|file| terragrunt::check(file, hop)));

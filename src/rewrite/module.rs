@@ -9,9 +9,10 @@ use super::draft::Draft;
 use super::ignore::Ignores;
 use super::note::Note;
 use super::references::{ReferenceRewriter, Trails};
-use super::{block, calls, constraints, learned};
+use super::rivals::Rivals;
+use super::{block, calls, constraints, learned, overrides};
 use crate::analysis::Resolver;
-use crate::hcl::Item;
+use crate::hcl::{Expr, Item};
 use crate::model::{BlockAddress, Finding, Kind, Learned};
 use crate::project::record::Start;
 use crate::project::{DeclaredBlock, Module, ModuleId, Ownership, Site, SourceFile, provider_of};
@@ -21,6 +22,17 @@ use crate::rules::Catalog;
 /// wrapper generates.
 static IMPLIED_PROVIDER: LazyLock<Item> = LazyLock::new(|| Item::block("provider", &[], Vec::new()));
 
+/// The blocks that did not come out as valid code, each with the reason.
+pub type Faults = BTreeMap<Site, String>;
+
+/// What the modules of a group have in common.
+#[derive(Clone, Copy)]
+pub struct Shared<'s, 'a> {
+    pub resolver: &'s Resolver<'a>,
+    pub request: &'a Request,
+    pub rivals: &'s Rivals,
+}
+
 pub struct ModuleWork<'a> {
     pub id: ModuleId,
     pub module: &'a Module,
@@ -28,6 +40,8 @@ pub struct ModuleWork<'a> {
     pub drafts: BTreeMap<Site, Draft<'a>>,
     /// The rules that each hop still owes, by provider.
     pub hops: BTreeMap<String, Vec<&'a str>>,
+    /// These blocks are not written.
+    pub faults: Faults,
 }
 
 pub fn files(module: &Module) -> impl Iterator<Item = &SourceFile> {
@@ -44,8 +58,8 @@ fn blocks(id: ModuleId, module: &Module) -> impl Iterator<Item = (Site, &SourceF
 }
 
 impl<'a> ModuleWork<'a> {
-    pub fn new(id: ModuleId, module: &'a Module) -> Self {
-        Self { id, module, drafts: BTreeMap::new(), hops: BTreeMap::new() }
+    pub fn new(id: ModuleId, module: &'a Module, faults: Faults) -> Self {
+        Self { id, module, drafts: BTreeMap::new(), hops: BTreeMap::new(), faults }
     }
 
     fn draft(&mut self, site: Site, item: &Item) -> &mut Draft<'a> {
@@ -54,8 +68,7 @@ impl<'a> ModuleWork<'a> {
 
     pub fn apply_rules(
         &mut self,
-        resolver: &Resolver<'a>,
-        request: &'a Request,
+        Shared { resolver, request, rivals }: Shared<'_, 'a>,
         catalog: &Catalog<'a>,
         start: &Start,
         trails: &mut Trails<'a>,
@@ -74,16 +87,17 @@ impl<'a> ModuleWork<'a> {
             file,
             original,
             names,
+            rivals,
             is_read_only,
         };
 
+        let is_ours = |block: &DeclaredBlock| subject_of(block).is_some() && local_names.contains(&provider_of(block));
         for (site, file, item, original) in blocks(id, module) {
+            let is_read_only = !file.editable || self.faults.contains_key(&site);
             let mut upgrade = |inner: &'a Item| {
-                let is_ours =
-                    |block: &DeclaredBlock| subject_of(block).is_some() && local_names.contains(&provider_of(block));
                 let original = DeclaredBlock::new(id, site, inner).filter(is_ours)?;
                 let mut draft =
-                    block::upgrade(context(file, original, !file.editable), inner, &Ignores::of(file, site.item))?;
+                    block::upgrade(context(file, original, is_read_only), inner, &Ignores::of(file, site.item))?;
                 trails.insert(original, std::mem::take(&mut draft.trail));
                 pending.append(&mut draft.pending);
                 Some(draft)
@@ -101,6 +115,14 @@ impl<'a> ModuleWork<'a> {
             }
         }
 
+        if module.files.iter().any(|file| file.is_override) {
+            for (_, file, _, base) in
+                blocks(id, module).filter(|(_, file, _, block)| !file.is_override && is_ours(block))
+            {
+                self.reconcile_overrides(context(file, base, !file.editable));
+            }
+        }
+
         let configures = |block: DeclaredBlock| block.ident() == "provider" && local_names.contains(&block.label(0));
         if module.is_root
             && !blocks(id, module).any(|(.., block)| configures(block))
@@ -115,12 +137,59 @@ impl<'a> ModuleWork<'a> {
         self.hops.insert(hop.provider.name.clone(), pending);
     }
 
+    /// Makes the context's block and its overrides together mean what they did.
+    fn reconcile_overrides(&mut self, context: BlockContext<'_, 'a>) {
+        let (base, module) = (context.original, self.module);
+        let alias = |block: &DeclaredBlock<'a>| block.block.body.value("alias").and_then(Expr::as_string);
+        let same =
+            context.resolver.declarations(self.id).all(base.block.ident(), base.type_name(), base.block.label(1));
+        let sites = Vec::from_iter(same.iter().filter(|block| alias(block) == alias(&base)).map(|block| block.id.site));
+        let item =
+            |site: &Site| module.files[site.file].document().ok().map(|document| &document.body.items[site.item]);
+        let [first, .., last] = sites[..] else { return };
+        if first != base.id.site {
+            return;
+        }
+
+        let context = BlockContext { names: &ModuleNames::default(), ..context };
+        let upgrade = |whole: Item| block::upgrade(context, &whole, &Ignores::of(context.file, first.item));
+        let wanted = overrides::merged(sites.iter().filter_map(item)).and_then(upgrade);
+        let rewritten = |site| self.drafts.get(site).map(|draft| &draft.item).or(item(site));
+        let actual = overrides::merged(sites.iter().filter_map(rewritten));
+        let notes = sites.iter().filter_map(|site| self.drafts.get(site)).flat_map(|draft| &draft.notes);
+        let reported = notes.filter(|note| note.finding.kind != Kind::Rewritten).map(|note| note.finding.rule.clone());
+        if let (Some(wanted), Some(actual), Some(item)) = (wanted, actual, item(&last)) {
+            let reported = Vec::from_iter(reported);
+            let is_editable = module.files[last.file].editable && !self.faults.contains_key(&last);
+            overrides::reconcile(wanted, &actual, &reported, self.draft(last, item), is_editable);
+        }
+    }
+
+    /// For a module that is only read: each block whose references would have to be rewritten.
+    pub fn stale_references(&self, resolver: &Resolver<'a>, trails: &Trails<'a>) -> Vec<(Kind, String)> {
+        let mut reader = ReferenceRewriter::new(resolver, trails, self.id);
+        let code =
+            blocks(self.id, self.module).filter(|(site, ..)| site.file < self.module.files.len() && !trails.is_empty());
+        let stale = |(_, _, item, original): (_, _, _, DeclaredBlock<'a>)| {
+            reader.block(item, Some(original));
+            let needed =
+                |note: Note| if note.finding.kind == Kind::Rewritten { Kind::Manual } else { note.finding.kind };
+            let kind = reader.notes.drain(..).map(needed).max()?;
+            Some((kind, format!("`{}` reads an attribute that changes", BlockAddress::of(&original))))
+        };
+        code.filter_map(stale).collect()
+    }
+
     pub fn rewrite_references(&mut self, resolver: &Resolver<'a>, trails: &Trails<'a>) {
         let mut reader = ReferenceRewriter::new(resolver, trails, self.id);
         // The rules have already treated any value that was cut short as unknown, so only references count from here.
         resolver.is_cut_short.set(false);
-        for (site, _, item, original) in blocks(self.id, self.module) {
-            let edits = reader.block(self.drafts.get(&site).map_or(item, |draft| &draft.item), Some(original));
+        for (site, file, item, original) in blocks(self.id, self.module) {
+            let current = self.drafts.get(&site).map_or(item, |draft| &draft.item);
+            let edits = match site.file < self.module.files.len() {
+                true => reader.block(current, Some(original)),
+                false => reader.test_block(current, file),
+            };
             if resolver.is_cut_short.take() {
                 let message = "A value here has too many sources, or comes through too many locals, variables and loops, to \
                     follow. Check its references yourself.";

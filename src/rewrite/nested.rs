@@ -287,25 +287,42 @@ pub fn narrow(item: &mut Item, condition: &Expr) {
     if condition.as_bool() == Some(true) {
         return;
     }
-    let for_each = match dynamic(item) {
-        None => optional(condition, &Expr::number(1)),
-        Some(each) => {
-            let own = Expr::name(each.iterator);
-            let uses_key = reads(item, &own.attribute("key"));
-            match each.single().filter(|single| !uses_key || single.key.text() == "0") {
-                Some(single) => optional(
-                    &single.condition.and_then(&each.bind(condition, &single.key, &single.value)),
-                    &single.value,
-                ),
-                None => each.comprehension(
-                    uses_key.then(|| own.attribute("key")).as_ref(),
-                    &own.attribute("value"),
-                    Some(condition),
-                ),
-            }
+    let Some(each) = dynamic(item) else { return repeat(item, &optional(condition, &Expr::number(1)), None) };
+    let uses_key = reads(item, &Expr::name(each.iterator).attribute("key"));
+    let for_each = match each.single().filter(|single| !uses_key || single.key.text() == "0") {
+        Some(single) => {
+            optional(&single.condition.and_then(&each.bind(condition, &single.key, &single.value)), &single.value)
         }
+        None => as_list(item, Some(condition)),
     };
     repeat(item, &for_each, None);
+}
+
+/// [`narrow`] for a dynamic block over a map, whose keys can stay as they are.
+pub fn narrow_map(item: &mut Item, condition: &Expr) {
+    let Some(each) = dynamic(item).filter(|each| each.single().is_none()) else { return narrow(item, condition) };
+    let own = Expr::name(each.iterator);
+    let key = Some(own.attribute("key")).filter(|key| reads(item, key));
+    let for_each = each.comprehension(key.as_ref(), &own.attribute("value"), Some(condition));
+    repeat(item, &for_each, None);
+}
+
+/// A list to stand for the `for_each` of a dynamic block, less the elements that fail `condition`. Where the content
+/// reads the key, that becomes a part of each element: a map would turn a list's keys into strings, and sort by them.
+pub fn as_list(item: &mut Item, condition: Option<&Expr>) -> Expr {
+    let Some(each) = dynamic(item) else { return Expr::null() };
+    let own = Expr::name(each.iterator);
+    let (key, value) = (own.attribute("key"), own.attribute("value"));
+    if !content(item).is_some_and(|body| body.items.iter().any(|part| reads(part, &key))) {
+        return each.comprehension(None, &value, condition);
+    }
+    let pair =
+        Expr::object(&[Entry::keyed(Expr::key("key"), key), Entry::keyed(Expr::key("value"), value.clone())], true);
+    let list = each.comprehension(None, &pair, condition);
+    for part in content_mut(item).into_iter().flat_map(|body| &mut body.items) {
+        bind_item(part, own.text(), &value.attribute("key"), &value.attribute("value"));
+    }
+    list
 }
 
 /// Prepares an item that was taken out of the dynamic block `parent` to stand beside it.
@@ -410,6 +427,13 @@ mod tests {
     fn a_renamed_dynamic_block_keeps_its_iterator() {
         let renamed = edited(REPEATED, |item| rename(item, "c"));
         assert_eq!(renamed, r#"dynamic "c" { for_each = var.all iterator = b content { a = b.value } }"#);
+    }
+
+    #[test]
+    fn narrowing_keeps_the_order_and_the_keys_of_a_list() {
+        let narrowed = edited(&REPEATED.replace("b.value", "b.key"), |item| narrow(item, &expr("b.value.on")));
+        let for_each = "[for key, value in var.all : { key = key, value = value } if value.on]";
+        assert_eq!(narrowed, format!("dynamic \"b\" {{ for_each = {for_each} content {{ a = b.value.key }} }}"));
     }
 
     #[test]

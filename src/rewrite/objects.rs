@@ -29,6 +29,36 @@ pub fn object(body: &Body, inline: bool) -> Expr {
     Expr::object(&entries, inline)
 }
 
+/// The objects with null for each key that only the others have, at any depth. The results of a conditional must have
+/// one type.
+pub fn with_same_keys(objects: Vec<Expr>) -> Vec<Expr> {
+    let written = Vec::from_iter(objects.iter().filter_map(Expr::entries));
+    let mut names: Vec<String> = Vec::new();
+    for name in written.iter().flatten().filter_map(|(key, _)| key.as_string()) {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    if written.len() < 2 {
+        return objects;
+    }
+    let column = |name: &String| {
+        with_same_keys(objects.iter().map(|it| it.entry(name).cloned().unwrap_or_else(Expr::null)).collect())
+    };
+    let columns = Vec::from_iter(names.iter().map(column));
+    let filled = |(row, object): (usize, &Expr)| {
+        let entries = Vec::from_iter(names.iter().zip(&columns).map(|(name, column)| (name, &column[row])));
+        match object.entries().is_none()
+            || entries.iter().all(|(name, value)| object.entry(name).is_some_and(|own| own.is(value)))
+        {
+            true => object.clone(),
+            false => {
+                let entries = entries.into_iter().map(|(name, value)| Entry::keyed(Expr::key(name), value.clone()));
+                Expr::object(&Vec::from_iter(entries), false)
+            }
+        }
+    };
+    objects.iter().enumerate().map(filled).collect()
+}
+
 /// Blocks as the list of objects that a reference to them would see.
 pub fn as_objects(blocks: &[&Item]) -> Expr {
     let element = |item: &Item| nested::content(item).map_or_else(Expr::null, |body| object(body, false));

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::contract::Outcome;
-use super::draft::Draft;
+use super::draft::{Draft, enabled};
 use super::ignore::Ignores;
-use super::module::{ModuleWork, files};
+use super::module::{Faults, ModuleWork, files};
 use super::nested::with_index;
 use super::note::Note;
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
@@ -24,9 +24,11 @@ pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
     Some(Finding::new(SYNTAX, Kind::Manual, &file.name, error.line, "", message))
 }
 
-pub fn finish(work: ModuleWork) -> Outcome {
-    let ModuleWork { id, module, drafts, hops } = work;
+/// An error names the blocks that did not come out as valid code.
+pub fn finish(work: ModuleWork) -> Result<Outcome, Faults> {
+    let ModuleWork { id, module, drafts, hops, faults } = work;
     let mut outcome = Outcome::default();
+    outcome.findings.extend(module.variable_files.iter().filter(|_| !hops.is_empty()).filter_map(unreadable_values));
     let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
     let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
     let (mut written, mut drafts) = (HashSet::new(), drafts.into_iter().peekable());
@@ -35,6 +37,15 @@ pub fn finish(work: ModuleWork) -> Outcome {
         outcome.findings.extend(unreadable(file, "It is left as it is."));
         let Some(document) = file.document().ok().filter(|_| !own.is_empty()) else { continue };
         for (site, draft) in &mut own {
+            if let Some(why) = faults.get(site) {
+                let message = format!(
+                    "tfhop could not produce valid code for this block ({why}), so it is left as it is. Please report this."
+                );
+                draft.notes.push(Note::new(SYNTAX, Kind::Manual, draft.item.id, message));
+                hand_over(draft, "The block is left as it is, so make that edit yourself.");
+            } else if !file.editable {
+                hand_over(draft, "This file is ignored or excluded, so make that edit yourself.");
+            }
             // Several blocks may have asked for the same data source.
             draft.added.retain(|added| written.insert(added.address()));
             if !file.is_json {
@@ -42,12 +53,28 @@ pub fn finish(work: ModuleWork) -> Outcome {
             }
         }
         note_unused_values(document, &mut own);
-        if let Err(finding) = write(file, document, own, &mut outcome, &mut result) {
-            return Outcome { findings: vec![*finding], ..Outcome::default() };
-        }
+        write(file, document, own, &mut outcome, &mut result)?;
     }
     outcome.modules.extend((!result.hops.is_empty()).then_some((id, result)));
-    outcome
+    Ok(outcome)
+}
+
+fn unreadable_values(file: &SourceFile) -> Option<Finding> {
+    let error = file.error()?;
+    let message = format!(
+        "This variable file could not be read ({}), so its values were taken to be unknown. Fix it before the next plan.",
+        error.message.trim_end_matches('.')
+    );
+    Some(Finding::new(SYNTAX, Kind::Review, &file.name, error.line, "", message))
+}
+
+/// Drops a draft's edits, and asks the user for them.
+fn hand_over(draft: &mut Draft, request: &str) {
+    for finding in draft.notes.iter_mut().map(|note| &mut note.finding).filter(|finding| finding.is_edit()) {
+        finding.message = format!("{} {request}", finding.message);
+        (finding.kind, finding.pinned) = (Kind::Manual, false);
+    }
+    (draft.is_changed, draft.added) = (false, Vec::new());
 }
 
 fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
@@ -97,27 +124,18 @@ fn value_names<'i>(items: impl IntoIterator<Item = &'i Item>) -> BTreeSet<&'i st
 /// Gives the final line of an item in a top-level block.
 type Lines<'l> = Box<dyn Fn(Site, ItemId) -> Option<usize> + 'l>;
 
-fn write(
+/// The file's new bytes, unless there is no replacement. An error says why the result is not valid code.
+fn render<'d>(
     file: &SourceFile,
-    document: &Document,
-    drafts: Vec<(Site, Draft)>,
-    outcome: &mut Outcome,
-    result: &mut ModuleOutcome,
-) -> Result<(), Box<Finding>> {
-    let changed = drafts.iter().filter(|(_, draft)| draft.is_changed && file.editable);
-    let replacements: Replacements = changed.map(|(site, draft)| (site.item, items(draft).collect())).collect();
-    let refuse = |line, why: &str| {
-        let message = format!(
-            "tfhop could not produce valid code here ({why}), so the module is left as it is. Please report this."
-        );
-        Box::new(Finding::new(SYNTAX, Kind::Manual, &file.name, line, "", message))
-    };
-    let (bytes, line): (Option<Vec<u8>>, Lines) = match file.is_json {
+    document: &'d Document,
+    drafts: &[&(Site, Draft)],
+) -> Result<(Option<Vec<u8>>, Lines<'d>), String> {
+    let replacements: Replacements = drafts.iter().map(|(site, draft)| (site.item, items(draft).collect())).collect();
+    Ok(match file.is_json {
         _ if replacements.is_empty() => (None, Box::new(|_, id| id.offset().map(|_| document.line(id)))),
         true => {
-            let edited =
-                json_edit::render(document, &replacements).ok_or_else(|| refuse(1, "the edit has no JSON form"))?;
-            crate::project::json::parse(&edited.text).map_err(|error| refuse(error.line, &error.message))?;
+            let edited = json_edit::render(document, &replacements).ok_or("the edit has no JSON form")?;
+            crate::project::json::parse(&edited.text).map_err(|error| error.message)?;
             let mark = if file.bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
             (
                 Some(format!("{mark}{}", edited.text).into_bytes()),
@@ -126,10 +144,29 @@ fn write(
         }
         false => {
             let mut rendered = document.render(&replacements);
-            hcl::check(&rendered.bytes).map_err(|error| refuse(error.line, &error.message))?;
+            hcl::check(&rendered.bytes).map_err(|error| error.message)?;
             (Some(std::mem::take(&mut rendered.bytes)), Box::new(move |_, id| rendered.line(document, id)))
         }
-    };
+    })
+}
+
+/// Which of the drafts, that together fail for the reason `why`, are to blame. If no part of them fails, all are.
+fn blame(file: &SourceFile, document: &Document, drafts: &[&(Site, Draft)], why: &str) -> Faults {
+    let halves = drafts.chunks(drafts.len().div_ceil(2)).filter(|half| half.len() < drafts.len());
+    let failing = halves.filter_map(|half| Some(blame(file, document, half, &render(file, document, half).err()?)));
+    let found = Faults::from_iter(failing.flatten());
+    if found.is_empty() { drafts.iter().map(|(site, _)| (*site, why.to_owned())).collect() } else { found }
+}
+
+fn write(
+    file: &SourceFile,
+    document: &Document,
+    drafts: Vec<(Site, Draft)>,
+    outcome: &mut Outcome,
+    result: &mut ModuleOutcome,
+) -> Result<(), Faults> {
+    let changed = Vec::from_iter(drafts.iter().filter(|(_, draft)| draft.is_changed));
+    let (bytes, line) = render(file, document, &changed).map_err(|why| blame(file, document, &changed, &why))?;
     if let Some(after) = bytes.filter(|bytes| **bytes != *file.bytes) {
         outcome.files.push(FileChange {
             path: file.path.clone(),
@@ -146,11 +183,6 @@ fn write(
             let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
             let import = config_import(&draft);
             for Note { at, mut finding, .. } in draft.notes {
-                if !file.editable && (finding.kind == Kind::Rewritten || finding.pinned) {
-                    finding.message =
-                        format!("{} This file is ignored or excluded, so make that edit yourself.", finding.message);
-                    (finding.kind, finding.pinned) = (Kind::Manual, false);
-                }
                 (finding.file, finding.line, finding.address) =
                     (file.name.clone(), line(site, at).unwrap_or(own_line), address.to_string());
                 outcome.findings.extend(
@@ -181,7 +213,10 @@ fn config_import(draft: &Draft) -> Option<ConfigImport> {
             (Some(indexes), format!("{address}[each.value]"), with_index(id, &Expr::path("each.value")))
         }
         (_, Some(for_each)) => (Some(for_each.clone()), format!("{address}[each.key]"), id.clone()),
-        _ => (None, address.to_string(), id.clone()),
+        _ => {
+            let once = |enabled: &Expr| enabled.choose(&Expr::array([Expr::number(1)]), &Expr::array::<Expr>([]));
+            (enabled(draft.block()).map(once), address.to_string(), id.clone())
+        }
     };
     Some(ConfigImport {
         for_each: for_each.map(|value| value.standalone().to_string()),

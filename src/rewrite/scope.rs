@@ -9,7 +9,7 @@ use crate::analysis::{Binding, Decision, Origin, Position};
 use crate::eval::{Environment, instantiate};
 use crate::hcl::{Body, Expr, Item, ItemId, Kind, Operator};
 use crate::project::DeclaredBlock;
-use crate::rules::Rule;
+use crate::rules::{Operation, Rule};
 
 /// This stands for an unknown value in another block. A guard that still holds it after folding cannot be written into
 /// the code.
@@ -25,7 +25,8 @@ pub struct Scope<'s, 'a> {
     old_block: Option<&'s Item>,
     names: Vec<(&'static str, Expr)>,
     is_guard: bool,
-    is_assumed: bool,
+    /// The state stands in for values that the code does not spell out.
+    reads_state: bool,
     /// The data sources that the results refer to.
     pub data_sources: Vec<Item>,
 }
@@ -33,17 +34,15 @@ pub struct Scope<'s, 'a> {
 /// A guard's answer, and what is left of it for Terraform to decide.
 pub struct Guard {
     pub decision: Decision,
-    /// `None` if the condition cannot be written at this place.
+    /// The condition for every input: a literal where it is certain. `None` if it cannot be written at this place.
     pub condition: Option<Expr>,
 }
 
 impl Guard {
-    /// For an edit that can be made conditional: the condition, which is a literal where it is certain.
-    pub fn as_condition(&self) -> Option<Expr> {
-        match (self.decision, &self.condition) {
-            (Decision::Certain(holds), _) | (Decision::Assumed(holds), None) => Some(Expr::bool(holds)),
-            (_, condition) => condition.clone(),
-        }
+    /// The condition of a pin. Where none can be written, the inputs in sight are reason enough to pin, but not to
+    /// leave the pin out in silence.
+    pub fn for_pin(&self) -> Option<Expr> {
+        self.condition.clone().or_else(|| (self.decision == Decision::Assumed(true)).then(|| Expr::bool(true)))
     }
 }
 
@@ -64,7 +63,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             old_block: None,
             names: Vec::new(),
             is_guard: false,
-            is_assumed: false,
+            reads_state: false,
             data_sources: Vec::new(),
         }
     }
@@ -101,21 +100,49 @@ impl<'s, 'a> Scope<'s, 'a> {
     pub fn guard(&mut self) -> Guard {
         match &self.rule.when {
             Some(when) => self.decide(when),
-            None => Guard { decision: Decision::Certain(true), condition: None },
+            None => Guard { decision: Decision::Certain(true), condition: Some(Expr::bool(true)) },
         }
     }
 
     fn decide(&mut self, template: &Expr) -> Guard {
         let was_guard = std::mem::replace(&mut self.is_guard, true);
         let condition = self.evaluate(template);
-        self.is_guard = was_guard;
-
-        let decision = match self.context.resolver.decide(&condition, self.at()) {
-            Decision::Certain(holds) if self.is_assumed => Decision::Assumed(holds),
-            decision => decision,
+        let guard = match self.context.resolver.decide(&condition, self.at()) {
+            decision @ Decision::Certain(holds) => Guard { decision, condition: Some(Expr::bool(holds)) },
+            _ => {
+                // A type cannot be left to Terraform, and the objects that exist show which one is right.
+                let reads_state = matches!(self.rule.operation, Operation::Retype(_));
+                let decision = self.as_deployed(reads_state, |scope| {
+                    let condition = scope.evaluate(template);
+                    match scope.context.resolver.decide(&condition, scope.at()) {
+                        Decision::Certain(holds) => Decision::Assumed(holds),
+                        decision => decision,
+                    }
+                });
+                Guard {
+                    decision,
+                    condition: Some(condition).filter(|it| !it.mentions(UNKNOWN) && it.as_error().is_none()),
+                }
+            }
         };
-        let is_writable = !self.is_assumed && !condition.mentions(UNKNOWN) && condition.as_error().is_none();
-        Guard { decision, condition: is_writable.then_some(condition) }
+        self.is_guard = was_guard;
+        guard
+    }
+
+    /// Evaluates for the inputs in sight alone.
+    fn as_deployed<T>(&mut self, reads_state: bool, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let before = (self.context.resolver, self.reads_state);
+        (self.context.resolver, self.reads_state) = (before.0.deployed(), reads_state);
+        let result = evaluate(self);
+        (self.context.resolver, self.reads_state) = before;
+        result
+    }
+
+    /// The block's attribute at `names` in the state, in place of `value`, the code's, unless that is a literal.
+    fn or_from_state(&self, block: DeclaredBlock, names: &[&str], value: Expr) -> Expr {
+        let state =
+            self.context.state_of(block).filter(|_| self.reads_state && names.len() == 1 && !value.is_literal());
+        state.and_then(|state| state.get(names[0])).map_or(value, Expr::from_value)
     }
 
     pub fn is_set(&self, value: &Expr) -> Expr {
@@ -211,7 +238,9 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
         match self.descend(body, names, &Expr::null(), &Self::value_of) {
             // Any further names select within the value, which is left to folding.
-            Found::Value(value, taken) => (taken == names.len()).then_some(value),
+            Found::Value(value, taken) => {
+                (taken == names.len()).then(|| self.or_from_state(self.context.original, names, value))
+            }
             Found::Absent => Some(Expr::null()),
         }
     }
@@ -234,7 +263,9 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// The blocks that a value refers to, if that is all that it can be.
     fn owners(&mut self, argument: &Expr) -> Option<Vec<DeclaredBlock<'a>>> {
+        let reads_state = std::mem::take(&mut self.reads_state);
         let value = self.evaluate(argument);
+        self.reads_state = reads_state;
         let origins = Origin::untyped(&self.context.resolver.origins(&value, self.at()));
         let is_blank = |origin: &Origin| matches!(origin, Origin::Written(v, _) if v.is_null() || v.text() == "\"\"");
         let owner = |origin: &Origin<'a>| if let Origin::Object(object) = origin { Some(object.owner) } else { None };
@@ -248,17 +279,18 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// The value of `linked(x).a.b` in a guard, if every block that `x` can refer to agrees on it.
     fn linked_value(&mut self, argument: &Expr, names: &[&str]) -> Expr {
-        let mut seen: Vec<Expr> = Vec::new();
+        let (mut seen, resolver) = (Vec::new(), self.context.resolver);
         for owner in self.owners(argument).unwrap_or_default() {
-            let value = match self.descend(&owner.block.body, names, &Expr::null(), &Self::value_of) {
+            let value = match self.descend(resolver.body_with(owner, names[0]), names, &Expr::null(), &Self::value_of) {
                 Found::Value(value, taken) => names[taken..].iter().fold(value, |base, name| base.attribute(name)),
                 // What a data source does not set, the cloud fills in.
                 Found::Absent if owner.block.ident() == "data" => Expr::name(UNKNOWN),
                 Found::Absent => Expr::null(),
             };
-            let values = self.context.resolver.values(&value, &Position::block(owner.id.module, owner.block));
-            self.is_assumed |= values.is_assumed;
-            seen.extend(if values.are_literals() { values.seen } else { vec![Expr::name(UNKNOWN)] });
+            let value = self.or_from_state(owner, names, value);
+            let values = resolver.values(&value, &Position::block(owner.id.module, owner.block));
+            let is_known = values.are_literals() && !(values.is_assumed && resolver.is_for_any_input());
+            seen.extend(if is_known { values.seen } else { vec![Expr::name(UNKNOWN)] });
         }
         agreed(seen)
     }
@@ -283,7 +315,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             ("has", [argument]) => self.has(argument),
             ("source", [at_least]) => Expr::bool(self.context.start.from >= version(at_least)?),
             ("target", [at_least]) => Expr::bool(*self.context.target() >= version(at_least)?),
-            ("known", [argument]) => Expr::bool(self.evaluate(argument).is_literal()),
+            ("known", [argument]) => Expr::bool(self.as_deployed(false, |scope| scope.evaluate(argument)).is_literal()),
             ("seen", [argument]) => {
                 let value = self.evaluate(argument);
                 Expr::array(self.context.resolver.values(&value, self.at()).seen.into_iter().filter(Expr::is_literal))

@@ -1,5 +1,7 @@
 //! What happened to a block's attributes, in order, so that references to them can follow.
 
+use std::sync::LazyLock;
+
 use crate::hcl::Expr;
 use crate::model::{BlockAddress, Keys, Kind};
 use crate::rules::{Collection, Conversion, Convert, Extract, Relink, Reshape, Rule, Shape, Urgency};
@@ -26,6 +28,14 @@ pub struct Entry<'a> {
     pub effect: Effect<'a>,
     /// The parts of the rule's `read` that only the block itself could evaluate, with their values.
     pub settled: Vec<(Expr, Expr)>,
+    pub crossing: Crossing,
+}
+
+/// Whether a move crosses a nested block that may be absent, where an index into it fails.
+#[derive(Clone, Copy, Default, Hash)]
+pub struct Crossing {
+    pub leaves_optional: bool,
+    pub enters_optional: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -84,9 +94,25 @@ impl<'a> Trail<'a> {
         self.address.is_none() && self.entries.is_empty()
     }
 
+    /// The trail of the resource that a top-level argument or block went to.
+    pub fn extracted_to(&self, name: &str) -> Option<&Self> {
+        self.entries.iter().find_map(|entry| match entry.effect {
+            Effect::Extracted { added, .. } if entry.name == name => self.added.get(added).map(|(_, trail)| trail),
+            _ => None,
+        })
+    }
+
     pub fn push(&mut self, rule: Option<&'a Rule>, major: u64, path: &'a [String], effect: Effect<'a>) {
         if let Some((name, parents)) = path.split_last() {
-            self.entries.push(Entry { rule, major, parents, name, effect, settled: Vec::new() });
+            self.entries.push(Entry {
+                rule,
+                major,
+                parents,
+                name,
+                effect,
+                settled: Vec::new(),
+                crossing: Crossing::default(),
+            });
         }
     }
 
@@ -111,6 +137,7 @@ impl<'a> Trail<'a> {
             name,
             effect,
             settled: Vec::new(),
+            crossing: Crossing::default(),
         };
         self.entries.extend(names.iter().map(entry));
     }
@@ -136,11 +163,15 @@ impl<'a> Trail<'a> {
         self.consumed(rule, &relink.from, &relink.with, Effect::Gone(severity(urgency)));
     }
 
-    pub fn reshaped(&mut self, rule: &'a Rule, reshape: &'a Reshape, urgency: Urgency) {
+    pub fn reshaped(&mut self, rule: &'a Rule, reshape: &'a Reshape, is_set: bool, urgency: Urgency) {
+        /// Without a block, the old attribute was an empty list. The new one is null.
+        static OR_EMPTY: LazyLock<Expr> =
+            LazyLock::new(|| Expr::call("coalesce", [Expr::name("new"), Expr::array::<Expr>([])]));
         let read = match (&reshape.read, &reshape.shape) {
             (Some(template), _) => Read::Through(template),
             (None, Shape::Object { value: None }) => Read::WithoutIndex,
-            (None, Shape::List { value: None }) => Read::Same,
+            (None, Shape::List { value: None }) if is_set => Read::Same,
+            (None, Shape::List { value: None }) => Read::Through(&OR_EMPTY),
             _ => Read::Lost(severity(urgency)),
         };
         self.moved(rule, (&reshape.from, &reshape.to), read, None);

@@ -169,6 +169,11 @@ impl Store {
     }
 }
 
+/// Where a run in `dir` keeps its report.
+pub fn report_path(dir: &Path) -> PathBuf {
+    dir.join(PRIVATE_DIR).join(REPORT)
+}
+
 /// Fails if a run has left files half written in or above one of the modules, or one of their `callers` elsewhere.
 pub fn require_whole<'a>(modules: &'a [Module], callers: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
     let own = modules.iter().map(|module| module.dir.as_path());

@@ -7,7 +7,8 @@
 //! does not, because a finding is only reported once, the case ends with a section that gives its exit status.
 //!
 //! To add a case, write the sentence and the input files, run this test with `TFHOP_UPDATE=1`, and read the result.
-//! That variable rewrites the expected sections of every case from the current output.
+//! That variable rewrites the expected sections of every case from the current output. `TFHOP_CASE=extract/,lookup`
+//! runs only the cases whose names hold one of these words.
 
 use std::fmt::Write;
 use std::panic::catch_unwind;
@@ -18,7 +19,11 @@ use crate::support::toy::{Case, cases, upgrade};
 #[test]
 fn every_case_gives_its_expected_output() {
     let mut failed = Vec::new();
-    for case in cases() {
+    let wanted = std::env::var("TFHOP_CASE").unwrap_or_default();
+    let cases =
+        Vec::from_iter(cases().into_iter().filter(|case| wanted.split(',').any(|part| case.name.contains(part))));
+    assert!(!cases.is_empty(), "no case has `{wanted}` in its name");
+    for case in cases {
         // The panic is caught so that one failing case does not hide the others.
         if catch_unwind(|| check(&case)).is_err() {
             eprintln!("The failure above is in {}.", case.path.display());

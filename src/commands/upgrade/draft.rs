@@ -38,6 +38,7 @@ impl Run<'_> {
             hops: self.hops.clone(),
             selection: self.selection.clone(),
             stateless_roots: states.incomplete(self.project),
+            deployed: super::deployed::values(self.project, states),
             learned: repairs.learned.clone(),
         };
         rewrite::run(self.project, &request)
@@ -75,10 +76,11 @@ impl Run<'_> {
         hashed: &locks::Hashed,
         report: &mut Report,
     ) -> Result<Finished> {
-        let Draft { outcome: Outcome { files: mut changes, findings, .. }, planned } = draft;
+        let Draft { outcome: Outcome { files: mut changes, mut findings, .. }, planned } = draft;
         let broken = self.check_outside_roots(&changes)?.into_iter();
         report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
         report.notes.extend(planned.notes());
+        findings.extend(super::own_files::findings(self.project, &changes));
         let from_planning = std::mem::replace(&mut report.findings, findings);
         report.findings.splice(0..0, from_planning);
         report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));

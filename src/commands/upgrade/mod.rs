@@ -1,10 +1,12 @@
 //! `tfhop upgrade`: from the project and the goals to written files and a report.
 
+mod deployed;
 mod draft;
 mod hops;
 mod locks;
 mod no_rules;
 mod outside;
+mod own_files;
 mod states;
 mod verified;
 

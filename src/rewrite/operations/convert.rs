@@ -18,11 +18,17 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) {
     let depth = shared_depth(&convert.from, &convert.to);
     for (place, id) in &sources {
         let is_attribute = run.draft.get(place, *id).is_some_and(|item| item.value().is_some());
-        let has_rival = || sources.iter().any(|(other, _)| other != place && other[..depth] == place[..depth]);
         if !run.holds(place, Some(*id)) {
             continue;
         }
-        if is_attribute && depth < place.len() && !matches!(convert.both, Both::Combine(_)) && has_rival() {
+        let is_rival = |(other, _): &(Place, ItemId)| {
+            other != place && other[..depth] == place[..depth] && !exclude_each_other(run, place, other)
+        };
+        if is_attribute
+            && depth < place.len()
+            && !matches!(convert.both, Both::Combine(_))
+            && sources.iter().any(is_rival)
+        {
             let why = format!("`{}` is set in several blocks, but `{}` takes one value.", convert.from, convert.to);
             run.draft.failed(run.rule, *id, &convert.from, &why);
             continue;
@@ -36,6 +42,15 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) {
     if !convert.keep && run.concerns_reads(fired) {
         run.draft.trail.converted(run.rule, convert, run.urgency);
     }
+}
+
+/// Whether the two places lie in dynamic blocks with opposite conditions, so that only one of them exists.
+fn exclude_each_other(run: &RuleRun, one: &[ItemId], other: &[ItemId]) -> bool {
+    let along = |place| nested::along(run.draft.body(&[]), place);
+    let parting = along(one).into_iter().zip(along(other)).find(|(one, other)| one.id != other.id);
+    let condition = |item| Some(nested::dynamic(item)?.single()?.condition);
+    let conditions = parting.and_then(|(one, other)| condition(one).zip(condition(other)));
+    conditions.is_some_and(|(one, other)| one.negated().same_as(&other))
 }
 
 /// Each item to convert. Where the argument itself is absent, the first sibling that it is combined with stands in.
@@ -165,23 +180,22 @@ fn one<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]
 
 fn pin_default<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]) {
     let (from, to) = (&convert.from, &convert.to);
-    let template = template(run, convert);
-    let mut scope = run.scope(place).about(None);
-    let guard = scope.guard();
-    let (Some(default), Some(condition)) = (&convert.default, guard.as_condition()) else { return };
-    let default = scope.evaluate(default);
-    let value = condition.choose(&converted(&mut scope, convert, template, &default), &Expr::null());
-    let depth = shared_depth(from, to);
+    let (depth, at) = (shared_depth(from, to), run.draft.position(run.context.module, place));
     let existing = nested::places(run.draft.body(&place[..depth]), &to[depth..to.len() - 1]);
     let is_set = |inner: &Place| {
         let there = run.draft.body(&[&place[..depth], inner].concat()).value(&to[to.len() - 1]);
-        there.is_some_and(|value| !run.context.may_be_null(value, scope.at(), false))
+        there.is_some_and(|value| !run.context.may_be_null(value, &at, false))
     };
-    if value.is_null()
-        || value.as_error().is_some()
-        || guard.decision == Decision::Certain(false)
-        || existing.iter().any(is_set)
-    {
+    let Some(default) = convert.default.as_ref().filter(|_| !existing.iter().any(is_set)) else { return };
+    let template = template(run, convert);
+    let Some(condition) = super::set::condition(run, to, place) else { return };
+    let mut scope = run.scope(place).about(None);
+    let default = scope.evaluate(default);
+    let value = condition.choose(&converted(&mut scope, convert, template, &default), &Expr::null());
+    if let Some(reason) = value.as_error() {
+        return run.draft.failed(run.rule, run.draft.holder(place), to, &cannot_convert(to, reason));
+    }
+    if value.is_null() {
         return;
     }
     let item = Item::attribute(&to[to.len() - 1], &value);

@@ -2,12 +2,12 @@
 
 use super::RuleRun;
 use super::retype::{over_state, wanted};
-use crate::analysis::{Origin, Position};
+use crate::analysis::Origin;
 use crate::eval::instantiate;
 use crate::hcl::{Block, Body, Expr, Item, substitute};
 use crate::model::{BlockAddress, Keys, Kind, WantedAction};
 use crate::rewrite::data_source;
-use crate::rewrite::draft::{Draft, Step};
+use crate::rewrite::draft::{Draft, Step, enabled};
 use crate::rewrite::nested::{self, with_index};
 use crate::rewrite::note::Note;
 use crate::rules::{Extract, Urgency};
@@ -22,10 +22,10 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, extract: &'a Extract) {
         return;
     }
     if let Some(obstacle) = obstacle(run, extract) {
-        run.draft.failed(rule, first_id, &path, &format!("{what}, but {obstacle}."));
-        return;
+        return run.draft.failed(rule, first_id, &path, &format!("{what}, but {obstacle}."));
     }
 
+    let before = run.draft.clone();
     let mut items: Vec<Item> =
         run.draft.body_mut(&[]).items.iter_mut().filter(|item| is_extracted(item)).map(Item::take).collect();
     let presence = presence(run, &mut items);
@@ -60,6 +60,17 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, extract: &'a Extract) {
     let mut inner = RuleRun::new(context, &mut draft, rule, Urgency::Required, false);
     inner.nested(&extract.then);
     inner.expect();
+    // The new resource would lack a setting, and so reset it.
+    let is_failure = |note: &&Note| note.finding.kind == Kind::Manual && draft.unconverted.contains(&note.at);
+    if let Some(failure) = draft.notes.iter().find(is_failure) {
+        *run.draft = before;
+        return run.draft.failed(
+            rule,
+            first_id,
+            &path,
+            &format!("{what}, and is left here for now. {}", failure.finding.message),
+        );
+    }
     carry_over(run, extract, &mut draft, &repetition);
     let (id, address) = (draft.item.id, draft.address());
     draft.edited(rule, id, &[], &format!("`{}` of `{}` is now this resource.", path[0], run.draft.address()));
@@ -108,39 +119,17 @@ fn over_config(draft: &Draft, template: &Expr, extracted: &Body, parent: &Expr) 
 }
 
 fn obstacle(run: &RuleRun, extract: &Extract) -> Option<String> {
-    let context = run.context;
-    let (declared, original) = (context.resolver.declarations(context.module), context.original);
-    let sets_it = |block: &Block| {
-        extract
-            .names
-            .iter()
-            .map(String::as_str)
-            .chain(["count", "for_each"])
-            .any(|name| nested::named(&block.body, name).next().is_some())
-    };
-    if declared.all("resource", original.label(0), original.label(1))[1..].iter().any(|block| sets_it(block)) {
-        return Some("an override file sets it too; merge the two first".to_owned());
+    let (context, original) = (run.context, run.context.original);
+    let overrides =
+        &context.resolver.declarations(context.module).all("resource", original.label(0), original.label(1))[1..];
+    let mut carried = extract.names.iter().map(String::as_str).chain(["count", "for_each", "provider", "lifecycle"]);
+    if let Some(name) =
+        carried.find(|name| overrides.iter().any(|block| nested::named(&block.body, name).next().is_some()))
+    {
+        return Some(format!("an override file sets `{name}`; merge the two blocks first"));
     }
-    let (link, _) = extract.link.first()?;
-    let parent_of = |block: &Block| {
-        let origins = block
-            .body
-            .value(link)
-            .map(|value| context.resolver.origins(value, &Position::block(context.module, block)));
-        let owner = |origin| if let Origin::Object(object) = origin { Some(object.owner.id) } else { None };
-        origins
-            .unwrap_or_default()
-            .into_iter()
-            .filter_map(owner)
-            .map(|key| (key, BlockAddress::of(block)))
-            .collect::<Vec<_>>()
-    };
-    let mut managed = context.names.managed.borrow_mut();
-    let rivals = managed.entry(extract.to.clone()).or_insert_with(|| {
-        declared.of_type("resource", &extract.to).iter().flat_map(|block| parent_of(block)).collect()
-    });
-    let rival = rivals.get(&original.id)?;
-    Some(format!("`{rival}` manages that already; move the settings that you want there, and delete them here"))
+    let rival = context.rivals.of(context.resolver, extract, original)?;
+    Some(format!("{rival} manages that already; move the settings that you want there, and delete them here"))
 }
 
 /// The condition under which the items set anything. A lone dynamic block that stands for one optional block is made
@@ -160,17 +149,23 @@ fn presence(run: &RuleRun, items: &mut [Item]) -> Expr {
 struct Repetition {
     argument: Option<(&'static str, Expr)>,
     keys: Keys,
+    /// OpenTofu's `enabled`, which stands in place of `count` and `for_each`.
+    enabled: Option<Expr>,
 }
 
 impl Repetition {
     /// The parent's `count` or `for_each`, less the instances where `presence` fails.
     fn narrowed(parent: &Block, presence: &Expr) -> Self {
         let (count, for_each) = (parent.body.value("count"), parent.body.value("for_each"));
-        let same = |name, value: Expr| Self { argument: Some((name, value)), keys: Keys::Same };
+        let repeated = |name, value: Expr, keys| Self { argument: Some((name, value)), keys, enabled: None };
+        let same = |name, value| repeated(name, value, Keys::Same);
+        let enabled = enabled(parent).map(|enabled| enabled.bare().and_then(presence));
         let (zero, one) = (Expr::number(0), Expr::number(1));
         match (count.map(Expr::bare), for_each.map(Expr::bare)) {
-            (None, None) if presence.as_bool().is_some() => Self { argument: None, keys: Keys::Same },
-            (None, None) => Self { argument: Some(("count", presence.choose(&one, &zero))), keys: Keys::Zero },
+            (None, None) if presence.as_bool().is_some() || enabled.is_some() => {
+                Self { argument: None, keys: Keys::Same, enabled }
+            }
+            (None, None) => repeated("count", presence.choose(&one, &zero), Keys::Zero),
             (Some(count), _) if presence.as_bool().is_some() => same("count", count.clone()),
             (Some(count), _) if !presence.mentions("count") => same(
                 "count",
@@ -192,7 +187,7 @@ impl Repetition {
                     &index,
                     Some(&condition),
                 );
-                Self { argument: Some(("for_each", indexes)), keys: Keys::IndexAsString }
+                repeated("for_each", indexes, Keys::IndexAsString)
             }
             (None, Some(for_each)) if presence.as_bool().is_some() => same("for_each", for_each.clone()),
             (None, Some(for_each)) => {
@@ -227,7 +222,7 @@ fn carry_over(run: &mut RuleRun, extract: &Extract, draft: &mut Draft, repetitio
         let name = entry.as_string().unwrap_or_else(|| entry.chain().0.to_string());
         extract.names.contains(&name)
     };
-    let mut items = Vec::new();
+    let mut items = Vec::from_iter(repetition.enabled.iter().map(|enabled| Item::attribute("enabled", enabled)));
     for (name, value) in lifecycle.body.items.iter().filter_map(|item| Some((item.name(), item.value()?))) {
         let ours: Vec<Expr> = value.children().filter(is_ours).cloned().collect();
         match name {

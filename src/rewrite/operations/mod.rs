@@ -20,13 +20,16 @@ pub use placing::append;
 
 use super::context::BlockContext;
 use super::draft::Draft;
+use super::nested;
 use super::note::{Note, advice, sentences};
+use super::object_lists::{self, Concern};
 use super::scope::Scope;
-use super::trail::Entry;
+use super::trail::{Crossing, Entry};
 use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::model::{BlockAddress, Choice, Expected, Kind, Learned};
 use crate::rules::{Operation, Rule, Urgency};
+use crate::schema::Subject;
 
 /// One rule at work on one block.
 pub struct RuleRun<'r, 's, 'a> {
@@ -52,9 +55,21 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     }
 
     pub fn apply(&mut self) {
+        let (rule, (from, to)) = (self.rule, self.rule.paths());
+        let concern =
+            |path, is_about_absence| Concern { path, major: rule.major, is_about_absence, is_repeat: self.is_repeat };
+        let source = object_lists::open(self.context, self.draft, concern(from, false));
+        let is_written = from != to && (from.is_empty() || !self.draft.find(from).is_empty());
+        let target = is_written.then(|| object_lists::open(self.context, self.draft, concern(to, true))).flatten();
+        self.operate();
+        target.into_iter().chain(source).for_each(|opened| opened.close(self.draft));
+    }
+
+    fn operate(&mut self) {
         let rule = self.rule;
         let (had, had_entries) = (self.draft.notes.len(), self.draft.trail.entries.len());
-        let settled = self.settled_reads();
+        let (settled, (from, to)) = (self.settled_reads(), rule.paths());
+        let leaves_optional = self.crosses_optional(from, to);
         match &rule.operation {
             _ if rule.draft => flag::unconfirmed(self),
             Operation::Convert(convert) => convert::apply(self, convert),
@@ -77,9 +92,23 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
             let new = self.draft.trail.entries.split_off(had_entries);
             self.draft.trail.entries.extend(new.into_iter().filter(|entry| !entry.is_in_place() || is_removal(entry)));
         }
-        if let Some(entry) = self.draft.trail.entries.get_mut(had_entries).filter(|_| !settled.is_empty()) {
-            entry.settled = settled;
+        let crossing = Crossing { leaves_optional, enters_optional: self.crosses_optional(to, from) };
+        if let Some(entry) = self.draft.trail.entries.get_mut(had_entries) {
+            (entry.settled, entry.crossing) = (settled, crossing);
         }
+    }
+
+    /// Whether `path` lies in a nested block that `other` does not, and that the code may leave out. A data source
+    /// fills its blocks in by itself.
+    fn crosses_optional(&self, path: &[String], other: &[String]) -> bool {
+        if path.len() < 2 || other.is_empty() || self.rule.subject == Subject::Data {
+            return false;
+        }
+        let (body, shared) = (self.draft.body(&[]), placing::shared_depth(path, other));
+        let is_certain = |place: &nested::Place| {
+            nested::along(body, place)[shared..].iter().all(|block| nested::presence(block).as_bool() == Some(true))
+        };
+        shared < path.len() - 1 && !nested::places(body, &path[..path.len() - 1]).iter().any(is_certain)
     }
 
     /// The parts of the rule's `read` that speak of this block's code or of the run, with their values before any edit.
@@ -134,13 +163,12 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         match self.scope(place).about(item).guard().decision {
             Decision::Certain(holds) => holds,
             Decision::Assumed(holds) => {
-                if holds {
-                    self.assumed(at, path);
-                }
+                self.assumed(at, path, holds);
                 holds
             }
             Decision::Open => {
                 self.undecided(at, path);
+                self.draft.unconverted.extend(source);
                 false
             }
         }
@@ -156,21 +184,39 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         fired || self.rule.when.is_none() || (self.draft.find(path).is_empty() && holds())
     }
 
-    fn assumed(&mut self, at: ItemId, path: &[String]) {
+    /// Reports a guard that only the inputs in sight have decided.
+    fn assumed(&mut self, at: ItemId, path: &[String], holds: bool) {
         let when = self.rule.when.as_ref().map_or("", Expr::text);
-        let message = format!(
-            "This edit holds if `{when}`, which tfhop took from variables' defaults. Check it if they are set otherwise."
-        );
-        self.draft.notes.push(Note::of(self.rule, Kind::Review, at, path, message));
+        let inputs = self.inputs_in_sight();
+        let message = match holds {
+            true => format!("This edit holds if `{when}`, as it does with {inputs}. Check it for any other values."),
+            false => format!(
+                "{} must change if `{when}`. That is not so with {inputs}; check any other values.",
+                subject(path)
+            ),
+        };
+        self.draft.notes.push(Note { is_doubt: !holds, ..Note::of(self.rule, Kind::Review, at, path, message) });
+    }
+
+    fn inputs_in_sight(&self) -> &'static str {
+        let context = self.context;
+        match context.resolver.project.modules[context.module].is_root {
+            _ if matches!(self.rule.operation, Operation::Retype(_))
+                && context.state_of(context.original).is_some() =>
+            {
+                "the values in the state"
+            }
+            true => "the root's defaults and variable files",
+            false => "the values that the module's callers pass",
+        }
     }
 
     /// Reports a guard that cannot be decided. Outside a `retype` or `extract` this is only a `review`, which the check
     /// for unhandled changes raises if the old form really stops working.
     fn undecided(&mut self, at: ItemId, path: &[String]) {
         let rule = self.rule;
-        let subject = if path.is_empty() { "This block".to_owned() } else { format!("`{}`", path.join(".")) };
         let when = rule.when.as_ref().map_or("", Expr::text);
-        let why = format!("{subject} must change if `{when}`, which depends on values that tfhop cannot see.");
+        let why = format!("{} must change if `{when}`, which depends on values that tfhop cannot see.", subject(path));
         let kind =
             if self.is_nested && !matches!(rule.operation, Operation::Set(_)) { Kind::Manual } else { Kind::Review };
         self.draft.notes.push(Note {
@@ -207,13 +253,18 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     /// Reports an edit that this kind of file cannot take.
     fn refuses_structure(&mut self, at: ItemId, path: &[String], what: &str) -> bool {
         let why = match self.context {
-            BlockContext { is_read_only: true, .. } => "tfhop may not edit this file",
+            BlockContext { file, .. } if !file.editable => "tfhop may not edit this file",
+            BlockContext { is_read_only: true, .. } => "the block is left as it is",
             BlockContext { file, .. } if file.is_json => "tfhop does not restructure JSON files",
             _ => return false,
         };
         self.draft.failed(self.rule, at, path, &format!("{what}, and {why}."));
         true
     }
+}
+
+fn subject(path: &[String]) -> String {
+    if path.is_empty() { "This block".to_owned() } else { format!("`{}`", path.join(".")) }
 }
 
 fn read_of(rule: &Rule) -> Option<&Expr> {

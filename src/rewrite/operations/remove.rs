@@ -12,8 +12,11 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, remove: &'a Remove) {
     let (rule, path) = (run.rule, &remove.path[..]);
     let (mut is_gone, mut may_be_absent) = (false, false);
     for (place, id) in run.draft.find(path) {
+        if nested::named(run.draft.body(&place), &path[path.len() - 1]).any(|item| run.draft.holds_unconverted(item)) {
+            continue;
+        }
         let condition = match &rule.when {
-            Some(_) => run.scope(&place).about(run.draft.get(&place, id)).guard().as_condition(),
+            Some(_) => run.scope(&place).about(run.draft.get(&place, id)).guard().condition,
             None => Some(Expr::bool(true)),
         };
         let Some(condition) = condition else {
@@ -23,6 +26,11 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, remove: &'a Remove) {
         if condition.as_bool() == Some(false) {
             continue;
         }
+        let each = run.draft.get(&place, id).and_then(nested::dynamic).filter(|_| condition.as_bool().is_none());
+        let is_map = each.is_some_and(|each| {
+            run.context.resolver.is_map(each.for_each, &run.draft.position(run.context.module, &place))
+        });
+        let narrow = if is_map { nested::narrow_map } else { nested::narrow };
         let Some(item) = run.draft.get_mut(&place, id) else { continue };
         may_be_absent |= item.as_block().is_some();
         let held_nothing = item.value().is_some_and(Expr::is_null);
@@ -37,7 +45,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, remove: &'a Remove) {
                 "is left unset where it no longer applies"
             }
             (None, None) => {
-                nested::narrow(item, &condition.negated());
+                narrow(item, &condition.negated());
                 "is left out where it no longer applies"
             }
         };

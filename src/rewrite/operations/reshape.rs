@@ -4,7 +4,7 @@ use super::nulls::or_else;
 use super::{RuleRun, cannot_convert};
 use crate::hcl::{Entry, Expr, Item, ItemId, Kind};
 use crate::rewrite::nested;
-use crate::rewrite::objects::{list, object};
+use crate::rewrite::objects::{list, object, with_same_keys};
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Reshape, Shape};
 
@@ -45,7 +45,8 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, reshape: &'a Reshape) {
         }
     }
     if run.concerns_reads(fired) {
-        run.draft.trail.reshaped(rule, reshape, run.urgency);
+        let is_set = !run.draft.find(to).is_empty();
+        run.draft.trail.reshaped(rule, reshape, is_set, run.urgency);
     }
 }
 
@@ -72,10 +73,12 @@ fn to_value(run: &mut RuleRun, reshape: &Reshape, (place, id): (&[ItemId], ItemI
         Shape::List { value } => {
             list(blocks.iter().map(|item| (*item, entry(item, evaluate(item, value.as_ref())))).collect())
         }
-        Shape::Object { value } => blocks.iter().rev().fold(Expr::null(), |otherwise, item| {
-            let value = evaluate(item, value.as_ref());
-            nested::dynamic(item).map_or(value.clone(), |each| each.lift(&value, &otherwise))
-        }),
+        Shape::Object { value } => {
+            let objects = with_same_keys(blocks.iter().map(|item| evaluate(item, value.as_ref())).collect());
+            blocks.iter().zip(objects).rev().fold(Expr::null(), |otherwise, (item, object)| {
+                nested::dynamic(item).map_or(object.clone(), |each| each.lift(&object, &otherwise))
+            })
+        }
         Shape::Map { key, value } => {
             map(blocks.iter().map(|item| (*item, evaluate(item, Some(key)), entry(item, evaluate(item, Some(value))))))
         }

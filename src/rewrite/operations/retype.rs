@@ -28,9 +28,10 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, retype: &'a Retype) {
     };
     match decision {
         Decision::Certain(true) => {}
-        Decision::Assumed(true) => run.assumed(id, &[]),
+        Decision::Assumed(true) => run.assumed(id, &[], true),
+        Decision::Assumed(false) => return run.assumed(id, &[], false),
         Decision::Open => return run.undecided(id, &[]),
-        _ => return,
+        Decision::Certain(false) => return,
     }
     if run.refuses_structure(id, &[], &format!("This type is replaced by `{}`", retype.to)) {
         return;

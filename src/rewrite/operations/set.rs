@@ -2,6 +2,7 @@
 
 use super::nulls::or_else;
 use super::{RuleRun, append, cannot_convert, flag};
+use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::rewrite::draft::Draft;
 use crate::rewrite::nested::{self, Place};
@@ -45,7 +46,7 @@ fn create_parents<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, place: Place,
     });
     let mut scope = crate::rewrite::scope::Scope::new(run.context, &trial, run.rule, &innermost).about(None);
     let has_value = !matches!(&set.value, SetValue::Value(value) if scope.evaluate(value).is_null());
-    let blocks = match scope.guard().as_condition().filter(|needed| has_value && needed.as_bool() != Some(false)) {
+    let blocks = match scope.guard().for_pin().filter(|needed| has_value && needed.as_bool() != Some(false)) {
         Some(needed) => run.open_blocks(&place, first, &needed),
         None => nested::named(run.draft.body(&place), first).map(|item| item.id).collect(),
     };
@@ -54,16 +55,19 @@ fn create_parents<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, place: Place,
     }
 }
 
-fn condition(run: &mut RuleRun, set: &Set, place: &[ItemId]) -> Option<Expr> {
-    let condition = run.scope(place).about(None).guard().as_condition();
-    if condition.is_none() {
-        run.undecided(run.draft.holder(place), &set.path);
+/// The condition under which to write `path`, which is absent at `place`. `None` if it is not to be written.
+pub fn condition(run: &mut RuleRun, path: &[String], place: &[ItemId]) -> Option<Expr> {
+    let (guard, at) = (run.scope(place).about(None).guard(), run.draft.holder(place));
+    match (&guard.condition, guard.decision) {
+        (Some(_), _) => {}
+        (None, Decision::Assumed(holds)) => run.assumed(at, path, holds),
+        (None, _) => run.undecided(at, path),
     }
-    condition.filter(|condition| condition.as_bool() != Some(false))
+    guard.for_pin().filter(|condition| condition.as_bool() != Some(false))
 }
 
 fn block(run: &mut RuleRun, set: &Set, place: &[ItemId]) {
-    let Some(condition) = condition(run, set, place) else { return };
+    let Some(condition) = condition(run, &set.path, place) else { return };
     let mut block = Item::block(&set.path[set.path.len() - 1], &[], Vec::new());
     nested::narrow(&mut block, &condition);
     let id = block.id;
@@ -81,7 +85,7 @@ fn attribute<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, template: &'a Expr
     {
         return;
     }
-    let Some(condition) = condition(run, set, place) else { return };
+    let Some(condition) = condition(run, &set.path, place) else { return };
     let template = run.chosen(template, &set.alternatives, &set.path);
     let mut scope = run.scope(place).about(None);
     let value = condition.choose(&scope.evaluate(template), &Expr::null());

@@ -13,7 +13,8 @@ use crate::rewrite::note::Note;
 use crate::rewrite::trail::{Effect, Entry};
 
 const RULE: &str = "tfhop/escaping-resource";
-const MAX_DEPTH: usize = 6;
+/// As deep as values can be nested.
+const MAX_DEPTH: usize = 64;
 const SHOWN: usize = 4;
 
 impl<'a> ReferenceRewriter<'_, 'a> {
@@ -21,6 +22,8 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         let name = call.function_name().unwrap_or_default();
         if name == "lookup" && call.children().len() > 1 {
             self.check_key(call.child(0), call.child(1), at);
+        } else if matches!(name, "keys" | "values") {
+            call.children().for_each(|argument| self.check_attributes(argument, at, &format!("`{name}`")));
         } else if !call.calls(Property::Traced) && call.any(&mut |part| part.as_name().is_some()) {
             call.children().for_each(|argument| self.escapes(argument, at, &format!("`{name}`")));
         }
@@ -28,11 +31,16 @@ impl<'a> ReferenceRewriter<'_, 'a> {
 
     /// Reports a resource whose attribute is chosen by a computed name.
     pub(super) fn check_key(&mut self, value: &Expr, key: &Expr, at: &Position<'a>) {
-        let is_one_resource =
-            |origin: &Origin| matches!(origin, Origin::Object(object) if !object.many && object.parts.is_empty());
-        if !key.is_literal() && self.resolver.origins(value, at).iter().any(is_one_resource) {
-            self.escapes(value, at, "a lookup by a computed name");
+        if !key.is_literal() {
+            self.check_attributes(value, at, "a lookup by a computed name");
         }
+    }
+
+    /// Reports a resource or nested block that is taken as a map of its attributes.
+    pub(super) fn check_attributes(&mut self, value: &Expr, at: &Position<'a>, to: &str) {
+        let mut origins = Origin::untyped(&self.resolver.origins(value, at));
+        origins.retain(|origin| matches!(origin, Origin::Object(object) if object.has_attributes()));
+        self.report(origins, to);
     }
 
     pub(super) fn check_block(&mut self, block: &Block, at: &Position<'a>) {
@@ -63,9 +71,8 @@ impl<'a> ReferenceRewriter<'_, 'a> {
     }
 
     /// The changed attributes below each resource, or part of one, that a value holds.
-    fn changes_within(&self, value: &Expr, at: &Position<'a>) -> Vec<(BlockAddress, Vec<&Entry<'a>>)> {
+    fn changes_within(&self, mut level: Vec<Origin<'a>>) -> Vec<(BlockAddress, Vec<&Entry<'a>>)> {
         let mut objects: Vec<std::rc::Rc<Object<'a>>> = Vec::new();
-        let mut level = if value.is_literal() { Vec::new() } else { self.resolver.origins(value, at) };
         for _ in 0..MAX_DEPTH {
             objects.extend(
                 level
@@ -74,7 +81,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
             );
             level.retain(|origin| match origin {
                 Origin::Written(value, _) => matches!(value.kind(), hcl::Kind::Array | hcl::Kind::Object),
-                other => matches!(other, Origin::Each(_)),
+                other => matches!(other, Origin::Each(_) | Origin::Module { .. } | Origin::Typed(..)),
             });
             if level.is_empty() {
                 break;
@@ -94,7 +101,13 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         objects.iter().filter_map(changes).collect()
     }
 
-    fn escapes(&mut self, value: &Expr, at: &Position<'a>, to: &str) {
+    pub(super) fn escapes(&mut self, value: &Expr, at: &Position<'a>, to: &str) {
+        if !value.is_literal() {
+            self.report(self.resolver.origins(value, at), to);
+        }
+    }
+
+    fn report(&mut self, origins: Vec<Origin<'a>>, to: &str) {
         let describe = |(owner, entries): (BlockAddress, Vec<&Entry>)| {
             let message = format!(
                 "`{owner}` goes to {to} with attributes that changed ({}). Check that nothing there relies on them.",
@@ -102,7 +115,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
             );
             Note::new(RULE, Kind::Review, self.item, message)
         };
-        let notes: Vec<Note> = self.changes_within(value, at).into_iter().map(describe).collect();
+        let notes: Vec<Note> = self.changes_within(origins).into_iter().map(describe).collect();
         self.notes.extend(notes);
     }
 
@@ -123,7 +136,8 @@ impl<'a> ReferenceRewriter<'_, 'a> {
             );
             (!named.is_empty()).then(|| Note::new(RULE, Kind::Manual, self.item, message))
         };
-        let notes: Vec<Note> = self.changes_within(value, at).into_iter().filter_map(describe).collect();
+        let notes: Vec<Note> =
+            self.changes_within(self.resolver.origins(value, at)).into_iter().filter_map(describe).collect();
         self.notes.extend(notes);
     }
 }

@@ -11,8 +11,13 @@ use crate::rewrite::trail::{Effect, Trail};
 fn walk(trail: &Trail, path: &Expr, usage: Usage) -> (Option<Expr>, Vec<(usize, Remark)>) {
     let (root, steps) = path.chain();
     let steps = std::iter::once(ReadStep::new(root.text())).chain(steps.into_iter().map(ReadStep::written)).collect();
-    let mut walk =
-        TrailWalk { entries: &trail.entries, base: &Expr::name("self"), import: &mut |_| None, remarks: Vec::new() };
+    let mut walk = TrailWalk {
+        entries: &trail.entries,
+        base: &Expr::name("self"),
+        identify: &|_, _, _| None,
+        import: &mut |_| None,
+        remarks: Vec::new(),
+    };
     let read = walk.read(steps, 0, usage);
     let new =
         read.as_ref().and_then(|new| new.text().strip_prefix("self.")).and_then(|new| match hcl::is_identifier(new) {

@@ -41,7 +41,11 @@ impl ReferenceRewriter<'_, '_> {
         let renamed = values.value().filter(|object| object.entries().is_some()).and_then(|object| {
             object.map_children(|index, key| {
                 let name = key.as_string().filter(|_| index % 2 == 0)?;
-                let (new, is_same_value) = renamed_path(trail, &name)?;
+                let has_changed_inside = trail.entries.iter().any(|entry| entry.parents.first() == Some(&name));
+                let (new, is_same_value) = match renamed_path(trail, &name) {
+                    _ if has_changed_inside => (None, false),
+                    renamed => renamed?,
+                };
                 let (kind, message) = match new.as_ref().filter(|_| is_same_value) {
                     Some(new) => (Kind::Rewritten, format!("The mocked `{name}` is now `{new}`.")),
                     None => (

@@ -1,10 +1,14 @@
 //! Rewrites what reads a changed block: references, `ignore_changes` and test mocks.
 
+mod dependencies;
+mod elements;
 mod escape;
+mod extracted;
 mod lifecycle;
 mod mocks;
 mod path;
 mod reader;
+mod test_files;
 mod trails;
 mod visit;
 mod wording;

@@ -1,9 +1,12 @@
 //! Takes one read of a resource's attribute through that resource's trail.
 
+use super::elements::Element;
+use crate::analysis::Selector;
 use crate::eval::{Property, instantiate};
 use crate::hcl::{self, Expr};
 use crate::model::Kind;
-use crate::rewrite::trail::{Effect, Entry, Read};
+use crate::rewrite::nested::unused_name;
+use crate::rewrite::trail::{Crossing, Effect, Entry, Read};
 use crate::rules::{Collection, Operation};
 
 #[derive(Clone)]
@@ -42,6 +45,8 @@ pub enum Remark {
     /// A path now covers more than it did.
     Widened,
     MayBeAbsent,
+    /// An index that failed where its block was absent is gone.
+    NoLongerFails,
     Flagged(Kind),
     Lost(Kind),
     Gone(Kind),
@@ -50,6 +55,8 @@ pub enum Remark {
 pub struct TrailWalk<'w, 'a> {
     pub entries: &'w [Entry<'a>],
     pub base: &'w Expr,
+    /// Tells an element of a list that became a set from the others: see [`identify`](super::elements::identify).
+    pub identify: &'w dyn Fn(&Entry, &[usize], &Expr) -> Option<Element>,
     /// Rewrites an expression from the changed block for use where the reference stands. `None` if it cannot be used
     /// there.
     pub import: &'w mut dyn FnMut(&Expr) -> Option<Expr>,
@@ -96,7 +103,14 @@ pub fn matching(entry: &Entry, steps: &[ReadStep]) -> Option<Vec<usize>> {
 
 impl TrailWalk<'_, '_> {
     /// The new expression, or `None` if the read must stay as it is. Starts at the entry `first`.
-    pub fn read(&mut self, mut steps: Vec<ReadStep>, first: usize, usage: Usage) -> Option<Expr> {
+    pub fn read(&mut self, steps: Vec<ReadStep>, first: usize, usage: Usage) -> Option<Expr> {
+        let mut may_fail = false;
+        let read = self.walk(steps, first, usage, &mut may_fail)?;
+        Some(if may_fail { Expr::call("try", [read, Expr::null()]) } else { read })
+    }
+
+    /// `may_fail` is set where a read that gave null now goes through a block that may be absent.
+    fn walk(&mut self, mut steps: Vec<ReadStep>, first: usize, usage: Usage, may_fail: &mut bool) -> Option<Expr> {
         for (index, entry) in self.entries.iter().enumerate().skip(first) {
             let Some(positions) = matching(entry, &steps) else { continue };
             let last = positions[positions.len() - 1];
@@ -138,6 +152,12 @@ impl TrailWalk<'_, '_> {
                 return self.stop(index, Remark::Lost(Kind::Manual));
             };
             moved.extend(becomes.filter(|_| !is_behind).map(|collection| ReadStep::Cast(collection, index)));
+            if !is_behind && !usage.is_path {
+                let Crossing { leaves_optional, enters_optional } = entry.crossing;
+                *may_fail |= enters_optional && !leaves_optional && rest.is_empty();
+                let is_unguarded = leaves_optional && !enters_optional && usage.is_caught && rest.is_empty();
+                self.remarks.extend(is_unguarded.then_some((index, Remark::NoLongerFails)));
+            }
             let is_renamed = !to.is_empty() && !entry.is_in_place();
             match read {
                 Read::Through(template) if !usage.is_path => {
@@ -228,7 +248,8 @@ impl TrailWalk<'_, '_> {
 
     fn assemble(&mut self, base: &Expr, steps: &[ReadStep], usage: Usage) -> Expr {
         let mut expr = base.clone();
-        for (position, step) in steps.iter().enumerate() {
+        let mut remaining = steps.iter().enumerate();
+        while let Some((position, step)) = remaining.next() {
             let next = steps[position + 1..].iter().find(|step| !matches!(step, ReadStep::Cast(..)));
             expr = match step {
                 ReadStep::Name { is_behind: true, .. } => continue,
@@ -239,6 +260,13 @@ impl TrailWalk<'_, '_> {
                 ReadStep::Cast(Collection::Set, index) if usage.is_path => {
                     self.remarks.extend(next.map(|_| (*index, Remark::Widened)));
                     break;
+                }
+                ReadStep::Cast(Collection::Set, index)
+                    if let Some(element) = self.element(&expr, *index, steps, position) =>
+                {
+                    self.remarks.push((*index, Remark::Rewritten));
+                    remaining.next();
+                    element
                 }
                 ReadStep::Cast(collection, index) => match (collection, next) {
                     (_, None) if usage.ignores_order || usage.is_spread || usage.is_path => continue,
@@ -255,6 +283,26 @@ impl TrailWalk<'_, '_> {
             };
         }
         expr
+    }
+
+    /// The element of `set` that the index after the cast at `position` picked while it was a list, if the code shows it.
+    fn element(&self, set: &Expr, entry: usize, steps: &[ReadStep], position: usize) -> Option<Expr> {
+        let path = steps.get(..position + 2).filter(|path| matches!(path[position + 1], ReadStep::Index(_)))?;
+        let index = |step: &ReadStep| match step {
+            ReadStep::Index(index) if let Selector::Position(index) = Selector::of(index) => Some(Some(index)),
+            ReadStep::First => Some(Some(0)),
+            ReadStep::Name { is_behind: false, .. } => None,
+            _ => Some(None),
+        };
+        let indexes: Vec<usize> =
+            path[..position].iter().chain(path.last()).filter_map(index).collect::<Option<_>>()?;
+        let item = Expr::name(&unused_name("item", &[set]));
+        Some(match (self.identify)(&self.entries[entry], &indexes, &item)? {
+            Element::Where(condition) => {
+                Expr::call("one", [Expr::for_each((None, item.text()), set, None, &item, Some(&condition))])
+            }
+            Element::InPlace => Expr::call("tolist", [set.clone()]).index(&Expr::number(indexes.last()?)),
+        })
     }
 }
 
@@ -293,7 +341,13 @@ mod tests {
         effects.iter().for_each(|&(path, effect)| trail.push(None, 2, path, effect));
         let reference = Expr::parse(reference).unwrap();
         let (base, steps) = reference.chain();
-        let mut walk = TrailWalk { entries: &trail.entries, base, import: &mut |_| None, remarks: Vec::new() };
+        let mut walk = TrailWalk {
+            entries: &trail.entries,
+            base,
+            identify: &|_, _, _| None,
+            import: &mut |_| None,
+            remarks: Vec::new(),
+        };
         walk.read(steps.into_iter().map(ReadStep::written).collect(), 0, usage).map(|new| new.to_string())
     }
 

@@ -1,16 +1,17 @@
 //! Rewrites the references in one expression.
 
-use super::path::{ReadStep, Remark, TrailWalk, Usage, matching};
+use super::elements;
+use super::path::{ReadStep, Remark, TrailWalk, Usage};
 use super::trails::Trails;
 use super::wording::note;
-use crate::analysis::{Binding, Object, Origin, Position, Resolver, Selector};
+use crate::analysis::{Object, Origin, Position, Resolver, Selector};
 use crate::eval::Property;
 use crate::hcl::{self, Expr, ItemId};
-use crate::model::{BlockAddress, Keys, Kind};
-use crate::project::ModuleId;
+use crate::model::{BlockAddress, Kind};
+use crate::project::{ModuleId, Ownership};
 use crate::rewrite::nested::unused_name;
 use crate::rewrite::note::Note;
-use crate::rewrite::trail::{Effect, Trail};
+use crate::rewrite::trail::{Entry, Trail};
 
 pub struct ReferenceRewriter<'r, 'a> {
     pub(super) resolver: &'r Resolver<'a>,
@@ -22,14 +23,14 @@ pub struct ReferenceRewriter<'r, 'a> {
 }
 
 /// A traversal as far as it has been rewritten.
-struct Traversal<'r, 'a> {
-    expr: Expr,
-    origins: Vec<Origin<'a>>,
+pub(super) struct Traversal<'r, 'a> {
+    pub expr: Expr,
+    pub origins: Vec<Origin<'a>>,
     /// `expr` is no longer a part of the original.
-    is_rebuilt: bool,
-    is_edited: bool,
+    pub is_rebuilt: bool,
+    pub is_edited: bool,
     /// The trail to use in place of the one that the origins lead to, as for an extracted resource.
-    trail: Option<&'r Trail<'a>>,
+    pub trail: Option<&'r Trail<'a>>,
 }
 
 impl<'r, 'a> ReferenceRewriter<'r, 'a> {
@@ -61,6 +62,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
                 self.traversal(expr, at, usage)
             }
             hcl::Kind::For(clause) => {
+                self.check_attributes(expr.child(0), at, "a `for` loop");
                 let within = at.within(clause, expr.child(0));
                 let ignores_order = clause.key.is_none() && (clause.makes_object || usage.ignores_order);
                 expr.map_children(|index, child| match index {
@@ -137,9 +139,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         if let Some(read) = self.extracted_by_key(root, &steps, at, usage) {
             return Some(read);
         }
-        let is_address =
-            root.as_name().is_some_and(|name| at.find(name).is_none() && !matches!(name, "var" | "local" | "module"));
-        let direct = if let (true, [Origin::Object(object)]) = (is_address, &so_far.origins[..]) {
+        let direct = if let (true, [Origin::Object(object)]) = (at.names_a_block(root), &so_far.origins[..]) {
             self.trails.get(object.owner.id)
         } else {
             None
@@ -168,64 +168,12 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         expr.as_name().is_some_and(|name| self.trails.names.contains(name))
     }
 
-    /// Rewrites a read of something that became a resource of its own, from inside a loop over the parent's instances.
-    /// The loop's key finds the new resource's instance.
-    fn extracted_by_key(&mut self, root: &Expr, steps: &[Expr], at: &Position<'a>, usage: Usage) -> Option<Expr> {
-        let (collection, key, steps) = match at.find(root.as_name()?)?.0 {
-            Binding::Element(collection, Some(key)) => (collection, Expr::name(key), steps),
-            Binding::Iterator(collection) if steps.first()?.selected_name() == Some("value") => {
-                (collection, root.attribute("key"), &steps[1..])
-            }
-            _ => return None,
-        };
-        let origins = self.resolver.origins(collection, at);
-        let [Origin::Object(object)] = &origins[..] else { return None };
-        let trail = self
-            .trails
-            .get(object.owner.id)
-            .filter(|_| object.many && collection.bare().text() == BlockAddress::of(&object.owner).as_str())?;
-        let start = Traversal { expr: collection.clone(), origins, is_rebuilt: true, is_edited: false, trail: None };
-        self.extracted(trail, &start, &[&[collection.index(&key)], steps].concat(), usage)
-    }
-
-    /// Rewrites a direct read of something that became a resource of its own.
-    fn extracted(
+    pub(super) fn follow(
         &mut self,
-        trail: &'r Trail<'a>,
-        from: &Traversal<'r, 'a>,
-        steps: &[Expr],
+        mut so_far: Traversal<'r, 'a>,
+        mut steps: &[Expr],
         usage: Usage,
-    ) -> Option<Expr> {
-        let instance = steps.first().filter(|step| {
-            matches!(&from.origins[..], [Origin::Object(o)] if o.many) && step.attribute_name().is_none()
-        });
-        let path: Vec<ReadStep> = steps[usize::from(instance.is_some())..].iter().map(ReadStep::written).collect();
-        let entry = trail.entries.iter().find(|entry| {
-            !matches!(entry.effect, Effect::Flagged(_) | Effect::Optional) && matching(entry, &path).is_some()
-        })?;
-        let Effect::Extracted { added, keys, is_conditional, .. } = entry.effect else { return None };
-        let (address, added) = trail.added.get(added)?;
-        let is_splat = instance.is_some_and(|step| matches!(step.kind(), hcl::Kind::Splat { .. }));
-        let expr = match keys {
-            Keys::Zero => address.reference().index(&Expr::number(0)),
-            Keys::IndexAsString if is_splat => Expr::call("values", [address.reference()]),
-            _ => address.reference(),
-        };
-        let message = format!("`{}` of `{}` is now read from `{address}`.", entry.name, from.expr);
-        let had = self.notes.len();
-        let start =
-            Traversal { expr, origins: from.origins.clone(), is_rebuilt: true, is_edited: true, trail: Some(added) };
-        let read = self.follow(start, steps, Usage { is_caught: false, ..usage }).expr;
-        if self.notes[had..].iter().any(|note| note.finding.kind == Kind::Manual) {
-            self.notes.truncate(had);
-            return None;
-        }
-        self.notes.extend(entry.rule.map(|rule| Note::of(rule, Kind::Rewritten, self.item, &[], message)));
-        let may_be_missing = is_conditional && !is_splat && !usage.is_caught && !usage.is_path;
-        Some(if may_be_missing { Expr::call("try", [read, Expr::null()]) } else { read })
-    }
-
-    fn follow(&mut self, mut so_far: Traversal<'r, 'a>, mut steps: &[Expr], usage: Usage) -> Traversal<'r, 'a> {
+    ) -> Traversal<'r, 'a> {
         while let [step, rest @ ..] = steps {
             let is_splat = |step: &Expr| matches!(step.kind(), hcl::Kind::Splat { .. });
             let on_object =
@@ -277,7 +225,8 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         let (root, inner) = each.chain();
         if root.as_name() == Some(&name) {
             // The old splat form stops at a bracket.
-            let has_brackets = inner.iter().any(|step| *step.kind() == hcl::Kind::Index);
+            let has_brackets =
+                inner.iter().any(|step| matches!(step.kind(), hcl::Kind::Index | hcl::Kind::Splat { .. }));
             let start = if has_brackets { so_far.expr.splat() } else { steps[0].step_on(&so_far.expr) };
             return Some(inner.iter().fold(start, |base, step| step.step_on(&base)));
         }
@@ -334,6 +283,10 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         usage: Usage,
     ) -> Option<Expr> {
         let trail = so_far.trail.or_else(|| self.trails.get(object.owner.id))?;
+        // The expression that read the first part may have been sent to a new resource, whose trail then goes on.
+        let extracted =
+            object.names().first().and_then(|name| trail.extracted_to(name)).filter(|_| so_far.trail.is_none());
+        let trail = extracted.unwrap_or(trail);
         let path =
             object.names().into_iter().map(ReadStep::behind).chain(steps.iter().map(ReadStep::written)).collect();
         let is_here = object.owner.id.module == self.module;
@@ -347,10 +300,25 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
                     .unwrap_or_else(|| value.clone())
             })
         };
-        let mut walk =
-            TrailWalk { entries: &trail.entries, base: &so_far.expr, import: &mut import, remarks: Vec::new() };
-        let read = walk.read(path, 0, usage);
+        // An extracted resource has no code of its own to look at.
+        let is_alone = so_far.trail.is_none() && so_far.origins.len() == 1 && !object.stands_for_many;
+        let identify = |entry: &Entry, indexes: &[usize], item: &Expr| {
+            let body = self.resolver.body_with(object.owner, entry.path().next().filter(|_| is_alone)?);
+            elements::identify(body, entry, &trail.entries, indexes, item)
+        };
+        let mut walk = TrailWalk {
+            entries: &trail.entries,
+            base: &so_far.expr,
+            identify: &identify,
+            import: &mut import,
+            remarks: Vec::new(),
+        };
+        let mut read = walk.read(path, 0, usage);
         let mut remarks = walk.remarks;
+        if extracted.is_some() && !object.is_direct {
+            (read, remarks) =
+                (None, Vec::from_iter(remarks.first().map(|(index, _)| (*index, Remark::Lost(Kind::Review)))));
+        }
         if read.is_none() {
             remarks.retain(|(_, remark)| !matches!(remark, Remark::Rewritten | Remark::Reordered));
         }
@@ -359,9 +327,15 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
             remarks = vec![(flag, Remark::Gone(kind))];
         }
         let owner = BlockAddress::of(object.owner.block);
-        self.notes.extend(
-            remarks.into_iter().map(|(index, remark)| note(&trail.entries[index], remark, &owner, self.item, usage)),
-        );
+        let is_read_only = self.resolver.project.modules[self.module].ownership != Ownership::Local;
+        for (entry, remark) in remarks.into_iter().map(|(index, remark)| (&trail.entries[index], remark)) {
+            let mut note = note(entry, remark, &owner, self.item, usage);
+            // Without its edit, such a read goes on working, but may give another value.
+            if is_read_only && note.finding.kind == Kind::Rewritten && (usage.is_caught || entry.is_in_place()) {
+                note.finding.kind = Kind::Review;
+            }
+            self.notes.push(note);
+        }
         read
     }
 }

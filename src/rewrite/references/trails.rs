@@ -1,6 +1,7 @@
 //! Finds the trail of a changed block.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::project::{BlockId, DeclaredBlock};
 use crate::rewrite::trail::Trail;
@@ -22,11 +23,28 @@ impl<'a> Trails<'a> {
             return;
         }
 
-        let names = trail.entries.iter().map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
+        let entries = trail.added.iter().map(|(_, added)| added).chain([&trail]).flat_map(|trail| &trail.entries);
+        let names = entries.map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
         self.names.extend(names);
 
         self.by_type.entry((block.ident(), block.label(0))).or_insert(id);
         self.by_block.insert(id, trail);
+    }
+
+    /// A number for each changed block. Reads of blocks with the same number are rewritten alike.
+    pub fn kinds(&self) -> HashMap<BlockId, u64> {
+        let kind = |(id, trail): (&BlockId, &Trail)| {
+            let mut hasher = DefaultHasher::new();
+            (id.module, trail.is_repeat).hash(&mut hasher);
+            for entry in &trail.entries {
+                (entry.rule.map(|rule| &rule.id), entry.parents, entry.name, std::mem::discriminant(&entry.effect))
+                    .hash(&mut hasher);
+                entry.crossing.hash(&mut hasher);
+                entry.settled.iter().for_each(|(_, value)| value.text().hash(&mut hasher));
+            }
+            (*id, hasher.finish())
+        };
+        self.by_block.iter().map(kind).collect()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,11 +1,10 @@
 //! Finds the expressions in a top-level block, and what each is used for.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use super::path::Usage;
 use super::reader::ReferenceRewriter;
-use crate::analysis::{Binding, Object, Origin, Position};
+use crate::analysis::{Binding, Object, Position};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
 use crate::model::Kind;
 use crate::project::DeclaredBlock;
@@ -47,8 +46,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         let Some(block) = item.as_block() else { return edits };
         let mut at = Position::block(self.module, block);
         if let Some(owner) = original.filter(|block| matches!(block.ident(), "resource" | "data")) {
-            let object = Object { owner, many: false, parts: Vec::new() };
-            at = at.with("self", Binding::Known(vec![Origin::Object(Rc::new(object))]));
+            at = at.with("self", Binding::Known(vec![Object::whole(owner, false)]));
         }
         self.check_block(block, &at);
         self.item(item, "", &at, &mut edits);
@@ -67,7 +65,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         body.items.iter().for_each(|item| self.item(item, parent, at, edits));
     }
 
-    fn item(&mut self, item: &Item, parent: &str, at: &Position<'a>, edits: &mut Edits) {
+    pub(super) fn item(&mut self, item: &Item, parent: &str, at: &Position<'a>, edits: &mut Edits) {
         self.item = item.id;
         if let Some(value) = item.value() {
             let usage = Usage::default();
@@ -75,12 +73,21 @@ impl<'a> ReferenceRewriter<'_, 'a> {
                 ("lifecycle", "ignore_changes") | ("variable", "type") | ("module", "providers") => None,
                 ("resource" | "data" | "import", "provider") | ("dynamic", "iterator") => None,
                 ("import", "to") => self.address(value),
-                ("lifecycle", "replace_triggered_by") | (_, "depends_on" | "expect_failures") => {
-                    self.expression(value, at, Usage { is_path: true, ..usage })
+                ("resource" | "data" | "ephemeral" | "module" | "output", "depends_on") => self.dependencies(value, at),
+                ("lifecycle", "replace_triggered_by") => self.triggers(value, at),
+                (_, "depends_on" | "expect_failures") => self.expression(value, at, Usage { is_path: true, ..usage }),
+                (_, "for_each") if parent != "argument" => {
+                    self.check_attributes(value, at, "`for_each`");
+                    self.expression(value, at, usage)
                 }
                 // A provider converts its argument to the type that it wants.
-                ("resource" | "data" | "provider" | "argument", name) if name != "for_each" => {
+                ("resource" | "data" | "provider" | "argument", name) => {
+                    self.escapes(value, at, &format!("the argument `{name}`"));
                     self.expression(value, at, Usage { ignores_order: true, ..usage })
+                }
+                ("variables", name) => {
+                    self.escapes(value, at, &format!("the variable `{name}`"));
+                    self.expression(value, at, usage)
                 }
                 _ => self.expression(value, at, usage),
             };
@@ -89,8 +96,6 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         let Some(block) = item.as_block() else { return };
         match (parent, block.ident()) {
             ("", "terraform" | "moved" | "removed") => {}
-            // A `run` block with a `module` block tests another module.
-            ("", "run") if block.body.blocks("module").next().is_some() => {}
             (_, "mock_resource" | "mock_data" | "override_resource" | "override_data") if parent != "resource" => {
                 self.mock(item, edits)
             }

@@ -31,6 +31,13 @@ pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usa
             ),
             None,
         ),
+        Remark::NoLongerFails => (
+            Kind::Review,
+            format!(
+                "{subject}, which {successor}. Without its block, the old read failed and the fallback applied; the new one gives a value."
+            ),
+            None,
+        ),
         Remark::Reordered => (
             Kind::Review,
             format!("{subject}, which is now a set. `tolist` sorts it, so check that nothing relies on the old order."),

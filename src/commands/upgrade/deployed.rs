@@ -1,0 +1,36 @@
+//! What the states show of each block, for the choices that the code leaves open.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::Value;
+
+use super::states::States;
+use crate::project::Project;
+use crate::rewrite::DeployedValues;
+
+/// A module that some deployment runs without a known state is left out, since that one may disagree.
+pub fn values(project: &Project, states: &States) -> DeployedValues {
+    let mut values = DeployedValues::new();
+    for (root, input) in states.inputs().into_iter().filter(|(_, input)| !input.states.is_empty()) {
+        let modules: HashMap<_, _> = project.tree(root).into_iter().collect();
+        for resource in input.states.iter().flat_map(|known| &known.state.resources) {
+            let Some(&module) = modules.get(&resource.module.names()) else { continue };
+            for instance in resource.instances.iter().filter(|instance| !instance.is_deposed()) {
+                let Value::Object(mut attributes) = instance.attributes() else { continue };
+                attributes.retain(|_, value| !value.is_array() && !value.is_object());
+                match values.entry((module, resource.address(None).block())) {
+                    Entry::Occupied(mut known) => {
+                        known.get_mut().retain(|name, value| attributes.get(name) == Some(value))
+                    }
+                    Entry::Vacant(unknown) => _ = unknown.insert(attributes),
+                }
+            }
+        }
+    }
+    if !values.is_empty() {
+        let unseen: BTreeSet<_> = states.incomplete(project).into_iter().flat_map(|root| project.below(root)).collect();
+        values.retain(|(module, _), _| !unseen.contains(module));
+    }
+    values
+}
