@@ -92,8 +92,6 @@ SETTINGS: dict[str, Json] = {
         "numberOfWorkers": 1,
         "netFrameworkVersion": "v4.0",
         "autoHealEnabled": False,
-        "ipSecurityRestrictionsDefaultAction": "Allow",
-        "scmIpSecurityRestrictionsDefaultAction": "Allow",
     },
     "sites/config/authsettings": {"enabled": False},
     "sites/config/appsettings": {},

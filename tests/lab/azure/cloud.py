@@ -26,6 +26,15 @@ def readable(body: Json) -> Json:
     return {k: readable(v) if isinstance(v, dict) else v for k, v in body.items() if k not in WRITE_ONLY}
 
 
+def with_default_actions(config: Json) -> Json:
+    """Unless an app is told otherwise, one access rule makes it deny whatever no rule matches.
+
+    Azure leaves such an action null. The stand-in names the one in effect, so that a plan shows only a real change.
+    """
+    lists = ("ipSecurityRestrictions", "scmIpSecurityRestrictions")
+    return merge({f"{rules}DefaultAction": "Deny" if config.get(rules) else "Allow" for rules in lists}, config)
+
+
 def parent(path: str) -> str:
     return path.rsplit("/", 2)[0]
 
@@ -76,7 +85,7 @@ class Cloud:
             found = self.children(f"{path}/{segment}")
             props[field] = [{"name": c["name"], **c["properties"]} for c in found] if flat else found
         if kind == "sites":
-            props["siteConfig"] = self.site_config(path)["properties"]
+            props["siteConfig"] = with_default_actions(self.site_config(path)["properties"])
         if kind == "servers/databases" and api.startswith("2014"):
             props["maxSizeBytes"] = str(props["maxSizeBytes"])
         return item
@@ -157,4 +166,7 @@ class Cloud:
         if method != "GET":
             self.put(path, merge(current or {}, body) if method == "PATCH" else body)
             self.save()
-        return 200, self.get(path, api)
+        item = self.get(path, api)
+        if item and segments[-2:] == ["config", "web"]:
+            item["properties"] = with_default_actions(item["properties"])
+        return 200, item
