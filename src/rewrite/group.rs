@@ -6,7 +6,7 @@ use super::contract::{Outcome, Request};
 use super::module::{Faults, ModuleWork, Shared};
 use super::references::Trails;
 use super::rivals::Rivals;
-use super::{calls, output};
+use super::{calls, imports, output};
 use crate::analysis::Resolver;
 use crate::project::record::Start;
 use crate::project::{ModuleId, Ownership, Project};
@@ -49,6 +49,7 @@ fn attempt<'a>(
         for catalog in catalogs {
             if let Some(start) = start(project, catalog.hop, id) {
                 work.apply_rules(shared, catalog, start, &mut trails);
+                imports::convert_ids(&mut work, catalog, &request.selection, start);
             }
         }
         works.push(work);

@@ -12,6 +12,7 @@ mod data_source;
 mod draft;
 mod group;
 mod ignore;
+mod imports;
 mod learned;
 mod link;
 mod module;

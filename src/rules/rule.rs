@@ -166,6 +166,8 @@ pub struct Convert {
     pub with: Vec<String>,
     pub keep: bool,
     pub both: Both,
+    /// The new id of a user's `import` block, from its `old` one.
+    pub import_id: Option<Expr>,
     pub alternatives: Vec<Expr>,
 }
 

@@ -11,6 +11,7 @@ mod rules_check;
 mod rules_defaults;
 mod rules_draft;
 mod rules_format;
+mod rules_imports;
 mod rules_packs;
 mod rules_test;
 mod sources;

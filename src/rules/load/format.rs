@@ -197,7 +197,7 @@ pub struct RuleEntry {
     pub r#use: Names,
     /// How the object in state gets to the new type.
     pub state: Option<Handover>,
-    /// The id to import, from attributes in state.
+    /// The id to import, from attributes in state. For `convert = "id"`: the new id of an `import` block, from `old`.
     pub import_id: Option<Code>,
     /// The id from the new block's arguments, for when no state is at hand.
     pub config_id: Option<Code>,

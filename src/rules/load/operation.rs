@@ -46,9 +46,10 @@ impl Keyword {
     fn keys(self) -> (&'static str, &'static str) {
         match self {
             Self::Move => ("move", "to read default becomes with keep prefer combine alternatives"),
-            Self::Convert => {
-                ("convert", "to value values cases read default becomes with keep prefer combine alternatives")
-            }
+            Self::Convert => (
+                "convert",
+                "to value values cases read default becomes with keep prefer combine alternatives import_id",
+            ),
             Self::Remove => ("remove", "read"),
             Self::Set => ("set", "value pin create as alternatives"),
             Self::Flag => ("flag", ""),
@@ -125,11 +126,19 @@ impl<'a> Keys<'a> {
         if self.keyword == Keyword::Move {
             self.needs(&["to"], "name the new path")?;
         } else {
-            self.needs(&["value", "values", "cases", "read", "default", "becomes"], "for a plain rename, use `move`")?;
+            self.needs(
+                &["value", "values", "cases", "read", "default", "becomes", "import_id"],
+                "for a plain rename, use `move`",
+            )?;
         }
         let (from, to) = self.ends(rule.r#move.as_ref().or(rule.convert.as_ref()))?;
         if self.keyword == Keyword::Move && from == to {
             return Err(self.entry.at("to").problem("`to` is the path itself", "to change a value, use `convert`"));
+        }
+        self.at_most_one(&["when", "import_id"])?;
+        if rule.import_id.is_some() && (*from != ["id"] || rule.resource.is_empty()) {
+            let message = "`import_id` converts the ids in `import` blocks";
+            return Err(self.entry.at("import_id").problem(message, "use it with `resource` and `convert = \"id\"`"));
         }
         let value = match (self.optional("value", &rule.value, &["old"])?, &rule.values, &rule.cases) {
             (Some(value), ..) => Conversion::Value(value),
@@ -152,6 +161,7 @@ impl<'a> Keys<'a> {
             becomes: rule.becomes,
             with: self.names("with", &rule.with)?,
             keep: rule.keep,
+            import_id: self.optional("import_id", &rule.import_id, &["old"])?,
             alternatives: self.alternatives(&["old"])?,
         })
     }
