@@ -42,6 +42,9 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert) {
     if !convert.keep && run.concerns_reads(fired) {
         run.draft.trail.converted(run.rule, convert, run.urgency);
     }
+    if fired && convert.from == convert.to && convert.read.is_none() && matches!(convert.value, Conversion::Table(_)) {
+        run.draft.trail.flagged(run.rule, &convert.from, Kind::Review);
+    }
 }
 
 /// Whether the two places lie in dynamic blocks with opposite conditions, so that only one of them exists.

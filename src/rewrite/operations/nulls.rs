@@ -34,7 +34,8 @@ pub fn unless_null(scope: &mut Scope, value: &Expr, convert: &mut dyn FnMut(&mut
     if value.is_null() {
         return Expr::null();
     }
-    if !scope.context.may_be_null(value, scope.at(), false) {
+    let may_be_null = |scope: &Scope, is_silent| scope.context.may_be_null(value, scope.at(), is_silent);
+    if !(may_be_null(scope, true) && (may_be_null(scope, false) || hides_null(scope, convert))) {
         return convert(scope, value);
     }
     if let Some((condition, then, otherwise)) = value.branches().filter(|(_, a, b)| a.is_null() || b.is_null()) {
@@ -45,6 +46,14 @@ pub fn unless_null(scope: &mut Scope, value: &Expr, convert: &mut dyn FnMut(&mut
         return condition.choose(&branch(then, true), &branch(otherwise, false));
     }
     value.binary(Operator::Eq, &Expr::null()).choose(&Expr::null(), &convert(scope, value))
+}
+
+/// Whether the conversion makes a value of null, as `old == "on"` does, so that no plan would fail on it.
+fn hides_null(scope: &mut Scope, convert: &mut dyn FnMut(&mut Scope, &Expr) -> Expr) -> bool {
+    let had = scope.data_sources.len();
+    let converted = convert(scope, &Expr::null());
+    scope.data_sources.truncate(had);
+    converted.is_literal() && !converted.is_null()
 }
 
 /// Whether a rule's expression deals with a null `old` itself.

@@ -35,17 +35,24 @@ pub fn renamed_path(trail: &Trail, name: &str) -> Option<(Option<String>, bool)>
     (!remarks.is_empty() && new.as_deref() != Some(name)).then(|| (new.clone(), new.is_some()))
 }
 
-/// The new paths of what was moved out of a nested block before the entry at `gone` removed that block.
-fn successors(trail: &Trail, gone: usize) -> Vec<Expr> {
-    let block: Vec<&str> = trail.entries[gone].path().collect();
-    let hoisted = trail.entries[..gone].iter().enumerate().filter_map(|(index, entry)| {
+/// Each entry that moves something out of the nested block at `block`, with the path where that ends up.
+fn hoisted(trail: &Trail, block: &[&str]) -> Vec<(usize, Expr)> {
+    let is_inside = |path: &[String]| path.iter().take(block.len()).eq(block);
+    let hoisted = trail.entries.iter().enumerate().filter_map(|(index, entry)| {
         let Effect::Moved { to, .. } = entry.effect else { return None };
-        let is_inside = |path: &[String]| path.iter().take(block.len()).eq(&block);
         let path = Expr::parse(&to.join("[0].")).ok().filter(|_| is_inside(entry.parents) && !is_inside(to))?;
         let later = Trail { entries: trail.entries[index + 1..].to_vec(), ..Trail::default() };
-        walk(&later, &path, AS_PATH).0
+        Some((index, walk(&later, &path, AS_PATH).0?))
     });
     hoisted.collect()
+}
+
+/// The first entry that moves something from outside into the nested block at `block`.
+fn nested_into(trail: &Trail, block: &[&str]) -> Option<usize> {
+    let is_inside = |path: &[String]| path.iter().take(block.len()).eq(block);
+    trail.entries.iter().position(|entry| {
+        matches!(entry.effect, Effect::Moved { to, .. } if to.len() > block.len() && is_inside(to) && !is_inside(entry.parents))
+    })
 }
 
 const AS_PATH: Usage = Usage { is_path: true, ignores_order: false, is_spread: false, is_caught: false };
@@ -55,20 +62,27 @@ fn revise(trail: &Trail, entry: &Expr, at: ItemId) -> Option<(Vec<Expr>, Note)> 
     // Old code quotes the paths.
     let old = entry.as_string().map_or_else(|| Some(entry.clone()), |text| Expr::parse(&text).ok())?;
     let (new, remarks) = walk(trail, &old, AS_PATH);
-    let (index, remark) = *remarks.last()?;
-    let is_whole = old.chain().1.iter().filter(|step| step.selected_name().is_some()).count()
-        == trail.entries[index].parents.len();
-    let (kind, paths) = match (new, remark) {
-        (Some(new), _) => (Kind::Rewritten, vec![new]),
-        (None, Remark::Lost(kind)) => (kind, vec![entry.clone()]),
-        (None, _) => (Kind::Rewritten, if is_whole { successors(trail, index) } else { Vec::new() }),
+    let (root, steps) = old.chain();
+    let names = Vec::from_iter([root.text()].into_iter().chain(steps.iter().filter_map(|step| step.selected_name())));
+    // On a later run the entry has its successors, and what it covers has been reported.
+    let (left, entered) = match trail.is_repeat {
+        true if remarks.is_empty() => return None,
+        _ => (hoisted(trail, &names), nested_into(trail, &names)),
     };
-    let is_wider = remarks.iter().any(|(_, remark)| *remark == Remark::Widened);
+    let crossed = left.first().map(|(index, _)| *index).or(entered).map(|index| (index, Remark::Rewritten));
+    let (index, remark) = remarks.last().copied().or(crossed)?;
+    let successors = left.into_iter().map(|(_, path)| path);
+    let (kind, paths) = match (new, remark) {
+        (None, Remark::Lost(kind)) => (kind, vec![entry.clone()]),
+        (new, _) => (Kind::Rewritten, new.into_iter().chain(successors).collect()),
+    };
+    let is_wider = entered.is_some() || remarks.iter().any(|(_, remark)| *remark == Remark::Widened);
     // An extracted setting takes its entry along.
     let is_lost = paths.is_empty() && !matches!(trail.entries[index].effect, Effect::Extracted { .. });
     let what = match paths.as_slice() {
         _ if kind != Kind::Rewritten => "changed in a way that tfhop cannot follow. Name its successor".to_owned(),
         [] => "is no longer here, so its entry is dropped".to_owned(),
+        [same] if same.same_as(&old) => "now holds arguments that stood outside it".to_owned(),
         paths => format!("is now {}", paths.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ")),
     };
     let (kind, advice) = match (is_lost, is_wider) {

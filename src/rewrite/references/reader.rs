@@ -44,6 +44,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         // If a reference became a constant or a written-out list, the comparisons around it can be folded.
         let is_settled = |(old, new): (&Expr, &Expr)| {
             !old.is(new)
+                && !old.has_elements()
                 && (new.is_literal()
                     || new.has_elements()
                     || (*new.kind() == hcl::Kind::Not && *expr.kind() == hcl::Kind::Not))
