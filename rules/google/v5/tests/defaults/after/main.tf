@@ -81,7 +81,8 @@ resource "google_container_cluster" "main" {
 }
 
 resource "google_container_node_pool" "batch" {
-  cluster = google_container_cluster.main.id
+  cluster  = google_container_cluster.main.id
+  location = google_container_cluster.main.location
 
   management {
     auto_repair  = true
@@ -102,7 +103,8 @@ resource "google_container_node_pool" "batch" {
 }
 
 resource "google_container_node_pool" "gpu" {
-  cluster = google_container_cluster.main.id
+  cluster  = google_container_cluster.main.id
+  location = google_container_cluster.main.location
 
   node_config {
     guest_accelerator {

@@ -31,7 +31,8 @@ resource "google_sql_database_instance" "postgres" {
   database_version = "POSTGRES_16"
 
   settings {
-    tier = "db-f1-micro"
+    tier    = "db-f1-micro"
+    edition = "ENTERPRISE"
 
     ip_configuration {
       ssl_mode = "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"

@@ -1,0 +1,17 @@
+terraform {
+  required_providers {
+    google = {
+      source  = "hashicorp/google"
+      version = "~> 5.42"
+    }
+  }
+}
+
+resource "google_cloudiot_registry" "devices" {
+  name = "devices"
+}
+
+resource "google_game_services_realm" "europe" {
+  realm_id  = "europe"
+  time_zone = "Europe/Paris"
+}
