@@ -14,6 +14,12 @@ pub struct Recipe {
     pub muted: BTreeSet<Choice>,
 }
 
+impl Recipe {
+    pub fn of(seed: u64) -> Self {
+        Self { seed, muted: BTreeSet::new() }
+    }
+}
+
 pub struct Dice<'a> {
     place: u64,
     rolls: u64,

@@ -47,7 +47,7 @@ impl Shape {
     }
 
     /// Expressions over a value `@` of this shape, with the shapes of their results.
-    fn steps(&self) -> Vec<(String, Self)> {
+    fn steps(&self, is_opaque: bool) -> Vec<(String, Self)> {
         let same = || self.clone();
         let mut steps = vec![
             ("[@]", same().list()),
@@ -68,7 +68,7 @@ impl Shape {
                 ("merge(@, { extra = 1 })", same()),
                 ("merge({ extra = 1 }, @)", same()),
                 ("coalesce(null, @)", same()),
-                ("{ for k, x in @ : k => x }", same()),
+                (if is_opaque { "{ for k, x in @ : k => x }" } else { "merge(@)" }, same()),
             ]),
             Self::List(inner) => {
                 let inner = || *inner.clone();
@@ -108,13 +108,15 @@ pub struct Flow {
     expression: String,
     shape: Shape,
     read: Read,
+    /// It may take steps that tfhop reports instead of following. Few flows do, as a finding excuses a difference.
+    is_opaque: bool,
 }
 
 impl Flow {
-    pub fn start(name: &str, resource: &Resource, read: Read) -> Self {
+    pub fn start(name: &str, resource: &Resource, read: Read, is_opaque: bool) -> Self {
         let expression = format!("{}.{}", resource.subject.type_name, resource.name);
         let shape = Shape::Attribute.field(read.attribute).repeated(resource.repetition);
-        Self { name: name.to_owned(), expression, shape, read }
+        Self { name: name.to_owned(), expression, shape, read, is_opaque }
     }
 
     /// Takes a few steps within `module`.
@@ -122,7 +124,7 @@ impl Flow {
         for mut dice in dice.some(3, 45) {
             match dice.below(10) {
                 0..=2 => self.expression = module.local(&self.name, &self.expression),
-                3 => {
+                3 | 5 if self.is_opaque => {
                     let name = module.name(&self.name);
                     let head = format!("resource \"terraform_data\" \"{name}\"");
                     module.add("main.tf", &block(&head, &format!("input = {}", self.expression)));
@@ -130,7 +132,7 @@ impl Flow {
                 }
                 4 => self.pass_through_module(module, dice),
                 _ => {
-                    let mut steps = self.shape.steps();
+                    let mut steps = self.shape.steps(self.is_opaque);
                     let (form, shape) = steps.swap_remove(dice.below(steps.len()));
                     (self.expression, self.shape) = (form.replace('@', &self.expression), shape);
                 }
@@ -146,14 +148,14 @@ impl Flow {
     /// The flow in the caller, under a new name, after it left its module by [`Flow::output`].
     pub fn in_caller(&self, name: String, call: &str, repetition: Repetition) -> Self {
         let shape = self.shape.clone().field(&self.name).repeated(repetition);
-        Self { name, expression: format!("module.{call}"), shape, read: self.read }
+        Self { name, expression: format!("module.{call}"), shape, ..*self }
     }
 
     fn pass_through_module(&mut self, caller: &mut Module, mut dice: Dice) {
         let (call, mut callee) = (caller.name(&self.name), Module::default());
         let body = format!("source = \"./{call}\"\ngiven = {}", self.expression);
         caller.add("main.tf", &block(&format!("module \"{call}\""), &body));
-        let constraint = if dice.percent(40) { self.shape.constraint(self.read.type_name) } else { "any".to_owned() };
+        let constraint = if self.is_opaque { self.shape.constraint(self.read.type_name) } else { "any".to_owned() };
         callee.add("variables.tf", &block("variable \"given\"", &format!("type = {constraint}")));
         self.expression = "var.given".to_owned();
         if dice.percent(60) {
@@ -169,7 +171,7 @@ impl Flow {
         let (name, value) = (module.name(&self.name), &self.expression);
         let head = format!("resource \"terraform_data\" \"{name}\"");
         self.expression = match (dice.below(12), &self.shape) {
-            (9, shape) => {
+            (8 | 9, shape) if self.is_opaque => {
                 module.add(&format!("{name}.tftpl"), &format!("${{jsonencode({})}}", self.reading("it", shape, dice)));
                 format!("templatefile(\"${{path.module}}/{name}.tftpl\", {{ it = {value} }})")
             }

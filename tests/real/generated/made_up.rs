@@ -18,7 +18,6 @@ pub const ARGUMENTS: Suite = Suite {
     routine: &[],
     computes_absent_blocks: false,
     projects: 24,
-    known_faults: &[2, 5, 6, 12, 16, 28],
 };
 
 pub const BLOCKS: Suite = Suite {
@@ -29,7 +28,6 @@ pub const BLOCKS: Suite = Suite {
     routine: &[],
     computes_absent_blocks: false,
     projects: 16,
-    known_faults: &[12, 13, 15, 16],
 };
 
 pub const WORD: Domain = Domain::of("string", &["\"red\"", "\"green\"", "\"blue\""]);

@@ -6,7 +6,7 @@
 //!
 //! | Variable | Meaning | Default |
 //! |---|---|---|
-//! | `TFHOP_TEST_SEED` | the first project's seed; the next ones count up | 0, skipping each suite's `known_faults` |
+//! | `TFHOP_TEST_SEED` | the first project's seed; the next ones count up | 0 |
 //! | `TFHOP_TEST_PROJECTS` | the number of projects in each test | the suite's own |
 //! | `TFHOP_TEST_SHRINK` | rounds of shrinking the first faulty project | 4 |
 //!
@@ -26,7 +26,6 @@ mod shipped;
 mod subject;
 mod trial;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::{env, fs};
 
@@ -70,9 +69,7 @@ fn check(suite: &Suite) {
     }
     let (first, count) = (setting("TFHOP_TEST_SEED", 0), setting("TFHOP_TEST_PROJECTS", suite.projects));
     let trial = Trial { suite, rules: &repository().join("fixtures/generated") };
-    let is_ordinary = env::var_os("TFHOP_TEST_SEED").is_none();
-    let seeds = (first..).filter(|seed| !is_ordinary || !suite.known_faults.contains(seed));
-    let (tally, faulty) = run(&trial, seeds.take(count as usize));
+    let (tally, faulty) = run(&trial, first..first + count);
     eprintln!("{}: {tally}", suite.name);
 
     let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated");
@@ -94,7 +91,7 @@ fn check(suite: &Suite) {
 
 /// The tally, and the projects that have faults.
 fn run(trial: &Trial, seeds: impl Iterator<Item = u64>) -> (Tally, Vec<Verdict>) {
-    let recipes: Vec<_> = seeds.map(|seed| Recipe { seed, muted: BTreeSet::new() }).collect();
+    let recipes: Vec<_> = seeds.map(Recipe::of).collect();
     let mut tally = Tally::default();
     let verdicts = recipes.chunks(BATCH).flat_map(|batch| trial.run(batch.to_vec(), &mut tally));
     let faulty = verdicts.filter(|verdict| !verdict.faults.is_empty()).collect();

@@ -62,7 +62,7 @@ impl Project {
             reads.retain(|read| !suite.computes_absent_blocks || resource.body.contains(read.attribute));
             for mut dice in dice.some(3, 55) {
                 let (name, read) = (format!("read{}", flows.len()), dice.pick(&reads));
-                let mut flow = Flow::start(&name, &resource, read);
+                let mut flow = Flow::start(&name, &resource, read, dice.percent(25));
                 flow.wander(&mut home, dice.fork());
                 let is_whole = dice.percent(50) && layout != Layout::Root;
                 if !is_whole {

@@ -1,10 +1,15 @@
-//! The oracle can fail: it catches a pack that is wrong in each way, and one that only flags.
+//! The oracle can fail: it catches wrong packs, a wrong result, and a pack that only flags.
 
 use std::fs;
 
+use regex::Regex;
+
+use super::dice::Recipe;
+use super::judge::Tally;
 use super::made_up::{ARGUMENTS, STRING};
+use super::project::Project;
 use super::subject::Suite;
-use super::trial::Trial;
+use super::trial::{Trial, Verdict};
 use super::{lab, run, shortfall};
 use crate::support::{Lab, repository};
 
@@ -29,22 +34,39 @@ fn rules_with(mistakes: &[(&str, &str)]) -> String {
 
 #[test]
 #[ignore = "needs the lab"]
-fn a_wrong_value_a_wrong_read_and_a_module_fitted_to_its_caller_are_caught() {
+fn a_wrong_value_and_a_wrong_read_are_caught() {
     let Some(lab) = lab(&STRINGS) else { return };
     let rules = rules_with(&[
         ("move = \"min_upper\"", "convert = \"min_upper\"\nvalue = \"old + 1\"\nread = \"new - 1\""),
         ("read = \"!new\"", "read = \"new\""),
-        ("when = \"length > 20\"", "when = \"contains(seen(length), 32)\""),
     ]);
-    let (_, faulty) = run(&with_rules(&lab, &rules), 0..10);
+    let (_, faulty) = run(&with_rules(&lab, &rules), 0..6);
     let has = |kind: &str| faulty.iter().flat_map(|verdict| &verdict.faults).any(|fault| fault.kind == kind);
     assert!(has("random_string.min_upper"));
     assert!(has("a read of upper"));
-    let needs_other_inputs = faulty.iter().any(|verdict| {
-        let mut faults = verdict.faults.iter().filter(|fault| fault.kind == "random_string.min_numeric").peekable();
-        faults.peek().is_some() && faults.all(|fault| fault.details.ends_with("(with other inputs)"))
-    });
-    assert!(needs_other_inputs);
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_module_fitted_to_its_one_caller_is_caught() {
+    let Some(lab) = lab(&STRINGS) else { return };
+    let trial = with_rules(&lab, &rules_with(&[]));
+    let has_one_caller = |recipe: &Recipe| {
+        let files = Project::generate(&STRINGS, recipe.clone()).files;
+        files.contains_key("modules/app/main.tf") && !files["main.tf"].contains("module \"two\"")
+    };
+    let mut verdicts = trial.upgrade((0..).map(Recipe::of).filter(has_one_caller).take(4).collect());
+    // The caller's literal arguments take the place of the module's variables.
+    let argument = Regex::new(r"(?m)^  (item\d_\d+) = ([^.\n]+)$").unwrap();
+    for Verdict { project, upgraded, .. } in &mut verdicts {
+        let module = upgraded.get_mut("modules/app/main.tf").unwrap();
+        for (_, [name, value]) in argument.captures_iter(&project.files["main.tf"]).map(|found| found.extract()) {
+            *module = Regex::new(&format!(r"var\.{name}\b")).unwrap().replace_all(module, format!("({value})")).into();
+        }
+    }
+    let faults: Vec<_> = trial.judge(verdicts, &mut Tally::default()).into_iter().flat_map(|it| it.faults).collect();
+    assert!(!faults.is_empty());
+    faults.iter().for_each(|fault| assert!(fault.details.ends_with("(with other inputs)"), "{}", fault.details));
 }
 
 #[test]

@@ -16,7 +16,6 @@ pub const HELM: Suite = Suite {
     routine: &["helm/v3/helm_release"],
     computes_absent_blocks: false,
     projects: 10,
-    known_faults: &[0, 2, 3, 5, 6, 10, 14, 16],
 };
 
 pub const AWS: Suite = Suite {
@@ -46,7 +45,6 @@ pub const AWS: Suite = Suite {
     routine: &[],
     computes_absent_blocks: true,
     projects: 4,
-    known_faults: &[0, 2, 3, 6, 7, 8, 10],
 };
 
 const DAYS: Domain = Domain::of("number", &["30", "365"]);

@@ -17,8 +17,6 @@ pub struct Suite {
     pub computes_absent_blocks: bool,
     /// How many projects an ordinary run takes.
     pub projects: u64,
-    /// Seeds that show a fault which is not fixed yet. An ordinary run skips them, and any other run does not.
-    pub known_faults: &'static [u64],
 }
 
 pub struct Provider {

@@ -32,8 +32,11 @@ pub struct Verdict {
 
 impl Trial<'_> {
     pub fn run(&self, recipes: Vec<Recipe>, tally: &mut Tally) -> Vec<Verdict> {
-        let mut verdicts =
-            self.upgrade(recipes.into_iter().map(|recipe| Project::generate(self.suite, recipe)).collect());
+        self.judge(self.upgrade(recipes), tally)
+    }
+
+    /// Plans the old and the upgraded files, and fills in the faults.
+    pub fn judge(&self, mut verdicts: Vec<Verdict>, tally: &mut Tally) -> Vec<Verdict> {
         let cases = |files: fn(&Verdict) -> &Files, places: &[(usize, usize)]| -> Vec<Case> {
             let case = |&(index, scenario): &(usize, usize)| {
                 let Project { root, scenarios, .. } = &verdicts[index].project;
@@ -73,7 +76,8 @@ impl Trial<'_> {
     }
 
     /// One run of tfhop for all projects, each in a directory of its own.
-    fn upgrade(&self, projects: Vec<Project>) -> Vec<Verdict> {
+    pub fn upgrade(&self, recipes: Vec<Recipe>) -> Vec<Verdict> {
+        let projects: Vec<_> = recipes.into_iter().map(|recipe| Project::generate(self.suite, recipe)).collect();
         let sandbox = Sandbox::new();
         for (index, project) in projects.iter().enumerate() {
             project.files.iter().for_each(|(name, text)| sandbox.write(&format!("p{index}/{name}"), text));
