@@ -47,8 +47,7 @@ resource "azurerm_storage_management_policy" "logs" {
     actions {
       base_blob {
         tier_to_cool_after_days_since_modification_greater_than    = 30
-        tier_to_archive_after_days_since_modification_greater_than = var.archive_after_days == 0 ? -1 : var.archive_after_days
-        delete_after_days_since_modification_greater_than          = -1
+        tier_to_archive_after_days_since_modification_greater_than = var.archive_after_days == 0 ? null : var.archive_after_days
       }
     }
   }
@@ -143,6 +142,7 @@ resource "azurerm_eventhub_namespace" "premium" {
   resource_group_name = "shop"
   location            = "westeurope"
   sku                 = "Premium"
+  zone_redundant      = true
 }
 
 resource "azurerm_eventhub" "orders" {

@@ -139,6 +139,7 @@ resource "azurerm_eventhub_namespace" "premium" {
   resource_group_name = "shop"
   location            = "westeurope"
   sku                 = "Premium"
+  zone_redundant      = true
 }
 
 resource "azurerm_eventhub" "orders" {
