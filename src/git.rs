@@ -1,14 +1,26 @@
 //! Runs git, which is only ever asked to read.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::base::error::{Error, Result};
-use crate::project::{Overlay, is_configuration};
+use crate::project::Overlay;
 
-/// The repository around `dir` as it was at `reference`. Ignored files, such as local variable files, stay as they are.
-pub fn code_at(dir: &Path, reference: &str) -> Result<Overlay> {
+/// How the files that git does not ignore differ from a commit.
+pub struct Changes {
+    pub commit: String,
+    /// The tracked files that differ, as the commit has them.
+    pub files: Overlay,
+    /// The links and submodules that differ, which an overlay cannot put back.
+    pub lost: BTreeSet<PathBuf>,
+    pub tracked: BTreeSet<PathBuf>,
+    pub untracked: BTreeSet<PathBuf>,
+}
+
+/// The changes in the repository around `dir` since `reference`.
+pub fn since(dir: &Path, reference: &str) -> Result<Changes> {
     let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
     let root = git(dir, &["rev-parse", "--show-toplevel"]).map_err(|error| error.context("--base needs git"))?;
     let root = dunce::canonicalize(text(root))?;
@@ -17,22 +29,24 @@ pub fn code_at(dir: &Path, reference: &str) -> Result<Overlay> {
         Error::new(format!("git does not know the commit `{reference}`"))
             .hint("A CI checkout is often shallow: fetch the base branch first, as in `git fetch origin main`.")
     })?;
+    let commit = text(commit);
 
-    let changed = text(git(&root, &["diff", "--raw", "-z", "--no-renames", "--no-abbrev", &text(commit), "--"])?);
-    let (mut code, mut blobs) = (Overlay::default(), Vec::new());
+    let changed = text(git(&root, &["diff", "--raw", "-z", "--no-renames", "--no-abbrev", &commit, "--"])?);
+    let (mut files, mut lost, mut blobs) = (Overlay::default(), BTreeSet::new(), Vec::new());
     let mut fields = changed.split('\0');
     while let Some((status, name)) = fields.next().zip(fields.next()) {
         match status.split(' ').collect::<Vec<_>>()[..] {
             [":100644" | ":100755", _, blob, ..] => blobs.push((root.join(name), blob)),
-            [":000000", ..] => _ = code.0.insert(root.join(name), None),
-            // Links and submodules stay as they are today.
-            _ => {}
+            [":000000", ..] => _ = files.0.insert(root.join(name), None),
+            _ => _ = lost.insert(root.join(name)),
         }
     }
-    let untracked = text(git(&root, &["ls-files", "-z", "--others", "--exclude-standard"])?);
-    let untracked = untracked.split('\0').map(|name| root.join(name));
-    let is_downloaded = |path: &Path| path.iter().any(|part| part == ".terraform");
-    code.0.extend(untracked.filter(|path| is_configuration(path) && !is_downloaded(path)).map(|path| (path, None)));
+    let list = |options: &[&str]| -> Result<BTreeSet<PathBuf>> {
+        let names = text(git(&root, &[&["ls-files", "-z"], options].concat())?);
+        // A name that ends in a slash is a repository of its own.
+        Ok(names.split_terminator('\0').filter(|name| !name.ends_with('/')).map(|name| root.join(name)).collect())
+    };
+    let (tracked, untracked) = (list(&[])?, list(&["--others", "--exclude-standard"])?);
 
     let mut request = tempfile::tempfile()?;
     request.write_all(String::from_iter(blobs.iter().map(|(_, blob)| format!("{blob}\n"))).as_bytes())?;
@@ -46,9 +60,9 @@ pub fn code_at(dir: &Path, reference: &str) -> Result<Overlay> {
         let mut content = vec![0; size];
         output.read_exact(&mut content)?;
         output.read_line(&mut String::new())?;
-        code.0.insert(path, Some(content.into()));
+        files.0.insert(path, Some(content.into()));
     }
-    Ok(code)
+    Ok(Changes { commit, files, lost, tracked, untracked })
 }
 
 /// What git prints, trimmed. `None` if it fails, or if `repository` is not the top directory of a repository.

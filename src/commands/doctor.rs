@@ -39,7 +39,7 @@ pub fn run(
     for locked in entry_modules.iter().flat_map(|entry| entry.lock.entries()) {
         let summary = library.providers().find(|summary| locked.is_any_of(&summary.addresses));
         let packs = summary.into_iter().flat_map(|summary| &summary.packs);
-        packs.for_each(|pack| setup.add_rehearsal_env(&pack.header, &locked.version, &locked.version));
+        packs.for_each(|pack| setup.add_pack(&pack.header, &locked.version, &locked.version));
     }
     let mut report = describe(Command::Doctor, project, &entry_modules, settings, &invocation.overrides);
     let targets = open_targets(project, &entry_modules, &setup)?;

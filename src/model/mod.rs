@@ -27,7 +27,9 @@ pub use state_steps::{Import, Selector, StateEdit, StateSteps};
 pub use step::{Step, StepKind};
 pub use verdict::{Attribution, Difference, Level, PlannedAction, RootResult, Verdict, Verification};
 pub use version_spec::{ProviderSpec, VersionSpec};
-pub use wanted_step::{ConfigImport, Expect, Expected, Handover, Keys, ModuleOutcome, WantedAction, WantedStep};
+pub use wanted_step::{
+    ConfigImport, Expect, Expected, ExpectedChange, Handover, Keys, ModuleOutcome, WantedAction, WantedStep,
+};
 
 /// An index into a project's modules.
 pub type ModuleId = usize;

@@ -3,12 +3,17 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Finding;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
     /// The weakest level among the roots.
     pub level: Level,
     /// The worst verdict among the roots.
     pub verdict: Verdict,
+    /// The commit that `--base` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
     #[serde(default)]
     pub roots: Vec<RootResult>,
 }
@@ -60,6 +65,10 @@ pub struct RootResult {
     /// Why the verification failed.
     pub errors: Vec<String>,
     pub differences: Vec<Difference>,
+    /// What the plans show about the code. A report has these among its own findings.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub findings: Vec<Finding>,
 }
 
 /// One thing that the new plan would do.
@@ -123,8 +132,18 @@ impl Verification {
         Self {
             level: roots.iter().map(|root| root.level).min().unwrap_or_default(),
             verdict: roots.iter().map(|root| root.verdict).max().unwrap_or_default(),
+            base: None,
             roots,
         }
+    }
+
+    /// Adds the roots' findings to a report's. Roots that share a module find the same in it.
+    pub fn move_findings_to(&mut self, findings: &mut Vec<Finding>) {
+        let mut found: Vec<_> = self.roots.iter_mut().flat_map(|root| std::mem::take(&mut root.findings)).collect();
+        found.sort_by(Finding::by_place);
+        found.dedup();
+        findings.extend(found);
+        findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     }
 }
 

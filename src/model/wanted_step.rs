@@ -104,4 +104,22 @@ pub struct Expect {
     /// The apply will set a secret that import cannot read.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub credential: bool,
+    /// The one kind of difference that is meant. Without it, any is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only: Option<ExpectedChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ExpectedChange {
+    /// A list has the same elements in another order.
+    Order,
+    /// One form of nothing becomes another, as when an object of empty strings becomes null.
+    Empty,
+    /// A null gets a value, which may be unknown.
+    Filled,
+    /// A value becomes null.
+    Cleared,
+    /// A value is known only after the apply.
+    Unknown,
 }

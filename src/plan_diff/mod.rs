@@ -6,6 +6,7 @@ mod completeness;
 pub mod delta;
 pub mod provenance;
 pub mod recorded_steps;
+mod shapes;
 pub mod source;
 
 use std::collections::BTreeMap;

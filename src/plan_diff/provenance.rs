@@ -1,11 +1,13 @@
 //! Checks that a plan that was made elsewhere is of this code. A plan of the old code, or of another root, is usually
-//! empty, and so would pass.
+//! empty, and so would pass. A baseline of the new code has the upgrade's differences, and so would excuse them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use semver::Version;
 use serde_json::Value;
 
 use crate::hcl::{Block, Item};
+use crate::model::provider_address::short;
 use crate::model::{BlockAddress, Constraint};
 use crate::project::lockfile::LockFile;
 use crate::project::{Module, Requirement};
@@ -16,6 +18,54 @@ pub fn mismatch(root: &Module, lock: &LockFile, plan: &Plan) -> Option<String> {
     let constraint = || root.providers.iter().find_map(|required| older_constraint(required, plan));
     let sign = other_version(lock, plan).or_else(constraint).or_else(|| other_blocks(root, plan))?;
     Some(format!("The plan is of other code: {sign}."))
+}
+
+/// Which side of an upgrade a baseline was made on. Plan JSON names no provider versions, only constraints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Side {
+    Old,
+    Unknown,
+    New,
+}
+
+/// The side of one provider's upgrade, whose versions may be unknown. `None` if neither plan uses the provider.
+pub fn side_of(
+    baseline: &Plan,
+    plan: &Plan,
+    addresses: &[String],
+    from: Option<&Version>,
+    to: Option<&Version>,
+) -> Option<Side> {
+    let is_wanted = |name: Option<&str>| name.is_some_and(|name| addresses.iter().any(|one| short(one) == short(name)));
+    let constraint = |plan: &Plan| {
+        let providers = plan.configuration.provider_config.values().filter(|one| is_wanted(one.full_name.as_deref()));
+        let each = providers.map(|one| one.version_constraint.as_ref().and_then(|text| Constraint::parse(text).ok()));
+        each.map(Option::unwrap_or_default).reduce(Constraint::and)
+    };
+    let (old, new) = (constraint(baseline), constraint(plan));
+    if old.is_none() && new.is_none() {
+        return None;
+    }
+    let (old, floor) = (old.unwrap_or_default(), new.unwrap_or_default().floor());
+    let known: HashMap<_, _> = plan.prior_resources().into_iter().map(|prior| (&prior.address, prior)).collect();
+    let mut objects = baseline.prior_resources().into_iter().filter(|old| is_wanted(old.provider_name.as_deref()));
+    let has_other_schema = objects
+        .any(|old| known.get(&old.address).is_some_and(|new| !new.has_schema_of(old.schema_version, &old.values)));
+    let is_past = |((from, to), lowest): ((&Version, &Version), Version)| {
+        lowest >= *to || (from.major < to.major && lowest.major == to.major)
+    };
+    Some(match to.or(floor.as_ref()) {
+        _ if from.zip(to).zip(old.floor()).is_some_and(is_past) => Side::New,
+        Some(target) if !old.allows(target) && old.floor().as_ref() < Some(target) => Side::Old,
+        _ if has_other_schema => Side::Old,
+        _ => Side::Unknown,
+    })
+}
+
+/// The providers of a plan that have versions of their own.
+pub fn providers(plan: &Plan) -> BTreeSet<String> {
+    let names = plan.configuration.provider_config.values().filter_map(|provider| provider.full_name.clone());
+    names.filter(|name| !name.starts_with("terraform.io/builtin/")).collect()
 }
 
 fn other_version(lock: &LockFile, plan: &Plan) -> Option<String> {

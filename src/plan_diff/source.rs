@@ -69,9 +69,13 @@ impl<'a> SourceIndex<'a> {
         Some(!items.is_empty())
     }
 
-    /// Whether there is a finding about this block.
-    pub fn is_reported(&mut self, module: ModuleId, block: &BlockAddress) -> bool {
-        self.module(module).blocks.get(block.as_str()).is_some_and(|(.., findings)| !findings.is_empty())
+    /// Whether the upgrade's findings are at hand. A fresh checkout has none.
+    pub fn has_findings(&self) -> bool {
+        !self.findings.is_empty()
+    }
+
+    pub fn findings_of(&mut self, module: ModuleId, block: &BlockAddress) -> &[&'a Finding] {
+        self.module(module).blocks.get(block.as_str()).map_or(&[], |(.., findings)| findings)
     }
 
     fn module(&mut self, id: ModuleId) -> &ModuleIndex<'a> {

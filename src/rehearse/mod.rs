@@ -1,6 +1,7 @@
 //! Makes plans on a private copy of the code and the state. Judging them is left to `plan_diff`.
 
 mod aliases;
+mod functions;
 mod hashes;
 mod old_providers;
 mod rehearsal;

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use semver::Version;
-use serde_json::json;
 
 use super::own_modules;
-use crate::hcl::Document;
+use crate::hcl::{Document, Expr, Item, quote};
 use crate::model::Constraint;
 use crate::project::lockfile::{LOCK_FILE, LockFile};
-use crate::project::{ModuleId, Overlay, Project};
+use crate::project::{Module, ModuleId, Overlay, Project};
 
 /// One provider's change of version in one root.
 #[derive(Clone, Debug)]
@@ -38,30 +37,36 @@ pub fn on_old_providers(
 
     let locked = old.read(&dir.join(LOCK_FILE))?.and_then(|bytes| LockFile::parse(&bytes).ok()).unwrap_or_default();
     let mut dropped = Vec::new();
-    let mut pins = serde_json::Map::new();
+    let mut pins = Vec::new();
     for hop in hops.iter().filter(|hop| hop.from < hop.to) {
         let required = project.below(root).into_iter().flat_map(|id| &project.modules[id].providers);
         let required = required.filter(|needed| needed.is_any_of(&hop.addresses));
         let sources: BTreeSet<_> = required.map(|needed| (&needed.host, &needed.source)).collect();
-        let is_old = |version: &Version| version.major == hop.from.major && *version < hop.to;
+        // The old code may be from before several hops, of which the record names only the last.
+        let is_old = |version: &Version| version.major <= hop.from.major && *version < hop.to;
+        let from = &earlier_start(project, root, old, hop)?.unwrap_or_else(|| hop.from.clone());
         let entries: Vec<_> = locked.entries().filter(|entry| entry.is_any_of(&hop.addresses)).collect();
         let kept = entries.first().map(|entry| &entry.version).filter(|_| entries.iter().all(|e| is_old(&e.version)));
         if kept.is_none() {
             dropped.extend(entries.iter().map(|entry| entry.address.clone()));
-            let version = match hop.to.major > hop.from.major {
-                true => format!(">= {}, < {}.0.0", hop.from, hop.from.major + 1),
-                false => hop.from.to_string(),
+            let version = match hop.to.major > from.major {
+                true => format!(">= {from}, < {}.0.0", from.major + 1),
+                false => from.to_string(),
             };
             for (host, source) in sources {
                 let source = host.as_ref().map_or_else(|| source.clone(), |host| format!("{host}/{source}"));
-                pins.insert(format!("p{}", pins.len()), json!({ "source": source, "version": version }));
+                pins.push(format!(
+                    "p{} = {{ source = {}, version = {} }}\n",
+                    pins.len(),
+                    quote(&source),
+                    quote(&version)
+                ));
             }
         }
         for module in own_modules(project, root) {
-            let names = module.providers.iter().filter(|needed| needed.is_any_of(&hop.addresses));
-            let names: Vec<_> = names.map(|needed| needed.local_name.as_str()).collect();
+            let names = local_names(module, hop);
             for (path, bytes) in code.module_files(&module.dir)? {
-                let relaxed = relax(&bytes, &names, kept.unwrap_or(&hop.from));
+                let relaxed = relax(&bytes, &names, kept.unwrap_or(from));
                 code.0.extend(relaxed.map(|text| (path, Some(text.into_bytes().into()))));
             }
         }
@@ -74,31 +79,61 @@ pub fn on_old_providers(
     }
     // A module of its own adds a constraint; an override would replace the user's.
     if !pins.is_empty() {
-        let call = json!({ "module": { PIN_MODULE: { "source": format!("./.{PIN_MODULE}") } } });
-        put(dir.join(format!("{PIN_MODULE}.tf.json")), call.to_string());
-        let required = json!({ "terraform": { "required_providers": pins } });
-        put(dir.join(format!(".{PIN_MODULE}")).join("main.tf.json"), required.to_string());
+        put(
+            dir.join(format!("{PIN_MODULE}.tf")),
+            format!("module \"{PIN_MODULE}\" {{ source = \"./.{PIN_MODULE}\" }}\n"),
+        );
+        let required = format!("terraform {{\nrequired_providers {{\n{}}}\n}}\n", pins.concat());
+        put(dir.join(format!(".{PIN_MODULE}")).join("main.tf"), required);
     }
     Ok(code)
+}
+
+fn local_names<'a>(module: &'a Module, hop: &VersionChange) -> Vec<&'a str> {
+    let required = module.providers.iter().filter(|needed| needed.is_any_of(&hop.addresses));
+    required.map(|needed| needed.local_name.as_str()).collect()
+}
+
+/// The lowest version that the old code allows, if its constraints end before the hop's starting major.
+fn earlier_start(
+    project: &Project,
+    root: ModuleId,
+    old: &Overlay,
+    hop: &VersionChange,
+) -> std::io::Result<Option<Version>> {
+    let mut all = Constraint::default();
+    for module in own_modules(project, root) {
+        for document in old.module_files(&module.dir)?.iter().filter_map(|(_, bytes)| Document::parse(bytes).ok()) {
+            let own = constraints(&document, &local_names(module, hop));
+            all = own.into_iter().fold(all, |all, (.., parsed)| all.and(parsed));
+        }
+    }
+    let last = all.last_major().filter(|&last| last < hop.from.major);
+    Ok(last.map(|last| Version::new(last, 0, 0).max(all.floor().unwrap_or(Version::new(0, 0, 0)))))
+}
+
+/// The constraints on these providers, each with its argument and its expression.
+fn constraints<'a>(document: &'a Document, names: &[&str]) -> Vec<(&'a Item, &'a Expr, Constraint)> {
+    let required = document.body.blocks("terraform").flat_map(|block| block.body.blocks("required_providers"));
+    let required = required.flat_map(|block| &block.body.items).filter(|item| names.contains(&item.name()));
+    let legacy = document.body.blocks("provider").filter(|block| names.contains(&block.label(0)));
+    let read = |item: &'a Item| {
+        let constraint = item.value().map(|value| value.entry("version").unwrap_or(value))?;
+        Some((item, constraint, Constraint::parse(&constraint.as_string()?).ok()?))
+    };
+    required.chain(legacy.filter_map(|block| block.body.get("version"))).filter_map(read).collect()
 }
 
 /// Lifts the constraints on these providers that exclude `version`. `None` if there are none.
 fn relax(bytes: &[u8], names: &[&str], version: &Version) -> Option<String> {
     let document = Document::parse(bytes).ok()?;
-    let required = document.body.blocks("terraform").flat_map(|block| block.body.blocks("required_providers"));
-    let required = required.flat_map(|block| &block.body.items).filter(|item| names.contains(&item.name()));
-    let legacy = document.body.blocks("provider").filter(|block| names.contains(&block.label(0)));
     let mut text = document.source().to_owned();
-    let mut items: Vec<_> = required.chain(legacy.filter_map(|block| block.body.get("version"))).collect();
-    items.sort_by_key(|item| std::cmp::Reverse(item.id));
-    for item in items {
-        let Some((value, start)) = item.value().zip(item.id.offset()) else { continue };
-        let constraint = value.entry("version").unwrap_or(value);
-        let parsed = constraint.as_string().and_then(|text| Constraint::parse(&text).ok());
-        if parsed.is_some_and(|parsed| !parsed.allows(version)) {
-            let rest = text.split_off(start);
-            text += &rest.replacen(constraint.text(), "\">= 0.0.0\"", 1);
-        }
+    let mut found = constraints(&document, names);
+    found.sort_by_key(|(item, ..)| std::cmp::Reverse(item.id));
+    for (item, constraint, _) in found.into_iter().filter(|(.., parsed)| !parsed.allows(version)) {
+        let Some(start) = item.id.offset() else { continue };
+        let rest = text.split_off(start);
+        text += &rest.replacen(constraint.text(), "\">= 0.0.0\"", 1);
     }
     (text != document.source()).then_some(text)
 }

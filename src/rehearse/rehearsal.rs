@@ -43,7 +43,7 @@ pub struct Planned {
 impl Rehearsal {
     /// Copies the root. `side` names this version of the code in progress messages.
     pub fn new(project: &Project, target: &Target, code: &Overlay, side: &str) -> Result<Self, Error> {
-        let sandbox = Sandbox::new(project, target.root, code)?;
+        let mut sandbox = Sandbox::new(project, target.root, code)?;
         let label = if target.label == "." { side.to_owned() } else { format!("{}, {side}", target.label) };
         let mut session = Session::new(&target.terraform, &target.options, &label, &sandbox.path_of(&target.dir));
         session.cwd.clone_from(&target.dir);
@@ -97,7 +97,7 @@ impl Rehearsal {
             return Err(Error::unusable("the rehearsal's backend", "was overridden, so nothing was planned"));
         }
         self.sandbox.check_modules(&self.session.dir)?;
-        self.sandbox.restore_paths_under(&data_dir.join("modules"))?;
+        self.sandbox.rewrite_downloaded(&data_dir.join("modules"))?;
         self.initialised = Some(bytes);
         Ok(())
     }
@@ -195,14 +195,14 @@ impl Rehearsal {
     }
 
     /// Points the copy at the private state. The last override file by name wins, so this file's name extends the last
-    /// one's.
+    /// one's. It is not JSON, which the code may look for with `fileset()`.
     fn redirect_backend(&self) -> Result<(), Error> {
         let dir = &self.session.dir;
         let paths = fs::read_dir(dir).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
         let overrides = paths.filter(|path| is_configuration(path) && is_override(path));
         let last = overrides.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).max();
-        let name = format!("{}tfhop_override.tf.json", last.unwrap_or_default());
-        self.sandbox.write(&self.session.cwd.join(name), self.backend.to_json().as_bytes())
+        let name = format!("{}tfhop_override.tf", last.unwrap_or_default());
+        self.sandbox.write(&self.session.cwd.join(name), self.backend.to_hcl().as_bytes())
     }
 }
 

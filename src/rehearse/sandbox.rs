@@ -7,22 +7,25 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use super::functions::Functions;
 use super::own_modules;
-use crate::hcl::{Document, Expr, Replacements};
 use crate::project::lockfile::LOCK_FILE;
+use crate::project::walk::{FileRole, role_of};
 use crate::project::{ModuleId, Overlay, Project, is_configuration};
+use crate::store::{Inputs, is_code};
 use crate::terraform::{Error, Scratch};
 
-/// Directories that tools work in. They are never copied.
+/// Directories that tools work in. Those of the modules, and of the directories above them, are left out.
 const WORKING_DIRS: [&str; 3] = [".terraform", ".tfhop", ".terragrunt-cache"];
 /// `init` would offer to migrate these to the rehearsal's backend.
 const STATE_FILES: [&str; 4] =
     ["terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d", ".terraform.tfstate.lock.info"];
 /// Outside a repository, `file("../x")` may reach above every module.
 const LEVELS_ABOVE: usize = 2;
+const MAX_TEMPLATE_BYTES: u64 = 1 << 20;
 
 /// How much may still be copied. What does not fit is linked.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Budget {
     files: usize,
     bytes: u64,
@@ -38,6 +41,9 @@ pub struct Sandbox {
     modules: BTreeSet<PathBuf>,
     /// The highest original directory that the copy has entries of.
     highest_dir: PathBuf,
+    /// For `.git` and the working directories inside what is copied. An archive or a `fileset()` includes them.
+    for_tools: Budget,
+    functions: Functions,
 }
 
 impl Sandbox {
@@ -47,14 +53,22 @@ impl Sandbox {
         let holds_all = |dir: &&Path| modules.iter().all(|module| module.starts_with(dir));
         let base = project.boundary.ancestors().find(holds_all).unwrap_or(&project.boundary);
         let highest_dir = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
-        let sandbox = Self { scratch: Scratch::new()?, modules, highest_dir };
+        let (scratch, original_root) = (Scratch::new()?, base.ancestors().last().unwrap_or(base).to_owned());
+        let copied_root = path_in(&scratch, &original_root);
+        let functions = Functions { original_root, copied_root, templates: None };
+        let mut sandbox =
+            Self { scratch, modules: modules.clone(), highest_dir, for_tools: FOR_SURROUNDINGS, functions };
 
         let others = project.modules.iter().map(|module| module.dir.as_path());
         let others: HashSet<&Path> = others.filter(|dir| !sandbox.modules.contains(*dir)).collect();
-        let is_wanted = |path: &Path| path.starts_with(base) && !path.parent().is_some_and(|dir| others.contains(dir));
-        let overlaid: Vec<_> = code.0.iter().filter(|(path, _)| is_wanted(path)).collect();
-        let leaves =
-            sandbox.modules.iter().map(PathBuf::as_path).chain(overlaid.iter().filter_map(|(path, _)| path.parent()));
+        // Another module's code is of no use here, but the files beside it may be.
+        let is_foreign = |path: &Path| {
+            is_code(path)
+                && role_of(path) != Some(FileRole::Variables)
+                && path.parent().is_some_and(|dir| others.contains(dir))
+        };
+        let overlaid = code.0.keys().filter(|path| path.starts_with(base) && !is_foreign(path));
+        let leaves = modules.iter().map(PathBuf::as_path).chain(overlaid.filter_map(|path| path.parent()));
         let real_dirs: BTreeSet<&Path> =
             leaves.flat_map(Path::ancestors).filter(|dir| dir.starts_with(&sandbox.highest_dir)).collect();
 
@@ -84,23 +98,21 @@ impl Sandbox {
                 }
             }
         }
-        for (path, bytes) in overlaid.into_iter().filter_map(|(path, bytes)| Some((path, bytes.as_ref()?))) {
+        let overlaid = code.0.iter().filter(|(path, _)| path.parent().is_some_and(|dir| real_dirs.contains(dir)));
+        for (path, bytes) in overlaid.filter_map(|(path, bytes)| Some((path, bytes.as_ref()?))) {
             sandbox.write(path, bytes)?;
+        }
+        let mut files = project.below(root).into_iter().flat_map(|id| &project.modules[id].files);
+        if files.any(|file| String::from_utf8_lossy(&file.bytes).contains("templatefile")) {
+            let inputs = Inputs::of(project, [root]).files;
+            sandbox.add_templates(inputs.into_iter().filter(|path| !is_code(path)).collect())?;
         }
         Ok(sandbox)
     }
 
     /// Where an original path is in the copy.
     pub fn path_of(&self, original: &Path) -> PathBuf {
-        let mut copy = self.scratch.path().join("tree");
-        for part in original.components() {
-            match part {
-                Component::Prefix(drive) => copy.push(drive.as_os_str().to_string_lossy().replace([':', '\\'], "")),
-                Component::Normal(name) => copy.push(name),
-                _ => {}
-            }
-        }
-        copy
+        path_in(&self.scratch, original)
     }
 
     /// Replaces the modules' configuration files with those of `code`.
@@ -111,7 +123,7 @@ impl Sandbox {
                 fs::remove_file(&stale).map_err(Error::at(&stale))?;
             }
             for (path, bytes) in code.module_files(dir).map_err(Error::at(dir))? {
-                self.write(&path, self.with_original_paths(&bytes).as_deref().unwrap_or(&bytes))?;
+                self.write(&path, self.functions.in_code(&path, &bytes).as_deref().unwrap_or(&bytes))?;
             }
         }
         Ok(())
@@ -122,7 +134,16 @@ impl Sandbox {
     pub fn write(&self, original: &Path, bytes: &[u8]) -> Result<(), Error> {
         let copy = self.path_of(original);
         let _ = fs::remove_file(&copy);
-        self.scratch.write(copy, bytes).map(drop)
+        let copy = self.scratch.write(copy, bytes)?;
+        // A script has to stay executable, and an archive stores each file's mode.
+        #[cfg(unix)]
+        if let Ok(found) = fs::metadata(original).map(|found| found.permissions())
+            && original.is_file()
+            && !original.ends_with(LOCK_FILE)
+        {
+            fs::set_permissions(&copy, found).map_err(Error::at(&copy))?;
+        }
+        Ok(())
     }
 
     /// Fails if a chain of links led `init` back to the original of a module, whose code is another version's.
@@ -139,44 +160,47 @@ impl Sandbox {
         }
     }
 
-    /// Gives `abspath()` in downloaded modules its original value too.
-    pub fn restore_paths_under(&self, dir: &Path) -> Result<(), Error> {
+    /// Gives the calls in downloaded modules the results that those in the user's code get.
+    pub fn rewrite_downloaded(&mut self, dir: &Path) -> Result<(), Error> {
         let files = walk(dir).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        for path in files.map(ignore::DirEntry::into_path).filter(|path| is_configuration(path)) {
-            if let Some(bytes) = self.with_original_paths(&fs::read(&path).map_err(Error::at(&path))?) {
+        let (code, others): (Vec<_>, Vec<_>) =
+            files.map(ignore::DirEntry::into_path).partition(|path| is_configuration(path));
+        let original =
+            |path: &Path| Some(self.functions.original_root.join(path.strip_prefix(&self.functions.copied_root).ok()?));
+        self.add_templates(Vec::from_iter(others.iter().filter_map(|path| original(path))))?;
+        for path in code {
+            if let Some(bytes) = self.functions.in_code(&path, &fs::read(&path).map_err(Error::at(&path))?) {
                 fs::remove_file(&path).and_then(|()| fs::write(&path, bytes)).map_err(Error::at(&path))?;
             }
         }
         Ok(())
     }
 
-    /// Makes `abspath()` give what it gives in the original tree; otherwise each use would be a difference.
-    fn with_original_paths(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        fn wrap(expr: &Expr, from: &Expr, to: &Expr) -> Option<Expr> {
-            if expr.function_name() == Some("abspath") {
-                return Some(Expr::call("replace", [expr.clone(), from.clone(), to.clone()]));
+    /// Keeps a rewritten version of those of the files that are templates and need one.
+    fn add_templates(&mut self, originals: Vec<PathBuf>) -> Result<(), Error> {
+        let read = |original: &Path| {
+            let copy = self.path_of(original);
+            let is_small = fs::metadata(&copy).is_ok_and(|found| found.is_file() && found.len() <= MAX_TEMPLATE_BYTES);
+            is_small.then(|| fs::read_to_string(copy).ok())?
+        };
+        let rewritten = |functions: &Functions, original: &Path| functions.in_template(&read(original)?);
+        if !originals.iter().any(|original| rewritten(&self.functions, original).is_some()) {
+            return Ok(());
+        }
+        let dir = self.scratch.path().join("templates");
+        let functions = Functions { templates: Some(dir.clone()), ..self.functions.clone() };
+        for (original, text) in originals.iter().filter_map(|path| Some((path, rewritten(&functions, path)?))) {
+            for path in [original, &self.path_of(original)] {
+                self.scratch.write(dir.join(Functions::template_name(path)), &text)?;
             }
-            expr.map_children(|_, child| wrap(child, from, to))
         }
-        if !String::from_utf8_lossy(bytes).contains("abspath") {
-            return None;
-        }
-        let filesystem_root = self.highest_dir.ancestors().last()?;
-        let slashed = |path: &Path| path.to_string_lossy().replace('\\', "/");
-        // Between slashes, `replace` takes its argument for a regular expression.
-        let from = Expr::string(&format!("/^{}./", regex::escape(&slashed(&self.path_of(filesystem_root)))));
-        let to = Expr::string(&slashed(filesystem_root));
-        let document = Document::parse(bytes).ok()?;
-        let items = document.body.items.iter().cloned().enumerate();
-        let mut items: Vec<_> = items.filter(|(index, _)| document.source_of(*index).contains("abspath")).collect();
-        items.iter_mut().for_each(|(_, item)| item.map_values(&mut |value| wrap(value, &from, &to)));
-        let replacements: Replacements = items.iter().map(|(index, item)| (*index, vec![item])).collect();
-        Some(document.render(&replacements).bytes)
+        self.functions = functions;
+        Ok(())
     }
 
     /// Copies a file or a directory. A symbolic link is made to lead to the copy of its target. What cannot be read is
     /// left out, because Terraform could not read it either.
-    pub fn copy(&self, from: &Path, to: &Path) -> io::Result<()> {
+    pub fn copy(&mut self, from: &Path, to: &Path) -> io::Result<()> {
         let Ok(kind) = fs::symlink_metadata(from).map(|data| data.file_type()) else { return Ok(()) };
         if kind.is_symlink() {
             let Ok(target) = dunce::canonicalize(from) else { return Ok(()) };
@@ -186,11 +210,13 @@ impl Sandbox {
                 Err(_) if target.is_file() => fs::copy(&target, to).map(drop),
                 linked => linked,
             }
+        } else if kind.is_dir() && from.file_name().is_some_and(is_skipped) && !self.for_tools.try_spend(from) {
+            // Where links are not allowed, the plan does without it.
+            link(from, to).or(Ok(()))
         } else if kind.is_dir() {
             fs::create_dir_all(to)?;
-            let entries = fs::read_dir(from).into_iter().flatten().flatten();
-            let mut wanted = entries.filter(|entry| !is_skipped(&entry.file_name()));
-            wanted.try_for_each(|entry| self.copy(&entry.path(), &to.join(entry.file_name())))
+            let mut entries = fs::read_dir(from).into_iter().flatten().flatten();
+            entries.try_for_each(|entry| self.copy(&entry.path(), &to.join(entry.file_name())))
         } else if kind.is_file() && fs::File::open(from).is_ok() {
             fs::copy(from, to).map(drop)
         } else {
@@ -213,6 +239,18 @@ impl Budget {
         *self = left.unwrap_or(Self { files: self.files - self.files / 10, ..*self });
         left.is_some()
     }
+}
+
+fn path_in(scratch: &Scratch, original: &Path) -> PathBuf {
+    let mut copy = scratch.path().join("tree");
+    for part in original.components() {
+        match part {
+            Component::Prefix(drive) => copy.push(drive.as_os_str().to_string_lossy().replace([':', '\\'], "")),
+            Component::Normal(name) => copy.push(name),
+            _ => {}
+        }
+    }
+    copy
 }
 
 fn is_skipped(name: &std::ffi::OsStr) -> bool {

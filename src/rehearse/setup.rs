@@ -29,6 +29,8 @@ pub struct RehearsalOptions<'a> {
     pub platforms: Vec<String>,
     /// Environment variables from packs that turn off side effects of planning. The user's own values win.
     pub env: BTreeMap<String, String>,
+    /// The packs on the way, with only their rules and `[[drift]]` entries.
+    pub packs: Vec<Pack>,
 }
 
 impl<'a> RehearsalOptions<'a> {
@@ -43,14 +45,16 @@ impl<'a> RehearsalOptions<'a> {
             strict: settings.strict,
             platforms: settings.platforms.clone(),
             env: BTreeMap::new(),
+            packs: Vec::new(),
         }
     }
 
-    /// Adds the pack's `rehearsal_env` if the upgrade from `from` to `to` enters the pack's major version or stays in
-    /// it.
-    pub fn add_rehearsal_env(&mut self, pack: &Pack, from: &Version, to: &Version) {
+    /// Adds the pack and its `rehearsal_env` if the upgrade from `from` to `to` enters the pack's major version
+    /// or stays in it.
+    pub fn add_pack(&mut self, pack: &Pack, from: &Version, to: &Version) {
         if (from.major < pack.major && pack.major <= to.major) || (from.major, to.major) == (pack.major, pack.major) {
             self.env.extend(pack.rehearsal_env.clone());
+            self.packs.push(Pack { rules: pack.rules.clone(), drift: pack.drift.clone(), ..Pack::default() });
         }
     }
 

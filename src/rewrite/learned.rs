@@ -9,16 +9,36 @@ use crate::model::{AttributePath, Kind, PathStep};
 
 pub const RULE: &str = "tfhop/repair";
 
-/// Writes one value. It leaves alone what the user wrote or a rule converted, and any path that does not lead to
-/// exactly one place in the code.
+/// Writes one value. A path without indexes stands for every nested block that the code has. It leaves alone what the
+/// user wrote or a rule converted, and any other path that does not lead to exactly one place in the code.
 pub fn write(draft: &mut Draft, path: &AttributePath, value: &serde_json::Value, reason: &str) {
     let steps = Vec::from_iter(path.steps());
     let Some((&PathStep::Name(name), blocks)) = steps.split_last() else { return };
     let mut trial = draft.clone();
-    let Some(place) = enter(&mut trial, blocks) else { return };
-    let (value, body) = (Expr::from_value(value), trial.body_mut(&place));
+    let mut places = nested::places(trial.body(&Place::new()), &path[..path.len() - 1]);
+    if path.has_indexes() || places.is_empty() {
+        places = Vec::from_iter(enter(&mut trial, blocks));
+    }
+    let written = places.iter().filter(|place| write_at(&mut trial, place, name, path, value, reason));
+    if written.count() > 0 {
+        *draft = trial;
+    }
+}
+
+/// Returns whether it wrote anything.
+fn write_at(
+    draft: &mut Draft,
+    place: &Place,
+    name: &str,
+    path: &AttributePath,
+    value: &serde_json::Value,
+    reason: &str,
+) -> bool {
+    if nested::named(draft.body(place), name).any(|written| !draft.supplied.contains(&written.id)) {
+        return false;
+    }
+    let (value, body) = (Expr::from_value(value), draft.body_mut(place));
     let id = match body.items.iter_mut().find(|item| nested::name(item) == name) {
-        Some(written) if !draft.supplied.contains(&written.id) => return,
         Some(pinned) => {
             pinned.set_value(&value);
             pinned.id
@@ -34,14 +54,14 @@ pub fn write(draft: &mut Draft, path: &AttributePath, value: &serde_json::Value,
     let names = AttributePath::from(&path[..]);
     let mut note = Note::new(RULE, Kind::Review, id, reason);
     // This replaces a rule's request to fill the argument in, or the rule's own pin.
-    let is_answered =
-        |old: &mut Note| old.finding.path.as_ref() == Some(&names) && (old.at == id || old.at == draft.holder(&place));
-    for old in trial.notes.extract_if(.., is_answered) {
+    let holder = draft.holder(place);
+    let is_answered = |old: &mut Note| old.finding.path.as_ref() == Some(&names) && (old.at == id || old.at == holder);
+    for old in draft.notes.extract_if(.., is_answered) {
         (note.finding.guide, note.finding.security) = (old.finding.guide, old.finding.security);
     }
     (note.finding.path, note.finding.pinned) = (Some(names), true);
-    trial.notes.push(note);
-    *draft = trial;
+    draft.notes.push(note);
+    true
 }
 
 fn enter(draft: &mut Draft, mut steps: &[PathStep]) -> Option<Place> {

@@ -69,7 +69,6 @@ impl Pack {
     }
 
     /// Why a plan may differ at `path` of a resource: the reason of the nearest `[[drift]]` entry at or above it.
-    #[allow(dead_code)]
     pub fn drift_reason(&self, type_name: &str, path: &[String]) -> Option<&str> {
         let reaching = self.drift.iter().filter(|entry| entry.reaches(Subject::Resource, type_name, path));
         reaching.max_by_key(|entry| entry.path.len()).map(|entry| entry.text.as_str())

@@ -25,23 +25,24 @@ impl ResourceSchemas {
         self.0.contains_key(type_name)
     }
 
-    /// The argument of `object` that `path` is in. `None` if code may not set it, if it is sensitive, or if it is in a
-    /// set of several blocks, where the plan's order is not the code's.
+    /// The argument of `object` that `path` is in. `None` if code may not set it, or if it is sensitive. In a set of
+    /// several blocks the plan's order is not the code's, so the result then has no indexes and stands for every block.
     pub fn argument(&self, type_name: &str, mut object: &Value, path: &AttributePath) -> Option<AttributePath> {
         let (json, parsed) = self.0.get(type_name)?;
         let mut block = parsed.get_or_init(|| read::resource_type(json).unwrap_or_default());
+        let mut is_ordered = true;
         for (at, step) in path.steps().enumerate() {
             match step {
                 PathStep::Index(index) => object = &object[index],
                 PathStep::Name(name) => {
                     let field = block.fields.get(name)?;
                     let Type::Block(inner) = field.kind.element() else {
-                        return (field.settable() && !field.sensitive).then(|| path.steps().take(at + 1).collect());
+                        let is_kept = |step: &PathStep| is_ordered || matches!(step, PathStep::Name(_));
+                        let steps = path.steps().take(at + 1).filter(is_kept);
+                        return (field.settable() && !field.sensitive).then(|| steps.collect());
                     };
                     (block, object) = (inner, &object[name]);
-                    if matches!(field.kind, Type::Set(_)) && object.as_array()?.len() > 1 {
-                        return None;
-                    }
+                    is_ordered &= !matches!(field.kind, Type::Set(_)) || object.as_array()?.len() <= 1;
                 }
             }
         }
@@ -84,7 +85,7 @@ mod tests {
         assert_eq!(argument(json!({}), &[Name("disk"), Index(1), Name("size")]).unwrap(), "disk[1].size");
         let in_set = [Name("rule"), Index(0), Name("size")];
         assert_eq!(argument(json!({ "rule": [{}] }), &in_set).unwrap(), "rule[0].size");
-        assert_eq!(argument(json!({ "rule": [{}, {}] }), &in_set), None);
+        assert_eq!(argument(json!({ "rule": [{}, {}] }), &in_set).unwrap(), "rule.size");
         for name in ["url", "password", "disk", "missing"] {
             assert_eq!(argument(json!({}), &[Name(name)]), None, "{name}");
         }

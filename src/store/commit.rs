@@ -31,6 +31,7 @@ impl Store {
         let header = Header {
             command: operation.command.clone(),
             is_baseline: operation.baseline.is_some(),
+            manifest: operation.manifest.clone(),
             undoes: None,
             states: operation.states.clone(),
         };

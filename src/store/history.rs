@@ -1,22 +1,17 @@
-//! Finished runs, newest last: what `undo` takes back, and the old configuration that verification starts from.
+//! Finished runs, newest last, and how `undo` takes them back.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::disk::mode_of;
 use super::journal::{Entry, Header, Journal, StateMark};
 use super::{Error, REPORT, Store, failed, read_if_present};
-use crate::base::file::Bytes;
 use crate::hcl::comments;
 use crate::model::Command;
-use crate::project::is_configuration;
 use crate::project::lockfile::{self, LockFile};
 
 const KEPT_RUNS: usize = 20;
-
-/// The files to lay over the current tree to get the old configuration. `None` means that the file did not exist.
-pub type OldConfiguration = BTreeMap<PathBuf, Option<Bytes>>;
 
 /// What `undo` took back.
 #[derive(Debug)]
@@ -40,7 +35,7 @@ impl Store {
     }
 
     /// The numbers of the finished runs, oldest first.
-    fn history(&self) -> Vec<u64> {
+    pub(super) fn history(&self) -> Vec<u64> {
         let names = fs::read_dir(self.history_dir()).into_iter().flatten().flatten().map(|entry| entry.file_name());
         let numbers: BTreeSet<u64> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
         numbers.into_iter().collect()
@@ -54,27 +49,6 @@ impl Store {
             let _ = self.disk.remove(&self.history_path(*old));
         }
         Ok(())
-    }
-
-    /// The configuration and lock files as they were before the last upgrade, whatever was edited by hand since.
-    pub fn old_configuration(&self) -> Result<Option<OldConfiguration>, Error> {
-        let mut old = OldConfiguration::new();
-        for number in self.history().into_iter().rev() {
-            let path = self.history_path(number);
-            let bytes = fs::read(&path).map_err(failed("read", &path))?;
-            let journal = self.parse_journal(&path, &bytes)?;
-            let entries = || journal.changes.iter().chain(&journal.untouched);
-            old.extend(entries().map(|entry| (entry.path.clone(), entry.before.map(Bytes::from))));
-            if journal.header.is_baseline {
-                let known: BTreeSet<&Path> = entries().map(|entry| entry.path.as_path()).collect();
-                let dirs: BTreeSet<&Path> = known.iter().filter_map(|path| path.parent()).collect();
-                let present = dirs.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-                let added = present.filter(|path| is_configuration(path) && !known.contains(path.as_path()));
-                old.extend(added.filter(|path| !path.is_symlink()).map(|path| (path, None)));
-                return Ok(Some(old));
-            }
-        }
-        Ok(None)
     }
 
     /// Takes the last run back. Without `force`, refuses if one of its files was edited since.

@@ -2,14 +2,15 @@
 //!
 //! While the run writes, the file is `.tfhop/journal`. When the run is done, it moves to `.tfhop/history/`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Store, failed};
 use crate::base::file::Bytes;
 use crate::model::Command;
-use crate::project::{Ownership, Project};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -19,24 +20,27 @@ pub struct Operation {
     pub command: Command,
     /// The configuration before an upgrade. Without it, the last upgrade's stays the baseline.
     pub baseline: Option<Vec<(PathBuf, Bytes)>>,
+    pub manifest: Option<Manifest>,
     pub states: Vec<StateMark>,
 }
 
 impl Operation {
-    /// An upgrade, which makes `project` the baseline of later verifications.
-    pub fn upgrade(project: &Project) -> Self {
-        let modules = project.modules.iter().filter(|module| module.ownership != Ownership::Remote);
-        let files = modules.flat_map(|module| &module.files).filter(|file| file.path.starts_with(&project.boundary));
-        Self {
-            baseline: Some(files.map(|file| (file.path.clone(), file.bytes.clone())).collect()),
-            ..Self::of(Command::Upgrade)
-        }
-    }
-
     pub fn of(command: Command) -> Self {
         Self { command, ..Self::default() }
     }
 }
+
+/// What is kept of a baseline's inputs besides their content. The names are relative to the directory of the run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The directories of which every entry is listed, so that any other is new.
+    pub dirs: BTreeSet<String>,
+    /// Links, and what is too large to keep or lies outside the repository.
+    pub stamps: BTreeMap<String, Stamp>,
+}
+
+/// A file's size and modification time.
+pub type Stamp = (u64, Option<SystemTime>);
 
 /// A state's lineage and serial at the time of a run, so that `undo` can tell whether it has changed since.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +59,8 @@ pub struct StateMark {
 pub struct Header {
     pub command: Command,
     pub is_baseline: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<Manifest>,
     /// The history entry that this run takes back.
     pub undoes: Option<u64>,
     pub states: Vec<StateMark>,
@@ -114,14 +120,19 @@ impl Store {
         }
         let index: Index<Header> = serde_json::from_value(index).map_err(|_| damaged())?;
 
+        // The inner error is the name of a file outside the repository.
         let mut entry = |(name, before, after, mode): Listed| {
             let mut take = |length: Option<usize>| length.map(|n| rest.split_off(..n).ok_or_else(damaged)).transpose();
+            let (before, after) = (take(before)?, take(after)?);
             let path = resolve(&self.dir, &name).filter(|path| path.starts_with(&self.repository));
-            let path = path.ok_or_else(|| unreadable(format!("names {name}, which is outside the repository")))?;
-            Ok(Entry { path, before: take(before)?, after: take(after)?, mode })
+            Ok(path.map(|path| Entry { path, before, after, mode }).ok_or(name))
         };
-        let changes = index.changes.into_iter().map(&mut entry).collect::<Result<_, Error>>()?;
-        let untouched = index.untouched.into_iter().map(&mut entry).collect::<Result<_, Error>>()?;
+        let outside = |name| unreadable(format!("names {name}, which is outside the repository"));
+        let changes = index.changes.into_iter().map(|listed| entry(listed)?.map_err(outside));
+        let changes = changes.collect::<Result<_, Error>>()?;
+        // An input that has become a link out of the repository must not stand in the way of `undo`.
+        let untouched = index.untouched.into_iter().map(entry).collect::<Result<Vec<_>, Error>>()?;
+        let untouched = untouched.into_iter().flatten().collect();
         Ok(Journal { header: index.header, changes, untouched })
     }
 }

@@ -4,8 +4,10 @@ mod backup;
 mod commit;
 mod disk;
 mod history;
+mod inputs;
 mod journal;
 mod lock;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 
@@ -20,7 +22,9 @@ use crate::model::Command;
 use crate::project::Module;
 
 pub use backup::back_up;
+pub use inputs::{Inputs, is_code, is_kept_by_tools};
 pub use journal::{Operation, StateMark};
+pub use snapshot::Snapshot;
 
 const PRIVATE_DIR: &str = ".tfhop";
 const REPORT: &str = "report.json";

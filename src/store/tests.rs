@@ -263,7 +263,7 @@ fn the_old_configuration_ignores_later_runs_and_edits_by_hand() {
     tree.store().commit(&Operation::of(Command::Clean), &[later]).unwrap();
     fs::write(tree.dir.join("stays.tf"), "edited").unwrap();
     fs::write(tree.dir.join("added.tf"), "by hand").unwrap();
-    let old = tree.store().old_configuration().unwrap().unwrap();
+    let old = tree.store().snapshot().unwrap().unwrap().files.0;
     for (name, text) in OLD {
         assert_eq!(old[&tree.dir.join(name)].as_deref(), Some(text.as_bytes()));
     }

@@ -220,7 +220,7 @@ impl Backend {
         let mut arguments = ["-input=false", "-no-color"].map(String::from).to_vec();
         arguments.push(format!("-plugin-dir={}", no_providers.display()));
         if let Some(local) = &self.local {
-            self.scratch.write("backend.tf.json", local.to_json())?;
+            self.scratch.write("backend.tf", local.to_hcl())?;
             return Ok(arguments);
         }
         for (name, content) in &self.declaration.files {

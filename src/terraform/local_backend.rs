@@ -3,16 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::DEFAULT_WORKSPACE;
 use super::declaration::{Declaration, Settings};
+use crate::hcl::quote;
 
 const STATE_FILE: &str = "terraform.tfstate";
 
 /// The settings of a `backend "local"` block, with absolute paths.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct LocalBackend {
     /// The state of the default workspace.
     path: PathBuf,
@@ -55,8 +55,9 @@ impl LocalBackend {
         names
     }
 
-    /// The content of a `.tf.json` file that declares this backend.
-    pub fn to_json(&self) -> String {
-        json!({ "terraform": { "backend": { "local": self } } }).to_string()
+    /// The content of a `.tf` file that declares this backend.
+    pub fn to_hcl(&self) -> String {
+        let [path, dir] = [&self.path, &self.workspace_dir].map(|path| quote(&path.to_string_lossy()));
+        format!("terraform {{\nbackend \"local\" {{\npath = {path}\nworkspace_dir = {dir}\n}}\n}}\n")
     }
 }

@@ -79,7 +79,8 @@ impl Options {
     /// The values that `TF_CLI_ARGS` gives these flags of a subcommand. Terraform itself never sees that variable: a
     /// `-target` or `-refresh=false` in it would make a rehearsal incomplete, and a `-backend-config` would break it.
     pub fn inherited(&self, subcommand: &str, flags: &[&'static str]) -> Vec<(&'static str, String)> {
-        let texts = ["TF_CLI_ARGS".to_owned(), format!("TF_CLI_ARGS_{subcommand}")].map(|name| self.env_var(&name));
+        // Terraform puts the subcommand's arguments first, so the general ones win.
+        let texts = [format!("TF_CLI_ARGS_{subcommand}"), "TF_CLI_ARGS".to_owned()].map(|name| self.env_var(&name));
         let mut words = texts.iter().flatten().flat_map(|text| shlex::split(text).unwrap_or_default());
         let mut found = Vec::new();
         while let Some(word) = words.next() {
@@ -133,6 +134,13 @@ impl Options {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_general_arguments_come_after_those_of_the_subcommand() {
+        let env = [("TF_CLI_ARGS", "-var=v=general"), ("TF_CLI_ARGS_plan", "-var=v=special")];
+        let options = Options { env: env.map(|(name, text)| (name.into(), text.into())).into(), ..Options::default() };
+        assert_eq!(options.variable_arguments(Path::new("root")), ["-var=v=special", "-var=v=general"]);
+    }
 
     #[test]
     fn takes_only_variables_from_the_plan_arguments() {

@@ -19,6 +19,8 @@ pub struct Plan {
     /// Read only to tell a plan from a state.
     planned_values: Option<IgnoredAny>,
     pub terraform_version: String,
+    /// What `plantimestamp()` gave.
+    pub timestamp: Option<String>,
     pub errored: bool,
     /// `Some(false)` for a targeted or deferred plan. OpenTofu and Terraform before 1.8 do not say.
     pub complete: Option<bool>,
@@ -47,7 +49,7 @@ pub struct ResourceChange {
     pub change: Change,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Change {
     pub actions: Vec<String>,
@@ -62,7 +64,7 @@ pub struct Change {
     pub importing: Option<Importing>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Importing {
     /// `None` for an import by identity.
     pub id: Option<String>,
@@ -118,10 +120,22 @@ pub struct PriorModule {
 #[derive(Debug, Deserialize)]
 pub struct PriorResource {
     pub address: Address,
+    pub provider_name: Option<String>,
+    pub schema_version: Option<u64>,
     #[serde(default)]
     pub values: Value,
     #[serde(default)]
     pub sensitive_values: Value,
+}
+
+impl PriorResource {
+    /// Whether an object with this schema version and these attributes can come from the same release of the provider.
+    pub fn has_schema_of(&self, version: Option<u64>, object: &Value) -> bool {
+        let Some((ours, theirs)) = self.values.as_object().zip(object.as_object()) else { return true };
+        self.schema_version.zip(version).is_none_or(|(ours, theirs)| ours == theirs)
+            && ours.len() == theirs.len()
+            && ours.keys().all(|name| theirs.contains_key(name))
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -2,9 +2,17 @@
 
 use super::context::VerifyContext;
 use crate::hcl::{Block, Document};
+use crate::model::{Level, RootResult};
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::rehearse::Target;
 use crate::terraform::{Error, State};
+
+const VALIDATE_ONLY: &str = "--validate-only was given";
+
+/// Whether the user asked for no plan. Reports of every version say so only in this note.
+pub fn was_validate_only(result: &RootResult) -> bool {
+    result.level == Level::Validate && result.notes.iter().any(|note| note.contains(VALIDATE_ONLY))
+}
 
 pub enum Approach<'a> {
     Plan(&'a State),
@@ -18,7 +26,7 @@ impl<'a> Approach<'a> {
     pub fn choose(context: VerifyContext, target: &'a Target, recorded: &RecordedSteps) -> Result<Self, Error> {
         let is_root = context.project.modules[target.root].is_root;
         Ok(match &target.pulled {
-            _ if context.setup.validate_only => Self::Validate("--validate-only was given"),
+            _ if context.setup.validate_only => Self::Validate(VALIDATE_ONLY),
             _ if !is_root && was_root(context, target) => Self::Fail(
                 "This directory had a backend or a state before, and has none now, so an apply would start from \
                  nothing."
@@ -37,7 +45,7 @@ impl<'a> Approach<'a> {
 
 /// Whether the directory had a backend or a state before the upgrade.
 fn was_root(VerifyContext { old, .. }: VerifyContext, target: &Target) -> bool {
-    let files = old.code.iter().flat_map(|code| &code.0).filter(|(path, _)| path.parent() == Some(&target.dir));
+    let files = old.code().into_iter().flat_map(|code| &code.0).filter(|(path, _)| path.parent() == Some(&target.dir));
     let mut documents = files.filter_map(|(_, bytes)| Document::parse(bytes.as_deref()?).ok());
     let has_backend =
         |settings: &Block| ["backend", "cloud"].iter().any(|name| settings.body.blocks(name).next().is_some());

@@ -9,13 +9,14 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::old::OldConfiguration;
 use crate::base::text::hex;
 use crate::hcl::{Expr, Item};
 use crate::model::{Command, Level, RootResult, Verdict};
 use crate::project::walk::{self, FileRole};
 use crate::project::{Call, Overlay, Ownership, Project, lockfile};
 use crate::rehearse::{RehearsalOptions, Target};
-use crate::store::Store;
+use crate::store::{Inputs, Store};
 use crate::terraform::Variable;
 
 const FORMAT_VERSION: u32 = 1;
@@ -70,7 +71,7 @@ impl<'a> VerifyCache<'a> {
         setup: &'a RehearsalOptions,
         store: &'a Store,
         cache_options: &CacheOptions,
-        old: Option<&Overlay>,
+        old: Option<&OldConfiguration>,
     ) -> Self {
         let mut modules = BTreeMap::new();
         for module in project.modules.iter().filter(|module| module.ownership != Ownership::Remote) {
@@ -79,15 +80,17 @@ impl<'a> VerifyCache<'a> {
             modules.insert(module.dir.as_path(), BTreeMap::from_iter(digests));
         }
         let mut others = shared_files(project, setup, &modules);
+        others.extend(std::env::current_exe());
+        let inputs = Inputs::of(project, project.roots()).files.into_iter();
+        others.extend(inputs.filter(|path| !path.starts_with(&project.boundary)));
         for output in cache_options.outputs.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
             others.remove(&output);
         }
-        others.extend(std::env::current_exe());
         let stamp = |path: PathBuf| (path.metadata().ok().map(|found| (found.len(), found.modified().ok())), path);
         let variables =
             std::env::vars_os().filter(|(name, _)| VOLATILE_VARIABLES.iter().all(|volatile| name != volatile));
         let mut old_others = Vec::new();
-        for (path, bytes) in old.iter().flat_map(|code| &code.0) {
+        for (path, bytes) in old.and_then(OldConfiguration::code).iter().flat_map(|code| &code.0) {
             match path.parent().and_then(|dir| modules.get_mut(dir)).filter(|_| is_own(path)) {
                 Some(own) => own.entry(path.clone()).or_default().push_str(&digest(bytes)),
                 None => old_others.push((path, bytes)),
@@ -96,7 +99,7 @@ impl<'a> VerifyCache<'a> {
         let stamps: Vec<_> = others.into_iter().map(stamp).collect();
         let common = digest((
             stamps,
-            old.map(|_| old_others),
+            old.and_then(|old| Some((old_others, &old.tree.as_ref()?.lost, &old.commit))),
             variables.collect::<BTreeSet<_>>(),
             setup.strict,
             &setup.platforms,

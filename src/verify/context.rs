@@ -1,6 +1,6 @@
 //! What is the same for every target and round of a verification.
 
-use super::OldConfiguration;
+use super::old::OldConfiguration;
 use crate::doctor::Retired;
 use crate::project::Project;
 use crate::rehearse::{RehearsalOptions, Target, VersionChange};

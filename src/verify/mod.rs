@@ -4,6 +4,7 @@ mod approach;
 mod baseline;
 mod cache;
 mod context;
+mod old;
 mod repair;
 mod round_result;
 mod rounds;
@@ -11,29 +12,17 @@ mod saved;
 mod sources;
 mod verifier;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::model::{Learned, RootResult};
-use crate::project::{ModuleId, Overlay, lockfile};
-use crate::rehearse::VersionChange;
+use crate::project::{ModuleId, lockfile};
 use crate::secrets::Secrets;
 
+pub use approach::was_validate_only;
 pub use cache::{CacheOptions, VerifyCache};
+pub use old::OldConfiguration;
 pub use rounds::{run, run_once};
 pub use saved::diff_saved_plan;
-
-/// The configuration before the upgrade.
-#[derive(Debug, Default)]
-pub struct OldConfiguration {
-    /// `None` if the old code is not available, so that every difference counts.
-    pub code: Option<Overlay>,
-    /// The changes of provider version in each root.
-    pub hops: BTreeMap<ModuleId, Vec<VersionChange>>,
-    /// The roots, by name, whose state an earlier run planned against.
-    pub had_state: BTreeSet<String>,
-    /// Modules that a root outside the run uses too.
-    pub shared_outside: BTreeSet<ModuleId>,
-}
 
 /// The corrections that the plans so far call for.
 #[derive(Clone, Debug, Default)]

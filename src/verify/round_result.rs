@@ -60,6 +60,7 @@ impl RoundResult {
                 recorded: &self.recorded,
                 steps: self.steps(target),
                 accepted: &context.setup.settings.accepted_in(&target.dir),
+                drift: &context.setup.packs,
                 secrets: &self.secrets,
                 sources: source_index(context.project, candidate),
             };
@@ -72,12 +73,15 @@ impl RoundResult {
                      they count. If the version was raised before the code was ready, upgrade with `--from`."
                 ));
             }
+            let doubt = self.baseline.as_ref().and_then(|baseline| baseline.doubt.clone());
+            result.notes.extend(doubt.filter(|_| result.verdict >= Verdict::Changed));
             if errors.is_empty() {
                 result.errors.extend(diff.errors.into_iter().chain(diff.missing));
             } else {
                 result.verdict = result.verdict.max(Verdict::Failed);
             }
             result.notes.extend(diff.notes);
+            result.findings = diff.findings;
             (result.differences, self.repair_candidates) = (diff.differences, diff.repair_candidates);
             self.changes = Some(plan.resource_changes);
         }

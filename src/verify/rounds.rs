@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::context::VerifyContext;
+use super::old::OldConfiguration;
 use super::repair::Repairer;
 use super::round_result::RoundResult;
 use super::verifier::TargetVerifier;
-use super::{OldConfiguration, Repairs, Verified};
+use super::{Repairs, Verified};
 use crate::base::error::Result;
 use crate::base::interrupt;
 use crate::doctor::Retired;

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use super::old::OldConfiguration;
 use super::sources::source_index;
 use crate::base::error::{Error, Result};
-use crate::model::{Level, RootResult};
+use crate::model::{Level, RootResult, Verdict};
 use crate::plan_diff::attribution::Comparison;
 use crate::plan_diff::baseline::Baseline;
+use crate::plan_diff::provenance::Side;
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::plan_diff::{Candidate, provenance};
 use crate::project::lockfile::LockFile;
@@ -20,6 +22,7 @@ pub fn diff_saved_plan(
     project: &Project,
     root: Option<ModuleId>,
     setup: &RehearsalOptions,
+    old: &OldConfiguration,
     candidate: &Candidate,
     plan: &Path,
     baseline: Option<&Path>,
@@ -38,7 +41,11 @@ pub fn diff_saved_plan(
 
     let mut secrets = root.map(|root| written_secrets(project, root)).unwrap_or_default();
     old_plan.iter().chain([&plan]).for_each(|plan| secrets.add_plan(plan));
-    let baseline = old_plan.as_ref().map_or_else(|| Err("--baseline was not given.".to_owned()), Baseline::of);
+    let lock = LockFile::read(dir).unwrap_or_default();
+    let baseline = match &old_plan {
+        Some(old_plan) => baseline_of(old_plan, &plan, &lock, old, root),
+        None => Err("--baseline was not given.".to_owned()),
+    };
     result.notes.extend(baseline.as_ref().err().cloned());
 
     // A plan names neither its workspace nor its state.
@@ -59,6 +66,7 @@ pub fn diff_saved_plan(
             recorded: &recorded,
             steps,
             accepted: &accepted,
+            drift: &setup.packs,
             secrets: &secrets,
             sources,
         }
@@ -67,14 +75,52 @@ pub fn diff_saved_plan(
     let diffs = possible.iter().map(|&steps| compare(Some(steps)));
     let mut diff = diffs.min_by_key(|diff| diff.missing.len()).unwrap_or_else(|| compare(None));
     if let Some(root) = root {
-        let lock = LockFile::read(dir).unwrap_or_default();
         diff.errors.extend(provenance::mismatch(&project.modules[root], &lock, &plan));
     }
 
     result.baseline = baseline.is_ok();
     result.verdict = diff.verdict(setup.strict);
     result.errors = [diff.errors, diff.missing].concat();
+    result.notes.extend(baseline.ok().and_then(|used| used.doubt).filter(|_| result.verdict >= Verdict::Changed));
     result.notes.extend(diff.notes);
-    result.differences = diff.differences;
+    (result.differences, result.findings) = (diff.differences, diff.findings);
     Ok(result)
+}
+
+/// What a saved baseline may excuse in `plan`, which depends on the providers that it was made with.
+fn baseline_of(
+    old_plan: &Plan,
+    plan: &Plan,
+    lock: &LockFile,
+    old: &OldConfiguration,
+    root: Option<ModuleId>,
+) -> Result<Baseline, String> {
+    const REMEDY: &str = "Make it from the code and the lock file as they were before the upgrade.";
+    let side = |addresses: &[String], from, to| provenance::side_of(old_plan, plan, addresses, from, to);
+    let side = match root.and_then(|root| old.hops.get(&root)) {
+        Some(hops) => {
+            let sides = hops.iter().filter_map(|hop| side(&hop.addresses, Some(&hop.from), Some(&hop.to)));
+            // Without the stored code, the hops include those that were applied long ago.
+            if old.tree.is_some() { sides.max() } else { sides.min() }
+        }
+        None => {
+            let locked =
+                |name: String| side(std::slice::from_ref(&name), None, lock.get(&name).map(|entry| &entry.version));
+            provenance::providers(plan).into_iter().filter_map(locked).min()
+        }
+    };
+    let mut baseline = Baseline::of(old_plan)?;
+    if let Some((own, other)) = old_plan.timestamp.as_ref().zip(plan.timestamp.as_ref()) {
+        baseline.retime(own, other);
+    }
+    match side {
+        Some(Side::New) => {
+            return Err(format!("The baseline was made on the new provider, so it excuses nothing. {REMEDY}"));
+        }
+        Some(Side::Unknown) => {
+            baseline.keep_only_drift(&format!("Nothing shows that it was made on the old provider. {REMEDY}"));
+        }
+        Some(Side::Old) | None => {}
+    }
+    Ok(baseline)
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::reports::shard;
 use crate::support::{Run, Sandbox, acme};
 
 fn plan(changes: &[Value]) -> Value {
@@ -275,4 +276,137 @@ fn a_manual_item_stays_open_in_later_verifications_until_it_is_resolved() {
     verify(&sandbox, &plan(&[]), None).exits(2).says("Tapes are retired").never_says("Apply the saved plan");
     sandbox.write("tape.tf", format!("# tfhop:ignore acme/v2/acme_tape\n{tape}"));
     verify(&sandbox, &plan(&[]), None).exits(0).says("Apply the saved plan");
+}
+
+/// A plan with one `acme_box`, made under this constraint. `object` is the box before and after.
+fn acme_plan(constraint: &str, object: Value, changes: &[Value]) -> Value {
+    let mut plan = plan(&[changes, &[change("acme_box.a", &["no-op"], object.clone(), object.clone())]].concat());
+    let name = "registry.terraform.io/hashicorp/acme";
+    plan["configuration"] = json!({"provider_config": {"acme": {"full_name": name, "version_constraint": constraint}}});
+    let prior = json!({"address": "acme_box.a", "provider_name": name, "values": object});
+    plan["prior_state"] = json!({"values": {"root_module": {"resources": [prior]}}});
+    plan
+}
+
+#[test]
+fn a_saved_baseline_excuses_pending_work_only_if_it_is_of_the_old_provider() {
+    let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
+    sandbox.hop(&["--to", "2.0.0"]).exits(0);
+    let (old, new) = (json!({"colour": "red"}), json!({"color": "red"}));
+    let pending = [update("t.a", json!({"size": 1}), json!({"size": 2}))];
+    let after = acme_plan("~> 2.0", new.clone(), &pending);
+    let against = |before: Value| verify(&sandbox, &after, Some(&before));
+    against(acme_plan("~> 1.2", new.clone(), &pending)).exits(0);
+    against(acme_plan(">= 1.2", old, &pending)).exits(0);
+    against(after.clone()).exits(2).says("made on the new provider");
+    let mut unproven = acme_plan(">= 1.2", new, &pending);
+    against(unproven.clone()).exits(2).says("Nothing shows that it was made on the old provider");
+
+    // Going back to the last applied value is drift on any version, and going elsewhere is not.
+    for (applied, status) in [(2, 0), (3, 2)] {
+        unproven["resource_drift"] = json!([update("t.a", json!({"size": applied}), json!({"size": 1}))]);
+        against(unproven.clone()).exits(status);
+    }
+}
+
+#[test]
+fn the_time_of_a_saved_plan_is_no_difference() {
+    let made_at = |time: &str, text: &str| {
+        let mut plan = plan(&[update("t.a", json!({"note": "old"}), json!({"note": format!("{text} {time}")}))]);
+        plan["timestamp"] = json!(time);
+        plan
+    };
+    let before = made_at("2026-01-01T10:00:00Z", "built");
+    verify(&Sandbox::new(), &made_at("2026-01-01T11:00:00Z", "built"), Some(&before)).exits(0);
+    verify(&Sandbox::new(), &made_at("2026-01-01T11:00:00Z", "made"), Some(&before)).exits(2);
+}
+
+#[test]
+fn an_output_may_gain_the_attributes_of_a_resource_but_no_other_keys() {
+    let old = json!({"id": "a", "tags": {"x": "1"}, "disk": [{"size": 1}]});
+    let new = json!({"id": "a", "tags": {"x": "1"}, "disk": [{"size": 1, "tier": null}], "region": "eu"});
+    let judge = |after: Value, is_sensitive: bool| {
+        let mut plan = acme_plan("~> 2.0", new.clone(), &[]);
+        let marks = json!(is_sensitive);
+        plan["output_changes"]["boxes"] = json!({
+            "actions": ["update"], "before": {"a": old}, "after": after, "before_sensitive": marks, "after_sensitive": marks,
+        });
+        verify(&Sandbox::new(), &plan, Some(&acme_plan("~> 1.2", old.clone(), &[])))
+    };
+    for is_sensitive in [false, true] {
+        judge(json!({"a": new}), is_sensitive).exits(0).says("gain attributes in the new version: region, tier");
+        judge(json!({"a": new, "b": new}), is_sensitive).exits(2);
+        for (name, value) in [("tags", json!({"x": "1", "y": "2"})), ("id", json!("b")), ("other", json!(1))] {
+            let mut changed = new.clone();
+            changed[name] = value;
+            judge(json!({"a": changed}), is_sensitive).exits(2);
+        }
+    }
+}
+
+#[test]
+fn a_setting_that_left_the_code_without_a_step_is_for_review() {
+    let sandbox = Sandbox::acme(&[("main.tf", &(acme::root("~> 1.2") + acme::BOX))]);
+    sandbox.hop(&["--to", "2.0.0"]).exits(0);
+    let object = json!({"colour": "RED", "color": "red", "versioning": [{"enabled": true}], "public": false});
+    let setting = |constraint, expressions: Value| {
+        let mut plan = acme_plan(constraint, object.clone(), &[]);
+        plan["configuration"]["root_module"] =
+            json!({"resources": [{"address": "acme_box.a", "expressions": expressions}]});
+        plan
+    };
+    let (before, after) = (json!({"colour": {}, "versioning": [{}], "public": {}}), json!({"color": {}}));
+    let found = || {
+        let run = verify(&sandbox, &setting("~> 2.0", after.clone()), Some(&setting("~> 1.2", before.clone())));
+        run.exits(0).json()["findings"].as_array().unwrap().clone()
+    };
+    let [finding] = &found()[..] else { panic!("{:?}", found()) };
+    assert_eq!((&finding["rule"], &finding["kind"]), (&json!("tfhop/dropped-setting"), &json!("review")));
+    assert!(finding["message"].as_str().unwrap().starts_with("acme_box.a no longer sets `versioning`"));
+
+    sandbox.settings("[[accept]]\naddress = 'acme_box.a'\npath = 'versioning'\nreason = 'Set elsewhere.'\n");
+    assert!(found().is_empty());
+}
+
+#[test]
+fn a_drift_entry_explains_a_difference_and_does_not_excuse_it() {
+    let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
+    let entry =
+        "[[drift]]\nresource = 'acme_box'\npath = 'lid'\nreason = 'A lid that was set elsewhere is now reset.'\n";
+    sandbox.write("../packs/acme/v2/drift.toml", entry);
+    sandbox.hop(&["--to", "2.0.0"]).exits(0);
+    let reset = |name: &str| plan(&[update("acme_box.b", json!({name: "on"}), json!({name: null}))]);
+    verify(&sandbox, &reset("lid"), None).exits(2).says("is now reset");
+    verify(&sandbox, &reset("base"), None).exits(2).never_says("is now reset");
+}
+
+#[test]
+fn shards_merge_only_if_all_planned_against_one_base() {
+    let sandbox = Sandbox::new();
+    let planned = |root, base: Option<&str>| {
+        let mut report = shard(root, "clean", json!([]));
+        report["verification"]["base"] = json!(base);
+        report
+    };
+    let validated = |root, why: &str| {
+        let mut report = shard(root, "clean", json!([]));
+        report["verification"]["roots"][0]["level"] = json!("validate");
+        report["verification"]["roots"][0]["notes"] = json!([format!("No plan was made, because {why}.")]);
+        report
+    };
+    let merge = |parts: &[Value]| {
+        let names = &["0.json", "1.json", "2.json"][..parts.len()];
+        names.iter().zip(parts).for_each(|(name, part)| sandbox.write(name, part.to_string()));
+        sandbox.tfhop(&[&["report", "--format", "json"], names].concat())
+    };
+    let (a, b) = (planned("a", Some("ba5e")), planned("b", Some("ba5e")));
+    assert_eq!(merge(&[a.clone(), b.clone()]).exits(0).json()["verification"]["base"], "ba5e");
+    merge(&[a.clone(), planned("b", Some("01d"))]).exits(1).says("with --base ba5e, but 1.json with --base 01d");
+    merge(&[a.clone(), planned("b", None)]).exits(1).says("with no --base");
+
+    let skipped = |root| validated(root, "--validate-only was given");
+    merge(&[a.clone(), skipped("b")]).exits(1).says("b only validated");
+    merge(&[a.clone(), validated("b", "this root has no state")]).exits(0);
+    merge(&[skipped("a"), skipped("b")]).exits(0);
+    assert_eq!(merge(&[a, skipped("b"), b]).exits(0).json()["verification"]["level"], "plan");
 }

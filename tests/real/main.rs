@@ -1,5 +1,8 @@
 //! Tests with real Terraform and real providers. Each is `#[ignore]`d, and `tests/run` runs them.
 
+#[cfg(unix)]
+mod baseline;
+mod declared;
 mod demo;
 mod doctor;
 mod formats;

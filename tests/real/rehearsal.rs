@@ -28,7 +28,7 @@ pub fn judged(run: &Run) -> (String, Vec<String>) {
     (verification["verdict"].as_str().unwrap().to_owned(), differences.collect())
 }
 
-fn verify(lab: &Lab, options: &[&str]) -> Run {
+pub fn verify(lab: &Lab, options: &[&str]) -> Run {
     lab.tfhop(&[&["verify", "--format", "json", "--terraform", &lab.binary], options].concat())
 }
 
@@ -274,7 +274,7 @@ fn ctrl_c_stops_terraform_and_removes_the_scratch_files() {
 
 /// A mirror with two releases of one small provider, the second also for another platform.
 #[cfg(unix)]
-fn two_releases(lab: &mut Lab) {
+pub fn two_releases(lab: &mut Lab) {
     let real = Path::new(&std::env::var("TFHOP_TEST_MIRROR").unwrap()).join("registry.terraform.io/hashicorp");
     let (mirror, settings) = (lab.outside("mirror"), lab.outside("two.tfrc"));
     for (name, version, alias) in [("null", "3.2.4", "3.2.4"), ("null", "3.2.4", "3.3.0"), ("random", "3.9.0", "3.9.0")]

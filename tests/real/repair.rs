@@ -55,12 +55,19 @@ fn without_rules_defaults_are_pinned_but_drift_is_not_copied() {
     patch(&azure, "default/providers/Microsoft.Network/publicIPAddresses/ip", &json!({"zones": ["3"]}));
 
     let run = lab.tfhop(&["upgrade", "--provider", "azurerm@3.13.0", "--no-rules", "--format", "json"]).exits(3);
-    let left = ["upgrade replace azurerm_public_ip.main zones", "baseline update azurerm_storage_account.main tags.by"];
+    let left = [
+        "upgrade replace azurerm_public_ip.main zones",
+        "upgrade update azurerm_storage_account.main cross_tenant_replication_enabled",
+        "baseline update azurerm_storage_account.main tags.by",
+    ];
     assert_eq!(judged(&run).1, left, "{}", run.stdout);
-    run.says("not repaired: it may have been changed outside Terraform");
+    run.says("not repaired: it may have been changed outside Terraform").says("need not mean `false`");
     let code = lab.read("main.tf").split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(
-        code.contains("min_tls_version = \"TLS1_0\"") && !code.contains("zones") && !code.contains("portal"),
+        code.contains("min_tls_version = \"TLS1_0\"")
+            && !code.contains("zones")
+            && !code.contains("portal")
+            && !code.contains("cross_tenant"),
         "{code}"
     );
 }
@@ -128,10 +135,52 @@ provider "aws" {{
     lab.write("main.tf", provider + BUCKETS);
     lab.deploy(&["-var=logged=false"]);
 
-    lab.tfhop(&["upgrade", "--provider", "aws@4.67.0", "--var", "logged=false"]).exits(0);
+    lab.tfhop(&["upgrade", "--provider", "aws@4.67.0", "--var", "logged=false"]).exits(0).never_says("dropped-setting");
     assert!(lab.read("main.tf").contains("status = \"Disabled\""), "{}", lab.read("main.tf"));
     lab.terraform(&["init"]);
     let imports =
         ["lifecycle_configuration", "versioning"].map(|kind| format!("import aws_s3_bucket_{kind}.never_versioned"));
     assert_eq!(actions(&lab.plan(&["-var=logged=false"])), imports);
+}
+
+/// 2.x spreads each of these addresses over zones by default.
+const BALANCER: &str = r#"
+resource "azurerm_lb" "main" {
+  name                = "lb"
+  location            = "westeurope"
+  resource_group_name = azurerm_resource_group.main.name
+  sku                 = "Standard"
+
+  dynamic "frontend_ip_configuration" {
+    for_each = ["a", "b"]
+
+    content {
+      name      = frontend_ip_configuration.value
+      subnet_id = "${azurerm_resource_group.main.id}/providers/Microsoft.Network/virtualNetworks/net/subnets/main"
+    }
+  }
+}
+"#;
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_value_that_every_element_has_is_written_into_a_dynamic_block() {
+    let Some(mut lab) = Lab::with(&["terraform", "azurerm@2.99.0", "azurerm@3.13.0"]) else { return };
+    let _azure = Azure::start(&mut lab);
+    lab.write("main.tf", [GROUP, BALANCER].concat());
+    lab.deploy(&[]);
+    lab.tfhop(&["upgrade", "--provider", "azurerm@3.13.0", "--no-rules"]).exits(0).says("tfhop/repair");
+    assert!(lab.read("main.tf").contains("      zones     = [\"1\", \"2\""), "{}", lab.read("main.tf"));
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_flag_that_the_object_lacks_gets_the_value_that_a_rule_offers() {
+    let Some(mut lab) = Lab::with(&["terraform", "azurerm@2.99.0", "azurerm@3.13.0"]) else { return };
+    let _azure = Azure::start(&mut lab);
+    lab.write("main.tf", [GROUP, STORAGE].concat());
+    lab.deploy(&[]);
+    lab.tfhop(&["upgrade", "--provider", "azurerm@3.13.0"]).exits(0).says("The object has no value for");
+    let code = lab.read("main.tf").split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(code.contains("cross_tenant_replication_enabled = false"), "{code}");
 }

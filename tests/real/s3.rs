@@ -47,7 +47,8 @@ fn every_inline_setting_ends_in_an_import() {
     lab.copy_in("fixtures/s3", ".");
     lab.deploy(&[]);
 
-    let report = lab.tfhop(&["upgrade", "--provider", "aws", "--to", "4.67.0", "--format", "json"]).exits(0).json();
+    let report = lab.tfhop(&["upgrade", "--provider", "aws", "--to", "4.67.0", "--format", "json"]).exits(0);
+    let report = report.never_says("dropped-setting").json();
     assert_eq!(report["verification"]["verdict"], "clean");
 
     lab.terraform(&["init"]);

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use crate::base::error::{Error, Result};
 use crate::base::paths::joined;
 use crate::commands::reporting::{next_actions, unverified};
-use crate::model::{Command, Verification};
+use crate::model::{Command, Level, RootResult, Verification};
 use crate::report::Report;
+use crate::verify::was_validate_only;
 
 /// One report of all `parts`, each with the name that errors call it by. Their order does not matter.
 pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report> {
@@ -27,6 +28,7 @@ pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report> {
         return Err(Error::new(format!("{name} and {other_name} come from different uncommitted changes"))
             .hint("Commit the code, and verify every root again."));
     }
+    let base = common_base(&parts)?;
     if parts.iter().any(|(_, part)| part.directory != parts[0].1.directory) {
         parts.iter_mut().for_each(|(_, part)| relative_to_repository(part));
     }
@@ -36,14 +38,40 @@ pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report> {
         (part.command != Command::Upgrade, part.verification.roots.first().map(|r| r.label.clone()))
     });
     let was_verified = parts.iter().any(|part| part.command == Command::Verify || !part.verification.roots.is_empty());
-    let merged = parts.into_iter().reduce(combine).ok_or_else(|| Error::new("there is no report to merge"))?;
+    let mut merged = parts.into_iter().reduce(combine).ok_or_else(|| Error::new("there is no report to merge"))?;
 
     let missing = unverified(&merged);
     if was_verified && !missing.is_empty() {
         return Err(Error::new(format!("no report covers {}", missing.join(", ")))
             .hint("Give the report of every shard. A job that failed early may have written none."));
     }
+    let results = &merged.verification.roots;
+    let is_root = |result: &&RootResult| merged.roots.iter().any(|root| root.path == result.root);
+    let skipped = results.iter().filter(is_root).filter(|result| was_validate_only(result));
+    let skipped: Vec<_> = skipped.map(|result| result.label.as_str()).collect();
+    if !skipped.is_empty() && results.iter().any(|result| result.level == Level::Plan) {
+        return Err(Error::new(format!("other roots were planned, but {} only validated", skipped.join(", ")))
+            .hint("Verify every shard without --validate-only."));
+    }
+    merged.verification.base = base;
     Ok(merged)
+}
+
+/// The commit that all shards compared with. Against a later one, a shard would have excused part of the change.
+fn common_base(parts: &[(String, Report)]) -> Result<Option<String>> {
+    let is_rehearsed = |result: &RootResult| result.level == Level::Plan && result.terraform.is_some();
+    let shards = parts.iter().filter(|(_, part)| part.command == Command::Verify);
+    let mut shards = shards.filter(|(_, part)| part.verification.roots.iter().any(is_rehearsed));
+    let Some((name, first)) = shards.next() else { return Ok(None) };
+    let base =
+        |part: &Report| part.verification.base.as_ref().map_or("no --base".to_owned(), |at| format!("--base {at}"));
+    match shards.find(|(_, part)| part.verification.base != first.verification.base) {
+        Some((other_name, other)) => {
+            Err(Error::new(format!("{name} was verified with {}, but {other_name} with {}", base(first), base(other)))
+                .hint("Give every shard the same commit, such as that of `git merge-base HEAD origin/main`."))
+        }
+        None => Ok(first.verification.base.clone()),
+    }
 }
 
 fn combine(mut report: Report, other: Report) -> Report {
@@ -67,9 +95,9 @@ fn combine(mut report: Report, other: Report) -> Report {
     let mut seen = HashSet::new();
     report.findings.retain(|f| seen.insert((f.file.clone(), f.line, f.kind, f.rule.clone(), f.message.clone())));
 
-    // Where a root was verified twice, the worse result stands.
+    // Where a root was verified twice, the worse result stands. A plan says more than a `validate` that passed.
     let mut results = [report.verification.roots, other.verification.roots].concat();
-    results.sort_by_key(|root| (root.verdict, std::cmp::Reverse(root.level)));
+    results.sort_by_key(|root| (root.verdict, !was_validate_only(root), std::cmp::Reverse(root.level)));
     let results: BTreeMap<_, _> = results.into_iter().map(|root| (root.label.clone(), root)).collect();
     report.verification = Verification::of(results.into_values().collect());
     if !(report.actions.is_empty() && other.actions.is_empty()) {

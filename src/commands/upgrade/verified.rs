@@ -49,6 +49,7 @@ impl<'a> Run<'a> {
             cache.save(&to_plan, &verified.results, &Overlay::of(&finished.changes));
         }
         report.verification = Verification::of([reused, verified.results].concat());
+        report.verification.move_findings_to(&mut report.findings);
         Ok(finished)
     }
 
@@ -110,13 +111,11 @@ impl<'a> Run<'a> {
             (id, hops.collect())
         };
         // A rerun compares with the stored code. Against the files on disk, it would miss what the first run changed.
-        let code =
-            if self.takes_new_hop() { Some(Overlay::default()) } else { self.store.old_configuration()?.map(Overlay) };
+        let old = if self.takes_new_hop() { OldConfiguration::on_disk } else { OldConfiguration::stored };
         Ok(OldConfiguration {
-            code,
             hops: self.entry_modules.iter().map(|entry| hops_of(entry.id)).collect(),
             shared_outside: self.shared_outside.iter().map(|shared| shared.module).collect(),
-            ..OldConfiguration::default()
+            ..old(self.store)?
         })
     }
 
@@ -132,7 +131,7 @@ impl<'a> Run<'a> {
         setup.validate_only = self.options.level == Level::Validate;
         for hop in &self.hops {
             let from = hop.modules.values().map(|start| &start.from).min().unwrap_or(&hop.to);
-            hop.provider.packs.iter().for_each(|pack| setup.add_rehearsal_env(pack, from, &hop.to));
+            hop.provider.packs.iter().for_each(|pack| setup.add_pack(pack, from, &hop.to));
         }
         setup
     }

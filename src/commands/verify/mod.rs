@@ -11,10 +11,10 @@ use self::open_items::open_items;
 use super::invocation::{Invocation, no_code, open_targets};
 use super::reporting::{self, describe, next_actions, show_code};
 use crate::base::error::{Error, Result};
-use crate::git::code_at;
 use crate::model::{Command, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::record::Records;
+use crate::project::walk::role_of;
 use crate::project::{EntryModule, Overlay, Project, Shard};
 use crate::report::Report;
 use crate::secrets::{Secrets, add_written_secrets};
@@ -47,31 +47,38 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
 
     let mut earlier = EarlierRuns::load(&store)?;
     let candidate = Candidate { findings: earlier.findings.clone(), ..Candidate::default() };
-    let mut secrets = Secrets::default();
+    let (mut secrets, mut commit) = (Secrets::default(), None);
     let results = match plans {
         Plans::Saved { plan, baseline } => {
             let root = own.first().map(|entry| entry.id);
-            let result = diff_saved_plan(project, root, &setup, &candidate, plan, baseline.as_deref())?;
+            // The stored code tells the last upgrade's hops from earlier ones.
+            let mut old = OldConfiguration::stored(&store)?;
+            recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
+            let result = diff_saved_plan(project, root, &setup, &old, &candidate, plan, baseline.as_deref())?;
             keep_one_root(&mut report, &result.label, setup.overrides.workspaces.first());
             vec![result]
         }
         Plans::Rehearsed { base, validate_only, cache_options } => {
             setup.validate_only = *validate_only;
-            let code = old_code(project, &store, base.as_deref())?;
-            let old_files = code.iter().flat_map(|code| code.0.values().flatten());
-            add_written_secrets(old_files.map(|bytes| &bytes[..]), &mut secrets);
-            let mut old =
-                OldConfiguration { code, had_state: earlier.had_state.clone(), ..OldConfiguration::default() };
+            let mut old = match base {
+                Some(reference) => OldConfiguration::at_commit(&store, reference)?,
+                None => OldConfiguration::stored(&store)?,
+            };
+            old.had_state.clone_from(&earlier.had_state);
+            commit.clone_from(&old.commit);
+            let old_files = old.code().into_iter().flat_map(|code| &code.0).filter(|(path, _)| role_of(path).is_some());
+            add_written_secrets(old_files.filter_map(|(_, bytes)| bytes.as_deref()), &mut secrets);
             report.upgrades = recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
 
-            let cache = VerifyCache::open(Command::Verify, project, &setup, &store, cache_options, old.code.as_ref());
+            let cache = VerifyCache::open(Command::Verify, project, &setup, &store, cache_options, Some(&old));
             let (reused, targets) = cache.partition(open_targets(project, own.clone(), &setup)?, &Overlay::default());
             let results = run_once(project, &targets, &setup, &old, &candidate)?.results;
             cache.save(&targets, &results, &Overlay::default());
             [reused, results].concat()
         }
     };
-    report.verification = Verification::of(results);
+    report.verification = Verification { base: commit, ..Verification::of(results) };
+    report.verification.move_findings_to(&mut report.findings);
     show_code(&mut report, project, &[], secrets);
     report.actions = next_actions(&report);
 
@@ -116,12 +123,4 @@ fn keep_one_root(report: &mut Report, label: &str, workspace: Option<&String>) {
     for root in &mut report.roots {
         (root.label, root.workspace) = (label.to_owned(), workspace.cloned());
     }
-}
-
-/// `None` if there is no `base` and no upgrade has stored the old code.
-fn old_code(project: &Project, store: &Store, base: Option<&str>) -> Result<Option<Overlay>> {
-    Ok(match base {
-        Some(reference) => Some(code_at(&project.dir, reference)?),
-        None => store.old_configuration()?.map(Overlay),
-    })
 }

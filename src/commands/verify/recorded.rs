@@ -1,5 +1,7 @@
 //! The hops and state steps that the records of an upgrade hold.
 
+use std::collections::BTreeSet;
+
 use crate::base::error::Result;
 use crate::commands::reporting::edit_step;
 use crate::model::provider_address::type_of;
@@ -11,8 +13,8 @@ use crate::report::Upgrade;
 use crate::rules::Library;
 use crate::verify::OldConfiguration;
 
-/// Gives `old` the hops that lie between its code and the present one, and `setup` the environment that their packs
-/// ask for. Returns the hops as a report lists them.
+/// Gives `old` the hops that lie between its code and the present one, and `setup` what their packs say about
+/// plans. Returns the hops as a report lists them.
 pub fn add_hops(
     project: &Project,
     entry_modules: &[EntryModule],
@@ -21,17 +23,15 @@ pub fn add_hops(
     setup: &mut RehearsalOptions,
 ) -> Result<Vec<Upgrade>> {
     let (library, mut upgrades) = (Library::open(&setup.settings.rules)?, Vec::new());
+    let mut spans = BTreeSet::new();
     for entry in entry_modules {
         let path = project.modules[entry.id].dir.join(record::FILE_NAME);
-        let old_record = old.code.as_ref().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
+        let old_record = old.code().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
         let already_taken = old_record.unwrap_or_default().providers;
         for (name, progress) in &records.of(entry.id).providers {
             let (from, to) = (progress.from.clone(), progress.to.clone());
             let summary = library.find(name);
-            summary
-                .iter()
-                .flat_map(|found| &found.packs)
-                .for_each(|pack| setup.add_rehearsal_env(&pack.header, &from, &to));
+            spans.insert((name, from.clone(), to.clone()));
             if already_taken.get(name).is_some_and(|taken| taken.to == to) {
                 continue;
             }
@@ -39,6 +39,10 @@ pub fn add_hops(
             upgrades.push(Upgrade { provider: name.clone(), from: from.clone(), to: to.clone() });
             old.hops.entry(entry.id).or_default().push(VersionChange { addresses, from, to });
         }
+    }
+    for (name, from, to) in spans {
+        let Some(summary) = library.find(name) else { continue };
+        summary.load()?.packs.iter().for_each(|pack| setup.add_pack(pack, &from, &to));
     }
     upgrades.sort();
     upgrades.dedup_by(|later, first| (&later.provider, &later.to) == (&first.provider, &first.to));

@@ -1,8 +1,10 @@
 //! The plan diff: each thing that the new plan would do, and why.
 
+mod dropped;
 mod steps;
 mod values;
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
@@ -11,11 +13,15 @@ use super::baseline::Baseline;
 use super::completeness;
 use super::delta::{Delta, deltas};
 use super::recorded_steps::RecordedSteps;
+use super::shapes::{Shapes, without_new_attributes};
 use super::source::SourceIndex;
+use crate::base::text::listed;
 use crate::model::{
-    Address, AttributePath, Attribution, BlockAddress, Difference, Key, Mode, PlannedAction, StateSteps, Verdict,
+    Address, AttributePath, Attribution, BlockAddress, Difference, Finding, Key, Mode, PlannedAction, StateSteps,
+    Verdict,
 };
 use crate::project::settings::Accepted;
+use crate::rules::Pack;
 use crate::secrets::{Secrets, holds_secret, may_hold_secret, without_written_secrets};
 use crate::terraform::Plan;
 use crate::terraform::plan::Action;
@@ -30,6 +36,8 @@ pub struct Comparison<'a> {
     /// The recorded steps for this state.
     pub steps: Option<&'a StateSteps>,
     pub accepted: &'a [&'a Accepted],
+    /// The packs whose `[[drift]]` entries say why a value may differ.
+    pub drift: &'a [Pack],
     /// The known secrets, including those of both plans.
     pub secrets: &'a Secrets,
     pub sources: SourceIndex<'a>,
@@ -44,6 +52,7 @@ pub struct PlanDiff {
     /// Steps that were written and that the plan lacks.
     pub missing: Vec<String>,
     pub notes: Vec<String>,
+    pub findings: Vec<Finding>,
     pub repair_candidates: Vec<RepairCandidate>,
     /// Whether the plan holds harmless steps that tfhop did not write.
     has_unrecorded_steps: bool,
@@ -117,29 +126,45 @@ impl Comparison<'_> {
         self.add_outputs(&mut diff);
         if !self.plan.errored {
             diff.missing = self.missing_steps(&index);
-            diff.notes.extend(self.unmanaged_settings(&managed));
+            self.add_dropped_settings(&managed, &mut diff);
         }
         diff
     }
 
     fn add_outputs(&mut self, diff: &mut PlanDiff) {
-        for (name, change) in &self.plan.output_changes {
+        let plan = self.plan;
+        let shapes = LazyCell::new(|| Shapes::of(plan));
+        for (name, change) in &plan.output_changes {
             if change.action() == Some(Action::NoOp) {
                 continue;
             }
             let block = BlockAddress::new("output", name, "");
             let address = block.to_string();
             let before = self.baseline.and_then(|baseline| baseline.outputs.get(name));
-            let mut found = deltas(change);
-            // Only its type or its marks change, as when a list becomes a set.
-            if found.is_empty() && change.action() == Some(Action::Update) {
+            let narrowed = self.baseline.map(|baseline| without_new_attributes(change, &baseline.shapes, &shapes));
+            let (change, gained) = narrowed.unwrap_or_else(|| (change.clone(), Default::default()));
+            let mut found = deltas(&change);
+            let root = self.recorded.modules.get(&Vec::new());
+            let origin = root.map(|&root| self.sources.locate(root, &block, &AttributePath::default()));
+            let (file, line) = origin.map_or((None, None), |origin| (origin.file, origin.line));
+            let located = |attribution| Difference {
+                file: file.clone(),
+                line,
+                ..Difference::new(&address, PlannedAction::Update, attribution)
+            };
+            if !gained.is_empty() {
+                let names = listed(&Vec::from_iter(gained), 5);
+                let reason = format!("it holds whole objects, which gain attributes in the new version: {names}");
+                diff.differences.push(Difference { reason: Some(reason), ..located(Attribution::Declared) });
+            } else if found.is_empty() && change.action() == Some(Action::Update) {
+                // Only its type or its marks change, as when a list becomes a set.
                 let (before, after) = (change.before.clone(), change.after.clone());
                 let sensitive = change.before_sensitive == true || change.after_sensitive == true;
                 found.push(Delta { path: AttributePath::default(), before, after, unknown: false, sensitive });
             }
             let earlier: HashMap<_, _> = before.into_iter().flatten().map(|d| (&d.path, d)).collect();
             for delta in found {
-                let mut difference = Difference::new(&address, PlannedAction::Update, Attribution::Upgrade);
+                let mut difference = located(Attribution::Upgrade);
                 // Outputs are compared exactly, because to their readers `1` is not `"1"`.
                 let is_same = |old: &&Delta| old.after == delta.after && old.unknown == delta.unknown;
                 if earlier.get(&delta.path).is_some_and(is_same)
@@ -152,10 +177,6 @@ impl Comparison<'_> {
                     difference.reason = Some("its type or sensitivity changes".to_owned());
                 }
                 self.fill_in_values(&delta, &mut difference);
-                if let Some(&root) = self.recorded.modules.get(&Vec::new()) {
-                    let origin = self.sources.locate(root, &block, &AttributePath::default());
-                    (difference.file, difference.line) = (origin.file, origin.line);
-                }
                 diff.differences.push(difference);
             }
         }

@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use super::{Comparison, PlanDiff};
 use crate::model::{Address, AttributePath, Attribution, PlannedAction, StateSteps};
 use crate::plan_diff::baseline::{BaselineChange, arguments};
-use crate::plan_diff::delta::is_empty;
 use crate::plan_diff::recorded_steps::calls;
 use crate::terraform::Plan;
 use crate::terraform::plan::{Action, ResourceChange};
@@ -164,37 +163,5 @@ impl<'a> Comparison<'a> {
             }
         }
         missing
-    }
-
-    /// Notes on settings that the old code had, that are still set in the cloud, and that no rule or new argument
-    /// explains.
-    pub(super) fn unmanaged_settings(&mut self, resources: &[&ResourceChange]) -> Vec<String> {
-        let Some(baseline) = self.baseline else { return Vec::new() };
-        let (configured, mut seen, mut notes) = (arguments(self.plan), HashSet::new(), Vec::new());
-        let split: HashSet<_> =
-            self.recorded.extractions().into_iter().map(|(calls, step)| (calls, &step.from)).collect();
-        for resource in resources {
-            let address = &resource.address;
-            let block = (calls(address), address.block());
-            let Some((old, new)) = baseline.arguments.get(&block).zip(configured.get(&block)) else { continue };
-            let is_dropped = |name: &&String| !new.contains(name) && !is_empty(&resource.change.after[name.as_str()]);
-            let dropped: Vec<_> = old.iter().filter(is_dropped).map(String::as_str).collect();
-            if dropped.is_empty()
-                || new.iter().any(|name| !old.contains(name))
-                || split.contains(&(&block.0[..], &block.1))
-            {
-                continue;
-            }
-            let is_reported = self.recorded.module_of(address).is_some_and(|id| self.sources.is_reported(id, &block.1));
-            if !is_reported && seen.insert(block) {
-                notes.push(format!(
-                    "{} no longer sets {}. The plan leaves the present values alone, but this block no longer manages \
-                     them.",
-                    address.without_keys(),
-                    dropped.join(", ")
-                ));
-            }
-        }
-        notes
     }
 }

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::steps::PlanIndex;
 use super::{Comparison, PlanDiff, RepairCandidate};
-use crate::model::{Address, AttributePath, Attribution, Difference, PathStep, PlannedAction};
-use crate::plan_diff::delta::{Delta, deltas, has_attribute, is_empty};
-use crate::terraform::plan::{Action, ResourceChange};
+use crate::model::{Address, AttributePath, Attribution, Difference, Expect, ExpectedChange, PathStep, PlannedAction};
+use crate::plan_diff::delta::{Delta, deltas, has_attribute, is_empty, is_equivalent, is_marked};
+use crate::terraform::plan::{Action, Change, ResourceChange};
 
 const SETS_CREDENTIAL: &str = "apply will set this credential";
 
@@ -57,6 +57,15 @@ impl Comparison<'_> {
                 self.apply_declared(resource, &delta, &mut difference);
                 self.accept(address, &delta.path, &mut difference);
             }
+            let mut doubted = earlier.iter().flat_map(|(_, old_change)| &old_change.doubted);
+            if doubted.any(|old| old.path == delta.path && old.has_values_of(&delta)) {
+                difference.reason.get_or_insert_with(|| "the baseline has it too, but cannot excuse it".to_owned());
+            }
+            if difference.attribution == Attribution::Upgrade && difference.reason.is_none() {
+                let mut reasons =
+                    self.drift.iter().filter_map(|pack| pack.drift_reason(&address.type_name, &delta.path));
+                difference.reason = reasons.next_back().map(str::to_owned);
+            }
             changes.push((difference, delta));
         }
         matched.extend(earlier.iter().flat_map(|(earlier, _)| taken.iter().map(|&at| (earlier.clone(), at))));
@@ -85,7 +94,9 @@ impl Comparison<'_> {
     fn apply_declared(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
         let is_unread = is_empty(&delta.before) || resource.change.importing.is_some();
         let declared = self.recorded.expected(&resource.address).iter().find(|expected| {
-            delta.path.is_within(&expected.difference.path) && (is_unread || !expected.difference.credential)
+            delta.path.is_within(&expected.difference.path)
+                && (is_unread || !expected.difference.credential)
+                && is_of_kind(&expected.difference, &resource.change, delta)
         });
         if let Some(expected) = declared {
             let reason = &expected.difference.reason;
@@ -169,7 +180,40 @@ impl Comparison<'_> {
             let planned = (0..old_change.deltas.len()).filter(|at| !explained(at)).map(|at| &old_change.deltas[at]);
             let was_planned = |old: &&Delta| old_change.deltas.iter().any(|planned| planned.path.overlaps(&old.path));
             let mut unplanned = baseline.drift.get(&address).into_iter().flatten().filter(|old| !was_planned(old));
-            candidate.may_be_drift = planned.clone().any(could_be_this) || unplanned.any(could_be_this);
+            candidate.may_be_drift =
+                planned.chain(&old_change.doubted).any(could_be_this) || unplanned.any(could_be_this);
+        }
+    }
+}
+
+/// Whether a difference within the rule's path is of the kind that the rule declares.
+fn is_of_kind(expect: &Expect, change: &Change, delta: &Delta) -> bool {
+    fn holds_nothing(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().all(holds_nothing),
+            Value::Object(fields) => fields.values().all(holds_nothing),
+            other => is_empty(other),
+        }
+    }
+    let Some(kind) = expect.only else { return true };
+    match kind {
+        ExpectedChange::Empty => !delta.unknown && holds_nothing(&delta.before) && holds_nothing(&delta.after),
+        ExpectedChange::Filled => is_empty(&delta.before),
+        ExpectedChange::Cleared => !delta.unknown && is_empty(&delta.after),
+        ExpectedChange::Unknown => delta.unknown && delta.after.is_null(),
+        ExpectedChange::Order => {
+            let Some(path) = delta.path.prefixes().find(|prefix| prefix.len() == expect.path.len()) else {
+                return false;
+            };
+            let [before, after] = [&change.before, &change.after]
+                .map(|object| path.value_in(object).and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
+            // A set has stored an element only once, however often the code gives it.
+            let covers = |all: &[Value], some: &[Value]| some.iter().all(|a| all.iter().any(|b| is_equivalent(a, b)));
+            let is_list = delta.is_noise() || !before.is_empty();
+            is_list
+                && !path.value_in(&change.after_unknown).is_some_and(is_marked)
+                && covers(before, after)
+                && covers(after, before)
         }
     }
 }

@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::instances::BlockInstances;
 use super::sharing::unplanned_user;
 use super::{Location, Repairer};
-use crate::model::{Address, AttributePath, Choice, Learned};
+use crate::model::{Address, AttributePath, Choice, Finding, Learned, PathStep};
 use crate::plan_diff::delta::{Delta, is_empty, is_equivalent};
+use crate::rules::{Operation, Rule, Set, SetValue};
 use crate::terraform::Error;
 use crate::terraform::plan::{Action, Change, ResourceChange};
 use crate::verify::round_result::RoundResult;
@@ -23,9 +24,11 @@ pub(super) struct OpenDifference<'a> {
     pub delta: &'a Delta,
     pub instances: &'a BlockInstances<'a>,
     pub results: &'a [Arc<RoundResult>],
+    /// The value that a rule offers where the object has none.
+    pub offered: Option<(&'a Rule, Value)>,
 }
 
-impl Repairer<'_> {
+impl<'a> Repairer<'a> {
     /// Proposes a repair for one difference, if there is one. The inner error says why the value stays out of the code.
     pub(super) fn propose_value(
         &mut self,
@@ -35,9 +38,13 @@ impl Repairer<'_> {
     ) -> Result<Result<(), String>, Error> {
         let OpenDifference { location, target, address, delta, instances, .. } = open;
         let Some(resource) = instances.changes.get(&(*target, *address)) else { return Ok(Ok(())) };
-        let is_writable = is_plain(&delta.before) && (!delta.before.is_null() || is_new_flag(open));
         let choice = choices.iter().copied().find(|choice| location.path.is_within(&choice.path));
-        if choice.is_none() && !is_writable {
+        let has_no_value = delta.before.is_null() && open.offered.is_none();
+        if choice.is_none() && has_no_value && delta.after == true {
+            // A provider may take `false` for no change here, and would still build the next object that way.
+            return Ok(Err("the object has no value for it, which need not mean `false`".to_owned()));
+        }
+        if choice.is_none() && (has_no_value || !is_plain(&delta.before)) {
             return Ok(Ok(()));
         }
         if choice.is_none() && delta.sensitive {
@@ -65,7 +72,7 @@ impl Repairer<'_> {
                     }
                 }
                 match self.schemas.argument(type_name, &resource.change.before, &location.path) {
-                    Some(path) => path,
+                    Some(path) => widened(open, path),
                     None => return Ok(Ok(())),
                 }
             }
@@ -77,6 +84,19 @@ impl Repairer<'_> {
             self.decided.insert(location.clone(), decision.map(drop));
         }
         Ok(self.decided[&location].clone())
+    }
+
+    /// The next untried alternative of a `set` rule that has no value of its own, and that has reported this block.
+    pub(super) fn offered(&self, location: &Location, findings: &[Finding]) -> Option<(&'a Rule, Value)> {
+        let wide = Location { path: AttributePath::from(&location.path[..]), ..location.clone() };
+        let tried = self.failures.get(location).or(self.failures.get(&wide)).copied().unwrap_or(0);
+        self.context.setup.packs.iter().flat_map(|pack| &pack.rules).find_map(|rule| {
+            let Operation::Set(set @ Set { value: SetValue::Unknown, .. }) = &rule.operation else { return None };
+            let value = set.alternatives.get(tried).filter(|_| set.path == wide.path)?.value()?;
+            let has_reported =
+                |finding: &Finding| finding.rule == rule.id && finding.address == location.block.as_str();
+            findings.iter().any(has_reported).then_some((&**rule, value))
+        })
     }
 
     /// Decides once for a whole argument, however many of its keys and instances differ.
@@ -103,6 +123,21 @@ impl Repairer<'_> {
                 return Err("none of the rule's alternatives suits every instance".to_owned());
             }
             return Ok(Some(Learned::Alternative { module, address, path: choice.path.clone(), index }));
+        }
+        if let Some((rule, value)) = &open.offered {
+            let objects = open.instances.changes.values().map(|resource| &resource.change.before);
+            let mut present = objects
+                .flat_map(|object| places(&location.path, object).into_iter().filter_map(|path| path.value_in(object)));
+            if present.any(|other| !other.is_null() && other != value) {
+                return Err("the instances that share this code have different values".to_owned());
+            }
+            let (path, value) = (location.path.clone(), value.clone());
+            let reason = format!(
+                "The object has no value for `{}`, so it is set to {value}, as {} offers. The plan then leaves it alone.",
+                path.dotted(),
+                rule.id
+            );
+            return Ok(Some(Learned::Value { module, address, path, value, reason }));
         }
         let value = agreed_value(open, &location.path)?.filter(|_| failures.is_none()).cloned();
         let reason = format!(
@@ -134,34 +169,49 @@ fn agreed_value<'a>(open: &OpenDifference<'a>, path: &AttributePath) -> Result<O
     let changes = open.instances.changes.iter().filter(|(_, resource)| survives(resource));
     let (targets, changes): (Vec<_>, Vec<_>) = changes.map(|(key, resource)| (key.0, &resource.change)).unzip();
     // An instance that lacks the nested block is not touched by what is written in it.
-    let values: Vec<_> = changes.iter().filter_map(|change| path.value_in(&change.before)).collect();
-    let is_off = |value: &&Value| value.is_null() || **value == false;
-    let is_off = is_new_flag(open) && values.iter().all(is_off);
-    let known = values.iter().copied().find(|value| !value.is_null());
-    let Some(value) = known.or(is_off.then_some(&Value::Bool(false))) else { return Ok(None) };
+    let places =
+        changes.iter().flat_map(|&change| places(path, &change.before).into_iter().map(move |at| (change, at)));
+    let places: Vec<_> = places.collect();
+    let values: Vec<_> = places.iter().filter_map(|(change, path)| path.value_in(&change.before)).collect();
+    let Some(value) = values.iter().copied().find(|value| !value.is_null()) else { return Ok(None) };
     // A map that has entries afterwards too is set by the code, or by the provider's own settings.
-    let is_filled_map =
-        |change: &&Change| path.value_in(&change.after).is_some_and(|after| after.is_object() && !is_empty(after));
-    let is_marked = |change: &&Change| {
+    let is_filled_map = |(change, path): &(&Change, AttributePath)| {
+        path.value_in(&change.after).is_some_and(|after| after.is_object() && !is_empty(after))
+    };
+    let is_marked = |(change, path): &(&Change, AttributePath)| {
         path.prefixes().any(|prefix| prefix.value_in(&change.before_sensitive) == Some(&Value::Bool(true)))
     };
-    if !is_plain(value) || changes.iter().any(is_filled_map) {
+    if !is_plain(value) || places.iter().any(is_filled_map) {
         Ok(None)
-    } else if changes.iter().any(is_marked) || targets.iter().any(|&target| open.results[target].secrets.are_in(value))
-    {
+    } else if places.iter().any(is_marked) || targets.iter().any(|&target| open.results[target].secrets.are_in(value)) {
         Err("the value is sensitive".to_owned())
-    } else if is_off || values.iter().all(|other| is_equivalent(other, value)) {
+    } else if values.iter().all(|other| is_equivalent(other, value)) {
         Ok(Some(value))
     } else {
-        Err("the instances that share this code have different values".to_owned())
+        let sharing = if places.len() > changes.len() { "nested blocks" } else { "instances that share this code" };
+        Err(format!("the {sharing} have different values"))
     }
 }
 
-/// Whether this is a flag that the object has no value for, and that the new version switches on. Providers take
-/// `false` for no change there. After an import, null only means that the value cannot be read.
-fn is_new_flag(open: &OpenDifference) -> bool {
-    let is_imported = open.results[open.target].recorded.origin(open.address).is_some();
-    open.delta.before.is_null() && open.delta.after == true && !is_imported
+/// The path without its indexes, if every nested block has the same value. That also reaches `dynamic` blocks, whose
+/// elements code cannot address one by one.
+fn widened(open: &OpenDifference, path: AttributePath) -> AttributePath {
+    let wide = AttributePath::from(&path[..]);
+    if matches!(agreed_value(open, &wide), Ok(Some(_))) { wide } else { path }
+}
+
+/// The paths in `object` that `path` stands for. Without indexes, it leads into every nested block.
+fn places(path: &AttributePath, object: &Value) -> Vec<AttributePath> {
+    if path.has_indexes() {
+        return vec![path.clone()];
+    }
+    path.iter().fold(vec![AttributePath::default()], |outer, name| {
+        let blocks = |at: AttributePath| match at.value_in(object).and_then(Value::as_array) {
+            Some(blocks) => (0..blocks.len()).map(|index| at.with(PathStep::Index(index))).collect(),
+            None => vec![at],
+        };
+        outer.into_iter().flat_map(blocks).map(|block| block.child(name)).collect()
+    })
 }
 
 /// Whether the value is a scalar, or a list or map of scalars. Nested objects are often managed by resources of their

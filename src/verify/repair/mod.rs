@@ -89,6 +89,7 @@ impl<'a> Repairer<'a> {
         for (&module, own) in &candidate.choices {
             own.iter().for_each(|choice| choices.entry((module, choice.address.clone())).or_default().push(choice));
         }
+        let findings = &candidate.findings;
         let mut considered = BTreeSet::new();
         for (target, round) in results.iter().enumerate() {
             self.propose_imports(target, round);
@@ -103,7 +104,9 @@ impl<'a> Repairer<'a> {
                 let block = (location.module, location.block.clone());
                 let Some(instances) = instances.get(&block) else { continue };
                 let choices = choices.get(&block).map_or(&[][..], Vec::as_slice);
-                let open = OpenDifference { location, target, address: &candidate.address, delta, instances, results };
+                let offered = delta.before.is_null().then(|| self.offered(&location, findings)).flatten();
+                let address = &candidate.address;
+                let open = OpenDifference { location, target, address, delta, instances, results, offered };
                 if let Err(why) = self.propose_value(&open, &verifiers[target], choices)? {
                     self.refusals.insert(open.location, why);
                 }
@@ -132,7 +135,11 @@ impl<'a> Repairer<'a> {
     pub fn annotate(&self, round: &RoundResult, result: &mut RootResult) {
         for candidate in &round.repair_candidates {
             if let Some(why) = Location::of(round, candidate).and_then(|location| self.refusals.get(&location)) {
-                result.differences[candidate.difference].reason.get_or_insert_with(|| format!("not repaired: {why}"));
+                let reason = &mut result.differences[candidate.difference].reason;
+                *reason = Some(match reason.take() {
+                    Some(known) => format!("{known} (not repaired: {why})"),
+                    None => format!("not repaired: {why}"),
+                });
             }
         }
     }

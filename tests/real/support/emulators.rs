@@ -102,3 +102,21 @@ impl Moto {
         )
     }
 }
+
+/// A Kubernetes API server that can hold Helm's releases, and nothing else.
+pub struct Kubernetes {
+    _server: Server,
+    pub url: String,
+}
+
+impl Kubernetes {
+    pub fn start(sandbox: &Sandbox) -> Self {
+        let mut command = sandbox.command("python3");
+        command.arg("-B").arg(repository().join("tests/lab/kubernetes.py"));
+        let mut server = Server(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let mut url = String::new();
+        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut url).unwrap();
+        assert!(url.starts_with("http"), "the Kubernetes stand-in did not start");
+        Self { _server: server, url: url.trim().to_owned() }
+    }
+}

@@ -12,7 +12,7 @@ use std::{env, fs, thread};
 
 use serde_json::Value;
 
-pub use emulators::{Azure, Moto};
+pub use emulators::{Azure, Kubernetes, Moto};
 pub use sandbox::{Run, Sandbox, acme, reports, repository, samples, server, toy};
 
 /// A sandbox in which Terraform finds the lab's providers and nothing else.
