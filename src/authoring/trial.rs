@@ -34,7 +34,7 @@ impl Trial {
             let scratch = Scratch::new()?;
             files.iter().try_for_each(|(name, text)| scratch.write(name, text).map(drop))?;
             let project = Project::load(scratch.path(), &LoadOptions::default())?;
-            let start = Start { from: from.clone(), done: done.cloned(), pending: Default::default() };
+            let start = Start::new(from.clone(), done.cloned());
             let local = (0..project.modules.len()).filter(|&id| project.modules[id].ownership == Ownership::Local);
             let modules = local.map(|id| (id, start.clone())).collect();
             let hop = Hop { provider: provider.clone(), to: to.clone(), exact: false, modules };

@@ -1,14 +1,16 @@
 //! `tfhop clean`: deletes the steps that every state has applied.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use super::Invocation;
 use super::live_state::{self, Workspaces};
 use crate::base::error::{Error, Result, Status};
 use crate::base::interrupt;
+use crate::base::text::listed;
 use crate::model::{Address, Command, FileChange, ModuleStep, StateSteps};
 use crate::project::record::{Record, Records};
-use crate::project::{ModuleId, Ownership, Project};
+use crate::project::{Module, ModuleId, Ownership, Project, User};
 use crate::rehearse::RehearsalOptions;
 use crate::report::Report;
 use crate::steps::blocks::{self, BlockKind, Key};
@@ -29,29 +31,44 @@ pub fn run(invocation: &Invocation) -> Result<(Report, Status)> {
     let (records, written) = (Records::load(project)?, written_blocks(project));
     let (mut changes, mut notes) = (Vec::new(), Vec::new());
 
+    let shared = written.keys().copied().chain(project.roots().filter(|&root| !records.of(root).steps.is_empty()));
+    let users: Vec<_> = project.users(shared, [])?.into_iter().map(|(user, _)| user).collect();
+
     // The modules of the roots that have applied all of their steps, and of those that have not.
-    let (mut applied, mut held_back) = (BTreeSet::new(), BTreeSet::new());
+    let (mut applied, mut held_back, mut pending_roots) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for root in project.roots() {
         let Some(pending) = pending_steps(project, &setup, root, records.of(root), &written)? else { continue };
         if pending.is_empty() {
             applied.extend(project.below(root));
-            changes.extend(clean_root(project, &records, root));
+            changes.extend(clean_root(project, &records, root, is_called(&users, &project.modules[root])));
         } else {
+            pending_roots.insert(root);
             held_back.extend(project.below(root));
             notes.extend(pending);
         }
     }
 
-    for &id in written.keys().filter(|id| !held_back.contains(id)) {
+    let checked: BTreeMap<_, _> = project.roots().map(|id| (&project.modules[id].dir, project.below(id))).collect();
+    for (&id, keys) in written.iter().filter(|(id, _)| !pending_roots.contains(id)) {
         let module = &project.modules[id];
-        if module.is_root || (applied.contains(&id) && !may_have_unseen_callers(project, id)) {
+        let path = module.dir.join(blocks::FILE_NAME);
+        let real = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
+        let is_checked = |user: &User| checked.get(&user.dir).is_some_and(|tree| tree.contains(&id));
+        let unchecked: Vec<_> = users.iter().filter(|user| user.reaches(&real) && !is_checked(user)).collect();
+        let is_published = !module.is_root && (!applied.contains(&id) || may_have_unseen_callers(project, id));
+        let is_kept = |key: &Key| match key.0 {
+            BlockKind::Moved => !module.is_root || is_called(&users, module) || !unchecked.is_empty(),
+            BlockKind::Removed => held_back.contains(&id) || is_published || !unchecked.is_empty(),
+            // A call does not run a root's imports, but a link to their file does.
+            BlockKind::Import => unchecked.iter().any(|user| !user.calls(&module.dir)),
+        };
+        if !keys.iter().all(is_kept) || (keys.is_empty() && !is_published && unchecked.is_empty()) {
             let file = RewrittenModule::new(project, module, &[]).own_file(blocks::FILE_NAME);
-            let is_kept = |key: &Key| key.0 == BlockKind::Moved && !module.is_root;
             let text = blocks::retain(&file.text().unwrap_or_default(), is_kept);
             changes.extend(file.set(text));
-        } else {
-            let name = project.relative(&module.dir.join(blocks::FILE_NAME));
-            notes.push(format!("Kept {name}: callers elsewhere may still need it."));
+        }
+        if keys.iter().any(|key| is_kept(key) && (module.is_root || key.0 != BlockKind::Moved)) {
+            notes.extend(why_kept(project, &path, &unchecked, is_published && !held_back.contains(&id)));
         }
     }
 
@@ -67,6 +84,23 @@ pub fn run(invocation: &Invocation) -> Result<(Report, Status)> {
     }
     let status = if held_back.is_empty() { Status::Done } else { Status::NeedsPerson };
     Ok((Report { notes, ..Report::new(Command::Clean) }, status))
+}
+
+/// `unchecked` are the users of the file whose states this run has not read.
+fn why_kept(project: &Project, path: &Path, unchecked: &[&User], is_published: bool) -> Option<String> {
+    let name = project.relative(path);
+    let users: Vec<_> = unchecked.iter().map(|user| format!("`{}`", project.relative(&user.dir))).collect();
+    match users[..] {
+        [] => is_published.then(|| format!("Kept {name}: callers elsewhere may still need it.")),
+        _ => Some(format!(
+            "Kept {name}: {} may still need it. Run `tfhop clean` on a directory that holds every root that uses it.",
+            listed(&users, 3)
+        )),
+    }
+}
+
+fn is_called(users: &[User], module: &Module) -> bool {
+    users.iter().any(|user| user.dir != module.dir && user.calls(&module.dir))
 }
 
 fn written_blocks(project: &Project) -> Written {
@@ -108,13 +142,16 @@ fn pending_steps(
 }
 
 /// Takes the steps out of the root's record, and deletes its script and guard.
-fn clean_root(project: &Project, records: &Records, root: ModuleId) -> Vec<FileChange> {
+fn clean_root(project: &Project, records: &Records, root: ModuleId, is_called: bool) -> Vec<FileChange> {
     let record = records.of(root);
     // Modules keep their steps for other callers, so the root remembers that it is done with them.
     let mut resolved = record.resolved.clone();
     resolved.extend(steps::unresolved(project, records, root).into_iter().map(|step| step.to));
-    resolved.retain(|address| address.starts_with("module."));
-    let cleaned = Record { providers: record.providers.clone(), resolved, ..Record::default() };
+    let mut cleaned = Record { states: Vec::new(), resolved, ..record.clone() };
+    if !is_called {
+        cleaned.resolved.retain(|address| address.starts_with("module."));
+        (cleaned.steps, cleaned.expected) = Default::default();
+    }
     let module = RewrittenModule::new(project, &project.modules[root], &[]);
     let deletions = ROOT_FILES.iter().filter_map(|name| module.own_file(name).set(None));
     records.change(root, &cleaned).into_iter().chain(deletions).collect()

@@ -1,6 +1,6 @@
 //! The modules under a directory, and how they call each other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
@@ -16,8 +16,17 @@ pub use crate::model::ModuleId;
 pub struct LoadOptions {
     /// Files that match are not edited. The paths are relative to the directory of the run.
     pub exclude: Option<GlobSet>,
-    /// Directories that the settings name as roots.
-    pub roots: Vec<PathBuf>,
+    pub roots: NamedRoots,
+}
+
+/// The directories that `[[root]]` entries match, by canonical path.
+pub type NamedRoots = BTreeMap<PathBuf, Naming>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Naming {
+    /// By a glob, which may also match a module that lies among the roots.
+    Glob,
+    Exact,
 }
 
 #[derive(Debug)]
@@ -29,6 +38,7 @@ pub struct Project {
     pub modules: Vec<Module>,
     /// Terragrunt files that generate code.
     pub generators: Vec<SourceFile>,
+    pub(super) named_roots: NamedRoots,
 }
 
 #[derive(Debug)]
@@ -36,6 +46,7 @@ pub struct Module {
     /// A canonical path.
     pub dir: PathBuf,
     pub ownership: Ownership,
+    /// Whether it is deployed. Other modules may call it all the same.
     pub is_root: bool,
     /// Whether it has a `backend` or `cloud` block.
     pub has_backend: bool,

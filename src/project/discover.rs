@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::call_graph::{LoadOptions, Module, ModuleId, Ownership, Project};
 use super::module::{Reader, is_local_source};
+use super::roots;
 use super::walk::{FileRole, role_of, visible_files};
 use crate::base::paths::{relative, repository_root};
 
@@ -49,7 +50,7 @@ impl Project {
         let others = Vec::from_iter(with_role(FileRole::Other)).into_par_iter().map(|path| reader.file(path));
         let generators = others.filter(|file| file.blocks().any(|(_, _, block)| block.ident() == "generate")).collect();
 
-        Ok(Self { modules: graph.modules, generators, boundary, dir })
+        Ok(Self { modules: graph.modules, generators, boundary, dir, named_roots: options.roots.clone() })
     }
 }
 
@@ -108,10 +109,11 @@ impl Graph {
     }
 
     fn mark_roots(&mut self, options: &LoadOptions) {
-        let named: BTreeSet<PathBuf> = options.roots.iter().filter_map(|dir| dunce::canonicalize(dir).ok()).collect();
-        for module in &mut self.modules {
-            let looks_like_root = module.is_root || named.contains(&module.dir);
-            module.is_root = looks_like_root && module.callers.is_empty() && module.ownership == Ownership::Local;
+        for id in 0..self.modules.len() {
+            let module = &self.modules[id];
+            let callers: Vec<_> = module.callers.iter().map(|&(caller, _)| &*self.modules[caller].dir).collect();
+            self.modules[id].is_root =
+                module.ownership == Ownership::Local && roots::is_root(module, &callers, &options.roots);
         }
     }
 
@@ -119,8 +121,9 @@ impl Graph {
     fn link_downloaded_calls(&mut self, reader: &Reader) -> io::Result<()> {
         let any_remote =
             self.modules.iter().flat_map(|module| &module.calls).any(|call| !is_local_source(&call.source));
+        let is_top = |module: &Module| module.is_root || module.callers.is_empty();
         let entry_modules: Vec<ModuleId> =
-            (0..self.modules.len()).filter(|&id| any_remote && self.modules[id].callers.is_empty()).collect();
+            (0..self.modules.len()).filter(|&id| any_remote && is_top(&self.modules[id])).collect();
         for entry_module in entry_modules {
             let dir = self.modules[entry_module].dir.clone();
             let manifest = crate::base::file::read(&dir.join(".terraform/modules/modules.json")).ok();

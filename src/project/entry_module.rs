@@ -1,4 +1,4 @@
-//! The modules that nothing calls, and which version of a provider each is on by its lock file and constraints.
+//! The modules that a run starts from, and which version of a provider each is on by its lock file and constraints.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -8,12 +8,12 @@ use semver::Version;
 
 use super::lockfile::LockFile;
 use super::settings::{Deployment, Overrides, Settings};
-use super::{Declared, Module, ModuleId, Ownership, Project, Requirement};
+use super::{Declared, Module, ModuleId, Ownership, Project, Requirement, SourceFile};
 use crate::base::error::Result;
 use crate::model::Constraint;
 use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 
-/// A module that nothing calls: a root, or a reusable module on its own.
+/// A root, or a reusable module that nothing calls.
 #[derive(Debug)]
 pub struct EntryModule {
     pub id: ModuleId,
@@ -67,11 +67,17 @@ impl EntryModule {
             }
             Ok(entry_module)
         };
+        let links =
+            project.modules.iter().flat_map(|m| m.files.iter().filter(|file| file.path.parent() != Some(&m.dir)));
+        let linked: BTreeSet<_> = links.map(|file| &file.path).collect();
+        // A directory that only holds files for others to link is no module of its own.
+        let only_lends = |module: &Module| {
+            let is_lent = |file: &SourceFile| file.path.parent() == Some(&module.dir) && linked.contains(&file.path);
+            !module.is_root && module.files.iter().all(is_lent)
+        };
         let modules = project.modules.par_iter().enumerate();
-        let entry_modules: Vec<_> = modules
-            .filter(|(_, m)| m.callers.is_empty() && m.ownership == Ownership::Local)
-            .map(entry_module)
-            .collect();
+        let entry_modules: Vec<_> =
+            modules.filter(|(_, module)| module.is_entry() && !only_lends(module)).map(entry_module).collect();
         entry_modules.into_iter().collect()
     }
 

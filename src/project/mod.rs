@@ -1,7 +1,6 @@
 //! Modules, calls, roots, constraints and the lock file. Knows nothing of rules.
 
 mod call_graph;
-mod callers;
 pub mod cli_config_file;
 mod declarations;
 mod discover;
@@ -13,16 +12,19 @@ pub mod lockfile;
 mod module;
 mod overlay;
 pub mod record;
+mod roots;
 pub mod settings;
 mod shard;
 mod test_files;
+mod users;
 pub mod walk;
 
 pub use call_graph::{Call, Declared, LoadOptions, Module, ModuleId, Ownership, Project, Requirement, SourceFile};
 pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
-pub use module::provider_of;
+pub use module::{is_local_source, provider_of};
 
 pub use overlay::{Overlay, is_configuration};
 pub use shard::Shard;
+pub use users::{User, users_of_files};
 
 pub use entry_module::{EntryModule, ProviderUsage};

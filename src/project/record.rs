@@ -22,6 +22,10 @@ pub struct Record {
     /// How far each provider has been upgraded, by the name of its packs.
     #[serde(default)]
     pub providers: BTreeMap<String, Progress>,
+    /// The code that an upgrade had to leave out, by provider. A module lists its own files, and an entry module also
+    /// the directories at or below it in the calls.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub left_out: BTreeMap<String, LeftOut>,
     /// For this module's own blocks, oldest first. Its callers turn them into imports.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<WantedStep>,
@@ -34,6 +38,9 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub resolved: BTreeSet<String>,
 }
+
+/// Paths relative to the record's directory, each with the version that its code is still written for.
+pub type LeftOut = BTreeMap<String, Version>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
@@ -54,6 +61,25 @@ pub struct Start {
     pub done: Option<Version>,
     /// Rules that an earlier run left out, which run in full whatever `done` says.
     pub pending: BTreeSet<String>,
+    /// What the target only deprecates stays, because a deployment that does not take the hop runs the module too.
+    pub required_only: bool,
+    /// The files that an earlier run left out, which start where that run did.
+    pub files: BTreeMap<PathBuf, Start>,
+}
+
+impl Start {
+    pub fn new(from: Version, done: Option<Version>) -> Self {
+        Self { from, done, pending: BTreeSet::new(), required_only: false, files: BTreeMap::new() }
+    }
+
+    pub fn of_file(&self, path: &Path) -> &Self {
+        self.files.get(path).unwrap_or(self)
+    }
+
+    /// The version that the code is written for now.
+    pub fn reached(&self) -> &Version {
+        self.done.as_ref().map_or(&self.from, |done| done.max(&self.from))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -98,7 +124,16 @@ impl Records {
     pub fn start(&self, module: ModuleId, provider: &str, from: Version) -> Start {
         let progress = self.of(module).providers.get(provider);
         let pending = progress.map(|progress| progress.pending.clone()).unwrap_or_default();
-        Start { from, done: progress.map(|progress| progress.to.clone()), pending }
+        let files = self.left_out(module, provider).filter(|(path, _)| path.is_file());
+        let files = files.map(|(path, version)| (path, Start::new(version.clone(), None))).collect();
+        Start { pending, files, ..Start::new(from, progress.map(|progress| progress.to.clone())) }
+    }
+
+    /// What the module's record lists as left out, by canonical path. A path that does not exist is passed over.
+    pub fn left_out(&self, module: ModuleId, provider: &str) -> impl Iterator<Item = (PathBuf, &Version)> {
+        let Stored { path, record, .. } = &self.0[module];
+        let listed = record.left_out.get(provider).into_iter().flatten();
+        listed.filter_map(|(name, version)| Some((dunce::canonicalize(path.parent()?.join(name)).ok()?, version)))
     }
 
     /// The change that makes `record` the module's record. `None` if the file says that already.

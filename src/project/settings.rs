@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
 use serde::Deserialize;
 
+use super::call_graph::{NamedRoots, Naming};
 use crate::base::error::{Error, Result};
 use crate::base::paths::{relative, repository_root};
 
@@ -175,25 +176,26 @@ impl Settings {
     }
 
     /// The directories that `[[root]]` entries match.
-    pub fn root_dirs(&self) -> Result<Vec<PathBuf>> {
-        let mut found = Vec::new();
+    pub fn root_dirs(&self) -> Result<NamedRoots> {
+        let mut named = NamedRoots::new();
         for root in &self.roots {
             let text = root.path.0.glob().glob();
             let is_literal = |part: &&str| !part.contains(['*', '?', '[', '{']);
             let start = text.split('/').take_while(is_literal).fold(self.dir.clone(), |dir, part| dir.join(part));
             let depth = text.split('/').skip_while(is_literal).count();
             let walk = ignore::WalkBuilder::new(start).max_depth((!text.contains("**")).then_some(depth)).build();
-            let before = found.len();
             let dirs = walk.flatten().filter(|entry| entry.path().is_dir() && self.matches(&root.path, entry.path()));
-            found.extend(dirs.filter_map(|entry| dunce::canonicalize(entry.path()).ok()));
-            if found.len() == before {
+            let found: Vec<_> = dirs.filter_map(|entry| dunce::canonicalize(entry.path()).ok()).collect();
+            if found.is_empty() {
                 let file = self.dir.join(FILE_NAME);
                 return Err(Error::new(format!("{}: the [[root]] path `{text}` matches no directory", file.display())));
             }
+            let naming = if depth == 0 { Naming::Exact } else { Naming::Glob };
+            for dir in found {
+                named.entry(dir).and_modify(|known| *known = naming.max(*known)).or_insert(naming);
+            }
         }
-        found.sort();
-        found.dedup();
-        Ok(found)
+        Ok(named)
     }
 
     /// The ways that the root in `dir` is deployed; at least one.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use super::{ModuleId, Ownership, Project};
+use super::{ModuleId, Project};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
@@ -16,8 +16,7 @@ impl Shard {
     /// The roots are dealt out in the order of their paths, and then the reusable modules that nothing calls.
     pub fn of(self, project: &Project) -> BTreeSet<ModuleId> {
         let modules = project.modules.iter().enumerate();
-        let mut entry_modules: Vec<_> =
-            modules.filter(|(_, m)| m.callers.is_empty() && m.ownership == Ownership::Local).collect();
+        let mut entry_modules: Vec<_> = modules.filter(|(_, module)| module.is_entry()).collect();
         entry_modules.sort_by_cached_key(|(_, module)| (!module.is_root, project.relative(&module.dir)));
         entry_modules.into_iter().skip(self.index).step_by(self.count).map(|(id, _)| id).collect()
     }

@@ -1,11 +1,13 @@
 //! The report as it is stored and published. Whatever fills it has already removed secrets.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Status;
-use crate::model::{Command, Finding, Kind, Step, Verdict, Verification};
+use crate::model::{Command, Finding, Kind, Level, RootResult, Step, Verdict, Verification};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -40,6 +42,9 @@ pub struct Report {
     /// Likewise, the reusable modules that nothing in the run calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub modules: Vec<String>,
+    /// The deployments beyond `roots` that run the same code, and that the verdict does not cover.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unplanned: Vec<Unplanned>,
     /// Remarks about the run as a whole.
     #[serde(default)]
     pub notes: Vec<String>,
@@ -85,6 +90,19 @@ pub struct Root {
     pub settings: Vec<String>,
 }
 
+/// Another workspace of a root, or a root that shares code with the run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Unplanned {
+    pub root: String,
+    /// The root with the workspace and the name of the settings entry.
+    pub label: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    pub reason: String,
+    /// The user chose what to plan, so this alone does not call for a person.
+    pub narrowed: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Action {
     pub text: String,
@@ -118,6 +136,38 @@ impl Report {
         self.findings.iter().filter(|finding| finding.kind == kind).count()
     }
 
+    /// The labels of the deployments that a plan has judged, and of those that none has.
+    pub fn coverage(&self) -> (Vec<&str>, Vec<&str>) {
+        let planned: BTreeSet<_> = self.planned().map(|result| result.label.as_str()).collect();
+        let known = self.roots.iter().map(|root| &root.label).chain(self.unplanned.iter().map(|other| &other.label));
+        let mut others: Vec<_> = known.map(String::as_str).filter(|label| !planned.contains(label)).collect();
+        // The names come first that the user is least likely to know of.
+        others.sort_by_key(|label| self.unplanned.iter().all(|other| other.label != *label));
+        (planned.into_iter().collect(), others)
+    }
+
+    fn planned(&self) -> impl Iterator<Item = &RootResult> {
+        let has_plan = |result: &&RootResult| !matches!(result.verdict, Verdict::Failed | Verdict::NotRun);
+        self.verification.roots.iter().filter(|result| result.level == Level::Plan).filter(has_plan)
+    }
+
+    /// Adds what another part of the same verification left unplanned, and drops what either has planned.
+    pub fn merge_unplanned(&mut self, others: Vec<Unplanned>) {
+        let mut all = [std::mem::take(&mut self.unplanned), others].concat();
+        all.retain(|other| {
+            let is_whole_root = other.label == other.root;
+            !self.planned().any(|result| result.label == other.label || (is_whole_root && result.root == other.root))
+        });
+        all.sort_by(|a, b| (&a.label, a.narrowed, &a.reason).cmp(&(&b.label, b.narrowed, &b.reason)));
+        all.dedup_by(|a, b| a.label == b.label);
+        self.unplanned = all;
+    }
+
+    /// Whether a deployment went unplanned that the user did not leave out.
+    pub fn misses_deployments(&self) -> bool {
+        self.unplanned.iter().any(|other| !other.narrowed)
+    }
+
     /// The exit status that the report calls for.
     pub fn status(&self) -> Status {
         match self.verification.verdict {
@@ -125,7 +175,7 @@ impl Report {
             Verdict::Changed | Verdict::Failed => Status::NeedsPerson,
             // Roots are listed only where verification was asked for.
             Verdict::NotRun if !self.verification.roots.is_empty() => Status::NeedsPerson,
-            _ if self.count(Kind::Manual) > 0 => Status::NeedsPerson,
+            _ if self.count(Kind::Manual) > 0 || self.misses_deployments() => Status::NeedsPerson,
             _ => Status::Done,
         }
     }

@@ -8,12 +8,13 @@ use serde::Serialize;
 
 use super::Report;
 use crate::base::error::Status;
-use crate::base::text::{counted, printable};
+use crate::base::text::{counted, listed, printable};
 use crate::model::{AttributePath, Attribution, Command, Difference, Finding, Kind, Level, RootResult, Step, Verdict};
 
 /// How many of a row's places or addresses are named.
 const NAMED: usize = 3;
 const DESTROYED_NAMED: usize = 100;
+const UNPLANNED_NAMED: usize = 100;
 const LONGEST_SPAN: usize = 2000;
 
 /// A piece of a sentence. It is safe to print, but not yet escaped for any format.
@@ -87,7 +88,7 @@ pub fn tone<T>(report: &Report, good: T, open: T, bad: T) -> T {
     }
 }
 
-/// The verdict in one sentence.
+/// The verdict, and the deployments that it covers.
 pub fn headline(report: &Report) -> String {
     let verification = &report.verification;
     let verdict = match (verification.verdict, verification.level) {
@@ -105,6 +106,7 @@ pub fn headline(report: &Report) -> String {
         (Verdict::NotRun, _) if report.command == Command::Verify => "This shard has no root to verify".to_owned(),
         (Verdict::NotRun, _) if report.status() == Status::Done => "Nothing needs a person".to_owned(),
         (Verdict::NotRun, _) => "A person is needed".to_owned(),
+        _ if report.misses_deployments() => "Not verified: not every deployment was planned".to_owned(),
         (Verdict::Clean, Level::Plan) if report.steps.is_empty() => "Verified: the plan changes nothing".to_owned(),
         (Verdict::Clean, Level::Plan) => "Verified: the state steps leave the infrastructure as it is".to_owned(),
         (Verdict::Expected, Level::Plan) => "Verified: the plan has only expected differences".to_owned(),
@@ -113,10 +115,28 @@ pub fn headline(report: &Report) -> String {
         }
         _ => "Validated only: the code is valid, and no plan was run".to_owned(),
     };
-    match report.count(Kind::Manual) {
-        0 => verdict,
-        manual => format!("{verdict}; {} to resolve", counted(manual, "manual item")),
-    }
+    let open = match report.count(Kind::Manual) {
+        0 => String::new(),
+        manual => format!("; {} to resolve", counted(manual, "manual item")),
+    };
+    verdict + &open + &coverage(report)
+}
+
+/// The end of the headline, such as `. Planned: envs/a. Not planned: envs/b (prod)`.
+fn coverage(report: &Report) -> String {
+    let (planned, others) = report.coverage();
+    let spell = |label: &str| match label.strip_prefix('.').filter(|rest| rest.is_empty() || rest.starts_with(" (")) {
+        Some(details) => shorten(&format!("this root{details}")),
+        None => shorten(label).replace('\n', " "),
+    };
+    let sentence = |(title, labels): (&str, Vec<&str>)| {
+        format!(". {title}: {}", listed(&Vec::from_iter(labels.into_iter().map(spell)), NAMED))
+    };
+    [("Planned", planned), ("Not planned", others)]
+        .into_iter()
+        .filter(|(_, all)| !all.is_empty())
+        .map(sentence)
+        .collect()
 }
 
 /// What was done and how the verdict was reached, a sentence each.
@@ -146,6 +166,10 @@ pub fn summary(report: &Report) -> Vec<Cell> {
         let prefix = [labels, vec![plain(format!(": {}. ", json_name(verdict)))]].concat();
         let is_only_root = report.verification.roots.len() == 1 && roots[0].label == ".";
         lines.push([if is_only_root { Vec::new() } else { prefix }, prose(&method)].concat());
+    }
+    for (reason, others) in group(&report.unplanned, |other| &other.reason) {
+        let labels = name_list(others.iter().map(|other| other.label.clone()), UNPLANNED_NAMED);
+        lines.push([labels, vec![plain(": not planned. ")], prose(reason)].concat());
     }
     lines.extend(report.notes.iter().map(|note| prose(note)));
     lines

@@ -49,7 +49,12 @@ pub fn render(report: &Report) -> Value {
         let text = message(&format!("{}: {error}", root.label));
         json!({"level": "error", "message": {"text": text}})
     };
-    let failures: Vec<_> = roots.iter().flat_map(|root| root.errors.iter().map(|error| failure(root, error))).collect();
+    let failures = roots.iter().flat_map(|root| root.errors.iter().map(|error| failure(root, error)));
+    let unplanned = report.unplanned.iter().map(|other| {
+        let text = message(&format!("{}: not planned. {}", other.label, other.reason));
+        json!({"level": if other.narrowed { "note" } else { "error" }, "message": {"text": text}})
+    });
+    let (planned, not_planned) = report.coverage();
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -62,10 +67,16 @@ pub fn render(report: &Report) -> Value {
             "invocations": [{
                 "executionSuccessful": roots.iter().all(|root| root.verdict != Verdict::Failed),
                 "exitCode": report.status() as u8,
-                "toolExecutionNotifications": failures,
+                "toolExecutionNotifications": failures.chain(unplanned).collect::<Vec<_>>(),
             }],
             "results": findings.map(result).collect::<Vec<_>>(),
-            "properties": {"level": report.verification.level, "verdict": report.verification.verdict},
+            "properties": {
+                "level": report.verification.level,
+                "verdict": report.verification.verdict,
+                "headline": outline::headline(report),
+                "planned": planned,
+                "notPlanned": not_planned,
+            },
         }],
     })
 }

@@ -1,6 +1,6 @@
 //! Reports each use of a listed change that no rule took care of.
 
-use super::context::BlockContext;
+use super::context::{BlockContext, subject_of};
 use super::draft::Draft;
 use super::nested;
 use super::note::Note;
@@ -63,7 +63,7 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
                     }
                 }
             }
-            _ if self.is_repeat => {}
+            ChangeKind::Required if self.is_repeat && is_settled_later(self.context, draft, path, major) => {}
             ChangeKind::Required if own_rules.any(|rule| asks_a_person(rule)) => {}
             ChangeKind::Required => {
                 // A provider's settings can come from the environment.
@@ -71,6 +71,7 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
                 let message = format!("`{name}` is required in {version}. Set it to the value that is in use.");
                 self.report_where_unset(draft, path, kind, &message);
             }
+            _ if self.is_repeat => {}
             ChangeKind::Type { new, .. } if change.is_list_set_swap() => {
                 if !own_rules.any(|rule| converts_reads(rule, path)) {
                     draft.trail.became(
@@ -162,6 +163,18 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
             }
         }
     }
+}
+
+/// Whether upgraded code rightly lacks an argument that `major` requires: a rule on the way to the target deletes it,
+/// or moves it to a place where it is set.
+pub fn is_settled_later(context: BlockContext, draft: &Draft, path: &[String], major: u64) -> bool {
+    let block = &context.original;
+    let found = subject_of(block).and_then(|subject| context.catalog.type_rules(subject, block.label(0)));
+    let mut rules = found.iter().flat_map(|found| &found.rules).filter(|rule| rule.moves_or_deletes(path));
+    rules.any(|rule| {
+        let to = rule.paths().1;
+        (major..=context.target().major).contains(&rule.major) && (to.is_empty() || !draft.find(to).is_empty())
+    })
 }
 
 fn asks_a_person(rule: &Rule) -> bool {

@@ -77,6 +77,15 @@ impl Rule {
         }
     }
 
+    /// Whether the rule moves or deletes `path`, so that upgraded code rightly lacks it.
+    pub fn moves_or_deletes(&self, path: &[String]) -> bool {
+        match (&self.operation, self.paths()) {
+            (Operation::Extract(_), _) => self.covers(path),
+            (Operation::Flag(_), _) => false,
+            (operation, (from, to)) => (from == path && to != path) || operation.consumed().any(|with| *with == *path),
+        }
+    }
+
     pub fn applies_to(&self, subject: Subject, type_name: &str) -> bool {
         self.subject == subject && subject.matches(&self.type_name, type_name)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use globset::GlobSet;
 use semver::Version;
 
-use super::{Operation, Provider, Rule};
+use super::{Operation, Provider, Rule, SetValue};
 use crate::model::{BlockAddress, Kind};
 use crate::project::ModuleId;
 use crate::project::record::Start;
@@ -66,7 +66,7 @@ pub fn is_repeatable(rule: &Rule, others: &[&Rule]) -> bool {
     match &rule.operation {
         Operation::Retype(_) | Operation::Extract(_) => true,
         Operation::Flag(_) => rule.manual.is_some() && (from.is_empty() || !is_written()),
-        Operation::Set(_) => false,
+        Operation::Set(set) => matches!(set.value, SetValue::Unknown) && rule.manual.is_some(),
         Operation::Remove(_) => rule.when.is_none() && !is_written(),
         Operation::Convert(convert) if convert.keep => false,
         Operation::Reshape(reshape) if reshape.from == reshape.to => reshape.read.is_none(),

@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use self::module::ModuleSteps;
 use self::root_step::Method;
 use crate::model::{FileChange, Finding, StateSteps, Step};
-use crate::project::record::{Record, Records};
+use crate::project::record::{LeftOut, Record, Records};
 use crate::project::{ModuleId, Project};
 use crate::rules::{Hop, Selection};
 use crate::terraform::State;
@@ -58,6 +58,8 @@ pub struct Input<'a> {
     pub style: Style,
     /// Whether an extracted instance has anything to import, where a plan has shown it. By lineage and address.
     pub decided: &'a BTreeMap<(String, String), bool>,
+    /// What to record as left out, by module and provider, in place of what the record says.
+    pub left_out: BTreeMap<(ModuleId, String), LeftOut>,
 }
 
 /// What is known of one root.

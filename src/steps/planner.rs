@@ -24,6 +24,11 @@ pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritt
     planner.check_preparation()?;
     let mut planned = planner.run();
     records.append(&mut planned.root_records);
+    for ((id, provider), left_out) in &input.left_out {
+        let record = records.entry(*id).or_insert_with(|| input.records.of(*id).clone());
+        record.left_out.insert(provider.clone(), left_out.clone());
+        record.left_out.retain(|_, paths| !paths.is_empty());
+    }
     planned.files.par_extend(records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)));
     Ok(planned)
 }
@@ -112,6 +117,7 @@ impl<'a> Planner<'a> {
             let root = RootPlanner { id, code, input, dialect, may_use, decided: self.input.decided, steps };
             let record = root.plan(self.record(id).clone(), &mut file, &mut planned);
             planned.root_records.insert(id, record);
+            planned.findings.extend(imports_in_called_root(code, &file));
         }
         write_blocks(code, &self.dialects_for(id)[0], file, &mut planned);
         planned
@@ -178,6 +184,19 @@ fn callers_must_import(step: &WantedStep, has_removed_block: bool) -> Finding {
         record::FILE_NAME
     );
     Finding::new(&step.rule, Kind::Review, &step.file, step.line, step.to.as_str(), message)
+}
+
+/// The finding for `import` blocks in a root that another module calls, where Terraform does not take them.
+fn imports_in_called_root(code: &RewrittenModule, file: &StepFile) -> Option<Finding> {
+    file.wanted.iter().find(|block| block.key.0 == BlockKind::Import)?;
+    let callers = code.module.callers.iter().map(|&(caller, _)| &code.project.modules[caller]);
+    let caller = callers.max_by_key(|caller| caller.is_root)?;
+    let message = format!(
+        "`{}` calls this root, and its plans may fail on the `import` blocks here, which only a root can have. Apply \
+         this root and run `tfhop clean` before you plan there.",
+        code.project.relative(&caller.dir)
+    );
+    Some(Finding::new("tfhop/called-root", Kind::Review, &code.file_name(blocks::FILE_NAME), 1, "import", message))
 }
 
 /// Updates the module's file of step blocks, and raises its `required_version` to what they need.

@@ -1,5 +1,6 @@
 //! Tests of the command line that need nothing installed. One module for each topic.
 
+mod deployments;
 mod engine;
 mod habits;
 mod layers;
@@ -7,6 +8,7 @@ mod limits;
 mod monorepo;
 mod properties;
 mod report;
+mod reruns;
 mod rules_check;
 mod rules_defaults;
 mod rules_draft;

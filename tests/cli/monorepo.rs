@@ -44,7 +44,7 @@ fn a_caller_that_takes_too_long_to_parse_is_not_passed_over() {
     let sandbox = repository();
     let slow = format!("a = {}\"%{{x}}\"{}\n", "(1+1+".repeat(40), ")".repeat(40));
     sandbox.write("envs/b/main.tf", sandbox.read("envs/b/main.tf") + &slow);
-    sandbox.hop(&["envs/a", "--to", "2"]).exits(1).says("envs/b/main.tf");
+    sandbox.hop(&["envs/a", "--to", "2"]).exits(1).says("../b/main.tf does not parse");
 }
 
 #[test]

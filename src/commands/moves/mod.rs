@@ -5,6 +5,7 @@ mod results;
 mod search;
 mod writing;
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -12,13 +13,13 @@ use regex::bytes::Regex;
 use self::results::{RULE, ambiguity, empty_result, judge};
 use self::search::Search;
 use super::invocation::{Invocation, open_targets};
-use super::reporting::{self, describe, next_actions, show_code};
+use super::reporting::{self, describe, next_actions, other_workspaces, sharing_roots, show_code};
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 use crate::model::{Address, Command, FileChange, Finding, RootResult, Step, StepKind, Verification};
 use crate::project::{EntryModule, ModuleId, Overlay, Ownership, Project};
 use crate::rehearse::Target;
-use crate::report::Report;
+use crate::report::{Report, Unplanned};
 use crate::secrets::Secrets;
 use crate::steps::{self, Dialect, Feature, Style, blocks};
 use crate::store::{Operation, Store};
@@ -58,6 +59,10 @@ pub fn run(invocation: &Invocation, style: Style, dry_run: bool) -> Result<Repor
         report.findings.extend(found.findings);
         report.steps.extend(found.steps);
     }
+    report.unplanned = other_workspaces(&targets, &setup)?;
+    let sharing = sharing_roots(project, refactored(project, &report.steps), roots.iter().map(|root| root.id))?;
+    // The moves are written into this run's roots, so the others still plan to destroy what was moved.
+    report.unplanned.extend(sharing.into_iter().map(|other| Unplanned { narrowed: false, ..other }));
     report.verification = Verification::of(results);
     show_code(&mut report, project, &changes, secrets);
     report.actions = next_actions(&report);
@@ -68,6 +73,19 @@ pub fn run(invocation: &Invocation, style: Style, dry_run: bool) -> Result<Repor
         _ = reporting::save(&store, &report);
     }
     Ok(report)
+}
+
+/// The called modules within which something moved: for each step, the deepest that holds both of its addresses.
+fn refactored(project: &Project, steps: &[Step]) -> BTreeSet<ModuleId> {
+    let module_of = |step: &Step| {
+        let root = project.roots().find(|&id| project.relative(&project.modules[id].dir) == step.root)?;
+        let (from, to) = (step.from.as_ref()?.parse::<Address>().ok()?, step.to.as_ref()?.parse::<Address>().ok()?);
+        let mut shared = from.module.0.iter().zip(&to.module.0).take_while(|(from, to)| from == to);
+        shared.try_fold(root, |id, (call, _)| {
+            project.modules[id].calls.iter().find(|declared| declared.name == call.name)?.target
+        })
+    };
+    steps.iter().filter_map(module_of).collect()
 }
 
 /// Finds the moves in each state of one root, and writes them as blocks or else as a script.

@@ -1,6 +1,7 @@
 //! The parts of a report that several commands fill in the same way.
 
 mod code;
+mod coverage;
 mod describe;
 mod roll_out;
 
@@ -11,6 +12,7 @@ use crate::report::Report;
 use crate::store::Store;
 
 pub use code::show_code;
+pub use coverage::{other_workspaces, sharing_root, sharing_roots};
 pub use describe::describe;
 pub use roll_out::{next_actions, unverified};
 

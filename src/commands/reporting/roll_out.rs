@@ -20,7 +20,7 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
     let (verdict, manual) = (report.verification.verdict, report.count(Kind::Manual));
     let passed = matches!(verdict, Verdict::Clean | Verdict::Expected);
     if report.command == Command::Upgrade && report.files.is_empty() && report.steps.is_empty() && manual == 0 {
-        if passed || verdict == Verdict::NotRun {
+        if (passed || verdict == Verdict::NotRun) && !report.misses_deployments() {
             return Vec::new();
         }
     } else if report.dry_run {
@@ -38,6 +38,15 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
         ),
         Verdict::Failed => add("Fix what stopped the verification.", tfhop(report, "doctor")),
         _ => {}
+    }
+    let missed = || report.unplanned.iter().filter(|other| !other.narrowed);
+    if missed().any(|other| other.label != other.root) {
+        let text = "Plan the other workspaces: run the same command with `--workspace` for each, or list them with \
+            their variables in `tfhop.toml`. Either also leaves out those that you do not name.";
+        add(text, Vec::new());
+    }
+    if missed().any(|other| other.label == other.root) {
+        add("Run the same command in each root that was not planned, before it is applied.", Vec::new());
     }
     let is_saved_plan = |result: &RootResult| result.level == Level::Plan && result.terraform.is_none();
     if report.command == Command::Verify && !unverified(report).is_empty() {

@@ -8,7 +8,7 @@ use super::{Confirm, after_notes};
 use crate::base::error::{Error, Result, Status};
 use crate::commands::Invocation;
 use crate::commands::live_state::{self, LiveState, Workspaces, managed_objects};
-use crate::commands::reporting::edit_step;
+use crate::commands::reporting::{edit_step, sharing_roots};
 use crate::model::{Command, StateEdit, StateSteps};
 use crate::project::record::Records;
 use crate::project::{ModuleId, Project};
@@ -46,7 +46,15 @@ pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, confirm: Confirm)
         work.add_root(&project, &records, &setup, root)?;
     }
 
+    let with_steps = (0..project.modules.len()).filter(|&id| !records.of(id).steps.is_empty());
     let mut report = Report::new(Command::StateApply);
+    work.notes.extend(sharing_roots(&project, with_steps, project.roots())?.iter().map(|other| {
+        format!(
+            "`{}` runs some of the same code, and its state was not looked at. Run `tfhop state apply` there too, \
+             before its next apply.",
+            other.root
+        )
+    }));
     if work.pushes.is_empty() {
         report.notes.push("No state needs an edit.".to_owned());
     } else {

@@ -3,7 +3,7 @@
 use super::states::States;
 use super::{Run, locks, outside};
 use crate::base::error::{Error, Result};
-use crate::model::FileChange;
+use crate::model::{FileChange, Level};
 use crate::report::Report;
 use crate::rewrite::{self, Outcome, Request};
 use crate::secrets::Secrets;
@@ -55,6 +55,7 @@ impl Run<'_> {
             roots: &states.inputs(),
             decided: &repairs.imports,
             style: self.options.style,
+            left_out: self.left_out_after(&outcome),
         };
         let mut planned = steps::plan(&input, &outcome.modules, &outcome.files)?;
         outcome.add(std::mem::take(&mut planned.files), std::mem::take(&mut planned.findings));
@@ -76,27 +77,34 @@ impl Run<'_> {
         hashed: &locks::Hashed,
         report: &mut Report,
     ) -> Result<Finished> {
-        let Draft { outcome: Outcome { files: mut changes, mut findings, .. }, planned } = draft;
-        let broken = self.check_outside_roots(&changes)?.into_iter();
-        report.notes.extend(broken.map(|sentence| format!("{sentence}: upgrade it before its next plan.")));
-        report.notes.extend(planned.notes());
+        let (Draft { outcome, planned }, locks) = (draft, self.lock_changes(hashed));
+        let effects = self.check_outsiders(&outcome, &locks)?;
+        report.notes.extend(effects.notes.into_iter().chain(planned.notes()));
+        report.unplanned.extend(effects.unplanned);
+        report.findings.extend(effects.findings);
+        let Outcome { files: mut changes, mut findings, .. } = outcome;
+        if self.options.level < Level::Plan {
+            report.findings.extend(self.unplanned_newer_roots(&findings));
+        }
         findings.extend(super::own_files::findings(self.project, &changes));
         let from_planning = std::mem::replace(&mut report.findings, findings);
         report.findings.splice(0..0, from_planning);
         report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         report.steps = planned.steps;
-        changes.extend(self.lock_changes(hashed));
+        changes.extend(locks);
         Ok(Finished { changes, secrets: states.secrets(), states: states.marks(self.project) })
     }
 
-    /// Refuses changes that break roots outside the run. Where the user allows that, gives a sentence for each.
-    pub(super) fn check_outside_roots(&self, changes: &[FileChange]) -> Result<Vec<&str>> {
-        let broken = outside::broken(self.project, &self.shared_outside, changes);
-        if !broken.is_empty() && !self.options.allow_outside_roots {
-            return Err(Error::new(format!("this would break roots outside the run:\n  {}", broken.join("\n  "))).hint(
+    /// Refuses changes that break roots outside the run, unless the user allows that.
+    pub(super) fn check_outsiders(&self, outcome: &Outcome, locks: &[FileChange]) -> Result<outside::Effects> {
+        let is_allowed = self.options.allow_outside_roots;
+        let effects = outside::effects(self.project, &self.hops, &self.outsiders, outcome, locks, is_allowed);
+        if !effects.broken.is_empty() && !is_allowed {
+            let list = effects.broken.join("\n  ");
+            return Err(Error::new(format!("this would break roots outside the run:\n  {list}")).hint(
                 "Run tfhop on a directory that holds them too, or give --allow-outside-roots and upgrade them next.",
             ));
         }
-        Ok(broken)
+        Ok(effects)
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::left_out;
 use crate::base::error::{Error, Result};
-use crate::model::{Finding, Kind, VersionSpec};
+use crate::model::{Constraint, Finding, Kind, VersionSpec};
 use crate::project::record::{Records, Start};
 use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage};
 use crate::registry::{Failure, Registry};
@@ -64,16 +65,25 @@ impl Planner<'_> {
             return Err(self.unknown_version(&provider.name));
         };
 
-        let mut from_by_module: BTreeMap<ModuleId, &Version> = BTreeMap::new();
+        let mut from_by_module: BTreeMap<ModuleId, Version> = BTreeMap::new();
         let with_usage: BTreeSet<_> = usages.iter().map(|usage| usage.entry_module.id).collect();
         let unknown = unreadable.into_iter().filter(|entry| !with_usage.contains(&entry.id));
         let unknown = unknown.map(|entry| (entry, &oldest));
-        for (entry, from) in starts.iter().map(|(entry, from)| (*entry, from)).chain(unknown) {
-            for &id in entry.tree.iter().filter(|&&id| self.project.modules[id].ownership == Ownership::Local) {
-                from_by_module.entry(id).and_modify(|known| *known = from.min(known)).or_insert(from);
+        let takers: Vec<_> = starts.iter().map(|(entry, from)| (*entry, from)).chain(unknown).collect();
+        let ids: BTreeSet<_> = takers.iter().map(|(entry, _)| entry.id).collect();
+        // A root that is past the target stays there, whoever calls it.
+        let takes_hop = |id: &&ModuleId| {
+            let module = &self.project.modules[**id];
+            module.ownership == Ownership::Local && (!module.is_root || ids.contains(id))
+        };
+        for (entry, from) in takers {
+            let left_out = left_out::modules(self.project, self.records, entry, &provider.name);
+            for &id in entry.tree.iter().filter(takes_hop) {
+                let from = left_out.get(&id).map_or(from, |earlier| earlier.min(from));
+                from_by_module.entry(id).and_modify(|known| *known = from.min(known).clone()).or_insert(from.clone());
             }
         }
-        let start = |(id, from): (ModuleId, &Version)| (id, self.start(id, goal, &provider.name, from, &to));
+        let start = |(id, from): (ModuleId, Version)| (id, self.start(id, goal, &provider.name, &from, &to));
         let modules: BTreeMap<_, _> = from_by_module.into_iter().map(start).collect();
         let from = modules.values().map(|start| &start.from).min().unwrap_or(&oldest).clone();
         if goal.from.is_none() && from.major == to.major && modules.values().all(|start| start.done.is_none()) {
@@ -158,9 +168,15 @@ impl Planner<'_> {
     ) -> Result<Vec<(&'a EntryModule, Version)>> {
         let name = &provider.name;
         let (mut starts, mut ahead) = (Vec::new(), Vec::new());
+        let is_called = |usage: &&ProviderUsage| !self.project.modules[usage.entry_module.id].callers.is_empty();
+        let called_roots: Vec<_> = usages.iter().filter(is_called).collect();
+        let oldest = oldest_major(provider).map(|major| major.min(to.major));
         for usage in usages {
             let done = self.records.of(usage.entry_module.id).providers.get(name).map(|last| last.to.clone());
-            let known = || usage.current(oldest_major(provider).map(|major| major.min(to.major)));
+            // A fixture without a lock file is on the version of the root that it tests.
+            let called = called_roots.iter().filter(|called| usage.entry_module.tree.contains(&called.entry_module.id));
+            let locked = usage.locked.clone().or_else(|| called.filter_map(|called| called.locked.clone()).min());
+            let known = || locked.clone().or_else(|| self.unraised(usage, provider, oldest)).or(usage.current(oldest));
             let Some(from) = goal.from.clone().or_else(known).or(done.clone()) else {
                 let message = format!(
                     "no lock file or constraint says which version of {name} this module is on, so it was not \
@@ -170,14 +186,14 @@ impl Planner<'_> {
                 continue;
             };
             // `--from` corrects a lock file that was raised to the target, not one that is a major beyond it.
-            let locked = usage.locked.iter().filter(|locked| locked.major > to.major);
-            let reached = done.iter().chain(locked).fold(&from, Ord::max).clone();
+            let beyond = locked.iter().filter(|locked| locked.major > to.major);
+            let reached = done.iter().chain(beyond).fold(&from, Ord::max).clone();
             if reached > *to {
                 ahead.push((usage, reached));
                 continue;
             }
             let is_open = usage.constraint.last_major().is_none_or(|last| last > from.major);
-            if goal.from.is_none() && usage.locked.is_none() && done.is_none() && is_open && from.major < to.major {
+            if goal.from.is_none() && locked.is_none() && done.is_none() && is_open && from.major < to.major {
                 let message = format!(
                     "there is no lock file and the constraint allows several majors, so the code was taken to be \
                      written for {name} {from}; if it runs on a later one, undo and give `--from`, or old defaults \
@@ -200,6 +216,32 @@ impl Planner<'_> {
             .map(|(usage, from)| format!("`{}` is on {name} {from} already and is left alone.", dir(usage)));
         report.notes.extend(left);
         Ok(starts)
+    }
+
+    /// The version of an entry module that has not been upgraded, although a module below it has. The constraint that
+    /// was raised there says nothing of the entry's own code.
+    fn unraised(&self, usage: &ProviderUsage, provider: &Provider, oldest_major: Option<u64>) -> Option<Version> {
+        let entry = usage.entry_module;
+        let is_local = |id: &ModuleId| self.project.modules[*id].ownership == Ownership::Local;
+        let recorded = |id: ModuleId| self.records.of(id).providers.get(&provider.name);
+        let own = recorded(entry.id).map(|last| &last.to);
+        let progress = |id: ModuleId| recorded(id).filter(|last| is_local(&id) && Some(&last.to) > own);
+        let raised_from = entry.tree.iter().filter_map(|&id| progress(id)).map(|last| &last.from).min()?;
+        let earlier = own.unwrap_or(raised_from);
+        let required = entry.requirements(self.project).filter(|(_, one)| one.is_any_of(&provider.addresses));
+        let unrecorded: Vec<_> = required.filter(|(id, _)| progress(*id).is_none()).collect();
+        if !unrecorded.iter().any(|(id, _)| is_local(id)) {
+            return None;
+        }
+        let declared = unrecorded.iter().flat_map(|(_, required)| &required.constraints);
+        let constraints = declared.filter_map(|declared| Constraint::parse(&declared.text).ok());
+        let constraint = constraints.fold(Constraint::default(), Constraint::and);
+        match constraint.allows(earlier) {
+            true => Some(earlier.clone()),
+            false => {
+                ProviderUsage { constraint, addresses: BTreeSet::new(), locked: None, ..*usage }.current(oldest_major)
+            }
+        }
     }
 
     /// A finding at the entry module's first constraint on the provider, or else at the start of its first file.

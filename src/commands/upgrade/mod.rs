@@ -3,7 +3,9 @@
 mod deployed;
 mod draft;
 mod hops;
+mod left_out;
 mod locks;
+mod newer_roots;
 mod no_rules;
 mod outside;
 mod own_files;
@@ -19,7 +21,7 @@ use super::reporting::{self, describe, next_actions, show_code};
 use super::{providers, selection};
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
-use crate::base::text::counted;
+use crate::base::text::{counted, listed};
 use crate::model::{BlockAddress, Command, Level};
 use crate::project::record::Records;
 use crate::project::settings::Settings;
@@ -59,10 +61,12 @@ struct Run<'a> {
     store: &'a Store,
     selection: Selection,
     records: Records,
-    /// Once the hops are planned, only those that take one.
+    /// Once the hops are planned, only those that take one or are planned beside them.
     entry_modules: Vec<EntryModule>,
     hops: Vec<Hop>,
-    shared_outside: Vec<outside::SharedModule>,
+    outsiders: Vec<outside::Outsider>,
+    /// The modules that an earlier run left out.
+    left_out: BTreeSet<ModuleId>,
 }
 
 /// `apply_flags` lays the flags that have a counterpart in `tfhop.toml` over its settings.
@@ -111,7 +115,6 @@ impl<'a> Run<'a> {
         invocation.progress.detail(format_args!("found {modules}, with {roots}"));
         let records = Records::load(project)?;
         let entry_modules = EntryModule::all(project, settings, &invocation.overrides)?;
-        let (hops, shared_outside) = (Vec::new(), Vec::new());
         Ok(Self {
             invocation,
             project,
@@ -121,8 +124,9 @@ impl<'a> Run<'a> {
             selection,
             records,
             entry_modules,
-            hops,
-            shared_outside,
+            hops: Vec::new(),
+            outsiders: Vec::new(),
+            left_out: BTreeSet::new(),
         })
     }
 
@@ -130,9 +134,15 @@ impl<'a> Run<'a> {
     fn plan_hops(&mut self) -> Result<Report> {
         let mut planning = Report::default();
         self.hops = self.hops_for_goals(&mut planning)?;
-        self.entry_modules.retain(|entry| self.hops.iter().any(|hop| hop.modules.contains_key(&entry.id)));
-        self.shared_outside = outside::shared_modules(self.project, self.settings, &self.hops)?;
-        store::require_whole(&[], self.shared_outside.iter().map(|shared| shared.root.as_path()))?;
+        self.outsiders = outside::find(self.project, &self.entry_modules, &self.hops)?;
+        store::require_whole(&[], self.outsiders.iter().map(|outsider| outsider.user.dir.as_path()))?;
+        self.spare_outsiders(&mut planning);
+        let beside: BTreeSet<_> = self.outsiders.iter().filter(|one| one.is_planned).filter_map(|one| one.id).collect();
+        let takes_hop = |id| self.hops.iter().any(|hop| hop.modules.contains_key(&id));
+        self.entry_modules.retain(|entry| takes_hop(entry.id) || beside.contains(&entry.id));
+        for (entry, hop) in self.entry_modules.iter().flat_map(|entry| self.hops.iter().map(move |hop| (entry, hop))) {
+            self.left_out.extend(left_out::modules(self.project, &self.records, entry, &hop.provider.name).into_keys());
+        }
         Ok(Report {
             dry_run: self.options.dry_run,
             upgrades: if self.is_preparing() { Vec::new() } else { planning.upgrades },
@@ -140,6 +150,35 @@ impl<'a> Run<'a> {
             findings: planning.findings,
             ..describe(Command::Upgrade, self.project, &self.entry_modules, self.settings, &self.invocation.overrides)
         })
+    }
+
+    /// A root that has reached the target gets no state steps from this run, so the code that it shares takes only the
+    /// edits that the target requires. Where it can be planned, it is.
+    fn spare_outsiders(&mut self, report: &mut Report) {
+        let can_plan = self.options.level == Level::Plan && self.options.state_files.is_empty();
+        let mut spared = BTreeSet::new();
+        for outsider in self.outsiders.iter_mut().filter(|outsider| outsider.user.is_root) {
+            let is_root_here = outsider.id.is_some_and(|id| self.project.modules[id].is_root);
+            outsider.is_planned = can_plan && is_root_here && outsider.is_ahead(self.project, &self.hops);
+            if self.options.allow_outside_roots || outsider.concerned(self.project, &self.hops).is_none() {
+                continue;
+            }
+            for index in Vec::from_iter(outsider.reached(&self.hops)) {
+                let starts = self.hops[index].modules.iter_mut().filter(|(id, _)| outsider.modules.contains(id));
+                for (_, start) in starts {
+                    start.required_only = true;
+                    start.files.values_mut().for_each(|file| file.required_only = true);
+                    spared.insert(format!("`{}`", self.project.relative(&outsider.user.dir)));
+                }
+            }
+        }
+        if !spared.is_empty() && !self.selection.required_only {
+            report.notes.push(format!(
+                "What the target only deprecates stays as it is in the code that is shared with {}. \
+                 `--allow-outside-roots` rewrites that too.",
+                listed(&Vec::from_iter(spared), 3)
+            ));
+        }
     }
 
     /// One hop for each provider that is in use. `report` gets what was assumed on the way.
@@ -185,7 +224,9 @@ impl<'a> Run<'a> {
         self.hops.iter().any(|hop| {
             let required = |id: ModuleId| self.project.modules[id].providers.iter();
             let uses = |id| required(id).any(|required| required.is_any_of(&hop.provider.addresses));
-            hop.modules.iter().any(|(&id, start)| uses(id) && start.done.as_ref() != Some(&hop.to))
+            hop.modules
+                .iter()
+                .any(|(&id, start)| uses(id) && !self.left_out.contains(&id) && start.done.as_ref() != Some(&hop.to))
         })
     }
 }

@@ -7,6 +7,7 @@ use super::states::States;
 use super::{Run, locks};
 use crate::base::error::Result;
 use crate::commands::invocation::open_targets;
+use crate::commands::reporting::other_workspaces;
 use crate::model::{Command, Level, RootResult, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::{ModuleId, Overlay};
@@ -19,14 +20,17 @@ impl<'a> Run<'a> {
         let (project, setup) = (self.project, self.setup());
         // A refusal should not wait for Terraform.
         let local = self.offline_states(&self.roots(), &mut Vec::new())?;
-        if !self.shared_outside.is_empty() {
-            self.check_outside_roots(&self.rewrite(&local, &Repairs::default()).files)?;
+        if !self.outsiders.is_empty() {
+            let locks = self.lock_changes(&locks::Hashed::new());
+            self.check_outsiders(&self.rewrite(&local, &Repairs::default()), &locks)?;
         }
 
         // A rerun has the same baseline as the run that it repeats.
         let cache = VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.cache_options, None);
         let mut targets = open_targets(project, &self.entry_modules, &setup)?;
         self.use_binaries_of(&targets, report);
+        report.unplanned = other_workspaces(&targets, &setup)?;
+        report.unplanned.iter_mut().for_each(|other| other.narrowed |= !self.options.state_files.is_empty());
         self.use_given_states(&mut targets)?;
         let mut states = local.with_targets(&targets);
         self.find_other_workspaces(&mut states, &targets);
@@ -112,9 +116,10 @@ impl<'a> Run<'a> {
         };
         // A rerun compares with the stored code. Against the files on disk, it would miss what the first run changed.
         let old = if self.takes_new_hop() { OldConfiguration::on_disk } else { OldConfiguration::stored };
+        let unplanned = self.outsiders.iter().filter(|outsider| outsider.user.is_root && !outsider.is_planned);
         Ok(OldConfiguration {
             hops: self.entry_modules.iter().map(|entry| hops_of(entry.id)).collect(),
-            shared_outside: self.shared_outside.iter().map(|shared| shared.module).collect(),
+            shared_outside: unplanned.flat_map(|outsider| &outsider.modules).copied().collect(),
             ..old(self.store)?
         })
     }

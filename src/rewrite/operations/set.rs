@@ -6,6 +6,7 @@ use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::rewrite::draft::Draft;
 use crate::rewrite::nested::{self, Place};
+use crate::rewrite::unhandled::is_settled_later;
 use crate::rules::{Set, SetValue};
 
 pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set) {
@@ -16,7 +17,9 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set) {
     for place in nested::places(run.draft.body(&[]), parents) {
         let is_present = nested::named(run.draft.body(&place), name).next().is_some();
         match &set.value {
-            SetValue::Unknown if is_present || !run.may_add(&place) => {}
+            SetValue::Unknown if is_present || (run.context.file.is_override && place.is_empty()) => {}
+            SetValue::Unknown
+                if run.is_repeat && is_settled_later(run.context, run.draft, &set.path, run.rule.major) => {}
             SetValue::Unknown => flag::report(run, &place, None, &set.path),
             _ if !is_wanted(run, set, &place) => {}
             SetValue::Block if is_present => {}

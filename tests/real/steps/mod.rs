@@ -6,6 +6,7 @@ mod cutover;
 mod handover;
 mod modules;
 mod moves;
+mod sharing;
 mod workspaces;
 
 use std::collections::BTreeMap;

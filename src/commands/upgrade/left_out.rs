@@ -1,0 +1,103 @@
+//! Code that a run cannot upgrade, because it is excluded, missing or does not parse. The constraint and the lock file
+//! move on without it, so the records keep the version that it is written for until a later run reaches it.
+
+use std::collections::BTreeMap;
+
+use semver::Version;
+
+use super::Run;
+use crate::base::paths::{joined, relative};
+use crate::project::record::{LeftOut, Records, Start};
+use crate::project::{EntryModule, ModuleId, Ownership, Project, is_local_source};
+use crate::rewrite::Outcome;
+use crate::rules::Hop;
+
+/// The entry's modules that an earlier run left out, or could not see for that reason, with their versions.
+pub fn modules(
+    project: &Project,
+    records: &Records,
+    entry: &EntryModule,
+    provider: &str,
+) -> BTreeMap<ModuleId, Version> {
+    let mut found = BTreeMap::<ModuleId, Version>::new();
+    for (path, version) in records.left_out(entry.id, provider) {
+        let listed = entry.tree.iter().filter(|&&id| project.modules[id].dir == path);
+        // Another run may have reached the module since.
+        let is_behind = |id: &ModuleId| records.of(*id).providers.get(provider).is_none_or(|last| last.to <= *version);
+        for id in listed.flat_map(|&id| project.below(id)).filter(is_behind) {
+            found.entry(id).and_modify(|known| *known = version.min(known).clone()).or_insert(version.clone());
+        }
+    }
+    found
+}
+
+impl Run<'_> {
+    /// What is left out after this run, by the module that lists it and the provider, where its record differs.
+    pub(super) fn left_out_after(&self, outcome: &Outcome) -> BTreeMap<(ModuleId, String), LeftOut> {
+        let mut changed = BTreeMap::new();
+        for hop in self.hops.iter().filter(|_| !self.is_preparing()) {
+            let name = &hop.provider.name;
+            let mut found: BTreeMap<_, _> =
+                hop.modules.iter().map(|(&id, start)| (id, self.files_left_out(id, start, hop, outcome))).collect();
+            for entry in self.entry_modules.iter().filter(|entry| hop.modules.contains_key(&entry.id)) {
+                let has_moved = entry.is_readable(self.project) || entry.tree.iter().any(|&id| took(outcome, id, hop));
+                match has_moved {
+                    true => found.entry(entry.id).or_default().extend(self.dirs_left_out(entry, hop, outcome)),
+                    false => drop(found.remove(&entry.id)),
+                }
+            }
+            for (id, mut left_out) in found {
+                left_out.retain(|_, version| *version < hop.to);
+                if self.records.of(id).left_out.get(name).unwrap_or(&LeftOut::new()) != &left_out {
+                    changed.insert((id, name.clone()), left_out);
+                }
+            }
+        }
+        changed
+    }
+
+    /// The module's files that were only read, and in which the rules found something.
+    fn files_left_out(&self, id: ModuleId, start: &Start, hop: &Hop, outcome: &Outcome) -> LeftOut {
+        let (module, is_taken) = (&self.project.modules[id], took(outcome, id, hop));
+        let files = module.files.iter().chain(&module.tests);
+        let untouched = files.filter(|file| !is_taken || !file.editable || file.error().is_some());
+        untouched
+            .filter_map(|file| {
+                let has_findings = || outcome.findings.binary_search_by(|found| found.file.cmp(&file.name)).is_ok();
+                let own = start.files.get(&file.path).or_else(|| (is_taken && has_findings()).then_some(start))?;
+                Some((relative(&module.dir, &file.path), own.reached().clone()))
+            })
+            .collect()
+    }
+
+    /// The entry's modules that did not take the hop, and the directories that its calls name in vain.
+    fn dirs_left_out(&self, entry: &EntryModule, hop: &Hop, outcome: &Outcome) -> LeftOut {
+        let (project, name) = (self.project, &hop.provider.name);
+        let earlier = modules(project, &self.records, entry, name);
+        let (recorded, version) = (self.records.of(entry.id).left_out.get(name), hop.modules[&entry.id].reached());
+        let mut found = LeftOut::new();
+        for &id in entry.tree.iter().filter(|&&id| project.modules[id].ownership != Ownership::Remote) {
+            let module = &project.modules[id];
+            let path = || relative(&project.modules[entry.id].dir, &module.dir);
+            let version = earlier.get(&id).unwrap_or(version);
+            // A git submodule that is not checked out is an empty directory.
+            let may_use = module.files.is_empty()
+                || module.files.iter().any(|file| file.error().is_some())
+                || module.providers.iter().any(|required| required.is_any_of(&hop.provider.addresses));
+            if may_use && !took(outcome, id, hop) {
+                let done = self.records.of(id).providers.get(name).map(|last| &last.to);
+                found.insert(path(), done.map_or(version, |done| done.max(version)).clone());
+            }
+            for call in module.calls.iter().filter(|call| call.target.is_none() && is_local_source(&call.source)) {
+                let missing = joined(Some(&path()), &call.source.trim_end_matches('/').replace('\\', "/"));
+                let version = recorded.and_then(|recorded| recorded.get(&missing)).unwrap_or(version);
+                found.insert(missing, version.clone());
+            }
+        }
+        found
+    }
+}
+
+fn took(outcome: &Outcome, id: ModuleId, hop: &Hop) -> bool {
+    outcome.modules.get(&id).is_some_and(|done| done.hops.contains_key(&hop.provider.name))
+}

@@ -1,0 +1,57 @@
+//! Tells the modules that are deployed from those that are only called.
+
+use std::path::Path;
+
+use super::call_graph::{Module, NamedRoots, Naming, Ownership};
+use super::lockfile::LOCK_FILE;
+use super::walk::list;
+use crate::base::file;
+use crate::base::paths::relative;
+
+const FIXTURE_DIRS: &[&str] = &["example", "examples", "fixture", "fixtures", "test", "tests"];
+
+impl Module {
+    /// Whether a run starts from it: it is the user's to edit, and it is a root or nothing calls it.
+    pub fn is_entry(&self) -> bool {
+        self.ownership == Ownership::Local && (self.is_root || self.callers.is_empty())
+    }
+
+    /// Whether it could be applied as it is, and is not laid out as a module for others to call.
+    pub(super) fn is_self_contained(&self) -> bool {
+        let has_layout = self.files.iter().any(|file| file.path.file_stem().is_some_and(|stem| stem == "variables"));
+        let mut blocks = self.files.iter().filter(|file| !file.is_override).flat_map(|file| file.blocks());
+        !has_layout && !blocks.any(|(.., block)| block.ident() == "variable" && block.body.value("default").is_none())
+    }
+}
+
+/// Whether a module, as it was read, is deployed. `callers` are the directories that call it.
+///
+/// Reusable modules often have a provider block or a stray lock file, so one that is called needs better evidence.
+pub(super) fn is_root(module: &Module, callers: &[&Path], named: &NamedRoots) -> bool {
+    let naming = named.get(&module.dir);
+    if callers.is_empty() || (!module.is_root && naming.is_none()) {
+        return module.is_root || naming.is_some();
+    }
+    let configures_provider =
+        || module.files.iter().flat_map(|file| file.blocks()).any(|(.., block)| block.ident() == "provider");
+    let is_locked = module.dir.join(LOCK_FILE).exists();
+    let is_only_tested = callers.iter().all(|dir| dir.starts_with(&module.dir) || is_fixture(dir, &module.dir));
+    module.has_backend
+        || naming == Some(&Naming::Exact)
+        || holds_objects(&module.dir)
+        || (is_locked && (naming.is_some() || is_only_tested) && (configures_provider() || module.is_self_contained()))
+}
+
+/// Whether the way from `base` to `dir` leads through a directory of tests or examples.
+pub(super) fn is_fixture(dir: &Path, base: &Path) -> bool {
+    relative(base, dir).split('/').any(|part| FIXTURE_DIRS.contains(&part))
+}
+
+/// Whether a local state in `dir` has an object in it. A destroy leaves the file behind.
+fn holds_objects(dir: &Path) -> bool {
+    let workspaces = list(&dir.join("terraform.tfstate.d")).into_iter().flatten().map(|entry| entry.path());
+    let states = workspaces.chain([dir.to_owned()]).map(|dir| dir.join("terraform.tfstate"));
+    states
+        .filter(|path| path.exists())
+        .any(|path| file::read(&path).map_or(true, |bytes| String::from_utf8_lossy(&bytes).contains("\"instances\"")))
+}
