@@ -12,9 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{ModuleId, Project};
 use crate::base::file::Bytes;
-use crate::model::{Expected, FileChange, StateSteps, WantedStep};
+use crate::hcl::Block;
+use crate::model::{BlockAddress, Expected, FileChange, StateSteps, WantedStep};
 
 pub const FILE_NAME: &str = "tfhop-upgrade.json";
+/// Tells a block's address from a path in [`LeftOut`].
+pub const BLOCK_PREFIX: &str = "block ";
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,7 +25,7 @@ pub struct Record {
     /// How far each provider has been upgraded, by the name of its packs.
     #[serde(default)]
     pub providers: BTreeMap<String, Progress>,
-    /// The code that an upgrade had to leave out, by provider. A module lists its own files, and an entry module also
+    /// The code that an upgrade had to leave out, by provider. A module lists its own files and blocks, and an entry module also
     /// the directories at or below it in the calls.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub left_out: BTreeMap<String, LeftOut>,
@@ -39,7 +42,7 @@ pub struct Record {
     pub resolved: BTreeSet<String>,
 }
 
-/// Paths relative to the record's directory, each with the version that its code is still written for.
+/// Blocks, and paths relative to the record's directory, each with the version that its code is still written for.
 pub type LeftOut = BTreeMap<String, Version>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,15 +68,20 @@ pub struct Start {
     pub required_only: bool,
     /// The files that an earlier run left out, which start where that run did.
     pub files: BTreeMap<PathBuf, Start>,
+    /// Likewise the blocks, by address.
+    pub blocks: BTreeMap<String, Start>,
 }
 
 impl Start {
     pub fn new(from: Version, done: Option<Version>) -> Self {
-        Self { from, done, pending: BTreeSet::new(), required_only: false, files: BTreeMap::new() }
+        let (pending, files, blocks) = Default::default();
+        Self { from, done, pending, required_only: false, files, blocks }
     }
 
-    pub fn of_file(&self, path: &Path) -> &Self {
-        self.files.get(path).unwrap_or(self)
+    /// Where one block of the file at `path` starts.
+    pub fn of(&self, path: &Path, block: &Block) -> &Self {
+        let own = (!self.blocks.is_empty()).then(|| self.blocks.get(BlockAddress::of(block).as_str())).flatten();
+        own.or_else(|| self.files.get(path)).unwrap_or(self)
     }
 
     /// The version that the code is written for now.
@@ -126,7 +134,12 @@ impl Records {
         let pending = progress.map(|progress| progress.pending.clone()).unwrap_or_default();
         let files = self.left_out(module, provider).filter(|(path, _)| path.is_file());
         let files = files.map(|(path, version)| (path, Start::new(version.clone(), None))).collect();
-        Start { pending, files, ..Start::new(from, progress.map(|progress| progress.to.clone())) }
+        let listed = self.of(module).left_out.get(provider).into_iter().flatten();
+        let block = |(name, version): (&String, &Version)| {
+            Some((name.strip_prefix(BLOCK_PREFIX)?.to_owned(), Start::new(version.clone(), None)))
+        };
+        let blocks = listed.filter_map(block).collect();
+        Start { pending, files, blocks, ..Start::new(from, progress.map(|progress| progress.to.clone())) }
     }
 
     /// What the module's record lists as left out, by canonical path. A path that does not exist is passed over.

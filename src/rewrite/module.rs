@@ -78,12 +78,12 @@ impl<'a> ModuleWork<'a> {
         let local_names: Vec<&str> = ours.map(|required| required.local_name.as_str()).collect();
         let Some(local_name) = local_names.first() else { return };
         let (names, mut pending) = (&ModuleNames::default(), Vec::new());
-        let context = |file: &'a SourceFile, original, is_read_only| BlockContext {
+        let context = |file: &'a SourceFile, original: DeclaredBlock<'a>, is_read_only| BlockContext {
             resolver,
             request,
             catalog,
             module: id,
-            start: start.of_file(&file.path),
+            start: start.of(&file.path, &original),
             file,
             original,
             names,

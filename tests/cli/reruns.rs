@@ -84,6 +84,23 @@ fn a_directory_that_was_missing_or_empty_is_upgraded_once_it_is_there() {
 }
 
 #[test]
+fn a_block_that_could_not_be_written_takes_all_of_its_rules_later() {
+    // The lists that the first rule puts around this value nest deeper than the parser allows.
+    const RULES: &str = "[[rule]]\nresource = 'acme_disk'\nconvert = 'tls'\nto = 'modes'\nvalue = '[[[[[[[[old]]]]]]]]'\n\
+        [[rule]]\nresource = 'acme_disk'\nset = 'size'\nvalue = '1'\nnote = 'The default became 10.'\n";
+    let deep = format!("{}var.tls{}", "abs(".repeat(60), ")".repeat(60));
+    let code = DISK.replace('}', &format!("  tls = {deep}\n}}"));
+    let sandbox = Sandbox::acme(&[("main.tf", &root("~> 1.2")), ("disk.tf", &code)]);
+    sandbox.write_pack("acme", 2, "2.5.0", RULES);
+    for _ in 0..2 {
+        sandbox.hop(&["--to", "2"]).exits(2).says("could not produce valid code");
+    }
+    sandbox.replace("disk.tf", &deep, "true");
+    sandbox.hop(&["--to", "2"]).exits(0);
+    assert!(sandbox.read("disk.tf").contains("size"));
+}
+
+#[test]
 fn a_root_that_was_left_for_later_is_not_taken_for_upgraded_because_its_module_is() {
     let code = root("~> 1.2") + &calls("../m") + DISK;
     let sandbox =

@@ -1,4 +1,4 @@
-//! Code that a run cannot upgrade, because it is excluded, missing or does not parse. The constraint and the lock file
+//! Code that a run cannot upgrade, because it is excluded, missing or not understood. The constraint and the lock file
 //! move on without it, so the records keep the version that it is written for until a later run reaches it.
 
 use std::collections::BTreeMap;
@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use semver::Version;
 
 use super::Run;
+use super::outside::findings_in;
 use crate::base::paths::{joined, relative};
-use crate::project::record::{LeftOut, Records, Start};
+use crate::project::record::{BLOCK_PREFIX, LeftOut, Records, Start};
 use crate::project::{EntryModule, ModuleId, Ownership, Project, is_local_source};
-use crate::rewrite::Outcome;
+use crate::rewrite::{Outcome, SYNTAX};
 use crate::rules::Hop;
 
 /// The entry's modules that an earlier run left out, or could not see for that reason, with their versions.
@@ -39,6 +40,10 @@ impl Run<'_> {
             let name = &hop.provider.name;
             let mut found: BTreeMap<_, _> =
                 hop.modules.iter().map(|(&id, start)| (id, self.files_left_out(id, start, hop, outcome))).collect();
+            let has_faults = outcome.findings.iter().any(|finding| finding.rule == SYNTAX);
+            for (&id, start) in hop.modules.iter().filter(|_| has_faults) {
+                found.entry(id).or_default().extend(self.blocks_left_out(id, start, hop, outcome));
+            }
             for entry in self.entry_modules.iter().filter(|entry| hop.modules.contains_key(&entry.id)) {
                 let has_moved = entry.is_readable(self.project) || entry.tree.iter().any(|&id| took(outcome, id, hop));
                 match has_moved {
@@ -63,10 +68,25 @@ impl Run<'_> {
         let untouched = files.filter(|file| !is_taken || !file.editable || file.error().is_some());
         untouched
             .filter_map(|file| {
-                let has_findings = || outcome.findings.binary_search_by(|found| found.file.cmp(&file.name)).is_ok();
+                let has_findings = || !findings_in(&outcome.findings, &file.name).is_empty();
                 let own = start.files.get(&file.path).or_else(|| (is_taken && has_findings()).then_some(start))?;
                 Some((relative(&module.dir, &file.path), own.reached().clone()))
             })
+            .collect()
+    }
+
+    /// The module's blocks whose edits did not come out as valid code.
+    fn blocks_left_out(&self, id: ModuleId, start: &Start, hop: &Hop, outcome: &Outcome) -> LeftOut {
+        let files = self.project.modules[id].files.iter();
+        let findings = files.flat_map(|file| findings_in(&outcome.findings, &file.name).iter().map(move |f| (file, f)));
+        let failed = findings.filter(|(_, finding)| finding.rule == SYNTAX && !finding.address.is_empty());
+        let failed = failed.map(|(file, finding)| {
+            (&finding.address, start.blocks.get(&finding.address).or(start.files.get(&file.path)).unwrap_or(start))
+        });
+        let untried = start.blocks.iter().filter(|_| !took(outcome, id, hop));
+        failed
+            .chain(untried)
+            .map(|(address, own)| (format!("{BLOCK_PREFIX}{address}"), own.reached().clone()))
             .collect()
     }
 

@@ -167,7 +167,8 @@ impl<'a> Run<'a> {
                 let starts = self.hops[index].modules.iter_mut().filter(|(id, _)| outsider.modules.contains(id));
                 for (_, start) in starts {
                     start.required_only = true;
-                    start.files.values_mut().for_each(|file| file.required_only = true);
+                    let parts = start.files.values_mut().chain(start.blocks.values_mut());
+                    parts.for_each(|part| part.required_only = true);
                     spared.insert(format!("`{}`", self.project.relative(&outsider.user.dir)));
                 }
             }

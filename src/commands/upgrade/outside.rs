@@ -199,10 +199,13 @@ impl Outsider {
     }
 }
 
-/// The edits in one file. `findings` are sorted by file.
+/// Those of `findings`, which are sorted by file, that are in `file`.
+pub fn findings_in<'f>(findings: &'f [Finding], file: &str) -> &'f [Finding] {
+    &findings[findings.partition_point(|f| *f.file < *file)..findings.partition_point(|f| *f.file <= *file)]
+}
+
 pub fn edits_in<'f>(findings: &'f [Finding], file: &str) -> impl Iterator<Item = &'f Finding> + use<'f> {
-    let (start, end) = (findings.partition_point(|f| *f.file < *file), findings.partition_point(|f| *f.file <= *file));
-    findings[start..end].iter().filter(|finding| finding.is_edit())
+    findings_in(findings, file).iter().filter(|finding| finding.is_edit())
 }
 
 /// `is_allowed` says that the user answers for the roots outside the run.
