@@ -141,7 +141,7 @@ Examples:
         /// The directory that the run was given
         #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
         dir: PathBuf,
-        /// Discard later edits to those files
+        /// Discard later edits to those files, and take shared code back from roots that have followed the upgrade
         #[arg(long)]
         force: bool,
         #[command(flatten)]

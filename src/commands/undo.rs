@@ -1,12 +1,17 @@
 //! `tfhop undo`: takes the last run back, and warns of states that no longer fit the old code.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Invocation;
 use super::live_state::{self, Workspaces};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::paths::{relative, repository_root};
 use crate::model::Command;
+use crate::model::provider_address::type_of;
+use crate::project::lockfile::LockFile;
+use crate::project::record::{self, Record};
 use crate::project::settings::Settings;
+use crate::project::{User, users_of_files};
 use crate::rehearse::RehearsalOptions;
 use crate::report::Report;
 use crate::store::{StateMark, Store};
@@ -26,6 +31,7 @@ pub fn run(invocation: &Invocation, force: bool) -> Result<Report> {
             return Ok(report);
         }
     }
+    let others = other_roots(&store, &settings, force)?;
     let undone = store.undo(force)?;
     report.notes.extend(undone.restored.iter().map(|name| format!("Restored {name}.")));
     report.notes.extend(undone.deleted.iter().map(|name| format!("Deleted {name}.")));
@@ -33,6 +39,11 @@ pub fn run(invocation: &Invocation, force: bool) -> Result<Report> {
         0 => format!("`tfhop {}` is undone.", undone.command),
         _ => format!("`tfhop {}` is undone. Another `tfhop undo` takes back the run before it.", undone.command),
     });
+    report.notes.extend(others.iter().map(|root| {
+        format!(
+            "`{root}` runs some of these files too. If it was applied with them, read its plan before you apply it."
+        )
+    }));
     let (unmarked, marked): (Vec<_>, Vec<_>) = undone.states.iter().partition(|mark| mark.lineage.is_empty());
     report.notes.extend(marked.iter().filter_map(|mark| warning(mark, &current_states(&setup, store.dir(), mark))));
     if !unmarked.is_empty() || undone.command != Command::Upgrade {
@@ -41,6 +52,33 @@ pub fn run(invocation: &Invocation, force: bool) -> Result<Report> {
         report.notes.push(text.to_owned());
     }
     Ok(report)
+}
+
+/// The roots that run code of the last upgrade and were not part of it. Without `force`, refuses if one of them has
+/// followed that upgrade since, because it would be left with the old code on the new provider.
+fn other_roots(store: &Store, settings: &Settings, force: bool) -> Result<Vec<String>> {
+    let Some((Command::Upgrade, files)) = store.last_run()? else { return Ok(Vec::new()) };
+    let users = users_of_files(&repository_root(store.dir()), &settings.root_dirs().unwrap_or_default(), &files)?;
+    let was_upgraded = |user: &User| files.iter().any(|file| file.parent() == Some(&user.dir));
+    let others: Vec<_> = users.iter().filter(|user| user.is_root && !was_upgraded(user)).collect();
+    let name = |user: &&User| relative(store.dir(), &user.dir);
+    let followers = Vec::from_iter(others.iter().filter(|user| has_followed(user, &files)).map(name));
+    if !followers.is_empty() && !force {
+        let names = followers.join("`, `");
+        return Err(Error::new(format!("this would put old code under roots that are on the new version: `{names}`"))
+            .hint("Nothing was undone. Undo their upgrade first, or give --force."));
+    }
+    Ok(others.iter().map(name).collect())
+}
+
+/// Whether the root is locked on the version that one of the records among `files` has reached.
+fn has_followed(root: &User, files: &[PathBuf]) -> bool {
+    let lock = LockFile::read(&root.dir).unwrap_or_default();
+    let records = files.iter().filter(|file| file.ends_with(record::FILE_NAME));
+    let records = records.filter_map(|file| Record::parse(&crate::base::file::read(file).ok()?).ok());
+    records.flat_map(|record| record.providers).any(|(name, progress)| {
+        lock.entries().any(|entry| entry.version == progress.to && type_of(&entry.address).starts_with(&name))
+    })
 }
 
 /// The states that are now where the mark was taken; none if they cannot be read.

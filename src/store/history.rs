@@ -51,6 +51,14 @@ impl Store {
         Ok(())
     }
 
+    /// The command of the run that [`Store::undo`] would take back, and the files that it changed.
+    pub fn last_run(&self) -> Result<Option<(Command, Vec<PathBuf>)>, Error> {
+        let Some(path) = self.history().last().map(|&number| self.history_path(number)) else { return Ok(None) };
+        let bytes = fs::read(&path).map_err(failed("read", &path))?;
+        let run = self.parse_journal(&path, &bytes)?;
+        Ok(Some((run.header.command, run.changes.into_iter().map(|entry| entry.path).collect())))
+    }
+
     /// Takes the last run back. Without `force`, refuses if one of its files was edited since.
     pub fn undo(&self, force: bool) -> Result<Undone, Error> {
         let history = self.history();

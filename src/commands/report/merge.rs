@@ -100,6 +100,7 @@ fn combine(mut report: Report, other: Report) -> Report {
     results.sort_by_key(|root| (root.verdict, !was_validate_only(root), std::cmp::Reverse(root.level)));
     let results: BTreeMap<_, _> = results.into_iter().map(|root| (root.label.clone(), root)).collect();
     report.verification = Verification::of(results.into_values().collect());
+    report.merge_unplanned(other.unplanned);
     if !(report.actions.is_empty() && other.actions.is_empty()) {
         report.actions = next_actions(&report);
     }
@@ -110,6 +111,7 @@ fn combine(mut report: Report, other: Report) -> Report {
 fn relative_to_repository(report: &mut Report) {
     let Some(directory) = report.directory.take() else { return };
     let roots = report.roots.iter_mut().map(|root| (&mut root.path, &mut root.label));
+    let roots = roots.chain(report.unplanned.iter_mut().map(|other| (&mut other.root, &mut other.label)));
     for (path, label) in roots.chain(report.verification.roots.iter_mut().map(|root| (&mut root.root, &mut root.label)))
     {
         let moved = joined(Some(&directory), path);

@@ -4,12 +4,13 @@ mod earlier_runs;
 mod open_items;
 mod recorded;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use self::earlier_runs::EarlierRuns;
 use self::open_items::open_items;
 use super::invocation::{Invocation, no_code, open_targets};
-use super::reporting::{self, describe, next_actions, show_code};
+use super::reporting::{self, describe, next_actions, other_workspaces, sharing_roots, show_code};
 use crate::base::error::{Error, Result};
 use crate::model::{Command, Verification};
 use crate::plan_diff::Candidate;
@@ -45,6 +46,10 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     report.steps = own.iter().flat_map(|entry| recorded::steps(project, entry.id, records.of(entry.id))).collect();
     report.findings = open_items(project, settings, &records, &own)?;
 
+    let upgraded = own.iter().flat_map(|entry| &entry.tree).filter(|&&id| !records.of(id).providers.is_empty());
+    let upgraded = BTreeSet::from_iter(upgraded.copied());
+    report.unplanned = sharing_roots(project, upgraded, entry_modules.iter().map(|entry| entry.id))?;
+
     let mut earlier = EarlierRuns::load(&store)?;
     let candidate = Candidate { findings: earlier.findings.clone(), ..Candidate::default() };
     let (mut secrets, mut commit) = (Secrets::default(), None);
@@ -71,7 +76,9 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
             report.upgrades = recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
 
             let cache = VerifyCache::open(Command::Verify, project, &setup, &store, cache_options, Some(&old));
-            let (reused, targets) = cache.partition(open_targets(project, own.clone(), &setup)?, &Overlay::default());
+            let targets = open_targets(project, own.clone(), &setup)?;
+            report.unplanned.extend(other_workspaces(&targets, &setup)?);
+            let (reused, targets) = cache.partition(targets, &Overlay::default());
             let results = run_once(project, &targets, &setup, &old, &candidate)?.results;
             cache.save(&targets, &results, &Overlay::default());
             [reused, results].concat()
