@@ -58,6 +58,11 @@ impl Finding {
         (&self.file, self.line, &self.rule, &self.message).cmp(&(&other.file, other.line, &other.rule, &other.message))
     }
 
+    /// Those of `findings`, which are sorted by file, that are in `file`.
+    pub fn in_file<'f>(findings: &'f [Self], file: &str) -> &'f [Self] {
+        &findings[findings.partition_point(|f| *f.file < *file)..findings.partition_point(|f| *f.file <= *file)]
+    }
+
     pub fn new(rule: &str, kind: Kind, file: &str, line: usize, address: &str, message: impl Into<String>) -> Self {
         Self {
             rule: rule.to_owned(),

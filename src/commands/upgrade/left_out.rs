@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use semver::Version;
 
 use super::Run;
-use super::outside::findings_in;
 use crate::base::paths::{joined, relative};
+use crate::model::Finding;
 use crate::project::record::{BLOCK_PREFIX, LeftOut, Records, Start};
 use crate::project::{EntryModule, ModuleId, Ownership, Project, is_local_source};
 use crate::rewrite::{Outcome, SYNTAX};
@@ -68,7 +68,7 @@ impl Run<'_> {
         let untouched = files.filter(|file| !is_taken || !file.editable || file.error().is_some());
         untouched
             .filter_map(|file| {
-                let has_findings = || !findings_in(&outcome.findings, &file.name).is_empty();
+                let has_findings = || !Finding::in_file(&outcome.findings, &file.name).is_empty();
                 let own = start.files.get(&file.path).or_else(|| (is_taken && has_findings()).then_some(start))?;
                 Some((relative(&module.dir, &file.path), own.reached().clone()))
             })
@@ -78,7 +78,8 @@ impl Run<'_> {
     /// The module's blocks whose edits did not come out as valid code.
     fn blocks_left_out(&self, id: ModuleId, start: &Start, hop: &Hop, outcome: &Outcome) -> LeftOut {
         let files = self.project.modules[id].files.iter();
-        let findings = files.flat_map(|file| findings_in(&outcome.findings, &file.name).iter().map(move |f| (file, f)));
+        let findings =
+            files.flat_map(|file| Finding::in_file(&outcome.findings, &file.name).iter().map(move |f| (file, f)));
         let failed = findings.filter(|(_, finding)| finding.rule == SYNTAX && !finding.address.is_empty());
         let failed = failed.map(|(file, finding)| {
             (&finding.address, start.blocks.get(&finding.address).or(start.files.get(&file.path)).unwrap_or(start))

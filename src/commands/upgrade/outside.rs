@@ -199,13 +199,9 @@ impl Outsider {
     }
 }
 
-/// Those of `findings`, which are sorted by file, that are in `file`.
-pub fn findings_in<'f>(findings: &'f [Finding], file: &str) -> &'f [Finding] {
-    &findings[findings.partition_point(|f| *f.file < *file)..findings.partition_point(|f| *f.file <= *file)]
-}
-
+/// The edits in one file. `findings` are sorted by file.
 pub fn edits_in<'f>(findings: &'f [Finding], file: &str) -> impl Iterator<Item = &'f Finding> + use<'f> {
-    findings_in(findings, file).iter().filter(|finding| finding.is_edit())
+    Finding::in_file(findings, file).iter().filter(|finding| finding.is_edit())
 }
 
 /// `is_allowed` says that the user answers for the roots outside the run.
