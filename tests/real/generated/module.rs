@@ -37,7 +37,7 @@ impl Module {
     /// Declares a variable, and refers to it.
     pub fn variable(&mut self, owner: &str, type_: &Type, mut dice: Dice) -> String {
         let name = self.name(owner);
-        let default = match dice.below(4) {
+        let mut default = match dice.below(4) {
             1 | 2 if type_.is_nullable() => Some("null".to_owned()),
             1 => None,
             _ => Some(type_.not_null().literal(dice.fork())),
@@ -48,7 +48,8 @@ impl Module {
         let head = format!("variable \"{name}\"");
         self.add("variables.tf", &block(&head, &lines.join("\n")));
         if dice.percent(5) && default.is_some() {
-            self.add("override.tf", &block(&head, &format!("default = {}", type_.literal(dice))));
+            let value = default.insert(type_.literal(dice));
+            self.add("override.tf", &block(&head, &format!("default = {value}")));
         }
         self.variables.push(Variable { name: name.clone(), type_: type_.clone(), default });
         format!("var.{name}")
