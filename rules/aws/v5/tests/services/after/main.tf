@@ -46,7 +46,7 @@ data "aws_iam_policy_document" "base" {}
 
 data "aws_iam_policy_document" "merged" {
   source_policy_documents   = [data.aws_iam_policy_document.base.json]
-  override_policy_documents = concat([data.aws_iam_policy_document.base.json], compact([var.policy]))
+  override_policy_documents = var.policy != null ? concat([data.aws_iam_policy_document.base.json], var.policy == null ? null : compact([var.policy])) : [data.aws_iam_policy_document.base.json]
 }
 
 resource "aws_ecs_cluster" "main" {
