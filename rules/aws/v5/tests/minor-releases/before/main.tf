@@ -124,6 +124,33 @@ resource "aws_s3_bucket_lifecycle_configuration" "logs" {
   }
 }
 
+resource "aws_s3_bucket_lifecycle_configuration" "dated" {
+  bucket = "archive"
+
+  rule {
+    id     = "dated"
+    status = "Enabled"
+
+    filter {}
+
+    transition {
+      date          = "2030-01-01T00:00:00Z"
+      days          = 0
+      storage_class = "GLACIER"
+    }
+  }
+}
+
+resource "aws_api_gateway_stage" "live" {
+  rest_api_id   = "a1b2c3d4e5"
+  deployment_id = "f6a7b8"
+  stage_name    = "live"
+
+  canary_settings {
+    percent_traffic = 10
+  }
+}
+
 resource "aws_cloudtrail" "main" {
   name           = "main"
   s3_bucket_name = "shop"
