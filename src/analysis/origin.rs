@@ -94,8 +94,8 @@ pub enum Binding<'a> {
     Element(Expr, Option<String>),
     /// `each`, or a dynamic block's iterator: an object with `key` and `value`.
     Iterator(Expr),
-    /// A `for` expression's key.
-    Key,
+    /// A `for` expression's key, in this collection.
+    Key(Expr),
     /// A name whose origins are given, such as `self`.
     Known(Vec<Origin<'a>>),
 }
@@ -121,7 +121,7 @@ impl<'a> Position<'a> {
     /// The position inside the result of a `for` expression.
     pub fn within(&self, clause: &crate::hcl::ForClause, collection: &Expr) -> Self {
         let inner = self.with(&clause.value, Binding::Element(collection.clone(), clause.key.clone()));
-        clause.key.as_ref().map_or(inner.clone(), |key| inner.with(key, Binding::Key))
+        clause.key.as_ref().map_or(inner.clone(), |key| inner.with(key, Binding::Key(collection.clone())))
     }
 
     /// Whether a traversal with this root starts with the address of a resource or data source.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::origin::{Nullness, Origin};
 use crate::hcl::Expr;
 use crate::model::BlockAddress;
-use crate::project::{BlockId, Declarations, ModuleId, Project};
+use crate::project::{BlockId, Declarations, ModuleId, Project, is_fixture};
 
 /// A longer chain of locals and variables counts as unknown, which keeps the stack bounded.
 const MAX_DEPTH: usize = 400;
@@ -17,9 +17,6 @@ const MAX_DEPTH: usize = 400;
 const MAX_ORIGINS: usize = 5_000;
 const ORIGINS_PER_CALLER: usize = 200;
 const STEPS_PER_ORIGIN: usize = 10;
-
-/// Directories whose code shows or tests a module, and so says nothing of how it is used.
-const EXAMPLE_DIRS: &[&str] = &["example", "examples", "sample", "samples", "test", "tests", "fixtures", "testdata"];
 
 /// What is worked out once and remembered.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -58,6 +55,8 @@ impl Hash for Node {
 /// out, which only a cycle of references gets to see.
 type Answer<'a> = Option<(Vec<Origin<'a>>, bool)>;
 
+type Declared<'a> = HashMap<ModuleId, OnceCell<Declarations<'a>>>;
+
 /// Answers questions about values in a group of modules that call each other.
 ///
 /// Its answers hold for every input that a module can be given. Callers, defaults and variable files only add to the
@@ -69,8 +68,8 @@ pub struct Resolver<'a> {
     /// `None` in the deployed view itself.
     deployed: Option<Box<Self>>,
     /// Among many resources, those with the same number count as one. A resource without a number has 0.
-    kinds: Option<HashMap<BlockId, u64>>,
-    declarations: Rc<HashMap<ModuleId, OnceCell<Declarations<'a>>>>,
+    kinds: Option<Rc<HashMap<BlockId, u64>>>,
+    declarations: Rc<Declared<'a>>,
     answers: RefCell<HashMap<Question, Answer<'a>>>,
     max_origins: usize,
     /// How deep and how long the value at hand has been followed.
@@ -81,39 +80,34 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(project: &'a Project, group: &[ModuleId]) -> Self {
         let callers = group.iter().map(|&id| project.modules[id].callers.len()).max().unwrap_or_default();
-        let resolver = Self {
+        let declarations = Rc::new(group.iter().map(|&id| (id, OnceCell::new())).collect());
+        Self::with(project, declarations, MAX_ORIGINS.max(callers * ORIGINS_PER_CALLER), None)
+    }
+
+    /// A new resolver that keeps one resource of each of the `kinds` where a value may be any of many.
+    pub fn grouping(&self, kinds: HashMap<BlockId, u64>) -> Self {
+        Self::with(self.project, self.declarations.clone(), self.max_origins, Some(Rc::new(kinds)))
+    }
+
+    fn with(project: &'a Project, declarations: Rc<Declared<'a>>, max_origins: usize, kinds: Option<Rc<HashMap<BlockId, u64>>>) -> Self {
+        let view = |deployed| Self {
             project,
             is_cut_short: Cell::new(false),
-            deployed: None,
-            kinds: None,
-            declarations: Rc::new(group.iter().map(|&id| (id, OnceCell::new())).collect()),
+            deployed,
+            kinds: kinds.clone(),
+            declarations: declarations.clone(),
             answers: RefCell::default(),
-            max_origins: MAX_ORIGINS.max(callers * ORIGINS_PER_CALLER),
+            max_origins,
             depth: Cell::new(0),
             steps: Cell::new(0),
         };
-        Self { deployed: Some(Box::new(resolver.deployed_view(None))), ..resolver }
+        view(Some(Box::new(view(None))))
     }
 
     /// The view in which a module has only the inputs that its callers give it, and a root those of its variable files
     /// and defaults. It is for choices that cannot be left to Terraform, and for following links between modules.
     pub fn deployed(&self) -> &Self {
         self.deployed.as_deref().unwrap_or(self)
-    }
-
-    /// A new deployed view. With `kinds`, it keeps one resource of each kind where a value may be any of many.
-    pub fn deployed_view(&self, kinds: Option<HashMap<BlockId, u64>>) -> Self {
-        Self {
-            project: self.project,
-            is_cut_short: Cell::new(false),
-            deployed: None,
-            kinds,
-            declarations: self.declarations.clone(),
-            answers: RefCell::default(),
-            max_origins: self.max_origins,
-            depth: Cell::new(0),
-            steps: Cell::new(0),
-        }
     }
 
     pub fn is_for_any_input(&self) -> bool {
@@ -133,15 +127,13 @@ impl<'a> Resolver<'a> {
         let module = &self.project.modules[id];
         let is_example = |&(caller, _): &(ModuleId, usize)| {
             let caller = &self.project.modules[caller];
-            let shared = caller.dir.iter().zip(&module.dir).take_while(|(ours, theirs)| ours == theirs).count();
-            let is_set_apart = caller.dir.iter().skip(shared).any(|name| EXAMPLE_DIRS.iter().any(|dir| name == *dir));
-            !caller.has_backend && (is_set_apart || caller.dir.starts_with(&module.dir))
+            !caller.has_backend && (is_fixture(&caller.dir, &module.dir) || caller.dir.starts_with(&module.dir))
         };
         module.is_root || module.callers.iter().all(is_example)
     }
 
     pub(super) fn distinct(&self, origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
-        Origin::distinct(origins, self.kinds.as_ref())
+        Origin::distinct(origins, self.kinds.as_deref())
     }
 
     /// Runs one step of the analysis, and drops repeats from its result. Past a limit, the value counts as unknown.

@@ -47,8 +47,11 @@ impl<'a> Resolver<'a> {
             return match (binding, name(0)) {
                 (Binding::Element(collection, _), _) => (elements(collection), 0),
                 (Binding::Iterator(collection), "value") => (elements(collection), 1),
+                // The keys of a set are its elements.
+                (Binding::Iterator(set), "key") if self.is_set(set, outer.module) => (without_null(elements(set)), 1),
+                (Binding::Key(set), _) if self.is_set(set, outer.module) => (without_null(elements(set)), 0),
                 (Binding::Iterator(_), _) => unknown(Nullness::Never, 1),
-                (Binding::Key, _) => unknown(Nullness::Never, 0),
+                (Binding::Key(_), _) => unknown(Nullness::Never, 0),
                 (Binding::Known(origins), _) => (origins.clone(), 0),
             };
         }
@@ -77,6 +80,17 @@ impl<'a> Resolver<'a> {
         found.unwrap_or_else(|| unknown(Nullness::Maybe, 0))
     }
 
+    /// Whether the code shows a collection to be a set.
+    fn is_set(&self, collection: &Expr, module: ModuleId) -> bool {
+        let declared = self.declarations(module);
+        let source = match collection.bare().dotted().as_deref() {
+            Some(["local", name]) => declared.local(name),
+            Some(["var", name]) => declared.argument("variable", name, "type"),
+            _ => Some(collection),
+        };
+        matches!(source.and_then(|source| source.bare().function_name()), Some("set" | "toset" | "setunion"))
+    }
+
     pub(super) fn output(&self, module: ModuleId, name: &str) -> Vec<Origin<'a>> {
         self.remember(Question::named(module, "output", name), || {
             let value = self.declarations(module).argument("output", name, "value");
@@ -90,7 +104,7 @@ impl<'a> Resolver<'a> {
         let sets_it = |body: &&Body| {
             body.items.iter().any(|item| item.name() == name) || body.blocks("dynamic").any(|it| it.label(0) == name)
         };
-        all.iter().skip(1).rev().map(|declared| &declared.block.body).find(sets_it).unwrap_or(&owner.block.body)
+        all.iter().rev().map(|declared| &declared.block.body).find(sets_it).unwrap_or(&owner.block.body)
     }
 
     /// What each local call passes for a variable, and where; `None` where it leaves the default.

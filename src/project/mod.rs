@@ -24,6 +24,7 @@ pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
 pub use module::{is_local_source, provider_of};
 
 pub use overlay::{Overlay, is_configuration};
+pub use roots::is_fixture;
 pub use shard::Shard;
 pub use users::{User, users_of_files};
 

@@ -43,7 +43,7 @@ pub(super) fn is_root(module: &Module, callers: &[&Path], named: &NamedRoots) ->
 }
 
 /// Whether the way from `base` to `dir` leads through a directory of tests or examples.
-pub(super) fn is_fixture(dir: &Path, base: &Path) -> bool {
+pub fn is_fixture(dir: &Path, base: &Path) -> bool {
     relative(base, dir).split('/').any(|part| FIXTURE_DIRS.contains(&part))
 }
 

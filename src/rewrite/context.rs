@@ -80,6 +80,25 @@ impl<'a> BlockContext<'_, 'a> {
         candidates.into_iter().find(is_free).unwrap_or_default()
     }
 
+    /// A condition that `for_each` may depend on. It only tells whether something is set, which is no secret.
+    pub fn not_sensitive(&self, condition: &Expr) -> Expr {
+        let (declared, mut seen) = (self.resolver.declarations(self.module), HashSet::new());
+        let mut waiting = vec![condition];
+        while let Some(value) = waiting.pop() {
+            for (node, name) in value.nodes().filter_map(|node| Some((node.children().next()?, node.attribute_name()?))) {
+                match node.as_name() {
+                    Some("local") if seen.insert(name) => waiting.extend(declared.local(name)),
+                    // Before Terraform 1.7, `nonsensitive` fails on a value that is not sensitive.
+                    Some("var") if declared.argument("variable", name, "sensitive").and_then(Expr::as_bool) == Some(true) => {
+                        return Expr::call("nonsensitive", [Expr::call("sensitive", [condition.clone()])]);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        condition.clone()
+    }
+
     /// What the states show of a block.
     pub fn state_of(&self, block: DeclaredBlock) -> Option<&'a Map<String, Value>> {
         self.request.deployed.get(&(block.id.module, BlockAddress::of(&block)))

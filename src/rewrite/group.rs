@@ -56,7 +56,7 @@ fn attempt<'a>(
     }
 
     // The edits that a module of someone else's would need are reported at its calls.
-    let resolver = &shared.resolver.deployed_view(Some(trails.kinds()));
+    let resolver = &shared.resolver.grouping(trails.kinds());
     let (editable, read_only): (Vec<_>, Vec<_>) =
         works.into_iter().partition(|work| work.module.ownership == Ownership::Local);
     let obstacles = |work: ModuleWork<'a>| {

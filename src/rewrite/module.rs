@@ -182,15 +182,16 @@ impl<'a> ModuleWork<'a> {
 
     pub fn rewrite_references(&mut self, resolver: &Resolver<'a>, trails: &Trails<'a>) {
         let mut reader = ReferenceRewriter::new(resolver, trails, self.id);
-        // The rules have already treated any value that was cut short as unknown, so only references count from here.
-        resolver.is_cut_short.set(false);
+        // What was cut short in another module has been reported there.
+        let is_cut_short = || resolver.is_cut_short.take() | resolver.deployed().is_cut_short.take();
+        is_cut_short();
         for (site, file, item, original) in blocks(self.id, self.module) {
             let current = self.drafts.get(&site).map_or(item, |draft| &draft.item);
             let edits = match site.file < self.module.files.len() {
                 true => reader.block(current, Some(original)),
                 false => reader.test_block(current, file),
             };
-            if resolver.is_cut_short.take() {
+            if is_cut_short() {
                 let message = "A value here has too many sources, or comes through too many locals, variables and loops, to \
                     follow. Check its references yourself.";
                 reader.notes.push(Note::new("tfhop/limit", Kind::Review, item.id, message));

@@ -22,8 +22,8 @@ pub struct Concern<'p> {
     pub major: u64,
     /// It is about code that lacks the path.
     pub is_about_absence: bool,
-    /// The module has had it before, so the user may have seen to it.
-    pub is_repeat: bool,
+    /// A value that only may hold the path is not reported, as where the user may have seen to it since an earlier run.
+    pub is_lenient: bool,
 }
 
 /// A draft as it was before its lists were opened.
@@ -88,6 +88,14 @@ impl Opened {
 fn meets_attribute(body: &Body, parents: &[String]) -> bool {
     let Some((first, rest)) = parents.split_first() else { return false };
     nested::named(body, first).any(|item| nested::content(item).is_none_or(|inside| meets_attribute(inside, rest)))
+}
+
+fn is_list(origin: &Origin) -> bool {
+    match origin {
+        Origin::Written(list, _) => *list.kind() == hcl::Kind::Array,
+        Origin::Typed(constraint, _) => matches!(constraint.function_name(), Some("list" | "set")),
+        origin => matches!(origin, Origin::Each(_)),
+    }
 }
 
 fn is_empty(value: &Expr) -> bool {
@@ -170,11 +178,6 @@ impl List<'_, '_, '_> {
     fn by_keys(&self, value: &Expr) -> Option<Item> {
         let resolver = self.context.resolver;
         let lists = Vec::from_iter(resolver.origins(value, &self.at).into_iter().filter(|list| !list.is_null()));
-        let is_list = |origin: &Origin| match origin {
-            Origin::Written(list, _) => *list.kind() == hcl::Kind::Array,
-            Origin::Typed(constraint, _) => matches!(constraint.function_name(), Some("list" | "set")),
-            origin => matches!(origin, Origin::Each(_)),
-        };
         let keys = |element: &Origin| {
             let object = match element {
                 Origin::Written(object, _) => object,
@@ -207,11 +210,12 @@ impl List<'_, '_, '_> {
         let resolver = self.context.resolver;
         let inside = |lists: Vec<_>, name: &String| resolver.select(&resolver.splat(&lists), Selector::Name(name));
         let found = Origin::untyped(&concern.path.iter().fold(resolver.origins(value, &self.at), inside));
-        let is_seen = found.iter().any(|origin| matches!(origin, Origin::Written(..)));
+        let is_list = resolver.origins(value, &self.at).iter().any(is_list);
+        let is_seen = is_list && found.iter().any(|origin| matches!(origin, Origin::Written(..)));
         let kind = match concern.is_about_absence {
             false if is_seen => Kind::Manual,
             false if found.is_empty() => return,
-            _ if concern.is_repeat => return,
+            _ if concern.is_lenient => return,
             _ => Kind::Review,
         };
         let message = format!(

@@ -4,7 +4,7 @@ use super::RuleRun;
 use super::retype::{over_state, wanted};
 use crate::analysis::Origin;
 use crate::eval::instantiate;
-use crate::hcl::{Block, Body, Expr, Item, substitute};
+use crate::hcl::{Block, Body, Expr, Item, Operator, substitute};
 use crate::model::{BlockAddress, Keys, Kind, WantedAction};
 use crate::rewrite::data_source;
 use crate::rewrite::draft::{Draft, Step, enabled};
@@ -37,7 +37,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, extract: &'a Extract) {
     }
 
     let parent = run.draft.block();
-    let repetition = Repetition::narrowed(parent, &presence);
+    let repetition = Repetition::narrowed(parent, &context.not_sensitive(&presence));
     let instance = repetition.rekey(&data_source::instance(&BlockAddress::of(&context.original).reference(), parent));
     let comments = items[0].take_comments_above();
     items
@@ -173,7 +173,12 @@ impl Repetition {
                     Some((enabled, many, none)) if none.same_as(&zero) => {
                         enabled.and_then(presence).choose(many, &zero)
                     }
-                    _ => presence.choose(count, &zero),
+                    Some((disabled, none, many)) if none.same_as(&zero) => disabled.negated().and_then(presence).choose(many, &zero),
+                    // The condition may read what only exists where there is an instance.
+                    _ => match count.binary(Operator::Greater, &zero).simplified().and_then(presence) {
+                        guarded if guarded.branches().is_some() => guarded.choose(count, &zero),
+                        _ => presence.choose(count, &zero),
+                    },
                 },
             ),
             (Some(count), _) => {

@@ -28,7 +28,7 @@ use super::trail::{Crossing, Entry};
 use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
 use crate::model::{BlockAddress, Choice, Expected, Kind, Learned};
-use crate::rules::{Operation, Rule, Urgency};
+use crate::rules::{Conversion, Convert, Operation, Rule, Urgency};
 use crate::schema::Subject;
 
 /// One rule at work on one block.
@@ -57,12 +57,17 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     pub fn apply(&mut self) {
         let (rule, (from, to)) = (self.rule, self.rule.paths());
         let concern =
-            |path, is_about_absence| Concern { path, major: rule.major, is_about_absence, is_repeat: self.is_repeat };
-        let source = object_lists::open(self.context, self.draft, concern(from, false));
-        let is_written = from != to && (from.is_empty() || !self.draft.find(from).is_empty());
-        let target = is_written.then(|| object_lists::open(self.context, self.draft, concern(to, true))).flatten();
+            |path, is_about_absence| Concern { path, major: rule.major, is_about_absence, is_lenient: self.is_repeat };
+        let mut opened = Vec::from_iter(object_lists::open(self.context, self.draft, concern(from, false)));
+        if from.is_empty() || !self.draft.find(from).is_empty() {
+            opened.extend((from != to).then(|| object_lists::open(self.context, self.draft, concern(to, true))).flatten());
+            for path in paths_read(rule) {
+                let concern = Concern { path: &path, major: rule.major, is_about_absence: false, is_lenient: true };
+                opened.extend(object_lists::open(self.context, self.draft, concern));
+            }
+        }
         self.operate();
-        target.into_iter().chain(source).for_each(|opened| opened.close(self.draft));
+        opened.into_iter().rev().for_each(|opened| opened.close(self.draft));
     }
 
     fn operate(&mut self) {
@@ -265,6 +270,27 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
 
 fn subject(path: &[String]) -> String {
     if path.is_empty() { "This block".to_owned() } else { format!("`{}`", path.join(".")) }
+}
+
+/// The paths in the block at which the rule's guard and value read the arguments of nested blocks.
+fn paths_read(rule: &Rule) -> Vec<Vec<String>> {
+    let (from, to) = rule.paths();
+    let own = if from.is_empty() { to } else { from };
+    let value = match &rule.operation {
+        Operation::Convert(Convert { value: Conversion::Value(value), .. }) => Some(value),
+        _ => None,
+    };
+    let path = |node: &Expr| {
+        let names = node.attribute_name().and_then(|_| node.dotted())?;
+        let (start, rest) = match names[0] {
+            "old" => (from, &names[1..]),
+            "self" => (&own[..0], &names[1..]),
+            "parent" => (&own[..own.len().saturating_sub(2)], &names[1..]),
+            _ => (&own[..own.len().saturating_sub(1)], &names[..]),
+        };
+        Some(start.iter().cloned().chain(rest.iter().map(|&name| name.to_owned())).collect())
+    };
+    rule.when.iter().chain(value).flat_map(Expr::nodes).filter_map(path).collect()
 }
 
 fn read_of(rule: &Rule) -> Option<&Expr> {

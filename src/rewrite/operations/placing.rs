@@ -75,7 +75,7 @@ impl RuleRun<'_, '_, '_> {
         let Some((first, rest)) = parents.split_first() else { return self.merge(&place, item, index, both) };
         let scope = self.scope(&place);
         let needed = item.value().map_or_else(|| nested::presence(&item), |value| scope.is_set(value));
-        let blocks = self.open_blocks(&place, first, &needed);
+        let blocks = self.open_blocks(&place, first, &self.context.not_sensitive(&needed));
         let mut id = item.id;
         for (count, block) in blocks.into_iter().enumerate().rev() {
             let item = if count == 0 { item.clone() } else { item.duplicate() };
@@ -136,8 +136,8 @@ impl RuleRun<'_, '_, '_> {
         let mut scope = self.scope(place);
         let value = match both {
             _ if new.same_as(&old) => new,
-            Both::PreferNew => or_else(&scope, &new, &old, false),
-            Both::PreferOld => or_else(&scope, &old, &new, false),
+            Both::PreferNew => or_else(&scope, &new, &old, true),
+            Both::PreferOld => or_else(&scope, &old, &new, true),
             Both::Combine(template) => {
                 let (has_old, has_new) = (scope.is_set(&old), scope.is_set(&new));
                 scope.bind("old", old.bare().clone());

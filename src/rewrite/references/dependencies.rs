@@ -14,7 +14,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
     /// that it did not depend on, so this makes no cycle.
     pub(super) fn dependencies(&mut self, list: &Expr, at: &Position<'a>) -> Option<Expr> {
         let rewritten = self.expression(list, at, Usage { is_path: true, ..Usage::default() });
-        let extracted = self.extracted_from(list);
+        let extracted = self.extracted_from(list, at);
         let Some(last) = list.children().len().checked_sub(1).filter(|_| !extracted.is_empty()) else {
             return rewritten;
         };
@@ -30,7 +30,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
 
     /// Naming the new resources here could replace this one when they are imported, or fail where they have no instance.
     pub(super) fn triggers(&mut self, list: &Expr, at: &Position<'a>) -> Option<Expr> {
-        for (rule, address) in self.extracted_from(list) {
+        for (rule, address) in self.extracted_from(list, at) {
             let message = format!(
                 "A change to what is now `{address}` no longer replaces this resource. If it should, add that here after the upgrade is applied."
             );
@@ -40,16 +40,15 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
     }
 
     /// The resources that were extracted from those that the list names as a whole.
-    fn extracted_from(&self, list: &Expr) -> Vec<(&'a Rule, &'r BlockAddress)> {
+    fn extracted_from(&self, list: &Expr, at: &Position<'a>) -> Vec<(&'a Rule, &'r BlockAddress)> {
         let mut found: Vec<(&Rule, &BlockAddress)> = Vec::new();
         for entry in list.children().filter(|_| *list.kind() == hcl::Kind::Array) {
             // Old code quotes the references.
             let entry = entry.as_string().and_then(|text| Expr::parse(&text).ok()).unwrap_or_else(|| entry.clone());
-            let whole = self.locate(&entry).filter(|(_, modules, rest)| {
-                modules.is_none() && rest.iter().all(|step| step.attribute_name().is_none())
-            });
-            let Some(trail) = whole.and_then(|(block, ..)| self.trails.get(block.id)) else { continue };
-            for entry in &trail.entries {
+            let mut objects = self.objects_within(self.resolver.origins(&entry, at));
+            objects.retain(|object| object.owner.id.module == self.module && object.parts.is_empty());
+            let trails = objects.iter().filter_map(|object| self.trails.get(object.owner.id));
+            for (trail, entry) in trails.flat_map(|trail| trail.entries.iter().map(move |entry| (trail, entry))) {
                 if let (Effect::Extracted { added, .. }, Some(rule)) = (entry.effect, entry.rule)
                     && let Some((address, _)) = trail.added.get(added)
                     && !found.iter().any(|(_, known)| *known == address)

@@ -1,6 +1,7 @@
 //! Reports a changed resource that is handed, whole, to code that tfhop cannot rewrite.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::reader::ReferenceRewriter;
 use crate::analysis::{Object, Origin, Position, Selector};
@@ -70,9 +71,9 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         }
     }
 
-    /// The changed attributes below each resource, or part of one, that a value holds.
-    fn changes_within(&self, mut level: Vec<Origin<'a>>) -> Vec<(BlockAddress, Vec<&Entry<'a>>)> {
-        let mut objects: Vec<std::rc::Rc<Object<'a>>> = Vec::new();
+    /// Each resource, or part of one, that a value with these origins holds.
+    pub(super) fn objects_within(&self, mut level: Vec<Origin<'a>>) -> Vec<Rc<Object<'a>>> {
+        let mut objects: Vec<Rc<Object<'a>>> = Vec::new();
         for _ in 0..MAX_DEPTH {
             objects.extend(
                 level
@@ -88,7 +89,12 @@ impl<'a> ReferenceRewriter<'_, 'a> {
             }
             level = self.resolver.select(&level, Selector::Any);
         }
-        let changes = |object: &std::rc::Rc<Object<'a>>| {
+        objects
+    }
+
+    /// The changed attributes below each of them.
+    fn changes_within(&self, origins: Vec<Origin<'a>>) -> Vec<(BlockAddress, Vec<&Entry<'a>>)> {
+        let changes = |object: &Rc<Object<'a>>| {
             let names = object.names();
             let is_below = |entry: &&Entry| {
                 entry.parents.len() >= names.len()
@@ -98,7 +104,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
             let entries: Vec<&Entry> = self.trails.get(object.owner.id)?.entries.iter().filter(is_below).collect();
             (!entries.is_empty()).then(|| (BlockAddress::of(object.owner.block), entries))
         };
-        objects.iter().filter_map(changes).collect()
+        self.objects_within(origins).iter().filter_map(changes).collect()
     }
 
     pub(super) fn escapes(&mut self, value: &Expr, at: &Position<'a>, to: &str) {

@@ -52,11 +52,13 @@ pub enum Remark {
     Gone(Kind),
 }
 
+type Identify<'i> = dyn Fn(&Entry, &[usize], &Expr) -> Option<Element> + 'i;
+
 pub struct TrailWalk<'w, 'a> {
     pub entries: &'w [Entry<'a>],
     pub base: &'w Expr,
     /// Tells an element of a list that became a set from the others: see [`identify`](super::elements::identify).
-    pub identify: &'w dyn Fn(&Entry, &[usize], &Expr) -> Option<Element>,
+    pub identify: &'w Identify<'w>,
     /// Rewrites an expression from the changed block for use where the reference stands. `None` if it cannot be used
     /// there.
     pub import: &'w mut dyn FnMut(&Expr) -> Option<Expr>,

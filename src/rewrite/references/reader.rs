@@ -14,7 +14,11 @@ use crate::rewrite::note::Note;
 use crate::rewrite::trail::{Entry, Trail};
 
 pub struct ReferenceRewriter<'r, 'a> {
+    /// The deployed view, in which a value is followed from module to module.
     pub(super) resolver: &'r Resolver<'a>,
+    any_input: &'r Resolver<'a>,
+    /// The block at hand is Terraform's own, and takes each argument in the type that it is given.
+    pub(super) keeps_types: bool,
     pub(super) trails: &'r Trails<'a>,
     pub(super) module: ModuleId,
     /// The attribute being read.
@@ -35,7 +39,14 @@ pub(super) struct Traversal<'r, 'a> {
 
 impl<'r, 'a> ReferenceRewriter<'r, 'a> {
     pub fn new(resolver: &'r Resolver<'a>, trails: &'r Trails<'a>, module: ModuleId) -> Self {
-        Self { resolver, trails, module, item: ItemId::at(0), notes: Vec::new() }
+        let (any_input, resolver) = (resolver, resolver.deployed());
+        Self { resolver, any_input, keeps_types: false, trails, module, item: ItemId::at(0), notes: Vec::new() }
+    }
+
+    /// A read that fails for another caller's input shows in that caller's plan. One with a fallback does not, so it
+    /// has to hold for every input.
+    fn view(&self, usage: Usage) -> &'r Resolver<'a> {
+        if usage.is_caught { self.any_input } else { self.resolver }
     }
 
     /// `None` if nothing changes.
@@ -95,19 +106,21 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
     fn lookup(&mut self, call: &Expr, at: &Position<'a>, usage: Usage) -> Option<Option<Expr>> {
         let arguments = call.arguments_of("lookup")?;
         let name = arguments.get(1)?.as_str().filter(|name| self.trails.names.contains(&**name))?;
-        let origins = self.resolver.origins(arguments[0], at);
+        let usage = Usage { is_caught: usage.is_caught || arguments.len() > 2, ..usage };
+        let origins = self.view(usage).origins(arguments[0], at);
+        let may_be_missing = origins.iter().any(|origin| !matches!(origin, Origin::Object(_)));
         origins.iter().find(|origin| matches!(origin, Origin::Object(object) if !object.many))?;
         let others = call.map_children(|_, child| self.expression(child, at, Usage::default()));
         let rewritten = others.as_ref().unwrap_or(call);
         let start =
             Traversal { expr: rewritten.child(0).closed(), origins, is_rebuilt: true, is_edited: false, trail: None };
-        let usage = Usage { is_caught: usage.is_caught || arguments.len() > 2, ..usage };
         let end = self.follow(start, &[Expr::name("x").attribute(&name)], usage);
         Some(match end.expr.attribute_name().filter(|_| end.expr.child(0).same_as(rewritten.child(0))) {
             _ if !end.is_edited => others.clone(),
             Some(new) => Some(rewritten.with_child(1, Expr::string(new))),
-            None if end.expr.chain().1.len() > arguments[0].chain().1.len() + 1 && arguments.len() > 2 => {
-                Some(Expr::call("try", [end.expr, rewritten.child(2).clone()]))
+            None if arguments.len() > 2 && (may_be_missing || end.expr.chain().1.len() > arguments[0].chain().1.len() + 1) => {
+                let forms = end.expr.arguments_of("try").filter(|forms| !forms.iter().any(|form| form.is_null()));
+                Some(Expr::call("try", forms.unwrap_or(vec![&end.expr]).into_iter().chain([rewritten.child(2)]).cloned()))
             }
             None => Some(end.expr),
         })
@@ -122,7 +135,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         for step in written.iter().filter(|step| *step.kind() == hcl::Kind::Index && !step.is(expr)) {
             self.check_key(step.child(0), step.child(1), at);
         }
-        let (origins, taken) = self.resolver.start(root, &written, at);
+        let (origins, taken) = self.view(usage).start(root, &written, at);
 
         let inner = Usage { is_caught: usage.is_caught, ..Usage::default() };
         let new_root = self.expression(root, at, inner);
@@ -291,7 +304,7 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         let path =
             object.names().into_iter().map(ReadStep::behind).chain(steps.iter().map(ReadStep::written)).collect();
         let is_here = object.owner.id.module == self.module;
-        let mut other = ReferenceRewriter::new(self.resolver, self.trails, self.module);
+        let mut other = ReferenceRewriter::new(self.any_input, self.trails, self.module);
         let mut import = |value: &Expr| {
             let is_portable = value.is_literal()
                 || (is_here && value.as_error().is_none() && !value.mentions("each") && !value.mentions("count"));

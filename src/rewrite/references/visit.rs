@@ -7,7 +7,7 @@ use super::reader::ReferenceRewriter;
 use crate::analysis::{Binding, Object, Position};
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
 use crate::model::Kind;
-use crate::project::DeclaredBlock;
+use crate::project::{DeclaredBlock, provider_of};
 use crate::rewrite::nested;
 use crate::rewrite::note::Note;
 
@@ -45,6 +45,12 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         let mut edits = Edits::default();
         let Some(block) = item.as_block() else { return edits };
         let mut at = Position::block(self.module, block);
+        // A block and its overrides share one `for_each`.
+        let shared = original.filter(|_| self.resolver.project.modules[self.module].files.iter().any(|file| file.is_override));
+        if let Some(for_each) = shared.and_then(|owner| self.resolver.body_with(owner, "for_each").value("for_each")) {
+            at = Position::module(self.module).with("each", Binding::Iterator(for_each.clone()));
+        }
+        self.keeps_types = provider_of(block) == "terraform";
         if let Some(owner) = original.filter(|block| matches!(block.ident(), "resource" | "data")) {
             at = at.with("self", Binding::Known(vec![Object::whole(owner, false)]));
         }
@@ -83,7 +89,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
                 // A provider converts its argument to the type that it wants.
                 ("resource" | "data" | "provider" | "argument", name) => {
                     self.escapes(value, at, &format!("the argument `{name}`"));
-                    self.expression(value, at, Usage { ignores_order: true, ..usage })
+                    self.expression(value, at, Usage { ignores_order: !self.keeps_types, ..usage })
                 }
                 ("variables", name) => {
                     self.escapes(value, at, &format!("the variable `{name}`"));
