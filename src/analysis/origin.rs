@@ -1,7 +1,8 @@
 //! Where a value can come from.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::hcl::{Block, Expr};
 use crate::project::{BlockId, DeclaredBlock, ModuleId};
@@ -170,7 +171,7 @@ impl<'a> Origin<'a> {
         if origins.len() < FEW_ORIGINS {
             return origins;
         }
-        let (mut seen, kinds) = (HashSet::new(), kinds.filter(|_| origins.len() >= MANY_ORIGINS));
+        let (mut seen, kinds) = (HashSet::default(), kinds.filter(|_| origins.len() >= MANY_ORIGINS));
         origins.retain(|origin| {
             let identity = match origin {
                 Self::Written(value, _) if value.children().len() == 0 => Identity::Text(value.to_string()),

@@ -1,9 +1,10 @@
 //! What has been worked out about a group of modules, and the limits on working out more.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::origin::{Nullness, Origin};
 use crate::hcl::Expr;
@@ -89,7 +90,12 @@ impl<'a> Resolver<'a> {
         Self::with(self.project, self.declarations.clone(), self.max_origins, Some(Rc::new(kinds)))
     }
 
-    fn with(project: &'a Project, declarations: Rc<Declared<'a>>, max_origins: usize, kinds: Option<Rc<HashMap<BlockId, u64>>>) -> Self {
+    fn with(
+        project: &'a Project,
+        declarations: Rc<Declared<'a>>,
+        max_origins: usize,
+        kinds: Option<Rc<HashMap<BlockId, u64>>>,
+    ) -> Self {
         let view = |deployed| Self {
             project,
             is_cut_short: Cell::new(false),

@@ -1,8 +1,9 @@
 //! What a module declares, by name.
 
-use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::OnceLock;
+
+use foldhash::HashMap;
 
 use super::call_graph::{Module, ModuleId};
 use crate::hcl::{Block, Expr, Item, ItemId};
@@ -138,7 +139,7 @@ impl<'a> Declarations<'a> {
 }
 
 fn index<'a>(blocks: impl Iterator<Item = ([&'a str; 2], DeclaredBlock<'a>)>) -> Index<'a, 'a, 2> {
-    let mut index = Index::new();
+    let mut index = Index::default();
     blocks.for_each(|(key, block)| index.entry(key).or_default().push(block));
     index
 }

@@ -1,6 +1,6 @@
 //! Findings on calls of modules that tfhop reads but may not edit, or cannot read at all.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::draft::Draft;
 use super::note::Note;

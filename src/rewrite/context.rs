@@ -1,8 +1,8 @@
 //! What a rule may know beside the block that it works on.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
 
+use foldhash::{HashMap, HashSet};
 use semver::Version;
 use serde_json::{Map, Value};
 
@@ -82,14 +82,17 @@ impl<'a> BlockContext<'_, 'a> {
 
     /// A condition that `for_each` may depend on. It only tells whether something is set, which is no secret.
     pub fn not_sensitive(&self, condition: &Expr) -> Expr {
-        let (declared, mut seen) = (self.resolver.declarations(self.module), HashSet::new());
+        let (declared, mut seen) = (self.resolver.declarations(self.module), HashSet::default());
         let mut waiting = vec![condition];
         while let Some(value) = waiting.pop() {
-            for (node, name) in value.nodes().filter_map(|node| Some((node.children().next()?, node.attribute_name()?))) {
+            for (node, name) in value.nodes().filter_map(|node| Some((node.children().next()?, node.attribute_name()?)))
+            {
                 match node.as_name() {
                     Some("local") if seen.insert(name) => waiting.extend(declared.local(name)),
                     // Before Terraform 1.7, `nonsensitive` fails on a value that is not sensitive.
-                    Some("var") if declared.argument("variable", name, "sensitive").and_then(Expr::as_bool) == Some(true) => {
+                    Some("var")
+                        if declared.argument("variable", name, "sensitive").and_then(Expr::as_bool) == Some(true) =>
+                    {
                         return Expr::call("nonsensitive", [Expr::call("sensitive", [condition.clone()])]);
                     }
                     _ => {}

@@ -1,6 +1,6 @@
 //! Takes a group of modules that call each other through the three phases: rules, references and output.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::contract::{Outcome, Request};
 use super::module::{Faults, ModuleWork, Shared};
@@ -21,7 +21,7 @@ pub fn upgrade<'a>(
     let shared = Shared { resolver: &Resolver::new(project, group), request, rivals: &Rivals::default() };
     // A block that does not come out as valid code stays as it is. Others may have followed its new address, so the
     // group starts over. Each attempt leaves out more blocks, and so there is a last one.
-    let mut faults: HashMap<ModuleId, Faults> = HashMap::new();
+    let mut faults: HashMap<ModuleId, Faults> = HashMap::default();
     loop {
         match attempt(shared, catalogs, group, &faults) {
             Ok(outcome) => return outcome,

@@ -1,7 +1,9 @@
 //! Takes one module through its rules, then the rewriting of references, then the values from repair.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::context::{BlockContext, ModuleNames, subject_of};
 use super::contract::Request;
@@ -217,7 +219,7 @@ impl<'a> ModuleWork<'a> {
     }
 
     pub fn apply_learned(&mut self, request: &Request) {
-        let mut wanted: HashMap<&BlockAddress, Vec<_>> = HashMap::new();
+        let mut wanted: HashMap<&BlockAddress, Vec<_>> = HashMap::default();
         for learned in &request.learned {
             if let Learned::Value { module, address, path, value, reason } = learned
                 && *module == self.id

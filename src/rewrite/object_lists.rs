@@ -223,6 +223,7 @@ impl List<'_, '_, '_> {
             self.name,
             concern.path.join(".")
         );
+        draft.unconverted.push(id);
         let is_same = |note: &Note| note.at == id && note.finding.rule == RULE;
         if !draft.notes.iter().any(|note| is_same(note) && note.finding.kind >= kind) {
             draft.notes.retain(|note| !is_same(note));

@@ -1,6 +1,8 @@
 //! Turns a module's drafts into new files, located findings and wanted steps.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::contract::Outcome;
 use super::draft::{Draft, enabled};
@@ -31,7 +33,7 @@ pub fn finish(work: ModuleWork) -> Result<Outcome, Faults> {
     outcome.findings.extend(module.variable_files.iter().filter(|_| !hops.is_empty()).filter_map(unreadable_values));
     let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
     let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
-    let (mut written, mut drafts) = (HashSet::new(), drafts.into_iter().peekable());
+    let (mut written, mut drafts) = (HashSet::default(), drafts.into_iter().peekable());
     for (index, file) in files(module).enumerate() {
         let mut own = Vec::from_iter(std::iter::from_fn(|| drafts.next_if(|(site, _)| site.file == index)));
         outcome.findings.extend(unreadable(file, "It is left as it is."));

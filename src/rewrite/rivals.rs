@@ -1,7 +1,8 @@
 //! Finds the resource that already manages what a rule would extract, since two owners would undo each other's work.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use crate::analysis::{Origin, Position, Resolver};
 use crate::hcl::Expr;
@@ -46,7 +47,9 @@ impl Rivals {
             return None;
         }
         // An id is not in the code, but it is often the name, which the parent may set under the link's own name.
-        let names = [attribute.as_str(), argument, "name"].into_iter().flat_map(|name| links(resolver, parent, name, MAX_DEPTH));
+        let names = [attribute.as_str(), argument, "name"]
+            .into_iter()
+            .flat_map(|name| links(resolver, parent, name, MAX_DEPTH));
         let names = names.filter(|link| !matches!(link, Link::Reference(_)));
         let (module, address) =
             [Link::Reference(parent.id)].into_iter().chain(names).find_map(|link| rivals.get(&link))?;
@@ -64,7 +67,8 @@ fn links<'a>(resolver: &Resolver<'a>, block: DeclaredBlock<'a>, argument: &str, 
     let at = Position::block(block.id.module, &block);
     let mut waiting = resolver.origins(value, &at);
     let literals = resolver.values_from(waiting.clone()).seen;
-    let mut found = Vec::from_iter(literals.iter().filter_map(Expr::as_string).filter(|text| !text.is_empty()).map(Link::Literal));
+    let mut found =
+        Vec::from_iter(literals.iter().filter_map(Expr::as_string).filter(|text| !text.is_empty()).map(Link::Literal));
     // `each` and `count` stand for other values in each block.
     let code = |value: &Expr, module| {
         let is_own = value.mentions("each") || value.mentions("count");
@@ -77,12 +81,17 @@ fn links<'a>(resolver: &Resolver<'a>, block: DeclaredBlock<'a>, argument: &str, 
         match origin {
             Origin::Object(object) => {
                 found.push(Link::Reference(object.owner.id));
-                found.extend((depth < MAX_DEPTH).then(|| links(resolver, object.owner, argument, depth + 1)).into_iter().flatten());
+                found.extend(
+                    (depth < MAX_DEPTH)
+                        .then(|| links(resolver, object.owner, argument, depth + 1))
+                        .into_iter()
+                        .flatten(),
+                );
             }
             Origin::Each(inner) | Origin::Typed(_, inner) => waiting.extend(inner.iter().cloned()),
             // This is the idiom for a resource with a `count` of 0 or 1.
-            Origin::Written(call, at) if let Some([_, list]) = call.arguments_of("join").as_deref() => {
-                waiting.extend(resolver.origins(list, &at))
+            Origin::Written(ref call, ref at) if let Some([_, list]) = call.arguments_of("join").as_deref() => {
+                waiting.extend(resolver.origins(list, at))
             }
             Origin::Written(value, at) => found.extend(code(&value, at.module)),
             _ => {}

@@ -1,9 +1,9 @@
 //! The rules and schema changes of one hop, looked up by type.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::mem;
 
+use foldhash::HashMap;
 use semver::Version;
 
 use super::{Hop, Operation, Pack, Rule, all_rules, in_order};

@@ -173,7 +173,9 @@ impl Repetition {
                     Some((enabled, many, none)) if none.same_as(&zero) => {
                         enabled.and_then(presence).choose(many, &zero)
                     }
-                    Some((disabled, none, many)) if none.same_as(&zero) => disabled.negated().and_then(presence).choose(many, &zero),
+                    Some((disabled, none, many)) if none.same_as(&zero) => {
+                        disabled.negated().and_then(presence).choose(many, &zero)
+                    }
                     // The condition may read what only exists where there is an instance.
                     _ => match count.binary(Operator::Greater, &zero).simplified().and_then(presence) {
                         guarded if guarded.branches().is_some() => guarded.choose(count, &zero),

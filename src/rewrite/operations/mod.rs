@@ -60,7 +60,9 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
             |path, is_about_absence| Concern { path, major: rule.major, is_about_absence, is_lenient: self.is_repeat };
         let mut opened = Vec::from_iter(object_lists::open(self.context, self.draft, concern(from, false)));
         if from.is_empty() || !self.draft.find(from).is_empty() {
-            opened.extend((from != to).then(|| object_lists::open(self.context, self.draft, concern(to, true))).flatten());
+            opened.extend(
+                (from != to).then(|| object_lists::open(self.context, self.draft, concern(to, true))).flatten(),
+            );
             for path in paths_read(rule) {
                 let concern = Concern { path: &path, major: rule.major, is_about_absence: false, is_lenient: true };
                 opened.extend(object_lists::open(self.context, self.draft, concern));

@@ -118,9 +118,14 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
         Some(match end.expr.attribute_name().filter(|_| end.expr.child(0).same_as(rewritten.child(0))) {
             _ if !end.is_edited => others.clone(),
             Some(new) => Some(rewritten.with_child(1, Expr::string(new))),
-            None if arguments.len() > 2 && (may_be_missing || end.expr.chain().1.len() > arguments[0].chain().1.len() + 1) => {
+            None if arguments.len() > 2
+                && (may_be_missing || end.expr.chain().1.len() > arguments[0].chain().1.len() + 1) =>
+            {
                 let forms = end.expr.arguments_of("try").filter(|forms| !forms.iter().any(|form| form.is_null()));
-                Some(Expr::call("try", forms.unwrap_or(vec![&end.expr]).into_iter().chain([rewritten.child(2)]).cloned()))
+                Some(Expr::call(
+                    "try",
+                    forms.unwrap_or(vec![&end.expr]).into_iter().chain([rewritten.child(2)]).cloned(),
+                ))
             }
             None => Some(end.expr),
         })

@@ -1,7 +1,8 @@
 //! Finds the trail of a changed block.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use foldhash::{HashMap, HashSet};
 
 use crate::project::{BlockId, DeclaredBlock};
 use crate::rewrite::trail::Trail;

@@ -1,6 +1,6 @@
 //! Finds the expressions in a top-level block, and what each is used for.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::path::Usage;
 use super::reader::ReferenceRewriter;
@@ -46,7 +46,8 @@ impl<'a> ReferenceRewriter<'_, 'a> {
         let Some(block) = item.as_block() else { return edits };
         let mut at = Position::block(self.module, block);
         // A block and its overrides share one `for_each`.
-        let shared = original.filter(|_| self.resolver.project.modules[self.module].files.iter().any(|file| file.is_override));
+        let shared =
+            original.filter(|_| self.resolver.project.modules[self.module].files.iter().any(|file| file.is_override));
         if let Some(for_each) = shared.and_then(|owner| self.resolver.body_with(owner, "for_each").value("for_each")) {
             at = Position::module(self.module).with("each", Binding::Iterator(for_each.clone()));
         }
