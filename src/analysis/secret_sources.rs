@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use crate::eval::Property;
 use crate::hcl::{Block, Body, Expr, Kind};
 use crate::project::{ModuleId, Ownership, Project, SourceFile};
-use crate::secrets::{Certainty, SecretPart, Secrets, places};
+use crate::secrets::{Certainty, SecretPart, Secrets, Selector, places};
 
 /// Beyond either limit, more of a value counts as secret. They end the search in locals that hold themselves.
 const DEEPEST_PATH: usize = 6;
@@ -68,6 +68,8 @@ struct Scope<'a> {
 #[derive(Clone, Copy)]
 struct Binding<'a> {
     name: &'a str,
+    /// The name of the element's key in a `for` expression.
+    key: Option<&'a str>,
     /// The element is read as `NAME.value`, as with `each` and in a `dynamic` block.
     is_iterator: bool,
     collection: &'a Expr,
@@ -77,7 +79,7 @@ struct Binding<'a> {
 /// What a module defines, by kind and name.
 #[derive(Default)]
 struct Definitions<'a> {
-    /// For `var`, `local` and `output`. A variable has its default, and the values of variable files and tests.
+    /// For `var`, `type`, `local` and `output`. A variable has its default, and the values of variable files and tests.
     values: HashMap<(&'a str, &'a str), Vec<(&'a SourceFile, &'a Expr)>>,
     calls: HashMap<&'a str, Vec<(&'a SourceFile, &'a Block)>>,
 }
@@ -92,7 +94,10 @@ impl<'a> Definitions<'a> {
             for (.., block) in file.blocks() {
                 let name = block.label(0);
                 match block.ident() {
-                    "variable" => all.add("var", name, file, block.body.value("default")),
+                    "variable" => {
+                        all.add("var", name, file, block.body.value("default"));
+                        all.add("type", name, file, block.body.value("type"));
+                    }
                     "output" => all.add("output", name, file, block.body.value("value")),
                     "locals" => all.add_each("local", file, &block.body),
                     "variables" => all.add_each("var", file, &block.body),
@@ -140,7 +145,7 @@ impl<'a> Search<'a> {
                 self.visit_block(nested, inner);
             } else if let Some(value) = item.value().filter(|value| !matches!(value.kind(), Kind::Bool(_) | Kind::Null))
             {
-                if let Some(certainty) = places::judge_attribute(block, item.name()) {
+                if let Some(certainty) = places::judge_attribute(block, item.name(), value) {
                     self.want(value, inner, whole(certainty));
                 }
                 self.visit(value, if item.name() == "for_each" { scope } else { inner });
@@ -152,16 +157,16 @@ impl<'a> Search<'a> {
         match expr.kind() {
             Kind::Object => {
                 for (key, value) in expr.entries().into_iter().flatten() {
-                    if let Some(certainty) = key.as_str().and_then(|key| places::judge_entry(expr, &key)) {
+                    if let Some(certainty) = key.as_str().and_then(|key| places::judge_entry(expr, &key, value)) {
                         self.want(value, scope, whole(certainty));
                     }
                 }
             }
-            Kind::Template { .. } => {
-                self.want_all(places::secret_interpolations(expr), scope, &whole(Certainty::Possible))
-            }
             Kind::Call { .. } if expr.function_name() == Some("sensitive") => {
                 self.want_all(expr.children(), scope, &whole(Certainty::Certain))
+            }
+            Kind::Template { .. } | Kind::Array | Kind::Call { .. } => {
+                self.want_all(places::secret_pieces(expr), scope, &whole(Certainty::Possible))
             }
             _ => {}
         }
@@ -173,12 +178,18 @@ impl<'a> Search<'a> {
         let Some(collection) = block.body.value("for_each") else { return outer };
         let iterator = || block.body.value("iterator").and_then(Expr::as_name).unwrap_or(block.label(0));
         let name = if block.ident() == "dynamic" { iterator() } else { "each" };
-        self.bind(Binding { name, is_iterator: true, collection, outer })
+        self.bind(Binding { name, key: None, is_iterator: true, collection, outer })
     }
 
     fn enter_loop(&mut self, expr: &'a Expr, outer: Scope<'a>) -> Scope<'a> {
         let Kind::For(clause) = expr.kind() else { return outer };
-        self.bind(Binding { name: &clause.value, is_iterator: false, collection: expr.child(0), outer })
+        self.bind(Binding {
+            name: &clause.value,
+            key: clause.key.as_deref(),
+            is_iterator: false,
+            collection: expr.child(0),
+            outer,
+        })
     }
 
     fn bind(&mut self, binding: Binding<'a>) -> Scope<'a> {
@@ -202,31 +213,27 @@ impl<'a> Search<'a> {
     }
 
     fn follow(&mut self, expr: &'a Expr, scope: Scope<'a>, part: SecretPart) {
-        let key = part.path.first().and_then(Option::as_deref);
+        let key = part.path.first().and_then(Selector::name);
+        let wants_keys = part.path.first() == Some(&Selector::Keys);
         match expr.kind() {
-            Kind::String | Kind::Number if key.is_none() => self.add_literal(expr, scope, part.certainty),
+            Kind::String | Kind::Number | Kind::Key if key.is_none() => self.add_literal(expr, scope, part.certainty),
             Kind::Template { .. } if key.is_none() => {
                 let is_text = expr.children().len() == 0;
                 self.add_literal(expr, scope, if is_text { part.certainty } else { Certainty::Possible });
                 // A template that shows where its secret is, such as a connection string, has no other.
-                if places::secret_interpolations(expr).is_empty() {
+                if places::secret_pieces(expr).is_empty() {
                     self.want_all(expr.children(), scope, &whole(Certainty::Possible));
                 }
             }
             // After a splat, a key applies to each element.
             Kind::Array if key.is_some() => self.want_all(expr.children(), scope, &part),
             Kind::Array => self.want_all(expr.children(), scope, &below(&part)),
-            Kind::Object => {
-                let may_be_key = |own: &Expr| key.zip(own.as_str()).is_none_or(|(key, own)| key == own);
-                let entries = expr.entries().into_iter().flatten().filter(|(own, _)| may_be_key(own));
-                // An object that is secret as a whole has harmless entries too, such as a host beside a password.
-                let part = if part.path.is_empty() { whole(Certainty::Possible) } else { below(&part) };
-                self.want_all(entries.map(|(_, value)| value), scope, &part);
-            }
+            Kind::Object if wants_keys => self.want_all(expr.children().step_by(2), scope, &below(&part)),
+            Kind::Object => self.want_all(selected_entries(expr, &part), scope, &in_entry(&part)),
             Kind::Conditional => self.want_all(expr.children().skip(1), scope, &part),
             Kind::For(clause) => {
                 let part = if clause.makes_object || key.is_none() { below(&part) } else { part.clone() };
-                let results = expr.children().skip(1 + usize::from(clause.makes_object));
+                let results = expr.children().skip(1 + usize::from(clause.makes_object && !wants_keys));
                 let inner = self.enter_loop(expr, scope);
                 self.want_all(results.take(if clause.is_directive { usize::MAX } else { 1 }), inner, &part);
             }
@@ -240,13 +247,14 @@ impl<'a> Search<'a> {
         let arguments = Vec::from_iter(call.children());
         let keeps_shape = [Property::GivesAnArgument, Property::GivesTheElements, Property::OnlyRearranges];
         match (call.function_name().unwrap_or_default(), &arguments[..]) {
-            ("can" | "contains" | "keys" | "length", _) => {}
+            ("can" | "contains" | "length", _) => {}
+            ("keys", [map]) => self.want_keys(map, scope, &part),
             ("lookup" | "element", [collection, key, default @ ..]) => {
-                self.want(collection, scope, within([key.as_string()], &part));
+                self.want(collection, scope, within([Selector::of(key.as_str().as_deref())], &part));
                 self.want_all(default.iter().copied(), scope, &part);
             }
-            ("values", [map]) => self.want(map, scope, within([None], &below(&part))),
-            ("one", [list]) => self.want(list, scope, within([None], &part)),
+            ("values", [map]) => self.want(map, scope, within([Selector::Elements], &below(&part))),
+            ("one", [list]) => self.want(list, scope, within([Selector::Elements], &part)),
             ("merge", _) => self.want_all(arguments, scope, &part),
             _ if keeps_shape.into_iter().any(|property| call.calls(property)) => self.want_all(arguments, scope, &part),
             // The name of a file is no secret.
@@ -262,15 +270,18 @@ impl<'a> Search<'a> {
         let (root, steps) = expr.chain();
         let steps = steps.into_iter().filter(|step| !matches!(step.kind(), Kind::Splat { .. }));
         let keys = Vec::from_iter(steps.map(Expr::selected_name));
-        let rest = |keys: &[Option<&str>]| within(keys.iter().map(|key| key.map(str::to_owned)), &part);
+        let rest = |keys: &[Option<&str>]| within(keys.iter().copied().map(Selector::of), &part);
         let Some(name) = root.as_name() else { return self.want(root, scope, rest(&keys)) };
 
         let binding_of = |scope: Scope| scope.binding.map(|index| self.bindings[index]);
         let mut bindings = std::iter::successors(binding_of(scope), |binding| binding_of(binding.outer));
-        if let Some(Binding { is_iterator, collection, outer, .. }) = bindings.find(|binding| binding.name == name) {
+        let binding = bindings.find(|binding| binding.name == name || binding.key == Some(name));
+        if let Some(Binding { key, is_iterator, collection, outer, .. }) = binding {
             match (is_iterator, &keys[..]) {
+                (true, [Some("key")]) => self.want_keys(collection, outer, &part),
+                _ if key == Some(name) => self.want_keys(collection, outer, &part),
                 (true, [Some("value"), keys @ ..]) | (false, keys) => {
-                    self.want(collection, outer, within([None], &rest(keys)))
+                    self.want(collection, outer, within([Selector::Elements], &rest(keys)))
                 }
                 _ => {}
             }
@@ -294,11 +305,41 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Keys are nearly always names, so they count only where they certainly are the secret.
+    fn want_keys(&mut self, collection: &'a Expr, scope: Scope<'a>, part: &SecretPart) {
+        if part.certainty == Certainty::Certain {
+            self.want(collection, scope, within([Selector::Keys], &whole(part.certainty)));
+        }
+    }
+
+    /// Follows a type constraint to the defaults of its `optional` attributes.
+    fn want_defaults(&mut self, constraint: &'a Expr, scope: Scope<'a>, part: &SecretPart) {
+        let (constraint, first) = (constraint.bare(), part.path.first());
+        let (inner, part) = match (constraint.function_name(), &Vec::from_iter(constraint.children())[..]) {
+            (Some("optional"), &[inner, ref default @ ..]) => {
+                self.want_all(default.iter().copied(), scope, part);
+                (vec![inner], part.clone())
+            }
+            _ if first == Some(&Selector::Keys) => return,
+            (Some("object"), &[attributes]) => (selected_entries(attributes, part), in_entry(part)),
+            // After a splat, a key applies to each element.
+            (Some("list" | "set"), &[inner]) if first.and_then(Selector::name).is_some() => (vec![inner], part.clone()),
+            (Some("list" | "set" | "map"), &[inner]) => (vec![inner], below(part)),
+            (Some("tuple"), &[elements]) => (elements.children().collect(), below(part)),
+            _ => return,
+        };
+        inner.into_iter().for_each(|inner| self.want_defaults(inner, scope, &part));
+    }
+
     fn want_variable(&mut self, module: ModuleId, name: &'a str, part: SecretPart) {
         if !self.seen_variables.insert((module, name, part.clone())) {
             return;
         }
         self.want_definitions(module, "var", name, &part);
+        let constraints = self.definitions(module).and_then(|all| all.values.get(&("type", name)).cloned());
+        for (file, constraint) in constraints.into_iter().flatten() {
+            self.want_defaults(constraint, Scope { module, file, binding: None }, &part);
+        }
         for &(caller, index) in &self.project.modules[module].callers {
             let call = self.project.modules[caller].calls[index].name.as_str();
             let blocks = self.definitions(caller).and_then(|all| all.calls.get(call).cloned());
@@ -333,12 +374,24 @@ fn whole(certainty: Certainty) -> SecretPart {
     SecretPart { path: Vec::new(), certainty }
 }
 
+/// The values of an object in which the part may lie.
+fn selected_entries<'a>(object: &'a Expr, part: &SecretPart) -> Vec<&'a Expr> {
+    let key = part.path.first().and_then(Selector::name);
+    let may_be_key = |own: &Expr| key.zip(own.as_str()).is_none_or(|(key, own)| key == own);
+    object.entries().into_iter().flatten().filter(|(own, _)| may_be_key(own)).map(|(_, value)| value).collect()
+}
+
+/// An object that is secret as a whole has harmless entries too, such as a host beside a password.
+fn in_entry(part: &SecretPart) -> SecretPart {
+    if part.path.is_empty() { whole(Certainty::Possible) } else { below(part) }
+}
+
 /// The part as seen from one level further down.
 fn below(part: &SecretPart) -> SecretPart {
     SecretPart { path: part.path.iter().skip(1).cloned().collect(), certainty: part.certainty }
 }
 
 /// The part as seen from the value in which `keys` lead to it.
-fn within(keys: impl IntoIterator<Item = Option<String>>, part: &SecretPart) -> SecretPart {
+fn within(keys: impl IntoIterator<Item = Selector>, part: &SecretPart) -> SecretPart {
     SecretPart { path: keys.into_iter().chain(part.path.iter().cloned()).collect(), certainty: part.certainty }
 }

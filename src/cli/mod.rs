@@ -10,6 +10,7 @@ mod rules;
 mod state;
 mod stderr;
 mod stdout;
+mod strays;
 mod upgrade;
 
 use std::process::ExitCode;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
+use super::strays;
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 use crate::base::text::printable;
@@ -14,16 +15,19 @@ use crate::secrets::Secrets;
 pub fn print_error(error: &Error) {
     let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
     let mut stderr = anstream::stderr();
-    _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&Secrets::default().scrub(&error.message)));
-    if let Some(hint) = &error.hint {
+    let masked = strays::masked(&error.message);
+    let message = Secrets::default().scrub(masked.as_ref().unwrap_or(&error.message));
+    _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&message));
+    if let Some(hint) = masked.map(|_| strays::HINT).or(error.hint.as_deref()) {
         _ = writeln!(stderr, "{bold}help{bold:#}: {}", printable(hint));
     }
 }
 
-/// Prints help, or clap's error without the secret that a stray `NAME=VALUE` may be.
+/// Prints help, or clap's error without the secret that a stray argument may be.
 pub fn print_usage(usage: &clap::Error) {
     let text = usage.to_string();
-    match Secrets::default().scrub(&text) {
+    let masked = strays::masked(&text).map(|masked| format!("{masked}{}\n", strays::HINT));
+    match Secrets::default().scrub(masked.as_ref().unwrap_or(&text)) {
         masked if usage.use_stderr() && masked != text => _ = write!(std::io::stderr(), "{masked}"),
         _ => _ = usage.print(),
     }

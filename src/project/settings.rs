@@ -159,7 +159,7 @@ impl Settings {
         // The parser's own display quotes the line, which may hold a secret.
         let located = |error: toml::de::Error| {
             let line = text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&b| b == b'\n').count();
-            Error::at(file.display(), line + 1, error.message())
+            Error::at(file.display(), line + 1, without_value(error.message()))
         };
         if let Some(format) = toml::from_str::<Header>(text).map_err(located)?.format.filter(|&f| f != FORMAT) {
             return Err(Error::new(format!("{} has format {format}; this tfhop reads {FORMAT}", file.display()))
@@ -296,6 +296,17 @@ impl Settings {
 
     fn matches(&self, pattern: &Pattern, dir: &Path) -> bool {
         pattern.0.is_match(relative(&self.dir, dir))
+    }
+}
+
+/// Drops the value, which may be a secret, from a message such as ``invalid type: integer `1`, expected a string``.
+fn without_value(message: &str) -> String {
+    match message.rsplit_once(", expected ") {
+        Some((found, expected)) if found.starts_with("invalid type: ") => {
+            let kind = found.split(['`', '"']).next().unwrap_or_default();
+            format!("{}, expected {expected}", kind.trim_end())
+        }
+        _ => message.to_owned(),
     }
 }
 

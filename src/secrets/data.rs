@@ -3,30 +3,52 @@
 use serde_json::Value;
 
 use super::forms::{by_form, settings};
-use super::names::{Certainty, judge_name};
+use super::names::{Certainty, judge_setting, may_hold_secret, paired_names};
 use super::words::is_generated;
 
 /// The part of a variable's value that the code uses as a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SecretPart {
-    /// The keys that lead to it. `None` stands for every element.
-    pub path: Vec<Option<String>>,
+    pub path: Vec<Selector>,
     pub certainty: Certainty,
+}
+
+/// One step into a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Selector {
+    Named(String),
+    Elements,
+    /// The keys of a map, or the members of a set.
+    Keys,
+}
+
+impl Selector {
+    /// A key that is not known may select any element.
+    pub fn of(key: Option<&str>) -> Self {
+        key.map_or(Self::Elements, |key| Self::Named(key.to_owned()))
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Named(name) = self { Some(name) } else { None }
+    }
 }
 
 impl SecretPart {
     /// The strings and numbers of `value` that are in this part.
-    pub(super) fn scalars<'v>(&self, value: &'v Value) -> Vec<&'v Value> {
+    pub(super) fn scalars(&self, value: &Value) -> Vec<Value> {
         let (mut found, mut waiting) = (Vec::new(), vec![(value, &self.path[..])]);
         while let Some((value, path)) = waiting.pop() {
-            let (key, rest) = path.split_first().map_or((None, path), |(key, rest)| (key.as_ref(), rest));
+            let (key, rest) = path.split_first().map_or((None, path), |(key, rest)| (key.name(), rest));
             match (value, key) {
+                (Value::Object(fields), _) if path.first() == Some(&Selector::Keys) => {
+                    found.extend(fields.keys().cloned().map(Value::String))
+                }
                 (Value::Object(_), Some(key)) => waiting.push((&value[key], rest)),
                 (Value::Object(fields), None) => waiting.extend(fields.values().map(|field| (field, rest))),
                 (Value::Array(items), _) => {
                     waiting.extend(items.iter().map(|item| (item, if key.is_some() { path } else { rest })))
                 }
-                (Value::String(_) | Value::Number(_), _) => found.push(value),
+                (Value::String(_) | Value::Number(_), _) => found.push(value.clone()),
                 _ => {}
             }
         }
@@ -39,15 +61,20 @@ pub(super) fn visit_strings(name: &str, value: &Value, visit: &mut impl FnMut(&s
     match value {
         Value::Object(fields) => {
             // In a pair such as `{name = "DB_PASSWORD", value = …}`, the name is a value too.
-            let paired = || ["name", "key"].into_iter().find_map(|key| fields.get(key)?.as_str());
             for (key, field) in fields {
-                visit_strings(if key == "value" { paired().unwrap_or(name) } else { key }, field, visit);
+                let paired = paired_names(key).find_map(|other| fields.get(&other)?.as_str());
+                let name = match paired {
+                    _ if key == "value" => paired.unwrap_or(name),
+                    Some(paired) if may_hold_secret(paired) && !may_hold_secret(key) => paired,
+                    _ => key,
+                };
+                visit_strings(name, field, visit);
             }
         }
         Value::Array(items) => items.iter().for_each(|item| visit_strings(name, item, visit)),
         Value::String(text) if !text.is_empty() => {
             let is_key = ["key", "Key", "KEY"].iter().any(|end| name.ends_with(end)) && is_generated(text);
-            visit(text, if is_key { Some(Certainty::Certain) } else { judge_name(name) });
+            visit(text, if is_key { Some(Certainty::Certain) } else { judge_setting(name, text) });
         }
         _ => {}
     }

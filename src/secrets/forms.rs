@@ -12,12 +12,14 @@ use super::words::{is_generated, is_ordinary};
 /// A pattern whose group captures a secret, and a test that the capture must pass.
 type Form = (&'static str, fn(&str) -> bool);
 
-const FORMS: [Form; 14] = [
+const FORMS: [Form; 17] = [
     // Connection strings and queries.
     (r#"(?i:passw(?:or)?d|pwd|secret|token|accountkey|accesskey|api_?key|sig)=([^\s;&"'$\\][^\s;&"'\\]{3,})"#, any),
     (r"[?&](?:key|code|auth|signature|X-Amz-Signature)=([\w%+/=-]{16,})", any),
     // A password or a token in front of a host.
-    (r#"://[^\s:/@"]*:([0-9]+|[0-9]*[^\s@/"$0-9][^\s@"]*)@"#, any),
+    (r#"://[^\s:/@"]*:((?:[0-9]+|[0-9]*[^\s@/"$0-9][^\s@"]*|@[^\s@/"]+)(?:@[^\s@/"?,]*)*)@"#, any),
+    (r#":([^\s/"$][^\s"]*?)@(?:tcp[46]?|unix)\("#, any),
+    (r#"(?:jdbc:oracle:\w+:|sqlplus (?:-\w+ )*)[^\s/@"]+/([^\s"$][^\s"]*)@"#, any),
     (r"://([\w-]{16,})[:@]", is_generated),
     // Whoever knows the path of a webhook can post to it.
     (
@@ -32,6 +34,14 @@ const FORMS: [Form; 14] = [
     // `curl -u user:password`, and the programs whose `-p` takes a password.
     (r#"\s(?:-u|-[a-zA-Z]*u +|--(?:proxy-)?user[ =]+)\\?["']?[^\s:"']*:([^\s"'\\$/][^\s"'\\]*)"#, is_no_id),
     (r#"\b(?:mysql\w*|sshpass|sqlcmd|login)(?: [^\n|;&]*?)? -[pP] ?\\?["']?([^\s"'\\$-][^\s"'\\]*)"#, is_no_id),
+    // The same in a list of arguments.
+    (
+        concat!(
+            r#""(?:-u|--(?:proxy-)?user)\\?",\s*\\?"[^\s:"]*:([^\s"\\$/][^\n"\\]*)|"#,
+            r#""--?(?:\w+[.-])*(?:pass(?:wd|word|phrase)?|secret|token|api-?key)\\?",\s*\\?"([^\s"\\$-][^\n"\\]*)"#,
+        ),
+        is_no_id,
+    ),
     // SQL, PowerShell and XML.
     (r#"(?:(?i:identified by)|PASSWORD|ConvertTo-SecureString(?: -String)?) \\?["']([^\n"'\\$][^\n"'\\]*)"#, any),
     (r"<\w*(?i:password|secret|token)>([^<\n$][^<\n]*)</", any),
@@ -93,9 +103,9 @@ pub fn by_form(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// tfhop's own commands have `...` in place of a value, and text may be masked twice.
+/// tfhop's own commands have `...` in place of a value, a format has `%s`, and text may be masked twice.
 fn is_elided(value: &str) -> bool {
-    value.starts_with("...") || value == super::MASK
+    value.starts_with("...") || matches!(value, super::MASK | "%s" | "%v")
 }
 
 /// The values of secret settings in a string or comment: a command line, a connection string, YAML or escaped JSON.

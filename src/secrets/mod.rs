@@ -4,6 +4,7 @@
 //! secrets that are written out in a text, by the name that they stand under or by their form. `places` says which
 //! expressions take a secret, so that `analysis` can follow them back to the literals and variables that supply it.
 
+mod composed;
 mod data;
 mod forms;
 mod literals;
@@ -14,7 +15,7 @@ mod spans;
 mod values;
 mod words;
 
-pub use data::{SecretPart, reads_as_secret};
+pub use data::{SecretPart, Selector, reads_as_secret};
 pub use literals::{ScannedCode, add_written_secrets, without_written_secrets};
 pub use names::{Certainty, holds_secret, is_never_digested, may_hold_secret};
 pub use values::Secrets;

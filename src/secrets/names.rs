@@ -71,6 +71,25 @@ pub fn judge_name(name: &str) -> Option<Certainty> {
     (POSSIBLE.is_match(&name) && !ABOUT.is_match(&name)).then_some(Certainty::Possible)
 }
 
+/// The same where the value is known to be `text`. A `pat` is an access token, unless it reads as a pattern.
+pub fn judge_setting(name: &str, text: &str) -> Option<Certainty> {
+    let is_pattern = || text.contains(['*', '^']) || text.contains("]+");
+    judge_name(name).filter(|_| !(is_pattern() && snake_case(name).rsplit('_').next() == Some("pat")))
+}
+
+/// The attributes that may say what the attribute `name` holds, as `header_name` does for `header_value`.
+pub fn paired_names(name: &str) -> impl Iterator<Item = String> {
+    const ENDINGS: [(&str, [&str; 2]); 3] =
+        [("value", ["name", "key"]), ("Value", ["Name", "Key"]), ("VALUE", ["NAME", "KEY"])];
+    let pair = ENDINGS.into_iter().find_map(|(value, names)| Some((name.strip_suffix(value)?, names)));
+    pair.into_iter().flat_map(|(prefix, names)| names.map(|ending| format!("{prefix}{ending}")))
+}
+
+/// Whether an attribute can be among the [`paired_names`] of another.
+pub fn is_paired_name(name: &str) -> bool {
+    ["name", "Name", "NAME", "key", "Key", "KEY"].iter().any(|ending| name.ends_with(ending))
+}
+
 /// Whether the value under this name is certainly secret, so that it is masked wherever else it occurs.
 pub fn holds_secret(name: &str) -> bool {
     judge_name(name) == Some(Certainty::Certain)

@@ -1,8 +1,8 @@
 //! The places in parsed code that take a secret.
 
-use super::forms::{by_form, settings};
-use super::names::{Certainty, judge_name, may_hold_secret};
-use crate::hcl::{Block, Expr};
+pub use super::composed::secret_pieces;
+use super::names::{Certainty, judge_name, judge_setting, may_hold_secret, paired_names};
+use crate::hcl::{Block, Expr, Kind};
 
 /// Attributes that hold a secret if their block or object is about one.
 pub(super) const PAYLOADS: [&str; 8] =
@@ -20,50 +20,35 @@ pub fn judge_variable(block: &Block) -> Option<Certainty> {
 }
 
 /// What an attribute's name, or the block around it, says of its value.
-pub fn judge_attribute(block: &Block, name: &str) -> Option<Certainty> {
-    let is_about_secret = || {
-        [block.ident(), block.label(0), block.label(1)].into_iter().any(may_hold_secret)
-            || is_marked(block)
-            || names_a_secret(|name| block.body.value(name))
-    };
-    judge(name, is_about_secret)
+pub fn judge_attribute(block: &Block, name: &str, value: &Expr) -> Option<Certainty> {
+    let is_about_secret =
+        || [block.ident(), block.label(0), block.label(1)].into_iter().any(may_hold_secret) || is_marked(block);
+    judge(name, value, |name| block.body.value(name), is_about_secret)
 }
 
 /// The same for an entry of an object.
-pub fn judge_entry(object: &Expr, key: &str) -> Option<Certainty> {
-    judge(key, || names_a_secret(|name| object.entry(name)))
+pub fn judge_entry(object: &Expr, key: &str, value: &Expr) -> Option<Certainty> {
+    judge(key, value, |name| object.entry(name), || false)
 }
 
-fn judge(name: &str, is_about_secret: impl FnOnce() -> bool) -> Option<Certainty> {
-    if PAYLOADS.contains(&name) { is_about_secret().then_some(Certainty::Possible) } else { judge_name(name) }
+/// `field` gives the other attributes of the block or object.
+fn judge<'a>(
+    name: &str,
+    value: &Expr,
+    field: impl Fn(&str) -> Option<&'a Expr>,
+    is_about_secret: impl FnOnce() -> bool,
+) -> Option<Certainty> {
+    if PAYLOADS.contains(&name) {
+        return (is_about_secret() || names_a_secret(field)).then_some(Certainty::Possible);
+    }
+    let text = if matches!(value.kind(), Kind::String | Kind::Template { .. }) { value.text() } else { "" };
+    let is_paired =
+        || paired_names(name).filter_map(|other| field(&other)?.as_str()).any(|name| may_hold_secret(&name));
+    judge_setting(name, text).or_else(|| is_paired().then_some(Certainty::Possible))
 }
 
 /// Whether a block or an object is a pair such as `{ name = "DB_PASSWORD", value = … }`.
 fn names_a_secret<'a>(field: impl Fn(&str) -> Option<&'a Expr>) -> bool {
     field("type").is_some_and(|kind| kind.spells("SecureString"))
         || ["name", "key"].into_iter().filter_map(|name| field(name)?.as_str()).any(|name| may_hold_secret(&name))
-}
-
-/// The expressions that a template puts where a secret belongs, as in `"Password=${local.a}"`.
-pub fn secret_interpolations(template: &Expr) -> Vec<&Expr> {
-    // It is long enough for every form.
-    const STAND_IN: &str = "interpolatedexpression";
-    let count = template.children().len();
-    if !(0..count).any(|index| template.gap(index).contains(['=', ':', ' ', '>', '.'])) {
-        return Vec::new();
-    }
-    let (mut text, mut starts) = (String::new(), Vec::new());
-    for index in 0..=count {
-        let gap = template.gap(index);
-        let gap = gap.trim_start_matches([' ', '~']).strip_prefix('}').unwrap_or(gap);
-        text += gap.trim_end_matches([' ', '~']).strip_suffix("${").unwrap_or(gap);
-        if index < count {
-            starts.push(text.len());
-            text += STAND_IN;
-        }
-    }
-    let within = |span: std::ops::Range<usize>| {
-        starts.partition_point(|&start| start < span.start)..starts.partition_point(|&start| start < span.end)
-    };
-    by_form(&text).chain(settings(&text)).flat_map(within).map(|index| template.child(index)).collect()
 }

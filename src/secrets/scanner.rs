@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::forms::{line_setting, settings};
-use super::names::{may_hold_secret, mentions_secret};
+use super::names::{is_paired_name, judge_setting, may_hold_secret, mentions_secret, paired_names};
 use super::places::PAYLOADS;
 use crate::eval::Property;
 use crate::hcl::{Lexer, Token};
@@ -52,6 +52,10 @@ struct Scope<'a> {
     compares: bool,
     /// The literals of its [`PAYLOADS`], as indexes.
     payloads: Vec<Range<usize>>,
+    /// The attributes that name a secret, such as `header_name = "Authorization"`.
+    naming: Vec<&'a str>,
+    /// The literals of attributes such as `header_value`, each with a name that would make them secret.
+    paired: Vec<(String, Range<usize>)>,
     /// The name of the attribute that is being read, and the index of its first literal.
     attribute: Option<(&'a str, usize)>,
     /// The words and strings since the start of the attribute's name or value.
@@ -160,6 +164,9 @@ impl<'a> Scanner<'a> {
     fn close(&mut self) {
         self.end_attribute();
         let closed = std::mem::replace(&mut self.scope, self.outer_scopes.pop().unwrap_or_default());
+        for (_, literals) in closed.paired.into_iter().filter(|(name, _)| closed.naming.contains(&name.as_str())) {
+            self.found.extend_from_slice(&self.literals[literals]);
+        }
         if closed.is_secret {
             closed.payloads.into_iter().for_each(|literals| self.found.extend_from_slice(&self.literals[literals]));
         }
@@ -170,12 +177,17 @@ impl<'a> Scanner<'a> {
         let scope = &mut self.scope;
         let value = std::mem::take(&mut scope.words);
         let Some((name, first_literal)) = scope.attribute.take() else { return };
+        if is_paired_name(name) && value.iter().copied().any(may_hold_secret) {
+            scope.naming.push(name);
+        }
+        scope.paired.extend(paired_names(name).map(|other| (other, first_literal..self.literals.len())));
+        let text = if let [only] = value[..] { only } else { "" };
         match name {
             "sensitive" | "ephemeral" if scope.is_in_braces() => scope.is_secret |= value != ["false"],
             "type" => scope.is_secret |= value == ["SecureString"],
             "name" | "key" => scope.is_secret |= value.into_iter().any(may_hold_secret),
             _ if PAYLOADS.contains(&name) => scope.payloads.push(first_literal..self.literals.len()),
-            _ if may_hold_secret(name) => self.found.extend_from_slice(&self.literals[first_literal..]),
+            _ if judge_setting(name, text).is_some() => self.found.extend_from_slice(&self.literals[first_literal..]),
             _ => {}
         }
     }

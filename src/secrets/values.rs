@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::data::{SecretPart, visit_strings};
 use super::forms::{by_form, in_sentence, settings};
-use super::names::{Certainty, judge_name};
+use super::names::{Certainty, judge_name, judge_setting};
 use super::spans;
 use super::words::{is_name, is_ordinary, is_word};
 
@@ -100,7 +100,7 @@ impl Secrets {
     /// so forms and doubtful names count too.
     pub fn add_given(&mut self, name: &str, value: &Value) {
         self.add_named(name, value);
-        if let Some(certainty) = judge_name(name) {
+        if let Some(certainty) = judge_setting(name, value.as_str().unwrap_or_default()) {
             value.as_str().into_iter().for_each(|text| self.add_guess(text, Certainty::Certain));
             let certainty = if value.is_number() { certainty } else { Certainty::Possible };
             self.add_part(&SecretPart { path: Vec::new(), certainty }, value);
@@ -134,7 +134,7 @@ impl Secrets {
     }
 
     fn add_part(&mut self, part: &SecretPart, value: &Value) {
-        for scalar in part.scalars(value) {
+        for scalar in &part.scalars(value) {
             match (part.certainty, scalar) {
                 (Certainty::Certain, _) => self.add_value(scalar),
                 (certainty, Value::String(text)) => self.add_guess(text, certainty),
@@ -214,6 +214,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::secrets::Selector;
 
     #[test]
     fn hides_copies_overlaps_and_quoted_forms() {
@@ -246,7 +247,7 @@ mod tests {
     #[test]
     fn takes_from_a_variable_what_its_name_its_form_or_its_use_makes_secret() {
         let mut secrets = Secrets::default();
-        let path = vec![None, Some("login".to_owned())];
+        let path = vec![Selector::Elements, Selector::of(Some("login"))];
         secrets.expect_in_variable("dbs", SecretPart { path, certainty: Certainty::Certain });
         secrets.add_variable("dbs", &json!({"a": {"login": "by-use", "host": "shown", "pwd": "by-name"}}));
         secrets.add_variable("url", &json!("db://shown:by-form@host"));

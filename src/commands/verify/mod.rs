@@ -79,9 +79,10 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
             let targets = open_targets(project, own.clone(), &setup)?;
             report.unplanned.extend(other_workspaces(&targets, &setup)?);
             let (reused, targets) = cache.partition(targets, &Overlay::default());
-            let results = run_once(project, &targets, &setup, &old, &candidate)?.results;
-            cache.save(&targets, &results, &Overlay::default());
-            [reused, results].concat()
+            let verified = run_once(project, &targets, &setup, &old, &candidate)?;
+            secrets.extend(&verified.secrets);
+            cache.save(&targets, &verified.results, &Overlay::default());
+            [reused, verified.results].concat()
         }
     };
     report.verification = Verification { base: commit, ..Verification::of(results) };

@@ -11,6 +11,7 @@ use super::{Location, Repairer};
 use crate::model::{Address, AttributePath, Choice, Finding, Learned, PathStep};
 use crate::plan_diff::delta::{Delta, is_empty, is_equivalent};
 use crate::rules::{Operation, Rule, Set, SetValue};
+use crate::secrets::reads_as_secret;
 use crate::terraform::Error;
 use crate::terraform::plan::{Action, Change, ResourceChange};
 use crate::verify::round_result::RoundResult;
@@ -178,12 +179,11 @@ fn agreed_value<'a>(open: &OpenDifference<'a>, path: &AttributePath) -> Result<O
     let is_filled_map = |(change, path): &(&Change, AttributePath)| {
         path.value_in(&change.after).is_some_and(|after| after.is_object() && !is_empty(after))
     };
-    let is_marked = |(change, path): &(&Change, AttributePath)| {
-        path.prefixes().any(|prefix| prefix.value_in(&change.before_sensitive) == Some(&Value::Bool(true)))
-    };
     if !is_plain(value) || places.iter().any(is_filled_map) {
         Ok(None)
-    } else if places.iter().any(is_marked) || targets.iter().any(|&target| open.results[target].secrets.are_in(value)) {
+    } else if places.iter().any(|(change, path)| is_sensitive(change, path))
+        || targets.iter().any(|&target| open.results[target].secrets.are_in(value))
+    {
         Err("the value is sensitive".to_owned())
     } else if values.iter().all(|other| is_equivalent(other, value)) {
         Ok(Some(value))
@@ -191,6 +191,13 @@ fn agreed_value<'a>(open: &OpenDifference<'a>, path: &AttributePath) -> Result<O
         let sharing = if places.len() > changes.len() { "nested blocks" } else { "instances that share this code" };
         Err(format!("the {sharing} have different values"))
     }
+}
+
+/// Whether the present value at `path` is marked, or reads as a secret. Providers leave many secrets unmarked.
+fn is_sensitive(change: &Change, path: &AttributePath) -> bool {
+    let name = path.last().map_or("", String::as_str);
+    path.prefixes().any(|prefix| prefix.value_in(&change.before_sensitive) == Some(&Value::Bool(true)))
+        || path.value_in(&change.before).is_some_and(|value| reads_as_secret(name, value))
 }
 
 /// The path without its indexes, if every nested block has the same value. That also reaches `dynamic` blocks, whose
@@ -222,5 +229,25 @@ fn is_plain(value: &Value) -> bool {
         Value::Array(items) => items.iter().all(is_scalar),
         Value::Object(fields) => fields.values().all(is_scalar),
         _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_secret_stays_out_of_the_code_even_if_nothing_marks_it() {
+        let before = json!({
+            "marked": "a", "admin_password": "a", "url": "db://me:made-up@host", "settings": {"API_TOKEN": "a"},
+            "tier": "basic", "password_length": 16, "secret_id": "a",
+        });
+        let change = json!({"actions": ["update"], "before": before, "before_sensitive": {"marked": true}});
+        let change: Change = serde_json::from_str(&change.to_string()).unwrap();
+        let is_refused = |name| is_sensitive(&change, &AttributePath::from_dotted(name));
+        assert_eq!(["marked", "admin_password", "url", "settings"].map(is_refused), [true; 4]);
+        assert_eq!(["tier", "password_length", "secret_id"].map(is_refused), [false; 3]);
     }
 }

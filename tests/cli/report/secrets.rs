@@ -151,6 +151,140 @@ fn a_mistyped_option_is_not_quoted() {
     }
     sandbox.settings("[[root]]\npath = '.'\nbackend_config = 'access_key=Canary'\n");
     refused(&[]).says("tfhop.toml:4");
+    sandbox.settings("[[root]]\npath = '.'\nvars = { pin = 47114711 }\n");
+    refused(&[]).says("tfhop.toml:4: invalid type: integer, expected a string").never_says("4711");
+    sandbox.settings("[[root]]\npath = '.'\nenv = 'Canary, expected Canary'\n");
+    refused(&[]).says("invalid type: string, expected a map");
+}
+
+#[test]
+fn a_value_that_a_space_cuts_off_its_option_is_not_quoted() {
+    let sandbox = project("", &[]);
+    for options in [
+        "--var password Canary",
+        "--var login= Canary",
+        "--var=login= Canary",
+        "--var password=two Canary",
+        "--backend-config access_key Canary",
+    ] {
+        for start in ["--to 2", "--to 2 ."] {
+            let arguments = Vec::from_iter(start.split(' ').chain(options.split(' ')));
+            sandbox.hop(&arguments).exits(1).never_says("Canary").says("NAME=VALUE");
+        }
+    }
+    sandbox.hop(&["--to", "2", "--var", "password", "=", "Canary"]).exits(1).never_says("Canary");
+    sandbox.hop(&["--to", "2", "--var", "region=eu", "mistyped"]).exits(1).says("mistyped");
+    sandbox.hop(&["--to", "2", "-n", "--var", "login=", "."]).exits(0);
+}
+
+/// Checks that the diff of `code` shows no canary, and shows `shown-1` up to `shown-{count}`.
+fn masks_only_canaries(code: &str, count: usize) {
+    let run = project(code, &[]).hop(&["--to", "2", "-n"]).exits(0).says("(sensitive)").never_says("Canary");
+    (1..=count).fold(run, |run, number| run.says(&format!("shown-{number}")));
+}
+
+#[test]
+fn the_default_of_an_optional_attribute_is_masked_by_its_use() {
+    let code = r#"
+variable "db" { type = object({ login = optional(string, "Canary-1"), host = optional(string, "shown-1") }) }
+
+variable "all" { type = map(object({ a = optional(object({ b = optional(string, "Canary-2") }), { b = "Canary-3" }) })) }
+
+resource "db" "a" { password = var.x ? var.db.login : var.all["one"].a.b }
+"#;
+    masks_only_canaries(code, 1);
+}
+
+#[test]
+fn a_key_is_masked_where_it_is_the_secret() {
+    let code = r#"
+resource "db" "set" {
+  for_each = toset(["Canary-1"])
+  password = each.key
+}
+
+locals { logins = { "Canary-2" = "shown-1", Canary3 = 1 } }
+
+resource "db" "map" {
+  for_each = { for login, role in local.logins : login => role }
+  password = each.key
+}
+
+resource "db" "name" {
+  for_each = toset(["shown-2"])
+  secret   = "${each.key}-db"
+}
+"#;
+    masks_only_canaries(code, 2);
+}
+
+#[test]
+fn the_secret_piece_of_a_composed_text_is_masked() {
+    let code = r#"
+locals { a = format("postgres://%s:%s@%s/x", "shown-1", "Canary-1", "shown-2") }
+
+locals { b = format("100%% Password=%[2]s;Server=%[1]s", "shown-3", "Canary-2") }
+
+locals { c = join("", ["Password=", "Canary-3", ";Server=", "shown-4"]) }
+
+locals { d = ["curl", "-u", "bob:Canary-4", "shown-5"] }
+
+locals { e = ["--password", "Canary-5", "--token-file", "shown-6", "--secret-key", local.f] }
+
+locals { f = "Canary-6" }
+
+locals { g = ["-u", "bob:${local.h}"] }
+
+locals { h = "Canary-7" }
+
+# args = ["--db-password", "Canary-8"]
+"#;
+    masks_only_canaries(code, 6);
+}
+
+#[test]
+fn the_password_of_a_database_address_is_masked_whole() {
+    let code = r#"
+locals { a = "user:Canary-1@tcp(shown-1:3306)/x" }
+
+locals { b = "jdbc:oracle:thin:scott/Canary-2@shown-2:1521" }
+
+locals { c = "postgres://u:Canary@Canary-3@shown-3/x?user=a@b" }
+
+locals { d = "jdbc:oracle:thin:@//shown-4:1521/x" }
+"#;
+    masks_only_canaries(code, 4);
+}
+
+#[test]
+fn a_pair_with_prefixed_names_is_masked() {
+    let code = r#"
+locals { a = { header_name = "Authorization", header_value = "Canary-1", other_value = "shown-1" } }
+
+locals { b = { ParameterValue = "Canary-2", ParameterKey = "password" } }
+
+locals { c = { header_name = "Accept", header_value = "shown-2" } }
+
+locals { d = "Canary-3" }
+
+resource "db" "a" {
+  parameter_name  = "password"
+  parameter_value = local.d
+}
+"#;
+    masks_only_canaries(code, 2);
+}
+
+#[test]
+fn a_pat_that_is_a_pattern_is_no_secret() {
+    let code = r#"
+locals { pat = "*.shown-1" }
+
+locals { name_pat = "^shown-2" }
+
+locals { git = { pat = "Canary-1", password = "*.Canary" } }
+"#;
+    masks_only_canaries(code, 2);
 }
 
 #[test]
@@ -206,4 +340,20 @@ fn no_secret_is_written_into_the_steps_or_the_record() {
     assert!(steps.contains("var.tier") && !format!("{steps}{record}").contains("Canary"), "{steps}{record}");
     let record: Value = serde_json::from_str(&record).unwrap();
     assert_eq!(record["states"][0]["edits"][0]["without"], json!(["account_key"]));
+}
+
+#[cfg(unix)]
+#[test]
+fn what_verify_is_given_is_masked_in_the_line_of_an_open_item() {
+    use std::os::unix::fs::PermissionsExt;
+    let tape = "resource \"acme_tape\" \"t\" { motd = \"Canary-4711\" }\n";
+    let mut sandbox = Sandbox::acme(&[("main.tf", &root("~> 1.2")), ("tape.tf", tape)]);
+    sandbox.hop(&["--to", "2"]).exits(2);
+    std::fs::remove_dir_all(sandbox.path(".tfhop")).unwrap();
+    let program = sandbox.outside("terraform");
+    std::fs::write(&program, "#!/bin/sh\n[ \"$1\" = version ] && echo Terraform v1.9.0\n").unwrap();
+    std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.set_env("TFHOP_TERRAFORM", program);
+    let run = sandbox.tfhop(&["verify", "--var", "password=Canary-4711", "--format", "json"]);
+    run.says(r#"motd = \"(sensitive)\""#).never_says("Canary");
 }
