@@ -51,12 +51,17 @@ impl Project {
         dirs.find_map(|dir| self.modules.iter().position(|module| module.dir == dir))
     }
 
+    /// The modules that the tests of `owner` name in a `run` block.
+    pub fn tested(&self, owner: ModuleId) -> impl Iterator<Item = ModuleId> {
+        let blocks = self.modules[owner].tests.iter().flat_map(SourceFile::blocks);
+        blocks.filter(|(.., block)| source(block).is_some()).filter_map(move |(.., run)| self.tested_by(owner, run))
+    }
+
     /// The groups of modules that call or test each other. Nothing in one can read another.
     pub fn groups_with_tests(&self) -> Vec<Vec<ModuleId>> {
         let mut groups = self.groups();
-        for (owner, module) in self.modules.iter().enumerate() {
-            let runs = module.tests.iter().flat_map(SourceFile::blocks).filter(|(.., block)| source(block).is_some());
-            for tested in runs.filter_map(|(.., run)| self.tested_by(owner, run)) {
+        for owner in 0..self.modules.len() {
+            for tested in self.tested(owner) {
                 let [one, other] = [owner, tested].map(|id| groups.iter().position(|group| group.contains(&id)));
                 if let Some((one, other)) = one.zip(other).filter(|(one, other)| one != other) {
                     let joined = groups.remove(one.max(other));

@@ -77,12 +77,8 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
                     .is_some_and(|done| if pack.derived { done >= context.target() } else { done.major >= pack.major });
                 let unhandled = UnhandledCheck { context, pack, rules, ignored: &ignored, is_repeat };
                 for watch in type_rules.watched.iter().filter(|watch| watch.major == pack.major) {
-                    let concern = Concern {
-                        path: &watch.change.path,
-                        major: pack.major,
-                        is_about_absence: false,
-                        is_lenient: is_repeat,
-                    };
+                    let concern =
+                        Concern { path: &watch.change.path, major: pack.major, is_about_absence: false, is_repeat };
                     let opened = object_lists::open(context, draft, concern);
                     unhandled.check(draft, watch);
                     opened.into_iter().for_each(|opened| opened.close(draft));

@@ -22,8 +22,8 @@ pub struct Concern<'p> {
     pub major: u64,
     /// It is about code that lacks the path.
     pub is_about_absence: bool,
-    /// A value that only may hold the path is not reported, as where the user may have seen to it since an earlier run.
-    pub is_lenient: bool,
+    /// The module has had it before, so the user may have seen to it.
+    pub is_repeat: bool,
 }
 
 /// A draft as it was before its lists were opened.
@@ -212,18 +212,20 @@ impl List<'_, '_, '_> {
         let found = Origin::untyped(&concern.path.iter().fold(resolver.origins(value, &self.at), inside));
         let is_list = resolver.origins(value, &self.at).iter().any(is_list);
         let is_seen = is_list && found.iter().any(|origin| matches!(origin, Origin::Written(..)));
-        let kind = match concern.is_about_absence {
-            false if is_seen => Kind::Manual,
-            false if found.is_empty() => return,
-            _ if concern.is_lenient => return,
-            _ => Kind::Review,
+        if found.is_empty() && !concern.is_about_absence {
+            return;
+        }
+        draft.unconverted.push(id);
+        let kind = match is_seen && !concern.is_about_absence {
+            true => Kind::Manual,
+            false if concern.is_repeat => return,
+            false => Kind::Review,
         };
         let message = format!(
             "`{}` is a value that tfhop cannot take apart, and the upgrade changes arguments in it, such as `{}`. Make the changes in the value, or undo the upgrade and write it as blocks first.",
             self.name,
             concern.path.join(".")
         );
-        draft.unconverted.push(id);
         let is_same = |note: &Note| note.at == id && note.finding.rule == RULE;
         if !draft.notes.iter().any(|note| is_same(note) && note.finding.kind >= kind) {
             draft.notes.retain(|note| !is_same(note));

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::hcl::Expr;
 use crate::model::{BlockAddress, Keys, Kind};
-use crate::rules::{Collection, Conversion, Convert, Extract, Relink, Reshape, Rule, Shape, Urgency};
+use crate::rules::{Collection, Conversion, Convert, Extract, Operation, Relink, Reshape, Rule, Shape, Urgency};
 
 #[derive(Clone, Default)]
 pub struct Trail<'a> {
@@ -81,6 +81,12 @@ impl Entry<'_> {
 
     pub fn dotted(&self) -> String {
         self.path().collect::<Vec<_>>().join(".")
+    }
+
+    /// Whether the attribute stays as it is, but for the names of its values.
+    pub fn has_new_values(&self) -> bool {
+        let converts = |rule: &Rule| matches!(rule.operation, Operation::Convert(_)) && !rule.draft;
+        matches!(self.effect, Effect::Flagged(_)) && self.rule.is_some_and(converts)
     }
 
     /// Whether the attribute keeps its name, so that old and new references look alike.

@@ -20,6 +20,7 @@ mod sources;
 mod status;
 mod steps;
 mod support;
+mod tested_modules;
 mod undo;
 mod upgrade;
 mod verify;

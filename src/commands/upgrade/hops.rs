@@ -177,7 +177,14 @@ impl Planner<'_> {
             let called = called_roots.iter().filter(|called| usage.entry_module.tree.contains(&called.entry_module.id));
             let locked = usage.locked.clone().or_else(|| called.filter_map(|called| called.locked.clone()).min());
             let known = || locked.clone().or_else(|| self.unraised(usage, provider, oldest)).or(usage.current(oldest));
-            let Some(from) = goal.from.clone().or_else(known).or(done.clone()) else {
+            // A module that only a test runs gets its providers from the module that has the test.
+            let tested = || {
+                let testers = usages
+                    .iter()
+                    .filter(|tester| self.project.tested(tester.entry_module.id).any(|id| id == usage.entry_module.id));
+                testers.filter_map(|tester| tester.current(oldest)).min()
+            };
+            let Some(from) = goal.from.clone().or_else(known).or(done.clone()).or_else(tested) else {
                 let message = format!(
                     "no lock file or constraint says which version of {name} this module is on, so it was not \
                      upgraded; run tfhop on its directory with `--from`"

@@ -55,18 +55,14 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     }
 
     pub fn apply(&mut self) {
-        let (rule, (from, to)) = (self.rule, self.rule.paths());
-        let concern =
-            |path, is_about_absence| Concern { path, major: rule.major, is_about_absence, is_lenient: self.is_repeat };
-        let mut opened = Vec::from_iter(object_lists::open(self.context, self.draft, concern(from, false)));
+        let (rule, (from, to), context, is_repeat) = (self.rule, self.rule.paths(), self.context, self.is_repeat);
+        let open = |draft: &mut Draft<'a>, path: &[String], is_about_absence| {
+            object_lists::open(context, draft, Concern { path, major: rule.major, is_about_absence, is_repeat })
+        };
+        let mut opened = Vec::from_iter(open(self.draft, from, false));
         if from.is_empty() || !self.draft.find(from).is_empty() {
-            opened.extend(
-                (from != to).then(|| object_lists::open(self.context, self.draft, concern(to, true))).flatten(),
-            );
-            for path in paths_read(rule) {
-                let concern = Concern { path: &path, major: rule.major, is_about_absence: false, is_lenient: true };
-                opened.extend(object_lists::open(self.context, self.draft, concern));
-            }
+            opened.extend((from != to).then(|| open(self.draft, to, true)).flatten());
+            opened.extend(paths_read(rule).iter().filter_map(|path| open(self.draft, path, false)));
         }
         self.operate();
         opened.into_iter().rev().for_each(|opened| opened.close(self.draft));

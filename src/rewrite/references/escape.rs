@@ -99,7 +99,7 @@ impl<'a> ReferenceRewriter<'_, 'a> {
             let is_below = |entry: &&Entry| {
                 entry.parents.len() >= names.len()
                     && entry.parents.iter().zip(&names).all(|(a, b)| a == b)
-                    && !matches!(entry.effect, Effect::Flagged(_))
+                    && (!matches!(entry.effect, Effect::Flagged(_)) || entry.has_new_values())
             };
             let entries: Vec<&Entry> = self.trails.get(object.owner.id)?.entries.iter().filter(is_below).collect();
             (!entries.is_empty()).then(|| (BlockAddress::of(object.owner.block), entries))

@@ -157,7 +157,11 @@ impl TrailWalk<'_, '_> {
             if !is_behind && !usage.is_path {
                 let Crossing { leaves_optional, enters_optional } = entry.crossing;
                 *may_fail |= enters_optional && !leaves_optional && rest.is_empty();
-                let is_unguarded = leaves_optional && !enters_optional && usage.is_caught && rest.is_empty();
+                // The `try` around such a read also catches the indexes that it had before.
+                let is_indexed =
+                    || self.base.text().contains('[') || steps.iter().any(|step| matches!(step, ReadStep::Index(_)));
+                let hides_failure = leaves_optional != enters_optional && (leaves_optional || is_indexed());
+                let is_unguarded = hides_failure && usage.is_caught && rest.is_empty();
                 self.remarks.extend(is_unguarded.then_some((index, Remark::NoLongerFails)));
             }
             let is_renamed = !to.is_empty() && !entry.is_in_place();

@@ -6,7 +6,6 @@ use crate::model::{BlockAddress, Kind};
 use crate::rewrite::note::{Note, advice, sentences};
 use crate::rewrite::trail::{Effect, Entry};
 use crate::rewrite::unhandled::UNHANDLED;
-use crate::rules::Operation;
 
 pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usage: Usage) -> Note {
     let subject = format!("This reads `{}` of `{owner}`", entry.dotted());
@@ -35,7 +34,7 @@ pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usa
         Remark::NoLongerFails => (
             Kind::Review,
             format!(
-                "{subject}, which {successor}. Without its block, the old read failed and the fallback applied; the new one gives a value."
+                "{subject}, which {successor}. Where a block or an instance is absent, the old read failed and the fallback applied; the new one gives a value."
             ),
             None,
         ),
@@ -47,9 +46,7 @@ pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usa
         Remark::Flagged(kind) if rule.is_none() => {
             (kind, format!("{subject}, whose type changed. Check how the value is used."), None)
         }
-        Remark::Flagged(kind)
-            if rule.is_some_and(|rule| matches!(rule.operation, Operation::Convert(_)) && !rule.draft) =>
-        {
+        Remark::Flagged(kind) if entry.has_new_values() => {
             (kind, format!("{subject}, whose values have new names. Check what the value is compared with."), advice)
         }
         Remark::Flagged(kind) => (kind, format!("{subject}."), advice),
