@@ -42,6 +42,8 @@ pub struct BaselineChange {
     pub deltas: Vec<Delta>,
     /// The deltas that were set aside.
     pub doubted: Vec<Delta>,
+    /// The object that it creates. Null for any other action.
+    pub created: Value,
 }
 
 impl Baseline {
@@ -67,6 +69,7 @@ impl Baseline {
                     vec![]
                 },
                 doubted: Vec::new(),
+                created: if action == Action::Create { resource.change.after.clone() } else { Value::Null },
             };
             baseline.instances.insert((resource.address.clone(), resource.deposed.clone()), old_change);
         }
@@ -114,6 +117,7 @@ impl Baseline {
                 _ => {}
             }
         }
+        self.instances.values_mut().for_each(|change| replace(&mut change.created, own, other));
         let changes = self.instances.values_mut().map(|change| &mut change.deltas);
         changes.chain(self.outputs.values_mut()).flatten().for_each(|delta| replace(&mut delta.after, own, other));
     }

@@ -134,6 +134,20 @@ pub fn is_equivalent(a: &Value, b: &Value) -> bool {
     }
 }
 
+/// Whether two plans give a new object different values. Only what both know in the same place is compared, because a
+/// new version renames, reshapes, respells and reorders.
+pub fn contradicts(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Object(a), Value::Object(b)) => a.iter().any(|(key, a)| b.get(key).is_some_and(|b| contradicts(a, b))),
+        (Value::Array(a), Value::Array(b)) => {
+            let lacks = |a: &[Value], b: &[Value]| a.iter().any(|a| b.iter().all(|b| contradicts(a, b)));
+            !a.is_empty() && !b.is_empty() && a != b && (lacks(a, b) || lacks(b, a))
+        }
+        (Value::String(a), Value::String(b)) if a.eq_ignore_ascii_case(b) => false,
+        _ => [a, b].iter().all(|one| !is_empty(one) && !one.is_array() && !one.is_object()) && !is_equivalent(a, b),
+    }
+}
+
 impl Delta {
     /// Whether the change is only between null and an empty value.
     pub fn is_noise(&self) -> bool {

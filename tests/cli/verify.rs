@@ -92,6 +92,17 @@ fn the_baseline_excuses_only_the_same_change() {
 }
 
 #[test]
+fn a_pending_object_is_excused_only_with_the_same_values() {
+    let sandbox = Sandbox::new();
+    let create = |after| [change("t.a", &["create"], Value::Null, after)];
+    let old = create(json!({"size": 1, "sku": "basic", "gone": 1, "rule": [{"port": 80}, {"port": 443}]}));
+    let same = create(json!({"size": "1", "sku": "Basic", "new": 2, "rule": [{"port": 443}, {"port": 80}]}));
+    check(&sandbox, &same, &old, "expected", &["baseline"]);
+    check(&sandbox, &create(json!({"size": 2})), &old, "changed", &["upgrade"]).says("with another `size`");
+    check(&sandbox, &create(json!({"rule": [{"port": 80}, {"port": 22}]})), &old, "changed", &["upgrade"]);
+}
+
+#[test]
 fn every_written_step_must_be_in_the_plan() {
     let sandbox = retyped();
     let old = |action| change("old.db", &[action], json!({"id": "db-1"}), Value::Null);
@@ -194,6 +205,22 @@ fn with_fake_terraform(otherwise: &str) -> Sandbox {
 fn a_terraform_that_hangs_is_stopped() {
     let run = with_fake_terraform("exec sleep 600").tfhop(&["verify", "--timeout", "2"]);
     run.exits(2).says("did not finish within 2 s");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_root_that_only_links_upgraded_code_is_verified_too() {
+    let sandbox = with_fake_terraform("exit 1");
+    sandbox
+        .write("tfhop-upgrade.json", r#"{"format_version": 1, "providers": {"t": {"from": "1.0.0", "to": "2.0.0"}}}"#);
+    sandbox.write("common.tf", "resource \"terraform_data\" \"a\" {}\n");
+    for root in ["linked", "unrelated"] {
+        sandbox.write(&format!("{root}/main.tf"), "terraform {\n  backend \"local\" {}\n}\n");
+    }
+    std::os::unix::fs::symlink("../common.tf", sandbox.path("linked/common.tf")).unwrap();
+    let report = sandbox.tfhop(&["verify", "--format", "json"]).json();
+    let roots = report["verification"]["roots"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(roots.iter().map(|root| root["root"].as_str().unwrap())), [".", "linked"]);
 }
 
 #[cfg(unix)]

@@ -16,7 +16,7 @@ use crate::model::{Command, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::record::Records;
 use crate::project::walk::role_of;
-use crate::project::{EntryModule, Overlay, Project, Shard};
+use crate::project::{EntryModule, ModuleId, Overlay, Project, Shard};
 use crate::report::Report;
 use crate::secrets::{Secrets, add_written_secrets};
 use crate::store::Store;
@@ -100,7 +100,9 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
 
 /// The entry modules to verify: those that an upgrade has reached, or the one that a saved plan is for.
 fn choose(project: &Project, records: &Records, mut all: Vec<EntryModule>, plans: &Plans) -> Result<Vec<EntryModule>> {
-    let is_upgraded = |entry: &EntryModule| entry.tree.iter().any(|&id| !records.of(id).providers.is_empty());
+    let has_record = |id: &ModuleId| !records.of(*id).providers.is_empty();
+    let is_upgraded = |entry: &EntryModule| entry.tree.iter().any(has_record);
+    let files = |id: ModuleId| project.modules[id].files.iter().map(|file| &file.path);
     match plans {
         Plans::Saved { .. } => {
             if let Some(here) = all.iter().position(|entry| project.modules[entry.id].dir == project.dir) {
@@ -117,7 +119,14 @@ fn choose(project: &Project, records: &Records, mut all: Vec<EntryModule>, plans
             }
         }
         _ if all.is_empty() => return Err(no_code(project, "Terraform code")),
-        Plans::Rehearsed { base: None, .. } if all.iter().any(is_upgraded) => all.retain(is_upgraded),
+        Plans::Rehearsed { base: None, .. } if all.iter().any(is_upgraded) => {
+            // A root that only links one of the upgraded files has no record, but an edit there changes it too.
+            let upgraded: BTreeSet<_> = (0..project.modules.len()).filter(has_record).flat_map(files).collect();
+            let shares = |id: &ModuleId| files(*id).any(|path| upgraded.contains(path));
+            all.retain(|entry| {
+                is_upgraded(entry) || (project.modules[entry.id].is_root && entry.tree.iter().any(shares))
+            });
+        }
         Plans::Rehearsed { .. } => {}
     }
     Ok(all)

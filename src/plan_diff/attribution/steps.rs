@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Comparison, PlanDiff};
 use crate::model::{Address, AttributePath, Attribution, PlannedAction, StateSteps};
 use crate::plan_diff::baseline::{BaselineChange, arguments};
+use crate::plan_diff::delta::contradicts;
 use crate::plan_diff::recorded_steps::calls;
 use crate::terraform::Plan;
 use crate::terraform::plan::{Action, ResourceChange};
@@ -105,6 +106,14 @@ impl<'a> Comparison<'a> {
         let address = &resource.address;
         let planned = if action == Action::Create { PlannedAction::Create } else { PlannedAction::Delete };
         let mut difference = self.difference(address, planned, &AttributePath::default());
+        let old_object = self.in_baseline(resource).filter(|(_, old_change)| old_change.action == Action::Create);
+        let mut old_values =
+            old_object.and_then(|(_, old_change)| old_change.created.as_object()).into_iter().flatten();
+        if let Some((name, _)) = old_values.find(|(name, old)| contradicts(old, &resource.change.after[name])) {
+            difference.reason = Some(format!("the old code creates it too, but with another `{name}`"));
+            self.accept(address, &AttributePath::default(), &mut difference);
+            return diff.differences.push(difference);
+        }
         let reason = if action == Action::Delete && index.imports_object_of(resource) {
             Some("the plan imports this object under another address and also deletes it; a `removed` block is missing")
         } else if self.in_baseline(resource).is_some_and(|(_, old_change)| old_change.action == action) {
