@@ -70,6 +70,42 @@ fn what_was_excluded_is_upgraded_later_also_by_a_further_hop() {
 }
 
 #[test]
+fn code_that_moves_while_it_is_left_out_is_not_forgotten() {
+    for (old, new) in [("m", "moved"), ("disk.tf", "moved.tf")] {
+        let (is_module, main) = (old == "m", |to: &str| root("~> 1.2") + BOX + &calls(&format!("./{to}")));
+        let file = |name: &str| if is_module { format!("{name}/main.tf") } else { name.to_owned() };
+        let code = if is_module { main(old) } else { root("~> 1.2") + BOX };
+        let sandbox = Sandbox::acme(&[("main.tf", &code), (LOCK, &locked("acme", "1.2.0")), (&file(old), DISK)]);
+        sandbox.hop(&["--to", "2", "--exclude", old]);
+        std::fs::rename(sandbox.path(old), sandbox.path(new)).unwrap();
+        sandbox.write("main.tf", sandbox.read("main.tf").replace("\"./m\"", "\"./moved\""));
+        for _ in 0..2 {
+            sandbox.hop(&["--to", "2"]).exits(2).says("is no longer there");
+        }
+        sandbox.write(RECORD, sandbox.read(RECORD).replace(&format!("\"{old}\""), &format!("\"{new}\"")));
+        if is_module {
+            std::fs::remove_file(sandbox.path(new).join(RECORD)).unwrap();
+        }
+        catches_up(&sandbox, "2", &file(new));
+    }
+}
+
+#[test]
+fn a_module_stays_left_out_while_nothing_calls_it() {
+    let sandbox = Sandbox::acme(&[
+        ("main.tf", &root("~> 1.2")),
+        ("call.tf", &calls("./m")),
+        (LOCK, &locked("acme", "1.2.0")),
+        ("m/main.tf", DISK),
+    ]);
+    for call in [String::new(), calls("./m")] {
+        sandbox.hop(&["--to", "2", "--exclude", "m"]);
+        sandbox.write("call.tf", call);
+    }
+    catches_up(&sandbox, "2", "m/main.tf");
+}
+
+#[test]
 fn a_directory_that_was_missing_or_empty_is_upgraded_once_it_is_there() {
     for placeholder in ["README.md", "vendor/m/README.md"] {
         // The root itself needs no provider, so only its lock file says what version it is on.

@@ -47,6 +47,7 @@ impl Run<'_> {
     /// Rewrites the code, and adds the state steps that go with it.
     pub(super) fn draft(&self, states: &States, repairs: &Repairs) -> Result<Draft> {
         let mut outcome = self.rewrite(states, repairs);
+        let (left_out, gone) = self.left_out_after(&outcome);
         let input = steps::Input {
             project: self.project,
             records: &self.records,
@@ -55,9 +56,10 @@ impl Run<'_> {
             roots: &states.inputs(),
             decided: &repairs.imports,
             style: self.options.style,
-            left_out: self.left_out_after(&outcome),
+            left_out,
         };
         let mut planned = steps::plan(&input, &outcome.modules, &outcome.files)?;
+        planned.findings.extend(gone);
         outcome.add(std::mem::take(&mut planned.files), std::mem::take(&mut planned.findings));
         Ok(Draft { outcome, planned })
     }

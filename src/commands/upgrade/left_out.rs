@@ -7,11 +7,13 @@ use semver::Version;
 
 use super::Run;
 use crate::base::paths::{joined, relative};
-use crate::model::Finding;
-use crate::project::record::{BLOCK_PREFIX, LeftOut, Records, Start};
+use crate::model::{Finding, Kind};
+use crate::project::record::{self, BLOCK_PREFIX, LeftOut, Records, Start};
 use crate::project::{EntryModule, ModuleId, Ownership, Project, is_local_source};
 use crate::rewrite::{Outcome, SYNTAX};
 use crate::rules::Hop;
+
+const RULE: &str = "tfhop/left-out";
 
 /// The entry's modules that an earlier run left out, or could not see for that reason, with their versions.
 pub fn modules(
@@ -34,8 +36,9 @@ pub fn modules(
 
 impl Run<'_> {
     /// What is left out after this run, by the module that lists it and the provider, where its record differs.
-    pub(super) fn left_out_after(&self, outcome: &Outcome) -> BTreeMap<(ModuleId, String), LeftOut> {
-        let mut changed = BTreeMap::new();
+    /// The findings are for listed code that is no longer there.
+    pub(super) fn left_out_after(&self, outcome: &Outcome) -> (BTreeMap<(ModuleId, String), LeftOut>, Vec<Finding>) {
+        let (mut changed, mut findings) = (BTreeMap::new(), Vec::new());
         for hop in self.hops.iter().filter(|_| !self.is_preparing()) {
             let name = &hop.provider.name;
             let mut found: BTreeMap<_, _> =
@@ -52,13 +55,44 @@ impl Run<'_> {
                 }
             }
             for (id, mut left_out) in found {
+                findings.extend(self.keep_unreached(id, name, &mut left_out));
                 left_out.retain(|_, version| *version < hop.to);
                 if self.records.of(id).left_out.get(name).unwrap_or(&LeftOut::new()) != &left_out {
                     changed.insert((id, name.clone()), left_out);
                 }
             }
         }
-        changed
+        (changed, findings)
+    }
+
+    /// Carries over the entries that this run cannot settle: a module that is not called at present, and a path that is
+    /// gone. Code that was moved would otherwise pass for new code, and never get its rules.
+    fn keep_unreached(&self, id: ModuleId, provider: &str, left_out: &mut LeftOut) -> Vec<Finding> {
+        let (project, mut findings) = (self.project, Vec::new());
+        let dir = &project.modules[id].dir;
+        for (name, version) in self.records.of(id).left_out.get(provider).into_iter().flatten() {
+            if name.starts_with(BLOCK_PREFIX) || left_out.contains_key(name) {
+                continue;
+            }
+            if let Ok(path) = dunce::canonicalize(dir.join(name)) {
+                let is_done = |one| self.records.of(one).providers.get(provider).is_some_and(|last| last.to > *version);
+                let module = project.modules.iter().position(|module| module.dir == path);
+                if path.is_file() || module.is_some_and(|one| is_done(one) || project.below(id).contains(&one)) {
+                    continue;
+                }
+            } else {
+                let message = format!(
+                    "`{name}` is still written for {provider} {version}, and is no longer there. If it was deleted, \
+                     delete its entry under `left_out`. If it has moved, give the entry the new path, and run again. \
+                     For a module, first delete the {} that this run gives it and the modules that moved with it.",
+                    record::FILE_NAME
+                );
+                let file = project.relative(&dir.join(record::FILE_NAME));
+                findings.push(Finding::new(RULE, Kind::Manual, &file, 1, "", message));
+            }
+            left_out.insert(name.clone(), version.clone());
+        }
+        findings
     }
 
     /// The module's files that were only read, and in which the rules found something.
