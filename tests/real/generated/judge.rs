@@ -46,7 +46,8 @@ impl Display for Tally {
 
 /// A `review` or `manual` finding that says that something may differ.
 pub struct Warning {
-    is_manual: bool,
+    /// It is `manual`, or says that a resource goes where tfhop cannot see what is read of it.
+    explains_an_error: bool,
     /// The file, block and line of code.
     place: String,
     /// The path in the old code that its rule is about. It is empty for a rule on the whole block.
@@ -62,7 +63,11 @@ impl Warning {
         let is_step = ["--state FILE", "tfhop-upgrade.json"].iter().any(|it| text(&finding["message"]).contains(it));
         let path = rule.split(':').next()?.split_once('.').map_or("", |(_, path)| path).to_owned();
         let place = ["file", "address", "code"].map(|key| text(&finding[key])).join(" ");
-        (is_manual || finding["kind"] == "review" && !is_routine && !is_step).then_some(Self { is_manual, place, path })
+        (is_manual || finding["kind"] == "review" && !is_routine && !is_step).then_some(Self {
+            explains_an_error: is_manual || rule == "tfhop/escaping-resource",
+            place,
+            path,
+        })
     }
 
     /// Whether it stands in the resource or read with this name, or in a block that was made for it.
@@ -159,7 +164,7 @@ impl Judge<'_> {
         }
     }
 
-    /// An error needs a `manual` finding on a block that it names, or on the resource that such a block reads.
+    /// An error needs a finding that explains it on a block that it names, or on the resource that such a block reads.
     fn refusal(&mut self, scenario: &Scenario, refusal: &Refusal) {
         let Project { resources, outputs, .. } = self.project;
         let is_named = |name: &str| refusal.details.contains(owner(name));
@@ -171,7 +176,7 @@ impl Judge<'_> {
             .collect();
         let concerns_it = |warning: &Warning| names.is_empty() || names.iter().any(|name| warning.is_at(name));
         let details = format!("{}: {}", refusal.summary, refusal.details);
-        if self.warnings.iter().any(|warning| warning.is_manual && concerns_it(warning)) {
+        if self.warnings.iter().any(|warning| warning.explains_an_error && concerns_it(warning)) {
             self.tally.reported_errors += 1;
         } else if scenario.is_careless && details.contains("null") && !outputs.iter().any(|it| is_named(&it.name)) {
             self.tally.refused_nulls += 1;
