@@ -1,6 +1,7 @@
 //! Asks real providers for what their schemas leave out: changed defaults, and the text of deprecations.
 
 mod planner;
+mod root;
 mod setup;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,10 +15,11 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::hcl::Expr;
 use crate::model::AttributePath;
-use crate::schema::{Block, Change, ChangeKind, Mode, Schema, Subject, Type, same_value};
+use crate::schema::{Block, Change, ChangeKind, Field, Mode, Schema, Subject, Type, same_value};
 use crate::terraform::Terraform;
 
-pub use self::setup::Setup;
+pub use self::root::{Attempt, OfflineRoot, is_cut_off};
+pub use self::setup::{Offline, Setup};
 
 /// An expression of any type whose value is not known until apply.
 const UNKNOWN: &str = "local.unknown";
@@ -41,7 +43,7 @@ pub struct Probed {
 impl Prober<'_> {
     /// Finds changed defaults. It also adds the provider's warnings about what `changes` removes to the old schema.
     pub fn run(&self, old: (&Version, &mut Schema), new: (&Version, &Schema), changes: &[Change]) -> Result<Probed> {
-        let endpoint = setup::refusing_endpoint()?;
+        let offline = self.setup.start()?;
         let (old_version, old_schema) = old;
         let shared = old_schema
             .of(Subject::Resource)
@@ -49,7 +51,7 @@ impl Prober<'_> {
         let shared: BTreeMap<_, _> = shared.collect();
         let side = |version: &Version, schema, is_old: bool| -> Result<_> {
             let _task = self.progress.task(format!("planning {} types on {} {version}", shared.len(), self.address));
-            let planner = Planner::new(self, &endpoint, version, schema)?;
+            let planner = Planner::new(self, &offline, version, schema)?;
             let mut instances = Instances::new();
             for (&name, &(old, new)) in &shared {
                 let (own, other) = if is_old { (old, new) } else { (new, old) };
@@ -77,12 +79,9 @@ impl Prober<'_> {
                 found.extend(defaults.into_iter().map(change));
             }
         }
-        // A value from the probe's own provider block, such as its zone, is no default.
-        let config = self.setup.config(&endpoint);
-        let is_from_setup = |value: &String| value.len() > 2 && value.starts_with('"') && config.contains(value);
         found.retain(|change| match &change.kind {
-            ChangeKind::Default { old, new } => !is_from_setup(old) && !is_from_setup(new),
-            ChangeKind::NewDefault { value } => !is_from_setup(value),
+            ChangeKind::Default { old, new } => !offline.supplies(old) && !offline.supplies(new),
+            ChangeKind::NewDefault { value } => !offline.supplies(value),
             _ => true,
         });
         if planned.len() * 2 < shared.len() {
@@ -132,7 +131,10 @@ fn add_blocks(sketch: &mut Sketch, own: &Block, other: &Block, depth: usize) -> 
     let mut added = false;
     for (name, field) in own.fields.iter().filter(|(name, _)| depth > 0 && *name != "timeouts") {
         let theirs = other.fields.get(name).map(|field| field.kind.element());
-        if let (Type::Block(own), Some(Type::Block(other))) = (field.kind.element(), theirs) {
+        if let (Type::Block(own), Some(Type::Block(other))) = (field.kind.element(), theirs)
+            // A block without arguments has no defaults, and the SDK hands a provider nil for it.
+            && own.fields.values().any(Field::settable)
+        {
             added |= !sketch.blocks.contains_key(name);
             let inner = sketch.blocks.entry(name.clone()).or_insert_with(|| Sketch::minimal(Some(own), UNKNOWN));
             added |= add_blocks(inner, own, other, depth - 1);

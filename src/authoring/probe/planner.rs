@@ -1,22 +1,23 @@
 //! Plans many small resources on one version of a provider.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use semver::Version;
-use serde::Deserialize;
 use serde_json::Value;
 
+use super::root::{Attempt, OfflineRoot};
+use super::setup::Offline;
 use super::{Prober, UNKNOWN};
-use crate::authoring::sketch::{Sketch, requirement};
+use crate::authoring::sketch::Sketch;
 use crate::base::error::{Error, Result};
-use crate::model::provider_address::type_of;
 use crate::model::{AttributePath, PathStep};
 use crate::schema::{Schema, Subject};
-use crate::terraform::{Diagnostic, Options, Plan, Scratch, Session};
+use crate::terraform::Diagnostic;
 
-const ROUNDS: usize = 6;
-const PLAN_LIMIT: Duration = Duration::from_secs(15 * 60);
+/// One error of validation stops the whole plan, so after these rounds an instance with an error is dropped.
+const REPAIRS: usize = 4;
+/// Each crash of the provider takes a round too.
+const ROUNDS: usize = 30;
 
 /// The resources to plan, by type and name.
 pub type Instances = BTreeMap<(String, &'static str), Sketch>;
@@ -30,28 +31,21 @@ pub struct Planned {
 }
 
 pub struct Planner<'a> {
-    scratch: Scratch,
-    session: Session,
+    root: OfflineRoot,
     schema: &'a Schema,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(prober: &Prober, endpoint: &str, version: &Version, schema: &'a Schema) -> Result<Self> {
-        let scratch = Scratch::new()?;
-        let provider = format!("provider \"{}\" {{\n{}\n}}\n", type_of(prober.address), prober.setup.config(endpoint));
-        let unknown = "locals {\n  unknown = jsondecode(timestamp())\n}\n";
-        scratch.write("setup.tf", format!("{}{provider}{unknown}", requirement(prober.address, Some(version))))?;
-        let mut session = Session::new(prober.terraform, &Options::default(), prober.address, scratch.path());
-        session.init(&["-backend=false"])?;
-        session.options = Options { env: prober.setup.env(endpoint), timeout: PLAN_LIMIT, ..Options::default() };
-        Ok(Self { scratch, session, schema })
+    pub fn new(prober: &Prober, offline: &Offline, version: &Version, schema: &'a Schema) -> Result<Self> {
+        let unknown = ("unknown.tf".to_owned(), "locals {\n  unknown = jsondecode(timestamp())\n}\n".to_owned());
+        Ok(Self { root: OfflineRoot::new(prober.terraform, (prober.address, version), offline, [unknown])?, schema })
     }
 
     /// The warnings of `validate` about each of `blocks`.
     pub fn warnings(&self, blocks: &[String]) -> Result<Vec<String>> {
         let place = self.write(blocks)?;
         let mut texts = vec![String::new(); blocks.len()];
-        for warning in self.session.validate()?.iter().filter(|diagnostic| !diagnostic.is_error()) {
+        for warning in self.root.session.validate()?.iter().filter(|diagnostic| !diagnostic.is_error()) {
             if let Some(index) = place(warning) {
                 texts[index] += &format!(" {} {}", warning.summary, warning.detail);
             }
@@ -63,17 +57,13 @@ impl<'a> Planner<'a> {
     /// Also gives the commonest error of those that were dropped.
     pub fn plan(&self, mut waiting: Instances) -> Result<(Plans, Option<String>)> {
         let (mut planned, mut refusals) = (Plans::new(), BTreeMap::<String, usize>::new());
-        for _ in 0..ROUNDS {
+        for round in 0..ROUNDS {
             let keys: Vec<_> = waiting.keys().cloned().collect();
             let header = |(type_name, name): &(String, &str)| format!("resource \"{type_name}\" \"{name}\"");
             let place =
                 self.write(&waiting.iter().map(|(key, sketch)| sketch.render(&header(key))).collect::<Vec<_>>())?;
-            let file = self.scratch.path().join("probe.tfplan");
-            _ = std::fs::remove_file(&file);
-            let output =
-                self.session.attempt("plan", &["-json", "-lock=false", "-refresh=false", "-out=probe.tfplan"])?;
-            if file.exists() {
-                let plan = Plan::parse(&self.session.run("show", &["-json", "probe.tfplan"])?, "the probe's plan")?;
+            let Attempt { plan, errors: diagnostics, is_cut_off } = self.root.plan()?;
+            if let Some(plan) = plan {
                 for resource in plan.resource_changes {
                     let address = resource.address.to_string();
                     let key = keys.iter().find(|(type_name, name)| address.split_once('.') == Some((type_name, name)));
@@ -85,7 +75,7 @@ impl<'a> Planner<'a> {
             }
             let mut errors: BTreeMap<usize, Vec<Diagnostic>> = BTreeMap::new();
             let mut general = None;
-            for diagnostic in diagnostics(&output.stdout).filter(Diagnostic::is_error) {
+            for diagnostic in diagnostics {
                 match place(&diagnostic) {
                     Some(index) => errors.entry(index).or_default().push(diagnostic),
                     None => general = Some(diagnostic),
@@ -96,12 +86,13 @@ impl<'a> Planner<'a> {
             }
             for (index, errors) in &errors {
                 let key = &keys[*index];
-                if !waiting.get_mut(key).is_some_and(|sketch| self.repair(&key.0, sketch, errors)) {
+                let repair = |sketch| round < REPAIRS && self.repair(&key.0, sketch, errors);
+                if !waiting.get_mut(key).is_some_and(repair) {
                     waiting.remove(key);
                     *refusals.entry(errors[0].summary.clone()).or_default() += 1;
                 }
             }
-            if waiting.is_empty() || errors.is_empty() {
+            if waiting.is_empty() || errors.is_empty() && !is_cut_off {
                 break;
             }
         }
@@ -110,10 +101,6 @@ impl<'a> Planner<'a> {
 
     /// Edits `sketch` as the errors ask, and returns whether another try is worth it.
     fn repair(&self, type_name: &str, sketch: &mut Sketch, errors: &[Diagnostic]) -> bool {
-        // After one resource crashed the provider, the others were only cut off.
-        if errors.iter().all(|error| error.summary == "Plugin error" || error.summary == "Request cancelled") {
-            return true;
-        }
         let block = self.schema.get(Subject::Resource, type_name);
         let path =
             |dotted: &str| AttributePath::from_iter(dotted.split('.').filter(|name| *name != "0").map(PathStep::Name));
@@ -148,22 +135,18 @@ impl<'a> Planner<'a> {
     }
 
     /// Writes the blocks, and returns a function that finds the index of the block that a diagnostic is about.
+    ///
+    /// Each gets a file of its own, because Terraform parses a whole file again for every diagnostic in it.
     fn write(&self, blocks: &[String]) -> Result<impl Fn(&Diagnostic) -> Option<usize> + use<>> {
-        let advance = |line: &mut usize, text: &String| Some(std::mem::replace(line, *line + text.lines().count()));
-        let starts: Vec<_> = blocks.iter().scan(1, advance).collect();
-        self.scratch.write("probe.tf", blocks.concat())?;
-        Ok(move |diagnostic: &Diagnostic| {
-            let range = diagnostic.range.as_ref().filter(|range| range.filename == "probe.tf")?;
-            starts.partition_point(|&start| start <= range.start.line).checked_sub(1)
+        let path = |index: usize| self.root.scratch.path().join(format!("probe{index}.tf"));
+        for (index, block) in blocks.iter().enumerate() {
+            self.root.scratch.write(path(index), block)?;
+        }
+        for stale in (blocks.len()..).map(path).take_while(|path| path.exists()) {
+            std::fs::remove_file(&stale).map_err(|error| Error::io("remove", &stale, error))?;
+        }
+        Ok(|diagnostic: &Diagnostic| {
+            diagnostic.range.as_ref()?.filename.strip_prefix("probe")?.strip_suffix(".tf")?.parse().ok()
         })
     }
-}
-
-/// The diagnostics in the log of `plan -json`.
-fn diagnostics(log: &[u8]) -> impl Iterator<Item = Diagnostic> {
-    #[derive(Deserialize)]
-    struct Line {
-        diagnostic: Diagnostic,
-    }
-    log.split(|&byte| byte == b'\n').filter_map(|line| Some(serde_json::from_slice::<Line>(line).ok()?.diagnostic))
 }

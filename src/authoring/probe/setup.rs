@@ -64,18 +64,28 @@ impl Setup {
         })
     }
 
-    pub fn config(&self, endpoint: &str) -> String {
-        expand(&self.config, endpoint)
-    }
-
-    /// The endpoint is also the proxy, so that a host that the provider insists on is not reached either.
-    pub fn env(&self, endpoint: &str) -> BTreeMap<String, String> {
+    /// Starts the endpoint. It is also the proxy, so that a host that the provider insists on is not reached either.
+    pub fn start(&self) -> std::io::Result<Offline> {
+        let endpoint = &refusing_endpoint()?;
         let proxy = self.emulator.as_ref().and_then(|_| std::env::var("HTTPS_PROXY").ok()).unwrap_or(endpoint.into());
         let mut env: BTreeMap<_, _> = self.env.iter().map(|(k, v)| (k.clone(), expand(v, endpoint))).collect();
-        for (name, value) in [("HTTP_PROXY", endpoint), ("HTTPS_PROXY", &proxy), ("NO_PROXY", "127.0.0.1")] {
+        for (name, value) in [("HTTP_PROXY", endpoint.as_str()), ("HTTPS_PROXY", &proxy), ("NO_PROXY", "127.0.0.1")] {
             env.extend([name.to_owned(), name.to_lowercase()].map(|name| (name, value.to_owned())));
         }
-        env
+        Ok(Offline { config: expand(&self.config, endpoint), env })
+    }
+}
+
+/// A provider block's body and an environment that lead to a running endpoint.
+pub struct Offline {
+    pub config: String,
+    pub env: BTreeMap<String, String>,
+}
+
+impl Offline {
+    /// Whether an HCL literal comes from the provider block, as a zone does. Such a value is no default.
+    pub fn supplies(&self, literal: &str) -> bool {
+        literal.len() > 2 && literal.starts_with('"') && self.config.contains(literal)
     }
 }
 
@@ -84,7 +94,7 @@ fn expand(text: &str, endpoint: &str) -> String {
 }
 
 /// Starts a server that refuses every request in a way that clients do not retry, and gives its URL.
-pub fn refusing_endpoint() -> std::io::Result<String> {
+fn refusing_endpoint() -> std::io::Result<String> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let url = format!("http://{}", listener.local_addr()?);
     std::thread::spawn(move || {
