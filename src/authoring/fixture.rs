@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
+use semver::Version;
+use serde::Deserialize;
+
+use super::example::Versions;
 use super::trial::Files;
 use crate::base::error::{Error, Result};
 use crate::base::{paths, text};
-use crate::rules::{PackSource, files};
+use crate::rules::{Pack, PackSource, files};
 
 /// The file in `after/` that lists the `review` and `manual` findings and the state steps.
 pub const SUMMARY: &str = "findings.txt";
@@ -16,6 +20,22 @@ pub const SUMMARY: &str = "findings.txt";
 pub struct Fixture {
     pub before: Files,
     pub after: Files,
+    versions: OwnVersions,
+}
+
+/// `versions.toml`, for a rule that does not fire between the pack's own versions.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OwnVersions {
+    from: Option<Version>,
+    to: Option<Version>,
+}
+
+impl Fixture {
+    pub fn versions(&self, pack: &Pack) -> Versions {
+        let (own, usual) = (&self.versions, Versions::of_pack(pack));
+        Versions { from: own.from.clone().unwrap_or(usual.from), to: own.to.clone().unwrap_or(usual.to) }
+    }
 }
 
 /// The pack's fixtures, by name. Those of a `--rules` directory replace the embedded ones.
@@ -27,6 +47,9 @@ pub fn all(pack: &PackSource) -> Result<BTreeMap<String, Fixture>> {
         if let [name, side @ ("before" | "after"), file] = path.splitn(3, '/').collect::<Vec<_>>()[..] {
             let fixture = fixtures.entry(name.to_owned()).or_default();
             if side == "before" { &mut fixture.before } else { &mut fixture.after }.insert(file.to_owned(), text);
+        } else if let Some((name, "versions.toml")) = path.split_once('/') {
+            let place = |error| Error::from(error).context(format!("{} tests/{path}", pack.name()));
+            fixtures.entry(name.to_owned()).or_default().versions = toml::from_str(&text).map_err(place)?;
         }
     }
     Ok(fixtures)

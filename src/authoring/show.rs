@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::example::{Batch, Form, Versions, Writer};
+use super::example::{Batch, Form, Versions, Writer, versions_for};
 use super::fixture;
 use super::list::Listed;
 use super::trial::{self, Files, Trial};
@@ -102,7 +102,7 @@ impl Examples<'_> {
         let (pack, rule) = (self.pack, self.rule);
         let majors = pack.major.saturating_sub(1)..=pack.major;
         let schemas = source.schema_set(&self.provider.addresses[0], majors, &BTreeSet::new())?;
-        let versions = Versions::for_rule(pack, rule);
+        let versions = versions_for(pack, rule);
         let Some(writer) = Writer::new(pack, &schemas, rule, None, &versions) else { return Ok(None) };
         for form in [Form::Literal, Form::Variable, Form::Reference] {
             let examples = writer.example(form, "example").map(|example| ("example.tf".to_owned(), example));
@@ -119,10 +119,10 @@ impl Examples<'_> {
 
     /// The shortest block of any fixture that the rule fires on, with what it became.
     fn of_fixtures(&self, file: &PackSource) -> Result<Option<Shown>> {
-        let Versions { from, to } = Versions::of_pack(self.pack);
         let successor = Listed::from(self.rule).to;
         let mut found = Vec::new();
         for fixture in fixture::all(file)?.into_values() {
+            let Versions { from, to } = fixture.versions(self.pack);
             let trial = Trial::run(self.provider, &from, &to, fixture.before)?;
             for fired in trial.findings.iter().filter(|finding| finding.rule == self.rule.id) {
                 let name = fired.address.rsplit('.').next().unwrap_or_default();

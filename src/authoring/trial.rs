@@ -7,7 +7,7 @@ use semver::Version;
 
 use crate::base::diff::{Side, unified};
 use crate::base::error::Result;
-use crate::model::{Finding, Handover, Kind, WantedAction};
+use crate::model::{BlockAddress, Finding, Handover, Kind, WantedAction};
 use crate::project::record::Start;
 use crate::project::{LoadOptions, Ownership, Project};
 use crate::rewrite::{self, Outcome, Request};
@@ -23,6 +23,8 @@ pub struct Trial {
     pub findings: Vec<Finding>,
     /// A line for each wanted state step.
     steps: Vec<String>,
+    /// The new address of each resource that changed its type.
+    pub retyped: BTreeMap<BlockAddress, BlockAddress>,
     pub parses: bool,
     /// A file name and a message for each result that does not parse or that a second run changes.
     pub faults: Vec<(String, String)>,
@@ -70,7 +72,10 @@ impl Trial {
             };
             format!("step {} -> {}: {how}{}", step.from, step.to, id.unwrap_or_default())
         });
-        Ok(Self { steps: steps.collect(), findings: outcome.findings, before, after, parses, faults })
+        let all = outcome.modules.values().flat_map(|module| &module.steps);
+        let retypes = all.filter(|step| matches!(step.action, WantedAction::Retype { .. }));
+        let retyped = retypes.map(|step| (step.from.clone(), step.to.clone())).collect();
+        Ok(Self { steps: steps.collect(), retyped, findings: outcome.findings, before, after, parses, faults })
     }
 
     /// The findings and state steps. Lines and messages are left out, so that rewording a rule breaks no fixture.

@@ -36,8 +36,9 @@ fn every_rule_gets_examples_from_the_schema() {
     let never = "[[rule]]\nresource = 'cloud_a'\nflag = 'zone'\nwhen = 'false'\nreview = 'x'\n";
     let rules = [RULE, guarded, never].concat();
     let sandbox = pack(&rules, &["cloud_a: name! disk.a fax tier zone"], &["cloud_a: name! disk.b tier zone"]);
-    let run = sandbox.tfhop(&[&TEST[..], &["--schemas", "schemas", "-v"]].concat()).exits(0);
-    run.says("examples: 8, rules exercised: 2 of 3").says("not exercised: cloud/v2/cloud_a.zone");
+    let run = sandbox.tfhop(&[&TEST[..], &["--schemas", "schemas"]].concat()).exits(1);
+    let run = run.says("1 failed; fixtures: 0, examples: 8, rules exercised: 2 of 3");
+    run.says("failed: cloud/v2/cloud_a.zone").says("it fires in no fixture");
 
     let show = sandbox.tfhop(&["rules", "show", "cloud/v2/cloud_a.disk.a", "--rules", "rules", "--schemas", "schemas"]);
     let show = show.exits(0).says("Before: resource \"cloud_a\" \"example\" { name = var.other disk { a = \"example\"");
@@ -46,6 +47,26 @@ fn every_rule_gets_examples_from_the_schema() {
         .tfhop(&["rules", "show", "cloud/v2/cloud_a.fx", "--rules", "rules"])
         .exits(1)
         .says("`cloud/v2/cloud_a.fax`?");
+}
+
+#[test]
+fn a_rule_for_some_versions_only_gets_an_example_between_such_versions() {
+    let rule = "[[rule]]\nresource = 'cloud_a'\nflag = true\nreview = 'x'\nremoved = '1.3.0'\nwhen = ";
+    with_rules(&format!("{rule}'!target(\"1.5.0\")'")).tfhop(&TEST).exits(0).says("rules exercised: 1 of 1");
+    with_rules(&format!("{rule}'!target(\"1.2.0\")'")).tfhop(&TEST).exits(1).says("rules exercised: 0 of 1");
+    with_rules(&format!("{rule}'source(\"1.2.0\")'")).tfhop(&TEST).exits(0);
+}
+
+#[test]
+fn a_fixture_may_name_its_own_versions() {
+    let sandbox = with_rules("rule = [{ resource = 'cloud_*', flag = true, review = 'x', removed = '2.5.0' }]");
+    sandbox.write("rules/cloud/v2/tests/late/before/main.tf", "resource \"cloud_a\" \"x\" {}\n");
+    let update = [&TEST[..], &["--update"]].concat();
+    sandbox.tfhop(&update).exits(1).says("this tests nothing");
+    sandbox.write("rules/cloud/v2/tests/late/versions.toml", "to = '2.5'");
+    sandbox.tfhop(&update).exits(1).says("tests/late/versions.toml");
+    sandbox.write("rules/cloud/v2/tests/late/versions.toml", "to = '2.5.0'");
+    sandbox.tfhop(&update).exits(0).says("rules exercised: 1 of 1");
 }
 
 #[test]

@@ -16,12 +16,64 @@ fn tfhop(lab: &Lab, command: &str) -> Run {
 #[test]
 #[ignore = "needs the lab"]
 fn every_pack_fits_its_real_providers() {
-    let Some(lab) = Lab::with(&["terraform", "azurerm@4.74.0", "aws@6.46.0", "google@7.33.0"]) else { return };
+    let Some(mut lab) = Lab::with(&["terraform", "azurerm@4.74.0", "aws@6.46.0", "google@7.33.0"]) else { return };
+    let _azure = Azure::start(&mut lab);
     tfhop(&lab, "rules check --real").exits(0);
     let run = tfhop(&lab, "rules test --real").exits(0);
     let incomplete = run.stdout.lines().filter(|line| line.contains("could not install"));
     let incomplete: Vec<_> = incomplete.filter_map(|line| line.split(':').next()).collect();
     assert_eq!(incomplete, ["azurerm/v5", "google/v8"], "{}", run.stdout);
+    let is_compared = |line: &&str| line.contains("plans compared") && !line.contains("plans compared: 0");
+    let others: Vec<_> =
+        run.stdout.lines().filter(|line| !is_compared(line)).filter_map(|l| l.split(':').next()).collect();
+    assert_eq!(others, incomplete, "{}", run.stdout);
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn comparing_plans_catches_an_undeclared_default_and_a_wrong_pin() {
+    let Some(lab) = Lab::with(&["terraform", "google@4.84.0", "google@5.42.0"]) else { return };
+    lab.write(
+        "v5/pack.toml",
+        "format = 1\nprovider = 'old-google'\naddresses = ['hashicorp/google']\nfrom = '4.84.0'\nto = '5.42.0'\n",
+    );
+    let code = "resource \"google_logging_project_sink\" \"x\" {\n  name = \"x\"\n  destination = \"y\"\n}\n";
+    lab.write("v5/tests/sink/before/main.tf", code);
+    lab.write("probe.toml", "format = 1\nconfig = 'access_token = \"probe\"'\n");
+    let test = |keys: &str, more: &str| {
+        lab.write("v5/main.toml", format!("rule = [{{ resource = 'google_logging_project_sink', {keys} }}]\n{more}"));
+        tfhop(&lab, "rules test --rules v5 --real --update --probe probe.toml")
+    };
+    let (other, drift) =
+        ("flag = 'name', review = 'x'", "drift = [{ resource = '*', path = 'unique_writer_identity', reason = 'x' }]");
+    let difference = "`unique_writer_identity`: 4.84.0 planned what amounts to false, and 5.42.0 plans true";
+    test(other, "").exits(1).says(difference);
+    test("set = 'unique_writer_identity', value = true", drift).exits(1).says(&format!("the pin of {difference}"));
+    test("set = 'unique_writer_identity', value = false", "").exits(0).says("plans compared: 1");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_probe_goes_on_after_a_crash_and_fails_if_it_plans_too_little() {
+    let Some(lab) = Lab::with(&["terraform", "aws@3.74.1", "aws@4.67.0"]) else { return };
+    let draft = |types: Value| {
+        lab.write("schema.json", json!({ "provider_schemas": { "aws": { "resource_schemas": types } } }).to_string());
+        tfhop(&lab, "rules draft -p aws --from 3.74.1 --to 4.67.0 --from-schema schema.json --to-schema schema.json")
+    };
+    // An empty `ebs_block_device` makes the provider panic. The few instances beside it at that moment are lost too.
+    let text = json!({ "type": "string", "required": true });
+    let device = json!({ "attributes": { "device_name": { "type": "string", "optional": true } } });
+    let blocks = json!({ "ebs_block_device": { "nesting_mode": "set", "block": device } });
+    let image = json!({ "attributes": { "name": text, "source_instance_id": text }, "block_types": blocks });
+    let mut types = json!({ "aws_ami_from_instance": { "block": image } });
+    let plain = "vpc sns_topic sqs_queue kms_key s3_bucket eip internet_gateway security_group guardduty_detector \
+        cloudwatch_log_group secretsmanager_secret ec2_transit_gateway vpn_gateway launch_template iam_account_password_policy \
+        ebs_encryption_by_default api_gateway_client_certificate cloudfront_origin_access_identity route53_delegation_set \
+        ec2_traffic_mirror_filter efs_file_system securityhub_account macie2_account detective_graph";
+    plain.split_whitespace().for_each(|name| types[format!("aws_{name}")] = json!({}));
+    draft(types).exits(0).says("of 25 resource types could be probed");
+    // This lacks its required arguments.
+    draft(json!({ "aws_subnet": {} })).exits(1).says("only 0 of 1 resource types could be planned");
 }
 
 #[test]

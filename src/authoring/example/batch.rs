@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use semver::Version;
 
+use super::guard;
 use super::versions::Versions;
 use super::writer::{Example, Form, VARIABLES, Writer};
 use crate::authoring::sketch::requirement;
 use crate::authoring::trial::Files;
-use crate::rules::{Pack, Provider};
+use crate::rules::{Pack, Provider, Rule, urgency};
 use crate::schema::SchemaSet;
 
 /// Starts the name of each example's file and block.
@@ -32,7 +33,7 @@ pub fn batches<'a>(pack: &'a Pack, schemas: &SchemaSet, early: Option<&Version>)
     let mut batches: BTreeMap<_, Batch> = BTreeMap::new();
     for rule in &pack.rules {
         let early = early.and_then(|to| Versions::for_deprecation(rule, to));
-        for versions in [Versions::for_rule(pack, rule)].into_iter().chain(early) {
+        for versions in [versions_for(pack, rule)].into_iter().chain(early) {
             let batch = batches.entry(versions.clone()).or_default();
             let mut seen = BTreeSet::new();
             let nested = [None].into_iter().chain(rule.operation.nested().iter().map(|nested| Some(&**nested)));
@@ -49,4 +50,24 @@ pub fn batches<'a>(pack: &'a Pack, schemas: &SchemaSet, early: Option<&Version>)
         }
     }
     batches
+}
+
+/// The versions of a rule's examples. A guard may hold only for some of them, such as a release with a fault.
+pub fn versions_for(pack: &Pack, rule: &Rule) -> Versions {
+    let usual = Versions::for_rule(pack, rule);
+    let named = |function| {
+        let calls = rule.when.iter().flat_map(|when| when.nodes()).filter_map(|node| node.arguments_of(function));
+        Vec::from_iter(calls.filter_map(|call| Version::parse(&call.first()?.as_string()?).ok()))
+    };
+    let (sources, targets) = (named("source"), named("target"));
+    if sources.is_empty() && targets.is_empty() {
+        return usual;
+    }
+    let starts = [&usual.from].into_iter().chain(&sources);
+    let ends = [&usual.to].into_iter().chain(&rule.removed).chain([&rule.deprecated]).chain(&targets);
+    let mut pairs = starts.flat_map(|from| ends.clone().map(|to| Versions { from: from.clone(), to: to.clone() }));
+    let fires = |versions: &Versions| {
+        urgency(rule, &versions.from, &versions.to).is_some() && guard::satisfy(rule, None, versions).is_some()
+    };
+    pairs.find(fires).unwrap_or_else(|| usual.clone())
 }

@@ -5,6 +5,6 @@ mod guard;
 mod versions;
 mod writer;
 
-pub use batch::{Batch, GENERATED, batches};
+pub use batch::{Batch, GENERATED, batches, versions_for};
 pub use versions::Versions;
 pub use writer::{Example, Form, Writer};

@@ -1,30 +1,46 @@
-//! `tfhop rules test`: runs a pack's fixtures and generated examples through the engine, and validates the results.
+//! `tfhop rules test`: runs a pack's fixtures and generated examples through the engine, and validates and plans the
+//! results.
 
 mod failures;
+mod meaning;
+mod plan;
+mod plannable;
 mod report;
 mod validate;
+mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::iter::{IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
 use semver::Version;
 
+use self::meaning::Comparison;
+use self::plan::Planned;
 use self::report::{Failure, Tested};
 use self::validate::ValidationError;
 use super::example::{self, Batch, Versions};
 use super::fixture;
+use super::probe::{Offline, Setup};
 use super::selected::select;
 use super::trial::{self, Files, Trial};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
-use crate::rules::{Library, LoadError, Pack, PackSource, Provider};
+use crate::rules::{Library, LoadError, Pack, PackSource, Provider, Rule};
 use crate::schema::SchemaSet;
 use crate::terraform::{SchemaSource, Terraform};
 
 pub use self::report::Report;
 
-pub fn run(library: &Library, names: &[String], source: &SchemaSource, update: bool) -> Result<Report> {
+/// `probe` is a file in place of the embedded `probe.toml`.
+pub fn run(
+    library: &Library,
+    names: &[String],
+    source: &SchemaSource,
+    update: bool,
+    probe: Option<&Path>,
+) -> Result<Report> {
     let mut packs = Vec::new();
     for selected in select(library, names)? {
         let provider = selected.summary.load()?;
@@ -42,11 +58,21 @@ pub fn run(library: &Library, names: &[String], source: &SchemaSource, update: b
             let mut run = PackRun::new(&provider, pack, file);
             run.fixtures(file, update)?;
             run.examples(&schemas)?;
+            run.find_unexercised(&schemas)?;
             runs.push(run);
         }
         if let Some(terraform) = &source.terraform {
             let cases = runs.iter_mut().flat_map(|run| &mut run.cases).filter(|case| case.trial.parses);
             validate_cases(terraform, &provider.addresses[0], cases.collect(), &source.progress)?;
+            match Setup::find(&provider.name, probe)? {
+                Ok(setup) => {
+                    let offline = setup.start()?;
+                    let cases = runs.iter_mut().flat_map(|run| &mut run.cases).filter(|case| case.can_be_planned());
+                    plan_cases(terraform, &provider.addresses[0], &offline, cases.collect(), &source.progress)?;
+                    runs.iter_mut().for_each(|run| run.compare(&schemas, &offline));
+                }
+                Err(why) => runs.iter_mut().for_each(|run| run.result.not_planned = Some(why.clone())),
+            }
         }
         packs.extend(runs.into_iter().map(PackRun::finish));
     }
@@ -63,6 +89,19 @@ struct Case<'a> {
     errors: [Option<Vec<ValidationError>>; 2],
     /// The versions that could not be installed.
     unavailable: Vec<Version>,
+    /// What creating `before` and `after` would do.
+    planned: [Option<Planned>; 2],
+}
+
+impl Case<'_> {
+    /// An example's values are made up or unknown, so only fixtures are planned.
+    fn can_be_planned(&self) -> bool {
+        matches!(self.kind, CaseKind::Fixture(_)) && self.errors.iter().all(Option::is_some)
+    }
+
+    fn files(&self, side: usize) -> &Files {
+        [&self.trial.before, &self.trial.after][side]
+    }
 }
 
 enum CaseKind<'a> {
@@ -94,13 +133,13 @@ impl<'a> PackRun<'a> {
             _ => [self.pack.from.as_ref().filter(|v| *v == from), self.pack.to.as_ref().filter(|v| *v == to)],
         };
         let trial = Trial::run(self.provider, from, to, before)?;
-        Ok(Case { kind, trial, versions, errors: [None, None], unavailable: Vec::new() })
+        Ok(Case { kind, trial, versions, errors: [None, None], unavailable: Vec::new(), planned: [None, None] })
     }
 
     /// Runs each fixture, and compares the result with its `after` directory or writes it there.
     fn fixtures(&mut self, file: &PackSource, update: bool) -> Result<()> {
         for (name, fixture) in fixture::all(file)? {
-            let case = self.case(CaseKind::Fixture(name.clone()), &Versions::of_pack(self.pack), fixture.before)?;
+            let case = self.case(CaseKind::Fixture(name.clone()), &fixture.versions(self.pack), fixture.before)?;
             let mut fail = |case: String, message: String| self.result.failures.push(Failure { case, message });
             let mut got = case.trial.after.clone();
             got.extend(Some((fixture::SUMMARY.to_owned(), case.trial.summary())).filter(|(_, text)| !text.is_empty()));
@@ -135,11 +174,54 @@ impl<'a> PackRun<'a> {
         Ok(())
     }
 
+    fn find_unexercised(&mut self, schemas: &SchemaSet) -> Result<()> {
+        let without_fired = |rules: &mut Vec<Arc<Rule>>, trial: &Trial| {
+            let fired: BTreeSet<_> = trial.findings.iter().map(|finding| &finding.rule).collect();
+            rules.retain(|rule| !fired.contains(&rule.id));
+        };
+        let mut left = self.pack.rules.clone();
+        self.cases.iter().for_each(|case| without_fired(&mut left, &case.trial));
+        // Schemas rule out some examples, and a pack that passes without them should pass with them too.
+        if !schemas.is_empty() {
+            let rest = Pack { rules: left.clone(), ..self.pack.clone() };
+            for (Versions { from, to }, batch) in example::batches(&rest, &SchemaSet::new(), self.early) {
+                without_fired(&mut left, &Trial::run(self.provider, &from, &to, batch.files(self.provider))?);
+            }
+        }
+        for rule in left.iter().filter(|rule| !rule.draft) {
+            let message = "it fires in no fixture and no generated example: add a fixture for it, or delete it".into();
+            self.result.failures.push(Failure { case: format!("{} ({})", rule.id, rule.origin), message });
+        }
+        self.result.unexercised = left.iter().map(|rule| rule.id.clone()).collect();
+        Ok(())
+    }
+
+    /// Holds each planned fixture's old values against its new ones.
+    fn compare(&mut self, schemas: &SchemaSet, offline: &Offline) {
+        let (pack, packs) = (self.pack, &self.provider.packs[..]);
+        for case in &self.cases {
+            if let (CaseKind::Fixture(fixture), [Some(old), Some(new)]) = (&case.kind, &case.planned)
+                && let [Some(from), Some(to)] = case.versions
+                && let Some(schemas) = schemas.get(from).zip(schemas.get(to))
+            {
+                let (trial, versions, schemas) = (&case.trial, [from, to], schemas.into());
+                let comparison = Comparison { fixture, trial, pack, packs, versions, schemas, offline };
+                let (compared, failures) = comparison.run([old, new]);
+                self.result.compared += compared;
+                self.result.failures.extend(failures);
+                for (version, error) in
+                    [(from, old), (to, new)].iter().flat_map(|(v, side)| side.errors.iter().map(move |e| (v, e)))
+                {
+                    let address = error.address.as_deref().and_then(|address| address.splitn(3, '.').nth(2));
+                    let what = address.unwrap_or("a block");
+                    self.result.refused.insert(format!("tests/{fixture}: {what} on {version}: {}", error.summary));
+                }
+            }
+        }
+    }
+
     fn finish(self) -> Tested {
         let mut result = self.result;
-        let fired: BTreeSet<_> = self.cases.iter().flat_map(|case| &case.trial.findings).map(|f| &f.rule).collect();
-        result.unexercised =
-            self.pack.rules.iter().map(|rule| rule.id.clone()).filter(|id| !fired.contains(id)).collect();
         for case in &self.cases {
             let validated = [0, 1].map(|side| case.versions[side].filter(|_| case.errors[side].is_some()));
             result.validated.extend(validated.into_iter().flatten().cloned());
@@ -150,17 +232,22 @@ impl<'a> PackRun<'a> {
     }
 }
 
-/// Runs `validate` once for each version. One pack's new version is the next one's old version, so they share a run.
-fn validate_cases(terraform: &Terraform, address: &str, mut cases: Vec<&mut Case>, progress: &Progress) -> Result<()> {
-    let mut runs: BTreeMap<&Version, Vec<(usize, usize)>> = BTreeMap::new();
+/// The index and side of each case, by version. One pack's new version is the next one's old, so they share a run.
+fn by_version<'a>(cases: &[&mut Case<'a>]) -> BTreeMap<&'a Version, Vec<(usize, usize)>> {
+    let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (index, case) in cases.iter().enumerate() {
         for (side, version) in case.versions.into_iter().enumerate() {
             version.into_iter().for_each(|version| runs.entry(version).or_default().push((index, side)));
         }
     }
+    runs
+}
+
+fn validate_cases(terraform: &Terraform, address: &str, mut cases: Vec<&mut Case>, progress: &Progress) -> Result<()> {
+    let runs = by_version(&cases);
     let run = |(version, sides): (&&Version, &Vec<(usize, usize)>)| {
         let _task = progress.task(format!("validating on {address} {version}"));
-        let files = sides.iter().map(|&(index, side)| [&cases[index].trial.before, &cases[index].trial.after][side]);
+        let files = sides.iter().map(|&(index, side)| cases[index].files(side));
         validate::run(terraform, address, version, files.cloned().collect(), progress)
     };
     let results = runs.par_iter().map(run).collect::<Result<Vec<_>>>()?;
@@ -169,6 +256,28 @@ fn validate_cases(terraform: &Terraform, address: &str, mut cases: Vec<&mut Case
             Some(errors) => sides.iter().zip(errors).for_each(|(&(at, side), own)| cases[at].errors[side] = Some(own)),
             None => sides.iter().for_each(|&(at, _)| cases[at].unavailable.push(version.clone())),
         }
+    }
+    Ok(())
+}
+
+fn plan_cases(
+    terraform: &Terraform,
+    address: &str,
+    offline: &Offline,
+    mut cases: Vec<&mut Case>,
+    progress: &Progress,
+) -> Result<()> {
+    let runs = by_version(&cases);
+    let run = |(&version, sides): (&&Version, &Vec<(usize, usize)>)| {
+        let _task = progress.task(format!("planning the fixtures on {address} {version}"));
+        let code = |&(at, side): &(usize, usize)| {
+            (cases[at].files(side), cases[at].errors[side].as_deref().unwrap_or_default())
+        };
+        plan::run(terraform, (address, version), offline, &Vec::from_iter(sides.iter().map(code)))
+    };
+    let results = runs.par_iter().map(run).collect::<Result<Vec<_>>>()?;
+    for ((at, side), planned) in runs.into_values().flatten().zip(results.into_iter().flatten()) {
+        cases[at].planned[side] = Some(planned);
     }
     Ok(())
 }

@@ -27,6 +27,13 @@ pub struct Tested {
     pub validated: BTreeSet<Version>,
     /// Those that it was meant to run on, but that could not be installed.
     pub unavailable: BTreeSet<Version>,
+    /// The fixtures' resource instances that both versions planned, and whose values were compared.
+    pub compared: usize,
+    /// What a provider refused to plan, such as a resource that needs its cloud for that.
+    pub refused: BTreeSet<String>,
+    /// Why nothing was planned, although `validate` ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_planned: Option<String>,
     pub failures: Vec<Failure>,
 }
 
@@ -45,7 +52,7 @@ impl Report {
         self.packs.iter().all(|pack| pack.failures.is_empty()) && (any(|p| &p.validated) || !any(|p| &p.unavailable))
     }
 
-    /// `in_full` also names the rules that were not exercised.
+    /// `in_full` also names what a provider refused to plan.
     pub fn text(&self, in_full: bool) -> String {
         let mut out = String::new();
         for pack in &self.packs {
@@ -55,7 +62,10 @@ impl Report {
                 message.lines().chain([""]).for_each(|line| _ = writeln!(out, "{}", format!("  {line}").trim_end()));
             }
             pack.updated.iter().for_each(|name| _ = writeln!(out, "updated: {} tests/{name}/after", pack.pack));
-            pack.unexercised.iter().filter(|_| in_full).for_each(|id| _ = writeln!(out, "not exercised: {id}"));
+            pack.refused
+                .iter()
+                .filter(|_| in_full)
+                .for_each(|what| _ = writeln!(out, "not planned: {} {what}", pack.pack));
         }
         for pack in &self.packs {
             let Tested { fixtures, examples, rules, .. } = pack;
@@ -69,6 +79,11 @@ impl Report {
                 if !versions.is_empty() {
                     _ = write!(out, "; {what} {}", versions.join(" and "));
                 }
+            }
+            match &pack.not_planned {
+                Some(why) => _ = write!(out, "; nothing was planned: {why}"),
+                None if pack.validated.is_empty() => {}
+                None => _ = write!(out, "; plans compared: {}, refused: {}", pack.compared, pack.refused.len()),
             }
             out.push('\n');
         }

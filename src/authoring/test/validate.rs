@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 
 use crate::authoring::example::GENERATED;
+use crate::authoring::probe;
 use crate::authoring::sketch::requirement;
 use crate::authoring::trial::Files;
 use crate::base::error::{Error, Result};
@@ -28,7 +29,7 @@ pub struct ValidationError {
 impl ValidationError {
     /// Whether the provider had crashed before it could answer.
     fn is_cut_off(&self) -> bool {
-        ["Plugin did not respond", "Request cancelled", "Plugin error"].contains(&self.summary.as_str())
+        probe::is_cut_off(&self.summary)
     }
 
     /// Whether the code does not fit the schema, whatever its values are.

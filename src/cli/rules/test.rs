@@ -1,5 +1,9 @@
 //! `tfhop rules test`
 
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
 use super::{Format, Packs, Schemas};
 use crate::authoring::test;
 use crate::base::error::{Result, Status};
@@ -7,8 +11,8 @@ use crate::base::progress::Progress;
 
 /// Run a pack's fixtures, and an example generated for each rule
 ///
-/// Each result must parse, match the fixture's `after` directory, and be left alone by a second run. With schemas,
-/// examples are whole blocks, and each rule must fire on its own. -v names the rules that nothing exercised.
+/// Each result must parse, match the fixture's `after` directory, and be left alone by a second run. Each rule must
+/// fire in a fixture or an example. With schemas, examples are whole blocks. -v names what --real could not plan.
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
@@ -20,9 +24,12 @@ pub struct Args {
     /// Write each fixture's `after` directory from what the rules make of `before`
     #[arg(long, requires = "dirs")]
     update: bool,
-    /// Also validate each input on the real old provider, and each result on the new
+    /// Also validate inputs on the real old provider and results on the new, and compare the fixtures' plans
     #[arg(long)]
     real: bool,
+    /// How to point the provider at a loopback endpoint [default: the embedded probe.toml]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "real")]
+    probe: Option<PathBuf>,
     #[command(flatten)]
     schemas: Schemas,
     /// What to print on stdout
@@ -32,7 +39,8 @@ pub struct Args {
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let library = args.packs.rules.open()?;
-    let report = test::run(&library, &args.packs.names, &args.schemas.source(args.real, progress)?, args.update)?;
+    let source = args.schemas.source(args.real, progress)?;
+    let report = test::run(&library, &args.packs.names, &source, args.update, args.probe.as_deref())?;
     args.format.print(&report, || report.text(progress.is_verbose()))?;
     Ok(super::status(report.passed()))
 }
