@@ -90,7 +90,7 @@ pub struct Root {
     pub settings: Vec<String>,
 }
 
-/// Another workspace of a root, or a root that shares code with the run.
+/// Another workspace or backend of a root, or a root that shares code with the run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Unplanned {
     pub root: String,

@@ -13,7 +13,7 @@ use regex::bytes::Regex;
 use self::results::{RULE, ambiguity, empty_result, judge};
 use self::search::Search;
 use super::invocation::{Invocation, open_targets};
-use super::reporting::{self, describe, next_actions, other_workspaces, sharing_roots, show_code};
+use super::reporting::{self, describe, next_actions, other_states, sharing_roots, show_code};
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 use crate::model::{Address, Command, FileChange, Finding, RootResult, Step, StepKind, Verification};
@@ -59,7 +59,7 @@ pub fn run(invocation: &Invocation, style: Style, dry_run: bool) -> Result<Repor
         report.findings.extend(found.findings);
         report.steps.extend(found.steps);
     }
-    report.unplanned = other_workspaces(&targets, &setup)?;
+    report.unplanned = other_states(&targets, &setup)?;
     let sharing = sharing_roots(project, refactored(project, &report.steps), roots.iter().map(|root| root.id))?;
     // The moves are written into this run's roots, so the others still plan to destroy what was moved.
     report.unplanned.extend(sharing.into_iter().map(|other| Unplanned { narrowed: false, ..other }));

@@ -12,7 +12,7 @@ use crate::report::Report;
 use crate::store::Store;
 
 pub use code::show_code;
-pub use coverage::{other_workspaces, sharing_root, sharing_roots};
+pub use coverage::{other_states, sharing_root, sharing_roots};
 pub use describe::describe;
 pub use roll_out::{next_actions, unverified};
 

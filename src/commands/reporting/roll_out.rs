@@ -41,8 +41,8 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
     }
     let missed = || report.unplanned.iter().filter(|other| !other.narrowed);
     if missed().any(|other| other.label != other.root) {
-        let text = "Plan the other workspaces: run the same command with `--workspace` for each, or list them with \
-            their variables in `tfhop.toml`. Either also leaves out those that you do not name.";
+        let text = "Plan the other states: run the same command with `--workspace` or `--backend-config` for each, or \
+            list them with their variables in `tfhop.toml`. Either also leaves out those that you do not name.";
         add(text, Vec::new());
     }
     if missed().any(|other| other.label == other.root) {

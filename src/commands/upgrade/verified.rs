@@ -7,7 +7,7 @@ use super::states::States;
 use super::{Run, locks};
 use crate::base::error::Result;
 use crate::commands::invocation::open_targets;
-use crate::commands::reporting::other_workspaces;
+use crate::commands::reporting::other_states;
 use crate::model::{Command, Level, RootResult, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::{ModuleId, Overlay};
@@ -29,7 +29,7 @@ impl<'a> Run<'a> {
         let cache = VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.cache_options, None);
         let mut targets = open_targets(project, &self.entry_modules, &setup)?;
         self.use_binaries_of(&targets, report);
-        report.unplanned = other_workspaces(&targets, &setup)?;
+        report.unplanned = other_states(&targets, &setup)?;
         report.unplanned.iter_mut().for_each(|other| other.narrowed |= !self.options.state_files.is_empty());
         self.use_given_states(&mut targets)?;
         let mut states = local.with_targets(&targets);

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use self::earlier_runs::EarlierRuns;
 use self::open_items::open_items;
 use super::invocation::{Invocation, no_code, open_targets};
-use super::reporting::{self, describe, next_actions, other_workspaces, sharing_roots, show_code};
+use super::reporting::{self, describe, next_actions, other_states, sharing_roots, show_code};
 use crate::base::error::{Error, Result};
 use crate::model::{Command, Verification};
 use crate::plan_diff::Candidate;
@@ -77,7 +77,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
 
             let cache = VerifyCache::open(Command::Verify, project, &setup, &store, cache_options, Some(&old));
             let targets = open_targets(project, own.clone(), &setup)?;
-            report.unplanned.extend(other_workspaces(&targets, &setup)?);
+            report.unplanned.extend(other_states(&targets, &setup)?);
             let (reused, targets) = cache.partition(targets, &Overlay::default());
             let verified = run_once(project, &targets, &setup, &old, &candidate)?;
             secrets.extend(&verified.secrets);

@@ -1,8 +1,8 @@
 //! Upgrades seeded random projects, and has real Terraform plan each before and after.
 //!
 //! Every planned value or output that differs needs a `review` or `manual` finding that concerns it, and new code that
-//! does not plan needs a `manual` one. The same holds with inputs that tfhop never saw, since a module must keep its
-//! meaning for every caller.
+//! does not plan needs a `manual` one, or the report that the resource escapes. The same holds with inputs that tfhop
+//! never saw, since a module must keep its meaning for every caller.
 //!
 //! | Variable | Meaning | Default |
 //! |---|---|---|

@@ -100,6 +100,21 @@ fn a_local_workspace_that_holds_objects_is_named() {
 
 #[test]
 #[ignore = "needs the lab"]
+fn a_root_with_settings_for_several_backends_needs_a_person() {
+    let code = "terraform {\n  backend \"local\" {}\n}\n\nresource \"random_pet\" \"p\" {}\n";
+    let Some(lab) = lab("terraform", DEPRECATED, code) else { return };
+    for name in ["prod", "dev"] {
+        lab.write(&format!("env/{name}.tfbackend"), format!("path = \"{name}.tfstate\"\n"));
+        lab.terraform(&["init", "-reconfigure", &format!("-backend-config=env/{name}.tfbackend")]);
+        lab.terraform(&["apply", "-auto-approve"]);
+    }
+    upgrade(&lab, &[]).exits(2).says("Not planned: this root (other backends)").says("env/prod.tfbackend");
+    let narrowed = tfhop(&lab, &["verify", "--backend-config", "env/dev.tfbackend"]).exits(0);
+    narrowed.says("several backends: `env/prod.tfbackend`.");
+}
+
+#[test]
+#[ignore = "needs the lab"]
 fn a_remote_workspace_that_holds_objects_is_named() {
     let Some(mut lab) = Lab::with(&["terraform", "moto_server", RANDOM]) else { return };
     let moto = crate::support::Moto::start(&mut lab);
