@@ -62,7 +62,13 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         let mut opened = Vec::from_iter(open(self.draft, from, false));
         if from.is_empty() || !self.draft.find(from).is_empty() {
             opened.extend((from != to).then(|| open(self.draft, to, true)).flatten());
+            let (had_notes, had_unconverted) = (self.draft.notes.len(), self.draft.unconverted.len());
             opened.extend(paths_read(rule).iter().filter_map(|path| open(self.draft, path, false)));
+            // A flag reports by itself that it cannot see into a value, and holds no later rule back.
+            if matches!(rule.operation, Operation::Flag(_)) && opened.is_empty() {
+                self.draft.notes.truncate(had_notes);
+                self.draft.unconverted.truncate(had_unconverted);
+            }
         }
         self.operate();
         opened.into_iter().rev().for_each(|opened| opened.close(self.draft));

@@ -55,7 +55,7 @@ resource "aws_instance" "both" {
     for_each = length(var.cpu) > 0 ? [var.cpu] : []
 
     content {
-      core_count = cpu_options.value.cores
+      core_count = cpu_options.value.cores != null ? cpu_options.value.cores : var.cores
     }
   }
 
