@@ -60,7 +60,7 @@ fn a_probe_goes_on_after_a_crash_and_fails_if_it_plans_too_little() {
         lab.write("schema.json", json!({ "provider_schemas": { "aws": { "resource_schemas": types } } }).to_string());
         tfhop(&lab, "rules draft -p aws --from 3.74.1 --to 4.67.0 --from-schema schema.json --to-schema schema.json")
     };
-    // An empty `ebs_block_device` makes the provider panic. The few instances beside it at that moment are lost too.
+    // An empty `ebs_block_device` makes the provider panic.
     let text = json!({ "type": "string", "required": true });
     let device = json!({ "attributes": { "device_name": { "type": "string", "optional": true } } });
     let blocks = json!({ "ebs_block_device": { "nesting_mode": "set", "block": device } });

@@ -16,8 +16,8 @@ use crate::terraform::Diagnostic;
 
 /// One error of validation stops the whole plan, so after these rounds an instance with an error is dropped.
 const REPAIRS: usize = 4;
-/// Each crash of the provider takes a round too.
-const ROUNDS: usize = 30;
+/// Each crash of the provider takes two rounds.
+const ROUNDS: usize = 60;
 
 /// The resources to plan, by type and name.
 pub type Instances = BTreeMap<(String, &'static str), Sketch>;
@@ -57,12 +57,14 @@ impl<'a> Planner<'a> {
     /// Also gives the commonest error of those that were dropped.
     pub fn plan(&self, mut waiting: Instances) -> Result<(Plans, Option<String>)> {
         let (mut planned, mut refusals) = (Plans::new(), BTreeMap::<String, usize>::new());
+        // The instances that were being planned at a crash. The next round finds out which of them caused it.
+        let mut suspects = Vec::new();
         for round in 0..ROUNDS {
-            let keys: Vec<_> = waiting.keys().cloned().collect();
+            let one_by_one = !suspects.is_empty();
+            let keys = if one_by_one { std::mem::take(&mut suspects) } else { waiting.keys().cloned().collect() };
             let header = |(type_name, name): &(String, &str)| format!("resource \"{type_name}\" \"{name}\"");
-            let place =
-                self.write(&waiting.iter().map(|(key, sketch)| sketch.render(&header(key))).collect::<Vec<_>>())?;
-            let Attempt { plan, errors: diagnostics, is_cut_off } = self.root.plan()?;
+            let place = self.write(&keys.iter().map(|key| waiting[key].render(&header(key))).collect::<Vec<_>>())?;
+            let Attempt { plan, errors: diagnostics, is_cut_off } = self.root.plan(one_by_one)?;
             if let Some(plan) = plan {
                 for resource in plan.resource_changes {
                     let address = resource.address.to_string();
@@ -86,13 +88,17 @@ impl<'a> Planner<'a> {
             }
             for (index, errors) in &errors {
                 let key = &keys[*index];
+                if !one_by_one && errors.iter().all(Diagnostic::is_cut_off) {
+                    suspects.push(key.clone());
+                    continue;
+                }
                 let repair = |sketch| round < REPAIRS && self.repair(&key.0, sketch, errors);
                 if !waiting.get_mut(key).is_some_and(repair) {
                     waiting.remove(key);
                     *refusals.entry(errors[0].summary.clone()).or_default() += 1;
                 }
             }
-            if waiting.is_empty() || errors.is_empty() && !is_cut_off {
+            if waiting.is_empty() || errors.is_empty() && !is_cut_off && !one_by_one {
                 break;
             }
         }

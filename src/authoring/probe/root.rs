@@ -46,8 +46,8 @@ impl OfflineRoot {
         Ok(Self { scratch, session })
     }
 
-    /// After a crash, only the resources that may have caused it have an error.
-    pub fn plan(&self) -> Result<Attempt> {
+    /// After a crash, only the resources that may have caused it have an error. `one_by_one` narrows those to one.
+    pub fn plan(&self, one_by_one: bool) -> Result<Attempt> {
         #[derive(Deserialize)]
         struct Line {
             diagnostic: Diagnostic,
@@ -55,7 +55,8 @@ impl OfflineRoot {
         let file = self.scratch.path().join(PLAN_FILE);
         _ = std::fs::remove_file(&file);
         let out = format!("-out={PLAN_FILE}");
-        let output = self.session.attempt("plan", &["-json", "-lock=false", "-refresh=false", &out])?;
+        let parallelism = if one_by_one { "-parallelism=1" } else { "-parallelism=10" };
+        let output = self.session.attempt("plan", &["-json", "-lock=false", "-refresh=false", parallelism, &out])?;
         let lines = output.stdout.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
         let mut errors: Vec<_> = lines.map(|line: Line| line.diagnostic).filter(Diagnostic::is_error).collect();
         if !file.exists() && errors.is_empty() {

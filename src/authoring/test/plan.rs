@@ -39,7 +39,7 @@ pub fn run(
     let root = OfflineRoot::new(terraform, provider, offline, root_files(&modules))?;
     let fail = |why: String| Error::new(format!("{} {} does not plan the fixtures: {why}", provider.0, provider.1));
     for _ in 0..ROUNDS {
-        let Attempt { plan, errors, is_cut_off } = root.plan()?;
+        let Attempt { plan, errors, is_cut_off } = root.plan(false)?;
         let mut faulty = vec![BTreeSet::new(); cases.len()];
         for error in errors {
             let Some((case, file, line)) = place(&error).filter(|(case, ..)| *case < cases.len()) else {
