@@ -7,7 +7,7 @@ mod select;
 mod trace;
 mod values;
 
-pub use origin::{Binding, Nullness, Object, Origin, Position};
+pub use origin::{Binding, MANY_ORIGINS, Nullness, Object, Origin, Position};
 pub use resolver::Resolver;
 pub use secret_sources::SecretSources;
 pub use select::Selector;

@@ -196,7 +196,11 @@ impl Expr {
 
     pub fn function_name(&self) -> Option<&str> {
         matches!(self.kind(), Kind::Call { .. }).then(|| {
-            // A comment may stand between the name and the parenthesis.
+            let end = self.text().bytes().position(|byte| !is_word_byte(byte)).unwrap_or_default();
+            if self.text()[end..].starts_with('(') {
+                return &self.text()[..end];
+            }
+            // The name may have a provider's prefix, and a comment may stand between it and the parenthesis.
             let head = Lexer::new(self.text()).take_while(|(token, _)| *token != Token::Open(b'('));
             &self.text()[..head.filter(|(token, _)| *token == Token::Word).last().map_or(0, |(_, word)| word.end)]
         })

@@ -85,8 +85,8 @@ fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
 
 /// Puts any comment whose code was folded away at the end of the block, so that none is lost.
 fn keep_comments(draft: &mut Draft, original: &Item) {
-    let had = original.all_comments();
-    if !draft.is_changed || had.is_empty() {
+    let had = if draft.is_changed { original.all_comments() } else { Vec::new() };
+    if had.is_empty() {
         return;
     }
     let has: Vec<String> = items(draft).flat_map(Item::all_comments).collect();

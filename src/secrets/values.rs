@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use serde_json::Value;
 
 use super::data::{SecretPart, visit_strings};
@@ -28,7 +28,7 @@ pub struct Secrets {
     /// What the code uses as secrets of the root's variables, by name.
     variables: HashMap<String, HashSet<SecretPart>>,
     /// Built by the first search after a change.
-    matcher: OnceLock<AhoCorasick>,
+    matcher: OnceLock<[AhoCorasick; 2]>,
 }
 
 impl fmt::Debug for Secrets {
@@ -149,24 +149,33 @@ impl Secrets {
         self.values.extend(other.values.iter().cloned());
     }
 
-    fn matcher(&self) -> &AhoCorasick {
+    /// One to tell quickly whether a text has any secret, and one to find them all, overlapping ones too.
+    fn matcher(&self) -> &[AhoCorasick; 2] {
         self.matcher.get_or_init(|| {
             let long = self.values.iter().filter(|value| value.len() >= SHORTEST_IN_TEXT);
-            AhoCorasick::new(long).expect("inputs are limited to far less than the automaton can hold")
+            let build = |kind| AhoCorasick::builder().match_kind(kind).build(long.clone());
+            [MatchKind::LeftmostFirst, MatchKind::Standard]
+                .map(|kind| build(kind).expect("inputs are limited to far less than the automaton can hold"))
         })
     }
 
     fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let is_in_word = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || c == '_');
-        self.matcher().find_overlapping_iter(text).map(|found| found.range()).filter(move |span| {
-            let (before, secret, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
-            if is_ordinary(secret) {
-                // Only a whole string is a copy of it.
-                return before.ends_with('"') && after.trim_start_matches('\\').starts_with('"');
-            }
-            (secret.len() >= SHORTEST_IN_WORD && !is_word(secret))
-                || !(is_in_word(before.chars().next_back()) || is_in_word(after.chars().next()))
-        })
+        let [any, all] = self.matcher();
+        any.is_match(text)
+            .then(|| all.find_overlapping_iter(text))
+            .into_iter()
+            .flatten()
+            .map(|found| found.range())
+            .filter(move |span| {
+                let (before, secret, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
+                if is_ordinary(secret) {
+                    // Only a whole string is a copy of it.
+                    return before.ends_with('"') && after.trim_start_matches('\\').starts_with('"');
+                }
+                (secret.len() >= SHORTEST_IN_WORD && !is_word(secret))
+                    || !(is_in_word(before.chars().next_back()) || is_in_word(after.chars().next()))
+            })
     }
 
     /// Whether any part of `value` is or contains a secret.

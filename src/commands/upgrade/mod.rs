@@ -96,6 +96,9 @@ pub fn run(invocation: &Invocation, options: &Options, apply_flags: impl FnOnce(
     if is_worth_keeping && !options.dry_run {
         reporting::warn_if_unsaved(reporting::save(store, &report), &invocation.progress);
     }
+    // The trees of a large repository take a while to free, and the report need not wait for that.
+    drop(run);
+    rayon::spawn(move || drop((project, changes)));
     Ok(report)
 }
 

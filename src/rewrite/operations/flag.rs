@@ -23,10 +23,13 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, path: &'a [String]) {
 pub fn report(run: &mut RuleRun, place: &[ItemId], source: Option<ItemId>, path: &[String]) {
     let rule = run.rule;
     let item = source.and_then(|id| run.draft.get(place, id));
-    let elsewhere = format!("This does not apply with {}, but may with others.", run.inputs_in_sight());
+    let elsewhere;
     let (kind, doubt) = match run.scope(place).about(item).guard().decision {
         Decision::Certain(false) => return,
-        Decision::Assumed(false) => (Kind::Review, Some(elsewhere.as_str())),
+        Decision::Assumed(false) => {
+            elsewhere = format!("This does not apply with {}, but may with others.", run.inputs_in_sight());
+            (Kind::Review, Some(elsewhere.as_str()))
+        }
         Decision::Certain(true) | Decision::Assumed(true) => (run.urgency.of_flag(rule), None),
         Decision::Open => (Kind::Review, Some("Whether this applies depends on values that tfhop cannot see.")),
     };

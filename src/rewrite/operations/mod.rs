@@ -60,7 +60,8 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
             object_lists::open(context, draft, Concern { path, major: rule.major, is_about_absence, is_repeat })
         };
         let mut opened = Vec::from_iter(open(self.draft, from, false));
-        if from.is_empty() || !self.draft.find(from).is_empty() {
+        let is_there = || from.is_empty() || !self.draft.find(from).is_empty();
+        if (to.len() > 1 || rule.when.is_some() || value_of(rule).is_some()) && is_there() {
             opened.extend((from != to).then(|| open(self.draft, to, true)).flatten());
             let (had_notes, had_unconverted) = (self.draft.notes.len(), self.draft.unconverted.len());
             opened.extend(paths_read(rule).iter().filter_map(|path| open(self.draft, path, false)));
@@ -101,7 +102,8 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
             let new = self.draft.trail.entries.split_off(had_entries);
             self.draft.trail.entries.extend(new.into_iter().filter(|entry| !entry.is_in_place() || is_removal(entry)));
         }
-        let crossing = Crossing { leaves_optional, enters_optional: self.crosses_optional(to, from) };
+        let has_entry = self.draft.trail.entries.len() > had_entries;
+        let crossing = Crossing { leaves_optional, enters_optional: has_entry && self.crosses_optional(to, from) };
         if let Some(entry) = self.draft.trail.entries.get_mut(had_entries) {
             (entry.settled, entry.crossing) = (settled, crossing);
         }
@@ -280,10 +282,6 @@ fn subject(path: &[String]) -> String {
 fn paths_read(rule: &Rule) -> Vec<Vec<String>> {
     let (from, to) = rule.paths();
     let own = if from.is_empty() { to } else { from };
-    let value = match &rule.operation {
-        Operation::Convert(Convert { value: Conversion::Value(value), .. }) => Some(value),
-        _ => None,
-    };
     let path = |node: &Expr| {
         let names = node.attribute_name().and_then(|_| node.dotted())?;
         let (start, rest) = match names[0] {
@@ -294,7 +292,14 @@ fn paths_read(rule: &Rule) -> Vec<Vec<String>> {
         };
         Some(start.iter().cloned().chain(rest.iter().map(|&name| name.to_owned())).collect())
     };
-    rule.when.iter().chain(value).flat_map(Expr::nodes).filter_map(path).collect()
+    rule.when.iter().chain(value_of(rule)).flat_map(Expr::nodes).filter_map(path).collect()
+}
+
+fn value_of(rule: &Rule) -> Option<&Expr> {
+    match &rule.operation {
+        Operation::Convert(Convert { value: Conversion::Value(value), .. }) => Some(value),
+        _ => None,
+    }
 }
 
 fn read_of(rule: &Rule) -> Option<&Expr> {

@@ -81,7 +81,9 @@ impl<'a> ReferenceRewriter<'_, 'a> {
                     .filter_map(|origin| if let Origin::Object(object) = origin { Some(object.clone()) } else { None }),
             );
             level.retain(|origin| match origin {
-                Origin::Written(value, _) => matches!(value.kind(), hcl::Kind::Array | hcl::Kind::Object),
+                Origin::Written(value, _) => {
+                    matches!(value.kind(), hcl::Kind::Array | hcl::Kind::Object) && !value.is_literal()
+                }
                 other => matches!(other, Origin::Each(_) | Origin::Module { .. } | Origin::Typed(..)),
             });
             if level.is_empty() {
@@ -108,7 +110,13 @@ impl<'a> ReferenceRewriter<'_, 'a> {
     }
 
     pub(super) fn escapes(&mut self, value: &Expr, at: &Position<'a>, to: &str) {
-        if !value.is_literal() {
+        // Most arguments are text, or one plain attribute of a resource.
+        let is_plain_attribute = || {
+            let names = value.dotted().filter(|_| at.names_a_block(value.root())).unwrap_or_default();
+            let first = names.get(if matches!(names.first(), Some(&("data" | "resource"))) { 3 } else { 2 });
+            first.is_some_and(|name| !self.trails.parents.contains(name))
+        };
+        if !matches!(value.bare().kind(), hcl::Kind::Template { .. }) && !value.is_literal() && !is_plain_attribute() {
             self.report(self.resolver.origins(value, at), to);
         }
     }

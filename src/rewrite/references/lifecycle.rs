@@ -40,7 +40,7 @@ fn hoisted(trail: &Trail, block: &[&str]) -> Vec<(usize, Expr)> {
     let is_inside = |path: &[String]| path.iter().take(block.len()).eq(block);
     let hoisted = trail.entries.iter().enumerate().filter_map(|(index, entry)| {
         let Effect::Moved { to, .. } = entry.effect else { return None };
-        let path = Expr::parse(&to.join("[0].")).ok().filter(|_| is_inside(entry.parents) && !is_inside(to))?;
+        let path = (is_inside(entry.parents) && !is_inside(to)).then(|| Expr::parse(&to.join("[0].")))?.ok()?;
         let later = Trail { entries: trail.entries[index + 1..].to_vec(), ..Trail::default() };
         Some((index, walk(&later, &path, AS_PATH).0?))
     });

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use foldhash::{HashMap, HashSet};
 
+use crate::analysis::MANY_ORIGINS;
 use crate::project::{BlockId, DeclaredBlock};
 use crate::rewrite::trail::Trail;
 
@@ -13,6 +14,9 @@ pub struct Trails<'a> {
     by_block: HashMap<BlockId, Trail<'a>>,
     /// A traversal that has none of these names cannot be affected.
     pub(super) names: HashSet<&'a str>,
+
+    /// The top-level blocks in which something changed.
+    pub(super) parents: HashSet<&'a str>,
 
     /// One trail for each original block type and type name, for test mocks.
     pub(super) by_type: HashMap<(&'a str, &'a str), BlockId>,
@@ -27,6 +31,7 @@ impl<'a> Trails<'a> {
         let entries = trail.added.iter().map(|(_, added)| added).chain([&trail]).flat_map(|trail| &trail.entries);
         let names = entries.map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
         self.names.extend(names);
+        self.parents.extend(trail.entries.iter().filter_map(|entry| entry.parents.first()).map(String::as_str));
 
         self.by_type.entry((block.ident(), block.label(0))).or_insert(id);
         self.by_block.insert(id, trail);
@@ -34,6 +39,10 @@ impl<'a> Trails<'a> {
 
     /// A number for each changed block. Reads of blocks with the same number are rewritten alike.
     pub fn kinds(&self) -> HashMap<BlockId, u64> {
+        // Few blocks need no grouping, and most groups of modules are small.
+        if self.by_block.len() < MANY_ORIGINS {
+            return self.by_block.keys().copied().zip(1..).collect();
+        }
         let kind = |(id, trail): (&BlockId, &Trail)| {
             let mut hasher = DefaultHasher::new();
             (id.module, trail.is_repeat).hash(&mut hasher);
