@@ -166,7 +166,7 @@ class Cloud:
         if method != "GET":
             self.put(path, merge(current or {}, body) if method == "PATCH" else body)
             self.save()
-        item = self.get(path, api)
-        if item and segments[-2:] == ["config", "web"]:
-            item["properties"] = with_default_actions(item["properties"])
-        return 200, item
+        answer = self.get(path, api)
+        if answer and segments[-2:] == ["config", "web"]:
+            answer["properties"] = with_default_actions(answer["properties"])
+        return 200, answer
