@@ -110,7 +110,7 @@ fn a_root_with_settings_for_several_backends_needs_a_person() {
     }
     upgrade(&lab, &[]).exits(2).says("Not planned: this root (other backends)").says("env/prod.tfbackend");
     let narrowed = tfhop(&lab, &["verify", "--backend-config", "env/dev.tfbackend"]).exits(0);
-    narrowed.says("several backends: `env/prod.tfbackend`.");
+    narrowed.says("several backends: env/prod.tfbackend.");
 }
 
 #[test]
