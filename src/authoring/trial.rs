@@ -14,6 +14,9 @@ use crate::rewrite::{self, Outcome, Request};
 use crate::rules::{Hop, Provider};
 use crate::terraform::Scratch;
 
+/// A value of any type that is not known until apply. It passes all of a provider's validators.
+pub const UNKNOWN_VALUE: &str = "jsondecode(timestamp())";
+
 /// The text of each file, by its relative path with `/`.
 pub type Files = BTreeMap<String, String>;
 

@@ -1,6 +1,6 @@
 //! Paths as reports and messages spell them, and the repository around a directory.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// `path` as seen from `base`, with `/` on every platform; `.` for `base` itself.
 pub fn relative(base: &Path, path: &Path) -> String {
@@ -26,4 +26,17 @@ pub fn joined(directory: Option<&str>, path: &str) -> String {
         }
     }
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+/// Where a relative `path`, with either kind of slash, leads from `dir`. Links are not followed, and it need not exist.
+pub fn resolved(dir: &Path, path: &str) -> PathBuf {
+    let mut whole = dir.to_owned();
+    for part in Path::new(&path.replace('\\', "/")).components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            Component::Normal(name) => whole.push(name),
+            _ => {}
+        }
+    }
+    whole
 }

@@ -20,7 +20,7 @@ fn forbidding_modules(context: &CheckContext, goal: &Goal) -> Vec<Finding> {
     };
     let mut findings = Vec::new();
     for module in context.modules().filter(|module| module.ownership != Ownership::Local) {
-        for required in module.providers.iter().filter(|required| required.is_any_of(&goal.addresses)) {
+        for required in module.required(&goal.addresses) {
             let forbids = |text: &str| Constraint::parse(text).is_ok_and(|constraint| !allows(&constraint));
             let Some(declared) = required.constraints.iter().find(|declared| forbids(&declared.text)) else { continue };
             let Some((caller, call)) = editable_call(context.project, module) else { continue };

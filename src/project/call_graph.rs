@@ -140,6 +140,21 @@ impl SourceFile {
     }
 }
 
+impl Module {
+    /// The module's requirements of the provider that has these addresses.
+    pub fn required<'m>(&'m self, addresses: &[String]) -> impl Iterator<Item = &'m Requirement> {
+        self.providers.iter().filter(|required| required.is_any_of(addresses))
+    }
+
+    pub fn uses(&self, addresses: &[String]) -> bool {
+        self.required(addresses).next().is_some()
+    }
+
+    pub fn local_names(&self, addresses: &[String]) -> Vec<&str> {
+        self.required(addresses).map(|required| required.local_name.as_str()).collect()
+    }
+}
+
 impl Requirement {
     /// Whether this is one of a pack's `addresses`.
     pub fn is_any_of(&self, addresses: &[String]) -> bool {

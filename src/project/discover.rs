@@ -121,9 +121,8 @@ impl Graph {
     fn link_downloaded_calls(&mut self, reader: &Reader) -> io::Result<()> {
         let any_remote =
             self.modules.iter().flat_map(|module| &module.calls).any(|call| !is_local_source(&call.source));
-        let is_top = |module: &Module| module.is_root || module.callers.is_empty();
         let entry_modules: Vec<ModuleId> =
-            (0..self.modules.len()).filter(|&id| any_remote && is_top(&self.modules[id])).collect();
+            (0..self.modules.len()).filter(|&id| any_remote && self.modules[id].stands_alone()).collect();
         for entry_module in entry_modules {
             let dir = self.modules[entry_module].dir.clone();
             let manifest = crate::base::file::read(&dir.join(".terraform/modules/modules.json")).ok();

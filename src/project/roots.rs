@@ -11,13 +11,18 @@ use crate::base::paths::relative;
 const FIXTURE_DIRS: &[&str] = &["example", "examples", "fixture", "fixtures", "test", "tests"];
 
 impl Module {
-    /// Whether a run starts from it: it is the user's to edit, and it is a root or nothing calls it.
+    /// Whether Terraform may be run in it: it is a root, or nothing calls it.
+    pub fn stands_alone(&self) -> bool {
+        self.is_root || self.callers.is_empty()
+    }
+
+    /// Whether a run starts from it: it stands alone, and is the user's to edit.
     pub fn is_entry(&self) -> bool {
-        self.ownership == Ownership::Local && (self.is_root || self.callers.is_empty())
+        self.ownership == Ownership::Local && self.stands_alone()
     }
 
     /// Whether it could be applied as it is, and is not laid out as a module for others to call.
-    pub(super) fn is_self_contained(&self) -> bool {
+    pub fn is_self_contained(&self) -> bool {
         let has_layout = self.files.iter().any(|file| file.path.file_stem().is_some_and(|stem| stem == "variables"));
         let mut blocks = self.files.iter().filter(|file| !file.is_override).flat_map(|file| file.blocks());
         !has_layout && !blocks.any(|(.., block)| block.ident() == "variable" && block.body.value("default").is_none())

@@ -1,10 +1,11 @@
 //! Which module a test or mock file belongs to, and which modules its `run` blocks test.
 
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::call_graph::{Module, ModuleId, Project, SourceFile};
 use super::module::{Reader, is_local_source};
+use crate::base::paths::resolved;
 use crate::hcl::Block;
 
 /// Gives a test file to the module that Terraform would run it in. `-test-directory` may name any directory below that
@@ -27,18 +28,6 @@ pub(super) fn attach(path: &Path, reader: &Reader, modules: &mut [Module], ids: 
 
 fn source(run: &Block) -> Option<String> {
     run.body.blocks("module").next()?.body.value("source")?.as_string()
-}
-
-fn resolved(dir: &Path, source: &str) -> PathBuf {
-    let mut path = dir.to_owned();
-    for part in Path::new(&source.replace('\\', "/")).components() {
-        match part {
-            Component::ParentDir => _ = path.pop(),
-            Component::Normal(name) => path.push(name),
-            _ => {}
-        }
-    }
-    path
 }
 
 impl Project {

@@ -35,6 +35,11 @@ pub fn role(name: &str) -> Option<FileRole> {
     }
 }
 
+/// Whether the file is named like those that tfhop writes beside the code.
+pub fn is_tfhops(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("tfhop"))
+}
+
 pub fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
 }

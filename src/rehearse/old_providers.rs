@@ -9,7 +9,7 @@ use super::own_modules;
 use crate::hcl::{Document, Expr, Item, quote};
 use crate::model::Constraint;
 use crate::project::lockfile::{LOCK_FILE, LockFile};
-use crate::project::{Module, ModuleId, Overlay, Project};
+use crate::project::{ModuleId, Overlay, Project};
 
 /// One provider's change of version in one root.
 #[derive(Clone, Debug)]
@@ -39,8 +39,7 @@ pub fn on_old_providers(
     let mut dropped = Vec::new();
     let mut pins = Vec::new();
     for hop in hops.iter().filter(|hop| hop.from < hop.to) {
-        let required = project.below(root).into_iter().flat_map(|id| &project.modules[id].providers);
-        let required = required.filter(|needed| needed.is_any_of(&hop.addresses));
+        let required = project.below(root).into_iter().flat_map(|id| project.modules[id].required(&hop.addresses));
         let sources: BTreeSet<_> = required.map(|needed| (&needed.host, &needed.source)).collect();
         // The old code may be from before several hops, of which the record names only the last.
         let is_old = |version: &Version| version.major <= hop.from.major && *version < hop.to;
@@ -64,7 +63,7 @@ pub fn on_old_providers(
             }
         }
         for module in own_modules(project, root) {
-            let names = local_names(module, hop);
+            let names = module.local_names(&hop.addresses);
             for (path, bytes) in code.module_files(&module.dir)? {
                 let relaxed = relax(&bytes, &names, kept.unwrap_or(from));
                 code.0.extend(relaxed.map(|text| (path, Some(text.into_bytes().into()))));
@@ -89,11 +88,6 @@ pub fn on_old_providers(
     Ok(code)
 }
 
-fn local_names<'a>(module: &'a Module, hop: &VersionChange) -> Vec<&'a str> {
-    let required = module.providers.iter().filter(|needed| needed.is_any_of(&hop.addresses));
-    required.map(|needed| needed.local_name.as_str()).collect()
-}
-
 /// The lowest version that the old code allows, if its constraints end before the hop's starting major.
 fn earlier_start(
     project: &Project,
@@ -104,7 +98,7 @@ fn earlier_start(
     let mut all = Constraint::default();
     for module in own_modules(project, root) {
         for document in old.module_files(&module.dir)?.iter().filter_map(|(_, bytes)| Document::parse(bytes).ok()) {
-            let own = constraints(&document, &local_names(module, hop));
+            let own = constraints(&document, &module.local_names(&hop.addresses));
             all = own.into_iter().fold(all, |all, (.., parsed)| all.and(parsed));
         }
     }

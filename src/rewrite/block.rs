@@ -103,9 +103,9 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
     fn is_selected(&self, rule: &Rule, urgency: Urgency, generation: usize) -> bool {
         let selection = &self.context.request.selection;
         let is_optional = urgency == Urgency::Deprecation && selection.prepare.is_none();
-        !(is_optional && (selection.required_only || self.context.start.required_only || self.context.is_read_only))
-            && (generation > 0 || selection.only.as_ref().is_none_or(|only| only.is_match(rule.id.as_str())))
-            && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(rule.id.as_str()))
+        (!is_optional || (selection.takes_deprecations(self.context.start) && !self.context.is_read_only))
+            && (generation > 0 || selection.asks_for(rule))
+            && !selection.skips(rule)
     }
 
     /// Runs one rule. If a deprecation cannot be completed, its edits are taken back and the result is false.

@@ -20,8 +20,7 @@ pub fn obstacles<'d>(
 ) -> Vec<(Kind, String)> {
     let mut found = Vec::new();
     for hop in catalogs.iter().map(|catalog| catalog.hop) {
-        let declared =
-            module.providers.iter().filter(|p| p.is_any_of(&hop.provider.addresses)).flat_map(|p| &p.constraints);
+        let declared = module.required(&hop.provider.addresses).flat_map(|required| &required.constraints);
         let forbidding =
             declared.filter(|declared| Constraint::parse(&declared.text).is_ok_and(|allowed| !allowed.allows(&hop.to)));
         found.extend(

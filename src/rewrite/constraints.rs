@@ -11,8 +11,7 @@ pub const RULE: &str = "tfhop/constraint";
 
 /// The attributes of a top-level block that constrain the hop's provider, each with the blocks around it.
 pub fn find<'b>(block: &'b Block, module: &Module, hop: &Hop) -> Vec<(Vec<ItemId>, &'b Item)> {
-    let is_ours =
-        |name: &str| module.providers.iter().any(|p| p.local_name == name && p.is_any_of(&hop.provider.addresses));
+    let is_ours = |name: &str| module.local_names(&hop.provider.addresses).contains(&name);
     match block.ident() {
         "provider" if is_ours(block.label(0)) => {
             block.body.get("version").map(|item| (Vec::new(), item)).into_iter().collect()

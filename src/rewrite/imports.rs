@@ -26,7 +26,8 @@ pub fn convert_ids<'a>(work: &mut ModuleWork<'a>, catalog: &Catalog<'a>, selecti
                 let done = start.done.as_ref().filter(|_| !start.pending.contains(rule.id.as_str()));
                 let from = done.map_or(&start.from, |done| done.max(&start.from));
                 let Some(urgency) = urgency(rule, from, &catalog.hop.to) else { continue };
-                if is_selected(rule, urgency, selection) {
+                let is_due = urgency == Urgency::Required || selection.takes_deprecations(start);
+                if is_due && selection.asks_for(rule) && !selection.skips(rule) {
                     convert(work.drafts.entry(site).or_insert_with(|| Draft::new(item.clone())), rule, template);
                 } else if let Some(pending) = work.hops.get_mut(&catalog.hop.provider.name) {
                     pending.push(&rule.id);
@@ -34,12 +35,6 @@ pub fn convert_ids<'a>(work: &mut ModuleWork<'a>, catalog: &Catalog<'a>, selecti
             }
         }
     }
-}
-
-fn is_selected(rule: &Rule, urgency: Urgency, selection: &Selection) -> bool {
-    (urgency == Urgency::Required || !selection.required_only)
-        && selection.only.as_ref().is_none_or(|only| only.is_match(&rule.id))
-        && !selection.skip.as_ref().is_some_and(|skip| skip.is_match(&rule.id))
 }
 
 fn convert(draft: &mut Draft, rule: &Rule, template: &Expr) {

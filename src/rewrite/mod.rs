@@ -30,6 +30,7 @@ mod terragrunt;
 mod trail;
 mod unhandled;
 
+pub use constraints::RULE as CONSTRAINT_RULE;
 pub use contract::*;
 pub use output::SYNTAX;
 

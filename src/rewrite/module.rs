@@ -76,8 +76,7 @@ impl<'a> ModuleWork<'a> {
         trails: &mut Trails<'a>,
     ) {
         let (id, module, hop) = (self.id, self.module, catalog.hop);
-        let ours = module.providers.iter().filter(|required| required.is_any_of(&hop.provider.addresses));
-        let local_names: Vec<&str> = ours.map(|required| required.local_name.as_str()).collect();
+        let local_names = module.local_names(&hop.provider.addresses);
         let Some(local_name) = local_names.first() else { return };
         let (names, mut pending) = (&ModuleNames::default(), Vec::new());
         let context = |file: &'a SourceFile, original: DeclaredBlock<'a>, is_read_only| BlockContext {

@@ -145,10 +145,7 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
         // The list comes from the schemas of the pack's first address, and a sibling provider may have kept more.
         let name = provider_of(&self.context.original);
         let listed = self.context.catalog.hop.provider.addresses.get(..1).unwrap_or_default();
-        let is_listed = self.context.resolver.project.modules[self.context.module]
-            .providers
-            .iter()
-            .any(|p| p.local_name == name && p.is_any_of(listed));
+        let is_listed = self.context.resolver.project.modules[self.context.module].local_names(listed).contains(&name);
         let path = (!path.is_empty()).then(|| AttributePath::from(path));
         let is_same = |note: &&mut Note| {
             note.at == at && note.finding.path == path && note.finding.kind != Kind::Rewritten && !note.finding.pinned

@@ -35,6 +35,22 @@ pub struct Selection {
     pub prepare: Option<Vec<BlockAddress>>,
 }
 
+impl Selection {
+    /// Whether code that starts at `start` takes the rules for what the target only deprecates.
+    pub fn takes_deprecations(&self, start: &Start) -> bool {
+        !self.required_only && !start.required_only
+    }
+
+    /// Whether `--only` lets the rule through.
+    pub fn asks_for(&self, rule: &Rule) -> bool {
+        self.only.as_ref().is_none_or(|only| only.is_match(&rule.id))
+    }
+
+    pub fn skips(&self, rule: &Rule) -> bool {
+        self.skip.as_ref().is_some_and(|skip| skip.is_match(&rule.id))
+    }
+}
+
 /// Why a rule applies: the target refuses the old form, or only warns about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {

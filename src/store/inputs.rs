@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use crate::project::lockfile::LOCK_FILE;
-use crate::project::walk::{FileRole, NEVER_ENTERED, role_of};
+use crate::project::walk::{FileRole, NEVER_ENTERED, is_tfhops, role_of};
 use crate::project::{Module, ModuleId, Ownership, Project};
 
 /// After this many files besides the code, no further directory is entered.
@@ -177,6 +177,5 @@ pub(super) fn is_read_by_terraform(path: &Path) -> bool {
 
 /// Whether the file is of a kind that an upgrade may write.
 pub fn is_code(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name == LOCK_FILE || name.starts_with("tfhop") || role_of(path).is_some_and(|role| role != FileRole::Other)
+    path.ends_with(LOCK_FILE) || is_tfhops(path) || role_of(path).is_some_and(|role| role != FileRole::Other)
 }

@@ -9,7 +9,7 @@ use super::inputs::{Inputs, entries, is_read_by_terraform};
 use super::journal::{Journal, Manifest, Operation, Stamp, StateMark};
 use super::{Error, Store, failed};
 use crate::base::file::{self, Bytes};
-use crate::base::paths::joined;
+use crate::base::paths::resolved;
 use crate::model::Command;
 use crate::project::{Overlay, Ownership, Project, is_configuration};
 
@@ -53,8 +53,7 @@ impl Operation {
         let code = code.filter(|file| !file.bytes.is_empty() || is_configuration(&file.path));
         let mut files: BTreeMap<_, _> = code.map(|file| (file.path.clone(), file.bytes.clone())).collect();
 
-        let is_entry = |&id: &usize| project.modules[id].is_root || project.modules[id].callers.is_empty();
-        let inputs = Inputs::of(project, (0..project.modules.len()).filter(is_entry));
+        let inputs = Inputs::of(project, (0..project.modules.len()).filter(|&id| project.modules[id].stands_alone()));
         let dirs = inputs.dirs.iter().map(|dir| project.relative(dir)).collect();
         let (mut manifest, mut room) = (Manifest { dirs, stamps: BTreeMap::new() }, MAX_TOTAL_BYTES);
         for path in inputs.files {
@@ -95,13 +94,7 @@ impl Store {
 
     /// Finds what was added to the tree, and what was changed without a copy, since the journal was written.
     fn compare(&self, journal: &Journal, mut files: BTreeMap<PathBuf, Option<Bytes>>, taken: SystemTime) -> Snapshot {
-        let path_of = |name: &String| {
-            let name = joined(None, name);
-            let above = name.split('/').take_while(|part| *part == "..").count();
-            let mut path = self.dir.ancestors().nth(above).unwrap_or(&self.dir).to_owned();
-            path.extend(name.split('/').skip(above).filter(|part| *part != "."));
-            path
-        };
+        let path_of = |name: &String| resolved(&self.dir, name);
         let manifest = journal.header.manifest.as_ref();
         let dirs: BTreeSet<_> = manifest.iter().flat_map(|manifest| &manifest.dirs).map(path_of).collect();
         let mut known: HashSet<_> = files.keys().chain(&dirs).cloned().collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::Result;
 use crate::git;
-use crate::project::walk::{FileRole, role_of};
+use crate::project::walk::{FileRole, is_tfhops, role_of};
 use crate::project::{ModuleId, Overlay, Project, is_configuration};
 use crate::rehearse::{Target, VersionChange};
 use crate::store::{Inputs, Snapshot, StateMark, Store, is_code, is_kept_by_tools};
@@ -102,6 +102,5 @@ impl OldConfiguration {
 
 /// Whether the file is neither configuration nor written by Terraform or tfhop.
 pub(super) fn is_plain_input(path: &Path) -> bool {
-    let is_ours = path.file_name().unwrap_or_default().to_string_lossy().starts_with("tfhop");
-    !is_configuration(path) && !is_kept_by_tools(path) && !is_ours
+    !is_configuration(path) && !is_kept_by_tools(path) && !is_tfhops(path)
 }

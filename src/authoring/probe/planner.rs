@@ -9,6 +9,7 @@ use super::root::{Attempt, OfflineRoot};
 use super::setup::Offline;
 use super::{Prober, UNKNOWN};
 use crate::authoring::sketch::Sketch;
+use crate::authoring::trial::UNKNOWN_VALUE;
 use crate::base::error::{Error, Result};
 use crate::model::{AttributePath, PathStep};
 use crate::schema::{Schema, Subject};
@@ -37,7 +38,7 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(prober: &Prober, offline: &Offline, version: &Version, schema: &'a Schema) -> Result<Self> {
-        let unknown = ("unknown.tf".to_owned(), "locals {\n  unknown = jsondecode(timestamp())\n}\n".to_owned());
+        let unknown = ("unknown.tf".to_owned(), format!("locals {{\n  unknown = {UNKNOWN_VALUE}\n}}\n"));
         Ok(Self { root: OfflineRoot::new(prober.terraform, (prober.address, version), offline, [unknown])?, schema })
     }
 

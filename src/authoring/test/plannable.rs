@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::authoring::trial::Files;
+use crate::authoring::trial::{Files, UNKNOWN_VALUE};
 use crate::hcl::{Block, Document, Expr, Item, substitute};
 
-/// A value of any type that is not known until apply. It passes all of a provider's validators.
-const UNKNOWN: &str = "jsondecode(timestamp())";
 const KEPT_BLOCKS: [&str; 6] = ["terraform", "variable", "locals", "resource", "module", "output"];
 /// These name what may be gone, and say nothing about the values of a new object.
 const DROPPED_ITEMS: [&str; 6] = ["provider", "providers", "depends_on", "lifecycle", "provisioner", "validation"];
@@ -65,7 +63,7 @@ pub fn inputs(files: &Files) -> String {
     let mut text = String::new();
     for (_, document) in documents(files).filter(|(name, _)| !name.contains('/')) {
         for variable in document.body.blocks("variable").filter(|variable| variable.body.get("default").is_none()) {
-            let value = variable.body.value("type").map_or(UNKNOWN.to_owned(), sample);
+            let value = variable.body.value("type").map_or(UNKNOWN_VALUE.to_owned(), sample);
             text += &format!("{} = {value}\n", variable.label(0));
         }
     }
@@ -74,7 +72,7 @@ pub fn inputs(files: &Files) -> String {
 
 /// A value of this type whose shape is known, so that `count`, `for_each` and `dynamic` blocks can be planned.
 fn sample(kind: &Expr) -> String {
-    let inner = || kind.children().next().map_or(UNKNOWN.to_owned(), sample);
+    let inner = || kind.children().next().map_or(UNKNOWN_VALUE.to_owned(), sample);
     match kind.function_name().or(kind.as_name()) {
         Some("bool") => "true".to_owned(),
         Some("optional") => "null".to_owned(),
@@ -86,12 +84,12 @@ fn sample(kind: &Expr) -> String {
             let members: Vec<_> = members.map(|(name, kind)| format!("{name} = {}", sample(kind))).collect();
             format!("{{ {} }}", members.join(", "))
         }
-        _ => UNKNOWN.to_owned(),
+        _ => UNKNOWN_VALUE.to_owned(),
     }
 }
 
 fn unknown() -> Expr {
-    Expr::parse(UNKNOWN).expect("a constant expression")
+    Expr::parse(UNKNOWN_VALUE).expect("a constant expression")
 }
 
 fn documents(files: &Files) -> impl Iterator<Item = (&String, Document)> {
@@ -108,7 +106,8 @@ mod tests {
         let code = "provider \"a\" {}\ndata \"a_x\" \"d\" {}\nresource \"a_x\" \"bad\" {\n  wrong = 1\n}\n\
             resource \"a_x\" \"good\" {\n  a = a_x.bad.id\n  b = data.a_x.d.id\n  depends_on = [a_x.bad]\n}\n";
         let left = without(&[("main.tf".into(), code.into())].into(), &[("main.tf".into(), 4)].into());
-        let expected = format!("resource \"a_x\" \"good\" {{\n  a = {UNKNOWN}.id\n  b = {UNKNOWN}.id\n}}\n");
+        let expected =
+            format!("resource \"a_x\" \"good\" {{\n  a = {UNKNOWN_VALUE}.id\n  b = {UNKNOWN_VALUE}.id\n}}\n");
         assert_eq!(left["main.tf"], expected);
     }
 
@@ -116,7 +115,7 @@ mod tests {
     fn an_input_has_the_shape_of_its_type() {
         let code = "variable \"a\" {\n  type = map(object({ on = bool, size = optional(number), name = string }))\n}\n\
             variable \"b\" {\n  default = 1\n}\n";
-        let expected = format!("a = {{ example = {{ on = true, size = null, name = {UNKNOWN} }} }}\n");
+        let expected = format!("a = {{ example = {{ on = true, size = null, name = {UNKNOWN_VALUE} }} }}\n");
         assert_eq!(inputs(&[("main.tf".into(), code.into())].into()), expected);
     }
 }

@@ -138,7 +138,7 @@ impl Run<'_> {
             // A git submodule that is not checked out is an empty directory.
             let may_use = module.files.is_empty()
                 || module.files.iter().any(|file| file.error().is_some())
-                || module.providers.iter().any(|required| required.is_any_of(&hop.provider.addresses));
+                || module.uses(&hop.provider.addresses);
             if may_use && !took(outcome, id, hop) {
                 let done = self.records.of(id).providers.get(name).map(|last| &last.to);
                 found.insert(path(), done.map_or(version, |done| done.max(version)).clone());

@@ -226,8 +226,7 @@ impl<'a> Run<'a> {
     /// A run that takes no new hop only completes an earlier one, whose old code stays the baseline.
     fn takes_new_hop(&self) -> bool {
         self.hops.iter().any(|hop| {
-            let required = |id: ModuleId| self.project.modules[id].providers.iter();
-            let uses = |id| required(id).any(|required| required.is_any_of(&hop.provider.addresses));
+            let uses = |id: ModuleId| self.project.modules[id].uses(&hop.provider.addresses);
             hop.modules
                 .iter()
                 .any(|(&id, start)| uses(id) && !self.left_out.contains(&id) && start.done.as_ref() != Some(&hop.to))

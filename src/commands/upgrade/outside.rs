@@ -15,11 +15,10 @@ use crate::model::{Constraint, FileChange, Finding, Kind, constraint};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::{EntryModule, LoadOptions, Module, ModuleId, Project, User};
 use crate::report::Unplanned;
-use crate::rewrite::Outcome;
+use crate::rewrite::{CONSTRAINT_RULE, Outcome};
 use crate::rules::Hop;
 
 pub const RULE: &str = "tfhop/shared-code";
-const CONSTRAINT_RULE: &str = "tfhop/constraint";
 
 pub struct Outsider {
     pub user: User,
@@ -59,16 +58,13 @@ pub fn find(project: &Project, entry_modules: &[EntryModule], hops: &[Hop]) -> R
         stays_on.retain(|&(index, _)| id.is_none_or(|id| !hops[index].modules.contains_key(&id)));
         // Where it takes another hop of the run, the rest of its code is edited for its own sake.
         if id.is_some_and(|id| hops.iter().any(|hop| hop.modules.contains_key(&id))) {
-            let is_in = |id, hop: &Hop| hop.modules.contains_key(&id) && uses(&project.modules[id], hop);
+            let is_in =
+                |id, hop: &Hop| hop.modules.contains_key(&id) && project.modules[id].uses(&hop.provider.addresses);
             modules.retain(|&id| stays_on.iter().any(|&(index, _)| is_in(id, &hops[index])));
         }
         Ok(Outsider { user, id, modules, stays_on, is_planned: false })
     };
     Vec::from_par_iter(users.into_par_iter().map(examine)).into_iter().collect()
-}
-
-fn uses(module: &Module, hop: &Hop) -> bool {
-    module.providers.iter().any(|required| required.is_any_of(&hop.provider.addresses))
 }
 
 /// For each hop whose provider the user may need, the version that it is on.
@@ -112,7 +108,7 @@ impl Outsider {
     /// A shared module that uses a provider whose hop the outsider does not take.
     pub fn concerned<'p>(&self, project: &'p Project, hops: &[Hop]) -> Option<&'p Module> {
         let mut modules = self.modules.iter().map(|&id| &project.modules[id]);
-        modules.find(|module| self.stays_on.iter().any(|&(index, _)| uses(module, &hops[index])))
+        modules.find(|module| self.stays_on.iter().any(|&(index, _)| module.uses(&hops[index].provider.addresses)))
     }
 
     /// The directories that hold the files of the shared modules, with links followed.
@@ -135,7 +131,7 @@ impl Outsider {
     ) -> Option<(&'a Hop, Option<&'a Version>)> {
         let fits = |hop: &Hop, version: &Version| {
             let allows = |module: &Module| {
-                let required = module.providers.iter().filter(|required| required.is_any_of(&hop.provider.addresses));
+                let required = module.required(&hop.provider.addresses);
                 let declared = required.flat_map(|required| &required.constraints);
                 declared.filter(|declared| edited.contains(&&*module.files[declared.file].path)).all(|declared| {
                     let raised = constraint::raise(&declared.text, &hop.to, hop.exact, !module.is_root).ok().flatten();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 
 use crate::analysis::{Position, Resolver};
+use crate::base::text::decode_lossy;
 use crate::eval::instantiate;
 use crate::hcl::Expr;
 use crate::model::{BlockAddress, FileChange, Finding, Kind};
@@ -14,7 +15,7 @@ use crate::store;
 const RULE: &str = "tfhop/own-file";
 
 pub fn findings(project: &Project, changes: &[FileChange]) -> Vec<Finding> {
-    let lists_files = |file: &SourceFile| String::from_utf8_lossy(&file.bytes).contains("fileset");
+    let lists_files = |file: &SourceFile| decode_lossy(&file.bytes).contains("fileset");
     let mut groups = project.groups();
     groups.retain(|group| group.iter().any(|&id| project.modules[id].files.iter().any(lists_files)));
     if groups.is_empty() {
@@ -55,7 +56,7 @@ impl<'a> Lister<'_, 'a> {
         // Findings are located in the rewritten file.
         let rewritten =
             changes.iter().find(|change| change.path == file.path).and_then(|change| change.after.as_deref());
-        let text = String::from_utf8_lossy(rewritten.unwrap_or(&file.bytes));
+        let text = decode_lossy(rewritten.unwrap_or(&file.bytes));
         let mut found = Vec::new();
         for (_, item, block) in file.blocks() {
             // Code that names tfhop's files is taken to leave them out.
@@ -83,18 +84,16 @@ impl<'a> Lister<'_, 'a> {
         let [dir, pattern] = call.arguments_of("fileset")?[..] else { return None };
         let project = self.resolver.project;
         let in_root = |root: &Path| {
-            let patterns = self.strings(pattern, at, root);
+            let glob = |pattern: String| {
+                GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build().ok()
+            };
+            let globs = self.strings(pattern, at, root).into_iter().filter_map(glob);
+            let matchers = Vec::from_iter(globs.map(|glob| glob.compile_matcher()));
             self.strings(dir, at, root).into_iter().find_map(|dir| {
                 let dir = dunce::canonicalize(root.join(dir)).ok()?;
-                let glob = |pattern: &String| {
-                    GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build().ok()
-                };
-                let mut inside = self.own.iter().filter(|path| {
-                    let is_match =
-                        |name| patterns.iter().filter_map(glob).any(|glob| glob.compile_matcher().is_match(name));
-                    path.strip_prefix(&dir).is_ok_and(is_match)
-                });
-                inside.next().map(|path| project.relative(path))
+                let is_match = |name: &Path| matchers.iter().any(|matcher| matcher.is_match(name));
+                let listed = self.own.iter().find(|path| path.strip_prefix(&dir).is_ok_and(is_match));
+                listed.map(|path| project.relative(path))
             })
         };
         self.roots.iter().find_map(|&root| in_root(&project.modules[root].dir))

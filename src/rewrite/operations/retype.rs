@@ -81,13 +81,8 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, retype: &'a Retype) {
 /// Whether a directory may be a root although nothing marks it as one. Steps recorded for its callers would then never
 /// be taken, and its objects would be forgotten and created again.
 fn may_be_root(context: BlockContext) -> bool {
-    let (module, declared) =
-        (&context.resolver.project.modules[context.module], context.resolver.declarations(context.module));
-    let needs_input =
-        || declared.names("variable").iter().any(|name| declared.argument("variable", name, "default").is_none());
-    let has_module_layout =
-        module.files.iter().any(|file| file.path.file_stem().is_some_and(|stem| stem == "variables"));
-    !module.is_root && module.callers.is_empty() && !has_module_layout && !needs_input()
+    let module = &context.resolver.project.modules[context.module];
+    !module.is_root && module.callers.is_empty() && module.is_self_contained()
 }
 
 pub fn wanted(
