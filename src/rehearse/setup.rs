@@ -29,7 +29,7 @@ pub struct RehearsalOptions<'a> {
     pub platforms: Vec<String>,
     /// Environment variables from packs that turn off side effects of planning. The user's own values win.
     pub env: BTreeMap<String, String>,
-    /// The packs on the way, with only their rules and `[[drift]]` entries.
+    /// The packs on the way, without their lists of changes.
     pub packs: Vec<Pack>,
 }
 
@@ -54,7 +54,8 @@ impl<'a> RehearsalOptions<'a> {
     pub fn add_pack(&mut self, pack: &Pack, from: &Version, to: &Version) {
         if (from.major < pack.major && pack.major <= to.major) || (from.major, to.major) == (pack.major, pack.major) {
             self.env.extend(pack.rehearsal_env.clone());
-            self.packs.push(Pack { rules: pack.rules.clone(), drift: pack.drift.clone(), ..Pack::default() });
+            let (rules, harmless, drift) = (pack.rules.clone(), pack.harmless.clone(), pack.drift.clone());
+            self.packs.push(Pack { rules, harmless, drift, ..Pack::default() });
         }
     }
 

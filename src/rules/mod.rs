@@ -18,7 +18,7 @@ pub use answer::Answer;
 pub use catalog::{Catalog, WatchedChange};
 pub use library::{Library, PackSource, Summary};
 pub use order::in_order;
-pub use pack::{Pack, Provider, Reason, all_rules};
+pub use pack::{Fill, Pack, Provider, Reason, all_rules};
 pub use problem::{LoadError, Origin, Problem, closest, suggest};
 pub use rule::{
     Both, Collection, Conversion, Convert, Extract, Operation, Relink, Remove, Reshape, Retype, Rule, Set, SetValue,

@@ -47,7 +47,15 @@ pub struct Reason {
     pub path: AttributePath,
     /// The kinds of change that the entry names, as their [`ChangeKind::word`]. It may name none.
     pub kinds: Vec<String>,
+    pub fills: Option<Fill>,
     pub text: String,
+}
+
+/// What the new version plans for an attribute that is null in the state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fill {
+    Unknown,
+    Value(serde_json::Value),
 }
 
 impl Reason {
@@ -72,6 +80,13 @@ impl Pack {
     pub fn drift_reason(&self, type_name: &str, path: &[String]) -> Option<&str> {
         let reaching = self.drift.iter().filter(|entry| entry.reaches(Subject::Resource, type_name, path));
         reaching.max_by_key(|entry| entry.path.len()).map(|entry| entry.text.as_str())
+    }
+
+    /// Why it changes nothing that a null at exactly `path` of a resource is filled in this way.
+    pub fn fill_reason(&self, type_name: &str, path: &[String], fill: &Fill) -> Option<&str> {
+        let fills = |entry: &&Reason| entry.fills.as_ref() == Some(fill) && entry.path.len() == path.len();
+        let entry = self.harmless.iter().filter(fills).find(|entry| entry.reaches(Subject::Resource, type_name, path));
+        entry.map(|entry| entry.text.as_str())
     }
 
     /// An entry that names no kind may be older than the row. So it covers the kinds that lists gain later, from a

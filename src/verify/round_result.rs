@@ -60,7 +60,7 @@ impl RoundResult {
                 recorded: &self.recorded,
                 steps: self.steps(target),
                 accepted: &context.setup.settings.accepted_in(&target.dir),
-                drift: &context.setup.packs,
+                packs: &context.setup.packs,
                 secrets: &self.secrets,
                 sources: source_index(context.project, candidate),
             };

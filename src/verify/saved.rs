@@ -66,7 +66,7 @@ pub fn diff_saved_plan(
             recorded: &recorded,
             steps,
             accepted: &accepted,
-            drift: &setup.packs,
+            packs: &setup.packs,
             secrets: &secrets,
             sources,
         }

@@ -97,5 +97,7 @@ fn mistakes_are_named() {
     let drift = |keys| format!("drift = [{{ resource = 'cloud_a', path = 'zone', {keys} reason = 'x' }}]");
     pack(&drift(""), &["zone removed"]).tfhop(&CHECK).exits(1).says("cannot cover code that stops being valid");
     pack(&drift("change = 'computed',"), &[]).tfhop(&CHECK).exits(1).says("`computed` is not a kind of change");
+    pack(&drift("fills = 'true',"), &[]).tfhop(&CHECK).exits(1).says("drift is never excused");
+    pack(&drift("fills = 'yes',"), &[]).tfhop(&CHECK).exits(1).says("`yes` is not a value");
     pack("", &["open new-default"]).tfhop(&CHECK).exits(1).says("changes.tsv:2").says("not a row of changes");
 }

@@ -408,6 +408,44 @@ fn a_drift_entry_explains_a_difference_and_does_not_excuse_it() {
 }
 
 #[test]
+fn a_harmless_entry_excuses_only_the_null_that_it_fills() {
+    let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
+    let entries = "harmless = [
+        { resource = 'acme_box', path = 'lid', fills = 'true', reason = 'Boxes always had lids.' },
+        { resource = 'acme_box', path = 'seal', fills = 'unknown', reason = 'It is only read.' },
+    ]";
+    sandbox.write("../packs/acme/v2/harmless.toml", entries);
+    sandbox.hop(&["--to", "2.0.0"]).exits(0);
+    let lid = |before, after| plan(&[update("acme_box.b", json!({"lid": before}), json!({"lid": after}))]);
+    verify(&sandbox, &lid(json!(null), json!(true)), None).exits(0).says("always had lids");
+    verify(&sandbox, &lid(json!(null), json!(false)), None).exits(2);
+    verify(&sandbox, &lid(json!(false), json!(true)), None).exits(2);
+    verify(&sandbox, &lid(json!(null), json!({"open": true})), None).exits(2);
+    for (name, before, status) in [("seal", json!(null), 0), ("seal", json!("wax"), 2), ("lid", json!(null), 2)] {
+        let mut change = update("acme_box.b", json!({name: before}), json!({}));
+        change["change"]["after_unknown"] = json!({name: true});
+        verify(&sandbox, &plan(&[change]), None).exits(status);
+    }
+}
+
+#[test]
+fn a_value_that_holds_a_data_sources_new_text_gets_its_reason() {
+    let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
+    let entry = "drift = [{ data = 'acme_label', path = 'text', reason = 'The text has lost its spaces.' }]";
+    sandbox.write("../packs/acme/v2/drift.toml", entry);
+    sandbox.hop(&["--to", "2.0.0"]).exits(0);
+    let with_output = |after: &str| {
+        let mut plan = plan(&[]);
+        let label = json!({"address": "data.acme_label.l", "values": {"text": "a=1"}});
+        plan["prior_state"] = json!({"values": {"root_module": {"resources": [label]}}});
+        plan["output_changes"] = json!({"label": {"actions": ["update"], "before": "[a = 1]", "after": after}});
+        verify(&sandbox, &plan, None).exits(2)
+    };
+    with_output("[a=1]").says("lost its spaces").says("data.acme_label.l");
+    with_output("[a=2]").never_says("lost its spaces");
+}
+
+#[test]
 fn shards_merge_only_if_all_planned_against_one_base() {
     let sandbox = Sandbox::new();
     let planned = |root, base: Option<&str>| {

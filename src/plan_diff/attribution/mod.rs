@@ -1,6 +1,7 @@
 //! The plan diff: each thing that the new plan would do, and why.
 
 mod dropped;
+mod reasons;
 mod steps;
 mod values;
 
@@ -36,8 +37,8 @@ pub struct Comparison<'a> {
     /// The recorded steps for this state.
     pub steps: Option<&'a StateSteps>,
     pub accepted: &'a [&'a Accepted],
-    /// The packs whose `[[drift]]` entries say why a value may differ.
-    pub drift: &'a [Pack],
+    /// The packs whose `[[harmless]]` and `[[drift]]` entries say why a value may differ.
+    pub packs: &'a [Pack],
     /// The known secrets, including those of both plans.
     pub secrets: &'a Secrets,
     pub sources: SourceIndex<'a>,
@@ -175,6 +176,8 @@ impl Comparison<'_> {
                     (difference.attribution, difference.reason) = (Attribution::Accepted, Some(reason));
                 } else if delta.before == delta.after && !delta.unknown {
                     difference.reason = Some("its type or sensitivity changes".to_owned());
+                } else {
+                    difference.reason = self.reason_from_data(&delta);
                 }
                 self.fill_in_values(&delta, &mut difference);
                 diff.differences.push(difference);

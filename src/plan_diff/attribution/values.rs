@@ -62,9 +62,7 @@ impl Comparison<'_> {
                 difference.reason.get_or_insert_with(|| "the baseline has it too, but cannot excuse it".to_owned());
             }
             if difference.attribution == Attribution::Upgrade && difference.reason.is_none() {
-                let mut reasons =
-                    self.drift.iter().filter_map(|pack| pack.drift_reason(&address.type_name, &delta.path));
-                difference.reason = reasons.next_back().map(str::to_owned);
+                difference.reason = self.drift_reason(address, &delta);
             }
             changes.push((difference, delta));
         }
@@ -105,6 +103,8 @@ impl Comparison<'_> {
                 true => format!("{SETS_CREDENTIAL}. {reason}"),
                 false => reason.clone(),
             });
+        } else if let Some(reason) = self.fill_reason(&resource.address, delta) {
+            (difference.attribution, difference.reason) = (Attribution::Declared, Some(reason));
         } else if differs_only_in_case(delta) && self.is_rewritten(&resource.address, &delta.path) {
             difference.attribution = Attribution::Declared;
             difference.reason = Some("the new version insists on this spelling of the same value".to_owned());

@@ -9,7 +9,7 @@ use super::operation::{Keys, Keyword};
 use super::read::Located;
 use super::{Context, is_web_address, parse_version};
 use crate::model::{AttributePath, is_plain_name};
-use crate::rules::{Operation, Problem, Reason, Rule, suggest};
+use crate::rules::{Fill, Operation, Problem, Reason, Rule, suggest};
 use crate::schema::{ChangeKind, Subject};
 
 const TOP_LEVEL_ONLY: [&str; 9] =
@@ -183,6 +183,7 @@ pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
         .iter()
         .map(|text| AttributePath::parse(text).ok_or_else(|| bad(text)))
         .collect::<Result<_, _>>()?;
+    let fills = written.fills.as_deref().map(|text| fill(text, entry)).transpose()?;
     if paths.is_empty() {
         paths.push(AttributePath::default());
     }
@@ -193,8 +194,22 @@ pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
             type_name: type_name.clone(),
             path: path.clone(),
             kinds: written.change.to_vec(),
+            fills: fills.clone(),
             text: written.reason.trim().to_owned(),
         }));
     }
     Ok(found)
+}
+
+fn fill(text: &str, entry: &Located<ReasonEntry>) -> Result<Fill, Problem> {
+    let at = entry.at("fills");
+    if entry.value.path.is_empty() || entry.value.resource.is_empty() {
+        return Err(at.problem("`fills` is about one attribute of a resource", "add `resource` and `path`"));
+    }
+    let bad =
+        |_| at.problem(format!("`{text}` is not a value"), "write a string in quotes, a number, a bool or `unknown`");
+    match text {
+        "unknown" => Ok(Fill::Unknown),
+        _ => serde_json::from_str(text).map(Fill::Value).map_err(bad),
+    }
 }

@@ -87,6 +87,8 @@ pub struct ReasonEntry {
     /// The kinds of row in `changes.tsv` that the entry is about, such as `not-computed`.
     #[serde(default)]
     pub change: Names,
+    /// In `[[harmless]]`: the literal, or `unknown`, that the new version plans where the state has null.
+    pub fills: Option<String>,
     /// Why nothing breaks, or why a plan may differ.
     pub reason: String,
 }
