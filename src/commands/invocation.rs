@@ -36,7 +36,13 @@ impl Invocation {
     pub(super) fn load(&self) -> Result<(Project, Settings)> {
         let settings = Settings::load(&self.dir)?;
         let dir = dunce::canonicalize(&self.dir).map_err(|error| Error::io("open", &self.dir, error))?;
-        let options = LoadOptions { exclude: settings.exclusions(&dir, &self.exclude)?, roots: settings.root_dirs()? };
+        let roots = settings.root_dirs()?;
+        let data_dir = |root: &PathBuf| {
+            let mut deployments = settings.deployments(root, &self.overrides).into_iter();
+            Some((root.clone(), deployments.find_map(|mut one| one.env.remove("TF_DATA_DIR"))?.into()))
+        };
+        let data_dirs = roots.keys().filter_map(data_dir).collect();
+        let options = LoadOptions { exclude: settings.exclusions(&dir, &self.exclude)?, roots, data_dirs };
         let mut project = Project::load(&dir, &options).map_err(|error| Error::io("read", &self.dir, error))?;
         project.read_inputs(&settings, &self.overrides);
         store::require_whole(&project.modules, std::iter::empty())?;

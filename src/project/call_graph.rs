@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
+use semver::Version;
 
+use super::manifest::Installed;
 use crate::base::file::Bytes;
 use crate::base::paths::relative;
 use crate::hcl::{Block, Document, Item, ParseError};
 use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
+use crate::model::{Constraint, ModuleSource};
 
 pub use crate::model::ModuleId;
 
@@ -17,6 +20,8 @@ pub struct LoadOptions {
     /// Files that match are not edited. The paths are relative to the directory of the run.
     pub exclude: Option<GlobSet>,
     pub roots: NamedRoots,
+    /// The `TF_DATA_DIR` of the roots whose settings give one.
+    pub data_dirs: BTreeMap<PathBuf, PathBuf>,
 }
 
 /// The directories that `[[root]]` entries match, by canonical path.
@@ -92,7 +97,9 @@ pub struct Call {
     pub name: String,
     pub source: String,
     pub version: Option<String>,
-    /// `None` if it is remote and not downloaded, or missing.
+    /// The release that `init` last downloaded from a registry. The call may have been changed since.
+    pub downloaded: Option<Version>,
+    /// `None` if it is missing, or remote and without a download that `init` would keep.
     pub target: Option<ModuleId>,
     /// Whether the call has `count` or `for_each`.
     pub repeated: bool,
@@ -152,6 +159,17 @@ impl Module {
 
     pub fn local_names(&self, addresses: &[String]) -> Vec<&str> {
         self.required(addresses).map(|required| required.local_name.as_str()).collect()
+    }
+}
+
+impl Call {
+    /// Whether `init` would keep this download for the call as it is written now.
+    pub(super) fn is_served_by(&self, installed: &Installed) -> bool {
+        let identity = |text: &str| ModuleSource::parse(text).map(|one| (one.package, one.subdirectory, one.reference));
+        let (wanted, source) = (identity(&self.source), installed.source.as_deref().and_then(identity));
+        let constraint = self.version.as_deref().and_then(|text| Constraint::parse(text).ok());
+        wanted.zip(source).is_none_or(|(wanted, source)| wanted == source)
+            && constraint.zip(installed.version()).is_none_or(|(constraint, version)| constraint.allows(&version))
     }
 }
 

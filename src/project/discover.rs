@@ -1,16 +1,15 @@
 //! Finds the modules under a directory and those they call, and tells roots from reusable modules.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::Deserialize;
 
 use super::call_graph::{LoadOptions, Module, ModuleId, Ownership, Project};
 use super::module::{Reader, is_local_source};
-use super::roots;
 use super::walk::{FileRole, role_of, visible_files};
+use super::{manifest, roots};
 use crate::base::paths::{relative, repository_root};
 
 const MAX_MODULE_DEPTH: usize = 64;
@@ -34,7 +33,7 @@ impl Project {
         let mut graph = Graph { ids: modules.iter().enumerate().map(|(id, m)| (m.dir.clone(), id)).collect(), modules };
         graph.link_local_calls(&reader, 0)?;
         graph.mark_roots(options);
-        graph.link_downloaded_calls(&reader)?;
+        graph.link_downloaded_calls(&reader, options)?;
         graph.check_shape(&dir)?;
 
         // The variable files beside the code were read with it, ignored or not. This adds those in directories further
@@ -52,24 +51,28 @@ impl Project {
 
         Ok(Self { modules: graph.modules, generators, boundary, dir, named_roots: options.roots.clone() })
     }
+
+    /// The module in `dir` of a downloaded `package`, which comes first, and the local modules below it. They count as
+    /// the user's own code, so that the rewriter says what it would do to them.
+    pub fn of_download(package: &Path, dir: &Path) -> io::Result<Self> {
+        let package = dunce::canonicalize(package)?;
+        let reader = Reader { dir: &package, boundary: &package, visible: &BTreeSet::new(), exclude: None };
+        let mut graph = Graph { modules: Vec::new(), ids: HashMap::new() };
+        graph.find_or_read(&reader, dir, true)?.ok_or(io::ErrorKind::NotFound)?;
+        graph.link_local_calls(&reader, 0)?;
+        graph.check_shape(&package)?;
+        for module in &mut graph.modules {
+            (module.ownership, module.is_root) = (Ownership::Local, false);
+            module.files.iter_mut().for_each(|file| file.editable = true);
+        }
+        let (generators, named_roots) = Default::default();
+        Ok(Self { modules: graph.modules, generators, boundary: package.clone(), dir: package, named_roots })
+    }
 }
 
 struct Graph {
     modules: Vec<Module>,
     ids: HashMap<PathBuf, ModuleId>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Manifest {
-    modules: Vec<Installed>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Installed {
-    key: String,
-    dir: String,
 }
 
 impl Graph {
@@ -118,31 +121,31 @@ impl Graph {
     }
 
     /// Follows remote calls into what `init` downloaded.
-    fn link_downloaded_calls(&mut self, reader: &Reader) -> io::Result<()> {
+    fn link_downloaded_calls(&mut self, reader: &Reader, options: &LoadOptions) -> io::Result<()> {
         let any_remote =
             self.modules.iter().flat_map(|module| &module.calls).any(|call| !is_local_source(&call.source));
         let entry_modules: Vec<ModuleId> =
             (0..self.modules.len()).filter(|&id| any_remote && self.modules[id].stands_alone()).collect();
         for entry_module in entry_modules {
             let dir = self.modules[entry_module].dir.clone();
-            let manifest = crate::base::file::read(&dir.join(".terraform/modules/modules.json")).ok();
-            let Some(manifest) = manifest.and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok()) else {
-                continue;
-            };
+            let from_environment = || std::env::var_os("TF_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+            let data_dir = options.data_dirs.get(&dir).cloned().or_else(from_environment);
             // Sorted by key, a call comes before those below it.
-            let installed: BTreeMap<String, String> = manifest.modules.into_iter().map(|m| (m.key, m.dir)).collect();
+            let installed = manifest::installed(&dir.join(data_dir.unwrap_or_else(|| ".terraform".into())));
             let mut by_key = HashMap::from([("", entry_module)]);
             for (key, downloaded) in &installed {
                 let (parent, name) = key.rsplit_once('.').unwrap_or(("", key));
                 let Some(&caller) = by_key.get(parent) else { continue };
                 let Some(call) = self.modules[caller].calls.iter().position(|call| call.name == name) else { continue };
-                if self.modules[caller].calls[call].target.is_none()
-                    && !is_local_source(&self.modules[caller].calls[call].source)
-                {
-                    let first_new = self.modules.len();
-                    let target = self.find_or_read(reader, &dir.join(downloaded), true)?;
-                    self.link(caller, call, target);
-                    self.link_local_calls(reader, first_new)?;
+                let declared = &mut self.modules[caller].calls[call];
+                if declared.target.is_none() && !is_local_source(&declared.source) {
+                    declared.downloaded = downloaded.version();
+                    if declared.is_served_by(downloaded) {
+                        let first_new = self.modules.len();
+                        let target = self.find_or_read(reader, &dir.join(&downloaded.dir), true)?;
+                        self.link(caller, call, target);
+                        self.link_local_calls(reader, first_new)?;
+                    }
                 }
                 by_key.extend(self.modules[caller].calls[call].target.map(|target| (key.as_str(), target)));
             }

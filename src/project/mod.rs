@@ -9,6 +9,7 @@ mod inputs;
 pub mod json;
 pub mod json_edit;
 pub mod lockfile;
+mod manifest;
 mod module;
 mod overlay;
 pub mod record;
@@ -21,7 +22,7 @@ pub mod walk;
 
 pub use call_graph::{Call, Declared, LoadOptions, Module, ModuleId, Ownership, Project, Requirement, SourceFile};
 pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
-pub use module::{is_local_source, provider_of};
+pub use module::{declared_in, is_local_source, provider_of};
 
 pub use overlay::{Overlay, is_configuration};
 pub use roots::is_fixture;

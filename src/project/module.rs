@@ -8,6 +8,7 @@ use globset::GlobSet;
 
 use super::call_graph::{Call, Declared, Module, Ownership, Requirement, SourceFile};
 use super::lockfile::LOCK_FILE;
+use super::overlay::Overlay;
 use super::walk::{FileRole, is_json, is_override, list, role_of, visible_files};
 use crate::base::file::{self, Bytes};
 use crate::base::paths::relative;
@@ -23,10 +24,9 @@ pub struct Reader<'a> {
     pub exclude: Option<&'a GlobSet>,
 }
 
-impl Reader<'_> {
-    /// `is_root` says only that the module looks like one; its callers are not known yet.
-    pub fn module(&self, dir: &Path, remote: bool) -> io::Result<Module> {
-        let mut module = Module {
+impl Module {
+    fn empty(dir: &Path) -> Self {
+        Self {
             dir: dir.to_owned(),
             ownership: Ownership::Remote,
             is_root: false,
@@ -37,7 +37,14 @@ impl Reader<'_> {
             calls: Vec::new(),
             callers: Vec::new(),
             providers: Vec::new(),
-        };
+        }
+    }
+}
+
+impl Reader<'_> {
+    /// `is_root` says only that the module looks like one; its callers are not known yet.
+    pub fn module(&self, dir: &Path, remote: bool) -> io::Result<Module> {
+        let mut module = Module::empty(dir);
         for entry in list(dir)? {
             let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type()?);
             module.is_root |= ROOT_MARKS.iter().any(|mark| name == *mark);
@@ -97,6 +104,20 @@ impl Reader<'_> {
         };
         !self.exclude.is_some_and(is_excluded) && (self.visible.contains(path) || is_visible_elsewhere())
     }
+}
+
+/// The calls and provider requirements of the module in `dir`, in another version of the code.
+pub fn declared_in(code: &Overlay, dir: &Path) -> io::Result<(Vec<Call>, Vec<Requirement>)> {
+    let reader = Reader { dir, boundary: dir, visible: &BTreeSet::new(), exclude: None };
+    let file = |(path, bytes): (PathBuf, Bytes)| SourceFile {
+        document: parse(&path, &bytes),
+        bytes,
+        ..reader.read(&path, false, true)
+    };
+    let mut module = Module { files: code.module_files(dir)?.into_iter().map(file).collect(), ..Module::empty(dir) };
+    module.files.sort_by_key(|file| file.is_override);
+    describe(&mut module);
+    Ok((module.calls, module.providers))
 }
 
 fn read_text(path: &Path) -> io::Result<Bytes> {
@@ -170,11 +191,15 @@ fn describe(module: &mut Module) {
                 "module" => {
                     match file.is_override.then(|| module.calls.iter_mut().find(|c| c.name == block.label(0))).flatten()
                     {
-                        Some(call) => call.source = text("source").unwrap_or_else(|| call.source.clone()),
+                        Some(call) => {
+                            call.source = text("source").unwrap_or_else(|| call.source.clone());
+                            call.version = text("version").or(call.version.take());
+                        }
                         None => module.calls.push(Call {
                             name: block.label(0).to_owned(),
                             source: text("source").unwrap_or_default(),
                             version: text("version"),
+                            downloaded: None,
                             target: None,
                             repeated: block.body.value("count").or(block.body.value("for_each")).is_some(),
                             file: index,

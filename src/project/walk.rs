@@ -7,6 +7,8 @@ use std::{fs, io};
 
 use ignore::{WalkBuilder, WalkState};
 
+use super::manifest::holds_downloads;
+
 pub const NEVER_ENTERED: &[&str] =
     &[".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".tfhop", "node_modules"];
 
@@ -66,7 +68,9 @@ pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result
     walk.filter_entry(move |entry| {
         let path = entry.path();
         let is_below = if recursive { path.starts_with(&wanted) } else { path.parent() == Some(&wanted) };
-        (is_below || wanted.starts_with(path)) && !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
+        (is_below || wanted.starts_with(path))
+            && !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
+            && !holds_downloads(path)
     });
     let (sender, entries) = mpsc::channel();
     walk.build_parallel()
