@@ -1,5 +1,6 @@
 //! What can be known of an expression without running Terraform. Always reads the configuration as it was loaded.
 
+pub mod inputs;
 mod origin;
 mod resolver;
 mod secret_sources;

@@ -28,7 +28,7 @@ pub use repair::{Choice, Learned};
 pub use state_steps::{Import, Selector, StateEdit, StateSteps};
 pub use step::{Step, StepKind};
 pub use verdict::{Attribution, Difference, Level, PlannedAction, RootResult, Verdict, Verification};
-pub use version_spec::{ProviderSpec, VersionSpec};
+pub use version_spec::{ModuleSpec, ProviderSpec, VersionSpec};
 pub use wanted_step::{
     ConfigImport, Expect, Expected, ExpectedChange, Handover, Keys, ModuleOutcome, WantedAction, WantedStep,
 };

@@ -96,6 +96,12 @@ pub struct Difference {
     pub file: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// For an object inside a downloaded module, the `module` block that `file` and `line` are in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// The inputs of that call which have a say in the difference, the likeliest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -161,6 +167,8 @@ impl Difference {
             rule: None,
             file: None,
             line: None,
+            call: None,
+            inputs: Vec::new(),
         }
     }
 }

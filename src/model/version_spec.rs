@@ -1,9 +1,11 @@
-//! Versions and providers as people type them.
+//! Versions, providers and modules as people type them.
 
 use std::fmt;
 use std::str::FromStr;
 
 use semver::Version;
+
+use super::ModuleSource;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum VersionSpec {
@@ -20,6 +22,16 @@ pub enum VersionSpec {
 pub struct ProviderSpec {
     pub name: String,
     pub version: Option<VersionSpec>,
+}
+
+/// `ADDRESS@VERSION`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModuleSpec {
+    /// See [`ModuleSource::package`].
+    pub package: String,
+    /// Empty where every submodule is meant.
+    pub subdirectory: String,
+    pub to: VersionSpec,
 }
 
 impl VersionSpec {
@@ -83,6 +95,32 @@ impl FromStr for ProviderSpec {
             return Err("the provider's name is missing".to_owned());
         }
         Ok(Self { name: name.to_owned(), version: version.map(str::parse).transpose()? })
+    }
+}
+
+impl FromStr for ModuleSpec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        // A git URL may hold an `@` of its own.
+        let (address, version) = text
+            .trim()
+            .rsplit_once('@')
+            .filter(|(_, version)| !version.contains(['/', ':']))
+            .ok_or("write the module's address, then `@` and the version, as in NAMESPACE/NAME/SYSTEM@6")?;
+        let source =
+            ModuleSource::parse(address).ok_or("a local module has no releases; name one from a registry or git")?;
+        if source.reference.is_some() {
+            return Err("leave the `ref` out of the address; the version follows the `@`".to_owned());
+        }
+        Ok(Self { package: source.package, subdirectory: source.subdirectory, to: version.parse()? })
+    }
+}
+
+impl fmt::Display for ModuleSpec {
+    /// The address, without credentials.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.package, if self.subdirectory.is_empty() { "" } else { "//" }, self.subdirectory)
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Baseline {
     pub drift: HashMap<Address, Vec<Delta>>,
     /// The top-level arguments and blocks that the old code sets, by call names and block.
     pub arguments: HashMap<(Vec<String>, BlockAddress), Vec<String>>,
+    /// The variables of each module in the old code, by call names.
+    pub variables: HashMap<Vec<String>, HashSet<String>>,
     /// The top-level attributes of each type in the old version.
     pub attributes: HashMap<String, HashSet<String>>,
     pub(super) shapes: Shapes,
@@ -85,6 +87,13 @@ impl Baseline {
         let changed = plan.output_changes.iter().filter(|(_, change)| change.action() != Some(Action::NoOp));
         baseline.outputs = changed.map(|(name, change)| (name.clone(), deltas(change))).collect();
         baseline.arguments = arguments(plan);
+        let mut waiting = vec![(Vec::new(), &plan.configuration.root_module)];
+        while let Some((calls, module)) = waiting.pop() {
+            let below =
+                module.module_calls.iter().map(|(name, call)| ([&calls, &[name.clone()][..]].concat(), &call.module));
+            waiting.extend(below);
+            baseline.variables.insert(calls, module.variables.keys().cloned().collect());
+        }
         Ok(baseline)
     }
 

@@ -4,6 +4,7 @@ pub mod attribution;
 pub mod baseline;
 mod completeness;
 pub mod delta;
+pub mod pairing;
 pub mod provenance;
 pub mod recorded_steps;
 mod shapes;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::model::{Address, BlockAddress, Expected, Key, Keys, StateSteps, WantedAction, WantedStep};
 use crate::project::record::{self, Record};
-use crate::project::{ModuleId, Overlay, Project};
+use crate::project::{ModuleId, Overlay, Ownership, Project, is_local_source};
 
 /// A module and a block in it.
 type ModuleBlock = (ModuleId, BlockAddress);
@@ -13,6 +13,8 @@ type ModuleBlock = (ModuleId, BlockAddress);
 pub struct RecordedSteps {
     /// Each module below the root, by the names of the calls that lead to it.
     pub modules: HashMap<Vec<String>, ModuleId>,
+    /// The user's calls of downloaded modules, likewise.
+    downloads: HashMap<Vec<String>, ModuleBlock>,
     /// Every step, by the block that it leads to.
     origins: HashMap<ModuleBlock, WantedStep>,
     /// Type changes, by the block that they start from.
@@ -26,6 +28,12 @@ impl RecordedSteps {
     pub fn read(project: &Project, root: ModuleId, code: &Overlay) -> Result<Self, String> {
         let mut recorded = Self::default();
         for (calls, module) in project.tree(root) {
+            let own =
+                project.modules[module].calls.iter().filter(|_| project.modules[module].ownership != Ownership::Remote);
+            for call in own.filter(|call| !is_local_source(&call.source)) {
+                let names = calls.iter().map(|&name| name.to_owned()).chain([call.name.clone()]).collect();
+                recorded.downloads.insert(names, (module, BlockAddress::new("module", &call.name, "")));
+            }
             recorded.modules.insert(calls.into_iter().map(str::to_owned).collect(), module);
         }
         for module in recorded.modules.values().copied().collect::<BTreeSet<_>>() {
@@ -51,6 +59,16 @@ impl RecordedSteps {
 
     pub fn module_of(&self, address: &Address) -> Option<ModuleId> {
         self.modules.get(&calls(address)).copied()
+    }
+
+    /// For an instance in a downloaded module: the user's call, and how many calls of the address lead to its end.
+    pub fn call_of(&self, address: &Address) -> Option<(&ModuleBlock, usize)> {
+        self.call_along(&calls(address))
+    }
+
+    /// The same for a chain of call names.
+    pub fn call_along(&self, names: &[String]) -> Option<(&ModuleBlock, usize)> {
+        (1..=names.len()).find_map(|depth| Some((self.downloads.get(&names[..depth])?, depth)))
     }
 
     /// The module and the block of an instance.

@@ -10,7 +10,7 @@ use crate::project::ModuleId;
 /// A module's files in the new code, each with the name that reports give it. Override files come last.
 pub type ModuleFiles<'a> = Vec<(String, Cow<'a, Document>)>;
 
-/// Finds the resource and output blocks of the new code. It asks for a module's files on first use, because most plans
+/// Finds the resource, output and module blocks of the new code. It asks for a module's files on first use, because most plans
 /// have no difference.
 pub struct SourceIndex<'a> {
     files_of: Box<dyn Fn(ModuleId) -> ModuleFiles<'a> + 'a>,
@@ -88,7 +88,9 @@ impl<'a> ModuleIndex<'a> {
         let mut blocks = HashMap::new();
         for (file, (_, document)) in files.iter().enumerate() {
             for (index, item) in document.body.items.iter().enumerate() {
-                if let Some(block) = item.as_block().filter(|block| matches!(block.ident(), "resource" | "output")) {
+                if let Some(block) =
+                    item.as_block().filter(|block| matches!(block.ident(), "resource" | "output" | "module"))
+                {
                     blocks.entry(BlockAddress::of(block).to_string()).or_insert((file, index, Vec::new()));
                 }
             }

@@ -9,7 +9,7 @@ mod inputs;
 pub mod json;
 pub mod json_edit;
 pub mod lockfile;
-mod manifest;
+pub mod manifest;
 mod module;
 mod overlay;
 pub mod record;

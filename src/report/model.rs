@@ -36,6 +36,8 @@ pub struct Report {
     pub options: Vec<String>,
     #[serde(default)]
     pub upgrades: Vec<Upgrade>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub module_upgrades: Vec<ModuleUpgrade>,
     /// Every root of the run, also those that another shard verifies.
     #[serde(default)]
     pub roots: Vec<Root>,
@@ -63,6 +65,17 @@ pub struct Report {
 pub struct Upgrade {
     pub provider: String,
     /// The oldest version that any module started from.
+    #[schemars(with = "String")]
+    pub from: Version,
+    #[schemars(with = "String")]
+    pub to: Version,
+}
+
+/// A change of release that calls of a downloaded module make.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct ModuleUpgrade {
+    /// A registry address, or the host and path of a git repository.
+    pub module: String,
     #[schemars(with = "String")]
     pub from: Version,
     #[schemars(with = "String")]
@@ -130,6 +143,10 @@ pub enum FileAction {
 impl Report {
     pub fn new(command: Command) -> Self {
         Self { format_version: FORMAT_VERSION, command, ..Self::default() }
+    }
+
+    pub fn has_upgrades(&self) -> bool {
+        !self.upgrades.is_empty() || !self.module_upgrades.is_empty()
     }
 
     pub fn count(&self, kind: Kind) -> usize {

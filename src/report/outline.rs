@@ -142,9 +142,10 @@ fn coverage(report: &Report) -> String {
 /// What was done and how the verdict was reached, a sentence each.
 pub fn summary(report: &Report) -> Vec<Cell> {
     let mut lines = Vec::new();
-    if !report.upgrades.is_empty() || !report.files.is_empty() {
+    if report.has_upgrades() || !report.files.is_empty() {
         let upgrades =
             report.upgrades.iter().map(|upgrade| format!("{} {} → {}", upgrade.provider, upgrade.from, upgrade.to));
+        let modules = report.module_upgrades.iter().map(|one| format!("{} {} → {}", one.module, one.from, one.to));
         let tally = format!(
             "{}, {} to review, {}; {} {}",
             counted(report.findings.iter().filter(|finding| finding.is_edit()).count(), "edit"),
@@ -154,7 +155,7 @@ pub fn summary(report: &Report) -> Vec<Cell> {
             if report.dry_run { "would change" } else { "changed" },
         );
         let parts = [
-            upgrades.collect::<Vec<_>>().join(", "),
+            upgrades.chain(modules).collect::<Vec<_>>().join(", "),
             if report.command == Command::Verify { String::new() } else { tally },
         ];
         lines.push(vec![plain(parts.join(": ").trim_matches([':', ' ']).to_owned() + ".")]);
@@ -260,7 +261,9 @@ fn difference_rows(report: &Report, destroying: bool) -> Vec<Row<'_>> {
     let forced: BTreeSet<_> =
         all.iter().filter(|(_, d)| d.forces_replacement).map(|(r, d)| (&r.label, &d.address)).collect();
     let shown = all.iter().filter(|(root, d)| d.forces_replacement || !forced.contains(&(&root.label, &d.address)));
-    let mut groups = group(shown, |(_, d)| (d.attribution, d.action, &d.path, &d.before, &d.after, &d.reason, &d.rule));
+    let mut groups = group(shown, |(_, d)| {
+        (d.attribution, d.action, &d.path, &d.before, &d.after, &d.reason, &d.rule, &d.call, &d.inputs)
+    });
     groups.sort_by_key(|(key, _)| (key.0, key.1));
     let spell = |members: Vec<&(&RootResult, &Difference)>| {
         let first = members[0].1;
@@ -283,6 +286,11 @@ fn difference_rows(report: &Report, destroying: bool) -> Vec<Row<'_>> {
         });
         cause.extend(first.reason.iter().flat_map(|reason| prose(&sentence(reason))));
         cause.extend(first.rule.iter().flat_map(|rule| [plain("Rule "), code(rule), plain(". ")]));
+        if let Some(call) = first.call.as_ref().filter(|_| first.attribution == Attribution::Upgrade) {
+            let inputs = Vec::from_iter(first.inputs.iter().map(|input| format!("`{input}`"))).join(", ");
+            let role = if inputs.is_empty() { "It lies in".to_owned() } else { format!("It depends on {inputs} of") };
+            cause.extend(prose(&format!("{role} `{call}`. ")));
+        }
         if let (Some(file), Some(line)) = (&first.file, first.line) {
             cause.extend([plain("See "), code(&format!("{file}:{line}")), plain(".")]);
         }

@@ -14,6 +14,7 @@ pub mod guard;
 mod instances;
 mod inventory;
 mod module;
+mod paired;
 mod planner;
 mod root;
 mod root_step;
@@ -36,6 +37,7 @@ pub use code::{RewrittenModule, resources};
 pub use dialect::{Dialect, Feature};
 pub use edit::edit_status;
 pub use inventory::{Inventory, Moves};
+pub use paired::paired;
 pub use planner::plan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

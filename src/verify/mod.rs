@@ -3,6 +3,7 @@
 mod approach;
 mod baseline;
 mod cache;
+mod call_inputs;
 mod context;
 mod old;
 mod repair;
@@ -14,7 +15,7 @@ mod verifier;
 
 use std::collections::BTreeMap;
 
-use crate::model::{Learned, RootResult};
+use crate::model::{Address, Learned, RootResult};
 use crate::project::{ModuleId, lockfile};
 use crate::secrets::Secrets;
 
@@ -30,6 +31,8 @@ pub struct Repairs {
     pub learned: Vec<Learned>,
     /// By a state's lineage and an extracted instance: whether to import it, whatever the rule's `exists` says.
     pub imports: BTreeMap<(String, String), bool>,
+    /// By root and address in the state, the addresses that objects inside downloaded modules have in the new release.
+    pub moves: BTreeMap<(ModuleId, Address), Address>,
 }
 
 /// The outcome of a verification.

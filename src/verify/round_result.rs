@@ -1,21 +1,25 @@
 //! The outcome of one round for one target, and how a plan is turned into it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::call_inputs::{CallInput, InstalledCode};
 use super::context::VerifyContext;
 use super::sources::source_index;
-use crate::model::{RootResult, StateSteps, Verdict};
+use crate::model::{Address, AttributePath, RootResult, StateSteps, Verdict};
 use crate::plan_diff::Candidate;
 use crate::plan_diff::attribution::{Comparison, RepairCandidate};
 use crate::plan_diff::baseline::Baseline;
+use crate::plan_diff::pairing::pair;
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::project::lockfile::LockFile;
 use crate::rehearse::{Planned, Target, describe_diagnostic};
 use crate::secrets::Secrets;
-use crate::terraform::Diagnostic;
-use crate::terraform::plan::ResourceChange;
+use crate::terraform::plan::{Action, ResourceChange};
+use crate::terraform::{Diagnostic, Plan, Session};
 
 const MAX_ERRORS: usize = 25;
+const INPUTS_SHOWN: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct RoundResult {
@@ -23,6 +27,10 @@ pub struct RoundResult {
     pub result: RootResult,
     pub recorded: RecordedSteps,
     pub repair_candidates: Vec<RepairCandidate>,
+    /// For the candidates inside downloaded modules, by index, the inputs of the user's call that lead to each.
+    pub inputs: HashMap<usize, Vec<CallInput>>,
+    /// The objects that a downloaded module destroys at one address and creates at another.
+    pub pairs: Vec<(Address, Address)>,
     /// `None` if there is no plan.
     pub changes: Option<Vec<ResourceChange>>,
     pub baseline: Option<Arc<Baseline>>,
@@ -42,11 +50,62 @@ impl RoundResult {
 
     /// Puts the first errors into the result, without secrets.
     pub fn report_errors(&mut self, context: VerifyContext, target: &Target, errors: &[Diagnostic]) {
-        let described = errors.iter().take(MAX_ERRORS).map(|error| describe_diagnostic(context.project, target, error));
+        let describe = |error| {
+            let at_call = self.call_around(context, error).unwrap_or_default();
+            at_call + &describe_diagnostic(context.project, target, error)
+        };
+        let described = errors.iter().take(MAX_ERRORS).map(describe);
         self.result.errors = described.map(|text| self.secrets.scrub(&text)).collect();
         if errors.len() > MAX_ERRORS {
             self.result.errors.push(format!("… and {} more errors.", errors.len() - MAX_ERRORS));
         }
+    }
+
+    /// Names the user's call, for an error in downloaded code.
+    fn call_around(&self, context: VerifyContext, error: &Diagnostic) -> Option<String> {
+        let file = error.range.as_ref()?.filename.replace('\\', "/");
+        let key = file.split_once(".terraform/modules/")?.1.split('/').next()?;
+        let ((module, block), _) = self.recorded.call_along(&Vec::from_iter(key.split('.').map(str::to_owned)))?;
+        let module = &context.project.modules[*module];
+        let call = module.calls.iter().find(|call| call.name == block.name())?;
+        Some(format!("In {block} of {}, ", module.files[call.file].name))
+    }
+
+    /// Points each open difference inside a downloaded module at the inputs that lead to it.
+    pub fn trace_inputs(&mut self, context: VerifyContext, candidate: &Candidate, session: &Session) {
+        let (mut code, mut sources) = (None, source_index(context.project, candidate));
+        for (index, open) in self.repair_candidates.iter().enumerate() {
+            let Some(((module, call), depth)) = self.recorded.call_of(&open.address) else { continue };
+            let (code, path) = (code.get_or_insert_with(|| InstalledCode::of(session)), open.delta.as_ref());
+            let mut inputs = code.inputs(&open.address, depth, path.map(|delta| &delta.path)).unwrap_or_default();
+            let path_of = |input: &CallInput| AttributePath::default().child(&input.name);
+            inputs
+                .iter_mut()
+                .for_each(|input| input.is_set = sources.sets(*module, call, &path_of(input)) == Some(true));
+            let (shown, difference) = (inputs.iter().take(INPUTS_SHOWN), &mut self.result.differences[open.difference]);
+            if let Some(given) = shown.clone().find(|input| input.is_set) {
+                difference.line = sources.locate(*module, call, &path_of(given)).line;
+            }
+            difference.inputs = shown.map(|input| input.name.clone()).collect();
+            self.inputs.insert(index, inputs);
+        }
+    }
+
+    /// The destroys and creates that are one object, below one instance of a call of a downloaded module.
+    fn pairs_in(&self, plan: &Plan) -> Vec<(Address, Address)> {
+        let actions = plan.resource_changes.iter().filter(|one| one.deposed.is_none());
+        let actions = HashMap::<_, _>::from_iter(actions.map(|one| (&one.address, one.change.action())));
+        let is_deleted = |address: &Address| actions.get(address) == Some(&Some(Action::Delete));
+        if !actions.keys().any(|address| is_deleted(address) && self.recorded.call_of(address).is_some()) {
+            return Vec::new();
+        }
+        let is_within_call = |(from, to): &(Address, Address)| {
+            let depth = self.recorded.call_of(from).map(|(_, depth)| depth);
+            is_deleted(from)
+                && actions.get(to) == Some(&Some(Action::Create))
+                && depth.is_some_and(|depth| to.module.0.starts_with(&from.module.0[..depth]))
+        };
+        pair(plan, &Default::default()).certain.into_iter().filter(is_within_call).collect()
     }
 
     /// Compares the new plan with the baseline and the recorded steps, and sets the verdict.
@@ -83,6 +142,7 @@ impl RoundResult {
             result.notes.extend(diff.notes);
             result.findings = diff.findings;
             (result.differences, self.repair_candidates) = (diff.differences, diff.repair_candidates);
+            self.pairs = self.pairs_in(&plan);
             self.changes = Some(plan.resource_changes);
         }
         // `prevent_destroy` turns a planned destroy into an error.

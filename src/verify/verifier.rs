@@ -142,6 +142,7 @@ impl<'a> TargetVerifier<'a> {
         }
 
         round.add_plan(context, target, candidate, planned?);
+        self.rehearsal.iter().for_each(|rehearsal| round.trace_inputs(context, candidate, &rehearsal.session));
         Ok(())
     }
 

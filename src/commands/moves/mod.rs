@@ -1,6 +1,5 @@
 //! `tfhop moves`: finds the objects that a refactoring by hand would destroy and create again, and keeps them.
 
-mod pairing;
 mod results;
 mod search;
 mod writing;

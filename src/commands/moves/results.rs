@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::pairing::{Candidate, Doubt};
 use super::search::Search;
 use crate::model::{Attribution, Difference, Finding, Kind, Level, PlannedAction, RootResult, Verdict};
+use crate::plan_diff::pairing::{Candidate, Doubt};
 use crate::project::Project;
 use crate::rehearse::Target;
 use crate::secrets::{Secrets, may_hold_secret, without_written_secrets};

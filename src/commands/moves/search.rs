@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::pairing::{Doubt, pair};
 use crate::base::error::{Error, Result};
 use crate::model::{Address, Key};
+use crate::plan_diff::pairing::{Doubt, pair};
 use crate::project::{Overlay, Project};
 use crate::rehearse::{self, Rehearsal, Target};
 use crate::secrets::Secrets;

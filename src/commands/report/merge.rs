@@ -82,6 +82,7 @@ fn combine(mut report: Report, other: Report) -> Report {
     }
     report.dry_run |= other.dry_run;
     unite(&mut report.upgrades, other.upgrades);
+    unite(&mut report.module_upgrades, other.module_upgrades);
     unite(&mut report.roots, other.roots);
     report.roots.dedup_by(|a, b| a.label == b.label);
     unite(&mut report.modules, other.modules);

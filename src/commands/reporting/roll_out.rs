@@ -63,7 +63,7 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
             add(CLEAN, tfhop(report, "clean"));
         }
     } else if report.roots.is_empty() {
-        if !report.upgrades.is_empty() {
+        if report.has_upgrades() {
             add(
                 "This is a reusable module. Release it, then run `tfhop upgrade` in each root that calls it.",
                 Vec::new(),
@@ -79,7 +79,7 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
         }
         roll_out(report, &mut add);
     }
-    if report.command == Command::Upgrade || !report.upgrades.is_empty() {
+    if report.command == Command::Upgrade || report.has_upgrades() {
         let restore =
             if has_step(report, StepKind::is_state_edit) { tfhop(report, "state restore") } else { Vec::new() };
         let text = "To go back before the apply, run this or revert the commit. After it, the old provider may \
@@ -106,7 +106,12 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
     let settings = settings.iter().map(|key| format!("`{key}`")).reduce(|all, key| format!("{all} and {key}"));
     let settings = settings.map(|keys| format!(" Use each root's {keys} from `tfhop.toml`.")).unwrap_or_default();
     if report.command != Command::Moves {
-        let text = format!("Install the new provider. Commit the lock file with any hashes that this adds.{settings}");
+        let what = match (report.upgrades.is_empty(), report.module_upgrades.is_empty()) {
+            (_, true) => "provider",
+            (true, false) => "modules",
+            (false, false) => "provider and modules",
+        };
+        let text = format!("Install the new {what}. Commit the lock file with any hashes that this adds.{settings}");
         add(&text, terraform_commands(report, "init", |root| &root.init_options));
     }
     if scripts {

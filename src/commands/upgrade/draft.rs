@@ -61,6 +61,9 @@ impl Run<'_> {
         let mut planned = steps::plan(&input, &outcome.modules, &outcome.files)?;
         planned.findings.extend(gone);
         outcome.add(std::mem::take(&mut planned.files), std::mem::take(&mut planned.findings));
+        let paired = steps::paired(&input, &repairs.moves, &outcome.files);
+        outcome.add(paired.files, paired.findings);
+        planned.steps.extend(paired.steps);
         Ok(Draft { outcome, planned })
     }
 

@@ -69,10 +69,11 @@ impl Comparison<'_> {
              alone, but nothing corrects it any more, and a rebuilt object would lack it.",
             address.without_keys()
         );
-        let block = address.block();
-        let origin = self.recorded.module_of(address).map(|module| self.sources.locate(module, &block, &path));
-        match origin.and_then(|origin| origin.file.zip(origin.line)) {
-            Some((file, line)) => {
+        let place =
+            self.recorded.call_of(address).map(|(call, _)| call.clone()).or_else(|| self.recorded.block_of(address));
+        let origin = place.as_ref().map(|(module, block)| self.sources.locate(*module, block, &path));
+        match origin.and_then(|origin| origin.file.zip(origin.line)).zip(place) {
+            Some(((file, line), (_, block))) => {
                 diff.findings.push(Finding::new(RULE, Kind::Review, &file, line, block.as_str(), message));
             }
             None => diff.notes.push(message),

@@ -215,6 +215,11 @@ impl Comparison<'_> {
             difference.rule = origin.rule.or_else(|| Some(step()?.rule.clone()));
             (difference.file, difference.line) = (origin.file, origin.line);
         }
+        // Nobody can edit a download, and the one on the disk may be of the old release.
+        if let Some(((module, call), _)) = self.recorded.call_of(address) {
+            let origin = self.sources.locate(*module, call, &AttributePath::default());
+            (difference.file, difference.line, difference.call) = (origin.file, origin.line, Some(call.to_string()));
+        }
         difference
     }
 

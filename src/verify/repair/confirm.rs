@@ -56,7 +56,7 @@ impl Repairer<'_> {
                 wrong.extend(own);
             }
         }
-        let is_confirmed = wrong.is_empty() && wrong_imports.is_empty();
+        let is_confirmed = !self.drop_wrong_at_calls(before, results) && wrong.is_empty() && wrong_imports.is_empty();
         for location in wrong {
             self.current.code.remove(location);
             *self.failures.entry(location.clone()).or_default() += 1;

@@ -223,7 +223,7 @@ fn places(path: &AttributePath, object: &Value) -> Vec<AttributePath> {
 
 /// Whether the value is a scalar, or a list or map of scalars. Nested objects are often managed by resources of their
 /// own, so they are never copied.
-fn is_plain(value: &Value) -> bool {
+pub(super) fn is_plain(value: &Value) -> bool {
     let is_scalar = |value: &Value| !value.is_array() && !value.is_object();
     match value {
         Value::Array(items) => items.iter().all(is_scalar),

@@ -1,5 +1,6 @@
 //! Turns differences into repairs for the rewriter, and takes back those that the next plan does not confirm.
 
+mod calls;
 mod confirm;
 mod decide;
 mod instances;
@@ -10,6 +11,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use self::calls::{InputRepair, MoveKey};
 use self::decide::OpenDifference;
 use self::instances::BlockInstances;
 use super::Repairs;
@@ -37,6 +39,9 @@ struct RepairSet {
     code: BTreeMap<Location, Learned>,
     /// Whether to import an extracted instance, by target and address.
     imports: BTreeMap<(usize, Address), bool>,
+    /// The inputs for calls of downloaded modules.
+    inputs: BTreeMap<Location, InputRepair>,
+    moves: BTreeMap<MoveKey, Address>,
 }
 
 pub struct Repairer<'a> {
@@ -48,6 +53,7 @@ pub struct Repairer<'a> {
     /// How many repairs have failed at each location.
     failures: BTreeMap<Location, usize>,
     failed_imports: BTreeSet<(usize, Address)>,
+    failed_moves: BTreeSet<MoveKey>,
     /// Why a difference was not repaired.
     refusals: HashMap<Location, String>,
     /// The arguments that this round has looked at.
@@ -59,9 +65,20 @@ pub struct Repairer<'a> {
 
 impl<'a> Repairer<'a> {
     pub fn new(context: VerifyContext<'a>) -> Self {
-        let (confirmed, current, failures, failed_imports) = Default::default();
+        let (confirmed, current, failures, failed_imports, failed_moves) = Default::default();
         let (refusals, decided, unplanned_users, schemas) = Default::default();
-        Self { context, confirmed, current, failures, failed_imports, refusals, decided, unplanned_users, schemas }
+        Self {
+            context,
+            confirmed,
+            current,
+            failures,
+            failed_imports,
+            failed_moves,
+            refusals,
+            decided,
+            unplanned_users,
+            schemas,
+        }
     }
 
     pub fn repairs(&self) -> Repairs {
@@ -69,7 +86,14 @@ impl<'a> Repairer<'a> {
             Some((self.context.targets[*target].state()?.lineage.clone(), address.to_string()))
         };
         Repairs {
-            learned: self.current.code.values().cloned().collect(),
+            learned: self
+                .current
+                .code
+                .values()
+                .chain(self.current.inputs.values().map(|input| &input.learned))
+                .cloned()
+                .collect(),
+            moves: self.current.moves.clone(),
             imports: self.current.imports.iter().filter_map(|(at, wanted)| Some((key(at)?, *wanted))).collect(),
         }
     }
@@ -93,6 +117,7 @@ impl<'a> Repairer<'a> {
         let mut considered = BTreeSet::new();
         for (target, round) in results.iter().enumerate() {
             self.propose_imports(target, round);
+            self.propose_at_calls(target, results)?;
             for candidate in &round.repair_candidates {
                 let Some((location, delta)) = Location::of(round, candidate).zip(candidate.delta.as_ref()) else {
                     continue;
