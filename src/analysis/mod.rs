@@ -6,6 +6,7 @@ mod resolver;
 mod secret_sources;
 mod select;
 mod trace;
+mod units;
 mod values;
 
 pub use origin::{Binding, MANY_ORIGINS, Nullness, Object, Origin, Position};

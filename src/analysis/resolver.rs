@@ -128,14 +128,15 @@ impl<'a> Resolver<'a> {
         self.declarations[&module].get_or_init(|| Declarations::of(module, &self.project.modules[module]))
     }
 
-    /// Whether the module's inputs come from outside the code at hand: it is a root, or only its examples call it.
+    /// Whether the module's inputs come from outside the code at hand: it is a root or a unit's source, or only its
+    /// examples call it.
     pub fn is_open(&self, id: ModuleId) -> bool {
         let module = &self.project.modules[id];
         let is_example = |&(caller, _): &(ModuleId, usize)| {
             let caller = &self.project.modules[caller];
             !caller.has_backend && (is_fixture(&caller.dir, &module.dir) || caller.dir.starts_with(&module.dir))
         };
-        module.is_root || module.callers.iter().all(is_example)
+        module.is_root || module.callers.iter().all(is_example) || self.project.units_of(id).next().is_some()
     }
 
     pub(super) fn distinct(&self, origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {

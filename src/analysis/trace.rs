@@ -61,6 +61,9 @@ impl<'a> Resolver<'a> {
             Some((vec![Object::whole(owner, owner.is_repeated())], taken))
         };
         let question = || Question::named(at.module, first, name(0));
+        if let Some(found) = self.start_in_units(root, steps, at.module) {
+            return found;
+        }
         let found = match first {
             _ if name(0).is_empty() => None,
             "var" => Some((self.remember(question(), || self.variable(at.module, name(0))), 1)),
@@ -127,7 +130,10 @@ impl<'a> Resolver<'a> {
         for argument in self.arguments(id, name) {
             origins.extend(argument.map_or_else(|| default.clone(), |(value, at)| self.origins(value, &at)));
         }
-        if self.is_for_any_input() || self.is_open(id) {
+        origins.extend(self.unit_inputs(id, name));
+        if !self.is_for_any_input() && self.project.units_of(id).next().is_some() {
+            origins.push(Origin::Supplied(Nullness::Unlikely));
+        } else if self.is_for_any_input() || self.is_open(id) {
             let module = &self.project.modules[id];
             origins.extend(module.variable_files.iter().flat_map(|file| self.given(file, name, &here)));
             origins.extend(default.iter().cloned().chain([Origin::Supplied(Nullness::Unlikely)]));

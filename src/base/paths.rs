@@ -34,8 +34,8 @@ pub fn resolved(dir: &Path, path: &str) -> PathBuf {
     for part in Path::new(&path.replace('\\', "/")).components() {
         match part {
             Component::ParentDir => _ = whole.pop(),
-            Component::Normal(name) => whole.push(name),
-            _ => {}
+            Component::CurDir => {}
+            other => whole.push(other),
         }
     }
     whole

@@ -51,7 +51,7 @@ pub fn run(invocation: &Invocation) -> Result<(Report, Status)> {
     let checked: BTreeMap<_, _> = project.roots().map(|id| (&project.modules[id].dir, project.below(id))).collect();
     for (&id, keys) in written.iter().filter(|(id, _)| !pending_roots.contains(id)) {
         let module = &project.modules[id];
-        let path = module.dir.join(blocks::FILE_NAME);
+        let path = module.dir.join(blocks::file_name(module));
         let real = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
         let is_checked = |user: &User| checked.get(&user.dir).is_some_and(|tree| tree.contains(&id));
         let unchecked: Vec<_> = users.iter().filter(|user| user.reaches(&real) && !is_checked(user)).collect();
@@ -63,7 +63,7 @@ pub fn run(invocation: &Invocation) -> Result<(Report, Status)> {
             BlockKind::Import => unchecked.iter().any(|user| !user.calls(&module.dir)),
         };
         if !keys.iter().all(is_kept) || (keys.is_empty() && !is_published && unchecked.is_empty()) {
-            let file = RewrittenModule::new(project, module, &[]).own_file(blocks::FILE_NAME);
+            let file = RewrittenModule::new(project, module, &[]).own_file(blocks::file_name(module));
             let text = blocks::retain(&file.text().unwrap_or_default(), is_kept);
             changes.extend(file.set(text));
         }
@@ -105,7 +105,7 @@ fn is_called(users: &[User], module: &Module) -> bool {
 
 fn written_blocks(project: &Project) -> Written {
     let local = project.modules.iter().enumerate().filter(|(_, module)| module.ownership == Ownership::Local);
-    let with_file = local.filter(|(_, module)| module.dir.join(blocks::FILE_NAME).exists());
+    let with_file = local.filter(|(_, module)| module.dir.join(blocks::file_name(module)).exists());
     with_file.map(|(id, module)| (id, RewrittenModule::new(project, module, &[]).step_blocks(true))).collect()
 }
 

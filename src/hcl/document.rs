@@ -66,10 +66,26 @@ impl Document {
 
     /// The line of a parsed item, from 1.
     pub fn line(&self, id: ItemId) -> usize {
-        let offset = id.offset().unwrap_or_default();
+        self.line_at(id.offset().unwrap_or_default())
+    }
 
+    pub fn line_at(&self, offset: usize) -> usize {
         let starts = self.line_starts.get_or_init(|| line_ends(&self.source).map(|end| end as u32 + 1).collect());
         1 + starts.partition_point(|&start| start as usize <= offset)
+    }
+
+    /// Where a slice of the source stands in it. `None` for any other text.
+    pub fn range_of(&self, slice: &str) -> Option<Range<usize>> {
+        let start = slice.as_ptr().addr().checked_sub(self.source.as_ptr().addr())?;
+        (start + slice.len() <= self.source.len()).then_some(start..start + slice.len())
+    }
+
+    /// The bytes of a file with this source, saved as the document's own was.
+    pub fn encode(&self, mut source: String) -> Vec<u8> {
+        if self.has_bom {
+            source.insert_str(0, BOM);
+        }
+        if self.has_stray_bytes { restore_stray_bytes(&source) } else { source.into_bytes() }
     }
 
     /// The offset where the top-level item's leading lines start, or the tail's if there is no such item.
@@ -109,14 +125,7 @@ impl Document {
         }
         text.push_str(&self.source[copied..]);
         replaced.sort_by_key(|&(id, _)| id);
-        if self.has_bom {
-            text.insert_str(0, BOM);
-        }
-        Rendered {
-            bytes: if self.has_stray_bytes { restore_stray_bytes(&text) } else { text.into_bytes() },
-            replaced,
-            shifts,
-        }
+        Rendered { bytes: self.encode(text), replaced, shifts }
     }
 
     /// Lays the items out whole if the code that they replace was formatted, and otherwise only their new lines.

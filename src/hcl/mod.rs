@@ -26,4 +26,4 @@ pub use layout::format;
 pub use lexer::{Lexer, Token, comments, is_identifier};
 pub use parse::{ParseError, check};
 
-pub use value::{from_number, quote, to_number, to_text};
+pub use value::{Piece, from_number, quote, to_number, to_text};

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::GlobSet;
 use semver::Version;
 
+use super::embedded::{Embedded, Form};
 use super::manifest::Installed;
+use super::unit::{Doubt, SOURCE_CALL, Unit};
 use crate::base::file::Bytes;
 use crate::base::paths::relative;
 use crate::hcl::{Block, Document, Item, ParseError};
@@ -41,8 +44,9 @@ pub struct Project {
     /// The repository around `dir`, or `dir` itself. Nothing outside it is edited.
     pub boundary: PathBuf,
     pub modules: Vec<Module>,
-    /// Terragrunt files that generate code.
-    pub generators: Vec<SourceFile>,
+    /// The files that Terragrunt reads for the units, as they are on the disk.
+    pub terragrunt_files: Vec<SourceFile>,
+    pub doubts: Vec<Doubt>,
     pub(super) named_roots: NamedRoots,
 }
 
@@ -65,6 +69,8 @@ pub struct Module {
     pub callers: Vec<(ModuleId, usize)>,
     /// Declared providers, and those implied by a type or a provider block.
     pub providers: Vec<Requirement>,
+    /// Where Terragrunt runs it: in its own directory, or in each copy that a stack makes. Empty for any other module.
+    pub units: Vec<Unit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,9 +83,9 @@ pub enum Ownership {
     Remote,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
-    /// Absolute, with symlinks resolved.
+    /// Absolute, with symlinks resolved. For embedded code it is only a key, and names nothing on the disk.
     pub path: PathBuf,
     /// Relative to the project's directory, with `/`.
     pub name: String,
@@ -89,6 +95,8 @@ pub struct SourceFile {
     pub is_json: bool,
     /// Its blocks are merged into those of the other files.
     pub is_override: bool,
+    /// Set for code that stands in a Terragrunt file, whose name it then has.
+    pub embedded: Option<Arc<Embedded>>,
     pub(super) document: Result<Document, ParseError>,
 }
 
@@ -145,6 +153,38 @@ impl SourceFile {
     pub fn line(&self, item: &Item) -> usize {
         self.document().map_or(1, |document| document.line(item.id))
     }
+
+    /// The file on the disk that an edit goes to.
+    pub fn disk_path(&self) -> &Path {
+        self.embedded.as_ref().map_or(&self.path, |embedded| &embedded.host)
+    }
+
+    /// The name under which the rewriter reports it. That of embedded code is its own until the edits are written back.
+    pub fn place(&self) -> String {
+        let tag = &self.path.as_os_str().as_encoded_bytes()[self.disk_path().as_os_str().len()..];
+        format!("{}{}", self.name, String::from_utf8_lossy(tag))
+    }
+
+    /// The key of some code that this file holds.
+    pub(super) fn inner_path(&self, tag: &str) -> PathBuf {
+        let mut path = self.path.clone();
+        path.as_mut_os_string().push(format!("#{tag}"));
+        path
+    }
+
+    /// Code that this file holds, as a file of its own.
+    pub(super) fn holding(&self, path: PathBuf, form: Form, code: String, document: Document) -> Self {
+        let embedded = Some(Arc::new(Embedded { host: self.path.clone(), form }));
+        let (name, bytes, document) = (self.name.clone(), code.into_bytes().into(), Ok(document));
+        Self { path, name, bytes, editable: self.editable, is_json: false, is_override: false, embedded, document }
+    }
+}
+
+impl Call {
+    /// Whether it stands for a unit's `source`, which Terraform runs as the root. It then adds nothing to addresses.
+    pub fn is_unit_source(&self) -> bool {
+        self.name.starts_with(SOURCE_CALL)
+    }
 }
 
 impl Module {
@@ -190,10 +230,28 @@ impl Project {
         relative(&self.dir, path)
     }
 
-    /// The groups of modules that call each other. Nothing in one can read another.
+    /// The modules that the unit's `source` names. The units of a stack may differ in it.
+    pub fn sources_of(&self, unit: ModuleId) -> impl Iterator<Item = ModuleId> {
+        self.modules[unit].calls.iter().filter(|call| call.is_unit_source()).filter_map(|call| call.target)
+    }
+
+    /// The units whose `source` names the module.
+    pub fn units_of(&self, source: ModuleId) -> impl Iterator<Item = ModuleId> {
+        let callers = self.modules[source].callers.iter();
+        callers.filter(|&&(caller, call)| self.modules[caller].calls[call].is_unit_source()).map(|&(caller, _)| caller)
+    }
+
+    /// The groups of modules that call each other, or read each other's outputs as units. Nothing in one can read another.
     pub fn groups(&self) -> Vec<Vec<ModuleId>> {
         let mut is_seen = vec![false; self.modules.len()];
-        let mut groups = Vec::new();
+        let (mut groups, mut neighbours) = (Vec::new(), vec![Vec::new(); self.modules.len()]);
+        for (id, module) in self.modules.iter().enumerate() {
+            let read = module.units.iter().flat_map(|unit| &unit.dependencies).filter(|one| one.name.is_some());
+            for other in read.filter_map(|dependency| dependency.module) {
+                neighbours[id].push(other);
+                neighbours[other].push(id);
+            }
+        }
         for first in 0..self.modules.len() {
             let (mut group, mut waiting) = (Vec::new(), vec![first]);
             while let Some(id) = waiting.pop() {
@@ -201,6 +259,7 @@ impl Project {
                     let module = &self.modules[id];
                     let callers = module.callers.iter().map(|(caller, _)| *caller);
                     waiting.extend(module.calls.iter().filter_map(|call| call.target).chain(callers));
+                    waiting.append(&mut neighbours[id]);
                     group.push(id);
                 }
             }
@@ -224,15 +283,20 @@ impl Project {
         (0..self.modules.len()).filter(|&id| self.modules[id].is_root)
     }
 
-    /// `start` and every module below it, once for each chain of call names that leads there. Cycles are cut.
+    /// `start` and every module below it, once for each chain of call names that leads there. Cycles are cut. A
+    /// unit and its source have the same chain, and the source comes later.
     pub fn tree(&self, start: ModuleId) -> Vec<(Vec<&str>, ModuleId)> {
         let mut found = Vec::new();
         let mut waiting = vec![(Vec::new(), vec![start])];
         while let Some((names, chain)) = waiting.pop() {
             let id = chain[chain.len() - 1];
+            let mut sources = BTreeSet::new();
             for call in self.modules[id].calls.iter().rev() {
-                if let Some(target) = call.target.filter(|target| !chain.contains(target)) {
-                    waiting.push(([&names[..], &[call.name.as_str()]].concat(), [&chain[..], &[target]].concat()));
+                let is_new =
+                    |target: &ModuleId| !chain.contains(target) && (!call.is_unit_source() || sources.insert(*target));
+                if let Some(target) = call.target.filter(is_new) {
+                    let name = (!call.is_unit_source()).then_some(call.name.as_str());
+                    waiting.push(([&names[..], name.as_slice()].concat(), [&chain[..], &[target]].concat()));
                 }
             }
             found.push((names, id));

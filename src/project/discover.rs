@@ -1,13 +1,15 @@
 //! Finds the modules under a directory and those they call, and tells roots from reusable modules.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::call_graph::{LoadOptions, Module, ModuleId, Ownership, Project};
-use super::module::{Reader, is_local_source};
+use super::lockfile::LOCK_FILE;
+use super::module::{Reader, adopt_addresses, is_local_source};
+use super::terragrunt::Estate;
 use super::walk::{FileRole, role_of, visible_files};
 use super::{manifest, roots};
 use crate::base::paths::{relative, repository_root};
@@ -28,11 +30,16 @@ impl Project {
         let reader = Reader { dir: &dir, boundary: &boundary, visible: &visible, exclude: options.exclude.as_ref() };
 
         let with_role = |role| visible.iter().filter(move |path| role_of(path) == Some(role));
-        let dirs: BTreeSet<&Path> = with_role(FileRole::Configuration).filter_map(|path| path.parent()).collect();
-        let modules = dirs.par_iter().map(|dir| reader.module(dir, false)).collect::<io::Result<Vec<_>>>()?;
+        let estate = Estate::read(&reader, &visible);
+        let lent = estate.lent_files();
+        let code = with_role(FileRole::Configuration).filter(|path| !lent.contains(path.as_path()));
+        let dirs = code.filter(|path| !estate.is_generated(path)).filter_map(|path| path.parent());
+        let dirs: BTreeSet<&Path> = dirs.chain(estate.dirs()).collect();
+        let modules = dirs.par_iter().map(|dir| estate.module(&reader, dir)).collect::<io::Result<Vec<_>>>()?;
         let mut graph = Graph { ids: modules.iter().enumerate().map(|(id, m)| (m.dir.clone(), id)).collect(), modules };
         graph.link_local_calls(&reader, 0)?;
-        graph.mark_roots(options);
+        graph.link_units();
+        graph.mark_roots(options, &estate);
         graph.link_downloaded_calls(&reader, options)?;
         graph.check_shape(&dir)?;
 
@@ -46,10 +53,9 @@ impl Project {
         }
         with_role(FileRole::Test)
             .for_each(|path| super::test_files::attach(path, &reader, &mut graph.modules, &graph.ids));
-        let others = Vec::from_iter(with_role(FileRole::Other)).into_par_iter().map(|path| reader.file(path));
-        let generators = others.filter(|file| file.blocks().any(|(_, _, block)| block.ident() == "generate")).collect();
 
-        Ok(Self { modules: graph.modules, generators, boundary, dir, named_roots: options.roots.clone() })
+        let (terragrunt_files, doubts) = estate.finish(|dir| graph.ids.get(dir).copied());
+        Ok(Self { modules: graph.modules, terragrunt_files, doubts, boundary, dir, named_roots: options.roots.clone() })
     }
 
     /// The module in `dir` of a downloaded `package`, which comes first, and the local modules below it. They count as
@@ -65,8 +71,15 @@ impl Project {
             (module.ownership, module.is_root) = (Ownership::Local, false);
             module.files.iter_mut().for_each(|file| file.editable = true);
         }
-        let (generators, named_roots) = Default::default();
-        Ok(Self { modules: graph.modules, generators, boundary: package.clone(), dir: package, named_roots })
+        let (terragrunt_files, doubts, named_roots) = Default::default();
+        Ok(Self {
+            modules: graph.modules,
+            terragrunt_files,
+            doubts,
+            boundary: package.clone(),
+            dir: package,
+            named_roots,
+        })
     }
 }
 
@@ -111,12 +124,37 @@ impl Graph {
         Ok(())
     }
 
-    fn mark_roots(&mut self, options: &LoadOptions) {
+    /// Finds each unit's dependencies, and lets it and its source share their providers' addresses, as their files do.
+    fn link_units(&mut self) {
+        let units =
+            self.modules.iter().enumerate().flat_map(|(id, m)| m.units.iter().map(move |u| (u.dir.clone(), id)));
+        let ids: HashMap<_, _> = units.collect();
+        for id in 0..self.modules.len() {
+            for dependency in self.modules[id].units.iter_mut().flat_map(|unit| &mut unit.dependencies) {
+                dependency.module = ids.get(&dependency.dir).copied();
+            }
+            let sources = self.modules[id].calls.iter().filter(|call| call.is_unit_source());
+            for source in BTreeSet::from_iter(sources.filter_map(|call| call.target)) {
+                let Ok([unit, source]) = self.modules.get_disjoint_mut([id, source]) else { continue };
+                adopt_addresses(source, unit);
+                adopt_addresses(unit, source);
+            }
+        }
+    }
+
+    fn mark_roots(&mut self, options: &LoadOptions, estate: &Estate) {
+        let (sources, lenders) =
+            (estate.sources(), HashSet::<_>::from_iter(estate.lent_files().into_iter().filter_map(Path::parent)));
+        let served = HashSet::<_>::from_iter(estate.dirs());
         for id in 0..self.modules.len() {
             let module = &self.modules[id];
             let callers: Vec<_> = module.callers.iter().map(|&(caller, _)| &*self.modules[caller].dir).collect();
-            self.modules[id].is_root =
-                module.ownership == Ownership::Local && roots::is_root(module, &callers, &options.roots);
+            let is_lender = lenders.contains(&*module.dir) && !module.dir.join(LOCK_FILE).exists();
+            let is_root = match sources.contains(&*module.dir) || is_lender || served.contains(&*module.dir) {
+                true => !module.units.is_empty() || roots::is_deployed_too(&module.dir, &options.roots),
+                false => roots::is_root(module, &callers, &options.roots),
+            };
+            self.modules[id].is_root = module.ownership == Ownership::Local && is_root;
         }
     }
 

@@ -40,7 +40,10 @@ pub struct ProviderUsage<'a> {
 /// them tells.
 fn uses_tofu(project: &Project, entry_module: &EntryModule, deployments: &[Deployment]) -> Option<bool> {
     let is_tofu = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("tofu"));
-    let named = deployments.iter().find_map(|deployment| deployment.terraform.as_deref()).map(is_tofu);
+    let of_units =
+        project.modules[entry_module.id].units.iter().filter_map(|unit| unit.binary.as_deref().map(Path::new));
+    let named =
+        deployments.iter().filter_map(|deployment| deployment.terraform.as_deref()).chain(of_units).next().map(is_tofu);
     // A source that names its host says nothing of the binary.
     let is_spelled_out = |address: &str| {
         entry_module.requirements(project).any(|(_, one)| one.host.is_some() && entry_module.address(one) == address)
@@ -60,7 +63,12 @@ impl EntryModule {
     pub fn all(project: &Project, settings: &Settings, overrides: &Overrides) -> Result<Vec<EntryModule>> {
         let only_tofu = which::which("terraform").is_err() && which::which("tofu").is_ok();
         let entry_module = |(id, module): (ModuleId, &Module)| {
-            let lock = LockFile::read(&module.dir)?;
+            let mut lock = LockFile::read(&module.dir)?;
+            // Terragrunt copies the source's lock file for a unit that has none.
+            if let Some(source) = project.sources_of(id).next().filter(|_| lock.bytes.is_none()) {
+                lock = LockFile::read(&project.modules[source].dir)?;
+                lock.bytes = None;
+            }
             let mut entry_module = EntryModule { id, tree: project.below(id), lock, registry: TERRAFORM_REGISTRY };
             if uses_tofu(project, &entry_module, &settings.deployments(&module.dir, overrides)).unwrap_or(only_tofu) {
                 entry_module.registry = OPENTOFU_REGISTRY;

@@ -2,15 +2,34 @@
 
 use std::path::Path;
 
-use super::call_graph::{Module, Project, SourceFile};
+use super::call_graph::{Module, ModuleId, Project, SourceFile};
 use super::json;
 use super::settings::{Deployment, Overrides, Settings};
+use super::unit::Unit;
 use super::walk::is_json;
 use crate::base::file;
 use crate::base::paths::relative;
 use crate::hcl::{Document, Expr, ParseError};
 
+impl Module {
+    /// The unit that a deployment of this module runs in.
+    pub fn unit_of(&self, deployment: &Deployment) -> Option<&Unit> {
+        self.units.iter().find(|unit| deployment.unit.as_ref() == Some(&unit.dir))
+    }
+}
+
 impl Project {
+    /// The ways that a root is deployed; at least one.
+    pub fn deployments(&self, root: ModuleId, settings: &Settings, overrides: &Overrides) -> Vec<Deployment> {
+        let (module, mut found) = (&self.modules[root], Vec::new());
+        let configured = settings.deployments(&module.dir, overrides);
+        for (unit, deployment) in module.units.iter().flat_map(|unit| configured.iter().map(move |one| (unit, one))) {
+            let name = unit.stack.as_ref().map(|_| self.relative(&unit.dir)).or_else(|| deployment.name.clone());
+            found.push(Deployment { name, unit: Some(unit.dir.clone()), ..deployment.clone() });
+        }
+        if found.is_empty() { configured } else { found }
+    }
+
     /// Adds to each root's `variable_files` those that its deployments name, and one for each single value.
     pub fn read_inputs(&mut self, settings: &Settings, overrides: &Overrides) {
         let environment: Vec<(String, String)> = std::env::vars_os()
@@ -67,5 +86,14 @@ fn named_file(dir: &Path, path: &Path) -> SourceFile {
 
 fn variable_file(name: String, path: &Path, bytes: Vec<u8>, document: Result<Document, ParseError>) -> SourceFile {
     let (path, is_json) = (path.to_owned(), is_json(path));
-    SourceFile { path, name, bytes: bytes.into(), editable: false, is_json, is_override: false, document }
+    SourceFile {
+        path,
+        name,
+        bytes: bytes.into(),
+        editable: false,
+        is_json,
+        is_override: false,
+        embedded: None,
+        document,
+    }
 }

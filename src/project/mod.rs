@@ -4,6 +4,7 @@ mod call_graph;
 pub mod cli_config_file;
 mod declarations;
 mod discover;
+pub mod embedded;
 mod entry_module;
 mod inputs;
 pub mod json;
@@ -16,7 +17,10 @@ pub mod record;
 mod roots;
 pub mod settings;
 mod shard;
+pub mod template;
+mod terragrunt;
 mod test_files;
+pub mod unit;
 mod users;
 pub mod walk;
 
@@ -27,6 +31,7 @@ pub use module::{declared_in, is_local_source, provider_of};
 pub use overlay::{Overlay, is_configuration};
 pub use roots::is_fixture;
 pub use shard::Shard;
+pub use terragrunt::RULE as TERRAGRUNT_RULE;
 pub use users::{User, users_of_files};
 
 pub use entry_module::{EntryModule, ProviderUsage};

@@ -9,7 +9,8 @@ use globset::GlobSet;
 use super::call_graph::{Call, Declared, Module, Ownership, Requirement, SourceFile};
 use super::lockfile::LOCK_FILE;
 use super::overlay::Overlay;
-use super::walk::{FileRole, is_json, is_override, list, role_of, visible_files};
+use super::unit::SOURCE_CALL;
+use super::walk::{FileRole, is_json, is_override, is_visible, list, role_of};
 use crate::base::file::{self, Bytes};
 use crate::base::paths::relative;
 use crate::hcl::{Block, Document, Expr, Item, ParseError};
@@ -37,6 +38,7 @@ impl Module {
             calls: Vec::new(),
             callers: Vec::new(),
             providers: Vec::new(),
+            units: Vec::new(),
         }
     }
 }
@@ -87,22 +89,28 @@ impl Reader<'_> {
             editable: !remote && self.may_edit(&real),
             is_json: is_json(path),
             is_override: is_override(path),
+            embedded: None,
             path: real,
             bytes,
             document,
         }
     }
 
+    /// The walk that found `visible` has judged the files with a role in `dir`. Any other is judged on request.
     fn may_edit(&self, path: &Path) -> bool {
-        let is_excluded = |globs: &GlobSet| {
+        let is_elsewhere = !path.starts_with(self.dir) && role_of(path).is_some();
+        (self.visible.contains(path) && !self.is_excluded(path)) || (is_elsewhere && self.may_edit_any(path))
+    }
+
+    pub fn may_edit_any(&self, path: &Path) -> bool {
+        !self.is_excluded(path) && is_visible(self.boundary, path)
+    }
+
+    fn is_excluded(&self, path: &Path) -> bool {
+        self.exclude.is_some_and(|globs| {
             let name = relative(self.dir, path);
             Path::new(&name).ancestors().any(|part| !part.as_os_str().is_empty() && globs.is_match(part))
-        };
-        let is_visible_elsewhere = || {
-            let parent = path.parent().filter(|_| !path.starts_with(self.dir) && path.starts_with(self.boundary));
-            parent.is_some_and(|parent| visible_files(self.boundary, parent, false).is_ok_and(|all| all.contains(path)))
-        };
-        !self.exclude.is_some_and(is_excluded) && (self.visible.contains(path) || is_visible_elsewhere())
+        })
     }
 }
 
@@ -153,7 +161,9 @@ pub fn provider_of(block: &Block) -> &str {
     }
 }
 
-fn describe(module: &mut Module) {
+/// Works out the module's calls and providers from its files.
+pub(super) fn describe(module: &mut Module) {
+    module.calls.clear();
     let mut providers = Providers::default();
     for (index, file) in module.files.iter().enumerate() {
         let Ok(document) = file.document() else { continue };
@@ -188,6 +198,8 @@ fn describe(module: &mut Module) {
                 }
                 "resource" | "data" | "ephemeral" => _ = providers.named(provider_of(block)),
                 "check" => block.body.blocks("data").for_each(|data| _ = providers.named(provider_of(data))),
+                // A unit without a source still has the block, for its inputs.
+                "module" if block.label(0).starts_with(SOURCE_CALL) && text("source").is_none() => {}
                 "module" => {
                     match file.is_override.then(|| module.calls.iter_mut().find(|c| c.name == block.label(0))).flatten()
                     {
@@ -214,6 +226,17 @@ fn describe(module: &mut Module) {
     module.is_root |= module.has_backend;
     module.providers = providers.0;
     module.providers.retain(|requirement| requirement.source != "hashicorp/terraform");
+}
+
+/// Gives the providers whose address `module` only implies the address that `other` declares under the same name.
+pub(super) fn adopt_addresses(module: &mut Module, other: &Module) {
+    for required in &mut module.providers {
+        let is_implied = split_source(&required.local_name) == (required.host.clone(), required.source.clone());
+        if let Some(known) = other.providers.iter().find(|known| is_implied && known.local_name == required.local_name)
+        {
+            (required.host, required.source) = (known.host.clone(), known.source.clone());
+        }
+    }
 }
 
 #[derive(Default)]

@@ -47,6 +47,12 @@ pub(super) fn is_root(module: &Module, callers: &[&Path], named: &NamedRoots) ->
         || (is_locked && (naming.is_some() || is_only_tested) && (configures_provider() || module.is_self_contained()))
 }
 
+/// Whether code that Terragrunt copies is also deployed where it stands. Its backend and provider blocks are there for the
+/// units, so they do not tell.
+pub(super) fn is_deployed_too(dir: &Path, named: &NamedRoots) -> bool {
+    named.get(dir) == Some(&Naming::Exact) || holds_objects(dir)
+}
+
 /// Whether the way from `base` to `dir` leads through a directory of tests or examples.
 pub fn is_fixture(dir: &Path, base: &Path) -> bool {
     relative(base, dir).split('/').any(|part| FIXTURE_DIRS.contains(&part))

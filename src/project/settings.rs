@@ -110,6 +110,8 @@ pub struct Deployment {
     pub wrapper: Vec<String>,
     /// Absolute, or a name to look up on PATH. `None`: `terraform`, else `tofu`.
     pub terraform: Option<PathBuf>,
+    /// The directory in which Terragrunt runs it, if it is a unit.
+    pub unit: Option<PathBuf>,
 }
 
 impl TryFrom<String> for Pattern {

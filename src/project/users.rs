@@ -10,12 +10,13 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::call_graph::{Module, ModuleId, NamedRoots, Ownership, Project};
+use super::call_graph::{Module, ModuleId, NamedRoots, Ownership, Project, SourceFile};
 use super::lockfile::LOCK_FILE;
 use super::module::{Reader, is_local_source, parse};
 use super::overlay::is_configuration;
 use super::roots;
-use super::walk::{FileRole, NEVER_ENTERED, list, role_of, visible_files};
+use super::terragrunt::Estate;
+use super::walk::{FileRole, NEVER_ENTERED, UNIT_FILE, list, role_of, visible_files};
 use crate::base::file;
 use crate::base::text::decode_lossy;
 
@@ -91,7 +92,7 @@ impl Project {
                 let Module { dir, files, .. } = &self.modules[id];
                 let lock = dunce::canonicalize(dir.join(LOCK_FILE));
                 user.calls(dir)
-                    || files.iter().any(|file| user.reaches(&file.path))
+                    || files.iter().any(|file| user.reaches(file.disk_path()))
                     || lock.is_ok_and(|lock| user.reaches(&lock))
             });
             (!ids.is_empty()).then_some(ids)
@@ -115,11 +116,15 @@ struct Repository(BTreeMap<PathBuf, Directory>);
 #[derive(Default)]
 struct Directory {
     calls: Vec<PathBuf>,
-    /// The targets of its files that are links, the lock file among them.
+    /// The targets of its files that are links, the lock file among them, and the files that it generates code from.
     links: Vec<PathBuf>,
     unreadable: Option<PathBuf>,
     /// Paths that a computed `source` may lead to or below.
     guesses: Vec<PathBuf>,
+    /// Whether Terragrunt runs it.
+    is_unit: bool,
+    /// Those of `calls` that Terragrunt copies.
+    sources: Vec<PathBuf>,
 }
 
 impl Repository {
@@ -131,11 +136,20 @@ impl Repository {
         let mut found: BTreeMap<_, _> = loaded.par_iter().filter_map(known).collect();
 
         let mut waiting: BTreeSet<_> = loaded.iter().map(|(_, module)| module.dir.clone()).collect();
+        let mut files = BTreeSet::new();
         if project.is_none_or(|project| project.dir != boundary) {
-            let files = visible_files(boundary, boundary, true)?.into_iter().filter(|file| is_configuration(file));
-            waiting.extend(files.filter_map(|file| Some(file.parent()?.to_owned())));
+            files = visible_files(boundary, boundary, true)?;
+            waiting.extend(
+                files.iter().filter(|file| is_configuration(file)).filter_map(|f| Some(f.parent()?.to_owned())),
+            );
         }
         waiting.extend(neighbours(boundary, &waiting));
+        let unread = waiting.iter().filter(|dir| !found.contains_key(*dir));
+        files.extend(unread.map(|dir| dir.join(UNIT_FILE)).filter(|file| file.is_file()));
+        for (dir, unit) in units(boundary, &files, project) {
+            waiting.extend(unit.calls.iter().cloned());
+            found.entry(dir).or_insert(unit);
+        }
         while !waiting.is_empty() {
             let unread = waiting.into_par_iter().filter(|dir| !found.contains_key(dir));
             let read: Vec<_> = unread.filter_map(|dir| Directory::read(&dir).map(|read| (dir, read))).collect();
@@ -158,10 +172,19 @@ impl Repository {
             directory.calls.iter().for_each(|target| callers.entry(target).or_default().push(dir));
             lenders.extend(directory.links.iter().filter_map(|file| file.parent()).filter(|lender| lender != dir));
         }
+        let units = || self.0.values().filter(|directory| directory.is_unit);
+        let lent =
+            units().flat_map(|unit| &unit.links).filter(|file| is_configuration(file)).filter_map(|file| file.parent());
+        let lent = lent.filter(|dir| !dir.join(LOCK_FILE).exists());
+        let copied: HashSet<_> = units().flat_map(|unit| &unit.sources).map(PathBuf::as_path).chain(lent).collect();
         let reader = Reader { dir: boundary, boundary, visible: &BTreeSet::new(), exclude: None };
         let examine = |dir: &PathBuf| {
             let mut user = self.reach(dir);
             let Some(selected) = select(&user) else { return Ok(None) };
+            if self.0[dir].is_unit || copied.contains(&**dir) {
+                user.is_root = self.0[dir].is_unit || roots::is_deployed_too(dir, named);
+                return Ok(user.is_root.then_some((user, selected)));
+            }
             let (module, callers) = (reader.module(dir, true)?, callers.get(&**dir).map_or(&[][..], Vec::as_slice));
             let is_used = !callers.is_empty() || lenders.contains(&**dir);
             // A wrapper may supply the backend, and a file that does not parse may hold it.
@@ -199,11 +222,14 @@ impl Directory {
             && module.calls.iter().all(|call| call.target.is_some() || is_followed(&call.source));
         let targets = module.calls.iter().filter_map(|call| call.target).map(|id| &project.modules[id]);
         let calls = targets.filter(|target| target.ownership != Ownership::Remote).map(|target| target.dir.clone());
-        let links = module.files.iter().map(|file| &file.path).filter(|path| path.parent() != Some(&module.dir));
+        let links = module.files.iter().map(SourceFile::disk_path).filter(|path| path.parent() != Some(&module.dir));
+        let sources = module.calls.iter().filter(|call| call.is_unit_source()).filter_map(|call| call.target);
         let lock = module.is_entry().then(|| link_target(&module.dir.join(LOCK_FILE))).flatten();
-        is_complete.then(|| Self {
+        (is_complete || !module.units.is_empty()).then(|| Self {
             calls: calls.collect(),
-            links: links.cloned().chain(lock).collect(),
+            links: links.map(Path::to_owned).chain(lock).collect(),
+            is_unit: !module.units.is_empty(),
+            sources: sources.map(|id| project.modules[id].dir.clone()).collect(),
             ..Self::default()
         })
     }
@@ -248,6 +274,27 @@ impl Directory {
         }
         Some(found)
     }
+}
+
+/// The units among `files`. A stack counts as one where it copies a unit of the project without being part of it.
+fn units(boundary: &Path, files: &BTreeSet<PathBuf>, project: Option<&Project>) -> Vec<(PathBuf, Directory)> {
+    let estate = Estate::read(&Reader { dir: boundary, boundary, visible: files, exclude: None }, files);
+    let unit = |(dir, is_unit, sources, links): (&Path, bool, Vec<PathBuf>, Vec<PathBuf>)| {
+        let mut own = Directory::read(dir).unwrap_or_default();
+        own.calls.extend_from_slice(&sources);
+        own.links.extend(links.into_iter().chain(link_target(&dir.join(LOCK_FILE))));
+        (dir.to_owned(), Directory { is_unit, sources, ..own })
+    };
+    let modules = || project.into_iter().flat_map(|project| &project.modules);
+    let own_stacks: HashSet<_> = modules().flat_map(|module| &module.units).flat_map(|unit| &unit.stack).collect();
+    let own_dirs: HashSet<_> = modules().map(|module| &module.dir).collect();
+    let stacks = estate.stacks.iter().filter(|(dir, _)| !own_stacks.contains(dir)).filter_map(|(dir, copied)| {
+        let shared = Vec::from_iter(copied.iter().filter(|dir| own_dirs.contains(dir)).cloned());
+        let links = shared.iter().flat_map(|dir| [dir.join(UNIT_FILE), dir.join(LOCK_FILE)]).collect();
+        (!shared.is_empty())
+            .then(|| (dir.clone(), Directory { calls: shared, links, is_unit: true, ..Directory::default() }))
+    });
+    estate.reach().map(unit).chain(stacks).collect()
 }
 
 fn link_target(path: &Path) -> Option<PathBuf> {

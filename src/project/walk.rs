@@ -9,8 +9,13 @@ use ignore::{WalkBuilder, WalkState};
 
 use super::manifest::holds_downloads;
 
-pub const NEVER_ENTERED: &[&str] =
-    &[".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".tfhop", "node_modules"];
+pub const NEVER_ENTERED: &[&str] = &[".git", ".terraform", ".terragrunt-cache", STACK_DIR, ".tfhop", "node_modules"];
+
+pub const UNIT_FILE: &str = "terragrunt.hcl";
+pub const JSON_UNIT_FILE: &str = "terragrunt.hcl.json";
+pub const STACK_FILE: &str = "terragrunt.stack.hcl";
+/// Where a stack generates its units.
+pub const STACK_DIR: &str = ".terragrunt-stack";
 
 const TEST_SUFFIXES: &[&str] = &[".tftest", ".tofutest", ".tfmock"];
 
@@ -33,7 +38,7 @@ pub fn role(name: &str) -> Option<FileRole> {
         "tf" | "tofu" => Some(FileRole::Configuration),
         "tfvars" => Some(FileRole::Variables),
         _ if stem.is_some_and(|stem| TEST_SUFFIXES.iter().any(|suffix| stem.ends_with(suffix))) => Some(FileRole::Test),
-        _ => name.ends_with(".hcl").then_some(FileRole::Other),
+        _ => (name.ends_with(".hcl") || name == JSON_UNIT_FILE).then_some(FileRole::Other),
     }
 }
 
@@ -60,6 +65,15 @@ pub fn role_of(path: &Path) -> Option<FileRole> {
 /// The files with a role in `dir`, and below it if `recursive`, that git does not ignore. The walk starts at `boundary`,
 /// so that every ignore file on the way counts and none above it does.
 pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result<BTreeSet<PathBuf>> {
+    walk(boundary, dir, recursive, |path| role_of(path).is_some())
+}
+
+/// Whether a file of any name is in the repository at `boundary`, and git does not ignore it.
+pub fn is_visible(boundary: &Path, file: &Path) -> bool {
+    file.starts_with(boundary) && walk(boundary, file, false, |path| path == file).is_ok_and(|found| !found.is_empty())
+}
+
+fn walk(boundary: &Path, dir: &Path, recursive: bool, keep: impl Fn(&Path) -> bool) -> io::Result<BTreeSet<PathBuf>> {
     let wanted = dir.to_owned();
     let mut walk = WalkBuilder::new(boundary);
     walk.standard_filters(false).git_ignore(true).require_git(false).current_dir(boundary);
@@ -80,7 +94,7 @@ pub fn visible_files(boundary: &Path, dir: &Path, recursive: bool) -> io::Result
     for entry in entries.try_iter().filter(|entry| !entry.as_ref().is_err_and(|error| error.depth().is_none())) {
         // A directory that cannot be listed may hold code that would silently stay behind.
         let entry = entry.map_err(|error| io::Error::other(format!("cannot list {error}")))?;
-        if entry.file_type().is_some_and(|kind| !kind.is_dir()) && role_of(entry.path()).is_some() {
+        if entry.file_type().is_some_and(|kind| !kind.is_dir()) && keep(entry.path()) {
             found.insert(entry.into_path());
         }
     }

@@ -45,9 +45,8 @@ pub fn run(project: &Project, request: &Request) -> Outcome {
     let upgrade = |group: Vec<_>| group::upgrade(project, request, &catalogs, &group);
     let mut outcome = Outcome::merged(project.groups_with_tests().into_par_iter().map(upgrade).collect());
     edit_shared_files_once(project, &mut outcome);
-    for hop in request.hops.iter().filter(|_| request.selection.prepare.is_none()) {
-        outcome.findings.extend(project.generators.iter().flat_map(|file| terragrunt::check(file, hop)));
-    }
+    outcome.findings.extend(terragrunt::doubts(project, &request.hops));
+    terragrunt::write_back(project, &mut outcome);
     outcome.sort_findings();
     outcome
 }

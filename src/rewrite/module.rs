@@ -84,7 +84,7 @@ impl<'a> ModuleWork<'a> {
             request,
             catalog,
             module: id,
-            start: start.of(&file.path, &original),
+            start: start.of(file.disk_path(), &original),
             file,
             original,
             names,
@@ -125,8 +125,10 @@ impl<'a> ModuleWork<'a> {
         }
 
         let configures = |block: DeclaredBlock| block.ident() == "provider" && local_names.contains(&block.label(0));
+        let mut merged =
+            resolver.project.sources_of(id).chain([id]).map(|id| blocks(id, &resolver.project.modules[id]));
         if module.is_root
-            && !blocks(id, module).any(|(.., block)| configures(block))
+            && !merged.any(|mut blocks| blocks.any(|(.., block)| configures(block)))
             && let Some((site, file, first, _)) = blocks(id, module).next()
             && let Some(implied) = DeclaredBlock::new(id, site, &IMPLIED_PROVIDER)
             && let Some(draft) = block::upgrade(context(file, implied, false), &IMPLIED_PROVIDER, &Ignores::default())

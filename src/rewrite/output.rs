@@ -186,13 +186,13 @@ fn write(
             let import = config_import(&draft);
             for Note { at, mut finding, .. } in draft.notes {
                 (finding.file, finding.line, finding.address) =
-                    (file.name.clone(), line(site, at).unwrap_or(own_line), address.to_string());
+                    (file.place(), line(site, at).unwrap_or(own_line), address.to_string());
                 outcome.findings.extend(
                     Some(finding).filter(|finding| finding.kind == Kind::Rewritten || !ignores.covers(&finding.rule)),
                 );
             }
             if let Some(mut step) = draft.step.map(|step| step.wanted) {
-                (step.from_config, step.file, step.line) = (import, file.name.clone(), own_line);
+                (step.from_config, step.file, step.line) = (import, file.place(), own_line);
                 step.to.clone_from(&address);
                 result.steps.push(step);
             }

@@ -6,9 +6,17 @@ use std::fmt::Display;
 use super::dialect::Feature;
 use crate::hcl::{self, Document};
 use crate::model::{Address, ConfigImport, StateSteps};
+use crate::project::Module;
+use crate::project::unit::UnitSource;
 
-pub const FILE_NAME: &str = "tfhop-steps.tf";
+const FILE_NAME: &str = "tfhop-steps.tf";
+const UNIT_FILE_NAME: &str = "tfhop-unit-steps.tf";
 const HEADER: &str = "# State steps, written by tfhop. Once every state has them applied, run `tfhop clean`.\n";
+
+/// The module's file of step blocks. Terragrunt lays a unit's files over those of its source, which has steps of its own.
+pub fn file_name(module: &Module) -> &'static str {
+    if module.units.iter().any(|unit| unit.source != UnitSource::Own) { UNIT_FILE_NAME } else { FILE_NAME }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum BlockKind {

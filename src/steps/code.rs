@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use regex::bytes::Regex;
+
 use super::blocks::{self, Key};
 use super::dialect::{Dialect, raise_floor};
 use crate::base::file;
@@ -29,12 +31,14 @@ struct File<'a> {
 
 impl<'a> RewrittenModule<'a> {
     pub fn new(project: &'a Project, module: &'a Module, changes: impl IntoIterator<Item = &'a FileChange>) -> Self {
-        let changes: HashMap<_, _> = changes.into_iter().map(|change| (&change.path, change)).collect();
+        let changes: HashMap<_, _> = changes.into_iter().map(|change| (&*change.path, change)).collect();
         let read = |source: &'a SourceFile| {
-            let (loaded, change) = (source.document().ok()?, changes.get(&source.path).copied());
+            let (loaded, change) = (source.document().ok()?, changes.get(source.disk_path()).copied());
             let document = match change.and_then(|change| change.after.as_deref()) {
                 _ if !source.blocks().any(|(.., block)| RELEVANT_BLOCKS.contains(&block.ident())) => None,
-                Some(after) if !source.is_json => Document::parse(after).ok().map(Cow::Owned),
+                Some(after) if !source.is_json && source.embedded.is_none() => {
+                    Document::parse(after).ok().map(Cow::Owned)
+                }
                 _ => Some(Cow::Borrowed(loaded)),
             };
             Some(File { source, change, document })
@@ -54,7 +58,7 @@ impl<'a> RewrittenModule<'a> {
 
     /// The `moved`, `removed` and `import` blocks that tfhop wrote, or those that it did not.
     pub fn step_blocks(&self, ours: bool) -> HashSet<Key> {
-        let files = self.files.iter().filter(|file| file.source.path.ends_with(blocks::FILE_NAME) == ours);
+        let files = self.files.iter().filter(|file| file.source.path.ends_with(blocks::file_name(self.module)) == ours);
         files.flat_map(File::blocks).filter_map(Key::of).collect()
     }
 
@@ -78,7 +82,7 @@ impl<'a> RewrittenModule<'a> {
         if self.required_version().floor().is_some_and(|floor| floor >= needed.version) {
             return None;
         }
-        self.files.iter().find_map(|File { source: file, document, .. }| {
+        self.files.iter().find_map(|own @ File { source: file, document, .. }| {
             let document = document.as_ref()?;
             let mut items = document.body.items.iter().enumerate();
             let (at, old) = items.find_map(|(at, item)| Some((at, required_version(item.as_block()?)?)))?;
@@ -92,13 +96,19 @@ impl<'a> RewrittenModule<'a> {
                 before: Some(file.bytes.clone()),
                 after: Some(document.render(&BTreeMap::from([(at, vec![&item])])).bytes),
             });
+            let (change, line) = match file.embedded {
+                Some(_) => {
+                    own.in_host(self.project, &old, &new).map_or((None, line), |(change, line)| (Some(change), line))
+                }
+                None => (change, line),
+            };
             let advice = match change {
                 Some(_) => format!("so `required_version` went from \"{old}\" to \"{new}\""),
                 None => format!("so set `required_version` to \"{new}\""),
             };
             let message = format!(
                 "The blocks in {} need {needed} or newer, {advice}. `--steps commands` works with older versions.",
-                blocks::FILE_NAME
+                blocks::file_name(self.module)
             );
             Some((change, Finding::new("tfhop/required-version", Kind::Review, &file.name, line, "terraform", message)))
         })
@@ -131,6 +141,17 @@ impl OwnFile {
 }
 
 impl File<'_> {
+    /// Changes `required_version` in the Terragrunt file that holds this code. Gives the line too.
+    fn in_host(&self, project: &Project, old: &str, new: &str) -> Option<(FileChange, usize)> {
+        let host =
+            project.terragrunt_files.iter().find(|host| host.path == self.source.disk_path() && host.editable)?;
+        let text = self.change.and_then(|change| change.after.as_deref()).unwrap_or(&host.bytes);
+        let pattern = Regex::new(&format!(r#"(required_version\s*=\s*"){}""#, regex::escape(old))).ok()?;
+        let line = 1 + text[..pattern.find(text)?.start()].iter().filter(|&&byte| byte == b'\n').count();
+        let after = Some(pattern.replace_all(text, format!("${{1}}{new}\"").as_bytes()).into_owned());
+        Some((FileChange { path: host.path.clone(), before: Some(host.bytes.clone()), after }, line))
+    }
+
     fn blocks(&self) -> impl Iterator<Item = &Block> {
         self.document.iter().flat_map(|document| &document.body.items).filter_map(Item::as_block)
     }

@@ -20,8 +20,8 @@ pub fn paired(input: &Input, moves: &BTreeMap<(ModuleId, Address), Address>, wri
             continue;
         };
         let code = RewrittenModule::new(input.project, &input.project.modules[root], written);
-        let file = code.own_file(blocks::FILE_NAME);
-        let path = code.module.dir.join(blocks::FILE_NAME);
+        let file = code.own_file(blocks::file_name(code.module));
+        let path = code.module.dir.join(blocks::file_name(code.module));
         let pending = written.iter().find(|change| change.path == path).and_then(|change| change.after.as_deref());
         let text = pending.map(String::from_utf8_lossy).or_else(|| file.text());
         let wanted = Vec::from_iter(own.iter().map(|(from, to)| Block::moved(from, to, Feature::Moved)));
@@ -34,7 +34,7 @@ pub fn paired(input: &Input, moves: &BTreeMap<(ModuleId, Address), Address>, wri
         planned.steps.extend(own.iter().map(|(from, to)| Step {
             from: Some(from.to_string()),
             to: Some(to.to_string()),
-            file: Some(code.file_name(blocks::FILE_NAME)),
+            file: Some(code.file_name(blocks::file_name(code.module))),
             ..Step::new(code.name(), StepKind::Moved, RULE)
         }));
     }

@@ -47,7 +47,7 @@ struct Planner<'a> {
 impl<'a> Planner<'a> {
     fn new(input: &'a Input<'a>, records: &'a BTreeMap<ModuleId, Record>, rewritten: &'a [FileChange]) -> Self {
         let project = input.project;
-        let changes: HashMap<_, _> = rewritten.iter().map(|change| (&change.path, change)).collect();
+        let changes: HashMap<_, _> = rewritten.iter().map(|change| (&*change.path, change)).collect();
         let has_steps = |id: &ModuleId| !records.get(id).unwrap_or(input.records.of(*id)).steps.is_empty();
         let roots: Vec<_> =
             input.roots.keys().copied().filter(|&root| project.below(root).iter().any(has_steps)).collect();
@@ -58,7 +58,7 @@ impl<'a> Planner<'a> {
         }
         let read = |(&id, _): (&ModuleId, _)| {
             let module = &project.modules[id];
-            let changes = module.files.iter().filter_map(|file| changes.get(&file.path).copied());
+            let changes = module.files.iter().filter_map(|file| changes.get(file.disk_path()).copied());
             (id, RewrittenModule::new(project, module, changes))
         };
         let code: BTreeMap<_, _> = roots_of.par_iter().map(read).collect();
@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
             planned.steps.push(Step {
                 from: Some(step.from.to_string()),
                 to: is_moved.then(|| step.to.to_string()),
-                file: Some(code.file_name(blocks::FILE_NAME)),
+                file: Some(code.file_name(blocks::file_name(code.module))),
                 ..Step::new(code.name(), if is_moved { StepKind::Moved } else { StepKind::Removed }, &step.rule)
             });
             file.wanted.push(block.clone());
@@ -196,7 +196,14 @@ fn imports_in_called_root(code: &RewrittenModule, file: &StepFile) -> Option<Fin
          this root and run `tfhop clean` before you plan there.",
         code.project.relative(&caller.dir)
     );
-    Some(Finding::new("tfhop/called-root", Kind::Review, &code.file_name(blocks::FILE_NAME), 1, "import", message))
+    Some(Finding::new(
+        "tfhop/called-root",
+        Kind::Review,
+        &code.file_name(blocks::file_name(code.module)),
+        1,
+        "import",
+        message,
+    ))
 }
 
 /// Updates the module's file of step blocks, and raises its `required_version` to what they need.
@@ -205,7 +212,7 @@ fn write_blocks(code: &RewrittenModule, dialect: &Dialect, file: StepFile, plann
         return;
     }
     let wanted = blocks::without_duplicates(file.wanted, &code.step_blocks(false));
-    let own = code.own_file(blocks::FILE_NAME);
+    let own = code.own_file(blocks::file_name(code.module));
     let text = blocks::update(own.text().as_deref(), &file.earlier, &wanted);
     planned.files.extend(own.set(text));
     let Some(feature) = wanted.iter().map(|block| block.needs).max() else { return };

@@ -40,7 +40,7 @@ impl<'a> RootPlanner<'a> {
 
         let is_scripted = record.states.iter().any(|state| state.scripted);
         let listed = |kind, step: &RootStep, from, to| {
-            let file = Some(self.code.file_name(blocks::FILE_NAME));
+            let file = Some(self.code.file_name(blocks::file_name(self.code.module)));
             Step { from, to, file, ..Step::new(self.code.name(), kind, &step.wanted.rule) }
         };
         let mut needs_guard = false;
@@ -178,7 +178,7 @@ impl<'a> RootPlanner<'a> {
             let listed = |kind, rule: &str| Step {
                 workspace: (states.len() > 1 || state.selected_by.is_some()).then(|| name.clone()),
                 file: match kind {
-                    StepKind::Import => Some(self.code.file_name(blocks::FILE_NAME)),
+                    StepKind::Import => Some(self.code.file_name(blocks::file_name(self.code.module))),
                     StepKind::CommandImport | StepKind::CommandRm => Some(self.code.file_name(script::FILE_NAME)),
                     _ => None,
                 },

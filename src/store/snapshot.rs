@@ -48,6 +48,7 @@ impl Operation {
     pub fn upgrade(project: &Project) -> Self {
         let modules = project.modules.iter().filter(|module| module.ownership != Ownership::Remote);
         let code = modules.flat_map(|module| module.files.iter().chain(&module.variable_files));
+        let code = code.filter(|file| file.embedded.is_none()).chain(&project.terragrunt_files);
         // A file that could not be read has no bytes, and is left to the loop below.
         let code = code.filter(|file| file.path.starts_with(&project.boundary));
         let code = code.filter(|file| !file.bytes.is_empty() || is_configuration(&file.path));

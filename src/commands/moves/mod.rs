@@ -105,9 +105,9 @@ fn in_root(project: &Project, targets: &[Target], style: Style) -> Result<Found>
     let dialect = Dialect::of(&targets[0].terraform);
     let as_blocks = style == Style::Blocks && dialect.has(Feature::Moved) && !searches.iter().any(|s| s.needs_commands);
     let (kind, file) = match as_blocks.then(|| writing::blocks(&searches)).flatten() {
-        _ if searches.iter().all(|search| search.moves.is_empty()) => (StepKind::Moved, blocks::FILE_NAME),
+        _ if searches.iter().all(|search| search.moves.is_empty()) => (StepKind::Moved, blocks::file_name(own.module)),
         Some(wanted) => {
-            let file = own.own_file(blocks::FILE_NAME);
+            let file = own.own_file(blocks::file_name(own.module));
             let text = blocks::update(file.text().as_deref(), &[], &wanted);
             found.changes.extend(file.set(text));
             if let Some((change, finding)) = own.require(&dialect.first_with(Feature::Moved)) {
@@ -117,7 +117,7 @@ fn in_root(project: &Project, targets: &[Target], style: Style) -> Result<Found>
             // What is verified is what is written: the blocks, on the state as it is.
             code = unprotected(project, root, &found.changes);
             searches.iter_mut().try_for_each(|search| search.replan(&code, search.state))?;
-            (StepKind::Moved, blocks::FILE_NAME)
+            (StepKind::Moved, blocks::file_name(own.module))
         }
         None => {
             found.changes.extend(own.own_file(writing::SCRIPT).set(Some(writing::script(&searches))));

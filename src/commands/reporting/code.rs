@@ -24,7 +24,7 @@ type Literals<'a> = HashMap<&'a str, Vec<&'a Expr>>;
 pub fn show_code(report: &mut Report, project: &Project, changes: &[FileChange], mut secrets: Secrets) {
     let modules = project.modules.par_iter().filter(|module| module.ownership != Ownership::Remote);
     let files = modules.flat_map_iter(|module| module.files.iter().chain(&module.tests).chain(&module.variable_files));
-    let files = files.chain(&project.generators);
+    let files = files.filter(|file| file.embedded.is_none()).chain(&project.terragrunt_files);
     let mut code: HashMap<_, _> = files.map(|file| (file.name.clone(), ScannedCode::new(&file.bytes))).collect();
     code.values().for_each(|file| file.add_to(&mut secrets));
 

@@ -103,8 +103,9 @@ impl Run<'_> {
         untouched
             .filter_map(|file| {
                 let has_findings = || !Finding::in_file(&outcome.findings, &file.name).is_empty();
-                let own = start.files.get(&file.path).or_else(|| (is_taken && has_findings()).then_some(start))?;
-                Some((relative(&module.dir, &file.path), own.reached().clone()))
+                let own =
+                    start.files.get(file.disk_path()).or_else(|| (is_taken && has_findings()).then_some(start))?;
+                Some((relative(&module.dir, file.disk_path()), own.reached().clone()))
             })
             .collect()
     }
@@ -116,7 +117,10 @@ impl Run<'_> {
             files.flat_map(|file| Finding::in_file(&outcome.findings, &file.name).iter().map(move |f| (file, f)));
         let failed = findings.filter(|(_, finding)| finding.rule == SYNTAX && !finding.address.is_empty());
         let failed = failed.map(|(file, finding)| {
-            (&finding.address, start.blocks.get(&finding.address).or(start.files.get(&file.path)).unwrap_or(start))
+            (
+                &finding.address,
+                start.blocks.get(&finding.address).or(start.files.get(file.disk_path())).unwrap_or(start),
+            )
         });
         let untried = start.blocks.iter().filter(|_| !took(outcome, id, hop));
         failed

@@ -13,6 +13,7 @@ use crate::commands::reporting::sharing_root;
 use crate::model::provider_address::TERRAFORM_REGISTRY;
 use crate::model::{Constraint, FileChange, Finding, Kind, constraint};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
+use crate::project::walk::UNIT_FILE;
 use crate::project::{EntryModule, LoadOptions, Module, ModuleId, Project, User};
 use crate::report::Unplanned;
 use crate::rewrite::{CONSTRAINT_RULE, Outcome};
@@ -133,7 +134,7 @@ impl Outsider {
             let allows = |module: &Module| {
                 let required = module.required(&hop.provider.addresses);
                 let declared = required.flat_map(|required| &required.constraints);
-                declared.filter(|declared| edited.contains(&&*module.files[declared.file].path)).all(|declared| {
+                declared.filter(|declared| edited.contains(&module.files[declared.file].disk_path())).all(|declared| {
                     let raised = constraint::raise(&declared.text, &hop.to, hop.exact, !module.is_root).ok().flatten();
                     raised.is_none_or(|raised| Constraint::parse(&raised).is_ok_and(|raised| raised.allows(version)))
                 })
@@ -150,10 +151,11 @@ impl Outsider {
     fn describe(&self, project: &Project, file: &Path) -> String {
         let name = project.relative(&self.user.dir);
         let holds =
-            |module: &&Module| file.parent() == Some(&module.dir) || module.files.iter().any(|f| f.path == file);
+            |module: &&Module| file.parent() == Some(&module.dir) || module.files.iter().any(|f| f.disk_path() == file);
         let modules = self.modules.iter().map(|&id| &project.modules[id]);
         match modules.filter(holds).find(|module| self.user.calls(&module.dir) && module.dir != self.user.dir) {
             Some(module) => format!("`{name}` calls `{}`", project.relative(&module.dir)),
+            None if self.user.dir.join(UNIT_FILE).exists() => format!("`{name}` reads `{}`", project.relative(file)),
             None => format!("`{name}` shares `{}` through a link", project.relative(file)),
         }
     }

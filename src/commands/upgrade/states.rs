@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::Run;
 use crate::base::error::{Error, Result};
 use crate::project::settings::Deployment;
+use crate::project::unit::UnitSource;
 use crate::project::{Module, ModuleId, Project};
 use crate::rehearse::{Target, given_secrets};
 use crate::secrets::Secrets;
@@ -44,8 +45,7 @@ impl Run<'_> {
 
     /// The states that can be read without Terraform. `notes` gets a note for each local state that cannot be read.
     pub(super) fn offline_states(&self, roots: &[ModuleId], notes: &mut Vec<String>) -> Result<States<'static>> {
-        let deployments =
-            |&root: &ModuleId| self.settings.deployments(&self.project.modules[root].dir, &self.invocation.overrides);
+        let deployments = |&root: &ModuleId| self.project.deployments(root, self.settings, &self.invocation.overrides);
         let deployments: Vec<_> = roots.iter().map(deployments).collect();
         let mut given = self.given_states(deployments.iter().map(Vec::len).sum())?.into_iter();
         let mut states = BTreeMap::new();
@@ -54,7 +54,7 @@ impl Run<'_> {
             for deployment in deployments {
                 let options = Options::of(&deployment);
                 root.given_secrets.extend(&given_secrets(self.project, id, &options));
-                let local = local_backend(module, &options);
+                let local = local_backend(module, &deployment);
                 let workspace = deployment.workspace.clone().unwrap_or_else(|| options.selected_workspace(&module.dir));
                 let stored = || {
                     let read = State::read(&used_state_file(local.as_ref()?, &workspace)?);
@@ -119,7 +119,7 @@ impl<'a> States<'a> {
     /// Identifies each state that was read, and each root with one that was not.
     pub fn marks(&self, project: &Project) -> Vec<StateMark> {
         let mark = |(id, (deployment, workspace, state)): (ModuleId, &DeploymentState)| StateMark {
-            file: local_backend(&project.modules[id], &Options::of(deployment))
+            file: local_backend(&project.modules[id], deployment)
                 .and_then(|local| used_state_file(&local, workspace))
                 .map(|file| project.relative(&file)),
             root: project.relative(&project.modules[id].dir),
@@ -162,7 +162,12 @@ impl RootStates<'_> {
 }
 
 /// The root's backend, if it is the local one.
-fn local_backend(root: &Module, options: &Options) -> Option<LocalBackend> {
+fn local_backend(root: &Module, deployment: &Deployment) -> Option<LocalBackend> {
+    // Any other local state of a unit may lie in Terragrunt's cache.
+    if let Some(unit) = root.unit_of(deployment).filter(|unit| root.has_backend || unit.source != UnitSource::Own) {
+        let path = unit.state_file.as_ref()?.to_str()?;
+        return Some(LocalBackend::new(&unit.dir, &[("path".to_owned(), path.into())].into()));
+    }
     if !root.has_backend {
         return Some(LocalBackend::new(&root.dir, &BTreeMap::new()));
     }
@@ -172,7 +177,7 @@ fn local_backend(root: &Module, options: &Options) -> Option<LocalBackend> {
     blocks.flat_map(|block| block.body.blocks("backend")).find(|backend| backend.label(0) == "local")?;
     let declared = |flavor| Declaration::read(&root.dir, flavor).ok().filter(Declaration::is_explicit);
     let declaration = declared(Flavor::Terraform).or_else(|| declared(Flavor::OpenTofu))?;
-    let (_, settings) = declaration.resolve(&root.dir, options).ok()?;
+    let (_, settings) = declaration.resolve(&root.dir, &Options::of(deployment)).ok()?;
     LocalBackend::of(&root.dir, &declaration, &settings)
 }
 

@@ -1,0 +1,75 @@
+//! What is known of a Terragrunt unit without running Terragrunt.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::model::{Finding, ModuleId};
+
+/// The name of the `module` block that stands for a unit's `source` and `inputs`. Further uses of one directory in a
+/// stack add a number.
+pub const SOURCE_CALL: &str = "terragrunt-source";
+
+/// One place in which Terragrunt runs a module.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// The module's directory. For a unit of a stack, it is the copy that `stack generate` makes, and may not exist.
+    pub dir: PathBuf,
+    /// The directory of the outermost `terragrunt.stack.hcl` that generates it.
+    pub stack: Option<PathBuf>,
+    pub source: UnitSource,
+    /// Its configuration, its includes and the files that those read. Canonical.
+    pub reads: BTreeSet<PathBuf>,
+    pub dependencies: Vec<Dependency>,
+    /// `terraform_binary`.
+    pub binary: Option<String>,
+    /// The file that `remote_state` names for the local backend.
+    pub state_file: Option<PathBuf>,
+    /// Whether it may set variables that tfhop cannot see.
+    pub has_unseen_inputs: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum UnitSource {
+    /// The code is in the unit's directory.
+    #[default]
+    Own,
+    /// Terragrunt copies the directory `copied` and runs in `dir`, which is in it.
+    Local {
+        copied: PathBuf,
+        dir: PathBuf,
+    },
+    Remote,
+    Unknown,
+}
+
+/// A unit that must be applied before another.
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    /// `None` for an entry of `dependencies.paths`, whose outputs are not read.
+    pub name: Option<String>,
+    pub dir: PathBuf,
+    /// `None` if the project does not hold it.
+    pub module: Option<ModuleId>,
+    pub has_mocks: bool,
+}
+
+/// Something in Terragrunt's files that could not be worked out.
+#[derive(Clone, Debug)]
+pub struct Doubt {
+    pub finding: Finding,
+    pub concern: Concern,
+    /// The unit's module, if the doubt is about one.
+    pub module: Option<ModuleId>,
+}
+
+/// Which upgrades a doubt matters to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Concern {
+    Every,
+    /// Those that the unit takes part in.
+    Taken,
+    /// Those that seem to pass the unit by.
+    NotTaken,
+    /// Those of a provider that this text names.
+    NamedIn(String),
+}

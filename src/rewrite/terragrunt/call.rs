@@ -1,0 +1,309 @@
+//! Writes the edits of the `module` block that stands for a unit back to the unit's `source` and `inputs`.
+//!
+//! An input is edited where it stands if every unit that gets it wants the same edit. Otherwise the new form goes into
+//! the unit's own `inputs`, and the old one stays for the others: Terragrunt passes it on, and nothing reads it.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::splice::{Place, Splice, WrittenBack, line_breaks};
+use crate::hcl::{Document, Expr, Item, missing_comments};
+use crate::model::Kind;
+use crate::project::embedded::{Input, META_ARGUMENTS, OwnInputs, SpelledText, UnitCall};
+use crate::project::template::Span;
+
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"local\.tfhop_([0-9]{1,6})_[0-9]*").unwrap());
+
+/// What each unit that reads a text wants in its place. `None` is the text as it is.
+pub type Votes = HashMap<Span, HashSet<Option<String>>>;
+
+/// The call of one unit, before and after the engine's edits.
+pub struct EditedCall<'a> {
+    call: &'a UnitCall,
+    /// The unit's own file.
+    host: &'a Path,
+    before: &'a Document,
+    after: Option<Document>,
+}
+
+/// What became of one input, or one that is new.
+struct Change<'a> {
+    old: Option<&'a Input>,
+    new: Option<&'a Item>,
+}
+
+fn arguments(document: &Document) -> &[Item] {
+    document.body.blocks("module").next().map_or(&[], |block| &block.body.items)
+}
+
+fn argument<'d>(document: &'d Document, name: &str) -> Option<&'d Item> {
+    arguments(document).iter().find(|item| item.name() == name)
+}
+
+fn is_same(old: Option<&Item>, new: &Item) -> bool {
+    old.and_then(Item::value).zip(new.value()).is_some_and(|(old, new)| old.same_as(new))
+}
+
+impl<'a> EditedCall<'a> {
+    pub fn new(call: &'a UnitCall, host: &'a Path, before: &'a Document, after: Option<&str>) -> Self {
+        Self { call, host, before, after: after.and_then(|text| Document::parse(text.as_bytes()).ok()) }
+    }
+
+    fn changes(&self) -> Vec<Change<'_>> {
+        let Some(after) = &self.after else { return Vec::new() };
+        let inputs = &self.call.inputs;
+        let mut gone = Vec::from_iter(inputs.iter().map(|input| argument(after, &input.name).is_none()));
+        let (mut changes, mut next) = (Vec::new(), 0);
+        for item in arguments(after).iter().filter(|item| !META_ARGUMENTS.contains(&item.name())) {
+            let has_value = |index: &usize| is_same(argument(self.before, &inputs[*index].name), item);
+            let kept = inputs.iter().position(|input| input.name == item.name());
+            // A renamed input keeps its place, and mostly its value.
+            let is_in_place = || gone.get(next) == Some(&true) && self.new_comments(item).is_empty();
+            let renamed =
+                || (next..inputs.len()).take_while(|&at| gone[at]).find(has_value).or(is_in_place().then_some(next));
+            let index = kept.or_else(renamed);
+            if let Some(index) = index {
+                (gone[index], next) = (false, index + 1);
+            }
+            if kept.is_none_or(|index| !has_value(&index)) {
+                changes.push(Change { old: index.map(|index| &inputs[index]), new: Some(item) });
+            }
+        }
+        let removed = inputs.iter().zip(gone).filter(|(_, is_gone)| *is_gone);
+        changes.extend(removed.map(|(input, _)| Change { old: Some(input), new: None }));
+        changes
+    }
+
+    fn new_comments(&self, item: &Item) -> Vec<String> {
+        let had = Vec::from_iter(arguments(self.before).iter().flat_map(Item::all_comments));
+        missing_comments(&[item.comments_above(), item.comments_beside()].concat(), &had)
+    }
+
+    /// A message that quotes the code, in the unit's own words.
+    pub fn reword(&self, message: &str) -> String {
+        let text = |found: &Captures| Some(self.call.references.get(found[1].parse::<usize>().ok()?)?.text.clone());
+        REFERENCE.replace_all(message, |found: &Captures| text(found).unwrap_or_default()).into_owned()
+    }
+
+    /// The item's value as it is written in `host`. `None` if it names something that only another file can.
+    fn value_in(&self, item: &Item, host: &Path) -> Option<String> {
+        let mut is_whole = true;
+        let text = REFERENCE.replace_all(item.value()?.text(), |found: &Captures| {
+            let reference = found[1].parse().ok().and_then(|index: usize| self.call.references.get(index));
+            let text = reference.and_then(|reference| match reference.host.as_deref() == Some(host) {
+                true => Some(reference.text.clone()),
+                false => reference.in_unit.clone().filter(|_| host == self.host),
+            });
+            is_whole &= text.is_some();
+            text.unwrap_or_default()
+        });
+        is_whole.then(|| text.into_owned())
+    }
+
+    /// The source after the edits. An error says that they do not fit its pieces.
+    fn new_source(&self) -> Result<Option<SpelledText>, ()> {
+        let (Some(after), Some(old)) = (&self.after, &self.call.source) else { return Ok(None) };
+        let texts =
+            |name| [self.before, after].map(|document| argument(document, name)?.value().and_then(Expr::as_string));
+        let ([old_source, source], [old_version, version]) = (texts("source"), texts("version"));
+        let (Some(old_source), Some(source)) = (old_source, source) else { return Err(()) };
+        let (mut new, text) = (old.clone(), old.text());
+        let query = text.find('?').unwrap_or(text.len());
+        let edits = match text.starts_with("tfr://") {
+            true => {
+                let version = old_version.zip(version).and_then(|(old, new)| {
+                    let start = query + text[query..].find(&format!("version={old}"))? + "version=".len();
+                    Some((start..start + old.len(), new))
+                });
+                let address = text.find(&old_source).filter(|_| source != old_source).map(|start| start..query);
+                [version, address.map(|range| (range, source))]
+            }
+            false => {
+                let (address, rest) = source.split_at(source.find('?').unwrap_or(source.len()));
+                [Some((query..text.len(), rest.to_owned())), Some((0..query, address.to_owned()))]
+            }
+        };
+        for (range, part) in edits.into_iter().flatten().filter(|(range, part)| text[range.clone()] != *part) {
+            new.replace(range, &part).ok_or(())?;
+        }
+        Ok((new.text() != text).then_some(new))
+    }
+
+    pub fn vote(&self, votes: &mut Votes) {
+        let changes = self.changes();
+        let change = |input: &Input| changes.iter().find(|change| change.old.is_some_and(|old| old.name == input.name));
+        let wish = |input: &Input| {
+            let entry = |item: &Item| format!("{} = {:?}", item.name(), self.value_in(item, &input.at.host));
+            change(input).map(|change| change.new.map(entry).unwrap_or_default())
+        };
+        // A unit that replaces an input does not mind an edit of it, provided that it makes one too.
+        let replaced = self.call.replaced.iter().filter(|input| change(input).is_none());
+        for input in self.call.inputs.iter().chain(replaced).filter(|input| input.value.is_some()) {
+            votes.entry(input.at.clone()).or_default().insert(wish(input));
+        }
+        let new = self.new_source().ok().flatten();
+        for (text, span) in new.iter().chain(&self.call.source).take(1).flat_map(|source| &source.pieces) {
+            span.iter().for_each(|span| _ = votes.entry(span.clone()).or_default().insert(Some(text.clone())));
+        }
+    }
+
+    /// `is_shared` says whether an edit of the input would reach a reader that does not want it.
+    pub fn write<'s>(
+        &self,
+        source_of: &dyn Fn(&Path) -> &'s str,
+        votes: &Votes,
+        is_shared: &dyn Fn(&Input) -> bool,
+    ) -> WrittenBack {
+        let mut written = WrittenBack::default();
+        let Some(after) = &self.after else { return written };
+        let is_foreign = |item: &Item| {
+            item.value().is_none()
+                || (META_ARGUMENTS.contains(&item.name()) && argument(self.before, item.name()).is_none())
+        };
+        let fits = after.body.items.len() == self.before.body.items.len() && !arguments(after).iter().any(is_foreign);
+        let (true, Ok(source)) = (fits, self.new_source()) else {
+            written.refusal = Some("Not every edit of this call has a form in a unit, so none was made.");
+            return written;
+        };
+        let is_disputed = |span: &Span| votes.get(span).is_some_and(|wishes| wishes.len() > 1);
+        source.inspect(|source| self.write_source(source, &is_disputed, &mut written));
+
+        let (mut added, mut removed) = (Vec::new(), Vec::new());
+        for Change { old, new } in self.changes() {
+            let in_place = old.and_then(|old| Some((old, old.value.clone()?)));
+            let in_place = in_place.filter(|(old, _)| !is_disputed(&old.at) && !is_shared(old));
+            let Some(item) = new else {
+                removed.extend(in_place);
+                continue;
+            };
+            let can_add =
+                old.is_none_or(|old| old.can_be_replaced && (old.at.host != self.host || old.value.is_none()));
+            if let Some((old, range)) = in_place
+                && let Some(text) = self.value_in(item, &old.at.host)
+            {
+                let renamed =
+                    (old.name != item.name()).then(|| Splice { at: old.at.clone(), text: item.name().into() });
+                written.splices.extend(renamed);
+                let at = Span { host: old.at.host.clone(), range };
+                written
+                    .splices
+                    .extend((!is_same(argument(self.before, &old.name), item)).then_some(Splice { at, text }));
+            } else if let Some(text) = self.value_in(item, self.host).filter(|_| can_add) {
+                added.extend(self.new_comments(item));
+                added.push(format!("{} = {text}", item.name()));
+            } else {
+                written.objections.push(self.unwritten(old, item));
+            }
+        }
+        let kept =
+            String::from_iter(written.splices.iter().map(|splice| &splice.text).chain(&added).map(String::as_str));
+        let remove = |(old, value): (&Input, Range<usize>)| removal(source_of(&old.at.host), &old.at, value.end, &kept);
+        written.splices.extend(removed.into_iter().map(remove));
+        written.splices.extend(self.additions(source_of(self.host), &added));
+        written
+    }
+
+    fn write_source(&self, new: &SpelledText, is_disputed: &dyn Fn(&Span) -> bool, written: &mut WrittenBack) {
+        let old = self.call.source.iter().flat_map(|source| &source.pieces);
+        for ((text, at), _) in new.pieces.iter().zip(old).filter(|(new, old)| new.0 != old.0) {
+            let Some(at) = at else { continue };
+            written.splices.push(Splice { at: at.clone(), text: text.clone() });
+            let message = "Other units take their `source` from this text too, and were not upgraded to what it says now. \
+                           Give them a text of their own.";
+            written.objections.extend(is_disputed(at).then(|| (Place::of(at), Kind::Manual, message.to_owned())));
+        }
+        let message = "This may set inputs that tfhop cannot see, so they were not upgraded with the module, and a pinned \
+                       default may replace one. Terragrunt ignores an input that the new release lacks: \
+                       `terragrunt hcl validate --inputs --strict` lists those.";
+        written.objections.extend(self.call.unseen.iter().map(|at| (Place::of(at), Kind::Manual, message.to_owned())));
+    }
+
+    fn unwritten(&self, old: Option<&Input>, item: &Item) -> (Place, Kind, String) {
+        let place = old.map_or_else(|| self.place_of("source"), |old| Place::of(&old.at));
+        let message = format!(
+            "The unit must now pass `{} = {}`, and tfhop could not write that, since the value is put together in \
+             several files or shared with other units. Make that edit yourself: Terragrunt ignores an input that the \
+             module lacks.",
+            item.name(),
+            Vec::from_iter(self.reword(item.value().map_or("", Expr::text)).split_whitespace()).join(" ")
+        );
+        (place, Kind::Manual, message)
+    }
+
+    /// The splices that put these lines at the end of the unit's own inputs.
+    fn additions(&self, source: &str, lines: &[String]) -> Vec<Splice> {
+        let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
+        let splice = |range, text: String| Splice {
+            at: Span { host: self.host.to_owned(), range },
+            text: text.replace("\r\n", "\n").replace('\n', newline),
+        };
+        let indented = |indent: &str| String::from_iter(lines.iter().map(|line| format!("{indent}  {line}\n")));
+        match &self.call.own_inputs {
+            _ if lines.is_empty() => Vec::new(),
+            OwnInputs::Absent => {
+                let gap = if source.ends_with('\n') { "\n" } else { "\n\n" };
+                vec![splice(source.len()..source.len(), format!("{gap}inputs = {{\n{}}}\n", indented("")))]
+            }
+            OwnInputs::Computed(Range { start, end }) => {
+                vec![splice(*start..*start, "merge(".into()), splice(*end..*end, format!(", {{\n{}}})", indented("")))]
+            }
+            OwnInputs::Object(object) => {
+                let (brace, start) = (object.end - 1, line_start(source, object.end - 1));
+                if source[start..brace].trim().is_empty() {
+                    return vec![splice(start..start, indented(&source[start..brace]))];
+                }
+                let inner = &source[object.start + 1..brace];
+                let (first, last) = (brace - inner.trim_start().len(), object.start + 1 + inner.trim_end().len());
+                let opening =
+                    (first < last && start <= object.start).then(|| splice(object.start + 1..first, "\n  ".into()));
+                opening.into_iter().chain([splice(last..brace, format!("\n{}", indented("")))]).collect()
+            }
+        }
+    }
+
+    /// The place of a line of the block, and the name of the block or attribute that holds it.
+    pub fn place(&self, line: usize) -> (Place, &'static str) {
+        let document = self.after.as_ref().unwrap_or(self.before);
+        let name = arguments(document).iter().rfind(|item| document.line(item.id) <= line).map_or("source", Item::name);
+        let is_source = META_ARGUMENTS.contains(&name);
+        (self.place_of(name), if is_source { "terraform" } else { "inputs" })
+    }
+
+    fn place_of(&self, name: &str) -> Place {
+        let changes = self.changes();
+        let changed = changes.iter().find(|change| change.new.is_some_and(|new| new.name() == name));
+        let input =
+            changed.map_or_else(|| self.call.inputs.iter().find(|input| input.name == name), |change| change.old);
+        let in_own = |offset| Place { host: self.host.to_owned(), offset, below: 0 };
+        match (input, &self.call.own_inputs) {
+            (Some(input), _) => Place::of(&input.at),
+            (None, OwnInputs::Object(range) | OwnInputs::Computed(range)) if changed.is_some() => in_own(range.start),
+            // The block starts on the line of the source.
+            _ => Place { below: line_breaks(self.before.source().split("module").next().unwrap_or("")), ..in_own(0) },
+        }
+    }
+}
+
+fn line_start(source: &str, offset: usize) -> usize {
+    source[..offset].rfind('\n').map_or(0, |end| end + 1)
+}
+
+/// Takes an entry out of its object, with the comments above it that have moved into `kept`.
+fn removal(source: &str, key: &Span, value_end: usize, kept: &str) -> Splice {
+    let rest = source[value_end..].trim_start_matches([' ', '\t']);
+    let rest = rest.strip_prefix(',').unwrap_or(rest).trim_start_matches([' ', '\t']);
+    let mut range = key.range.start..source.len() - rest.len();
+    let start = line_start(source, range.start);
+    if let Some(next) = rest.strip_prefix('\n').or(rest.strip_prefix("\r\n"))
+        && source[start..range.start].trim().is_empty()
+    {
+        let has_moved = |line: &&str| line.trim_start().starts_with(['#', '/']) && kept.contains(line.trim());
+        let above: usize = source[..start].split_inclusive('\n').rev().take_while(has_moved).map(str::len).sum();
+        range = start - above..source.len() - next.len();
+    }
+    Splice { at: Span { host: key.host.clone(), range }, text: String::new() }
+}
