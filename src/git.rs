@@ -1,6 +1,6 @@
 //! Runs git, which is only ever asked to read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -48,21 +48,41 @@ pub fn since(dir: &Path, reference: &str) -> Result<Changes> {
     };
     let (tracked, untracked) = (list(&[])?, list(&["--others", "--exclude-standard"])?);
 
+    files.0.extend(contents(&root, blobs)?.into_iter().map(|(path, content)| (path, Some(content.into()))));
+    Ok(Changes { commit, files, lost, tracked, untracked })
+}
+
+pub fn tags(repository: &Path) -> Result<Vec<String>> {
+    Ok(String::from_utf8_lossy(&git(repository, &["tag", "--list"])?).lines().map(str::to_owned).collect())
+}
+
+/// The plain files of a commit that `is_wanted` accepts, by their paths with `/`.
+pub fn files_at(repository: &Path, commit: &str, is_wanted: fn(&str) -> bool) -> Result<BTreeMap<String, Vec<u8>>> {
+    let listed = git(repository, &["ls-tree", "-r", "-z", "--end-of-options", commit])?;
+    let listed = String::from_utf8_lossy(&listed);
+    let entries = listed.split('\0').filter_map(|entry| entry.split_once('\t')).filter(|(_, path)| is_wanted(path));
+    let blobs =
+        entries.filter_map(|(about, path)| Some((path.to_owned(), about.strip_prefix("100")?.rsplit(' ').next()?)));
+    Ok(contents(repository, blobs.collect())?.into_iter().collect())
+}
+
+/// Takes each path with the id of its blob.
+fn contents<P: AsRef<Path>>(repository: &Path, blobs: Vec<(P, &str)>) -> Result<Vec<(P, Vec<u8>)>> {
     let mut request = tempfile::tempfile()?;
     request.write_all(String::from_iter(blobs.iter().map(|(_, blob)| format!("{blob}\n"))).as_bytes())?;
     request.rewind()?;
-    let output = git_with_input(&root, &["cat-file", "--batch=%(objectsize)"], request.into())?;
-    let mut output = output.as_slice();
+    let output = git_with_input(repository, &["cat-file", "--batch=%(objectsize)"], request.into())?;
+    let (mut output, mut found) = (output.as_slice(), Vec::new());
     for (path, _) in blobs {
         let mut size = String::new();
         output.read_line(&mut size)?;
-        let size = size.trim().parse().map_err(|_| Error::io("get from git", &path, "its old content is missing"))?;
-        let mut content = vec![0; size];
+        let missing = |_| Error::io("get from git", path.as_ref(), "its old content is missing");
+        let mut content = vec![0; size.trim().parse().map_err(missing)?];
         output.read_exact(&mut content)?;
         output.read_line(&mut String::new())?;
-        files.0.insert(path, Some(content.into()));
+        found.push((path, content));
     }
-    Ok(Changes { commit, files, lost, tracked, untracked })
+    Ok(found)
 }
 
 /// What git prints, trimmed. `None` if it fails, or if `repository` is not the top directory of a repository.

@@ -139,6 +139,11 @@ impl<'a> Resolver<'a> {
         module.is_root || module.callers.iter().all(is_example) || self.project.units_of(id).next().is_some()
     }
 
+    /// Whether the block is one of the `kinds`, which are those that rules have changed.
+    pub(super) fn is_changed(&self, block: BlockId) -> bool {
+        self.kinds.as_ref().is_some_and(|kinds| kinds.contains_key(&block))
+    }
+
     pub(super) fn distinct(&self, origins: Vec<Origin<'a>>) -> Vec<Origin<'a>> {
         Origin::distinct(origins, self.kinds.as_deref())
     }

@@ -70,6 +70,10 @@ impl<'a> Resolver<'a> {
             "local" => declared
                 .local(name(0))
                 .map(|value| (self.remember(question(), || self.origins(value, &Position::module(at.module))), 1)),
+            // The outputs of a call that moves are its attributes, as a resource has them.
+            "module" if declared.block(first, name(0), "").is_some_and(|call| self.is_changed(call.id)) => {
+                object(first, name(0), "", 1)
+            }
             "module" => self.project.modules[at.module]
                 .calls
                 .iter()

@@ -49,7 +49,7 @@ pub fn run(library: &Library) -> Result<String> {
     let mut defaults = String::from(DEFAULTS);
     for selected in select(library, &[])? {
         let provider = selected.summary.load()?;
-        let results = check::of_provider(&selected, &SchemaSource::default())?;
+        let results = check::of_provider(&selected, &SchemaSource::default(), None)?;
         for (checked, (_, pack)) in results.into_iter().zip(selected.pick(&provider.packs)) {
             if !checked.problems.is_empty() {
                 return Err(LoadError(checked.problems).into());

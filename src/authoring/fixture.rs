@@ -77,7 +77,7 @@ fn tests_dir(pack: &PackSource) -> Option<PathBuf> {
 /// The files below `tests/`, by relative path.
 fn read(pack: &PackSource) -> Result<Vec<(String, Vec<u8>)>> {
     let Some(dir) = tests_dir(pack) else {
-        let prefix = format!("{}/tests/", pack.name());
+        let prefix = format!("{}/v{}/tests/", files::directory_of(&pack.provider), pack.header.major);
         return Ok(files::embedded_below(&prefix).map(|(name, bytes)| (name.to_owned(), bytes.to_vec())).collect());
     };
     let found = if dir.is_dir() && !dir.is_symlink() { files::below(&dir)? } else { Vec::new() };

@@ -9,6 +9,7 @@ pub mod list;
 pub mod new;
 mod pack_dir;
 mod probe;
+mod repository;
 mod rule_text;
 mod selected;
 pub mod show;

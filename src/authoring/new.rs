@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::example::{Form, Versions, Writer};
+use super::example::{Form, Versions, Writer, call};
 use super::pack_dir::PackDir;
 use super::rule_text::{self, Keys, quote};
 use super::sketch::requirement;
 use crate::base::error::{Error, Result};
-use crate::rules::files::embedded;
+use crate::rules::files::{directory_of, embedded};
 use crate::rules::load::operation::Keyword;
 use crate::rules::load::{self, RuleText};
 use crate::rules::{Pack, Rule};
@@ -40,10 +40,14 @@ pub fn run(request: &Request, source: &SchemaSource) -> Result<Created> {
     let not_a_pack =
         || Error::new(format!("`{}` is not a pack", request.pack)).hint("Write PROVIDER/vN, with the new major.");
     let (provider, major) = parts.ok_or_else(not_a_pack)?;
-    let dir = PackDir::locate(request.rules, provider, major)?;
+    let is_for_module = request.address.contains(':');
+    let locate = if is_for_module { PackDir::locate_module } else { PackDir::locate };
+    let dir = locate(request.rules, provider, major)?;
 
-    let names: Vec<_> = request.address.split('.').collect();
+    let (submodule, address) = request.address.split_once(':').unwrap_or(("", request.address));
+    let names: Vec<_> = address.split('.').filter(|_| !(is_for_module && address.is_empty())).collect();
     let (subject, type_name, path) = match names[..] {
+        _ if is_for_module => (Subject::Module, submodule, &names[..]),
         ["data", type_name, ..] => (Subject::Data, type_name, &names[2..]),
         ["provider", type_name, ..] => (Subject::Provider, type_name, &names[2..]),
         _ => (Subject::Resource, names[0], &names[1..]),
@@ -61,9 +65,16 @@ pub fn run(request: &Request, source: &SchemaSource) -> Result<Created> {
     }
     let example = example(&dir, &Pack { from: existing.from.clone(), ..parsed }, &rule, source)?;
 
-    let stem = type_name.split_once('_').map_or(type_name, |(_, rest)| rest).replace('*', "any");
+    let stem = match subject {
+        Subject::Module => subject.address(type_name.rsplit('/').next().unwrap_or(type_name), &[]),
+        _ => type_name.split_once('_').map_or(type_name, |(_, rest)| rest).to_owned(),
+    };
+    let stem = stem.replace('*', "any");
     let file = file_of_type(&existing, type_name).unwrap_or_else(|| file_named(&dir, &stem));
-    let fixture = format!("tests/{}/before/main.tf", [&[stem.as_str()], path].concat().join("-").replace('_', "-"));
+    let fixture = format!(
+        "tests/{}/before/main.tf",
+        [&[stem.as_str()], path].concat().join("-").replace('_', "-").replace("-*", "")
+    );
     dir.create(None)?;
     dir.append(&file, "", &format!("\n{text}"))?;
     if !dir.dir.join(&fixture).exists() {
@@ -82,7 +93,7 @@ pub fn run(request: &Request, source: &SchemaSource) -> Result<Created> {
 fn keys(keyword: Keyword, path: &str, to: Option<&str>) -> Result<Keys> {
     let operation = keyword.name();
     let placeholders: &[(&str, &str)] = match keyword {
-        Keyword::Move | Keyword::Retype | Keyword::Extract => &[],
+        Keyword::Move | Keyword::Retype | Keyword::Extract | Keyword::Moved | Keyword::Forget | Keyword::Expect => &[],
         Keyword::Convert => &[("value", "old"), ("read", "new")],
         Keyword::Remove => &[("review", "TODO: say what is lost, or with `note` why nothing is.")],
         Keyword::Set => &[("value", "\"TODO\""), ("note", "TODO: say what the default became.")],
@@ -111,14 +122,20 @@ fn keys(keyword: Keyword, path: &str, to: Option<&str>) -> Result<Keys> {
 
 /// The text of the rule's fixture.
 fn example(dir: &PackDir, pack: &Pack, rule: &Rule, source: &SchemaSource) -> Result<String> {
+    let missing =
+        || Error::new(format!("no example can be written for `{}`", rule.id)).hint("Check the type and path.");
+    if rule.subject == Subject::Module {
+        let mut examples = [Form::Literal, Form::Reference].into_iter();
+        let text =
+            examples.find_map(|form| call::example(&dir.provider, rule, form, "example")).ok_or_else(missing)?.text;
+        return Ok(if text.contains("var.other") { format!("variable \"other\" {{}}\n\n{text}") } else { text });
+    }
     let previous = pack.major.saturating_sub(1);
     let schemas = source.schema_set(&dir.address, previous..=previous, &BTreeSet::new())?;
     let versions = Versions::for_rule(pack, rule);
     let example = Writer::new(pack, &schemas, rule, None, &versions).and_then(|writer| {
         [Form::Literal, Form::Reference].into_iter().find_map(|form| writer.example(form, "example"))
     });
-    let missing =
-        || Error::new(format!("no example can be written for `{}`", rule.id)).hint("Check the type and path.");
     let text = example.ok_or_else(missing)?.text;
     let variable = if text.contains("var.other") { "variable \"other\" {}\n\n" } else { "" };
     let is_implied = dir.address == format!("hashicorp/{}", dir.provider);
@@ -135,6 +152,6 @@ fn file_of_type(pack: &Pack, type_name: &str) -> Option<String> {
 /// `<stem>.toml`, unless creating that would replace `pack.toml` or an embedded file.
 fn file_named(dir: &PackDir, stem: &str) -> String {
     let name = format!("{stem}.toml");
-    let is_embedded = embedded(&format!("{}/v{}/{name}", dir.provider, dir.major)).is_some();
+    let is_embedded = embedded(&format!("{}/v{}/{name}", directory_of(&dir.provider), dir.major)).is_some();
     if stem == "pack" || is_embedded && !dir.dir.join(&name).exists() { format!("{stem}_more.toml") } else { name }
 }

@@ -8,10 +8,10 @@ use semver::Version;
 use super::rule_text::quote;
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::model::is_plain_name;
 use crate::model::provider_address::type_of;
-use crate::rules::files::{PACK_FILE, holds_packs};
-use crate::rules::{Library, LoadError, Pack};
+use crate::model::{ModuleSource, is_plain_name};
+use crate::rules::files::{PACK_FILE, SHIPPED, directory_of, holds_packs};
+use crate::rules::{Library, LoadError, Pack, is_module};
 
 /// Where a pack is, or is going to be.
 pub struct PackDir {
@@ -41,12 +41,27 @@ impl PackDir {
         Ok(Self { dir, provider: name, address, major, library })
     }
 
+    /// A module's own repository keeps its packs right in `root`, which is then named as callers look for it.
+    pub fn locate_module(root: &Path, address: &str, major: u64) -> Result<Self> {
+        let library = Library::open(holds_packs(root).then(|| root.to_owned()).as_slice())?;
+        let Some(ModuleSource { package, .. }) = ModuleSource::parse(address) else {
+            return Err(Error::new(format!("`{address}` is not a module"))
+                .hint("Write NAMESPACE/NAME/SYSTEM, or a git source."));
+        };
+        let known = library.module(&package);
+        let name = known.map_or(package, |known| known.name.clone());
+        let existing = known.and_then(|known| known.packs.iter().find(|pack| pack.header.major == major)?.dir.clone());
+        let parent = if root.ends_with(SHIPPED) { root.to_owned() } else { root.join(directory_of(&name)) };
+        let dir = existing.unwrap_or_else(|| parent.join(format!("v{major}")));
+        Ok(Self { dir, provider: name.clone(), address: name, major, library })
+    }
+
     /// This pack as it is in its directory, after the provider's earlier packs that are on disk.
     pub fn packs(&self) -> Result<Vec<Pack>> {
-        let Some(summary) = self.library.find(&self.provider) else { return Ok(Vec::new()) };
+        let Some(summary) = self.library.named(&self.provider) else { return Ok(Vec::new()) };
         let mut packs = Vec::new();
         let on_disk = Library::only(self.dir.join(PACK_FILE).exists().then(|| self.dir.clone()).as_slice())?;
-        let own = on_disk.providers().flat_map(|provider| &provider.packs);
+        let own = on_disk.all().flat_map(|provider| &provider.packs);
         let earlier = summary.packs.iter().filter(|pack| pack.header.major < self.major && pack.dir.is_some());
         for source in earlier.chain(own) {
             let (pack, problems) = source.load(false);
@@ -65,7 +80,11 @@ impl PackDir {
         }
         let versions = versions.map(|(from, to)| format!("from = \"{from}\"\nto = \"{to}\"\n")).unwrap_or_default();
         let (provider, address) = (quote(&self.provider), quote(&self.address));
-        self.write(PACK_FILE, &format!("format = 1\nprovider = {provider}\naddresses = [{address}]\n{versions}"))
+        let names = match is_module(&self.provider) {
+            true => format!("module = {provider}"),
+            false => format!("provider = {provider}\naddresses = [{address}]"),
+        };
+        self.write(PACK_FILE, &format!("format = 1\n{names}\n{versions}"))
     }
 
     /// Replaces the file in one step, so that an edited one is never left half written.

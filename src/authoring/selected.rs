@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::rules::files::major_of;
-use crate::rules::{Library, Pack, PackSource, Summary};
+use crate::rules::{Library, Pack, PackSource, Summary, is_module};
 use crate::schema::SchemaSet;
 use crate::terraform::SchemaSource;
 
@@ -20,7 +20,7 @@ pub fn select<'a>(library: &'a Library, names: &[String]) -> Result<Vec<Selected
         let split = name.rsplit_once('/').and_then(|(provider, pack)| Some((provider, Some(major_of(pack)?))));
         let (provider, major) = split.unwrap_or((name, None));
         let unknown = || Error::new(format!("there is no pack for `{name}`"));
-        let found = library.find(provider).ok_or_else(|| unknown().hint(library.suggest(provider)))?;
+        let found = library.named(provider).ok_or_else(|| unknown().hint(library.suggest(provider)))?;
         let named = found.packs.iter().filter(|pack| major.is_none_or(|major| pack.header.major == major));
         if named.clone().next().is_none() {
             let packs: Vec<_> = found.packs.iter().map(PackSource::name).collect();
@@ -28,7 +28,7 @@ pub fn select<'a>(library: &'a Library, names: &[String]) -> Result<Vec<Selected
         }
         wanted.extend(named.map(PackSource::name));
     }
-    let any_on_disk = library.providers().flat_map(|provider| &provider.packs).any(|pack| pack.dir.is_some());
+    let any_on_disk = library.all().flat_map(|provider| &provider.packs).any(|pack| pack.dir.is_some());
     let is_selected = |pack: &&PackSource| match names {
         [] => pack.dir.is_some() || !any_on_disk,
         _ => wanted.contains(&pack.name()),
@@ -37,7 +37,7 @@ pub fn select<'a>(library: &'a Library, names: &[String]) -> Result<Vec<Selected
         let majors: Vec<_> = summary.packs.iter().filter(is_selected).map(|pack| pack.header.major).collect();
         (!majors.is_empty()).then_some(Selected { summary, majors })
     };
-    Ok(library.providers().filter_map(of_provider).collect())
+    Ok(library.all().filter_map(of_provider).collect())
 }
 
 impl Selected<'_> {
@@ -48,6 +48,9 @@ impl Selected<'_> {
 
     /// The schemas of every major in which the selected packs' rules can fire. `packs` are all of the provider's.
     pub fn schemas(&self, source: &SchemaSource, packs: &[Pack]) -> Result<SchemaSet> {
+        if is_module(&self.summary.name) {
+            return Ok(SchemaSet::new());
+        }
         let rules = self.pick(packs).flat_map(|(_, pack)| &pack.rules);
         let ends = rules.map(|rule| rule.removed.as_ref().unwrap_or(&rule.deprecated).major);
         let majors = self.majors[0].saturating_sub(1)..=ends.fold(self.majors[self.majors.len() - 1], u64::max);

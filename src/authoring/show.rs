@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::example::{Batch, Form, Versions, Writer, versions_for};
+use super::example::{Batch, Form, Versions, Writer, call, versions_for};
 use super::fixture;
 use super::list::Listed;
 use super::trial::{self, Files, Trial};
 use crate::base::error::{Error, Result};
 use crate::hcl::Document;
-use crate::rules::{Library, Operation, Pack, PackSource, Provider, Rule, all_rules, closest};
-use crate::schema::type_matches;
+use crate::rules::files::major_of;
+use crate::rules::{Dependency, Library, Operation, Pack, PackSource, Rule, all_rules, closest, is_module};
+use crate::schema::{SchemaSet, type_matches};
 use crate::terraform::SchemaSource;
 
 pub fn run(library: &Library, id: &str, source: &SchemaSource) -> Result<String> {
-    let name = id.split('/').next().unwrap_or(id);
+    let mut majors =
+        id.match_indices("/v").filter(|(at, _)| id[at + 1..].split('/').next().and_then(major_of).is_some());
+    let name = majors.next().map_or_else(|| id.split('/').next().unwrap_or(id), |(at, _)| &id[..at]);
     let unknown = || Error::new(format!("there is no rule `{id}`"));
     if name == "tfhop" {
         return Err(
@@ -23,7 +26,7 @@ pub fn run(library: &Library, id: &str, source: &SchemaSource) -> Result<String>
         );
     }
     let summary =
-        library.find(name).ok_or_else(|| unknown().hint("An id is PROVIDER/vN/TYPE.PATH: see `tfhop rules list`."))?;
+        library.named(name).ok_or_else(|| unknown().hint("An id is PROVIDER/vN/TYPE.PATH: see `tfhop rules list`."))?;
     let provider = summary.load()?;
     let found = provider
         .packs
@@ -92,7 +95,7 @@ struct Shown {
 }
 
 struct Examples<'a> {
-    provider: &'a Arc<Provider>,
+    provider: &'a Arc<Dependency>,
     pack: &'a Pack,
     rule: &'a Rule,
 }
@@ -101,11 +104,18 @@ impl Examples<'_> {
     fn generated(&self, source: &SchemaSource) -> Result<Option<Shown>> {
         let (pack, rule) = (self.pack, self.rule);
         let majors = pack.major.saturating_sub(1)..=pack.major;
-        let schemas = source.schema_set(&self.provider.addresses[0], majors, &BTreeSet::new())?;
+        let module = Some(&self.provider.name).filter(|name| is_module(name));
+        let schemas = match module {
+            Some(_) => SchemaSet::new(),
+            None => source.schema_set(&self.provider.addresses[0], majors, &BTreeSet::new())?,
+        };
         let versions = versions_for(pack, rule);
-        let Some(writer) = Writer::new(pack, &schemas, rule, None, &versions) else { return Ok(None) };
+        let write = |form| match module {
+            Some(module) => call::example(module, rule, form, "example"),
+            None => Writer::new(pack, &schemas, rule, None, &versions)?.example(form, "example"),
+        };
         for form in [Form::Literal, Form::Variable, Form::Reference] {
-            let examples = writer.example(form, "example").map(|example| ("example.tf".to_owned(), example));
+            let examples = write(form).map(|example| ("example.tf".to_owned(), example));
             let files = Batch { examples: examples.into_iter().collect() }.files(self.provider);
             let trial = Trial::run(self.provider, &versions.from, &versions.to, files)?;
             if let Some(findings) = self.findings(&trial, |_| true) {
@@ -132,7 +142,9 @@ impl Examples<'_> {
                     let items = document.body.items.iter().enumerate();
                     let concerned = items.filter_map(|(at, item)| Some((at, item.as_block()?))).filter(|(_, block)| {
                         let is_own = type_matches(&self.rule.type_name, block.label(0));
-                        (is_own || successor.as_deref() == Some(block.label(0))) && [name, ""].contains(&block.label(1))
+                        (block.ident(), block.label(0)) == ("module", name)
+                            || (is_own || successor.as_deref() == Some(block.label(0)))
+                                && [name, ""].contains(&block.label(1))
                     });
                     concerned.map(|(at, _)| document.source_of(at)).collect()
                 };

@@ -7,11 +7,16 @@ use semver::Version;
 
 use crate::base::diff::{Side, unified};
 use crate::base::error::Result;
-use crate::model::{BlockAddress, Finding, Handover, Kind, WantedAction};
+use crate::model::module_source::with_reference;
+use crate::model::{
+    BlockAddress, CallStep, Expected, Finding, Handover, Kind, ModuleId, ModuleSource, MovedInstance, SourceKind,
+    StateExpressions, WantedAction,
+};
 use crate::project::record::Start;
-use crate::project::{LoadOptions, Ownership, Project};
+use crate::project::{Call, LoadOptions, Ownership, Project};
 use crate::rewrite::{self, Outcome, Request};
-use crate::rules::{Hop, Provider};
+use crate::rules::{Dependency, Hop, ModuleHop, MovedCall, is_module};
+use crate::schema::interface::ROOT;
 use crate::terraform::Scratch;
 
 /// A value of any type that is not known until apply. It passes all of a provider's validators.
@@ -26,6 +31,8 @@ pub struct Trial {
     pub findings: Vec<Finding>,
     /// A line for each wanted state step.
     steps: Vec<String>,
+    /// The rules that fired with no finding, and only asked for a step or declared a difference.
+    silent: BTreeSet<String>,
     /// The new address of each resource that changed its type.
     pub retyped: BTreeMap<BlockAddress, BlockAddress>,
     pub parses: bool,
@@ -34,7 +41,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn run(provider: &Arc<Provider>, from: &Version, to: &Version, before: Files) -> Result<Self> {
+    pub fn run(provider: &Arc<Dependency>, from: &Version, to: &Version, before: Files) -> Result<Self> {
         let upgrade = |files: &Files, done: Option<&Version>| -> Result<(Project, Outcome, Files)> {
             let scratch = Scratch::new()?;
             files.iter().try_for_each(|(name, text)| scratch.write(name, text).map(drop))?;
@@ -42,8 +49,19 @@ impl Trial {
             let start = Start::new(from.clone(), done.cloned());
             let local = (0..project.modules.len()).filter(|&id| project.modules[id].ownership == Ownership::Local);
             let modules = local.map(|id| (id, start.clone())).collect();
-            let hop = Hop { provider: provider.clone(), to: to.clone(), exact: false, modules };
-            let outcome = rewrite::run(&project, &Request { hops: vec![hop], ..Request::default() });
+            let mut request = Request::default();
+            if is_module(&provider.name) {
+                let calls = moved_calls(&project, provider, (from, to), done.is_some());
+                request.module_hops.push(ModuleHop {
+                    dependency: provider.clone(),
+                    to: to.clone(),
+                    interface: None,
+                    calls,
+                });
+            } else {
+                request.hops.push(Hop { provider: provider.clone(), to: to.clone(), exact: false, modules });
+            }
+            let outcome = rewrite::run(&project, &request);
             let mut files = files.clone();
             for change in outcome.files.iter().filter(|change| change.path.starts_with(&project.dir)) {
                 let name = project.relative(&change.path);
@@ -78,7 +96,23 @@ impl Trial {
         let all = outcome.modules.values().flat_map(|module| &module.steps);
         let retypes = all.filter(|step| matches!(step.action, WantedAction::Retype { .. }));
         let retyped = retypes.map(|step| (step.from.clone(), step.to.clone())).collect();
-        Ok(Self { steps: steps.collect(), retyped, findings: outcome.findings, before, after, parses, faults })
+        let (mut steps, mut silent) = (Vec::from_iter(steps), BTreeSet::new());
+        for (name, call) in outcome.modules.values().flat_map(|module| &module.calls) {
+            steps.extend(call.steps.iter().flat_map(|step| describe_step(name, step)));
+            steps.extend(call.expected.iter().map(|Expected { difference, .. }| {
+                let parts = [difference.resource.clone().unwrap_or_default(), difference.path.dotted()];
+                format!("expect module.{name}.{}", parts.join(" ").trim_end())
+            }));
+            silent.extend(
+                call.steps.iter().map(|step| &step.rule).chain(call.expected.iter().map(|it| &it.rule)).cloned(),
+            );
+        }
+        Ok(Self { steps, silent, retyped, findings: outcome.findings, before, after, parses, faults })
+    }
+
+    /// The ids of the rules that did anything.
+    pub fn fired(&self) -> BTreeSet<&str> {
+        self.findings.iter().map(|finding| &finding.rule).chain(&self.silent).map(String::as_str).collect()
     }
 
     /// The findings and state steps. Lines and messages are left out, so that rewording a rule breaks no fixture.
@@ -90,6 +124,56 @@ impl Trial {
         let lines: BTreeSet<_> = findings.chain(self.steps.iter().cloned()).collect();
         lines.into_iter().map(|line| line + "\n").collect()
     }
+}
+
+/// Every call of the module. After a first run, that is every call which it has moved.
+fn moved_calls(
+    project: &Project,
+    module: &Dependency,
+    (from, to): (&Version, &Version),
+    is_done: bool,
+) -> Vec<MovedCall> {
+    let moved = |id: ModuleId, call: &Call| {
+        let source = ModuleSource::parse(&call.source).filter(|source| module.addresses.contains(&source.package))?;
+        let (version, reference) = (to.to_string(), format!("v{to}"));
+        let is_registry = source.kind == SourceKind::Registry;
+        let has_moved = call.version.as_ref() == Some(&version) || source.reference.as_ref() == Some(&reference);
+        Some(MovedCall {
+            module: id,
+            name: call.name.clone(),
+            submodule: if source.subdirectory.is_empty() { ROOT.to_owned() } else { source.subdirectory },
+            from: from.clone(),
+            source: (!is_registry).then(|| with_reference(&call.source, &reference)),
+            version: is_registry.then_some(version),
+            is_done: is_done && has_moved,
+        })
+    };
+    let calls = project.modules.iter().enumerate().flat_map(|(id, own)| own.calls.iter().map(move |call| (id, call)));
+    calls.filter_map(|(id, call)| moved(id, call)).collect()
+}
+
+/// A line for each instance that the code shows, or else one for the resource.
+fn describe_step(call: &str, step: &CallStep) -> Vec<String> {
+    let CallStep { from, expressions: StateExpressions { key, call_key, exists, import_id, for_each }, .. } = step;
+    let Some(to) = &step.to else { return vec![format!("step module.{call}.{from}: forgotten")] };
+    let from_state = [("for each of", for_each), ("if", exists), ("imported as", import_id)];
+    let of_keys = [("key", key), ("call key", call_key)].into_iter().filter(|_| step.instances.is_none());
+    let details = of_keys.chain(from_state).filter_map(|(what, text)| Some(format!("; {what} {}", text.as_ref()?)));
+    let how = if import_id.is_none() {
+        "moved"
+    } else if step.keep {
+        "kept"
+    } else {
+        "forgotten"
+    };
+    let how = String::from_iter(std::iter::once(how.to_owned()).chain(details));
+    let whole = [MovedInstance { from: None, to: None, call: None }];
+    let line = |instance: &MovedInstance| {
+        let [old, new, own] = [&instance.from, &instance.to, &instance.call]
+            .map(|key| key.as_ref().map(|key| format!("[{key}]")).unwrap_or_default());
+        format!("step module.{call}.{from}{old} -> module.{call}{own}.{to}{new}: {how}")
+    };
+    step.instances.as_deref().unwrap_or(&whole).iter().map(line).collect()
 }
 
 /// The word for a finding that needs a reader. `None` for a plain rewrite.

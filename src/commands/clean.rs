@@ -31,7 +31,7 @@ pub fn run(invocation: &Invocation) -> Result<(Report, Status)> {
     let (records, written) = (Records::load(project)?, written_blocks(project));
     let (mut changes, mut notes) = (Vec::new(), Vec::new());
 
-    let shared = written.keys().copied().chain(project.roots().filter(|&root| !records.of(root).steps.is_empty()));
+    let shared = written.keys().copied().chain(project.roots().filter(|&root| records.of(root).has_steps()));
     let users: Vec<_> = project.users(shared, [])?.into_iter().map(|(user, _)| user).collect();
 
     // The modules of the roots that have applied all of their steps, and of those that have not.
@@ -151,6 +151,7 @@ fn clean_root(project: &Project, records: &Records, root: ModuleId, is_called: b
     if !is_called {
         cleaned.resolved.retain(|address| address.starts_with("module."));
         (cleaned.steps, cleaned.expected) = Default::default();
+        cleaned.calls.values_mut().for_each(|call| (call.steps, call.expected) = Default::default());
     }
     let module = RewrittenModule::new(project, &project.modules[root], &[]);
     let deletions = ROOT_FILES.iter().filter_map(|name| module.own_file(name).set(None));

@@ -15,7 +15,7 @@ use crate::project::record::{Record, Records};
 use crate::project::{EntryModule, Overlay};
 use crate::rehearse::Target;
 use crate::report::Report;
-use crate::rules::{Library, Provider};
+use crate::rules::{Dependency, Library};
 
 /// `upgrades` has providers by name, with the versions that an upgrade would go to. `platforms` replace those of the
 /// settings, unless there are none.
@@ -64,7 +64,12 @@ pub fn run(
 
 /// The versions that a root has to work with: those of the `upgrades`, and the locked one of each other provider that
 /// has packs or was upgraded.
-fn goals(upgrades: &[(Arc<Provider>, &VersionSpec)], record: &Record, lock: &LockFile, library: &Library) -> Vec<Goal> {
+fn goals(
+    upgrades: &[(Arc<Dependency>, &VersionSpec)],
+    record: &Record,
+    lock: &LockFile,
+    library: &Library,
+) -> Vec<Goal> {
     let mut goals = Vec::new();
     for (provider, to) in upgrades {
         let is_done = record.providers.get(&provider.name).is_some_and(|progress| to.covers(&progress.to));

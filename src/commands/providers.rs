@@ -6,10 +6,10 @@ use std::sync::Arc;
 use crate::base::error::{Error, Result};
 use crate::model::provider_address::type_of;
 use crate::project::Project;
-use crate::rules::{Library, Provider};
+use crate::rules::{Dependency, Library};
 
 /// The provider with its packs. One that has no pack is found only if the project uses it.
-pub fn find(library: &Library, project: &Project, name: &str) -> Result<Arc<Provider>> {
+pub fn find(library: &Library, project: &Project, name: &str) -> Result<Arc<Dependency>> {
     if let Some(summary) = library.find(name) {
         return Ok(summary.load()?);
     }
@@ -25,7 +25,7 @@ pub fn find(library: &Library, project: &Project, name: &str) -> Result<Arc<Prov
             .hint(library.suggest(name))),
         Some((address, type_name)) if used.len() == 1 => match library.find(address) {
             Some(summary) => Ok(summary.load()?),
-            None => Ok(Arc::new(Provider {
+            None => Ok(Arc::new(Dependency {
                 name: (*type_name).to_owned(),
                 addresses: vec![address.clone()],
                 packs: Vec::new(),

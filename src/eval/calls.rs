@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::logic::NeverNull;
-use super::{functions, prefix};
+use super::{functions, objects, prefix};
 use crate::hcl::{Expr, Kind, to_number, to_text};
 
 pub fn attempt(node: &Expr) -> Option<Expr> {
@@ -46,6 +46,7 @@ fn is_empty(collection: &Expr) -> bool {
 pub fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Expr> {
     let is_array = |argument: &Expr| *argument.kind() == Kind::Array;
     match (name, arguments) {
+        _ if let Some(result) = objects::call(name, arguments) => Some(result),
         ("fail", [reason]) => Some(Expr::error(&reason.as_string().unwrap_or_else(|| reason.to_string()))),
         ("coalesce", _) => {
             let is_skipped = |option: &Expr| option.is_null() || option.text() == "\"\"";

@@ -40,8 +40,16 @@ fn walk<'t>(node: &'t Expr, environment: &mut dyn Environment, bound: &mut Vec<&
         return resolved;
     }
     let (mut children, outer) = (Vec::new(), bound.len());
-    for child in node.children() {
-        let child = walk(child, environment, bound);
+    for template in node.children() {
+        let child = walk(template, environment, bound);
+        // What is picked from a collection that is written out is the user's own code, which needs no fallback.
+        if let Some(function @ ("try" | "can")) = node.function_name()
+            && child.as_error().is_none()
+            && children.iter().all(|earlier: &Expr| earlier.as_error().is_some())
+            && is_picked(template, &child, environment, bound)
+        {
+            return if function == "try" { child } else { Expr::bool(true) };
+        }
         // An operand that does not matter must not be resolved, because resolving may add a data source.
         match (node.kind(), children.is_empty().then(|| child.as_bool())) {
             (Kind::Conditional, Some(Some(holds))) => {
@@ -58,6 +66,19 @@ fn walk<'t>(node: &'t Expr, environment: &mut dyn Environment, bound: &mut Vec<&
     bound.truncate(outer);
     let rebuilt = node.map_children(|index, old| (!old.is(&children[index])).then(|| children[index].clone()));
     simplify(rebuilt.as_ref().unwrap_or(node), &|value| environment.is_never_null(value))
+}
+
+/// Whether `result` is an element of the collection that the step `template` is taken from.
+fn is_picked<'t>(
+    template: &'t Expr,
+    result: &Expr,
+    environment: &mut dyn Environment,
+    bound: &mut Vec<&'t str>,
+) -> bool {
+    template.is_step() && template.root().as_name().is_some() && {
+        let base = walk(template.child(0), environment, bound);
+        matches!(base.bare().kind(), Kind::Array | Kind::Object) && base.bare().children().any(|it| it.same_as(result))
+    }
 }
 
 /// The value of an expression whose names are the keys of `names`; a missing key is null.
@@ -99,6 +120,10 @@ fn without_errors(node: &Expr, operands: &[&Expr], never_null: NeverNull) -> Opt
         (Kind::Binary(Operator::And | Operator::Or), _) => None,
         (Kind::Binary(operator), [left, right]) => binary(left, *operator, right, never_null),
         (Kind::Call { expands: false }, _) => call(node.function_name()?, operands, never_null),
+        (Kind::Call { expands: true }, [first @ .., last]) if *last.kind() == Kind::Array => {
+            let spread = Expr::call(node.function_name()?, first.iter().copied().chain(last.children()).cloned());
+            Some(simplify(&spread, never_null))
+        }
         (Kind::Template { plain: true }, _) => node.pieces().map(|pieces| match node.children().any(Expr::is_null) {
             true => Expr::error("a string holds a null value"),
             false => Expr::from_pieces(pieces),
@@ -113,7 +138,13 @@ fn without_errors(node: &Expr, operands: &[&Expr], never_null: NeverNull) -> Opt
 fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
     let mut entries = Vec::new();
     let mut left_out = Vec::new();
-    for (key, value) in node.child(0).elements()? {
+    // An object has no order, so one that becomes another keeps its author's, and its keys need not be known.
+    let as_value = |key: &Expr| key.as_string().map_or_else(|| key.bare().clone(), |name| Expr::string(&name));
+    let elements = match node.child(0).bare().entries().filter(|_| clause.makes_object) {
+        Some(written) => written.into_iter().map(|(key, value)| (as_value(key), value.clone())).collect(),
+        None => node.child(0).elements()?,
+    };
+    for (key, value) in elements {
         let bind = |part: &Expr| {
             instantiate(part, &mut |name: &Expr| match name.as_name()? {
                 name if name == clause.value => Some(value.clone()),
@@ -126,11 +157,21 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
             continue;
         }
         let entry = match clause.makes_object {
-            true => Entry::keyed(Expr::key(&to_text(&bind(parts[0]).value()?)?), bind(parts[1])),
+            true => match bind(parts[0]) {
+                key if key.as_error().is_some() => return Some(key),
+                key if key.is_literal() => Entry::keyed(Expr::key(&to_text(&key.value()?)?), bind(parts[1])),
+                key => Entry::keyed(key, bind(parts[1])),
+            },
             false => bind(parts[0]).into(),
         };
         if entry.value.as_error().is_some() {
             return Some(entry.value);
+        }
+        if entries
+            .iter()
+            .any(|other: &Entry| other.key.as_ref().zip(entry.key.as_ref()).is_some_and(|(a, b)| a.same_as(b)))
+        {
+            return Some(Expr::error("two elements get the same key"));
         }
         entries.push(entry);
     }
@@ -140,7 +181,7 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
         && node.child(1).as_name() == clause.key.as_deref()
         && node.child(2).as_name() == Some(&clause.value);
     if let Some(written) = source.entries().filter(|_| only_filters) {
-        let is_left_out = |index: &usize| left_out.iter().any(|key| key.as_string() == written[*index].0.as_string());
+        let is_left_out = |index: &usize| left_out.iter().any(|key| key.same_as(&as_value(written[*index].0)));
         return Some(source.without(&(0..written.len()).filter(is_left_out).collect::<Vec<_>>()));
     }
     Some(if clause.makes_object { Expr::object(&entries, true) } else { Expr::array(entries) })

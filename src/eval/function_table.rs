@@ -94,7 +94,7 @@ const FUNCTIONS: &[(&str, &[Property])] = &[
     ("parseint", &[]),
     ("pathexpand", &[ReadsFiles]),
     ("pow", &[]),
-    ("range", &[NoNullElements]),
+    ("range", &[Folded, NoNullElements]),
     ("regex", &[Folded]),
     ("regexall", &[Folded]),
     ("replace", &[Folded]),

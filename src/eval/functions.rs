@@ -16,6 +16,7 @@ pub fn call(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
         ("format", [Value::String(spec), ..]) => {
             spec.replace("%%", "").split('%').skip(1).all(|verb| verb.starts_with(['s', 'd', 'v']))
         }
+        ("range", _) => matches!(arguments, [end] if end.as_u64().is_some_and(|end| end <= 1024)),
         _ => Property::Folded.holds_for(name),
     };
     understood.then(|| on_text(name, arguments).or_else(|| on_collections(name, arguments)))
@@ -75,6 +76,7 @@ fn on_collections(name: &str, arguments: &[Value]) -> Option<Value> {
         ("tolist", [list @ Array(_)]) | ("tomap", [list @ Object(_)]) => list.clone(),
         ("length", [Array(list)]) => json!(list.len()),
         ("length", [Object(fields)]) => json!(fields.len()),
+        ("range", [end]) => (0..end.as_u64()?).collect(),
         ("contains", [Array(list), value]) => json!(list.contains(value)),
         ("join", [separator, Array(list)]) => {
             json!(list.iter().map(to_text).collect::<Option<Vec<_>>>()?.join(&to_text(separator)?))

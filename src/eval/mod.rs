@@ -6,6 +6,7 @@ mod fold;
 mod function_table;
 mod functions;
 mod logic;
+mod objects;
 mod prefix;
 #[cfg(test)]
 mod tests;

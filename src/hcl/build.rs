@@ -269,7 +269,7 @@ impl Entry {
         }
     }
 
-    fn write_line(&self, writer: &mut Writer, separator: &str) {
+    pub(super) fn write_line(&self, writer: &mut Writer, separator: &str) {
         // Nothing may follow a heredoc's marker on its line.
         let ends_line = separator.is_empty() && self.value.ends_in_heredoc();
         for comment in self.above.iter().chain(self.beside.iter().filter(|_| ends_line)) {

@@ -1,5 +1,6 @@
-//! Replaces or takes out elements of a list or object that is written out, leaving the rest of its text.
+//! Adds, replaces or takes out elements of a list or object that is written out, leaving the rest of its text.
 
+use super::build::Entry;
 use super::expr::{Expr, Kind, Writer};
 use super::lexer::{Lexer, Token};
 
@@ -21,6 +22,31 @@ impl Expr {
             writer.child(if index == position { last } else { child }.clone());
         }
         writer.text(self.gap(self.children().len())).finish(Kind::Array)
+    }
+
+    /// This object with `value` under `key`: in place of the value that it has there, or else at its end.
+    pub fn with_entry(&self, key: &Expr, value: &Expr) -> Expr {
+        let entries = self.entries().unwrap_or_default();
+        let is_same = |own: &Expr| key.as_str().map_or_else(|| own.same_as(key), |name| own.spells(&name));
+        if let Some(position) = entries.iter().rposition(|(own, _)| is_same(own)) {
+            return if entries[position].1.is(value) {
+                self.clone()
+            } else {
+                self.with_child(2 * position + 1, value.clone())
+            };
+        }
+        let (new, count) = (Entry::keyed(key.clone(), value.clone()), self.children().len());
+        let last = self.gap(count);
+        let Some(end) = last.rfind('\n') else {
+            let old = entries.into_iter().map(|(key, value)| Entry::keyed(key.clone(), value.clone()));
+            return Expr::object(&Vec::from_iter(old.chain([new])), count > 0);
+        };
+        let mut writer = Writer::default();
+        for (index, child) in self.children().enumerate() {
+            writer.text(self.gap(index)).child(child.clone());
+        }
+        new.write_line(writer.text(&last[..=end]), "");
+        writer.text(&last[end + 1..]).finish(Kind::Object)
     }
 
     /// This list or object without the elements at these positions. Comments stay.

@@ -48,6 +48,13 @@ pub struct Address {
 #[error("`{0}` is not a Terraform address")]
 pub struct NotAnAddress(String);
 
+impl Key {
+    /// The key that an expression gave, which is no key for null. `None` if the value cannot be a key.
+    pub fn of_value(value: &serde_json::Value) -> Option<Option<Self>> {
+        serde_json::from_value(value.clone()).ok()
+    }
+}
+
 impl ModulePath {
     pub fn is_root(&self) -> bool {
         self.0.is_empty()

@@ -9,6 +9,9 @@ use serde_json::Value;
 
 use crate::hcl::{is_identifier, quote};
 
+/// In the path of a module's input, this name stands for each element of a list or map.
+pub const ELEMENT: &str = "*";
+
 /// Names, with an index wherever one element of a list is meant: `rule[0].ports`.
 ///
 /// A plan's paths have indexes. A rule's have none, and stand for every element. Most code needs only the names, so a
@@ -36,6 +39,11 @@ impl AttributePath {
     /// Reads a path of a rule file, which has at least one name and only plain ones.
     pub fn parse(text: &str) -> Option<Self> {
         text.split('.').all(is_plain_name).then(|| Self::from_dotted(text))
+    }
+
+    /// Like [`Self::parse`], for the path of an input, which may also hold [`ELEMENT`].
+    pub fn parse_input(text: &str) -> Option<Self> {
+        text.split('.').all(|name| name == ELEMENT || is_plain_name(name)).then(|| Self::from_dotted(text))
     }
 
     /// The names, joined by dots.

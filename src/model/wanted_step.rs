@@ -1,10 +1,8 @@
 //! What the rules ask of a state, before any state has been read.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::{Deserialize, Serialize};
 
-use super::{AttributePath, BlockAddress, Choice};
+use super::{AttributePath, BlockAddress};
 
 /// A state step for one resource block, before instances and ids are known.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,15 +73,6 @@ pub struct Expected {
     pub difference: Expect,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct ModuleOutcome {
-    /// The providers whose hop the module took, by name, with the rules that were left out and are still owed.
-    pub hops: BTreeMap<String, BTreeSet<String>>,
-    pub steps: Vec<WantedStep>,
-    pub expected: Vec<Expected>,
-    pub choices: Vec<Choice>,
-}
-
 /// How an object in state gets from the old type to the new.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -97,7 +86,11 @@ pub enum Handover {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expect {
+    /// In a module's pack: the resource inside the module, without keys.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
     /// Dotted, without indexes, in the resulting resource.
+    #[serde(default)]
     #[schemars(with = "String")]
     pub path: AttributePath,
     pub reason: String,
@@ -107,6 +100,15 @@ pub struct Expect {
     /// The one kind of difference that is meant. Without it, any is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub only: Option<ExpectedChange>,
+    /// With `only = "json"`: the keys in which the documents may differ, as dotted paths that pass through lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<String>,
+    /// With `only = "json"`: lists are sets, and a list of one is the same as its element.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unordered: bool,
+    /// The one new value that is meant, as an HCL literal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -122,4 +124,10 @@ pub enum ExpectedChange {
     Cleared,
     /// A value is known only after the apply.
     Unknown,
+    /// Two JSON documents are equal, but for the `keys`.
+    Json,
+    /// The new text is the old one with something before it, up to a slash, as when a name becomes a whole id.
+    Suffix,
+    /// The whole resource is new.
+    Created,
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Address, BlockAddress, Expected, Key, Keys, StateSteps, WantedAction, WantedStep};
+use crate::model::{
+    Address, BlockAddress, CallRecord, CallStep, Expected, Key, Keys, ModulePath, StateSteps, WantedAction, WantedStep,
+};
 use crate::project::record::{self, Record};
 use crate::project::{ModuleId, Overlay, Ownership, Project, is_local_source};
 
@@ -20,6 +22,8 @@ pub struct RecordedSteps {
     /// Type changes, by the block that they start from.
     retypes: HashMap<ModuleBlock, WantedStep>,
     expected: HashMap<ModuleBlock, Vec<Expected>>,
+    /// The calls that moved to another release, by the names of the calls that lead into their modules.
+    calls: HashMap<Vec<String>, CallRecord>,
     /// The root's steps for each of its states.
     pub states: Vec<StateSteps>,
 }
@@ -36,7 +40,8 @@ impl RecordedSteps {
             }
             recorded.modules.insert(calls.into_iter().map(str::to_owned).collect(), module);
         }
-        for module in recorded.modules.values().copied().collect::<BTreeSet<_>>() {
+        let tree = project.tree(root);
+        for module in tree.iter().map(|(_, module)| *module).collect::<BTreeSet<_>>() {
             let path = project.modules[module].dir.join(record::FILE_NAME);
             let located = |problem: String| format!("{}: {problem}", project.relative(&path));
             let Some(bytes) = code.read(&path).map_err(|error| located(error.to_string()))? else { continue };
@@ -49,6 +54,14 @@ impl RecordedSteps {
             }
             for expected in record.expected {
                 recorded.expected.entry((module, expected.address.clone())).or_default().push(expected);
+            }
+            for call in &project.modules[module].calls {
+                let Some(moved) = record.calls.get(&call.name) else { continue };
+                let own = (!call.is_unit_source()).then_some(call.name.as_str());
+                for (names, _) in tree.iter().filter(|(_, id)| *id == module) {
+                    let names = names.iter().copied().chain(own).map(str::to_owned);
+                    recorded.calls.insert(names.collect(), moved.clone());
+                }
             }
             if module == root {
                 recorded.states = record.states;
@@ -86,8 +99,29 @@ impl RecordedSteps {
         self.retypes.get(&self.block_of(address)?)
     }
 
-    pub fn expected(&self, address: &Address) -> &[Expected] {
-        self.block_of(address).and_then(|block| self.expected.get(&block)).map_or(&[], Vec::as_slice)
+    pub fn expected(&self, address: &Address) -> Vec<&Expected> {
+        let own = self.block_of(address).and_then(|block| self.expected.get(&block)).into_iter().flatten();
+        let of_calls = self.calls_around(address).into_iter().flat_map(|(call, inner)| {
+            let name = Some(inner.to_string());
+            call.expected.iter().filter(move |expected| expected.difference.resource == name)
+        });
+        own.chain(of_calls).collect()
+    }
+
+    /// The steps inside called modules that start from this instance's resource.
+    pub fn call_steps(&self, address: &Address) -> Vec<&CallStep> {
+        let calls = self.calls_around(address).into_iter();
+        calls.flat_map(|(call, inner)| call.steps.iter().filter(move |step| step.from == inner)).collect()
+    }
+
+    /// Each moved call that holds the instance, with the resource's address inside it.
+    fn calls_around(&self, address: &Address) -> Vec<(&CallRecord, Address)> {
+        let (names, resource) = (calls(address), address.without_keys());
+        let at = |depth: usize| {
+            let call = self.calls.get(&names[..depth])?;
+            Some((call, Address { module: ModulePath(resource.module.0[depth..].to_vec()), ..resource.clone() }))
+        };
+        (0..=names.len()).filter_map(at).collect()
     }
 
     /// The instance itself, then what it was retyped or extracted from, hop by hop.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{ModuleId, Project};
 use crate::base::file::Bytes;
 use crate::hcl::Block;
-use crate::model::{BlockAddress, Expected, FileChange, StateSteps, WantedStep};
+use crate::model::{BlockAddress, CallRecord, Expected, FileChange, StateSteps, WantedStep};
 
 pub const FILE_NAME: &str = "tfhop-upgrade.json";
 /// Tells a block's address from a path in [`LeftOut`].
@@ -34,6 +34,9 @@ pub struct Record {
     pub steps: Vec<WantedStep>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expected: Vec<Expected>,
+    /// The calls that have moved to another release, by label.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub calls: BTreeMap<String, CallRecord>,
     /// In a root: what the steps of all its modules come to in each of its states.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub states: Vec<StateSteps>,
@@ -170,6 +173,11 @@ fn read(path: &Path) -> Result<Stored, String> {
 }
 
 impl Record {
+    /// Whether the module has a step, for a block of its own or inside one of its calls.
+    pub fn has_steps(&self) -> bool {
+        !self.steps.is_empty() || self.calls.values().any(|call| !call.steps.is_empty())
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Probe {

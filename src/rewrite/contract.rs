@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::model::{BlockAddress, FileChange, Finding, Learned, ModuleOutcome};
 use crate::project::ModuleId;
-use crate::rules::{Hop, Selection};
+use crate::rules::{Hop, ModuleHop, Selection};
 
 /// For each block, the plain attributes that all its instances in all deployments agree on.
 pub type DeployedValues = HashMap<(ModuleId, BlockAddress), Map<String, Value>>;
@@ -15,6 +15,7 @@ pub type DeployedValues = HashMap<(ModuleId, BlockAddress), Map<String, Value>>;
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub hops: Vec<Hop>,
+    pub module_hops: Vec<ModuleHop>,
     pub selection: Selection,
     /// The roots whose state is not at hand. Deprecated types that would need it stay as they are.
     pub stateless_roots: BTreeSet<ModuleId>,
@@ -30,7 +31,7 @@ pub struct Outcome {
     pub files: Vec<FileChange>,
     /// Sorted by file and line.
     pub findings: Vec<Finding>,
-    /// Every module of a hop that uses its provider and could be read.
+    /// Every module of a hop that uses its provider and could be read, and every module whose calls moved.
     pub modules: BTreeMap<ModuleId, ModuleOutcome>,
 }
 

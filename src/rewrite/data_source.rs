@@ -61,6 +61,14 @@ pub fn refer(
     (if is_repeated { instance(&reference, reader) } else { reference }, added)
 }
 
+/// A call as [`refer`] takes its reader: with the provider that the call hands to the module for this type.
+pub fn reader_for_call(call: &Block, type_name: &str) -> Item {
+    let provider = call.body.value("providers").and_then(|all| all.entry(type_name.split('_').next()?));
+    let repetition = ["count", "for_each"].into_iter().filter_map(|name| Some((name, call.body.value(name)?)));
+    let items = repetition.chain(provider.map(|provider| ("provider", provider)));
+    Item::block("data", &[type_name, call.label(0)], items.map(|(name, value)| Item::attribute(name, value)).collect())
+}
+
 /// The instance of `reference` that matches the current one of `block`.
 pub fn instance(reference: &Expr, block: &Block) -> Expr {
     match (block.body.value("count"), block.body.value("for_each")) {

@@ -1,11 +1,13 @@
 //! The working copy of one top-level block, with the findings and steps that its rules have produced.
 
+use std::rc::Rc;
+
 use super::nested;
 use super::note::{Note, advice, sentences};
 use super::trail::Trail;
 use crate::analysis::Position;
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
-use crate::model::{BlockAddress, Choice, Expected, Kind, WantedStep};
+use crate::model::{BlockAddress, CallRecord, CallStep, Choice, Expected, Kind, WantedStep};
 use crate::project::ModuleId;
 use crate::rules::Rule;
 
@@ -30,6 +32,24 @@ pub struct Draft<'a> {
     pub unconverted: Vec<ItemId>,
     /// The rules that were left out, and that a later run could not tell from finished work.
     pub pending: Vec<&'a str>,
+    /// Of a call: the submodule that a rule of the pack at hand has given it.
+    pub submodule: Option<&'a str>,
+    pub call_steps: Vec<CallStep>,
+    /// Of a call that has moved to its new release.
+    pub call: Option<Box<CallRecord>>,
+    /// Set where the block only stands for an object in a call's input.
+    pub enclosing: Option<Rc<Enclosing<'a>>>,
+}
+
+/// What lies around an object in a call's input.
+pub struct Enclosing<'a> {
+    pub at: Position<'a>,
+    /// The call's body, then those that stand for the objects on the way.
+    pub bodies: Vec<Body>,
+    /// The index or key of the nearest element on the way.
+    pub key: Option<Expr>,
+    /// The object exists where all of them hold.
+    pub conditions: Vec<Expr>,
 }
 
 /// A state step whose import id may still have references to rewrite.
@@ -61,6 +81,10 @@ impl<'a> Draft<'a> {
             supplied: Vec::new(),
             unconverted: Vec::new(),
             pending: Vec::new(),
+            submodule: None,
+            call_steps: Vec::new(),
+            call: None,
+            enclosing: None,
         }
     }
 
@@ -107,9 +131,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn position(&self, module: ModuleId, place: &[ItemId]) -> Position<'a> {
-        nested::along(&self.block().body, place)
-            .into_iter()
-            .fold(Position::block(module, self.block()), |at, item| nested::enter(&at, item))
+        let top = self.enclosing.as_ref().map_or_else(|| Position::block(module, self.block()), |it| it.at.clone());
+        nested::along(&self.block().body, place).into_iter().fold(top, |at, item| nested::enter(&at, item))
     }
 
     /// The block that holds `place`, for a finding about something absent.

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::context::ModuleNames;
 use super::contract::{Outcome, Request};
 use super::module::{Faults, ModuleWork, Shared};
 use super::references::Trails;
@@ -12,10 +13,17 @@ use crate::project::record::Start;
 use crate::project::{ModuleId, Ownership, Project};
 use crate::rules::{Catalog, Hop};
 
+/// One for each of the request's hops of that kind, in their order.
+#[derive(Clone, Copy)]
+pub struct Catalogs<'c, 'a> {
+    pub providers: &'c [Catalog<'a>],
+    pub modules: &'c [Catalog<'a>],
+}
+
 pub fn upgrade<'a>(
     project: &'a Project,
     request: &'a Request,
-    catalogs: &[Catalog<'a>],
+    catalogs: Catalogs<'_, 'a>,
     group: &[ModuleId],
 ) -> Outcome {
     let shared = Shared { resolver: &Resolver::new(project, group), request, rivals: &Rivals::default() };
@@ -32,7 +40,7 @@ pub fn upgrade<'a>(
 
 fn attempt<'a>(
     shared: Shared<'_, 'a>,
-    catalogs: &[Catalog<'a>],
+    catalogs: Catalogs<'_, 'a>,
     group: &[ModuleId],
     faults: &HashMap<ModuleId, Faults>,
 ) -> Result<Outcome, Vec<(ModuleId, Faults)>> {
@@ -46,10 +54,16 @@ fn attempt<'a>(
             continue;
         }
         let mut work = ModuleWork::new(id, module, faults.get(&id).cloned().unwrap_or_default());
-        for catalog in catalogs {
+        for catalog in catalogs.providers {
             if let Some(start) = start(project, catalog.hop, id) {
                 work.apply_rules(shared, catalog, start, &mut trails);
                 imports::convert_ids(&mut work, catalog, &request.selection, start);
+            }
+        }
+        let names = ModuleNames::default();
+        for (hop, catalog) in request.module_hops.iter().zip(catalogs.modules) {
+            for call in hop.calls.iter().filter(|call| call.module == id) {
+                work.move_call(shared, (hop, catalog), call, &names, &mut trails);
             }
         }
         works.push(work);
@@ -60,7 +74,7 @@ fn attempt<'a>(
     let (editable, read_only): (Vec<_>, Vec<_>) =
         works.into_iter().partition(|work| work.module.ownership == Ownership::Local);
     let obstacles = |work: ModuleWork<'a>| {
-        let of_rules = calls::obstacles(work.module, work.drafts.values(), catalogs);
+        let of_rules = calls::obstacles(work.module, work.drafts.values(), catalogs.providers);
         (work.id, [of_rules, work.stale_references(resolver, &trails)].concat())
     };
     let obstacles = HashMap::from_iter(read_only.into_iter().map(obstacles));

@@ -13,9 +13,11 @@ mod draft;
 mod group;
 mod ignore;
 mod imports;
+mod inputs;
 mod learned;
 mod link;
 mod module;
+mod moved_call;
 mod nested;
 mod note;
 mod object_lists;
@@ -23,6 +25,7 @@ mod objects;
 mod operations;
 mod output;
 mod overrides;
+mod placement;
 mod references;
 mod rivals;
 mod scope;
@@ -36,13 +39,16 @@ pub use output::SYNTAX;
 
 use rayon::prelude::*;
 
+use self::group::Catalogs;
 use crate::model::{Finding, Kind};
 use crate::project::Project;
-use crate::rules::Catalog;
+use crate::rules::{Catalog, ModuleHop};
 
 pub fn run(project: &Project, request: &Request) -> Outcome {
     let catalogs: Vec<_> = request.hops.iter().map(Catalog::new).collect();
-    let upgrade = |group: Vec<_>| group::upgrade(project, request, &catalogs, &group);
+    let module_hops: Vec<_> = request.module_hops.iter().map(ModuleHop::as_hop).collect();
+    let catalogs = Catalogs { providers: &catalogs, modules: &Vec::from_iter(module_hops.iter().map(Catalog::new)) };
+    let upgrade = |group: Vec<_>| group::upgrade(project, request, catalogs, &group);
     let mut outcome = Outcome::merged(project.groups_with_tests().into_par_iter().map(upgrade).collect());
     edit_shared_files_once(project, &mut outcome);
     outcome.findings.extend(terragrunt::doubts(project, &request.hops));

@@ -9,6 +9,7 @@ use super::context::{BlockContext, ModuleNames, subject_of};
 use super::contract::Request;
 use super::draft::Draft;
 use super::ignore::Ignores;
+use super::moved_call::CallRewriter;
 use super::note::Note;
 use super::references::{ReferenceRewriter, Trails};
 use super::rivals::Rivals;
@@ -18,7 +19,7 @@ use crate::hcl::{Expr, Item};
 use crate::model::{BlockAddress, Finding, Kind, Learned};
 use crate::project::record::Start;
 use crate::project::{DeclaredBlock, Module, ModuleId, Ownership, Site, SourceFile, provider_of};
-use crate::rules::Catalog;
+use crate::rules::{Catalog, ModuleHop, MovedCall};
 
 /// The stand-in that the rules see if a root has no provider block. Writing a real one could clash with a block that a
 /// wrapper generates.
@@ -140,6 +141,53 @@ impl<'a> ModuleWork<'a> {
         self.hops.insert(hop.provider.name.clone(), pending);
     }
 
+    /// Takes a call, and the blocks that override it, to the hop's release.
+    pub fn move_call(
+        &mut self,
+        Shared { resolver, request, rivals }: Shared<'_, 'a>,
+        (hop, catalog): (&'a ModuleHop, &Catalog<'a>),
+        call: &'a MovedCall,
+        names: &ModuleNames,
+        trails: &mut Trails<'a>,
+    ) {
+        let module = self.module;
+        let start = &Start::new(call.from.clone(), call.is_done.then(|| hop.to.clone()));
+        let declared = resolver.declarations(self.id).all("module", &call.name, "");
+        let is_fixed = |block: &DeclaredBlock| {
+            !module.files[block.id.site.file].editable || self.faults.contains_key(&block.id.site)
+        };
+        let is_read_only = declared.iter().any(is_fixed);
+        for (index, &original) in declared.iter().enumerate() {
+            let (site, file) = (original.id.site, &module.files[original.id.site.file]);
+            let Ok(document) = file.document() else { continue };
+            let context = BlockContext {
+                resolver,
+                request,
+                catalog,
+                module: self.id,
+                start,
+                file,
+                original,
+                names,
+                rivals,
+                is_read_only,
+            };
+            let rewriter = CallRewriter { context, hop, call, ignores: &Ignores::of(file, site.item) };
+            let mut draft = rewriter.upgrade(&document.body.items[site.item]);
+            let has_moved = draft.call.is_some();
+            if index == 0 {
+                draft.trail.is_repeat = call.is_done;
+                trails.insert(original, std::mem::take(&mut draft.trail));
+            } else {
+                draft.call = None;
+            }
+            self.drafts.insert(site, draft);
+            if !has_moved {
+                return;
+            }
+        }
+    }
+
     /// Makes the context's block and its overrides together mean what they did.
     fn reconcile_overrides(&mut self, context: BlockContext<'_, 'a>) {
         let (base, module) = (context.original, self.module);
@@ -231,8 +279,8 @@ impl<'a> ModuleWork<'a> {
         if wanted.is_empty() {
             return;
         }
-        for (site, _, item, _) in
-            blocks(self.id, self.module).filter(|(_, file, _, block)| block.ident() == "resource" && !file.is_override)
+        for (site, _, item, _) in blocks(self.id, self.module)
+            .filter(|(_, file, _, block)| matches!(block.ident(), "resource" | "module") && !file.is_override)
         {
             let write = |draft: &mut Draft| {
                 for (path, value, reason) in wanted.get(&draft.address()).into_iter().flatten() {
@@ -252,7 +300,9 @@ impl<'a> ModuleWork<'a> {
             let site = block.id.site;
             let Ok(document) = module.files[site.file].document() else { continue };
             let item = &document.body.items[site.item];
-            if let Some(note) = calls::note(resolver.project, call, item.id, obstacles) {
+            // The download of a call that moves is that of its old release.
+            let has_moved = self.drafts.get(&site).is_some_and(|draft| draft.call.is_some());
+            if !has_moved && let Some(note) = calls::note(resolver.project, call, item.id, obstacles) {
                 self.draft(site, item).notes.push(note);
             }
         }
@@ -260,10 +310,15 @@ impl<'a> ModuleWork<'a> {
 }
 
 /// What a rule would have done to a provider block becomes advice at the root's first block.
-fn for_implied_provider(Note { finding, .. }: Note, local_name: &str, first: &Item) -> Note {
+fn for_implied_provider(note: Note, local_name: &str, first: &Item) -> Note {
     let message = format!(
         "There is no `provider \"{local_name}\"` block to edit here, so see to this where the provider is configured. {}",
-        finding.message
+        note.finding.message
     );
-    Note { finding: Finding { kind: Kind::Review, pinned: false, message, ..finding }, at: first.id, is_doubt: false }
+    Note {
+        finding: Finding { kind: Kind::Review, pinned: false, message, ..note.finding },
+        at: first.id,
+        is_doubt: false,
+        ..note
+    }
 }

@@ -11,17 +11,19 @@ pub struct Note {
     pub finding: Finding,
     /// Whether the finding is about a guard that could not be decided.
     pub is_doubt: bool,
+    /// The object in a call's input that the message is about, until the message itself names it.
+    pub within: String,
 }
 
 impl Note {
     pub fn new(rule: &str, kind: Kind, at: ItemId, message: impl Into<String>) -> Self {
-        Self { at, is_doubt: false, finding: Finding::new(rule, kind, "", 0, "", message) }
+        Self { at, is_doubt: false, within: String::new(), finding: Finding::new(rule, kind, "", 0, "", message) }
     }
 
     pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
         let (guide, path) = (rule.guide.clone(), (!path.is_empty()).then(|| path.into()));
         let finding = Finding { rule: rule.id.clone(), guide, path, ..Finding::new("", kind, "", 0, "", message) };
-        Self { at, is_doubt: false, finding }
+        Self { at, is_doubt: false, within: String::new(), finding }
     }
 }
 

@@ -11,7 +11,7 @@ use super::module::{Faults, ModuleWork, files};
 use super::nested::with_index;
 use super::note::Note;
 use crate::hcl::{self, Document, Expr, Item, ItemId, Replacements};
-use crate::model::{ConfigImport, FileChange, Finding, Kind, ModuleOutcome};
+use crate::model::{ConfigImport, Expected, FileChange, Finding, Kind, ModuleOutcome};
 use crate::project::{Site, SourceFile, json_edit};
 
 pub const SYNTAX: &str = "tfhop/syntax";
@@ -57,7 +57,7 @@ pub fn finish(work: ModuleWork) -> Result<Outcome, Faults> {
         note_unused_values(document, &mut own);
         write(file, document, own, &mut outcome, &mut result)?;
     }
-    outcome.modules.extend((!result.hops.is_empty()).then_some((id, result)));
+    outcome.modules.extend((!result.hops.is_empty() || !result.calls.is_empty()).then_some((id, result)));
     Ok(outcome)
 }
 
@@ -183,7 +183,7 @@ fn write(
         for draft in std::iter::once(draft).chain(added) {
             let address = draft.address();
             let own_line = line(site, draft.item.id).or_else(|| line(site, top)).unwrap_or(1);
-            let import = config_import(&draft);
+            let (import, label) = (config_import(&draft), draft.block().label(0).to_owned());
             for Note { at, mut finding, .. } in draft.notes {
                 (finding.file, finding.line, finding.address) =
                     (file.place(), line(site, at).unwrap_or(own_line), address.to_string());
@@ -196,9 +196,13 @@ fn write(
                 step.to.clone_from(&address);
                 result.steps.push(step);
             }
-            for mut expected in draft.expected {
-                expected.address.clone_from(&address);
-                result.expected.push(expected);
+            let expected = draft.expected.into_iter().map(|expected| Expected { address: address.clone(), ..expected });
+            match draft.call {
+                Some(mut call) => {
+                    expected.for_each(|one| call.expected.extend((!call.expected.contains(&one)).then_some(one)));
+                    result.calls.insert(label, *call);
+                }
+                None => result.expected.extend(expected),
             }
             result.choices.extend(draft.choices);
         }

@@ -2,6 +2,7 @@
 
 use super::context::BlockContext;
 use super::draft::Draft;
+use super::inputs::Shape;
 use super::link::Linker;
 use super::objects::as_objects;
 use super::{data_source, nested};
@@ -10,6 +11,7 @@ use crate::eval::{Environment, instantiate};
 use crate::hcl::{Body, Expr, Item, ItemId, Kind, Operator};
 use crate::project::DeclaredBlock;
 use crate::rules::{Operation, Rule};
+use crate::schema::Subject;
 
 /// This stands for an unknown value in another block. A guard that still holds it after folding cannot be written into
 /// the code.
@@ -94,7 +96,29 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     pub fn evaluate(&mut self, template: &Expr) -> Expr {
-        instantiate(template, self).bare().clone()
+        let value = instantiate(template, self);
+        let finished = (self.rule.subject == Subject::Module).then(|| self.finish(&value)).flatten();
+        finished.unwrap_or(value).bare().clone()
+    }
+
+    /// Replaces the calls of a module pack's own functions that folding has left.
+    fn finish(&self, value: &Expr) -> Option<Expr> {
+        let inner = value.map_children(|_, child| self.finish(child)).map(|new| new.simplified());
+        let node = inner.as_ref().unwrap_or(value);
+        let own = match (node.function_name(), &Vec::from_iter(node.children())[..]) {
+            (Some("present"), [object]) => Some((*object).clone()),
+            (Some("shape"), [value]) => {
+                let shape = Shape::seen(&self.context.resolver.origins(value, self.at()));
+                Some(Expr::string(shape.map_or("unknown", Shape::word)))
+            }
+            (Some("without"), [object, names @ ..]) => {
+                let [key, value] = ["key", "value"].map(|name| Expr::name(&nested::unused_name(name, &[object])));
+                let is_kept = Expr::call("contains", [Expr::array(names.iter().copied().cloned()), key.clone()]).not();
+                Some(Expr::for_each((Some(key.text()), value.text()), object, Some(&key), &value, Some(&is_kept)))
+            }
+            _ => None,
+        };
+        own.or(inner)
     }
 
     pub fn guard(&mut self) -> Guard {
@@ -158,7 +182,12 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// The body that a path starts in, and the names that remain.
     fn start<'n>(&self, names: &'n [&'n str]) -> Option<(&'s Body, &'n [&'n str])> {
         let ups = names.iter().take_while(|name| **name == "parent").count();
+        let outer = self.draft.enclosing.as_ref().map_or(&[][..], |enclosing| &enclosing.bodies);
         match names {
+            ["self", rest @ ..] if !outer.is_empty() && !rest.is_empty() => Some((&outer[0], rest)),
+            _ if !outer.is_empty() && (1..names.len()).contains(&ups) => {
+                Some((&outer[outer.len().saturating_sub(ups)], &names[ups..]))
+            }
             ["old", rest @ ..] => Some((nested::content(self.old_block?)?, rest)),
             ["self", rest @ ..] if !rest.is_empty() => Some((self.draft.body(&[]), rest)),
             _ if ups < names.len() => {
@@ -231,6 +260,9 @@ impl<'s, 'a> Scope<'s, 'a> {
         if let Some((_, value)) = self.names.iter().find(|(name, _)| *name == names[0]) {
             let is_attribute_of_null = value.is_null() && node.is_step();
             return (node.as_name().is_some() || is_attribute_of_null).then(|| value.clone());
+        }
+        if names[0] == "each" && self.rule.subject == Subject::Module {
+            return Some(node.clone());
         }
         let Some((body, names)) = self.start(&names) else { return Some(Expr::null()) };
         if names.is_empty() {
@@ -328,6 +360,11 @@ impl<'s, 'a> Scope<'s, 'a> {
                 value.template_parts().map_or(value.clone(), |parts| Expr::string(&outline(parts)))
             }
             ("cut", [text, separator]) => self.evaluate(text).cut(&separator.as_string()?),
+            ("input", [name]) => self.evaluate(name),
+            ("key", []) => {
+                let key = self.draft.enclosing.as_ref().and_then(|enclosing| enclosing.key.clone());
+                key.unwrap_or_else(|| Expr::error("the index of the element is not known"))
+            }
             ("position", []) => self.position(),
             ("type", [link]) => {
                 let owners = self.owners(link.arguments_of("linked")?.first()?).unwrap_or_default();
@@ -335,9 +372,16 @@ impl<'s, 'a> Scope<'s, 'a> {
             }
             ("data", [type_name, rest @ ..]) => {
                 let arguments = rest.first().map(|arguments| self.evaluate(arguments));
-                let (reader, type_name) = (self.draft.block(), type_name.as_string()?);
+                let type_name = type_name.as_string()?;
+                let (mut bound, mut stand_in) = (self.iterators(), None);
+                if self.rule.subject == Subject::Module {
+                    let names = arguments.iter().flat_map(Expr::nodes).filter_map(Expr::as_name);
+                    bound.extend(names.filter(|name| *name != "each" && self.at.find(name).is_some()));
+                    stand_in = Some(data_source::reader_for_call(&self.context.original, &type_name));
+                }
+                let reader = stand_in.as_ref().and_then(Item::as_block).unwrap_or(self.draft.block());
                 let (reference, added) =
-                    data_source::refer(self.context, reader, &self.iterators(), &type_name, arguments.as_ref());
+                    data_source::refer(self.context, reader, &bound, &type_name, arguments.as_ref());
                 self.data_sources.extend(added);
                 reference
             }

@@ -75,6 +75,14 @@ fn severity(urgency: Urgency) -> Kind {
 }
 
 impl Entry<'_> {
+    /// Takes the word `output` off the paths of a rule about one, since a reference does not have it.
+    pub fn name_output(&mut self) {
+        self.parents = &[];
+        if let Effect::Moved { to, .. } = &mut self.effect {
+            *to = to.get(1..).unwrap_or_default();
+        }
+    }
+
     pub fn path(&self) -> impl Iterator<Item = &str> {
         self.parents.iter().map(String::as_str).chain([self.name])
     }

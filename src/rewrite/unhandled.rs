@@ -25,14 +25,19 @@ pub struct UnhandledCheck<'n, 's, 'a> {
 
 impl<'a> UnhandledCheck<'_, '_, 'a> {
     pub fn check(&self, draft: &mut Draft<'a>, watched: &WatchedChange<'a>) {
-        let (change, path) = (watched.change, &watched.change.path[..]);
+        self.check_within(draft, watched, 0);
+    }
+
+    /// For a draft that stands for the object which the first `depth` names of the change's path lead to.
+    pub fn check_within(&self, draft: &mut Draft<'a>, watched: &WatchedChange<'a>, depth: usize) {
+        let (change, path) = (watched.change, &watched.change.path[depth..]);
         let is_due_later = watched.due.as_ref().is_some_and(|due| due > self.context.target());
-        if self.ignored.iter().any(|rule| rule.covers(path)) || is_due_later {
+        if self.ignored.iter().any(|rule| rule.covers(&change.path)) || is_due_later {
             return;
         }
         let major = self.pack.major;
         let mut own_rules = watched.rules.iter().filter(|rule| rule.major <= major && !rule.draft);
-        let (name, version) = (&change.path, format!("{} {major}", self.context.catalog.hop.provider.name));
+        let (name, version) = (path.join("."), format!("{} {major}", self.context.catalog.hop.provider.name));
         match &change.kind {
             ChangeKind::Removed if path.is_empty() => {
                 let advice = "Replace it, and take it out of the state first.";
@@ -41,10 +46,11 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
             }
             // A later pack may have given the name back.
             _ if self.is_repeat
-                && self.rules.iter().any(|rule| rule.major > major && rule.paths().1.starts_with(path)) => {}
+                && self.rules.iter().any(|rule| rule.major > major && rule.paths().1.starts_with(&change.path)) => {}
             ChangeKind::Removed => {
                 for (_, id) in draft.find(path) {
-                    let advice = "Look up its successor in the provider's upgrade guide.";
+                    let owner = if change.subject == Subject::Module { "module" } else { "provider" };
+                    let advice = format!("Look up its successor in the {owner}'s upgrade guide.");
                     self.report(
                         draft,
                         id,
@@ -63,6 +69,8 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
                     }
                 }
             }
+            ChangeKind::Required
+                if self.is_repeat && change.subject == Subject::Module && major < self.context.target().major => {}
             ChangeKind::Required if self.is_repeat && is_settled_later(self.context, draft, path, major) => {}
             ChangeKind::Required if own_rules.any(|rule| asks_a_person(rule)) => {}
             ChangeKind::Required => {
@@ -82,6 +90,8 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
                 }
             }
             _ if own_rules.next().is_some() => {}
+            // The check of the input's whole type covers this.
+            ChangeKind::Type { .. } if change.subject == Subject::Module => {}
             ChangeKind::Type { old, new } => self.retyped(draft, path, old, new, &version),
             ChangeKind::Default { old, new } => {
                 let message = format!(
@@ -145,7 +155,8 @@ impl<'a> UnhandledCheck<'_, '_, 'a> {
         // The list comes from the schemas of the pack's first address, and a sibling provider may have kept more.
         let name = provider_of(&self.context.original);
         let listed = self.context.catalog.hop.provider.addresses.get(..1).unwrap_or_default();
-        let is_listed = self.context.resolver.project.modules[self.context.module].local_names(listed).contains(&name);
+        let is_listed = self.context.original.ident() == "module"
+            || self.context.resolver.project.modules[self.context.module].local_names(listed).contains(&name);
         let path = (!path.is_empty()).then(|| AttributePath::from(path));
         let is_same = |note: &&mut Note| {
             note.at == at && note.finding.path == path && note.finding.kind != Kind::Rewritten && !note.finding.pinned

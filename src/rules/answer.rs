@@ -1,9 +1,9 @@
 //! Whether a rule answers for a listed change.
 
 use super::load::expression::Uses;
-use super::{Conversion, Operation, Rule, Set, SetValue, Shape};
+use super::{Conversion, Convert, Operation, Rule, Set, SetValue, Shape};
 use crate::hcl::Expr;
-use crate::schema::{Aspect, Change, ChangeKind};
+use crate::schema::{Aspect, Change, ChangeKind, Subject};
 
 /// What a rule does about a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,14 @@ impl Rule {
     /// it once it is required.
     pub fn answer(&self, change: &Change) -> Option<Answer> {
         let is_answer = match &change.kind {
+            _ if self.subject == Subject::Module
+                && matches!(self.operation, Operation::Retype(_))
+                && !change.path.is_empty() =>
+            {
+                let answers = self.operation.nested().iter().filter_map(|nested| nested.answer(change));
+                return answers.min_by_key(|answer| *answer != Answer::Edit);
+            }
+            _ if let Some(names_it) = self.converts_around(&change.path) => names_it,
             ChangeKind::Replaces | ChangeKind::Updates => self.answers_replacement(&change.path),
             ChangeKind::NewDefault { .. } | ChangeKind::NotComputed => self.answers_omission(&change.path),
             _ => self.answers_schema_change(change),
@@ -24,6 +32,17 @@ impl Rule {
         let advises =
             matches!(self.operation, Operation::Flag(_) | Operation::Set(Set { value: SetValue::Unknown, .. }));
         is_answer.then_some(if advises { Answer::Advice } else { Answer::Edit })
+    }
+
+    /// For a rule that converts, in place, an input that holds `path`: whether its expression names that key. Most such
+    /// rules change only the outer shape.
+    fn converts_around(&self, path: &[String]) -> Option<bool> {
+        let Operation::Convert(Convert { value: Conversion::Value(value), from, to, .. }) = &self.operation else {
+            return None;
+        };
+        let mut words = value.text().split(|c: char| !c.is_alphanumeric() && c != '_');
+        let is_around = self.subject == Subject::Module && from == to && self.is_above(path);
+        is_around.then(|| words.any(|word| word == path[path.len() - 1]))
     }
 
     fn answers_schema_change(&self, change: &Change) -> bool {
@@ -35,6 +54,8 @@ impl Rule {
         let writes = self.writes(path) && when_absent;
         match operation {
             Operation::Retype(_) => true,
+            Operation::Expect => false,
+            Operation::Moved(moved) => !path.is_empty() && moved.path.starts_with(path),
             _ if path.is_empty() && !matches!(operation, Operation::Flag(_)) => false,
             Operation::Extract(extract) => extract.names.contains(&path[0]) || extract.reads.contains(&path[0]),
             Operation::Remove(_) => under || at && !when_absent,
@@ -91,6 +112,7 @@ impl Rule {
             Operation::Convert(convert) => self.is_above(path) && convert.from != convert.to,
             Operation::Reshape(reshape) => self.is_above(path) && reshape.from != reshape.to,
             Operation::Set(_) | Operation::Flag(_) | Operation::Relink(_) => false,
+            Operation::Moved(_) | Operation::Expect => false,
         }
     }
 

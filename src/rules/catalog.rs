@@ -89,6 +89,7 @@ impl<'a> WatchedChange<'a> {
             return None;
         }
         let is_own = |rule: &&Rule| match change.kind {
+            _ if change.subject == Subject::Module => rule.answer(change).is_some(),
             ChangeKind::Default { .. } => rule.covers(&change.path) || rule.answer(change).is_some(),
             _ if change.kind.is_behaviour() => rule.answer(change).is_some(),
             _ => rule.covers(&change.path),

@@ -64,7 +64,8 @@ fn parse_row(line: &str) -> Option<Change> {
         ["updates"] => ChangeKind::Updates,
         _ => return None,
     };
-    let path = if path.is_empty() { AttributePath::default() } else { AttributePath::parse(path)? };
+    let parse = if subject == Subject::Module { AttributePath::parse_input } else { AttributePath::parse };
+    let path = if path.is_empty() { AttributePath::default() } else { parse(path)? };
     let is_valid = !path.is_empty() || kind == ChangeKind::Removed;
     is_valid.then(|| Change { subject, type_name: type_name.to_string(), path, kind })
 }

@@ -5,10 +5,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Origin, Problem};
+use super::{Origin, Problem, is_module};
 use crate::base::text;
 
 pub const PACK_FILE: &str = "pack.toml";
+/// The directory of a rules root that holds the modules' packs, each below its address.
+pub const MODULES: &str = "modules";
+/// The directory of a module's package that holds its packs.
+pub const SHIPPED: &str = "tfhop";
+/// As many parts as an address can have, with the pack's own directory.
+const MODULE_DEPTH: usize = 8;
 const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded_rules.rs"));
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -50,6 +56,11 @@ impl File {
     }
 }
 
+/// The directory of a dependency's packs below a rules root.
+pub fn directory_of(name: &str) -> String {
+    if is_module(name) { format!("{MODULES}/{name}") } else { name.to_owned() }
+}
+
 /// An embedded file, by its path below `rules/`.
 pub fn embedded(path: &str) -> Option<&'static [u8]> {
     embedded_below(path).find(|(rest, _)| rest.is_empty()).map(|(_, bytes)| bytes)
@@ -60,15 +71,16 @@ pub fn embedded_below(prefix: &str) -> impl Iterator<Item = (&'static str, &'sta
     EMBEDDED.iter().filter_map(move |&(path, bytes)| Some((path.strip_prefix(prefix)?, bytes)))
 }
 
-/// The embedded packs, by provider and major version.
+/// The embedded packs, by their dependency's directory and their major version.
 pub(super) fn embedded_packs() -> BTreeMap<(&'static str, u64), PackFiles> {
     let mut packs: BTreeMap<_, PackFiles> = BTreeMap::new();
     for &(path, bytes) in EMBEDDED {
-        if let [provider, pack, name] = path.split('/').collect::<Vec<_>>()[..]
+        if let [name, pack, dependency] = path.rsplitn(3, '/').collect::<Vec<_>>()[..]
             && let Some(major) = major_of(pack)
+            && dependency.matches('/').count() == if dependency.starts_with("modules/") { 3 } else { 0 }
         {
             let file = File { name: format!("rules/{path}"), layer: 0, content: Content::Embedded(bytes) };
-            packs.entry((provider, major)).or_default().insert(name.to_owned(), file);
+            packs.entry((dependency, major)).or_default().insert(name.to_owned(), file);
         }
     }
     packs
@@ -85,6 +97,21 @@ pub(super) fn pack_on_disk(dir: &Path, layer: usize) -> Result<PackFiles, Proble
 /// The major version and directory of each pack in `dir`: a rules root, a provider's directory or one pack.
 pub(super) fn find_packs(dir: &Path) -> Result<Vec<(u64, PathBuf)>, Problem> {
     packs_within(dir, 2)
+}
+
+/// The packs that a module's author has put into `dir`. Links are left out, so that they cannot reach other files.
+pub(super) fn shipped_packs(dir: &Path) -> Result<Vec<(u64, PackFiles)>, Problem> {
+    let is_plain_dir = |path: &Path| path.is_dir() && !path.is_symlink();
+    let mut packs = Vec::new();
+    for path in if is_plain_dir(dir) { list(dir)? } else { Vec::new() } {
+        if let Some(major) = path.file_name().and_then(|name| major_of(name.to_str()?)).filter(|_| is_plain_dir(&path))
+        {
+            let mut files = pack_on_disk(&path, 1)?;
+            files.retain(|name, _| !path.join(name).is_symlink());
+            packs.push((major, files));
+        }
+    }
+    Ok(packs)
 }
 
 /// False for a directory that is missing or has no packs yet. A faulty one counts, so that opening it says why.
@@ -104,6 +131,7 @@ fn packs_within(dir: &Path, depth: usize) -> Result<Vec<(u64, PathBuf)>, Problem
         let advice = "rename the directory after the major that its rules lead to, such as v4";
         return Err(Origin::of_path(dir).problem("a pack's directory must be named v<major>", advice));
     } else if depth > 0 {
+        let depth = if dir.ends_with(MODULES) && depth <= 2 { MODULE_DEPTH } else { depth };
         for child in entries.iter().filter(|path| path.is_dir()) {
             packs.extend(packs_within(child, depth - 1)?);
         }

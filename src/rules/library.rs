@@ -2,25 +2,25 @@
 //! Their rules are loaded only when a run needs them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use semver::Version;
 
-use super::files::{self, PACK_FILE, PackFiles};
+use super::files::{self, PACK_FILE, PackFiles, SHIPPED};
 use super::load::{self, RuleText};
-use super::{LoadError, Origin, Pack, Problem, Provider, changes, suggest};
-use crate::model::is_plain_name;
+use super::{Dependency, LoadError, Origin, Pack, Problem, Releases, changes, is_module, releases, suggest};
 use crate::model::provider_address::{short, type_of};
 
 /// Every pack that is available. Opening the library reads only each `pack.toml`.
 #[derive(Debug, Default)]
 pub struct Library {
     providers: BTreeMap<String, Summary>,
+    modules: BTreeMap<String, Summary>,
 }
 
-/// A provider whose rules are not loaded yet.
+/// A provider or module whose rules are not loaded yet.
 #[derive(Debug, Default)]
 pub struct Summary {
     pub name: String,
@@ -46,7 +46,7 @@ impl Library {
     pub fn open(dirs: &[PathBuf]) -> Result<Self, LoadError> {
         let mut library = Self::default();
         for ((_, major), files) in files::embedded_packs() {
-            library.add(major, None, files)?;
+            library.add(major, None, files, None)?;
         }
         library.with(dirs)
     }
@@ -68,6 +68,33 @@ impl Library {
         self.providers.get(&name).or_else(|| self.providers().find(|provider| provider.addresses.iter().any(fits)))
     }
 
+    /// The providers, then the modules.
+    pub fn all(&self) -> impl Iterator<Item = &Summary> {
+        self.providers.values().chain(self.modules.values())
+    }
+
+    /// By any of its addresses.
+    pub fn module(&self, address: &str) -> Option<&Summary> {
+        let address = address.to_lowercase();
+        self.modules.values().find(|module| module.addresses.iter().any(|known| known == short(&address)))
+    }
+
+    /// A provider or a module.
+    pub fn named(&self, name: &str) -> Option<&Summary> {
+        self.find(name).or_else(|| self.module(name))
+    }
+
+    /// Adds the packs in a module's own package, for the majors that have none. They can only be about that module.
+    pub fn add_shipped(&mut self, address: &str, package: &Path) -> Result<(), LoadError> {
+        let name = self.module(address).map_or_else(|| address.to_lowercase(), |known| known.name.clone());
+        for (major, files) in files::shipped_packs(&package.join(SHIPPED))? {
+            if !self.module(address).is_some_and(|known| known.packs.iter().any(|pack| pack.header.major == major)) {
+                self.add(major, Some(package.join(SHIPPED).join(format!("v{major}"))), files, Some(&name))?;
+            }
+        }
+        Ok(())
+    }
+
     fn with(mut self, dirs: &[PathBuf]) -> Result<Self, LoadError> {
         for (dir, layer) in dirs.iter().zip(1..) {
             let packs = files::find_packs(dir)?;
@@ -77,17 +104,23 @@ impl Library {
             }
             for (major, dir) in packs {
                 let files = files::pack_on_disk(&dir, layer)?;
-                self.add(major, Some(dir), files)?;
+                self.add(major, Some(dir), files, None)?;
             }
         }
         Ok(self)
     }
 
-    /// Adds a pack, or lays its files over those of the known pack with the same provider and major.
-    fn add(&mut self, major: u64, dir: Option<PathBuf>, mut files: PackFiles) -> Result<(), Problem> {
-        files.retain(|name, _| name.ends_with(".toml") || name == changes::FILE);
+    /// Adds a pack, or lays its files over those of the known pack with the same name and major.
+    fn add(
+        &mut self,
+        major: u64,
+        dir: Option<PathBuf>,
+        mut files: PackFiles,
+        shipped_in: Option<&str>,
+    ) -> Result<(), Problem> {
+        files.retain(|name, _| name.ends_with(".toml") || name == changes::FILE || name == releases::FILE);
         let Some(file) = files.remove(PACK_FILE) else {
-            return match (dir, files.keys().any(|name| name != changes::FILE)) {
+            return match (dir, files.keys().any(|name| name.ends_with(".toml"))) {
                 (Some(dir), true) => Err(Origin::of_path(&dir)
                     .problem("the pack has no pack.toml", "add one with `format = 1`, `provider` and `addresses`")),
                 _ => Ok(()),
@@ -95,20 +128,19 @@ impl Library {
         };
         let entry = load::read::pack_file(&file.name, &file.text()?)?;
         let written = &entry.value;
-        if !is_plain_name(&written.provider) || written.provider.contains(char::is_uppercase) {
-            return Err(entry.at("provider").problem("this is not a provider's name", "write its type, in lower case"));
-        }
-        let provider = self.providers.entry(written.provider.clone()).or_default();
-        provider.name.clone_from(&written.provider);
-        for address in &written.addresses {
-            let address = address.to_lowercase();
-            let address = short(&address);
-            if !(2..=3).contains(&address.split('/').count()) || address.split('/').any(str::is_empty) {
-                let advice = "write `namespace/type` or `host/namespace/type`";
-                return Err(entry.at("addresses").problem(format!("`{address}` is not an address"), advice));
+        let (name, addresses) = match (load::header::names(&entry)?, shipped_in) {
+            (_, Some(module)) if written.module.is_some() => (module.to_owned(), vec![module.to_owned()]),
+            (_, Some(_)) => {
+                return Err(entry.at("provider").problem("a module can only ship its own pack", "remove it"));
             }
-            if !provider.addresses.iter().any(|known| known == address) {
-                provider.addresses.push(address.to_owned());
+            (names, None) => names,
+        };
+        let known = if is_module(&name) { &mut self.modules } else { &mut self.providers };
+        let provider = known.entry(name.clone()).or_default();
+        provider.name = name;
+        for address in addresses {
+            if !provider.addresses.contains(&address) {
+                provider.addresses.push(address);
             }
         }
         if provider.addresses.is_empty() {
@@ -134,6 +166,9 @@ impl Library {
         }
         header.guide = written.guide.clone().or(header.guide.take());
         header.checked = written.checked.clone().or(header.checked.take());
+        if !written.broken.is_empty() {
+            header.broken = load::header::broken(&entry)?;
+        }
         if dir.is_none() {
             header.rehearsal_env.clone_from(&written.rehearsal_env);
         }
@@ -144,21 +179,34 @@ impl Library {
 
     /// A hint for a name that [`Library::find`] does not know.
     pub fn suggest(&self, name: &str) -> String {
-        let names: Vec<_> = self.providers.keys().map(String::as_str).collect();
+        let known = if name.matches('/').count() > 1 { &self.modules } else { &self.providers };
+        let names: Vec<_> = known.keys().map(String::as_str).collect();
         suggest(name, names.iter().copied(), &format!("there are packs for: {}", names.join(", ")))
     }
 }
 
 impl Summary {
+    /// What a module's packs know of its releases. No rule is loaded for that.
+    pub fn releases(&self) -> Result<Releases, LoadError> {
+        let mut known = Releases::default();
+        for pack in &self.packs {
+            if let Some(file) = pack.files.get(releases::FILE) {
+                known.read(&file.name, &file.text()?)?;
+            }
+            known.broken.extend(pack.header.broken.iter().cloned());
+        }
+        Ok(known)
+    }
+
     /// Loads every pack of the provider: a rule of an old pack may only become required at a later major.
-    pub fn load(&self) -> Result<Arc<Provider>, LoadError> {
+    pub fn load(&self) -> Result<Arc<Dependency>, LoadError> {
         let (packs, problems): (Vec<_>, Vec<_>) =
             self.packs.par_iter().map(|pack| pack.load(pack.dir.is_some())).unzip();
         let problems = problems.concat();
         if !problems.is_empty() {
             return Err(LoadError(problems));
         }
-        Ok(Arc::new(Provider { name: self.name.clone(), addresses: self.addresses.clone(), packs }))
+        Ok(Arc::new(Dependency { name: self.name.clone(), addresses: self.addresses.clone(), packs }))
     }
 }
 
@@ -179,6 +227,9 @@ impl PackSource {
                     Ok(changes) => pack.changes = changes,
                     Err(problem) => problems.push(problem),
                 },
+                Ok(text) if name == releases::FILE => {
+                    problems.extend(thorough.then(|| Releases::default().read(&file.name, &text).err()).flatten());
+                }
                 Ok(text) => texts.push(RuleText { file: &file.name, text, layer: file.layer }),
                 Err(problem) => problems.push(problem),
             }

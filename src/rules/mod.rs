@@ -9,6 +9,7 @@ pub mod load;
 mod order;
 mod pack;
 mod problem;
+pub mod releases;
 mod rule;
 mod selection;
 #[cfg(test)]
@@ -18,10 +19,11 @@ pub use answer::Answer;
 pub use catalog::{Catalog, WatchedChange};
 pub use library::{Library, PackSource, Summary};
 pub use order::in_order;
-pub use pack::{Fill, Pack, Provider, Reason, all_rules};
+pub use pack::{Broken, Dependency, Fill, Pack, Reason, all_rules, is_module};
 pub use problem::{LoadError, Origin, Problem, closest, suggest};
+pub use releases::{Releases, Requirements};
 pub use rule::{
-    Both, Collection, Conversion, Convert, Extract, Operation, Relink, Remove, Reshape, Retype, Rule, Set, SetValue,
-    Shape,
+    Both, Collection, Conversion, Convert, Extract, Moved, Operation, Relink, Remove, Reshape, Retype, Rule, Set,
+    SetValue, Shape,
 };
-pub use selection::{Hop, Selection, Urgency, is_repeatable, urgency};
+pub use selection::{Hop, ModuleHop, MovedCall, Selection, Urgency, is_repeatable, urgency};

@@ -19,6 +19,8 @@ pub fn in_order<'r>(rules: impl IntoIterator<Item = &'r Rule>) -> Vec<&'r Rule> 
             | Operation::Set(_)
             | Operation::Flag(_)
             | Operation::Relink(_)
+            | Operation::Moved(_)
+            | Operation::Expect
             | Operation::Reshape(_) => 0,
         };
         ((rule.major, phase), rule)

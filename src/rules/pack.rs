@@ -1,19 +1,22 @@
-//! The loaded packs of a provider. A pack holds the rules that lead to one major version.
+//! The loaded packs of a provider or module. A pack holds the rules that lead to one major version.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use semver::Version;
+use serde_json::Value;
 
-use super::Rule;
-use crate::model::AttributePath;
+use super::{Operation, Origin, Rule, Set, SetValue};
+use crate::hcl::Expr;
+use crate::model::{AttributePath, Constraint};
 use crate::schema::{Change, ChangeKind, Subject};
 
-/// All packs of one provider that a run may need, oldest first.
+/// All packs of one provider or module that a run may need, oldest first.
 #[derive(Clone, Debug, Default)]
-pub struct Provider {
+pub struct Dependency {
+    /// A provider's type, or a module's first address.
     pub name: String,
-    /// `namespace/type`, in lower case, on either public registry; or `host/namespace/type`.
+    /// In lower case, and without the host if that is a public registry.
     pub addresses: Vec<String>,
     pub packs: Vec<Pack>,
 }
@@ -28,6 +31,7 @@ pub struct Pack {
     pub checked: Option<String>,
     /// Empty unless the pack is embedded.
     pub rehearsal_env: BTreeMap<String, String>,
+    pub broken: Vec<Broken>,
     /// In file order.
     pub rules: Vec<Arc<Rule>>,
     pub harmless: Vec<Reason>,
@@ -35,6 +39,17 @@ pub struct Pack {
     pub changes: Vec<Change>,
     /// Whether the pack was made from the two schemas of one upgrade. Its changes then apply within a major too.
     pub derived: bool,
+}
+
+/// Releases that fail although their constraints allow it.
+#[derive(Clone, Debug)]
+pub struct Broken {
+    pub releases: Constraint,
+    /// They fail on these versions of any of these providers. With none, they fail on all.
+    pub providers: BTreeMap<String, Constraint>,
+    /// Each may hold `*`.
+    pub submodules: Vec<String>,
+    pub reason: String,
 }
 
 /// Why a change needs no rule. A `[[harmless]]` or `[[drift]]` entry gives one for each type and path that it lists.
@@ -65,7 +80,54 @@ impl Reason {
     }
 }
 
+impl Dependency {
+    /// The submodules that a call of `submodule` can end in. Guards choose among several.
+    pub fn successors(&self, submodule: &str, from: &Version, to: &Version) -> Vec<String> {
+        let mut reached = vec![submodule.to_owned()];
+        for pack in self.packs.iter().filter(|pack| from.major < pack.major && pack.major <= to.major) {
+            let next = |name: &String| {
+                let own = pack.rules.iter().filter(|rule| !rule.draft && rule.applies_to(Subject::Module, name));
+                let retypes = Vec::from_iter(own.filter_map(|rule| Some((rule.operation.new_type()?, &rule.when))));
+                let is_gone = pack.changes.iter().any(|change| change.type_name == *name && change.path.is_empty());
+                let stays = retypes.is_empty() || !is_gone && retypes.iter().all(|(_, when)| when.is_some());
+                Vec::from_iter(retypes.iter().map(|(to, _)| (*to).to_owned()).chain(stays.then(|| name.clone())))
+            };
+            reached = Vec::from_iter(BTreeSet::from_iter(reached.iter().flat_map(next)));
+        }
+        reached
+    }
+}
+
+/// Only the name of a module has a slash.
+pub fn is_module(name: &str) -> bool {
+    name.contains('/')
+}
+
 impl Pack {
+    /// The pack for a module that has none, from the `changes` between two of its releases. It pins each changed default.
+    pub fn derived(name: &str, to: &Version, changes: Vec<Change>) -> Self {
+        let pin = |change: &Change| {
+            let ChangeKind::Default { old, new } = &change.kind else { return None };
+            // Within an object, null means the new default.
+            let old = serde_json::from_str(old).ok().filter(|old: &Value| change.path.len() == 1 || !old.is_null())?;
+            let (path, value) = (change.path.clone(), SetValue::Value(Expr::from_value(&old)));
+            let set = Set { path, value, otherwise: None, pin: true, create: false, alternatives: Vec::new() };
+            let rule = Rule {
+                id: format!("{name}/v{}/{}", to.major, change.address()),
+                note: Some(format!("The default became {new}.")),
+                ..Rule::new(Subject::Module, &change.type_name, to, Origin::new(name, 0), Operation::Set(set))
+            };
+            Some(Arc::new(rule.with_local()))
+        };
+        Self {
+            major: to.major,
+            rules: changes.iter().filter_map(pin).collect(),
+            changes,
+            derived: true,
+            ..Self::default()
+        }
+    }
+
     /// The `[[harmless]]` entry that covers this change, if there is one.
     pub fn harmless_entry(&self, change: &Change) -> Option<&Reason> {
         self.harmless.iter().find(|entry| self.is_about(entry, change))

@@ -11,8 +11,9 @@ use serde::Deserialize;
 
 use super::Origin;
 use crate::hcl::Expr;
-use crate::model::{AttributePath, Expect, Handover};
+use crate::model::{Address, AttributePath, Expect, Handover, StateExpressions};
 use crate::schema::Subject;
+use crate::schema::interface::OUTPUT;
 
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -40,6 +41,8 @@ pub struct Rule {
     pub unchecked: bool,
     pub expect: Vec<Expect>,
     pub operation: Operation,
+    /// Of a rule about an input: see [`Rule::with_local`].
+    pub local: Option<Arc<Rule>>,
 }
 
 /// What a rule does.
@@ -60,9 +63,57 @@ pub enum Operation {
     Reshape(Reshape),
     Retype(Retype),
     Extract(Extract),
+    /// Both `moved` and `forget`.
+    Moved(Box<Moved>),
+    /// A rule that has nothing but its `expect`.
+    Expect,
 }
 
 impl Rule {
+    /// A required rule that has only its operation.
+    pub fn new(subject: Subject, type_name: &str, removed: &Version, origin: Origin, operation: Operation) -> Self {
+        Self {
+            id: String::new(),
+            origin,
+            subject,
+            type_name: type_name.to_owned(),
+            major: removed.major,
+            since: removed.clone(),
+            deprecated: removed.clone(),
+            removed: Some(removed.clone()),
+            when: None,
+            note: None,
+            review: None,
+            manual: None,
+            guide: None,
+            security: false,
+            draft: false,
+            unchecked: false,
+            expect: Vec::new(),
+            operation,
+            local: None,
+        }
+    }
+
+    /// Gives a rule about an input its `local` form, which is the rule as the object that holds the key sees it. A
+    /// target in another object becomes one name with dots in it, which stands in for that place.
+    pub fn with_local(self) -> Self {
+        let mut local = self.clone();
+        let (parent, paths) = (self.operation.parent(), local.operation.paths_mut());
+        if self.subject != Subject::Module || self.operation.is_about_output() || paths.iter().all(|it| it.is_empty()) {
+            return self;
+        }
+        for path in paths {
+            let name = match path.split_last() {
+                Some((name, own)) if own == parent => name.clone(),
+                Some((name, [])) => format!("self.{name}"),
+                _ => path.dotted(),
+            };
+            *path = vec![name].into();
+        }
+        Self { local: Some(Arc::new(local)), ..self }
+    }
+
     /// The path that the rule reads and the one that it writes; empty where it has none.
     pub fn paths(&self) -> (&[String], &[String]) {
         self.operation.paths()
@@ -104,6 +155,9 @@ impl Operation {
             Self::Reshape(_) => "reshape",
             Self::Retype(_) => "retype",
             Self::Extract(_) => "extract",
+            Self::Moved(moved) if moved.to.is_none() => "forget",
+            Self::Moved(_) => "moved",
+            Self::Expect => "expect",
         }
     }
 
@@ -130,7 +184,30 @@ impl Operation {
             | Self::Reshape(Reshape { from, to, .. }) => (from, to),
             Self::Remove(Remove { path, .. }) | Self::Flag(path) => (path, &[]),
             Self::Set(set) => (&[], &set.path),
-            Self::Retype(_) | Self::Extract(_) => (&[], &[]),
+            Self::Moved(moved) => (&moved.path, &[]),
+            Self::Retype(_) | Self::Extract(_) | Self::Expect => (&[], &[]),
+        }
+    }
+
+    /// The paths of an operation that can be about an input.
+    pub(super) fn paths_mut(&mut self) -> Vec<&mut AttributePath> {
+        match self {
+            Self::Convert(Convert { from, to, .. }) => vec![from, to],
+            Self::Remove(Remove { path, .. }) | Self::Set(Set { path, .. }) | Self::Flag(path) => vec![path],
+            _ => Vec::new(),
+        }
+    }
+
+    /// In a module's pack: whether the path names an output.
+    pub fn is_about_output(&self) -> bool {
+        matches!(self.path(), [first, _] if first == OUTPUT)
+    }
+
+    /// How a reference gets one element of the old value.
+    pub fn element(&self) -> Option<&Expr> {
+        match self {
+            Self::Convert(Convert { element, .. }) | Self::Remove(Remove { element, .. }) => element.as_ref(),
+            _ => None,
         }
     }
 
@@ -170,7 +247,9 @@ pub struct Convert {
     pub to: AttributePath,
     pub value: Conversion,
     pub read: Option<Expr>,
+    pub element: Option<Expr>,
     pub default: Option<Expr>,
+    pub nullable: bool,
     pub becomes: Option<Collection>,
     pub with: Vec<String>,
     pub keep: bool,
@@ -208,12 +287,14 @@ pub enum Collection {
 pub struct Remove {
     pub path: AttributePath,
     pub read: Option<Expr>,
+    pub element: Option<Expr>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Set {
     pub path: AttributePath,
     pub value: SetValue,
+    pub otherwise: Option<Expr>,
     pub pin: bool,
     pub create: bool,
     pub alternatives: Vec<Expr>,
@@ -276,6 +357,24 @@ pub struct Retype {
     pub state: Handover,
     pub import_id: Expr,
     pub config_id: Option<Expr>,
+    pub for_each: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Moved {
+    /// The resource's path in the module's interface.
+    pub path: AttributePath,
+    pub from: Address,
+    /// `None` for `forget`.
+    pub to: Option<Address>,
+    /// The old keys. With them, `key` and `call_key` are worked out from the code.
+    pub keys: Option<Expr>,
+    pub key: Option<Expr>,
+    pub call_key: Option<Expr>,
+    /// `key` or `call_key` names inputs, so no state can take the place of `keys`.
+    pub needs_inputs: bool,
+    pub expressions: StateExpressions,
+    pub keep: bool,
 }
 
 #[derive(Clone, Debug)]

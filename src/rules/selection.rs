@@ -6,20 +6,54 @@ use std::sync::Arc;
 use globset::GlobSet;
 use semver::Version;
 
-use super::{Operation, Provider, Rule, SetValue};
+use super::{Dependency, Operation, Rule, SetValue};
 use crate::model::{BlockAddress, Kind};
 use crate::project::ModuleId;
 use crate::project::record::Start;
+use crate::schema::Schema;
 
 /// The upgrade of one provider to its target version.
 #[derive(Clone, Debug)]
 pub struct Hop {
-    pub provider: Arc<Provider>,
+    pub provider: Arc<Dependency>,
     pub to: Version,
     /// The user named a whole version, so a plain `init` must be able to select exactly that.
     pub exact: bool,
     /// The modules to upgrade. Others are only read.
     pub modules: BTreeMap<ModuleId, Start>,
+}
+
+/// The move of some calls of one module to a release.
+#[derive(Clone, Debug)]
+pub struct ModuleHop {
+    pub dependency: Arc<Dependency>,
+    pub to: Version,
+    /// The release's own interface, if it is at hand. Otherwise the packs' lists of changes stand in.
+    pub interface: Option<Arc<Schema>>,
+    pub calls: Vec<MovedCall>,
+}
+
+#[derive(Clone, Debug)]
+pub struct MovedCall {
+    /// The module that holds the call.
+    pub module: ModuleId,
+    /// The call's label.
+    pub name: String,
+    /// `.`, or a directory in the package.
+    pub submodule: String,
+    pub from: Version,
+    /// The new text of these two arguments, where it changes.
+    pub source: Option<String>,
+    pub version: Option<String>,
+    /// An earlier run has moved the call, so nothing is edited and what is left to do is reported again.
+    pub is_done: bool,
+}
+
+impl ModuleHop {
+    /// The packs and the target, as a [`Catalog`](super::Catalog) takes them.
+    pub fn as_hop(&self) -> Hop {
+        Hop { provider: self.dependency.clone(), to: self.to.clone(), exact: true, modules: BTreeMap::new() }
+    }
 }
 
 /// The options that narrow or widen the set of rules.
@@ -81,6 +115,7 @@ pub fn is_repeatable(rule: &Rule, others: &[&Rule]) -> bool {
     let is_written = || others.iter().any(|other| other.major >= rule.major && other.paths().1.starts_with(from));
     match &rule.operation {
         Operation::Retype(_) | Operation::Extract(_) => true,
+        Operation::Moved(_) | Operation::Expect => false,
         Operation::Flag(_) => rule.manual.is_some() && (from.is_empty() || !is_written()),
         Operation::Set(set) => matches!(set.value, SetValue::Unknown) && rule.manual.is_some(),
         Operation::Remove(_) => rule.when.is_none() && !is_written(),

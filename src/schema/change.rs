@@ -10,10 +10,12 @@ pub enum Subject {
     Resource,
     Data,
     Provider,
+    /// A call. Its type is the submodule.
+    Module,
 }
 
 impl Subject {
-    pub const ALL: [Self; 3] = [Self::Resource, Self::Data, Self::Provider];
+    pub const ALL: [Self; 4] = [Self::Resource, Self::Data, Self::Provider, Self::Module];
 
     /// The keyword of the block, and the key of a rule.
     pub fn keyword(self) -> &'static str {
@@ -21,12 +23,14 @@ impl Subject {
             Self::Resource => "resource",
             Self::Data => "data",
             Self::Provider => "provider",
+            Self::Module => "module",
         }
     }
 
-    /// `type.path`, with `data.` or `provider.` before it where that applies.
+    /// `type.path`, with `data.` or `provider.` before it where that applies. A module's top is `root`.
     pub fn address(self, type_name: &str, path: &[String]) -> String {
-        let prefix = (self != Self::Resource).then(|| self.keyword());
+        let prefix = matches!(self, Self::Data | Self::Provider).then(|| self.keyword());
+        let type_name = if type_name == "." { "root" } else { type_name };
         let names = prefix.into_iter().chain([type_name]).chain(path.iter().map(String::as_str));
         names.collect::<Vec<_>>().join(".")
     }
@@ -177,11 +181,11 @@ mod tests {
     }
 
     #[test]
-    fn only_a_resource_has_no_keyword_in_its_address() {
+    fn a_resource_and_a_submodule_have_no_keyword_in_their_address() {
         let path = AttributePath::from_dotted("disk.size");
         assert_eq!(
             Subject::ALL.map(|subject| subject.address("a", &path)),
-            ["a.disk.size", "data.a.disk.size", "provider.a.disk.size"]
+            ["a.disk.size", "data.a.disk.size", "provider.a.disk.size", "a.disk.size"]
         );
     }
 }

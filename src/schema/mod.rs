@@ -1,7 +1,8 @@
-//! Provider schemas, and the breaking changes between them.
+//! Provider schemas and module interfaces, and the breaking changes between them.
 
 mod change;
 mod diff;
+pub mod interface;
 mod model;
 mod read;
 mod resource_schemas;

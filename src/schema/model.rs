@@ -43,6 +43,8 @@ pub struct Field {
     pub deprecated: bool,
     /// The description and the deprecation message.
     pub text: String,
+    /// Of a module's input: the keys that the code reads from it, whatever its type says.
+    pub used: Option<Block>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,6 +171,7 @@ impl Field {
             replaces: None,
             deprecated: false,
             text,
+            used: None,
         }
     }
 

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use regex::bytes::Regex;
 
-use super::blocks::{self, Key};
-use super::dialect::{Dialect, raise_floor};
+use super::blocks::{self, Key, StepFile};
+use super::dialect::{Dialect, Feature, raise_floor};
 use crate::base::file;
 use crate::hcl::{Block, Document, Expr, Item};
-use crate::model::{BlockAddress, Constraint, FileChange, Finding, Kind};
+use crate::model::{Address, BlockAddress, Constraint, FileChange, Finding, Kind, Step, StepKind};
 use crate::project::{Module, Project, SourceFile};
 
 /// The blocks that matter to state steps. No rule adds one to a file, so other files need not be parsed again.
@@ -54,6 +54,14 @@ impl<'a> RewrittenModule<'a> {
     /// One of the module's files as reports spell it.
     pub fn file_name(&self, name: &str) -> String {
         self.project.relative(&self.module.dir.join(name))
+    }
+
+    /// Adds a `moved` block to the module's file of steps, and lists it for the report.
+    pub fn add_move(&self, (from, to): (&Address, &Address), rule: &str, file: &mut StepFile, listed: &mut Vec<Step>) {
+        file.wanted.push(blocks::Block::moved(from, to, Feature::Moved));
+        let (from, to, file) =
+            (Some(from.to_string()), Some(to.to_string()), Some(self.file_name(blocks::file_name(self.module))));
+        listed.push(Step { from, to, file, ..Step::new(self.name(), StepKind::Moved, rule) });
     }
 
     /// The `moved`, `removed` and `import` blocks that tfhop wrote, or those that it did not.

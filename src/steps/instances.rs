@@ -139,7 +139,7 @@ impl<'a> InstancePlanner<'a> {
     }
 
     /// The object's provider configuration, unless it is the default one for the new type.
-    fn provider(&self, object: &Object, to: &Address) -> Option<String> {
+    pub fn provider(&self, object: &Object, to: &Address) -> Option<String> {
         let source = object.resource.provider_source()?;
         let declared =
             self.root.providers.iter().find(|provider| source.ends_with(&format!("/{}", provider.source)))?;

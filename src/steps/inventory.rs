@@ -53,6 +53,10 @@ impl<'a> Inventory<'a> {
         objects.filter(|object| object.stored != object.address).map(|object| object.stored.without_keys()).collect()
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = &Object<'a>> {
+        self.by_resource.values().flatten()
+    }
+
     /// The address of every instance, as the state has it.
     pub fn stored(&self) -> impl Iterator<Item = &Address> {
         self.by_resource.values().flatten().map(|object| &object.stored)

@@ -7,6 +7,7 @@
 //! Nothing here writes a file or runs a process. Only `code` and `var_files` read files that the project has not loaded.
 
 pub mod blocks;
+mod calls;
 mod code;
 mod dialect;
 mod edit;
@@ -149,6 +150,10 @@ pub fn unresolved(project: &Project, records: &Records, root: ModuleId) -> Vec<U
             to: step.to.to_string(),
             needs_edit: matches!(step.method, Method::Edit { .. }),
         }));
+    }
+    for (names, id) in project.tree(root) {
+        let steps = calls::steps(&project.modules[id], records.of(id), &names).into_iter();
+        found.extend(steps.filter(|it| it.step.needs_state).map(|it| Unresolved { to: it.name(), needs_edit: false }));
     }
     found.retain(|step| !records.of(root).resolved.contains(&step.to));
     found

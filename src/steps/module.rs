@@ -44,6 +44,17 @@ pub fn updated_record(input: &Input, module: ModuleId, outcome: &ModuleOutcome) 
     record.expected.retain(|expected| !fresh.contains(&(&expected.address, &expected.difference.path)));
     record.expected.extend(outcome.expected.iter().cloned());
     record.expected.sort_by_cached_key(|expected| (expected.address.clone(), expected.difference.path.dotted()));
+    for (label, call) in &outcome.calls {
+        let mut call = call.clone();
+        // Some state may not have applied what an earlier run asked for.
+        if let Some(mut earlier) = record.calls.remove(label).filter(|earlier| earlier.module == call.module) {
+            earlier.steps.retain(|old| call.steps.iter().all(|new| new.rule != old.rule));
+            earlier.expected.retain(|old| call.expected.iter().all(|new| new.rule != old.rule));
+            call.steps.splice(0..0, earlier.steps);
+            call.expected.splice(0..0, earlier.expected);
+        }
+        record.calls.insert(label.clone(), call);
+    }
     record
 }
 

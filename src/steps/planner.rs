@@ -10,7 +10,7 @@ use super::dialect::{Dialect, Feature};
 use super::module::{ModuleSteps, updated_record};
 use super::root::RootPlanner;
 use super::root_step::RootStep;
-use super::{Input, Planned, Style};
+use super::{Input, Planned, Style, calls};
 use crate::base::error::{Error, Result};
 use crate::model::{Constraint, FileChange, Finding, Kind, ModuleOutcome, Step, StepKind, WantedAction, WantedStep};
 use crate::project::record::{self, Record};
@@ -20,7 +20,7 @@ use crate::project::{ModuleId, Ownership};
 pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritten: &[FileChange]) -> Result<Planned> {
     let mut records: BTreeMap<_, _> =
         outcomes.par_iter().map(|(&id, outcome)| (id, updated_record(input, id, outcome))).collect();
-    let planner = Planner::new(input, &records, rewritten);
+    let planner = Planner::new(input, outcomes, &records, rewritten);
     planner.check_preparation()?;
     let mut planned = planner.run();
     records.append(&mut planned.root_records);
@@ -35,6 +35,7 @@ pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritt
 
 struct Planner<'a> {
     input: &'a Input<'a>,
+    outcomes: &'a BTreeMap<ModuleId, ModuleOutcome>,
     /// The records that this run changes.
     records: &'a BTreeMap<ModuleId, Record>,
     code: BTreeMap<ModuleId, RewrittenModule<'a>>,
@@ -45,10 +46,15 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(input: &'a Input<'a>, records: &'a BTreeMap<ModuleId, Record>, rewritten: &'a [FileChange]) -> Self {
+    fn new(
+        input: &'a Input<'a>,
+        outcomes: &'a BTreeMap<ModuleId, ModuleOutcome>,
+        records: &'a BTreeMap<ModuleId, Record>,
+        rewritten: &'a [FileChange],
+    ) -> Self {
         let project = input.project;
         let changes: HashMap<_, _> = rewritten.iter().map(|change| (&*change.path, change)).collect();
-        let has_steps = |id: &ModuleId| !records.get(id).unwrap_or(input.records.of(*id)).steps.is_empty();
+        let has_steps = |id: &ModuleId| records.get(id).unwrap_or(input.records.of(*id)).has_steps();
         let roots: Vec<_> =
             input.roots.keys().copied().filter(|&root| project.below(root).iter().any(has_steps)).collect();
         let mut roots_of: BTreeMap<_, _> =
@@ -66,7 +72,7 @@ impl<'a> Planner<'a> {
             let assumed = || newest_allowed(project.below(root).iter().map(|id| &code[id]));
             (root, input.roots[&root].binary.clone().unwrap_or_else(assumed))
         };
-        Self { input, records, dialects: roots.into_iter().map(dialect).collect(), code, roots_of }
+        Self { input, outcomes, records, dialects: roots.into_iter().map(dialect).collect(), code, roots_of }
     }
 
     fn may_use(&self, dialect: &Dialect, feature: Feature) -> bool {
@@ -111,10 +117,15 @@ impl<'a> Planner<'a> {
     fn plan_module(&self, id: ModuleId, modules: &BTreeMap<ModuleId, ModuleSteps<'a>>) -> Planned {
         let (code, mut file, mut planned) = (&self.code[&id], StepFile::default(), Planned::default());
         self.list_own_steps(id, &modules[&id], &mut file, &mut planned);
+        self.list_call_steps(id, &mut file, &mut planned);
         if let Some(dialect) = self.dialects.get(&id) {
             let may_use = &|feature| self.may_use(dialect, feature);
             let (input, steps) = (&self.input.roots[&id], self.root_steps(id, modules, may_use));
-            let root = RootPlanner { id, code, input, dialect, may_use, decided: self.input.decided, steps };
+            let project = self.input.project;
+            let of_calls = |(names, id): (Vec<&str>, _)| calls::steps(&project.modules[id], self.record(id), &names);
+            let call_steps = project.tree(id).into_iter().flat_map(of_calls).collect();
+            let root =
+                RootPlanner { id, code, input, dialect, may_use, decided: self.input.decided, steps, call_steps };
             let record = root.plan(self.record(id).clone(), &mut file, &mut planned);
             planned.root_records.insert(id, record);
             planned.findings.extend(imports_in_called_root(code, &file));
@@ -138,6 +149,28 @@ impl<'a> Planner<'a> {
                 ..Step::new(code.name(), if is_moved { StepKind::Moved } else { StepKind::Removed }, &step.rule)
             });
             file.wanted.push(block.clone());
+        }
+    }
+
+    /// Writes this run's moves that need no state beside their calls.
+    fn list_call_steps(&self, id: ModuleId, file: &mut StepFile, planned: &mut Planned) {
+        let code = &self.code[&id];
+        let fresh = Vec::from_iter(
+            self.outcomes.get(&id).into_iter().flat_map(|it| it.calls.values()).flat_map(|it| &it.steps),
+        );
+        for placed in calls::steps(code.module, self.record(id), &[]).iter().filter(|it| fresh.contains(&it.step)) {
+            for (from, to) in placed.written_moves() {
+                code.add_move((&from, &to), &placed.step.rule, file, &mut planned.steps);
+            }
+            if placed.step.needs_state && self.roots_of[&id].is_empty() {
+                let message = format!(
+                    "Every caller of this module needs a state step for {}, or their next apply destroys its objects. The \
+                     step is recorded in {}: publish that with the module, and have callers run `tfhop upgrade`.",
+                    placed.source(),
+                    record::FILE_NAME
+                );
+                planned.findings.push(placed.finding(Kind::Review, message));
+            }
         }
     }
 

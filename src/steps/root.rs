@@ -1,8 +1,9 @@
 //! The record, blocks, script and findings that one root needs for the steps of all its modules.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::blocks::{self, Block, StepFile};
+use super::calls::{PlacedStep, Resolved};
 use super::code::RewrittenModule;
 use super::dialect::{Dialect, Feature};
 use super::instances::InstancePlanner;
@@ -11,7 +12,7 @@ use super::root_step::{Guard, Method, RootStep};
 use super::{KnownState, Planned, RootInput, guard, script, selector, var_files};
 use crate::base::paths::relative;
 use crate::base::text::counted;
-use crate::model::{Address, Finding, Kind, StateSteps, Step, StepKind};
+use crate::model::{Address, Finding, Import, Kind, StateSteps, Step, StepKind};
 use crate::project::ModuleId;
 use crate::project::record::Record;
 
@@ -25,6 +26,7 @@ pub struct RootPlanner<'a> {
     /// See [`Input::decided`](super::Input::decided).
     pub decided: &'a BTreeMap<(String, String), bool>,
     pub steps: Vec<RootStep<'a>>,
+    pub call_steps: Vec<PlacedStep<'a>>,
 }
 
 impl<'a> RootPlanner<'a> {
@@ -33,7 +35,8 @@ impl<'a> RootPlanner<'a> {
         file.earlier = blocks::imports(&record.states);
         let inventory = |given: &KnownState<'a>| Inventory::new(given.state, &Moves::of(self.code.project, self.id));
         let inventories: Vec<_> = self.input.states.iter().map(inventory).collect();
-        planned.findings.extend(self.update_states(&mut record.states, &inventories));
+        let imports = self.plan_calls(&mut record.resolved, &inventories, file, planned);
+        planned.findings.extend(self.update_states(&mut record.states, &inventories, imports));
         if !inventories.is_empty() {
             self.choose_selectors(&mut record.states);
         }
@@ -84,18 +87,91 @@ impl<'a> RootPlanner<'a> {
         record
     }
 
+    /// Adds the `moved` and `removed` blocks for objects inside called modules, and returns each state's imports.
+    fn plan_calls(
+        &self,
+        done: &mut BTreeSet<String>,
+        inventories: &[Inventory],
+        file: &mut StepFile,
+        planned: &mut Planned,
+    ) -> Vec<Vec<Import>> {
+        let (mut resolved, planner) = (Resolved::default(), InstancePlanner::new(self.code.module, &[]));
+        let mut imports = Vec::new();
+        for (given, inventory) in self.input.states.iter().zip(inventories) {
+            // Once a state has its new keys, they could be taken for old ones.
+            let is_due = |placed: &&PlacedStep| {
+                !(placed.keeps_resource() && placed.step.needs_state)
+                    || done.insert(format!("{} in {} of {}", placed.name(), given.workspace, given.state.lineage))
+            };
+            let steps = Vec::from_iter(self.call_steps.iter().filter(is_due));
+            imports.push(resolved.add(&steps, inventory, |object, to| planner.provider(object, to)));
+        }
+        for (from, (to, rule)) in &resolved.moves {
+            self.code.add_move((from, to), rule, file, &mut planned.steps);
+        }
+        planned.findings.append(&mut resolved.findings);
+
+        for placed in self.call_steps.iter().filter(|placed| placed.step.needs_state) {
+            let (source, rule) = (placed.source(), &placed.step.rule);
+            if inventories.is_empty() && !done.contains(&placed.name()) {
+                resolved.forgotten.extend(placed.step.forgets().then(|| source.clone()));
+                planned.findings.extend(self.call_lacking_state(placed));
+            } else {
+                done.insert(placed.name());
+            }
+            if !(placed.step.forgets() && resolved.forgotten.remove(&source)) {
+                continue;
+            }
+            if (self.may_use)(Feature::Removed) {
+                file.wanted.push(Block::removed(&source));
+                let (from, file) =
+                    (Some(source.to_string()), Some(self.code.file_name(blocks::file_name(self.code.module))));
+                planned.steps.push(Step { from, file, ..Step::new(self.code.name(), StepKind::Removed, rule) });
+            } else {
+                let message = format!(
+                    "{source} must leave the state, and no `removed` block can be written for that. Run `{} state rm` on \
+                     its instances before the next apply, which would destroy them.",
+                    self.dialect.program()
+                );
+                planned.findings.push(placed.finding(Kind::Manual, message));
+            }
+        }
+        imports
+    }
+
+    /// A resource that is only forgotten needs no state.
+    fn call_lacking_state(&self, placed: &PlacedStep) -> Option<Finding> {
+        let (from, to) = (placed.source(), placed.target()?);
+        let (kind, missing) = match placed.step.expressions.import_id {
+            Some(_) => (Kind::Review, format!("{to} has no imports yet, and an apply would try to create its objects")),
+            None => (Kind::Manual, format!("{from} has no `moved` blocks yet, and an apply would destroy its objects")),
+        };
+        let message = format!(
+            "No state of `{}` was at hand, so {missing}. Run the same `tfhop upgrade` with access to the state, or with \
+             --state FILE, to complete the steps.",
+            self.code.name()
+        );
+        Some(placed.finding(kind, message))
+    }
+
     /// The import in terms of the code alone, which only a resource of the root itself can have.
     fn import_from_config(&self, step: &RootStep) -> Option<Block> {
         let import = step.wanted.from_config.as_ref().filter(|_| step.to.module.is_root() && !step.is_superseded)?;
         Some(Block::import_from_config(import)).filter(|block| (self.may_use)(block.needs))
     }
 
-    /// Brings the recorded imports and edits up to date with the states that were read.
-    fn update_states(&self, states: &mut Vec<StateSteps>, inventories: &[Inventory]) -> Vec<Finding> {
+    /// Brings the recorded imports and edits up to date with the states that were read. `imports` are those inside
+    /// called modules, for each state.
+    fn update_states(
+        &self,
+        states: &mut Vec<StateSteps>,
+        inventories: &[Inventory],
+        imports: Vec<Vec<Import>>,
+    ) -> Vec<Finding> {
         let mut findings = Vec::new();
         let planner = InstancePlanner::new(self.code.module, &self.steps);
         states.iter_mut().for_each(|state| planner.retarget(state));
-        for (given, inventory) in self.input.states.iter().zip(inventories) {
+        for ((given, inventory), imports) in self.input.states.iter().zip(inventories).zip(imports) {
             let at = states.iter().position(|state| given.is(state)).unwrap_or_else(|| {
                 let (workspace, lineage) = (given.workspace.to_owned(), given.state.lineage.clone());
                 states.push(StateSteps { workspace, lineage, ..StateSteps::default() });
@@ -107,6 +183,7 @@ impl<'a> RootPlanner<'a> {
             }
             let decided = self.decided.iter().filter(|((lineage, _), _)| *lineage == given.state.lineage);
             state.importable.extend(decided.filter_map(|((_, to), exists)| Some((to.parse().ok()?, *exists))));
+            state.imports.extend(imports);
             findings.extend(planner.update(state, inventory));
         }
         if states.iter().all(|state| state.edits.is_empty() && state.imports.is_empty() && state.importable.is_empty())

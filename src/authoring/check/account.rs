@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::rules::{Answer, Operation, Pack, Reason, Rule, all_rules};
 use crate::schema::Change;
+use crate::schema::interface::is_left_to_the_engine;
 
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -25,7 +26,7 @@ pub struct Account {
     /// The kind of change, as `changes.tsv` names it.
     pub kind: &'static str,
     pub status: Status,
-    /// The rule's operation; `engine` for a list that became a set, or the reverse.
+    /// The rule's operation; `engine` for a list that became a set or the reverse, and for a stricter type.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,7 +74,7 @@ fn account(change: &Change, pack: &Pack, rules: &[&Rule]) -> Account {
         let text = rule.manual.clone().or(rule.review.clone()).filter(|_| status == Status::Flagged);
         return Account { status, by: Some(rule.operation.keyword()), rule: Some(rule.id.clone()), text, ..blank };
     }
-    if change.is_list_set_swap() {
+    if change.is_list_set_swap() || is_left_to_the_engine(change) {
         return Account { status: Status::Rewritten, by: Some("engine"), ..blank };
     }
     for (status, entry) in [(Status::Drift, pack.drift_entry(change)), (Status::Harmless, pack.harmless_entry(change))]

@@ -1,36 +1,54 @@
 //! `tfhop rules check`: whether a pack's rules fit the schemas, and whether they cover every breaking change.
 
 pub(super) mod account;
+mod module;
 mod outline;
 mod report;
 mod sources;
 mod targets;
 
+use std::path::Path;
 use std::slice;
 
 use semver::Version;
 
 use self::account::Status;
 use self::outline::Outline;
+use super::repository::{self, Repository};
 use super::selected::{Selected, select};
-use crate::base::error::Result;
-use crate::rules::{Library, Origin, Pack, PackSource, Problem, Rule, all_rules, in_order};
+use crate::base::error::{Error, Result};
+use crate::rules::{Library, Origin, Pack, PackSource, Problem, Rule, all_rules, in_order, is_module};
 use crate::schema::{self, Aspect, ChangeKind, Schema, SchemaSet, Subject};
 use crate::terraform::SchemaSource;
 
 pub use self::report::{Checked, Report};
 
-pub fn run(library: &Library, names: &[String], source: &SchemaSource) -> Result<Report> {
-    let mut packs = Vec::new();
-    for selected in select(library, names)? {
-        packs.extend(of_provider(&selected, source)?);
+/// `repository` is the git repository of the one module that `names` select.
+pub fn run(library: &Library, names: &[String], source: &SchemaSource, repository: Option<&Path>) -> Result<Report> {
+    let (mut packs, selected) = (Vec::new(), select(library, names)?);
+    if repository.is_some() && !matches!(&selected[..], [only] if is_module(&only.summary.name)) {
+        return Err(Error::new("--repository is for the packs of one module").hint("Name that module."));
+    }
+    for selected in selected {
+        packs.extend(of_provider(&selected, source, repository)?);
     }
     Ok(Report { format_version: 1, packs })
 }
 
-pub(super) fn of_provider(selected: &Selected, source: &SchemaSource) -> Result<Vec<Checked>> {
+pub(super) fn of_provider(
+    selected: &Selected,
+    source: &SchemaSource,
+    repository: Option<&Path>,
+) -> Result<Vec<Checked>> {
     let (packs, problems): (Vec<_>, Vec<_>) = selected.summary.packs.iter().map(|pack| pack.load(true)).unzip();
-    let schema_set = &selected.schemas(source, &packs)?;
+    let mut schema_set = selected.schemas(source, &packs)?;
+    if let Some(mut repository) = repository.map(Repository::open).transpose()? {
+        for version in selected.pick(&packs).flat_map(|(_, pack)| pack.from.iter().chain(&pack.to)) {
+            repository = repository.with_unreleased(version);
+            schema_set.insert(version.clone(), repository.interface(version)?);
+        }
+    }
+    let schema_set = &schema_set;
     let loaded = selected.pick(packs.iter().zip(problems));
     Ok(loaded
         .map(|(file, (pack, problems))| PackCheck { pack, packs: &packs, schema_set }.check(file, problems))
@@ -55,11 +73,15 @@ impl<'a> PackCheck<'a> {
         let schemas =
             self.schema_set.keys().filter(|version| has_old && version.major + 1 >= pack.major).cloned().collect();
         if has_old {
-            // A rule may be about a path that only the missing version has.
-            if missing.is_empty() {
-                problems.extend(sources::check(self));
+            if is_module(&file.provider) {
+                problems.extend(self.ends().into_iter().flat_map(|(old, new)| module::check(pack, old, new)));
+            } else {
+                // A rule may be about a path that only the missing version has.
+                if missing.is_empty() {
+                    problems.extend(sources::check(self));
+                }
+                problems.extend(targets::check(self, missing.is_empty()));
             }
-            problems.extend(targets::check(self, missing.is_empty()));
             problems.extend(self.unlisted(file));
             problems.sort();
             problems.dedup();
@@ -87,10 +109,18 @@ impl<'a> PackCheck<'a> {
         }
     }
 
+    /// The schemas of the pack's `from` and `to`.
+    fn ends(&self) -> Option<(&'a Schema, &'a Schema)> {
+        self.schema_set.get(self.pack.from.as_ref()?).zip(self.schema_set.get(self.pack.to.as_ref()?))
+    }
+
     /// Finds the changes that `changes.tsv` lacks, for which no rule would otherwise be asked.
     fn unlisted(&self, file: &PackSource) -> Option<Problem> {
         let (from, to) = (self.pack.from.as_ref()?, self.pack.to.as_ref()?);
-        let changes = schema::changes(slice::from_ref(self.schema_set.get(from)?), self.schema_set.get(to)?);
+        let (changes, flag) = match (self.ends()?, is_module(&file.provider)) {
+            ((old, new), true) => (repository::changes(old, new, self.pack), "--repository DIR --module"),
+            ((old, new), false) => (schema::changes(slice::from_ref(old), new), "--provider"),
+        };
         let mut missing = changes.iter().filter(|change| {
             !self.pack.changes.iter().any(|listed| {
                 (listed.subject, &listed.path, &listed.type_name) == (change.subject, &change.path, &change.type_name)
@@ -99,7 +129,7 @@ impl<'a> PackCheck<'a> {
         });
         let first = missing.next()?;
         let message = format!("the list lacks `{}` ({}) and {} more", first.address(), first.kind, missing.count());
-        let advice = format!("run `tfhop rules draft --provider {} --from {from} --to {to}`", file.provider);
+        let advice = format!("run `tfhop rules draft {flag} {} --from {from} --to {to}`", file.provider);
         Some(file.changes_origin().unwrap_or_else(|| Origin::new(file.name(), 0)).problem(message, advice))
     }
 

@@ -156,7 +156,7 @@ impl<'a> Outline<'a> {
                 };
                 self.put(&reshape.to, Self { children, ..value(old.read_only) });
             }
-            Operation::Retype(_) | Operation::Extract(_) => {}
+            Operation::Retype(_) | Operation::Extract(_) | Operation::Moved(_) | Operation::Expect => {}
         }
     }
 

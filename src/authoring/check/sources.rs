@@ -61,7 +61,7 @@ impl Scope<'_, '_> {
         let operation = &rule.operation;
         let (old, all) = (self.old, [self.old[0], self.old[1], self.new]);
         match operation {
-            Operation::Set(_) | Operation::Retype(_) => {}
+            Operation::Set(_) | Operation::Retype(_) | Operation::Moved(_) | Operation::Expect => {}
             Operation::Flag(path) => self.path(rule, path, &all),
             Operation::Extract(extract) => {
                 let linked = extract.link.iter().map(|(_, attribute)| attribute);
@@ -211,7 +211,7 @@ fn expressions(operation: &Operation) -> Vec<&Expr> {
         }
         Operation::Retype(retype) => found.push(&retype.import_id),
         Operation::Extract(extract) => found.extend(extract.exists.iter().chain([&extract.import_id])),
-        Operation::Flag(_) => {}
+        Operation::Flag(_) | Operation::Moved(_) | Operation::Expect => {}
     }
     found
 }

@@ -3,16 +3,26 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::propose::propose;
+use super::propose::Proposal;
 use crate::authoring::check::account::{self, Status};
 use crate::authoring::pack_dir::PackDir;
 use crate::authoring::rule_text;
 use crate::base::error::Result;
 use crate::rules::Pack;
-use crate::schema::{Change, ChangeKind, Schema};
+use crate::schema::{Change, ChangeKind};
+
+pub const DRAFTS: &str = "drafts.toml";
+pub const PREAMBLE: &str = "\
+# Proposals from the schemas. Each only yields findings until you confirm it and delete its `draft` line.
+# Then move it to its service's file. `tfhop rules draft` only ever appends here.
+";
 
 /// The TOML of each draft, and how many of them name a successor.
-pub fn drafts(pack_dir: &PackDir, changes: &[Change], old: &Schema, new: &Schema) -> Result<(Vec<String>, usize)> {
+pub fn drafts(
+    pack_dir: &PackDir,
+    changes: &[Change],
+    propose: impl Fn(&Change) -> Proposal,
+) -> Result<(Vec<String>, usize)> {
     let packs = pack_dir.packs()?;
     let own = packs.iter().find(|pack| pack.major == pack_dir.major).cloned().unwrap_or_default();
     let pack = Pack { major: pack_dir.major, changes: changes.to_vec(), ..own };
@@ -23,7 +33,7 @@ pub fn drafts(pack_dir: &PackDir, changes: &[Change], old: &Schema, new: &Schema
     };
     let open = changes.iter().zip(account::accounts(&pack, &packs));
     let open = open.filter(|(change, account)| account.status == Status::Unaccounted && !drafted(change));
-    let proposals: Vec<_> = open.map(|(change, _)| (change, propose(change, old, new))).collect();
+    let proposals: Vec<_> = open.map(|(change, _)| (change, propose(change))).collect();
 
     let supplied: BTreeSet<_> =
         proposals.iter().filter_map(|(c, p)| Some((c.subject, &c.type_name, p.target.as_ref()?))).collect();
@@ -34,7 +44,8 @@ pub fn drafts(pack_dir: &PackDir, changes: &[Change], old: &Schema, new: &Schema
             continue;
         }
         let mut keys = proposal.keys.clone();
-        let id = format!("{}/v{}/{}", pack_dir.provider, pack.major, change.address());
+        let path = if keys[0] == ("flag", "true".into()) { &[] } else { &change.path[..] };
+        let id = format!("{}/v{}/{}", pack_dir.provider, pack.major, change.subject.address(&change.type_name, path));
         if !taken.insert(id.clone()) {
             let free = (2..).find(|number| taken.insert(format!("{id}:{number}"))).unwrap_or_default();
             keys.push(("name", rule_text::quote(&free.to_string())));

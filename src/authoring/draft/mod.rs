@@ -1,6 +1,7 @@
 //! `tfhop rules draft`: a hop's list of changes, and a draft rule for each change that nothing covers.
 
 mod entries;
+pub mod module;
 mod propose;
 mod similarity;
 mod successor;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
+use self::entries::{DRAFTS, PREAMBLE};
 use super::pack_dir::PackDir;
 use super::probe::{Probed, Prober, Setup};
 use crate::base::error::{Error, Result};
@@ -19,12 +21,6 @@ use crate::model::provider_address::type_of;
 use crate::rules::changes;
 use crate::schema::{self, Change, Schema};
 use crate::terraform::SchemaSource;
-
-const DRAFTS: &str = "drafts.toml";
-const PREAMBLE: &str = "\
-# Proposals from the schemas. Each only yields findings until you confirm it and delete its `draft` line.
-# Then move it to its service's file. `tfhop rules draft` only ever appends here.
-";
 
 pub struct Request<'a> {
     /// A name that a pack knows, or an address.
@@ -44,6 +40,11 @@ pub struct Drafted {
     pub drafts: usize,
     /// Of the drafts, those that name a successor.
     pub successors: usize,
+    /// How a provider's defaults were looked for.
+    pub probe: Option<Defaults>,
+}
+
+pub struct Defaults {
     /// The error says why no type was probed.
     pub probed: Result<Probed, String>,
     /// The probe ran, and could not plan the types. The list then lacks defaults.
@@ -53,10 +54,7 @@ pub struct Drafted {
 
 pub fn run(request: &Request, source: &SchemaSource) -> Result<Drafted> {
     let (oldest, newest, to) = (&request.from[0].0, &request.from[request.from.len() - 1].0, &request.to.0);
-    if newest.major + 1 != to.major || oldest.major != newest.major {
-        return Err(Error::new(format!("a pack leads from one major to the next, and {newest} -> {to} does not"))
-            .hint("Draft each hop by itself."));
-    }
+    one_major(oldest, newest, to)?;
     let pack_dir = PackDir::locate(request.rules, request.provider, to.major)?;
     let address = &pack_dir.address;
     let versions: Vec<_> = request.from.iter().map(|(version, _)| version.to_string()).collect();
@@ -97,7 +95,7 @@ pub fn run(request: &Request, source: &SchemaSource) -> Result<Drafted> {
     // Propose rules, and write the pack.
     let mut old = olds.pop().unwrap_or_default();
     olds.iter().rev().for_each(|older| old.absorb(older));
-    let (drafts, successors) = entries::drafts(&pack_dir, &changes, &old, &new)?;
+    let (drafts, successors) = entries::drafts(&pack_dir, &changes, |change| propose::propose(change, &old, &new))?;
     pack_dir.create(Some((oldest, to)))?;
     pack_dir.write(changes::FILE, &changes::render(&compared, &changes))?;
     if !drafts.is_empty() {
@@ -108,10 +106,16 @@ pub fn run(request: &Request, source: &SchemaSource) -> Result<Drafted> {
         changes,
         drafts: drafts.len(),
         successors,
-        probed,
-        probe_failed,
-        published_defaults,
+        probe: Some(Defaults { probed, probe_failed, published_defaults }),
     })
+}
+
+fn one_major(oldest: &Version, newest: &Version, to: &Version) -> Result<()> {
+    if newest.major + 1 != to.major || oldest.major != newest.major {
+        return Err(Error::new(format!("a pack leads from one major to the next, and {newest} -> {to} does not"))
+            .hint("Draft each hop by itself."));
+    }
+    Ok(())
 }
 
 /// The rows to keep of the list that is about to be replaced: all if it `compared` the same versions, and else those

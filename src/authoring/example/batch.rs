@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use semver::Version;
 
-use super::guard;
 use super::versions::Versions;
 use super::writer::{Example, Form, VARIABLES, Writer};
+use super::{call, guard};
 use crate::authoring::sketch::requirement;
 use crate::authoring::trial::Files;
-use crate::rules::{Pack, Provider, Rule, urgency};
+use crate::rules::{Dependency, Pack, Rule, is_module, urgency};
 use crate::schema::SchemaSet;
 
 /// Starts the name of each example's file and block.
@@ -22,14 +22,21 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    pub fn files(&self, provider: &Provider) -> Files {
-        let main = ("main.tf".to_owned(), format!("{}\n{VARIABLES}", requirement(&provider.addresses[0], None)));
+    pub fn files(&self, provider: &Dependency) -> Files {
+        let required =
+            if is_module(&provider.name) { String::new() } else { requirement(&provider.addresses[0], None) };
+        let main = ("main.tf".to_owned(), format!("{required}\n{VARIABLES}"));
         self.examples.iter().map(|(name, example)| (name.clone(), example.text.clone())).chain([main]).collect()
     }
 }
 
 /// Every distinct example of the pack's rules. A rule that is deprecated at `early` also gets examples that end there.
-pub fn batches<'a>(pack: &'a Pack, schemas: &SchemaSet, early: Option<&Version>) -> BTreeMap<Versions, Batch<'a>> {
+pub fn batches<'a>(
+    dependency: &str,
+    pack: &'a Pack,
+    schemas: &SchemaSet,
+    early: Option<&Version>,
+) -> BTreeMap<Versions, Batch<'a>> {
     let mut batches: BTreeMap<_, Batch> = BTreeMap::new();
     for rule in &pack.rules {
         let early = early.and_then(|to| Versions::for_deprecation(rule, to));
@@ -37,15 +44,22 @@ pub fn batches<'a>(pack: &'a Pack, schemas: &SchemaSet, early: Option<&Version>)
             let batch = batches.entry(versions.clone()).or_default();
             let mut seen = BTreeSet::new();
             let nested = [None].into_iter().chain(rule.operation.nested().iter().map(|nested| Some(&**nested)));
-            for writer in nested.filter_map(|nested| Writer::new(pack, schemas, rule, nested, &versions)) {
+            let mut add = |write: &dyn Fn(Form, &str) -> Option<Example<'a>>| {
                 for form in [Form::Literal, Form::Variable, Form::Dynamic, Form::Reference] {
                     let name = format!("{GENERATED}{}", batch.examples.len());
-                    if let Some(example) = writer.example(form, &name)
+                    if let Some(example) = write(form, &name)
                         && seen.insert(example.text.replace(&name, ""))
                     {
                         batch.examples.insert(format!("{name}.tf"), example);
                     }
                 }
+            };
+            if is_module(dependency) {
+                add(&|form, name| call::example(dependency, rule, form, name));
+                continue;
+            }
+            for writer in nested.filter_map(|nested| Writer::new(pack, schemas, rule, nested, &versions)) {
+                add(&|form, name| writer.example(form, name));
             }
         }
     }

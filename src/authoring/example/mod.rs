@@ -1,6 +1,7 @@
 //! Examples of rules, generated from the rules themselves and the provider's schemas.
 
 mod batch;
+pub mod call;
 mod guard;
 mod versions;
 mod writer;

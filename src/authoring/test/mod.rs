@@ -9,7 +9,7 @@ mod report;
 mod validate;
 mod values;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ use super::selected::select;
 use super::trial::{self, Files, Trial};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
-use crate::rules::{Library, LoadError, Pack, PackSource, Provider, Rule};
+use crate::rules::{Dependency, Library, LoadError, Pack, PackSource, Rule, is_module};
 use crate::schema::SchemaSet;
 use crate::terraform::{SchemaSource, Terraform};
 
@@ -61,7 +61,9 @@ pub fn run(
             run.find_unexercised(&schemas)?;
             runs.push(run);
         }
-        if let Some(terraform) = &source.terraform {
+        if source.terraform.is_some() && is_module(&provider.name) {
+            runs.iter_mut().for_each(|run| run.result.not_planned = Some("--real is for providers' packs".to_owned()));
+        } else if let Some(terraform) = &source.terraform {
             let cases = runs.iter_mut().flat_map(|run| &mut run.cases).filter(|case| case.trial.parses);
             validate_cases(terraform, &provider.addresses[0], cases.collect(), &source.progress)?;
             match Setup::find(&provider.name, probe)? {
@@ -111,7 +113,7 @@ enum CaseKind<'a> {
 
 /// The cases of one pack, and its result so far.
 struct PackRun<'a> {
-    provider: &'a Arc<Provider>,
+    provider: &'a Arc<Dependency>,
     pack: &'a Pack,
     /// Where the previous pack ends, if this one starts later. It may be the last version that can be installed.
     early: Option<&'a Version>,
@@ -120,7 +122,7 @@ struct PackRun<'a> {
 }
 
 impl<'a> PackRun<'a> {
-    fn new(provider: &'a Arc<Provider>, pack: &'a Pack, file: &PackSource) -> Self {
+    fn new(provider: &'a Arc<Dependency>, pack: &'a Pack, file: &PackSource) -> Self {
         let previous = provider.packs.iter().find(|previous| previous.major + 1 == pack.major);
         let early = previous.and_then(|previous| previous.to.as_ref()).filter(|&to| Some(to) < pack.from.as_ref());
         let result = Tested { pack: file.name(), rules: pack.rules.len(), ..Tested::default() };
@@ -163,7 +165,7 @@ impl<'a> PackRun<'a> {
     }
 
     fn examples(&mut self, schemas: &SchemaSet) -> Result<()> {
-        let batches = example::batches(self.pack, schemas, self.early);
+        let batches = example::batches(&self.provider.name, self.pack, schemas, self.early);
         self.result.examples = batches.values().map(|batch| batch.examples.len()).sum();
         let case = |(versions, batch): (Versions, Batch<'a>)| {
             let files = batch.files(self.provider);
@@ -176,15 +178,17 @@ impl<'a> PackRun<'a> {
 
     fn find_unexercised(&mut self, schemas: &SchemaSet) -> Result<()> {
         let without_fired = |rules: &mut Vec<Arc<Rule>>, trial: &Trial| {
-            let fired: BTreeSet<_> = trial.findings.iter().map(|finding| &finding.rule).collect();
-            rules.retain(|rule| !fired.contains(&rule.id));
+            let fired = trial.fired();
+            rules.retain(|rule| !fired.contains(rule.id.as_str()));
         };
         let mut left = self.pack.rules.clone();
         self.cases.iter().for_each(|case| without_fired(&mut left, &case.trial));
         // Schemas rule out some examples, and a pack that passes without them should pass with them too.
         if !schemas.is_empty() {
             let rest = Pack { rules: left.clone(), ..self.pack.clone() };
-            for (Versions { from, to }, batch) in example::batches(&rest, &SchemaSet::new(), self.early) {
+            for (Versions { from, to }, batch) in
+                example::batches(&self.provider.name, &rest, &SchemaSet::new(), self.early)
+            {
                 without_fired(&mut left, &Trial::run(self.provider, &from, &to, batch.files(self.provider))?);
             }
         }

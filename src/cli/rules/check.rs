@@ -1,5 +1,9 @@
 //! `tfhop rules check`
 
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
 use super::{Format, Packs, Schemas};
 use crate::authoring::check;
 use crate::base::error::{Result, Status};
@@ -22,6 +26,9 @@ pub struct Args {
     real: bool,
     #[command(flatten)]
     schemas: Schemas,
+    /// A module's git repository, whose tags give the interfaces of its releases
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    repository: Option<PathBuf>,
     /// What to print on stdout
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -29,7 +36,12 @@ pub struct Args {
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let library = args.packs.rules.open()?;
-    let report = check::run(&library, &args.packs.names, &args.schemas.source(args.real, progress)?)?;
+    let report = check::run(
+        &library,
+        &args.packs.names,
+        &args.schemas.source(args.real, progress)?,
+        args.repository.as_deref(),
+    )?;
     args.format.print(&report, || report.text(progress.is_verbose()))?;
     Ok(super::status(report.passed()))
 }

@@ -6,7 +6,7 @@ use clap::ValueHint;
 use semver::Version;
 
 use super::Schemas;
-use crate::authoring::draft::{self, Drafted, Request};
+use crate::authoring::draft::{self, Defaults, Drafted, Request};
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
 use crate::model::VersionSpec;
@@ -22,11 +22,20 @@ use crate::schema::Aspect;
 Examples:
   tfhop rules draft --provider PROVIDER --from 3.117.0 --to 4.0.0
   tfhop rules draft --provider NAMESPACE/PROVIDER --from 1.9.0 --to 2.0.0 \\
-      --from-schema old.json --to-schema new.json --no-probe")]
+      --from-schema old.json --to-schema new.json --no-probe
+  tfhop rules draft --module NAMESPACE/NAME/SYSTEM --from 1.9.0 --to 2.0.0 \\
+      --repository DIR")]
 pub struct Args {
     /// A provider that has a pack, or NAMESPACE/NAME
-    #[arg(long, short, value_name = "NAME")]
-    provider: String,
+    #[arg(long, short, value_name = "NAME", required_unless_present = "module")]
+    provider: Option<String>,
+    /// A module's address, in place of a provider
+    #[arg(long, value_name = "ADDRESS", requires = "repository")]
+    #[arg(conflicts_with_all = ["provider", "from_schema", "to_schema", "probe", "no_probe"])]
+    module: Option<String>,
+    /// The module's git repository, whose tags are its releases; a --to that is newer than all is the last commit
+    #[arg(long, value_name = "DIR", requires = "module", value_hint = ValueHint::DirPath)]
+    repository: Option<PathBuf>,
     /// The old version; repeat it to cover several of one major
     #[arg(long, value_name = "VERSION", required = true)]
     from: Vec<VersionSpec>,
@@ -53,6 +62,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
+    if let Some((module, repository)) = args.module.as_ref().zip(args.repository.as_ref()) {
+        let [from] = &args.from[..] else { return Err(Error::new("a module's pack takes one --from")) };
+        let drafted = draft::module::run(module, (&from.lowest(), &args.to.lowest()), repository, &args.rules)?;
+        return super::print(&text(&drafted)).map(|()| Status::Done);
+    }
     if !args.from_schema.is_empty() && args.from_schema.len() != args.from.len() {
         return Err(Error::new("give --from-schema once for each --from, in the same order"));
     }
@@ -60,7 +74,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let mut from: Vec<(Version, _)> = args.from.iter().map(VersionSpec::lowest).zip(files).collect();
     from.sort();
     let request = Request {
-        provider: &args.provider,
+        provider: args.provider.as_deref().unwrap_or_default(),
         from,
         to: (args.to.lowest(), args.to_schema.as_deref()),
         rules: &args.rules,
@@ -74,22 +88,27 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     };
     let drafted = draft::run(&request, &source)?;
     super::print(&text(&drafted))?;
-    Ok(super::status(!drafted.probe_failed))
+    Ok(super::status(!drafted.probe.is_some_and(|probe| probe.probe_failed)))
 }
 
 fn text(drafted: &Drafted) -> String {
     let Drafted { dir, changes, drafts, successors, .. } = drafted;
     let defaults = changes.iter().filter(|change| change.kind.aspect() == Aspect::Omission).count();
-    let published = if drafted.published_defaults { "Published defaults were compared. " } else { "" };
-    let probed = match &drafted.probed {
-        Ok(probed) => format!("{} of {} resource types could be probed.", probed.planned, probed.types),
-        Err(why) if drafted.probe_failed => format!("The probe failed, so the list lacks defaults: {why}"),
-        Err(why) => format!("No type was probed: {why}"),
-    };
+    let probed = drafted.probe.as_ref().map(probe_text).unwrap_or_default();
     format!(
-        "{}: {} breaking changes, {defaults} of them defaults.\n{published}{probed}\n\
+        "{}: {} breaking changes, {defaults} of them defaults.\n{probed}\
          New drafts: {drafts}, {successors} of them with a successor.\n",
         dir.display(),
         changes.len(),
     )
+}
+
+fn probe_text(probe: &Defaults) -> String {
+    let published = if probe.published_defaults { "Published defaults were compared. " } else { "" };
+    let probed = match &probe.probed {
+        Ok(probed) => format!("{} of {} resource types could be probed.", probed.planned, probed.types),
+        Err(why) if probe.probe_failed => format!("The probe failed, so the list lacks defaults: {why}"),
+        Err(why) => format!("No type was probed: {why}"),
+    };
+    format!("{published}{probed}\n")
 }

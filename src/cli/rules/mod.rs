@@ -55,7 +55,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
 
 #[derive(clap::Args, Debug)]
 struct Packs {
-    /// A provider or one of its packs, as PROVIDER/v4 [default: the packs of --rules, else all]
+    /// A provider, a module or one of their packs, as PROVIDER/v4 [default: the packs of --rules, else all]
     #[arg(value_name = "PACK")]
     names: Vec<String>,
     #[command(flatten)]

@@ -15,11 +15,12 @@ use crate::terraform::SchemaSource;
 #[command(after_help = "\
 Examples:
   tfhop rules new PROVIDER/v4 TYPE.enable_logs --to logs_enabled
-  tfhop rules new NAMESPACE/PROVIDER/v2 data.TYPE.block.argument --operation remove --rules my-rules")]
+  tfhop rules new NAMESPACE/PROVIDER/v2 data.TYPE.block.argument --operation remove --rules my-rules
+  tfhop rules new NAMESPACE/NAME/SYSTEM/v2 .:old_input --to new_input")]
 pub struct Args {
     /// The pack: PROVIDER/vN, with the namespace before it for a provider that has no pack yet
     pack: String,
-    /// What changes: TYPE.PATH, with `data.` or `provider.` before it where that applies
+    /// What changes: TYPE.PATH, with `data.` or `provider.` before it where that applies; for a module, SUBMODULE:PATH
     address: String,
     /// What the rule does; all but `move` are written as drafts, with placeholders
     #[arg(long, value_enum, default_value = "move")]

@@ -36,6 +36,7 @@ impl Run<'_> {
     pub(super) fn rewrite(&self, states: &States, repairs: &Repairs) -> Outcome {
         let request = Request {
             hops: self.hops.clone(),
+            module_hops: Vec::new(),
             selection: self.selection.clone(),
             stateless_roots: states.incomplete(self.project),
             deployed: super::deployed::values(self.project, states),

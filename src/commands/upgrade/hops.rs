@@ -12,7 +12,7 @@ use crate::project::record::{Records, Start};
 use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage};
 use crate::registry::{Failure, Registry};
 use crate::report::{Report, Upgrade};
-use crate::rules::{Hop, Provider};
+use crate::rules::{Dependency, Hop};
 
 /// A provider to upgrade, with the versions that the user gave.
 #[derive(Clone, Debug)]
@@ -32,13 +32,13 @@ pub struct Planner<'a> {
 }
 
 /// The major that the provider's oldest pack starts from.
-pub fn oldest_major(provider: &Provider) -> Option<u64> {
+pub fn oldest_major(provider: &Dependency) -> Option<u64> {
     provider.packs.first().map(|pack| pack.major.saturating_sub(1))
 }
 
 /// Refuses a hop that crosses a major for which there is no pack.
 pub fn require_packs(hop: &Hop) -> Result<()> {
-    let Provider { name, packs, .. } = &*hop.provider;
+    let Dependency { name, packs, .. } = &*hop.provider;
     let from = hop.modules.values().map(|start| start.done.as_ref().unwrap_or(&start.from).major).min();
     let mut crossed = from.unwrap_or(hop.to.major) + 1..=hop.to.major;
     let Some(major) = crossed.find(|&major| packs.iter().all(|pack| pack.major != major)) else { return Ok(()) };
@@ -51,7 +51,7 @@ pub fn require_packs(hop: &Hop) -> Result<()> {
 
 impl Planner<'_> {
     /// `None` if nothing uses the provider. Notes in `report` what was assumed.
-    pub fn hop(&self, goal: &Goal, provider: Arc<Provider>, report: &mut Report) -> Result<Option<Hop>> {
+    pub fn hop(&self, goal: &Goal, provider: Arc<Dependency>, report: &mut Report) -> Result<Option<Hop>> {
         let usages: Vec<_> =
             self.entry_modules.iter().filter_map(|entry| entry.usage(self.project, &provider.addresses)).collect();
         // A file that does not parse may use the provider too, so the rewriter has to see it and report it.
@@ -110,7 +110,7 @@ impl Planner<'_> {
     fn target(
         &self,
         goal: &Goal,
-        provider: &Provider,
+        provider: &Dependency,
         usages: &[ProviderUsage],
         report: &mut Report,
     ) -> Result<Version> {
@@ -161,7 +161,7 @@ impl Planner<'_> {
     fn starts<'a>(
         &self,
         goal: &Goal,
-        provider: &Provider,
+        provider: &Dependency,
         usages: &[ProviderUsage<'a>],
         to: &Version,
         report: &mut Report,
@@ -227,7 +227,7 @@ impl Planner<'_> {
 
     /// The version of an entry module that has not been upgraded, although a module below it has. The constraint that
     /// was raised there says nothing of the entry's own code.
-    fn unraised(&self, usage: &ProviderUsage, provider: &Provider, oldest_major: Option<u64>) -> Option<Version> {
+    fn unraised(&self, usage: &ProviderUsage, provider: &Dependency, oldest_major: Option<u64>) -> Option<Version> {
         let entry = usage.entry_module;
         let is_local = |id: &ModuleId| self.project.modules[*id].ownership == Ownership::Local;
         let recorded = |id: ModuleId| self.records.of(id).providers.get(&provider.name);
@@ -252,7 +252,14 @@ impl Planner<'_> {
     }
 
     /// A finding at the entry module's first constraint on the provider, or else at the start of its first file.
-    fn finding(&self, usage: &ProviderUsage, provider: &Provider, rule: &str, kind: Kind, message: String) -> Finding {
+    fn finding(
+        &self,
+        usage: &ProviderUsage,
+        provider: &Dependency,
+        rule: &str,
+        kind: Kind,
+        message: String,
+    ) -> Finding {
         let entry = usage.entry_module;
         let declared = entry.declared(self.project, &provider.addresses).min_by_key(|(id, _)| *id != entry.id);
         let (id, file, line) = declared.map_or((entry.id, 0, 1), |(id, one)| (id, one.file, one.line));

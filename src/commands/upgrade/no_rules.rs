@@ -7,14 +7,14 @@ use super::Run;
 use crate::base::error::{Error, Result};
 use crate::model::Level;
 use crate::report::Report;
-use crate::rules::{Hop, Pack, Provider};
+use crate::rules::{Dependency, Hop, Pack};
 use crate::schema::{self, ChangeKind};
 use crate::terraform::{Options, SchemaSource, Terraform};
 
 impl Run<'_> {
     /// Puts a pack without rules in place of the provider's, so that each use of a change becomes a finding.
     pub(super) fn derive_pack(&self, hop: &mut Hop, report: &mut Report) -> Result<()> {
-        let Provider { name, addresses, .. } = &*hop.provider;
+        let Dependency { name, addresses, .. } = &*hop.provider;
         let named = self.invocation.overrides.terraform.as_deref().or(self.settings.terraform.as_deref());
         let terraform = match (self.options.level, &self.options.schemas) {
             (Level::None, None) => {
@@ -51,7 +51,7 @@ impl Run<'_> {
         ));
         let pack =
             Pack { major: hop.to.major, derived: true, changes: changes.into_iter().collect(), ..Pack::default() };
-        hop.provider = Arc::new(Provider { name: name.clone(), addresses: addresses.clone(), packs: vec![pack] });
+        hop.provider = Arc::new(Dependency { name: name.clone(), addresses: addresses.clone(), packs: vec![pack] });
         Ok(())
     }
 }

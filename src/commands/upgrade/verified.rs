@@ -84,7 +84,7 @@ impl<'a> Run<'a> {
     fn find_other_workspaces(&self, states: &mut States, targets: &[Target]) {
         let outcome = self.rewrite(states, &Repairs::default());
         let has_steps = |id: &ModuleId| {
-            !self.records.of(*id).steps.is_empty() || outcome.modules.get(id).is_some_and(|done| !done.steps.is_empty())
+            self.records.of(*id).has_steps() || outcome.modules.get(id).is_some_and(|done| done.has_steps())
         };
         for entry in self.entry_modules.iter().filter(|entry| entry.tree.iter().any(has_steps)) {
             states.find_other_workspaces(entry.id, targets);

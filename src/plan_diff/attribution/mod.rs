@@ -1,5 +1,6 @@
 //! The plan diff: each thing that the new plan would do, and why.
 
+mod documents;
 mod dropped;
 mod reasons;
 mod steps;

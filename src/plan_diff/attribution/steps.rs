@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Comparison, PlanDiff};
-use crate::model::{Address, AttributePath, Attribution, PlannedAction, StateSteps};
+use crate::model::{Address, AttributePath, Attribution, Expected, ExpectedChange, PlannedAction, StateSteps};
 use crate::plan_diff::baseline::{BaselineChange, arguments};
 use crate::plan_diff::delta::contradicts;
 use crate::plan_diff::recorded_steps::calls;
@@ -67,7 +67,18 @@ impl<'a> Comparison<'a> {
             return;
         };
         let is_taken_over = || self.recorded.successors(address).skip(1).any(|later| index.kept.contains(&later));
+        let inner = self.recorded.call_steps(resource.previous_address.as_ref().unwrap_or(address));
+        let is_imported = || {
+            let stored = resource.previous_address.as_ref().unwrap_or(address);
+            self.steps
+                .iter()
+                .flat_map(|steps| &steps.imports)
+                .any(|it| it.from == *stored && index.kept.contains(&it.to))
+        };
+        let rule = inner.first().map(|step| step.rule.clone());
         let is_ours = match action {
+            PlannedAction::Forget if !inner.is_empty() => inner.iter().any(|step| step.to.is_none()) || is_imported(),
+            PlannedAction::Move if !inner.is_empty() => true,
             PlannedAction::Forget => is_taken_over(),
             _ => index.written_imports.contains(address) || self.recorded.origin(address).is_some(),
         };
@@ -81,7 +92,7 @@ impl<'a> Comparison<'a> {
         });
         let mut difference = self.difference(address, action, &AttributePath::default());
         if is_ours {
-            difference.attribution = Attribution::Step;
+            (difference.attribution, difference.rule) = (Attribution::Step, rule.or(difference.rule));
         } else if was_pending {
             difference.attribution = Attribution::Baseline;
         } else if action != PlannedAction::Forget || index.imports_object_of(resource) {
@@ -128,6 +139,14 @@ impl<'a> Comparison<'a> {
         };
         difference.reason = reason.map(str::to_owned);
         if action == Action::Create {
+            let is_new = |expected: &&Expected| expected.difference.only == Some(ExpectedChange::Created);
+            let declared = self.recorded.expected(address).into_iter().find(is_new);
+            if let Some(Expected { rule, difference: declared, .. }) =
+                declared.filter(|_| difference.attribution == Attribution::Upgrade)
+            {
+                (difference.attribution, difference.rule) = (Attribution::Declared, Some(rule.clone()));
+                difference.reason = Some(declared.reason.clone());
+            }
             self.accept(address, &AttributePath::default(), &mut difference);
             diff.push_repairable(difference, address, None);
         } else {

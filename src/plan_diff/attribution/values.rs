@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::steps::PlanIndex;
-use super::{Comparison, PlanDiff, RepairCandidate};
+use super::{Comparison, PlanDiff, RepairCandidate, documents};
+use crate::hcl::Expr;
 use crate::model::{Address, AttributePath, Attribution, Difference, Expect, ExpectedChange, PathStep, PlannedAction};
 use crate::plan_diff::delta::{Delta, deltas, has_attribute, is_empty, is_equivalent, is_marked};
 use crate::terraform::plan::{Action, Change, ResourceChange};
@@ -91,7 +92,7 @@ impl Comparison<'_> {
     /// Marks a difference that a rule declares, or that only changes the case of a value that a rule rewrote.
     fn apply_declared(&mut self, resource: &ResourceChange, delta: &Delta, difference: &mut Difference) {
         let is_unread = is_empty(&delta.before) || resource.change.importing.is_some();
-        let declared = self.recorded.expected(&resource.address).iter().find(|expected| {
+        let declared = self.recorded.expected(&resource.address).into_iter().find(|expected| {
             delta.path.is_within(&expected.difference.path)
                 && (is_unread || !expected.difference.credential)
                 && is_of_kind(&expected.difference, &resource.change, delta)
@@ -195,12 +196,22 @@ fn is_of_kind(expect: &Expect, change: &Change, delta: &Delta) -> bool {
             other => is_empty(other),
         }
     }
+    let is_after = |text: &String| Expr::parse(text).ok().and_then(|it| it.value()).is_some_and(|it| it == delta.after);
+    if !expect.after.iter().all(|text| !delta.unknown && is_after(text)) {
+        return false;
+    }
     let Some(kind) = expect.only else { return true };
     match kind {
         ExpectedChange::Empty => !delta.unknown && holds_nothing(&delta.before) && holds_nothing(&delta.after),
         ExpectedChange::Filled => is_empty(&delta.before),
         ExpectedChange::Cleared => !delta.unknown && is_empty(&delta.after),
         ExpectedChange::Unknown => delta.unknown && delta.after.is_null(),
+        ExpectedChange::Created => false,
+        ExpectedChange::Suffix => {
+            let texts = delta.before.as_str().zip(delta.after.as_str());
+            texts.is_some_and(|(old, new)| !old.is_empty() && new.strip_suffix(old).is_some_and(|it| it.ends_with('/')))
+        }
+        ExpectedChange::Json => !delta.unknown && documents::differ_only_in(&delta.before, &delta.after, expect),
         ExpectedChange::Order => {
             let Some(path) = delta.path.prefixes().find(|prefix| prefix.len() == expect.path.len()) else {
                 return false;

@@ -122,7 +122,9 @@ fn one<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]
         }),
         other => {
             let mut old = other.and_then(|(value, _)| value.cloned()).unwrap_or_else(Expr::null);
-            if let Some(default) = convert.default.as_ref().filter(|_| !run.context.request.selection.adopt_defaults) {
+            let means_default = source.is_none() || !run.is_on_input();
+            let may_pin = means_default && !run.context.request.selection.adopt_defaults;
+            if let Some(default) = convert.default.as_ref().filter(|_| may_pin) {
                 let default = scope.evaluate(default);
                 let filled = or_else(&scope, &old, &default, true);
                 is_pinned = !filled.same_as(&old);
@@ -141,7 +143,8 @@ fn one<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]
     if let Some(reason) = value.as_ref().and_then(Expr::as_error) {
         return run.draft.failed(rule, id, from, &cannot_convert(from, reason));
     }
-    let is_dropped = value.as_ref().is_some_and(Expr::is_null) && (!is_same || convert.keep || from.len() != to.len());
+    let is_nothing = value.as_ref().is_some_and(Expr::is_null) && !convert.nullable;
+    let is_dropped = is_nothing && (!is_same || convert.keep || from.len() != to.len());
     if (is_same && from == to && convert.with.is_empty()) || (is_dropped && convert.keep) {
         return;
     }
@@ -198,7 +201,7 @@ fn pin_default<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &
     if let Some(reason) = value.as_error() {
         return run.draft.failed(run.rule, run.draft.holder(place), to, &cannot_convert(to, reason));
     }
-    if value.is_null() {
+    if value.is_null() && !(run.is_on_input() && (default.is_null() || convert.nullable)) {
         return;
     }
     let item = Item::attribute(&to[to.len() - 1], &value);

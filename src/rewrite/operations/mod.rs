@@ -7,6 +7,8 @@
 mod convert;
 mod extract;
 mod flag;
+mod input;
+mod moved;
 mod nulls;
 mod placing;
 mod relink;
@@ -15,8 +17,9 @@ mod reshape;
 mod retype;
 mod set;
 mod spellings;
+mod submodule;
 
-pub use placing::append;
+pub use super::placement::append;
 
 use super::context::BlockContext;
 use super::draft::Draft;
@@ -55,6 +58,9 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     }
 
     pub fn apply(&mut self) {
+        if self.rule.subject == Subject::Module {
+            return self.apply_to_call();
+        }
         let (rule, (from, to), context, is_repeat) = (self.rule, self.rule.paths(), self.context, self.is_repeat);
         let open = |draft: &mut Draft<'a>, path: &[String], is_about_absence| {
             object_lists::open(context, draft, Concern { path, major: rule.major, is_about_absence, is_repeat })
@@ -75,6 +81,22 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         opened.into_iter().rev().for_each(|opened| opened.close(self.draft));
     }
 
+    fn apply_to_call(&mut self) {
+        if let Some(local) = &self.rule.local {
+            return input::apply(self, local);
+        }
+        let had = self.draft.trail.entries.len();
+        self.operate();
+        if self.rule.operation.is_about_output() {
+            self.draft.trail.entries[had..].iter_mut().for_each(Entry::name_output);
+        }
+    }
+
+    /// Whether the rule works on a call's own arguments. There null is a value, and does not stand for the default.
+    fn is_on_input(&self) -> bool {
+        self.rule.subject == Subject::Module && self.draft.enclosing.is_none()
+    }
+
     fn operate(&mut self) {
         let rule = self.rule;
         let (had, had_entries) = (self.draft.notes.len(), self.draft.trail.entries.len());
@@ -88,6 +110,10 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
             Operation::Flag(path) => flag::apply(self, path),
             Operation::Relink(relink) => relink::apply(self, relink),
             Operation::Reshape(reshape) => reshape::apply(self, reshape),
+            Operation::Moved(moved) => return moved::apply(self, moved),
+            Operation::Expect if self.scope(&[]).about(None).guard().decision == Decision::Certain(false) => {}
+            Operation::Expect => return self.expect(),
+            Operation::Retype(retype) if rule.subject == Subject::Module => submodule::apply(self, retype),
             Operation::Retype(retype) => retype::apply(self, retype),
             // `extract` puts its findings and expected differences on the new resource.
             Operation::Extract(extract) => return extract::apply(self, extract),
@@ -112,7 +138,7 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     /// Whether `path` lies in a nested block that `other` does not, and that the code may leave out. A data source
     /// fills its blocks in by itself.
     fn crosses_optional(&self, path: &[String], other: &[String]) -> bool {
-        if path.len() < 2 || other.is_empty() || self.rule.subject == Subject::Data {
+        if path.len() < 2 || other.is_empty() || matches!(self.rule.subject, Subject::Data | Subject::Module) {
             return false;
         }
         let (body, shared) = (self.draft.body(&[]), placing::shared_depth(path, other));
@@ -124,7 +150,8 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
 
     /// The parts of the rule's `read` that speak of this block's code or of the run, with their values before any edit.
     fn settled_reads(&self) -> Vec<(Expr, Expr)> {
-        let parts = read_of(self.rule).into_iter().flat_map(Expr::nodes).filter(|node| speaks_of_block(node));
+        let reads = read_of(self.rule).into_iter().chain(self.rule.operation.element());
+        let parts = reads.flat_map(Expr::nodes).filter(|node| speaks_of_block(node));
         parts.map(|node| (node.clone(), self.scope(&[]).about(None).evaluate(node))).collect()
     }
 
@@ -314,7 +341,7 @@ fn read_of(rule: &Rule) -> Option<&Expr> {
 
 fn speaks_of_block(node: &Expr) -> bool {
     let is_link = node.attribute_name().is_some() && node.child(0).function_name() == Some("linked");
-    is_link || matches!(node.function_name(), Some("source" | "target"))
+    is_link || matches!(node.function_name(), Some("source" | "target" | "input"))
 }
 
 /// The message for a failed conversion, with the reason that folding or the rule's `fail()` gave.

@@ -19,7 +19,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, remove: &'a Remove) {
             Some(_) => run.scope(&place).about(run.draft.get(&place, id)).guard().condition,
             None => Some(Expr::bool(true)),
         };
-        let Some(condition) = condition else {
+        let Some(condition) = condition.filter(|condition| condition.as_bool().is_some() || !run.is_on_input()) else {
             run.undecided(id, path);
             continue;
         };

@@ -82,22 +82,22 @@ fn attribute<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, template: &'a Expr
     let name = &set.path[set.path.len() - 1];
     let existing = nested::named(run.draft.body(place), name).next().map(|item| (item.id, item.value().cloned()));
     let at = run.draft.position(run.context.module, place);
-    if existing
-        .as_ref()
-        .is_some_and(|(_, value)| !value.as_ref().is_some_and(|value| run.context.may_be_null(value, &at, set.pin)))
-    {
+    let is_silent = set.pin && run.draft.enclosing.is_none();
+    let means_default = |value: &Expr| !run.is_on_input() && run.context.may_be_null(value, &at, is_silent);
+    if existing.as_ref().is_some_and(|(_, value)| !value.as_ref().is_some_and(means_default)) {
         return;
     }
     let Some(condition) = condition(run, &set.path, place) else { return };
     let template = run.chosen(template, &set.alternatives, &set.path);
     let mut scope = run.scope(place).about(None);
-    let value = condition.choose(&scope.evaluate(template), &Expr::null());
+    let otherwise = set.otherwise.as_ref().map_or_else(Expr::null, |otherwise| scope.evaluate(otherwise));
+    let value = condition.choose(&scope.evaluate(template), &otherwise);
     let filled = existing.and_then(|(id, old)| Some((id, or_else(&scope, &old?, &value, set.pin))));
     let data_sources = scope.data_sources;
     if let Some(reason) = value.as_error() {
         return run.draft.failed(run.rule, run.draft.holder(place), &set.path, &cannot_convert(&set.path, reason));
     }
-    if value.is_null() {
+    if value.is_null() && !(template.is_null() && run.is_on_input()) {
         return;
     }
     run.adopt(data_sources);

@@ -85,6 +85,16 @@ impl ReadStep {
         if let Self::Name { name, .. } = self { Some(name) } else { None }
     }
 
+    /// The index or key that the step selects.
+    fn key(&self) -> Option<Expr> {
+        match self {
+            Self::Name { name, .. } => Some(Expr::string(name)),
+            Self::Index(step) if let Selector::Position(index) = Selector::of(step) => Some(Expr::number(index)),
+            Self::Index(step) => (*step.kind() == hcl::Kind::Index).then(|| step.child(1).clone()),
+            Self::First | Self::Cast(..) => None,
+        }
+    }
+
     fn is_behind(&self) -> bool {
         matches!(self, Self::Name { is_behind: true, .. })
     }
@@ -167,7 +177,12 @@ impl TrailWalk<'_, '_> {
             let is_renamed = !to.is_empty() && !entry.is_in_place();
             match read {
                 Read::Through(template) if !usage.is_path => {
-                    let value = self.through(index, template, (&steps, &positions), moved)?;
+                    let element = entry.rule.and_then(|rule| rule.operation.element());
+                    let element = element.zip(rest.first().and_then(ReadStep::key));
+                    let template = element.as_ref().map_or(template, |(template, _)| template);
+                    rest.drain(..usize::from(element.is_some()));
+                    let key = element.as_ref().map(|(_, key)| key);
+                    let value = self.through(index, (template, key), (&steps, &positions), moved)?;
                     let is_same = value.same_as(&self.assemble(self.base, &steps, Usage::default()));
                     self.remarks.extend((!is_same).then_some((index, Remark::Rewritten)));
                     return Some(if rest.is_empty() {
@@ -206,11 +221,11 @@ impl TrailWalk<'_, '_> {
         None
     }
 
-    /// Fills in a rule's `read`. Each attribute that it names goes on through the later entries.
+    /// Fills in a rule's `read`, or its `element` for a key. Each attribute that it names goes on through the later entries.
     fn through(
         &mut self,
         index: usize,
-        template: &Expr,
+        (template, key): (&Expr, Option<&Expr>),
         (steps, positions): (&[ReadStep], &[usize]),
         new: Vec<ReadStep>,
     ) -> Option<Expr> {
@@ -219,6 +234,7 @@ impl TrailWalk<'_, '_> {
         let value = instantiate(template, &mut |node: &Expr| {
             let value = match entry.settled.iter().find(|(part, _)| part.is(node)) {
                 Some((_, value)) => (self.import)(value),
+                None if key.is_some() && node.as_name() == Some("key") => key.cloned(),
                 None => {
                     let (root, tail) = node.chain();
                     let tail: Vec<ReadStep> = tail.into_iter().map(ReadStep::written).collect();

@@ -7,38 +7,21 @@ use semver::Version;
 use super::format::{Names, ReasonEntry, RuleEntry};
 use super::operation::{Keys, Keyword};
 use super::read::Located;
-use super::{Context, is_web_address, parse_version};
-use crate::model::{AttributePath, is_plain_name};
+use super::{Context, call, is_web_address, parse_version};
+use crate::hcl::Expr;
+use crate::model::{AttributePath, Expect, ExpectedChange, is_plain_name};
 use crate::rules::{Fill, Operation, Problem, Reason, Rule, suggest};
 use crate::schema::{ChangeKind, Subject};
 
-const TOP_LEVEL_ONLY: [&str; 9] =
-    ["resource", "data", "provider", "since", "deprecated", "removed", "draft", "retype", "extract"];
+const TOP_LEVEL_ONLY: [&str; 10] =
+    ["resource", "data", "provider", "module", "since", "deprecated", "removed", "draft", "retype", "extract"];
 
 pub(super) fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>, Problem> {
     let keys = Keys::new(entry, context)?;
     let written = &entry.value;
     let (since, deprecated, removed) = versions(entry, context.major)?;
-    let mut common = Rule {
-        id: String::new(),
-        origin: entry.origin.clone(),
-        subject: Subject::Resource,
-        type_name: String::new(),
-        major: context.major,
-        since,
-        deprecated,
-        removed,
-        when: None,
-        note: None,
-        review: None,
-        manual: None,
-        guide: None,
-        security: false,
-        draft: written.draft,
-        unchecked: false,
-        expect: Vec::new(),
-        operation: Operation::Flag(AttributePath::default()),
-    };
+    let blank = Rule::new(Subject::Resource, "", &since, entry.origin.clone(), Operation::Expect);
+    let mut common = Rule { major: context.major, deprecated, removed, draft: written.draft, ..blank };
     read_shared_keys(&mut common, &keys)?;
     let suffix = match &written.name {
         Some(name) if name.is_empty() || name.contains(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)) => {
@@ -49,7 +32,8 @@ pub(super) fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec
     };
     let operations = keys.operations(Vec::new())?;
     let mut rules = Vec::new();
-    for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {
+    let names = [&written.resource, &written.data, &written.provider, &written.module];
+    for (subject, type_name, prefix) in targets(entry, names)? {
         if matches!(
             (keys.keyword, subject),
             (Keyword::Retype, Subject::Provider) | (Keyword::Extract, Subject::Data | Subject::Provider)
@@ -58,14 +42,15 @@ pub(super) fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec
             return Err(entry.at(subject.keyword()).problem(message, "use `move` or `flag`"));
         }
         for operation in &operations {
-            let address = subject.address(type_name, operation.path());
+            let operation = &call::prefixed(operation, &prefix, &entry.at("module"))?;
+            let address = subject.address(&type_name, operation.path());
             let id = format!("{}/v{}/{address}{suffix}", context.provider, context.major);
             let mut rule = Rule { id, subject, type_name: type_name.clone(), ..common.clone() };
             rule.operation = match operation.new_type() {
                 Some(_) => keys.operations(nested(&keys, &rule)?)?.remove(0),
                 None => operation.clone(),
             };
-            rules.push(rule);
+            rules.push(rule.with_local());
         }
     }
     Ok(rules)
@@ -98,10 +83,33 @@ fn read_shared_keys(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
     rule.security = written.security;
     rule.unchecked |= written.unchecked.is_some();
     for expect in &written.expect {
-        keys.path("expect", &expect.path.dotted())?;
+        check_expect(expect, keys)?;
     }
     rule.expect = written.expect.clone();
     Ok(())
+}
+
+fn check_expect(expect: &Expect, keys: &Keys) -> Result<(), Problem> {
+    let is_about_whole = expect.only == Some(ExpectedChange::Created) && expect.path.is_empty();
+    if !is_about_whole {
+        keys.path("expect", &expect.path.dotted())?;
+    }
+    let is_literal = |text: &String| Expr::parse(text).is_ok_and(|value| value.is_literal());
+    let (what, advice) = match (&expect.resource, expect.only) {
+        (None, _) if keys.context.is_module() => ("`expect` needs `resource`", "name the resource inside the module"),
+        (Some(_), _) | (_, Some(ExpectedChange::Created)) if !keys.context.is_module() => {
+            ("only a module's pack can declare this for another resource", "name a `path` alone")
+        }
+        (_, Some(ExpectedChange::Created)) if !is_about_whole => ("a new resource has no `path`", "remove it"),
+        (_, only) if only != Some(ExpectedChange::Json) && (expect.unordered || !expect.keys.is_empty()) => {
+            ("`keys` and `unordered` are about JSON", "add `only = \"json\"`")
+        }
+        _ if !expect.after.iter().all(is_literal) => {
+            ("`after` is not a literal", "a string needs its own quotes: '\"text\"'")
+        }
+        (resource, _) => return resource.iter().try_for_each(|text| keys.address("expect", text).map(drop)),
+    };
+    Err(keys.entry.at("expect").problem(what, advice))
 }
 
 /// The rules of `use` and `then`. Each starts as a copy of `parent`.
@@ -125,7 +133,7 @@ fn nested(keys: &Keys, parent: &Rule) -> Result<Vec<Arc<Rule>>, Problem> {
         let mut rule = parent.clone();
         read_shared_keys(&mut rule, &keys)?;
         let operations = keys.operations(Vec::new())?;
-        rules.extend(operations.into_iter().map(|operation| Arc::new(Rule { operation, ..rule.clone() })));
+        rules.extend(operations.into_iter().map(|operation| Arc::new(Rule { operation, ..rule.clone() }.with_local())));
     }
     Ok(rules)
 }
@@ -152,20 +160,22 @@ fn versions(entry: &Located<RuleEntry>, major: u64) -> Result<(Version, Version,
     Ok((since, deprecated, removed))
 }
 
-/// The kinds and types of block that an entry names.
-fn targets<'a, T>(entry: &Located<T>, names: [&'a Names; 3]) -> Result<Vec<(Subject, &'a String)>, Problem> {
+/// The kinds and types of block that an entry names, each with what goes before its paths.
+fn targets<T>(entry: &Located<T>, names: [&Names; 4]) -> Result<Vec<(Subject, String, AttributePath)>, Problem> {
     let subjects = Subject::ALL.into_iter().zip(names);
     let targets: Vec<_> = subjects.flat_map(|(subject, names)| names.iter().map(move |name| (subject, name))).collect();
     if targets.is_empty() {
-        return Err(entry.origin.problem("this applies to nothing", "add `resource`, `data` or `provider`"));
+        return Err(entry.origin.problem("this applies to nothing", "add `resource`, `data`, `provider` or `module`"));
     }
-    match targets.iter().find(|(_, name)| !is_plain_name(&name.replace('*', "x"))) {
-        Some((subject, name)) => {
+    let read = |(subject, name): (Subject, &String)| match subject {
+        Subject::Module => call::target(name, &entry.at("module")).map(|(name, prefix)| (subject, name, prefix)),
+        _ if is_plain_name(&name.replace('*', "x")) => Ok((subject, name.clone(), AttributePath::default())),
+        _ => {
             let advice = "write a type's name alone; `*` is a wildcard";
             Err(entry.at(subject.keyword()).problem(format!("`{name}` is not a type"), advice))
         }
-        None => Ok(targets),
-    }
+    };
+    targets.into_iter().map(read).collect()
 }
 
 pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
@@ -178,21 +188,20 @@ pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
         return Err(entry.at("change").problem(format!("`{kind}` is not a kind of change"), advice));
     }
     let bad = |text| entry.at("path").problem(format!("`{text}` is not a path"), "write names joined by dots");
-    let mut paths: Vec<_> = written
-        .path
-        .iter()
-        .map(|text| AttributePath::parse(text).ok_or_else(|| bad(text)))
-        .collect::<Result<_, _>>()?;
+    let parse = if written.module.is_empty() { AttributePath::parse } else { AttributePath::parse_input };
+    let mut paths: Vec<_> =
+        written.path.iter().map(|text| parse(text).ok_or_else(|| bad(text))).collect::<Result<_, _>>()?;
     let fills = written.fills.as_deref().map(|text| fill(text, entry)).transpose()?;
     if paths.is_empty() {
         paths.push(AttributePath::default());
     }
     let mut found = Vec::new();
-    for (subject, type_name) in targets(entry, [&written.resource, &written.data, &written.provider])? {
+    let names = [&written.resource, &written.data, &written.provider, &written.module];
+    for (subject, type_name, prefix) in targets(entry, names)? {
         found.extend(paths.iter().map(|path| Reason {
             subject,
             type_name: type_name.clone(),
-            path: path.clone(),
+            path: [&prefix[..], path].concat().into(),
             kinds: written.change.to_vec(),
             fills: fills.clone(),
             text: written.reason.trim().to_owned(),

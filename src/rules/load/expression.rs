@@ -3,12 +3,16 @@
 use super::is_type_of;
 use crate::eval::{Property, properties, pure_functions};
 use crate::hcl::{Expr, Kind};
+use crate::model::provider_address::type_of;
 use crate::model::{AttributePath, PathStep};
-use crate::rules::{Origin, Problem, suggest};
+use crate::rules::{Origin, Problem, is_module, suggest};
 
 /// The functions that the rule format adds to Terraform's.
 const OWN_FUNCTIONS: [&str; 12] =
     ["cut", "data", "fail", "has", "known", "linked", "outline", "position", "seen", "source", "target", "type"];
+
+/// Those that only a module's pack has.
+const CALL_FUNCTIONS: [&str; 5] = ["input", "key", "present", "shape", "without"];
 
 /// The names and functions that an expression uses.
 #[derive(Default)]
@@ -73,7 +77,9 @@ pub fn check(expr: &Expr, key: &str, defined: &[&str], provider: &str, at: &Orig
             let advice = "rules are data and read no files: flag the argument with advice instead";
             return Err(at.problem(format!("a rule may not call `{name}`"), advice));
         }
-        if properties(name).is_none() && !OWN_FUNCTIONS.contains(&name.as_str()) {
+        let is_own =
+            OWN_FUNCTIONS.contains(&name.as_str()) || is_module(provider) && CALL_FUNCTIONS.contains(&name.as_str());
+        if properties(name).is_none() && !is_own {
             let advice = suggest(
                 name,
                 pure_functions().chain(OWN_FUNCTIONS),
@@ -82,7 +88,15 @@ pub fn check(expr: &Expr, key: &str, defined: &[&str], provider: &str, at: &Orig
             return Err(at.problem(format!("unknown function `{name}` in `{key}`"), advice));
         }
     }
-    if uses.data_types.iter().any(|name| !name.as_ref().is_some_and(|name| is_type_of(provider, name))) {
+    // The last part of a module's address is its main provider.
+    let (is_call, provider) = (is_module(provider), type_of(provider));
+    let is_allowed = |name: &String| is_type_of(provider, name) && (!is_call || name.contains('_'));
+    if is_call && !uses.data_types.is_empty() && matches!(key, "read" | "element") {
+        return Err(
+            at.problem(format!("`{key}` cannot add a data source"), "leave it out, so that reads get a finding")
+        );
+    }
+    if uses.data_types.iter().any(|name| !name.as_ref().is_some_and(is_allowed)) {
         let advice = format!("write the type as a plain string: data(\"{provider}_…\", {{ … }})");
         return Err(at.problem("`data` may only add a data source of the pack's own provider", advice));
     }
@@ -92,6 +106,7 @@ pub fn check(expr: &Expr, key: &str, defined: &[&str], provider: &str, at: &Orig
             "old" | "new" if defined.contains(&name) => continue,
             "old" | "new" if defined.is_empty() => "name an argument instead".to_owned(),
             "old" | "new" => format!("here the value is `{}`", defined.join("` or `")),
+            "each" if is_call => continue,
             "var" | "local" | "module" | "each" | "terraform" if path.len() > 1 => {
                 "a rule sees only the block that it applies to".to_owned()
             }

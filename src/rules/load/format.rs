@@ -20,11 +20,14 @@ pub struct PackFile {
     #[serde(rename = "format")]
     _format: i64,
     /// The name that users give to `--provider`.
-    pub provider: String,
-    /// `namespace/type` on either public registry, or `host/namespace/type`.
+    pub provider: Option<String>,
+    /// In place of `provider`: the address that users give to `--module`.
+    pub module: Option<String>,
+    /// `namespace/type` on either public registry, or `host/namespace/type`. For a module, its other addresses, such as
+    /// `host/path` of its git repository.
     #[serde(default)]
     pub addresses: Vec<String>,
-    /// The URL of the provider's upgrade guide.
+    /// The URL of the upgrade guide.
     pub guide: Option<String>,
     /// The old version that the pack was checked against.
     pub from: Option<String>,
@@ -35,6 +38,23 @@ pub struct PackFile {
     /// Variables that switch side effects of planning off. Honoured in embedded packs only.
     #[serde(default)]
     pub rehearsal_env: BTreeMap<String, String>,
+    /// Releases of a module that fail although their constraints allow it.
+    #[serde(default)]
+    pub broken: Vec<BrokenEntry>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BrokenEntry {
+    /// A version constraint.
+    pub releases: String,
+    /// The versions of each provider on which they fail. Omit it if they fail on all.
+    #[serde(default)]
+    pub providers: BTreeMap<String, String>,
+    /// The submodules that fail. Omit it for all.
+    #[serde(default)]
+    pub module: Names,
+    pub reason: String,
 }
 
 /// The rules of one service.
@@ -81,6 +101,8 @@ pub struct ReasonEntry {
     pub data: Names,
     #[serde(default)]
     pub provider: Names,
+    #[serde(default)]
+    pub module: Names,
     /// Omit it for the whole type.
     #[serde(default)]
     pub path: Names,
@@ -103,6 +125,8 @@ pub struct RuleEntry {
     pub data: Names,
     /// The provider whose block the rule applies to.
     pub provider: Names,
+    /// Submodules: `.` is the root module, and `*` a wildcard. A path after a colon goes before the rule's paths.
+    pub module: Names,
 
     /// Rename, nest or hoist this path.
     pub r#move: Option<String>,
@@ -122,6 +146,10 @@ pub struct RuleEntry {
     pub retype: Option<String>,
     /// Top-level names that move into a new resource.
     pub extract: Names,
+    /// A resource inside the module whose objects get another address.
+    pub moved: Option<String>,
+    /// A resource inside the module whose objects leave the state, and are not destroyed.
+    pub forget: Option<String>,
 
     /// The rule fires only where this holds.
     pub when: Option<Code>,
@@ -160,6 +188,10 @@ pub struct RuleEntry {
     pub cases: Option<Vec<String>>,
     /// How a reference gets the old value back.
     pub read: Option<Code>,
+    /// How a reference gets the element `key` of an output's old value.
+    pub element: Option<Code>,
+    /// A result of null is written, because the input's default is something else.
+    pub nullable: bool,
     /// The old default, where the new one differs.
     pub default: Option<Code>,
     /// A list became a set, or the reverse.
@@ -184,10 +216,16 @@ pub struct RuleEntry {
     pub from: Names,
     /// The attribute to take in its place.
     pub take: Option<String>,
-    /// The value where no link is found.
+    /// The value where no link is found. For `set` on an input: the value where `when` does not hold.
     pub otherwise: Option<Code>,
-    /// The key of each element of the map.
+    /// The key of each element of the map. For `moved`: an instance's new key.
     pub key: Option<Code>,
+    /// The old instance keys, from the call's inputs.
+    pub keys: Option<Code>,
+    /// The key of the call's instance that an object moves into.
+    pub call_key: Option<Code>,
+    /// For `retype`: the call gets this `for_each`. For `moved`: one import for each element, from the state.
+    pub for_each: Option<Code>,
     /// The arguments of each new block, from `item` and `key`.
     #[schemars(with = "BTreeMap<String, Code>")]
     pub fields: Table<Code>,
@@ -223,7 +261,7 @@ pub fn as_written<T>(table: &Table<T>) -> Vec<(&String, &T)> {
     entries.into_iter().map(|(key, value)| (key.get_ref(), value)).collect()
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a name in quotes, or a list of them")]
 pub enum Names {
     One(String),

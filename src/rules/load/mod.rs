@@ -3,10 +3,12 @@
 //! `read` parses TOML into the entries of `format`. `entry` expands each entry into rules, with `operation` for the
 //! keys of its operation and `expression` for the HCL in them. `conflict` then compares the rules with each other.
 
+pub mod call;
 mod conflict;
 mod entry;
 pub mod expression;
 pub mod format;
+pub mod header;
 pub mod operation;
 pub mod read;
 
@@ -36,6 +38,12 @@ struct Context<'a> {
     groups: &'a BTreeMap<&'a str, &'a Located<GroupEntry>>,
     /// Whether to look inside expressions. Tests do that for embedded packs, so that each run need not.
     thorough: bool,
+}
+
+impl Context<'_> {
+    fn is_module(&self) -> bool {
+        super::is_module(self.provider)
+    }
 }
 
 /// Adds the valid entries of `files` to `pack`, and returns the problems of the others.
@@ -119,4 +127,14 @@ pub fn is_web_address(text: &str) -> bool {
 /// Terraform finds a type's provider by the word before its first underscore.
 fn is_type_of(provider: &str, name: &str) -> bool {
     is_plain_name(name) && name.split('_').next() == provider.split('-').next()
+}
+
+/// Whether `name` can be the directory of a submodule. It is written into a `source`, and must stay in the package.
+fn is_submodule(name: &str) -> bool {
+    let is_part = |part: &str| {
+        !part.is_empty()
+            && !part.starts_with('.')
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+    };
+    name == crate::schema::interface::ROOT || name.split('/').all(is_part)
 }

@@ -6,14 +6,14 @@ use clap::ValueEnum;
 
 use super::format::{As, Code, Flagged, Prefer, RuleEntry, as_written};
 use super::read::{Located, REFERENCE};
-use super::{Context, expression, is_type_of};
+use super::{Context, expression, is_submodule, is_type_of};
 use crate::hcl::Expr;
 use crate::model::{AttributePath, Handover, is_plain_name};
 use crate::rules::{
     Both, Conversion, Convert, Extract, Operation, Problem, Relink, Remove, Reshape, Retype, Rule, Set, SetValue, Shape,
 };
 
-const COMMON_KEYS: &str = "resource data provider when since deprecated removed note review manual guide security \
+const COMMON_KEYS: &str = "resource data provider module when since deprecated removed note review manual guide security \
     expect name draft unchecked";
 /// Terraform's own blocks, which run commands or reach other hosts.
 const OFF_LIMITS: [&str; 3] = ["provisioner", "connection", "dynamic"];
@@ -30,6 +30,11 @@ pub enum Keyword {
     Reshape,
     Retype,
     Extract,
+    Moved,
+    Forget,
+    // This comes last, because any other operation may have the key too.
+    #[value(hide = true)]
+    Expect,
 }
 
 impl Keyword {
@@ -45,18 +50,21 @@ impl Keyword {
     /// The operation's own key, and the others that it takes.
     fn keys(self) -> (&'static str, &'static str) {
         match self {
-            Self::Move => ("move", "to read default becomes with keep prefer combine alternatives"),
+            Self::Move => ("move", "to read element default becomes with keep prefer combine alternatives"),
             Self::Convert => (
                 "convert",
-                "to value values cases read default becomes with keep prefer combine alternatives import_id",
+                "to value values cases read element default nullable becomes with keep prefer combine alternatives import_id",
             ),
-            Self::Remove => ("remove", "read"),
-            Self::Set => ("set", "value pin create as alternatives"),
+            Self::Remove => ("remove", "read element"),
+            Self::Set => ("set", "value otherwise pin create as alternatives"),
             Self::Flag => ("flag", ""),
             Self::Relink => ("relink", "to from take with otherwise read"),
             Self::Reshape => ("reshape", "as to read value key fields"),
-            Self::Retype => ("retype", "then use state import_id config_id"),
+            Self::Retype => ("retype", "then use state import_id config_id for_each"),
             Self::Extract => ("extract", "to link then use import_id exists reads after"),
+            Self::Moved => ("moved", "to key keys call_key exists import_id for_each keep"),
+            Self::Forget => ("forget", ""),
+            Self::Expect => ("expect", ""),
         }
     }
 }
@@ -72,12 +80,17 @@ impl<'a> Keys<'a> {
     pub fn new(entry: &'a Located<RuleEntry>, context: &'a Context<'a>) -> Result<Self, Problem> {
         let all = || Keyword::value_variants().iter().copied();
         let mut present = all().filter(|keyword| entry.has(keyword.name()));
-        let Some(keyword) = present.next() else {
-            let names: Vec<_> = all().map(Keyword::name).collect();
+        let Some(keyword) = present.next().filter(|&first| first != Keyword::Expect || context.is_module()) else {
+            let is_offered = |keyword: &Keyword| match keyword {
+                Keyword::Moved | Keyword::Forget | Keyword::Expect => context.is_module(),
+                Keyword::Relink | Keyword::Reshape | Keyword::Extract => !context.is_module(),
+                _ => true,
+            };
+            let names: Vec<_> = all().filter(is_offered).map(Keyword::name).collect();
             return Err(entry.origin.problem("the rule has no operation", format!("add one of: {}", names.join(", "))));
         };
         let operation = keyword.name();
-        if let Some(second) = present.next().map(Keyword::name) {
+        if let Some(second) = present.find(|&second| second != Keyword::Expect).map(Keyword::name) {
             let message = format!("the rule has two operations, `{operation}` and `{second}`");
             return Err(entry.at(second).problem(message, "give each a rule of its own"));
         }
@@ -88,7 +101,8 @@ impl<'a> Keys<'a> {
             let advice = format!("remove it, or use `{}`", owners.join("` or `"));
             return Err(entry.at(key).problem(format!("`{key}` is not a key of `{operation}`"), advice));
         }
-        Ok(Self { entry, context, keyword })
+        let keys = Self { entry, context, keyword };
+        keys.check_kind_of_pack().map(|()| keys)
     }
 
     /// One operation for each listed path. `then` holds the nested rules.
@@ -101,11 +115,14 @@ impl<'a> Keys<'a> {
             Keyword::Reshape => Operation::Reshape(self.reshape()?),
             Keyword::Retype => Operation::Retype(self.retype(then)?),
             Keyword::Extract => Operation::Extract(self.extract(then)?),
+            Keyword::Moved | Keyword::Forget => Operation::Moved(self.moved()?.into()),
+            Keyword::Expect => Operation::Expect,
             Keyword::Remove => {
                 self.needs(&["note", "review"], "`note` says why nothing is lost, `review` says what is")?;
                 let read = self.optional("read", &rule.read, &[])?;
-                let paths = self.paths(&rule.remove)?.into_iter();
-                return Ok(paths.map(|path| Operation::Remove(Remove { path, read: read.clone() })).collect());
+                let element = self.optional("element", &rule.element, &[])?;
+                let remove = |path| Operation::Remove(Remove { path, read: read.clone(), element: element.clone() });
+                return Ok(self.paths(&rule.remove)?.into_iter().map(remove).collect());
             }
             Keyword::Flag => {
                 self.needs(&["review", "manual"], "say what the user should do")?;
@@ -157,6 +174,8 @@ impl<'a> Keys<'a> {
             value,
             both,
             read: self.optional("read", &rule.read, &["new"])?,
+            element: self.optional("element", &rule.element, &["new"])?,
+            nullable: rule.nullable,
             default: self.optional("default", &rule.default, &[])?,
             becomes: rule.becomes,
             with: self.names("with", &rule.with)?,
@@ -182,6 +201,7 @@ impl<'a> Keys<'a> {
         Ok(Set {
             path,
             value,
+            otherwise: self.optional("otherwise", &rule.otherwise, &[])?,
             pin: rule.pin != Some(false),
             create: rule.create,
             alternatives: self.alternatives(&[])?,
@@ -251,6 +271,7 @@ impl<'a> Keys<'a> {
             state: rule.state.unwrap_or(Handover::Import),
             import_id: self.import_id(&[])?,
             config_id: self.optional("config_id", &rule.config_id, &[])?,
+            for_each: self.optional("for_each", &rule.for_each, &[])?,
         })
     }
 
@@ -304,6 +325,11 @@ impl<'a> Keys<'a> {
 
     fn new_type(&self, key: &str, name: Option<&str>) -> Result<String, Problem> {
         let (name, provider) = (name.unwrap_or_default(), self.context.provider);
+        if self.context.is_module() {
+            let advice = "write \".\" for the root module, or a directory such as \"modules/name\"";
+            let problem = || self.entry.at(key).problem(format!("`{name}` is not a submodule"), advice);
+            return is_submodule(name).then(|| name.to_owned()).ok_or_else(problem);
+        }
         // Terraform's built-in type only holds a value.
         if !is_type_of(provider, name) && (key, name) != ("retype", "terraform_data") {
             let advice = format!("a rule may only write types of its pack's provider: `{provider}_…`");
@@ -316,6 +342,9 @@ impl<'a> Keys<'a> {
     fn ends(&self, from: Option<&String>) -> Result<(AttributePath, AttributePath), Problem> {
         let from = self.path(self.keyword.name(), from.map_or("", String::as_str))?;
         let to = self.entry.value.to.as_ref().map_or_else(|| Ok(from.clone()), |to| self.path("to", to))?;
+        if self.context.is_module() {
+            self.check_ends(&from, &to)?;
+        }
         Ok((from, to))
     }
 
@@ -327,6 +356,9 @@ impl<'a> Keys<'a> {
     }
 
     pub fn path(&self, key: &str, text: &str) -> Result<AttributePath, Problem> {
+        if self.context.is_module() && key != "expect" {
+            return self.input_path(key, text);
+        }
         let advice = "write names joined by dots, without indexes: `block.argument`";
         let path = AttributePath::parse(text)
             .ok_or_else(|| self.entry.at(key).problem(format!("`{text}` is not a path"), advice))?;

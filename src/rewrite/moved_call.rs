@@ -1,0 +1,289 @@
+//! Takes one call of a published module through that module's packs, to its new release.
+
+use std::collections::BTreeMap;
+
+use super::context::BlockContext;
+use super::draft::Draft;
+use super::ignore::Ignores;
+use super::inputs::{TypeCheck, Visit, each_object, tidy};
+use super::note::Note;
+use super::operations::RuleRun;
+use super::unhandled::{UNHANDLED, UnhandledCheck};
+use crate::hcl::{Expr, Item, ItemId};
+use crate::model::module_source::with_subdirectory;
+use crate::model::{AttributePath, CallRecord, Kind};
+use crate::rules::load::call::META_ARGUMENTS;
+use crate::rules::{ModuleHop, MovedCall, Operation, Pack, Rule, Urgency, WatchedChange, is_repeatable, urgency};
+use crate::schema::interface::{OUTPUT, RESOURCE, ROOT, parse_type};
+use crate::schema::{ChangeKind, Mode, Subject, Type};
+
+pub const RULE: &str = "tfhop/module-version";
+
+pub struct CallRewriter<'c, 's, 'a> {
+    pub context: BlockContext<'s, 'a>,
+    pub hop: &'a ModuleHop,
+    pub call: &'a MovedCall,
+    pub ignores: &'c Ignores,
+}
+
+/// The new type of each input whose type is known, and whether the old one left its keys open.
+type InputTypes = BTreeMap<String, (Type, bool)>;
+
+impl<'a> CallRewriter<'_, '_, 'a> {
+    /// The call after its rules. It has a record unless it must stay on its old release.
+    pub fn upgrade(&self, item: &Item) -> Draft<'a> {
+        let (call, mut draft) = (self.call, Draft::new(item.clone()));
+        if self.context.is_read_only && !call.is_done {
+            return self.staying(draft, item, "tfhop may not edit it");
+        }
+        let (mut submodule, mut types) = (call.submodule.as_str(), InputTypes::new());
+        for pack in &self.hop.dependency.packs {
+            let ignored = self.apply_rules(&mut draft, pack, submodule);
+            if call.from.major < pack.major && pack.major <= self.hop.to.major || pack.derived {
+                let changes = || pack.changes.iter().filter(|change| change.type_name == submodule);
+                if draft.submodule.is_none() && changes().any(|change| change.path.is_empty()) {
+                    return self.staying(draft, item, &format!("{} has no `{submodule}`", self.release(pack.major)));
+                }
+                self.check_changes(&mut draft, pack, submodule, &ignored);
+                let retyped =
+                    InputTypes::from_iter(changes().filter_map(|change| match (&change.kind, &change.path[..]) {
+                        (ChangeKind::Type { old, new }, [name]) => {
+                            let is_open = old.contains("any") || !old.contains("object");
+                            Some((name.clone(), (parse_type(&Expr::parse(new).ok()?), is_open)))
+                        }
+                        _ => None,
+                    }));
+                if pack.major < self.hop.to.major || self.hop.interface.is_none() {
+                    self.check_types(&mut draft, &retyped, Some((pack, submodule)));
+                }
+                types.extend(retyped);
+            }
+            submodule = draft.submodule.take().unwrap_or(submodule);
+        }
+        if let Some(interface) = &self.hop.interface {
+            let Some(interface) = interface.get(Subject::Module, submodule) else {
+                return self.staying(draft, item, &format!("{} has no `{submodule}`", self.release(self.hop.to.major)));
+            };
+            let inputs = interface.fields.iter().filter(|(_, field)| field.settable());
+            let was_open = |name| types.get(name).is_some_and(|(_, is_open)| *is_open);
+            types = inputs.map(|(name, field)| (name.clone(), (field.kind.clone(), was_open(name)))).collect();
+            let last = self.hop.dependency.packs.iter().find(|pack| pack.major == self.hop.to.major);
+            self.check_types(&mut draft, &types, last.map(|pack| (pack, submodule)));
+            let required = interface.fields.iter().filter(|(_, field)| field.mode == Mode::Required);
+            self.check_names(&mut draft, &types, required.map(|(name, _)| name));
+        }
+        tidy_inputs(&mut draft, item, &types);
+        self.write_source(&mut draft, submodule);
+        draft.call = Some(Box::new(CallRecord {
+            module: self.hop.dependency.name.clone(),
+            from: call.from.clone(),
+            to: self.hop.to.clone(),
+            submodule: submodule.to_owned(),
+            steps: std::mem::take(&mut draft.call_steps),
+            expected: Vec::new(),
+        }));
+        draft
+    }
+
+    fn release(&self, major: u64) -> String {
+        format!("{} {major}", self.hop.dependency.name)
+    }
+
+    /// Takes every edit back, and keeps what the rules have to say about the call as a whole.
+    fn staying(&self, tried: Draft<'a>, item: &Item, why: &str) -> Draft<'a> {
+        let mut draft = Draft::new(item.clone());
+        let is_advice = |note: &Note| note.at == item.id && note.finding.path.is_none() && !note.finding.is_edit();
+        draft.notes.extend(tried.notes.into_iter().filter(is_advice));
+        let message = format!("The call stays on {}, because {why}.", self.call.from);
+        match draft.notes.iter_mut().max_by_key(|note| note.finding.kind) {
+            Some(Note { finding, .. }) => {
+                (finding.kind, finding.message) = (Kind::Manual, format!("{message} {}", finding.message));
+            }
+            None => draft.notes.push(Note::new(RULE, Kind::Manual, item.id, format!("{message} Move it yourself."))),
+        }
+        draft
+    }
+
+    /// Returns the rules that a comment switches off.
+    fn apply_rules(&self, draft: &mut Draft<'a>, pack: &Pack, submodule: &str) -> Vec<&'a Rule> {
+        let (context, selection, mut ignored) = (self.context, &self.context.request.selection, Vec::new());
+        let Some(type_rules) = context.catalog.type_rules(Subject::Module, submodule) else { return ignored };
+        for &rule in type_rules.rules.iter().filter(|rule| rule.major == pack.major) {
+            let Some(urgency) = urgency(rule, &self.call.from, &self.hop.to) else { continue };
+            let is_wanted = (urgency == Urgency::Required || !selection.required_only)
+                && (selection.asks_for(rule) && !selection.skips(rule));
+            let only_reports = matches!(rule.operation, Operation::Flag(_) | Operation::Set(_));
+            if self.ignores.covers(&rule.id) {
+                ignored.push(rule);
+            } else if is_wanted && (!self.call.is_done || only_reports && is_repeatable(rule, &type_rules.rules)) {
+                RuleRun::new(context, draft, rule, urgency, self.call.is_done).apply();
+                if draft.submodule.is_some() {
+                    break;
+                }
+            }
+        }
+        ignored
+    }
+
+    /// Reports each use of a listed change that no rule took care of.
+    fn check_changes(&self, draft: &mut Draft<'a>, pack: &'a Pack, submodule: &str, ignored: &[&'a Rule]) {
+        let (context, is_repeat) = (self.context, self.call.is_done);
+        let Some(type_rules) = context.catalog.type_rules(Subject::Module, submodule) else { return };
+        let unhandled = UnhandledCheck { context, pack, rules: &type_rules.rules, ignored, is_repeat };
+        for watched in type_rules.watched.iter().filter(|watched| watched.major == pack.major) {
+            let had = draft.notes.len();
+            match (&watched.change.path[..], &watched.change.kind) {
+                ([first, _], _) if first == OUTPUT => {
+                    // A later pack may have given the name back, and a second run would take it for the old one.
+                    if !is_repeat || pack.major == self.hop.to.major {
+                        draft.trail.unhandled(pack.major, &watched.change.path[1..], Kind::Manual);
+                    }
+                }
+                ([first, _, _], _) if first == RESOURCE => self.check_resource(draft, watched),
+                ([], _) | ([_], ChangeKind::Type { .. }) => {}
+                ([parents @ .., name], _) => {
+                    let keys = if is_repeat { &[][..] } else { &[name.as_str()] };
+                    each_object(context, draft, parents, Visit { keys, creates: false }, &mut |object| {
+                        let trail = std::mem::take(&mut object.trail);
+                        unhandled.check_within(object, watched, parents.len());
+                        object.trail = trail;
+                    });
+                }
+            }
+            let new = draft.notes.split_off(had);
+            new.into_iter().for_each(|note| add_once(draft, had, note));
+        }
+    }
+
+    fn check_resource(&self, draft: &mut Draft<'a>, watched: &WatchedChange) {
+        let is_due = watched.due.as_ref().is_none_or(|due| *due <= self.hop.to);
+        if watched.rules.iter().all(|rule| rule.draft) && is_due && !self.call.is_done {
+            let (address, release) = (watched.change.path[1..].join("."), self.release(watched.major));
+            let what = if watched.change.kind == ChangeKind::Removed { "is gone" } else { "has other instance keys" };
+            let message = format!(
+                "The module's `{address}` {what} in {release}, with no `moved` block. Any objects that this call has \
+                 there are destroyed, unless they are moved."
+            );
+            draft.notes.push(Note::new(UNHANDLED, Kind::Review, draft.item.id, message));
+        }
+    }
+
+    /// `excuses` is the pack whose `[[harmless]]` entries count, with the submodule that they name.
+    fn check_types(&self, draft: &mut Draft<'a>, types: &InputTypes, excuses: Option<(&Pack, &str)>) {
+        let release = &self.release(excuses.map_or(self.hop.to.major, |(pack, _)| pack.major));
+        let (resolver, at, had) = (self.context.resolver, draft.position(self.context.module, &[]), draft.notes.len());
+        let is_harmless = |path: &[String]| {
+            let reaches = |(pack, submodule): (&Pack, &str)| {
+                pack.harmless.iter().any(|it| it.path.len() > 1 && it.reaches(Subject::Module, submodule, path))
+            };
+            excuses.is_some_and(reaches)
+        };
+        // On a second run, the call has the form of the last pack.
+        if self.call.is_done && excuses.is_some_and(|(pack, _)| pack.major < self.hop.to.major) {
+            return;
+        }
+        for (name, (kind, is_open)) in types {
+            let Some((id, value)) = input(draft, name) else { continue };
+            let mut check = TypeCheck { resolver, release, faults: Vec::new(), is_partly_unseen: false };
+            let path = AttributePath::from(std::slice::from_ref(name));
+            check.value(resolver.origins(&value, &at), kind, &path);
+            if check.is_partly_unseen && *is_open {
+                let message = format!(
+                    "`{name}` has a strict type in {release}, which drops any key that it does not name. Part of this \
+                     value comes from where tfhop cannot see its keys, so compare them with that type."
+                );
+                check.faults.push((path, Kind::Review, message));
+            }
+            for (path, kind, message) in check.faults {
+                let is_due = kind == Kind::Manual && (!self.call.is_done || is_written_out(&value));
+                if is_due || kind == Kind::Review && !self.call.is_done && !is_harmless(&path) {
+                    add_once(draft, had, fault(kind, id, path, message));
+                }
+            }
+        }
+    }
+
+    /// Reports the inputs that the release lacks, and those that it needs.
+    fn check_names<'n>(&self, draft: &mut Draft<'a>, types: &InputTypes, required: impl Iterator<Item = &'n String>) {
+        let (release, had) = (self.release(self.hop.to.major), draft.notes.len());
+        let inputs = draft.body(&[]).items.iter().filter(|item| item.value().is_some());
+        let unknown = inputs.filter(|item| !META_ARGUMENTS.contains(&item.name()) && !types.contains_key(item.name()));
+        let mut faults = Vec::from_iter(unknown.map(|item| {
+            (item.id, item.name().to_owned(), format!("does not exist in {release}. Look up its successor."))
+        }));
+        let declared = self.context.resolver.declarations(self.context.module);
+        let is_overridden = declared.all("module", &self.call.name, "").len() > 1;
+        for name in required.filter(|name| !is_overridden && input(draft, name).is_none()) {
+            faults.push((draft.item.id, name.clone(), format!("is required in {release}. Give it a value.")));
+        }
+        for (at, name, what) in faults {
+            add_once(draft, had, fault(Kind::Manual, at, vec![name.clone()].into(), format!("`{name}` {what}")));
+        }
+    }
+
+    fn write_source(&self, draft: &mut Draft<'a>, submodule: &str) {
+        let call = self.call;
+        let mut source = call.source.clone().or_else(|| draft.body(&[]).value("source")?.as_string());
+        if submodule != call.submodule {
+            source = source.map(|text| with_subdirectory(&text, if submodule == ROOT { "" } else { submodule }));
+        }
+        let mut at = None;
+        for (name, text) in [("source", source), ("version", call.version.clone())] {
+            let Some(text) = text else { continue };
+            match input(draft, name) {
+                Some((_, old)) if old.spells(&text) => {}
+                Some((id, _)) => {
+                    draft.get_mut(&[], id).into_iter().for_each(|item| item.set_value(&Expr::string(&text)));
+                    at = Some(id);
+                }
+                None if self.context.file.is_override => {}
+                None => {
+                    let (item, items) = (Item::attribute(name, &Expr::string(&text)), &mut draft.body_mut(&[]).items);
+                    at = Some(item.id);
+                    items.insert(items.iter().position(|item| item.name() == "source").map_or(0, |at| at + 1), item);
+                }
+            }
+        }
+        let message = format!("The call moves from {} {} to {}.", self.hop.dependency.name, call.from, self.hop.to);
+        draft.notes.extend(at.map(|at| Note::new(RULE, Kind::Rewritten, at, message)));
+    }
+}
+
+fn input(draft: &Draft, name: &str) -> Option<(ItemId, Expr)> {
+    draft.body(&[]).get(name).and_then(|item| Some((item.id, item.value()?.clone())))
+}
+
+/// Whether no part of the value can be one that an earlier run wrapped.
+fn is_written_out(value: &Expr) -> bool {
+    !value.any(&mut |part| part.function_name() == Some("merge"))
+}
+
+fn fault(kind: Kind, at: ItemId, path: AttributePath, message: String) -> Note {
+    let mut note = Note::new(UNHANDLED, kind, at, message);
+    note.finding.path = Some(path);
+    note
+}
+
+/// If one of the first `earlier` notes is about the same thing, its advice is better, so its kind is raised instead.
+fn add_once(draft: &mut Draft, earlier: usize, new: Note) {
+    let is_same = |old: &&mut Note| {
+        old.finding.path.is_some()
+            && (old.at, &old.finding.path) == (new.at, &new.finding.path)
+            && !old.finding.is_edit()
+    };
+    match draft.notes[..earlier].iter_mut().rfind(is_same) {
+        Some(old) => old.finding.kind = old.finding.kind.max(new.finding.kind),
+        None => draft.notes.push(new),
+    }
+}
+
+fn tidy_inputs(draft: &mut Draft, original: &Item, types: &InputTypes) {
+    let is_new = |value: &&Expr| !original.values().any(|old| old.is(value));
+    let tidied = |item: &Item| {
+        let kind = types.get(item.name()).map_or(&Type::Any, |(kind, _)| kind);
+        Some((item.id, tidy(item.value().filter(is_new)?, kind)?))
+    };
+    for (id, value) in Vec::from_iter(draft.body(&[]).items.iter().filter_map(tidied)) {
+        draft.get_mut(&[], id).into_iter().for_each(|item| item.set_value(&value));
+    }
+}
