@@ -16,6 +16,7 @@ mod plan_diff;
 mod project;
 mod registry;
 mod rehearse;
+mod releases;
 mod report;
 mod rewrite;
 mod rules;

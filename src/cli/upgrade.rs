@@ -9,24 +9,32 @@ use super::output::OutputOptions;
 use crate::base::error::{Error, Result, Status};
 use crate::base::progress::Progress;
 use crate::commands::upgrade::{self, Goal, Options};
-use crate::model::{Address, BlockAddress, Level, ProviderSpec, VersionSpec};
+use crate::model::{Address, BlockAddress, Level, ModuleSpec, ProviderSpec, VersionSpec};
 use crate::project::settings::Settings;
 use crate::steps::Style;
 
-/// Rewrite the code for a newer provider, write the state steps, and verify both with a plan
+/// Rewrite the code for a newer provider or module, write the state steps, and verify both with a plan
 #[derive(clap::Args, Debug)]
 #[command(after_help = "\
 Examples:
   tfhop upgrade --provider NAME --to 4 --var-file prod.tfvars --report upgrade.md
   tfhop upgrade --provider NAME --to 4 --no-verify --dry-run     Only show the edits; needs no credentials
   tfhop upgrade --provider NAME --from 3.117.0 --to 4.74.0       After a bot raised the version
-  tfhop upgrade infra --provider ONE@6 --provider OTHER@3        Several providers, one verification")]
+  tfhop upgrade infra --provider ONE@6 --provider OTHER@3        Several providers, one verification
+  tfhop upgrade --module NAMESPACE/NAME/SYSTEM@6                 A module, and the provider as far as it needs
+  tfhop upgrade --base origin/main                               Finish whatever was raised since that commit")]
 pub struct Args {
     #[command(flatten)]
     project: ProjectOptions,
     /// The provider to upgrade; repeat it as NAME@VERSION for several
-    #[arg(long, short, value_name = "NAME[@VERSION]", required = true)]
+    #[arg(long, short, value_name = "NAME[@VERSION]", required_unless_present_any = ["module", "base"])]
     provider: Vec<ProviderSpec>,
+    /// A module to move, by its registry address or its git source without the ref; may be repeated
+    #[arg(long, short, value_name = "ADDRESS@VERSION", conflicts_with = "prepare")]
+    module: Vec<String>,
+    /// Take the old code and versions from this commit, and finish what has been raised since
+    #[arg(long, value_name = "REV", conflicts_with = "prepare")]
+    base: Option<String>,
     /// The target: 4 is the newest 4.x, and 4.74.0 is exactly that
     #[arg(long, value_name = "VERSION")]
     to: Option<VersionSpec>,
@@ -86,6 +94,9 @@ struct RuleOptions {
     /// Use no pack: report each use of what the two versions' schemas show to have changed
     #[arg(long, conflicts_with_all = ["rules", "only", "required_only", "adopt_defaults"])]
     no_rules: bool,
+    /// Use no pack for modules: compare each one's two releases instead
+    #[arg(long)]
+    no_module_rules: bool,
     /// For --no-rules, a directory of PROVIDER-VERSION.json schemas; those that Terraform gives are kept there
     #[arg(long, value_name = "DIR", env = "TFHOP_SCHEMAS", value_hint = ValueHint::DirPath)]
     schemas: Option<PathBuf>,
@@ -108,10 +119,12 @@ struct StepOptions {
 }
 
 pub fn run(args: Args, progress: &Progress) -> Result<Status> {
-    let goals = args.goals()?;
+    let (goals, modules) = (args.goals()?, args.modules()?);
     let invocation = args.project.invocation(args.terraform, progress);
     let options = Options {
         goals,
+        modules,
+        base: args.base,
         level: match (args.no_verify, args.validate_only) {
             (true, _) => Level::None,
             (_, true) => Level::Validate,
@@ -125,6 +138,7 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
         prepare: args.steps.prepare,
         state_files: args.steps.state_files,
         no_rules: args.rules.no_rules,
+        no_module_rules: args.rules.no_rules || args.rules.no_module_rules,
         schemas: args.rules.schemas.clone(),
     };
     let report = upgrade::run(&invocation, &options, |settings| {
@@ -136,6 +150,19 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
 }
 
 impl Args {
+    /// They are not left to the argument parser, whose errors would repeat a token in a URL.
+    fn modules(&self) -> Result<Vec<ModuleSpec>> {
+        let mut modules: Vec<ModuleSpec> = Vec::new();
+        for text in &self.module {
+            let spec: ModuleSpec = text.parse().map_err(|why| Error::new(why).context("--module"))?;
+            if modules.iter().any(|other| other.to_string() == spec.to_string()) {
+                return Err(Error::new(format!("{spec} is named twice")).hint("One --module covers all of its calls."));
+            }
+            modules.push(spec);
+        }
+        Ok(modules)
+    }
+
     /// Pairs each `--provider` with its `--to` and `--from`.
     fn goals(&self) -> Result<Vec<Goal>> {
         let is_for = |from: &ProviderSpec, provider: &ProviderSpec| {

@@ -8,6 +8,7 @@ use crate::base::progress::Progress;
 use crate::project::settings::{Overrides, Settings};
 use crate::project::{EntryModule, LoadOptions, Project};
 use crate::rehearse::{RehearsalOptions, Target};
+use crate::releases::Tools;
 use crate::store::{self, Store};
 
 /// Where a command works and how it runs Terraform, as the command line gives them.
@@ -47,6 +48,13 @@ impl Invocation {
         project.read_inputs(&settings, &self.overrides);
         store::require_whole(&project.modules, std::iter::empty())?;
         Ok((project, settings))
+    }
+
+    /// How to list and download modules: with the binary, environment and wrapper of the first root.
+    pub(super) fn tools(&self, project: &Project, settings: &Settings) -> Tools {
+        let dir = project.roots().next().map_or(&project.dir, |id| &project.modules[id].dir).clone();
+        let deployment = settings.deployments(&dir, &self.overrides).swap_remove(0);
+        Tools { options: self.setup(settings).options(&deployment), terraform: deployment.terraform, dir }
     }
 
     pub(super) fn setup<'a>(&self, settings: &'a Settings) -> RehearsalOptions<'a> {

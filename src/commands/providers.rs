@@ -23,13 +23,9 @@ pub fn find(library: &Library, project: &Project, name: &str) -> Result<Arc<Depe
     match used.first_key_value() {
         None => Err(Error::new(format!("unknown provider `{name}`: it has no rule pack, and no module here uses it"))
             .hint(library.suggest(name))),
-        Some((address, type_name)) if used.len() == 1 => match library.find(address) {
+        Some((address, _)) if used.len() == 1 => match library.find(address) {
             Some(summary) => Ok(summary.load()?),
-            None => Ok(Arc::new(Dependency {
-                name: (*type_name).to_owned(),
-                addresses: vec![address.clone()],
-                packs: Vec::new(),
-            })),
+            None => Ok(Dependency::without_packs(address)),
         },
         Some(_) => Err(Error::new(format!("`{name}` could be any of {}", Vec::from_iter(used.into_keys()).join(", ")))
             .hint("Give --provider one of these.")),

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::project::settings::{Settings, globs};
-use crate::rules::{Hop, Library, Selection};
+use crate::rules::{Hop, Library, ModuleHop, Selection};
 
 /// The rules that the settings ask for.
 pub fn from_settings(settings: &Settings) -> Result<Selection> {
@@ -16,12 +16,14 @@ pub fn from_settings(settings: &Settings) -> Result<Selection> {
 }
 
 /// Refuses a pattern of `only` or `skip` that is mistyped, because the run would then do what it was told not to.
-pub fn check_patterns(library: &Library, hops: &[Hop], settings: &Settings) -> Result<()> {
+pub fn check_patterns(library: &Library, hops: &[Hop], module_hops: &[ModuleHop], settings: &Settings) -> Result<()> {
     for pattern in settings.only.iter().chain(&settings.skip) {
         // One settings file serves the runs for every provider.
         let owner = pattern.split('/').next().unwrap_or_default();
         let is_for_another = library.find(owner).is_some() && hops.iter().all(|hop| hop.provider.name != owner);
-        if is_for_another || owner == "tfhop" || owner.contains(['*', '?', '[', '{']) {
+        let is_for_a_module = library.all().any(|packs| packs.name.starts_with(&format!("{owner}/")))
+            || module_hops.iter().any(|hop| hop.dependency.name.split('/').next() == Some(owner));
+        if is_for_another || is_for_a_module || owner == "tfhop" || owner.contains(['*', '?', '[', '{']) {
             continue;
         }
         let glob = globset::Glob::new(pattern)?.compile_matcher();

@@ -14,7 +14,7 @@ use crate::model::Constraint;
 use crate::model::provider_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 
 /// A root, or a reusable module that nothing calls.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct EntryModule {
     pub id: ModuleId,
     /// The module itself and every module below it.

@@ -173,6 +173,11 @@ fn read(path: &Path) -> Result<Stored, String> {
 }
 
 impl Record {
+    /// Whether a provider or a call of the module has moved.
+    pub fn is_upgraded(&self) -> bool {
+        !self.providers.is_empty() || !self.calls.is_empty()
+    }
+
     /// Whether the module has a step, for a block of its own or inside one of its calls.
     pub fn has_steps(&self) -> bool {
         !self.steps.is_empty() || self.calls.values().any(|call| !call.steps.is_empty())

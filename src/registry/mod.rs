@@ -17,7 +17,7 @@ use self::http::{Fetched, Http};
 
 pub use cli_config::{CliConfig, Source};
 pub use http::Failure;
-pub use module::{ModuleAddress, Release};
+pub use module::Release;
 
 const TIMEOUT_SECONDS: u64 = 10;
 

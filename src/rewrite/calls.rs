@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::contract::CallJudgement;
 use super::draft::Draft;
 use super::note::Note;
 use crate::hcl::ItemId;
@@ -9,8 +10,12 @@ use crate::model::{Constraint, Kind};
 use crate::project::{Call, Module, ModuleId, Ownership, Project};
 use crate::rules::Catalog;
 
-const RULE: &str = "tfhop/module";
+pub const RULE: &str = "tfhop/module";
+const MUST_CHANGE: &str = "must change";
 const SHOWN: usize = 3;
+
+/// For each module that is only read, its [`obstacles`].
+pub type Obstacles = HashMap<ModuleId, Vec<(Kind, String)>>;
 
 /// What the upgrade would have to change, or may break, in a module that tfhop only reads.
 pub fn obstacles<'d>(
@@ -43,20 +48,33 @@ pub fn obstacles<'d>(
             found.push(match note.kind {
                 Kind::Review if note.pinned => (Kind::Review, format!("{subject} gets a new default")),
                 Kind::Review if !draft.is_changed => (Kind::Review, format!("{subject} is affected")),
-                _ => (Kind::Manual, format!("`{}` must change", draft.address())),
+                _ => (Kind::Manual, format!("`{}` {MUST_CHANGE}", draft.address())),
             });
         }
     }
     found
 }
 
-/// The finding for one call, which sums up the obstacles in every module below it.
-pub fn note(
+/// The findings for one call: those of its judgement, and what the `obstacles` add to them.
+pub fn notes(
     project: &Project,
     call: &Call,
     at: ItemId,
-    obstacles: &HashMap<ModuleId, Vec<(Kind, String)>>,
-) -> Option<Note> {
+    judged: Option<&CallJudgement>,
+    obstacles: Option<&Obstacles>,
+) -> Vec<Note> {
+    let given =
+        judged.into_iter().flat_map(|judged| &judged.notes).map(|(kind, text)| Note::new(RULE, *kind, at, text));
+    let summary = obstacles.and_then(|obstacles| match judged.and_then(|judged| judged.works) {
+        None => summary(project, call, at, obstacles, false),
+        Some(true) => call.target.and_then(|_| summary(project, call, at, obstacles, true)),
+        Some(false) => None,
+    });
+    given.chain(summary).collect()
+}
+
+/// Sums up the obstacles in every module below a call. In a release that `works`, they only call for a look.
+fn summary(project: &Project, call: &Call, at: ItemId, obstacles: &Obstacles, works: bool) -> Option<Note> {
     let unread = |call: &Call| {
         let hint = if call.source.starts_with('.') {
             "its directory does not exist"
@@ -70,6 +88,7 @@ pub fn note(
     };
     let advice = match project.modules[target].ownership {
         Ownership::Local => return None,
+        Ownership::Remote if works => "The plan shows whether it does",
         Ownership::Remote => "Move to a release of it that supports the new version",
         Ownership::Protected => "It is ignored, excluded or outside the repository, so upgrade it there",
     };
@@ -83,6 +102,9 @@ pub fn note(
                 .filter(|call| call.target.is_none())
                 .map(|call| (Kind::Review, unread(call))),
         );
+    }
+    for (kind, reason) in found.iter_mut().filter(|_| works) {
+        (*kind, *reason) = (Kind::Review, reason.replace(MUST_CHANGE, "is affected"));
     }
     let kind = found.iter().map(|(kind, _)| *kind).max()?;
     let mut reasons: Vec<&str> = Vec::new();

@@ -5,17 +5,28 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 
-use crate::model::{BlockAddress, FileChange, Finding, Learned, ModuleOutcome};
+use crate::model::{BlockAddress, FileChange, Finding, Kind, Learned, ModuleOutcome};
 use crate::project::ModuleId;
 use crate::rules::{Hop, ModuleHop, Selection};
 
 /// For each block, the plain attributes that all its instances in all deployments agree on.
 pub type DeployedValues = HashMap<(ModuleId, BlockAddress), Map<String, Value>>;
 
+/// What is known of the release that a call of a downloaded module is on.
+#[derive(Clone, Debug, Default)]
+pub struct CallJudgement {
+    /// Whether it works with the run's providers. `None` leaves that to the rewriter.
+    pub works: Option<bool>,
+    /// Findings for the call.
+    pub notes: Vec<(Kind, String)>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub hops: Vec<Hop>,
     pub module_hops: Vec<ModuleHop>,
+    /// By the calling module and the call's name.
+    pub judged_calls: BTreeMap<(ModuleId, String), CallJudgement>,
     pub selection: Selection,
     /// The roots whose state is not at hand. Deprecated types that would need it stay as they are.
     pub stateless_roots: BTreeSet<ModuleId>,

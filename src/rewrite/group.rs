@@ -1,5 +1,7 @@
 //! Takes a group of modules that call each other through the three phases: rules, references and output.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::context::ModuleNames;
@@ -9,6 +11,7 @@ use super::references::Trails;
 use super::rivals::Rivals;
 use super::{calls, imports, output};
 use crate::analysis::Resolver;
+use crate::model::Constraint;
 use crate::project::record::Start;
 use crate::project::{ModuleId, Ownership, Project};
 use crate::rules::{Catalog, Hop};
@@ -55,7 +58,7 @@ fn attempt<'a>(
         }
         let mut work = ModuleWork::new(id, module, faults.get(&id).cloned().unwrap_or_default());
         for catalog in catalogs.providers {
-            if let Some(start) = start(project, catalog.hop, id) {
+            if let Some(start) = &start(project, catalog.hop, id) {
                 work.apply_rules(shared, catalog, start, &mut trails);
                 imports::convert_ids(&mut work, catalog, &request.selection, start);
             }
@@ -86,8 +89,8 @@ fn attempt<'a>(
             work.rewrite_references(resolver, &trails);
         }
         work.apply_learned(request);
-        if takes_a_hop && request.selection.prepare.is_none() {
-            work.check_calls(resolver, &obstacles);
+        if request.selection.prepare.is_none() {
+            work.check_calls(resolver, request, takes_a_hop.then_some(&obstacles));
         }
         let id = work.id;
         match output::finish(work) {
@@ -98,9 +101,13 @@ fn attempt<'a>(
     if found.is_empty() { Ok(outcome) } else { Err(found) }
 }
 
-/// A module that is only read starts where its caller does.
-fn start<'h>(project: &Project, hop: &'h Hop, id: ModuleId) -> Option<&'h Start> {
+/// A module that is only read starts where its caller does, unless it is a download that is written for a later version.
+fn start<'h>(project: &Project, hop: &'h Hop, id: ModuleId) -> Option<Cow<'h, Start>> {
     let module = &project.modules[id];
     let mut callers = module.callers.iter().filter(|_| module.ownership != Ownership::Local);
-    hop.modules.get(&id).or_else(|| callers.find_map(|(caller, _)| start(project, hop, *caller)))
+    let own = hop.modules.get(&id).map(Cow::Borrowed);
+    let start = own.or_else(|| callers.find_map(|(caller, _)| start(project, hop, *caller)))?;
+    let required = module.required(&hop.provider.addresses).filter(|_| module.ownership == Ownership::Remote);
+    let floors = required.flat_map(|one| &one.constraints).filter_map(|one| Constraint::parse(&one.text).ok()?.floor());
+    Some(floors.max().filter(|floor| *floor > start.from).map_or(start, |floor| Cow::Owned(Start::new(floor, None))))
 }

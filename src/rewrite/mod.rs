@@ -33,6 +33,7 @@ mod terragrunt;
 mod trail;
 mod unhandled;
 
+pub use calls::RULE as MODULE_RULE;
 pub use constraints::RULE as CONSTRAINT_RULE;
 pub use contract::*;
 pub use output::SYNTAX;

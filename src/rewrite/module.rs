@@ -293,7 +293,8 @@ impl<'a> ModuleWork<'a> {
         }
     }
 
-    pub fn check_calls(&mut self, resolver: &Resolver<'a>, obstacles: &HashMap<ModuleId, Vec<(Kind, String)>>) {
+    /// `obstacles` is `None` where no provider changes.
+    pub fn check_calls(&mut self, resolver: &Resolver<'a>, request: &Request, obstacles: Option<&calls::Obstacles>) {
         let module = self.module;
         for call in &module.calls {
             let Some(block) = resolver.declarations(self.id).block("module", &call.name, "") else { continue };
@@ -302,7 +303,8 @@ impl<'a> ModuleWork<'a> {
             let item = &document.body.items[site.item];
             // The download of a call that moves is that of its old release.
             let has_moved = self.drafts.get(&site).is_some_and(|draft| draft.call.is_some());
-            if !has_moved && let Some(note) = calls::note(resolver.project, call, item.id, obstacles) {
+            let judged = request.judged_calls.get(&(self.id, call.name.clone()));
+            for note in calls::notes(resolver.project, call, item.id, judged, obstacles.filter(|_| !has_moved)) {
                 self.draft(site, item).notes.push(note);
             }
         }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Operation, Origin, Rule, Set, SetValue};
 use crate::hcl::Expr;
+use crate::model::provider_address::type_of;
 use crate::model::{AttributePath, Constraint};
 use crate::schema::{Change, ChangeKind, Subject};
 
@@ -81,6 +82,11 @@ impl Reason {
 }
 
 impl Dependency {
+    /// The provider at `address`, of which nothing is known.
+    pub fn without_packs(address: &str) -> Arc<Self> {
+        Arc::new(Self { name: type_of(address).to_owned(), addresses: vec![address.to_owned()], packs: Vec::new() })
+    }
+
     /// The submodules that a call of `submodule` can end in. Guards choose among several.
     pub fn successors(&self, submodule: &str, from: &Version, to: &Version) -> Vec<String> {
         let mut reached = vec![submodule.to_owned()];

@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["project", "schema", "secrets"],
     &["rules", "analysis", "terraform", "registry", "store", "git"],
     &["rewrite", "steps", "rehearse", "plan_diff", "report"],
-    &["doctor", "authoring"],
+    &["doctor", "authoring", "releases"],
     &["verify"],
     &["commands"],
     &["cli"],

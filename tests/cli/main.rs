@@ -1,5 +1,6 @@
 //! Tests of the command line that need nothing installed. One module for each topic.
 
+mod calls;
 mod deployments;
 mod engine;
 mod habits;

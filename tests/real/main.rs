@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod baseline;
+mod calls;
 mod declared;
 mod demo;
 mod doctor;

@@ -1,6 +1,6 @@
 //! `tfhop status`: which providers are behind in which roots, and what each hop would take. Writes nothing.
 
-mod blockers;
+mod calls;
 mod effort;
 mod text;
 
@@ -16,6 +16,7 @@ use crate::base::error::Result;
 use crate::model::provider_address::{short, type_of};
 use crate::project::{EntryModule, ModuleId, Project, ProviderUsage};
 use crate::registry::{Failure, Registry, Versions};
+use crate::releases::Releases;
 use crate::rules::{Library, Summary};
 
 const FORMAT_VERSION: u32 = 1;
@@ -37,6 +38,8 @@ struct RootStatus {
     path: String,
     reusable: bool,
     providers: Vec<ProviderStatus>,
+    /// The calls of downloaded modules.
+    modules: Vec<calls::CallStatus>,
 }
 
 #[derive(Debug, Serialize)]
@@ -60,7 +63,7 @@ struct HopStatus {
     to: Version,
     /// What the hop adds to those before it. `None` if it or an earlier one has no pack.
     effort: Option<effort::Effort>,
-    blocked_by: Vec<blockers::Blocker>,
+    blocked_by: Vec<calls::Blocker>,
 }
 
 #[derive(Debug, Serialize)]
@@ -86,7 +89,8 @@ struct Row<'a> {
 /// `providers` are names or addresses, and none means all. `rule_dirs` add to those of the settings.
 pub fn run(invocation: &Invocation, providers: &[String], rule_dirs: &[PathBuf], online: bool) -> Result<Overview> {
     let (project, settings) = &invocation.load()?;
-    let library = Library::open(&[&settings.rules, rule_dirs].concat())?;
+    let rule_dirs = [&settings.rules, rule_dirs].concat();
+    let library = Library::open(&rule_dirs)?;
     let mut entry_modules = EntryModule::all(project, settings, &invocation.overrides)?;
     entry_modules.sort_by_cached_key(|entry| project.relative(&project.modules[entry.id].dir));
     let mut rows: Vec<_> = entry_modules.iter().flat_map(|entry| rows(project, entry, &library, providers)).collect();
@@ -98,7 +102,9 @@ pub fn run(invocation: &Invocation, providers: &[String], rule_dirs: &[PathBuf],
     let known: BTreeMap<_, _> = addresses.into_par_iter().map(ask).collect();
     rows.iter_mut().for_each(|row| row.find_hops(&known[&row.status.address]));
     let mut failures: Vec<_> = known.into_values().flat_map(|versions| versions.failures).collect();
-    failures.extend(blockers::find(project, settings, &invocation.overrides, &registry, &mut rows));
+    let releases = Releases::new(&library, &rule_dirs, &registry, online.then(|| invocation.tools(project, settings)));
+    let mut calls = calls::find(project, &entry_modules, &releases, &mut rows)?;
+    failures.extend(releases.failures());
     drop(task);
     effort::count(project, settings, &mut rows)?;
 
@@ -108,6 +114,7 @@ pub fn run(invocation: &Invocation, providers: &[String], rule_dirs: &[PathBuf],
         path: project.relative(&project.modules[entry_module.id].dir),
         reusable: !project.modules[entry_module.id].is_root,
         providers: providers.remove(&entry_module.id).unwrap_or_default(),
+        modules: calls.remove(&entry_module.id).unwrap_or_default(),
     };
     let roots: Vec<_> = entry_modules.iter().map(root).collect();
     let mut notes = notes(&failures);
@@ -172,7 +179,11 @@ fn notes(failures: &[Failure]) -> Vec<String> {
     let causes: BTreeSet<_> = failures.iter().filter(is_offline).map(cause_of).collect();
     let causes = causes.into_iter().reduce(|all, cause| format!("{all}; {cause}"));
     let offline = causes.map(|causes| format!("Offline: {causes}. Hops go as far as the rule packs do."));
-    let others: BTreeSet<_> = failures.iter().filter(|failure| !is_offline(failure)).map(|f| format!("{f}.")).collect();
+    let others: BTreeSet<_> = failures
+        .iter()
+        .filter(|failure| !is_offline(failure))
+        .map(|f| format!("{}.", f.to_string().trim_end_matches('.')))
+        .collect();
     offline.into_iter().chain(others).collect()
 }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use anstyle::{AnsiColor, Style};
 
+use super::calls::CallStatus;
 use super::{HopStatus, Overview, ProviderStatus};
 use crate::base::text::{counted, printable};
 
@@ -15,7 +16,8 @@ impl Display for Overview {
         for note in &self.notes {
             writeln!(f, "{YELLOW}{}{YELLOW:#}", printable(note))?;
         }
-        let roots: Vec<_> = self.roots.iter().filter(|root| !root.providers.is_empty()).collect();
+        let roots: Vec<_> =
+            self.roots.iter().filter(|root| !root.providers.is_empty() || !root.modules.is_empty()).collect();
         if roots.is_empty() {
             return writeln!(f, "No module here uses a provider that was asked about.");
         }
@@ -28,7 +30,9 @@ impl Display for Overview {
             let width = |column: usize| rows.iter().chain([&heading]).map(|row| row[column].len()).max().unwrap_or(0);
             let line =
                 |[a, b, c, d]: &[String; 4]| format!("  {a:0$}  {b:1$}  {c:2$}  {d}", width(0), width(1), width(2));
-            writeln!(f, "{}", line(&heading))?;
+            if !rows.is_empty() {
+                writeln!(f, "{}", line(&heading))?;
+            }
             for (provider, row) in root.providers.iter().zip(&rows) {
                 writeln!(f, "{}", printable(&line(row)))?;
                 let mut from = provider.current.as_ref().map_or(0, |current| current.major);
@@ -36,6 +40,7 @@ impl Display for Overview {
                     write_hop(f, std::mem::replace(&mut from, hop.major), hop)?;
                 }
             }
+            write_calls(f, &root.modules)?;
         }
         Ok(())
     }
@@ -51,6 +56,23 @@ fn cells(provider: &ProviderStatus) -> [String; 4] {
     ]
 }
 
+fn write_calls(f: &mut fmt::Formatter<'_>, calls: &[CallStatus]) -> fmt::Result {
+    let cells = |call: &CallStatus| {
+        let [present, needed, newest] = [&call.present, &call.needed, &call.newest]
+            .map(|one| one.as_ref().map_or("unknown".to_owned(), ToString::to_string));
+        [call.module.clone(), call.address.clone(), present, needed, newest]
+    };
+    let heading = (!calls.is_empty()).then(|| ["module", "address", "present", "needed", "newest"].map(str::to_owned));
+    let rows = Vec::from_iter(heading.into_iter().chain(calls.iter().map(cells)));
+    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    for row in &rows {
+        let line =
+            String::from_iter(row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column))));
+        writeln!(f, "{}", printable(line.trim_end()))?;
+    }
+    Ok(())
+}
+
 fn write_hop(f: &mut fmt::Formatter<'_>, from: u64, hop: &HopStatus) -> fmt::Result {
     let effort = hop.effort.map_or("no rule pack leads here".to_owned(), |effort| {
         let (edits, manual) = (counted(effort.edits, "edit"), counted(effort.manual, "manual item"));
@@ -64,8 +86,9 @@ fn write_hop(f: &mut fmt::Formatter<'_>, from: u64, hop: &HopStatus) -> fmt::Res
             (None, false) => String::new(),
         };
         let place = format!("module.{} ({}:{})", blocker.module, blocker.file, blocker.line);
-        let (place, requires) = (printable(&place), &blocker.requires);
-        writeln!(f, "      {YELLOW}blocked{YELLOW:#} by {place}, which needs {requires}{way_out}")?;
+        let why = blocker.fault.clone().unwrap_or_else(|| format!("needs {}", blocker.requires));
+        let (place, why) = (printable(&place), printable(&why));
+        writeln!(f, "      {YELLOW}blocked{YELLOW:#} by {place}, which {why}{way_out}")?;
     }
     Ok(())
 }

@@ -36,7 +36,8 @@ impl Run<'_> {
     pub(super) fn rewrite(&self, states: &States, repairs: &Repairs) -> Outcome {
         let request = Request {
             hops: self.hops.clone(),
-            module_hops: Vec::new(),
+            module_hops: self.calls.hops.clone(),
+            judged_calls: self.calls.judgements.clone(),
             selection: self.selection.clone(),
             stateless_roots: states.incomplete(self.project),
             deployed: super::deployed::values(self.project, states),
@@ -72,7 +73,7 @@ impl Run<'_> {
         if self.is_preparing() {
             return Vec::new();
         }
-        locks::changes(self.project, &self.entry_modules, &self.hops, hashed)
+        locks::changes(self.project, &self.entry_modules, &self.hops, &self.calls, hashed)
     }
 
     /// Puts the draft's findings and steps into the report, and adds the lock files to its changes.

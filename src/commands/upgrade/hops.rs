@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::base::Base;
 use super::left_out;
 use crate::base::error::{Error, Result};
 use crate::model::{Constraint, Finding, Kind, VersionSpec};
@@ -27,6 +28,7 @@ pub struct Planner<'a> {
     pub project: &'a Project,
     pub records: &'a Records,
     pub entry_modules: &'a [EntryModule],
+    pub base: &'a Base,
     /// Whether a registry may be asked for the newest release.
     pub online: bool,
 }
@@ -89,7 +91,7 @@ impl Planner<'_> {
         if goal.from.is_none() && from.major == to.major && modules.values().all(|start| start.done.is_none()) {
             report.notes.push(format!(
                 "The lock file or constraints say that {} is on {from} already. If only they were raised, as a bot does, \
-                 run again with `--from` and the version that the code was written for.",
+                 run again with `--from` and the version that the code was written for, or with `--base` and the commit before.",
                 provider.name
             ));
         }
@@ -184,7 +186,9 @@ impl Planner<'_> {
                     .filter(|tester| self.project.tested(tester.entry_module.id).any(|id| id == usage.entry_module.id));
                 testers.filter_map(|tester| tester.current(oldest)).min()
             };
-            let Some(from) = goal.from.clone().or_else(known).or(done.clone()).or_else(tested) else {
+            let at_base = self.base.version(self.project, usage, &provider.addresses, oldest);
+            let Some(from) = goal.from.clone().or(at_base.clone()).or_else(known).or(done.clone()).or_else(tested)
+            else {
                 let message = format!(
                     "no lock file or constraint says which version of {name} this module is on, so it was not \
                      upgraded; run tfhop on its directory with `--from`"
@@ -200,7 +204,13 @@ impl Planner<'_> {
                 continue;
             }
             let is_open = usage.constraint.last_major().is_none_or(|last| last > from.major);
-            if goal.from.is_none() && locked.is_none() && done.is_none() && is_open && from.major < to.major {
+            if goal.from.is_none()
+                && at_base.is_none()
+                && locked.is_none()
+                && done.is_none()
+                && is_open
+                && from.major < to.major
+            {
                 let message = format!(
                     "there is no lock file and the constraint allows several majors, so the code was taken to be \
                      written for {name} {from}; if it runs on a later one, undo and give `--from`, or old defaults \

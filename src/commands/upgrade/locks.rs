@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::module_hops::CallPlan;
+use crate::model::provider_address::short;
 use crate::model::{Constraint, FileChange, constraint};
 use crate::project::lockfile::{self, Entry, LockFile};
 use crate::project::{EntryModule, ModuleId, Project};
@@ -11,7 +13,13 @@ use crate::rules::Hop;
 pub type Hashed = BTreeMap<ModuleId, Vec<Entry>>;
 
 /// Sets the entries of `hops`, with hashes only where `hashed` has them. Other entries keep their bytes.
-pub fn changes(project: &Project, entry_modules: &[EntryModule], hops: &[Hop], hashed: &Hashed) -> Vec<FileChange> {
+pub fn changes(
+    project: &Project,
+    entry_modules: &[EntryModule],
+    hops: &[Hop],
+    calls: &CallPlan,
+    hashed: &Hashed,
+) -> Vec<FileChange> {
     let change = |entry_module: &EntryModule| {
         let module = &project.modules[entry_module.id];
         // A reusable module is not given a lock file. And where a constraint could not be raised, `init` would refuse.
@@ -20,7 +28,7 @@ pub fn changes(project: &Project, entry_modules: &[EntryModule], hops: &[Hop], h
         }
         let mut lock = entry_module.lock.clone();
         for hop in hops.iter().filter(|hop| hop.modules.contains_key(&entry_module.id)) {
-            select(project, entry_module, hop, &mut lock);
+            select(project, entry_module, hop, calls, &mut lock);
         }
         hashed.get(&entry_module.id).into_iter().flatten().for_each(|entry| add_hashes(entry, &mut lock));
         let path = module.dir.join(lockfile::LOCK_FILE);
@@ -39,13 +47,13 @@ pub fn changes(project: &Project, entry_modules: &[EntryModule], hops: &[Hop], h
 }
 
 /// Locks the hop's target, with the constraints as they will be once they are raised.
-fn select(project: &Project, entry_module: &EntryModule, hop: &Hop, lock: &mut LockFile) {
+fn select(project: &Project, entry_module: &EntryModule, hop: &Hop, calls: &CallPlan, lock: &mut LockFile) {
     for address in entry_module.usage(project, &hop.provider.addresses).into_iter().flat_map(|usage| usage.addresses) {
         if lock.get(&address).is_some_and(|entry| entry.version == hop.to) {
             continue;
         }
-        let mut all = Constraint::default();
-        let requirements = entry_module.requirements(project);
+        let (kept, mut all) = calls.after_moves(project, entry_module.id, short(&address));
+        let requirements = entry_module.requirements(project).filter(|(id, _)| kept.contains(id));
         for (id, required) in requirements.filter(|(_, required)| entry_module.address(required) == address) {
             for declared in &required.constraints {
                 let raised = constraint::raise(&declared.text, &hop.to, hop.exact, !project.modules[id].is_root);

@@ -1,10 +1,14 @@
 //! `tfhop upgrade`: from the project and the goals to written files and a report.
 
+mod base;
+mod calls;
 mod deployed;
 mod draft;
 mod hops;
+mod implied;
 mod left_out;
 mod locks;
+mod module_hops;
 mod newer_roots;
 mod no_rules;
 mod outside;
@@ -15,27 +19,34 @@ mod verified;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use self::base::Base;
 use self::draft::Finished;
+use self::module_hops::CallPlan;
 use super::invocation::{Invocation, no_code};
 use super::reporting::{self, describe, next_actions, show_code};
 use super::{providers, selection};
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 use crate::base::text::{counted, listed};
-use crate::model::{BlockAddress, Command, Level};
+use crate::model::{BlockAddress, Command, Level, ModuleSpec};
 use crate::project::record::Records;
 use crate::project::settings::Settings;
 use crate::project::{EntryModule, ModuleId, Ownership, Project};
+use crate::registry::Registry;
+use crate::releases::Releases;
 use crate::report::Report;
 use crate::rules::{Hop, Library, Selection};
 use crate::steps::Style;
 use crate::store::{self, Operation, Store};
-use crate::verify::CacheOptions;
+use crate::verify::{CacheOptions, OldConfiguration};
 
 pub use hops::Goal;
 
 pub struct Options {
     pub goals: Vec<Goal>,
+    pub modules: Vec<ModuleSpec>,
+    /// The commit that has the old code and versions.
+    pub base: Option<String>,
     /// How far to verify.
     pub level: Level,
     pub dry_run: bool,
@@ -49,6 +60,8 @@ pub struct Options {
     pub state_files: Vec<PathBuf>,
     /// Work from schemas instead of packs.
     pub no_rules: bool,
+    /// Work from each module's two releases instead of its packs.
+    pub no_module_rules: bool,
     pub schemas: Option<PathBuf>,
 }
 
@@ -63,7 +76,9 @@ struct Run<'a> {
     records: Records,
     /// Once the hops are planned, only those that take one or are planned beside them.
     entry_modules: Vec<EntryModule>,
+    base: Base,
     hops: Vec<Hop>,
+    calls: CallPlan,
     outsiders: Vec<outside::Outsider>,
     /// The modules that an earlier run left out.
     left_out: BTreeSet<ModuleId>,
@@ -118,6 +133,8 @@ impl<'a> Run<'a> {
         invocation.progress.detail(format_args!("found {modules}, with {roots}"));
         let records = Records::load(project)?;
         let entry_modules = EntryModule::all(project, settings, &invocation.overrides)?;
+        let old = options.base.as_ref().map(|commit| OldConfiguration::at_commit(store, commit)).transpose()?;
+        let base = old.as_ref().and_then(OldConfiguration::code).map(|old| Base::read(project, old)).transpose()?;
         Ok(Self {
             invocation,
             project,
@@ -127,7 +144,9 @@ impl<'a> Run<'a> {
             selection,
             records,
             entry_modules,
+            base: base.unwrap_or_default(),
             hops: Vec::new(),
+            calls: CallPlan::default(),
             outsiders: Vec::new(),
             left_out: BTreeSet::new(),
         })
@@ -136,19 +155,29 @@ impl<'a> Run<'a> {
     /// Finds the hops, the entry modules that take them, and the roots elsewhere that they affect. Starts the report.
     fn plan_hops(&mut self) -> Result<Report> {
         let mut planning = Report::default();
-        self.hops = self.hops_for_goals(&mut planning)?;
-        self.outsiders = outside::find(self.project, &self.entry_modules, &self.hops)?;
+        let library = Library::open(&self.settings.rules)?;
+        self.hops = self.hops_for_goals(&library, &mut planning)?;
+        if !self.is_preparing() {
+            self.plan_calls(&library, &mut planning)?;
+        }
+        let callers = self.calls.callers();
+        self.require_work(&callers, &planning)?;
+        selection::check_patterns(&library, &self.hops, &self.calls.hops, self.settings)?;
+        let moving = self.calls.moved().map(|call| call.module).collect();
+        self.outsiders = outside::find(self.project, &self.entry_modules, &self.hops, &moving)?;
         store::require_whole(&[], self.outsiders.iter().map(|outsider| outsider.user.dir.as_path()))?;
         self.spare_outsiders(&mut planning);
         let beside: BTreeSet<_> = self.outsiders.iter().filter(|one| one.is_planned).filter_map(|one| one.id).collect();
         let takes_hop = |id| self.hops.iter().any(|hop| hop.modules.contains_key(&id));
-        self.entry_modules.retain(|entry| takes_hop(entry.id) || beside.contains(&entry.id));
+        self.entry_modules
+            .retain(|entry| takes_hop(entry.id) || !entry.tree.is_disjoint(&callers) || beside.contains(&entry.id));
         for (entry, hop) in self.entry_modules.iter().flat_map(|entry| self.hops.iter().map(move |hop| (entry, hop))) {
             self.left_out.extend(left_out::modules(self.project, &self.records, entry, &hop.provider.name).into_keys());
         }
         Ok(Report {
             dry_run: self.options.dry_run,
             upgrades: if self.is_preparing() { Vec::new() } else { planning.upgrades },
+            module_upgrades: planning.module_upgrades,
             notes: self.store.recovered().map(str::to_owned).into_iter().chain(planning.notes).collect(),
             findings: planning.findings,
             ..describe(Command::Upgrade, self.project, &self.entry_modules, self.settings, &self.invocation.overrides)
@@ -186,14 +215,11 @@ impl<'a> Run<'a> {
     }
 
     /// One hop for each provider that is in use. `report` gets what was assumed on the way.
-    fn hops_for_goals(&self, report: &mut Report) -> Result<Vec<Hop>> {
-        let library = Library::open(&self.settings.rules)?;
-        let online = self.options.level != Level::None;
-        let planner =
-            hops::Planner { project: self.project, records: &self.records, entry_modules: &self.entry_modules, online };
+    fn hops_for_goals(&self, library: &Library, report: &mut Report) -> Result<Vec<Hop>> {
+        let planner = self.planner(&self.entry_modules);
         let (mut hops, mut names) = (Vec::new(), BTreeSet::new());
         for goal in &self.options.goals {
-            let provider = providers::find(&library, self.project, &goal.provider)?;
+            let provider = providers::find(library, self.project, &goal.provider)?;
             let unused = format!("No module here uses {}.", provider.addresses.join(" or "));
             if !names.insert(provider.name.clone()) {
                 return Err(Error::new(format!("{} is named twice", provider.name))
@@ -207,12 +233,45 @@ impl<'a> Run<'a> {
         for hop in &mut hops {
             if self.options.no_rules { self.derive_pack(hop, report) } else { hops::require_packs(hop) }?;
         }
-        selection::check_patterns(&library, &hops, self.settings)?;
-        // Exit status 0 would claim a verification.
-        if hops.is_empty() && online {
-            return Err(Error::new(report.notes.join(" ")).hint("`tfhop status` lists the providers in use."));
-        }
         Ok(hops)
+    }
+
+    fn planner<'s>(&'s self, entry_modules: &'s [EntryModule]) -> hops::Planner<'s> {
+        let online = self.options.level != Level::None;
+        hops::Planner { project: self.project, records: &self.records, entry_modules, base: &self.base, online }
+    }
+
+    /// Chooses the releases of downloaded modules. One may need a newer provider, which may move other calls in turn.
+    fn plan_calls(&mut self, library: &Library, report: &mut Report) -> Result<()> {
+        self.hops.extend(self.hops_since_base(library, report)?);
+        let online = self.options.level != Level::None;
+        let registry = Registry::new(online);
+        let tools = online.then(|| self.invocation.tools(self.project, self.settings));
+        let releases = Releases::new(library, &self.settings.rules, &registry, tools);
+        loop {
+            let mut notes = Vec::new();
+            let choices = self.choose_releases(&releases, &mut notes)?;
+            interrupt::check()?;
+            let Some(hop) = self.hop_for_releases(library, &choices, report)? else {
+                report.notes.extend(BTreeSet::from_iter(notes));
+                self.calls = self.call_plan(&releases, choices, report)?;
+                return Ok(());
+            };
+            self.hops.push(hop);
+        }
+    }
+
+    /// Refuses a verified run that has nothing to do, since exit status 0 would claim a verification.
+    fn require_work(&self, callers: &BTreeSet<ModuleId>, report: &Report) -> Result<()> {
+        match (&self.options.base, &report.notes[..]) {
+            _ if !self.hops.is_empty() || !callers.is_empty() => Ok(()),
+            (Some(commit), []) => Err(Error::new(format!("no provider or module has been raised since `{commit}`"))
+                .hint("Name what to upgrade with --provider or --module. `tfhop verify --base` only compares.")),
+            _ if self.options.level == Level::None => Ok(()),
+            (_, notes) => {
+                Err(Error::new(notes.join(" ")).hint("`tfhop status` lists the providers and modules in use."))
+            }
+        }
     }
 
     fn roots(&self) -> Vec<ModuleId> {
@@ -225,11 +284,12 @@ impl<'a> Run<'a> {
 
     /// A run that takes no new hop only completes an earlier one, whose old code stays the baseline.
     fn takes_new_hop(&self) -> bool {
-        self.hops.iter().any(|hop| {
-            let uses = |id: ModuleId| self.project.modules[id].uses(&hop.provider.addresses);
-            hop.modules
-                .iter()
-                .any(|(&id, start)| uses(id) && !self.left_out.contains(&id) && start.done.as_ref() != Some(&hop.to))
-        })
+        self.calls.moved().any(|call| !call.is_done)
+            || self.hops.iter().any(|hop| {
+                let uses = |id: ModuleId| self.project.modules[id].uses(&hop.provider.addresses);
+                hop.modules.iter().any(|(&id, start)| {
+                    uses(id) && !self.left_out.contains(&id) && start.done.as_ref() != Some(&hop.to)
+                })
+            })
     }
 }

@@ -43,13 +43,19 @@ pub struct Effects {
     pub unplanned: Vec<Unplanned>,
 }
 
-pub fn find(project: &Project, entry_modules: &[EntryModule], hops: &[Hop]) -> Result<Vec<Outsider>> {
+/// `callers` are the modules with a call that moves to another release.
+pub fn find(
+    project: &Project,
+    entry_modules: &[EntryModule],
+    hops: &[Hop],
+    callers: &BTreeSet<ModuleId>,
+) -> Result<Vec<Outsider>> {
     let takes = |entry: &EntryModule, hop: &Hop| hop.modules.contains_key(&entry.id);
     let takes_all = |entry: &&EntryModule| {
-        hops.iter().any(|hop| takes(entry, hop))
+        (hops.iter().any(|hop| takes(entry, hop)) || !entry.tree.is_disjoint(callers))
             && hops.iter().all(|hop| takes(entry, hop) || entry.usage(project, &hop.provider.addresses).is_none())
     };
-    let in_run: BTreeSet<_> = hops.iter().flat_map(|hop| hop.modules.keys().copied()).collect();
+    let in_run: BTreeSet<_> = hops.iter().flat_map(|hop| hop.modules.keys()).chain(callers).copied().collect();
     let users = project.users(in_run, entry_modules.iter().filter(takes_all).map(|entry| entry.id))?;
     let own: HashMap<_, _> = entry_modules.iter().map(|entry| (&project.modules[entry.id].dir, entry.id)).collect();
 

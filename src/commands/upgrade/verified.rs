@@ -26,7 +26,10 @@ impl<'a> Run<'a> {
         }
 
         // A rerun has the same baseline as the run that it repeats.
-        let cache = VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.cache_options, None);
+        let mut old = self.old()?;
+        let at_base = old.commit.is_some().then_some(&old);
+        let cache =
+            VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.cache_options, at_base);
         let mut targets = open_targets(project, &self.entry_modules, &setup)?;
         self.use_binaries_of(&targets, report);
         report.unplanned = other_states(&targets, &setup)?;
@@ -35,7 +38,6 @@ impl<'a> Run<'a> {
         let mut states = local.with_targets(&targets);
         self.find_other_workspaces(&mut states, &targets);
 
-        let mut old = self.old()?;
         let (reused, to_plan) = self.reuse_results(&cache, &targets, &states)?;
         // A root that is not planned again cannot confirm a repair, so its modules get none.
         let skipped = targets.iter().filter(|target| reused.iter().any(|result| result.label == target.label));
@@ -52,7 +54,8 @@ impl<'a> Run<'a> {
         if !self.options.dry_run {
             cache.save(&to_plan, &verified.results, &Overlay::of(&finished.changes));
         }
-        report.verification = Verification::of([reused, verified.results].concat());
+        report.verification =
+            Verification { base: old.commit, ..Verification::of([reused, verified.results].concat()) };
         report.verification.move_findings_to(&mut report.findings);
         Ok(finished)
     }
@@ -116,11 +119,15 @@ impl<'a> Run<'a> {
         };
         // A rerun compares with the stored code. Against the files on disk, it would miss what the first run changed.
         let old = if self.takes_new_hop() { OldConfiguration::on_disk } else { OldConfiguration::stored };
+        let old = match &self.options.base {
+            Some(commit) => OldConfiguration::at_commit(self.store, commit),
+            None => old(self.store),
+        };
         let unplanned = self.outsiders.iter().filter(|outsider| outsider.user.is_root && !outsider.is_planned);
         Ok(OldConfiguration {
             hops: self.entry_modules.iter().map(|entry| hops_of(entry.id)).collect(),
             shared_outside: unplanned.flat_map(|outsider| &outsider.modules).copied().collect(),
-            ..old(self.store)?
+            ..old?
         })
     }
 

@@ -46,7 +46,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     report.steps = own.iter().flat_map(|entry| recorded::steps(project, entry.id, records.of(entry.id))).collect();
     report.findings = open_items(project, settings, &records, &own)?;
 
-    let upgraded = own.iter().flat_map(|entry| &entry.tree).filter(|&&id| !records.of(id).providers.is_empty());
+    let upgraded = own.iter().flat_map(|entry| &entry.tree).filter(|&&id| records.of(id).is_upgraded());
     let upgraded = BTreeSet::from_iter(upgraded.copied());
     report.unplanned = sharing_roots(project, upgraded, entry_modules.iter().map(|entry| entry.id))?;
 
@@ -74,6 +74,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
             let old_files = old.code().into_iter().flat_map(|code| &code.0).filter(|(path, _)| role_of(path).is_some());
             add_written_secrets(old_files.filter_map(|(_, bytes)| bytes.as_deref()), &mut secrets);
             report.upgrades = recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
+            report.module_upgrades = recorded::module_upgrades(project, &entry_modules, &records, &old);
 
             let cache = VerifyCache::open(Command::Verify, project, &setup, &store, cache_options, Some(&old));
             let targets = open_targets(project, own.clone(), &setup)?;
@@ -100,7 +101,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
 
 /// The entry modules to verify: those that an upgrade has reached, or the one that a saved plan is for.
 fn choose(project: &Project, records: &Records, mut all: Vec<EntryModule>, plans: &Plans) -> Result<Vec<EntryModule>> {
-    let has_record = |id: &ModuleId| !records.of(*id).providers.is_empty();
+    let has_record = |id: &ModuleId| records.of(*id).is_upgraded();
     let is_upgraded = |entry: &EntryModule| entry.tree.iter().any(has_record);
     let files = |id: ModuleId| project.modules[id].files.iter().map(|file| &file.path);
     match plans {

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use crate::base::error::Result;
 use crate::commands::reporting::edit_step;
 use crate::model::provider_address::type_of;
-use crate::model::{Step, StepKind};
+use crate::model::{CallRecord, Step, StepKind};
 use crate::project::record::{self, Record, Records};
-use crate::project::{EntryModule, ModuleId, Project};
+use crate::project::{EntryModule, ModuleId, Ownership, Project};
 use crate::rehearse::{RehearsalOptions, VersionChange};
-use crate::report::Upgrade;
+use crate::report::{ModuleUpgrade, Upgrade};
 use crate::rules::Library;
 use crate::verify::OldConfiguration;
 
@@ -47,6 +47,39 @@ pub fn add_hops(
     upgrades.sort();
     upgrades.dedup_by(|later, first| (&later.provider, &later.to) == (&first.provider, &first.to));
     Ok(upgrades)
+}
+
+/// The calls below the entry modules that a run has moved and that are still there, each with its module and name.
+pub fn moved_calls<'r, 'e>(
+    project: &Project,
+    records: &'r Records,
+    entry_modules: impl IntoIterator<Item = &'e EntryModule>,
+) -> Vec<(ModuleId, &'r str, &'r CallRecord)> {
+    let ids = BTreeSet::from_iter(entry_modules.into_iter().flat_map(|entry| entry.tree.iter().copied()));
+    let own = ids.into_iter().filter(|&id| project.modules[id].ownership == Ownership::Local);
+    let recorded = own.flat_map(|id| records.of(id).calls.iter().map(move |(name, moved)| (id, name.as_str(), moved)));
+    recorded.filter(|(id, name, _)| project.modules[*id].calls.iter().any(|call| call.name == *name)).collect()
+}
+
+/// The moves of calls that lie between the old code and the present one.
+pub fn module_upgrades(
+    project: &Project,
+    entry_modules: &[EntryModule],
+    records: &Records,
+    old: &OldConfiguration,
+) -> Vec<ModuleUpgrade> {
+    let is_new = |(id, name, moved): &(ModuleId, &str, &CallRecord)| {
+        let path = project.modules[*id].dir.join(record::FILE_NAME);
+        let old_record = old.code().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
+        old_record.is_none_or(|old| old.calls.get(*name).is_none_or(|earlier| earlier.to != moved.to))
+    };
+    let upgrade = |(.., moved): (_, _, &CallRecord)| ModuleUpgrade {
+        module: moved.module.clone(),
+        from: moved.from.clone(),
+        to: moved.to.clone(),
+    };
+    let upgrades = moved_calls(project, records, entry_modules).into_iter().filter(is_new).map(upgrade);
+    BTreeSet::from_iter(upgrades).into_iter().collect()
 }
 
 /// The addresses of a provider that has no pack, with and without their host.

@@ -1,0 +1,183 @@
+//! The provider hops that the user did not name: those that a module's new release needs, and those that were begun
+//! since the commit of `--base`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use semver::Version;
+
+use super::Run;
+use super::base::Base;
+use super::calls::{Choice, ReleaseChange};
+use super::hops::{self, Goal};
+use crate::base::error::{Error, Result};
+use crate::commands::providers;
+use crate::model::provider_address::short;
+use crate::model::{Constraint, VersionSpec};
+use crate::project::{EntryModule, ModuleId, ProviderUsage};
+use crate::releases::TERRAFORM;
+use crate::report::Report;
+use crate::rules::{Dependency, Hop, Library};
+
+/// A provider that some entry modules have to move.
+struct Demand {
+    entries: BTreeSet<ModuleId>,
+    constraint: Constraint,
+    /// The release that asks for the most.
+    cause: String,
+    /// The target of the earlier run that this one repeats.
+    recorded: Option<Version>,
+}
+
+impl Run<'_> {
+    /// A hop for each provider that has been raised since the commit, in the entry modules where it has.
+    pub(super) fn hops_since_base(&self, library: &Library, report: &mut Report) -> Result<Vec<Hop>> {
+        let mut raised: BTreeMap<String, (BTreeSet<_>, VersionSpec)> = BTreeMap::new();
+        for entry in self.entry_modules.iter().filter(|_| self.options.base.is_some()) {
+            let addresses = entry.requirements(self.project).map(|(_, required)| entry.address(required));
+            for address in BTreeSet::from_iter(addresses.map(|address| short(&address).to_owned())) {
+                let own = std::slice::from_ref(&address);
+                let to =
+                    entry.usage(self.project, own).and_then(|usage| self.base.raised_to(self.project, &usage, own));
+                let Some(to) = to else { continue };
+                let (entries, highest) = raised.entry(address).or_insert((BTreeSet::new(), to.clone()));
+                entries.insert(entry.id);
+                *highest = std::cmp::max_by_key(highest.clone(), to, VersionSpec::lowest);
+            }
+        }
+        let mut hops: Vec<Hop> = Vec::new();
+        for (address, (entries, to)) in raised {
+            if !self.hops.iter().chain(&hops).any(|hop| hop.provider.addresses.contains(&address)) {
+                hops.extend(self.implied_hop(library, &address, to, &entries, report)?);
+            }
+        }
+        Ok(hops)
+    }
+
+    /// A hop for one provider that a chosen release needs newer than it is, if there is such a provider.
+    pub(super) fn hop_for_releases(
+        &self,
+        library: &Library,
+        choices: &[Choice],
+        report: &mut Report,
+    ) -> Result<Option<Hop>> {
+        let mut demands: BTreeMap<&String, Demand> = BTreeMap::new();
+        for (choice, change) in choices.iter().filter_map(|choice| Some((choice, choice.change.as_ref()?))) {
+            for (address, constraint) in change.constraints.iter().filter(|(address, _)| *address != TERRAFORM) {
+                let own = std::slice::from_ref(address);
+                let entries = self.entry_modules.iter().filter(|entry| entry.tree.contains(&choice.module));
+                for usage in entries.filter_map(|entry| entry.usage(self.project, own)) {
+                    let cause = format!("{} {}", choice.request.source.package, change.to.version);
+                    let hop = self.hops.iter().find(|hop| hop.provider.addresses.contains(address));
+                    let recorded = self.recorded_for(library, &usage, address, constraint, change);
+                    let is_met = match hop.filter(|hop| hop.modules.contains_key(&usage.entry_module.id)) {
+                        Some(hop) => constraint.allows(&hop.to),
+                        None => self.meets(&usage, own, constraint) && (recorded.is_none() || hop.is_some()),
+                    };
+                    if is_met {
+                        continue;
+                    }
+                    let current = hop.map(|hop| hop.to.clone()).or_else(|| usage.current(None));
+                    if hop.is_some() || (recorded.is_none() && constraint.floor() <= current) {
+                        let message = format!("{cause} requires {address} `{}`", constraint.canonical());
+                        let on =
+                            current.map(|version| format!(", and the code goes with {version}")).unwrap_or_default();
+                        return Err(Error::new(message + &on).context(self.place_of(choice)).hint(
+                            "Name the provider with --provider and a version that fits, or choose another release.",
+                        ));
+                    }
+                    let (entries, none) = Default::default();
+                    let demand = demands.entry(address).or_insert(Demand {
+                        entries,
+                        constraint: none,
+                        cause: cause.clone(),
+                        recorded,
+                    });
+                    if constraint.floor() > demand.constraint.floor() {
+                        demand.cause = cause;
+                    }
+                    demand.entries.insert(usage.entry_module.id);
+                    demand.constraint = demand.constraint.clone().and(constraint.clone());
+                }
+            }
+        }
+        demands.pop_first().map_or(Ok(None), |(address, demand)| self.meet(library, address, &demand, report))
+    }
+
+    /// Whether `init` can select a version that meets the constraint, within the major that the code is written for.
+    fn meets(&self, usage: &ProviderUsage, addresses: &[String], constraint: &Constraint) -> bool {
+        if let Some(locked) = &usage.locked {
+            return constraint.allows(locked);
+        }
+        let both = Base::default().own_constraint(self.project, usage.entry_module, addresses).and(constraint.clone());
+        let is_in_major = |floor: &Version| usage.current(None).is_none_or(|current| floor.major <= current.major);
+        both.floor().is_none_or(|floor| both.allows(&floor) && is_in_major(&floor))
+    }
+
+    /// Where an earlier run took the provider for the sake of this release. A rerun resumes that hop too.
+    fn recorded_for(
+        &self,
+        library: &Library,
+        usage: &ProviderUsage,
+        address: &str,
+        constraint: &Constraint,
+        change: &ReleaseChange,
+    ) -> Option<Version> {
+        let name = &library.find(address).filter(|_| change.is_done)?.name;
+        let last = self.records.of(usage.entry_module.id).providers.get(name)?;
+        let is_current = usage.locked.as_ref().is_none_or(|locked| *locked == last.to);
+        (is_current && !constraint.allows(&last.from) && constraint.allows(&last.to)).then(|| last.to.clone())
+    }
+
+    /// The hop to the newest version of the lowest major that meets the demand.
+    fn meet(&self, library: &Library, address: &str, demand: &Demand, report: &mut Report) -> Result<Option<Hop>> {
+        let Demand { entries, constraint, cause, recorded } = demand;
+        let requires = format!("{cause} requires {address} `{}`", constraint.canonical());
+        let floor = constraint.floor().filter(|floor| constraint.allows(floor)).ok_or_else(|| {
+            Error::new(format!(
+                "no version of {address} meets `{}`, which the modules ask for together",
+                constraint.canonical()
+            ))
+            .hint("Choose releases that go with one major of the provider.")
+        })?;
+        let newest = VersionSpec::Newest { major: floor.major, minor: None };
+        let (to, mut trial) = (recorded.clone().map_or(newest, VersionSpec::Exact), Report::default());
+        let plan = |to, report: &mut Report| {
+            self.implied_hop(library, address, to, entries, report).map_err(|error| error.context(&requires))
+        };
+        let mut hop = plan(to, &mut trial)?;
+        if hop.as_ref().is_some_and(|hop| !constraint.allows(&hop.to)) {
+            trial = Report::default();
+            hop = plan(VersionSpec::Exact(floor), &mut trial)?;
+        }
+        report
+            .notes
+            .extend(hop.iter().map(|hop| format!("{requires}, so {} moves to {} too.", hop.provider.name, hop.to)));
+        report.notes.extend(trial.notes);
+        report.findings.extend(trial.findings);
+        report.upgrades.extend(trial.upgrades);
+        Ok(hop)
+    }
+
+    fn implied_hop(
+        &self,
+        library: &Library,
+        address: &str,
+        to: VersionSpec,
+        entries: &BTreeSet<ModuleId>,
+        report: &mut Report,
+    ) -> Result<Option<Hop>> {
+        let entry_modules: Vec<EntryModule> =
+            self.entry_modules.iter().filter(|one| entries.contains(&one.id)).cloned().collect();
+        // A provider that only a download requires may be known from the lock file alone.
+        let provider =
+            providers::find(library, self.project, address).unwrap_or_else(|_| Dependency::without_packs(address));
+        let goal = Goal { provider: provider.name.clone(), to, from: None };
+        let Some(mut hop) = self.planner(&entry_modules).hop(&goal, provider, report)? else { return Ok(None) };
+        if self.options.no_rules {
+            self.derive_pack(&mut hop, report)?;
+        } else if hop.modules.keys().any(|&id| self.project.modules[id].uses(&hop.provider.addresses)) {
+            hops::require_packs(&hop)?;
+        }
+        Ok(Some(hop))
+    }
+}

@@ -1,0 +1,139 @@
+//! From the releases that were chosen to what the rewriter needs: a [`ModuleHop`] for each way that calls take.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Run;
+use super::calls::{Choice, ReleaseChange};
+use crate::base::error::Result;
+use crate::model::{Constraint, Kind, Level};
+use crate::project::{ModuleId, Ownership, Project};
+use crate::registry::Failure;
+use crate::releases::{self, Constraints, Guidance, Pin, Release, Releases, TERRAFORM};
+use crate::report::{ModuleUpgrade, Report};
+use crate::rewrite::CallJudgement;
+use crate::rules::{ModuleHop, MovedCall};
+
+/// What a run does about the calls of downloaded modules. A call is known by its module and its name.
+#[derive(Default)]
+pub struct CallPlan {
+    pub hops: Vec<ModuleHop>,
+    pub judgements: BTreeMap<(ModuleId, String), CallJudgement>,
+    /// What each moved call requires afterwards.
+    pub constraints: BTreeMap<(ModuleId, String), Constraints>,
+}
+
+impl CallPlan {
+    pub fn moved(&self) -> impl Iterator<Item = &MovedCall> {
+        self.hops.iter().flat_map(|hop| &hop.calls)
+    }
+
+    /// The modules below `start` that stay in use, and what the new releases there ask of one provider.
+    pub fn after_moves(&self, project: &Project, start: ModuleId, address: &str) -> (BTreeSet<ModuleId>, Constraint) {
+        let (mut kept, mut asked, mut waiting) = (BTreeSet::new(), Constraint::default(), vec![start]);
+        while let Some(id) = waiting.pop() {
+            for call in kept.insert(id).then(|| &project.modules[id].calls).into_iter().flatten() {
+                match self.constraints.get(&(id, call.name.clone())) {
+                    Some(new) => asked = asked.and(new.get(address).cloned().unwrap_or_default()),
+                    None => waiting.extend(call.target),
+                }
+            }
+        }
+        (kept, asked)
+    }
+
+    /// The modules that have a call which moves, or which was to move.
+    pub fn callers(&self) -> BTreeSet<ModuleId> {
+        let reported = self.judgements.iter().filter(|(_, judgement)| !judgement.notes.is_empty());
+        self.moved().map(|call| call.module).chain(reported.map(|((module, _), _)| *module)).collect()
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn call_plan(&self, releases: &Releases, choices: Vec<Choice>, report: &mut Report) -> Result<CallPlan> {
+        let (mut plan, mut ways) = (CallPlan::default(), BTreeMap::new());
+        for Choice { module, call, request, mut judgement, change } in choices {
+            let key = (module, call.name.clone());
+            if let Some(ReleaseChange { from, to, submodule, needs_pin, is_done, constraints }) = change {
+                let way = (request.source.package.clone(), from.version.clone(), to.version.clone(), to.tag.clone());
+                if !ways.contains_key(&way) {
+                    let guidance = releases.guidance(&request, &from, &to, !self.options.no_module_rules)?;
+                    report.notes.extend(notes(&guidance, &request.source.package));
+                    let (module, from, to) =
+                        (guidance.dependency.name.clone(), from.version.clone(), to.version.clone());
+                    report.module_upgrades.push(ModuleUpgrade { module, from, to: to.clone() });
+                    let Guidance { dependency, interface, gaps, .. } = guidance;
+                    ways.insert(way.clone(), (plan.hops.len(), gaps));
+                    plan.hops.push(ModuleHop { dependency: Arc::new(dependency), to, interface, calls: Vec::new() });
+                }
+                let (hop, gaps) = &ways[&way];
+                judgement.notes.extend(gaps.iter().filter_map(|gap| self.uncompared(gap)));
+                judgement.notes.extend(self.binary_too_old(module, &to, &constraints));
+                let (source, version) = match needs_pin.then(|| releases.pin(&request, &to)) {
+                    Some(Pin::Source(source)) => (Some(source), None),
+                    Some(Pin::Version(version)) => (None, Some(version)),
+                    None => (None, None),
+                };
+                let (name, from) = (call.name.clone(), from.version);
+                plan.hops[*hop].calls.push(MovedCall { module, name, submodule, from, source, version, is_done });
+                plan.constraints.insert(key.clone(), constraints);
+            }
+            plan.judgements.insert(key, judgement);
+        }
+        report.module_upgrades.sort();
+        report.module_upgrades.dedup();
+        Ok(plan)
+    }
+
+    /// The finding for a part of the way of which nothing is known. Within a major, a module promises to break nothing.
+    fn uncompared(&self, (from, to, failure): &(Release, Release, Option<Failure>)) -> Option<(Kind, String)> {
+        let (from, to, failure) = (&from.version, &to.version, failure.as_ref()?);
+        let may_break = from.major < to.major || (to.major == 0 && from.minor < to.minor);
+        let why = match self.options.level {
+            Level::None => {
+                "`--no-verify` downloads nothing. Undo, and run again without it; `--validate-only` needs no \
+                            credentials"
+                    .to_owned()
+            }
+            _ => failure.to_string(),
+        };
+        let message = format!(
+            "No pack leads from {from} to {to}, and the two were not compared, so inputs may be gone and defaults \
+             changed: {}.",
+            why.trim_end_matches('.')
+        );
+        may_break.then_some((Kind::Manual, message))
+    }
+
+    /// The finding for a release that needs a newer Terraform than the code around the call allows.
+    fn binary_too_old(&self, module: ModuleId, to: &Release, constraints: &Constraints) -> Option<(Kind, String)> {
+        let floor = constraints.get(TERRAFORM)?.floor()?;
+        let entries = self.entry_modules.iter().filter(|entry| entry.tree.contains(&module));
+        let own = entries.flat_map(|entry| &entry.tree).map(|&id| &self.project.modules[id]);
+        let own = own.filter(|module| module.ownership != Ownership::Remote);
+        let forbids =
+            |allowed: &Constraint| allowed.floor().is_none_or(|own| own < floor) && !allowed.allows_terraform(&floor);
+        let allowed = own.filter_map(|module| releases::constraints([module]).remove(TERRAFORM)).find(forbids)?;
+        let message = format!(
+            "Release {} needs Terraform {floor} or newer, which `required_version = \"{}\"` rules out. Move to such a \
+             Terraform, and raise the constraint.",
+            to.version,
+            allowed.canonical()
+        );
+        Some((Kind::Manual, message))
+    }
+}
+
+fn notes(guidance: &Guidance, package: &str) -> Vec<String> {
+    let compared =
+        guidance.gaps.iter().filter(|(from, to, failure)| failure.is_none() && from.version.major < to.version.major);
+    let derived = compared.map(|(from, to, _)| {
+        format!(
+            "No rules were used for {package} {} → {}: the two releases' inputs and outputs were compared. That does not \
+             show changed logic; only the plan does.",
+            from.version, to.version
+        )
+    });
+    let refused = guidance.refusal.iter().map(|why| format!("The pack that {package} ships was left aside: {why}"));
+    refused.chain(derived).collect()
+}

@@ -1,0 +1,106 @@
+//! The packs that take a call from one release to another: tfhop's and the user's, those that the module ships, and for
+//! the rest of the way one that is derived from the two releases.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::listing::{Release, Releases};
+use super::request::Request;
+use crate::base::error::Result;
+use crate::registry::Failure;
+use crate::rules::files::SHIPPED;
+use crate::rules::{Dependency, Library, Pack};
+use crate::schema::{Schema, interface};
+
+/// What is known of the way from one release to another.
+pub struct Guidance {
+    pub dependency: Dependency,
+    /// Of the later release, if it is at hand.
+    pub interface: Option<Arc<Schema>>,
+    /// The parts of the way that no pack covers, each with the reason if its ends could not be compared either.
+    pub gaps: Vec<(Release, Release, Option<Failure>)>,
+    /// Why the packs that the module ships were left aside.
+    pub refusal: Option<String>,
+}
+
+impl Releases<'_> {
+    /// With `use_packs` off, the whole way is derived.
+    pub fn guidance(&self, request: &Request, from: &Release, to: &Release, use_packs: bool) -> Result<Guidance> {
+        let (written, refusal) = if use_packs { self.written(request, to)? } else { (None, None) };
+        let name = Self::summary(self.library, request).map_or(&request.source.package, |summary| &summary.name);
+        let crossed = from.version.major + 1..=to.version.major;
+        let written = written.iter().flat_map(|written| &written.packs).filter(|pack| crossed.contains(&pack.major));
+        let mut packs = Vec::from_iter(written.cloned());
+
+        let listing = self.list(request);
+        let last_of = |major: u64| {
+            let own = [from, to].into_iter().rfind(|end| end.version.major == major);
+            let listed =
+                || listing.releases.iter().rfind(|one| one.version.major <= major && one.version.pre.is_empty());
+            own.or_else(listed).filter(|release| release.version >= from.version)
+        };
+        let uncovered = Vec::from_iter(crossed.clone().filter(|&major| packs.iter().all(|pack| pack.major != major)));
+        let ends =
+            |majors: &[u64]| (last_of(majors[0] - 1).unwrap_or(from), last_of(majors[majors.len() - 1]).unwrap_or(to));
+        let mut spans = Vec::from_iter(uncovered.chunk_by(|a, b| a + 1 == *b).map(ends));
+        spans.extend(crossed.is_empty().then_some((from, to)));
+
+        let mut gaps = Vec::new();
+        for (start, end) in spans.into_iter().filter(|(start, end)| start.version < end.version) {
+            let compared = self.interface(request, start).and_then(|old| Ok((old, self.interface(request, end)?)));
+            let derive = |(old, new): (Arc<Schema>, Arc<Schema>)| {
+                packs.push(Pack::derived(name, &end.version, interface::changes(&old, &new)));
+            };
+            gaps.push((start.clone(), end.clone(), compared.map(derive).err()));
+        }
+        packs.sort_by_key(|pack| pack.major);
+        let dependency = Dependency { name: name.clone(), addresses: vec![request.source.package.clone()], packs };
+        Ok(Guidance { dependency, interface: self.interface(request, to).ok(), gaps, refusal })
+    }
+
+    /// The submodule that the packs take the call to. Where they choose among several, it is the first. `None` if they
+    /// say that it is gone.
+    pub fn submodule_after(&self, request: &Request, submodule: &str, from: &Release, to: &Release) -> Option<String> {
+        let written = (from.version.major < to.version.major).then(|| self.written(request, to).ok()?.0).flatten();
+        let Some(written) = written else { return Some(submodule.to_owned()) };
+        let crossed =
+            written.packs.iter().filter(|pack| (from.version.major + 1..=to.version.major).contains(&pack.major));
+        let is_gone = |name: &String| {
+            crossed
+                .clone()
+                .flat_map(|pack| &pack.changes)
+                .any(|change| change.type_name == *name && change.path.is_empty())
+        };
+        written.successors(submodule, &from.version, &to.version).into_iter().find(|name| !is_gone(name))
+    }
+
+    /// The written packs, with those that the release ships if it is at hand, or else why those cannot be used.
+    fn written(&self, request: &Request, release: &Release) -> Result<(Option<Arc<Dependency>>, Option<String>)> {
+        let load =
+            |library: &Library| -> Result<_> { Ok(Self::summary(library, request).map(|one| one.load()).transpose()?) };
+        let with_shipped = |package: &Path| {
+            let mut library = Library::open(self.rule_dirs)?;
+            let name = Self::summary(self.library, request).map_or(&request.source.package, |summary| &summary.name);
+            library.add_shipped(name, package)?;
+            load(&library)
+        };
+        let package = self.package(request, release).ok().filter(|package| package.join(SHIPPED).is_dir());
+        self.packs.get((request.source.package.clone(), package.clone()), || {
+            match package.as_deref().map(|package| (package, with_shipped(package))) {
+                None => Ok((load(self.library)?, None)),
+                Some((_, Ok(packs))) => Ok((packs, None)),
+                Some((package, Err(error))) => {
+                    let why = error.message.replace(&format!("{}{}", package.display(), std::path::MAIN_SEPARATOR), "");
+                    Ok((load(self.library)?, Some(why)))
+                }
+            }
+        })
+    }
+
+    fn interface(&self, request: &Request, release: &Release) -> Result<Arc<Schema>, Failure> {
+        let package = self.package(request, release)?;
+        let read = self.interfaces.get(package.clone(), || interface::from_dir(&package).ok().map(Arc::new));
+        let host = format!("{} {}", request.source.package, release.version);
+        read.ok_or(Failure::Unusable { host, what: "cannot be read".to_owned() })
+    }
+}

@@ -1,0 +1,250 @@
+//! Calls of downloaded modules, offline: which move, to which release, and how that is written.
+
+use serde_json::{Value, json};
+
+use crate::support::acme::{LOCK, locked, requires, root};
+use crate::support::{Run, Sandbox};
+
+const NET: &str = "team/net/acme";
+/// Each release with its constraint on acme. The code of major 1 fails on acme 2, and 2.0.0 fails on any.
+const RELEASES: [(&str, &str); 7] = [
+    ("1.0.0", ">= 1.0"),
+    ("1.4.0", ">= 1.0"),
+    ("2.0.0", ">= 1.0, < 3.0"),
+    ("2.1.0", ">= 1.0, < 3.0"),
+    ("2.2.0", ">= 2.6, < 3.0"),
+    ("3.0.0", ">= 3.0"),
+    ("3.2.0", ">= 3.0"),
+];
+const BROKEN: &str = r#"
+[[broken]]
+releases = "< 2.0.0"
+providers = { "hashicorp/acme" = ">= 2.0" }
+reason = "It sets `colour`."
+
+[[broken]]
+releases = "2.0.0"
+reason = "Its plan fails."
+"#;
+
+fn call(name: &str, version: &str) -> String {
+    format!("module \"{name}\" {{\n  source  = \"{NET}\"\n  version = \"{version}\"\n  cidr    = \"10.0.0.0/16\"\n}}\n")
+}
+
+/// A root on acme 1, with packs for the module: 2 renames `cidr`, and 3 changes nothing.
+fn project(code: &str) -> Sandbox {
+    let sandbox =
+        Sandbox::acme(&[("main.tf", code), ("versions.tf", &root("~> 1.0")), (LOCK, &locked("acme", "1.2.0"))]);
+    let rows = RELEASES
+        .map(|(release, needs)| format!("{release}\t*\tterraform >= 1.{}\thashicorp/acme {needs}\n", &release[..1]));
+    for (major, more) in [(2, BROKEN), (3, "")] {
+        let dir = format!("../packs/modules/{NET}/v{major}");
+        sandbox.write(&format!("{dir}/pack.toml"), format!("format = 1\nmodule = \"{NET}\"\n{more}"));
+        sandbox.write(&format!("{dir}/releases.tsv"), format!("# tfhop releases, format 1\n{}", rows.concat()));
+    }
+    sandbox.write(
+        &format!("../packs/modules/{NET}/v2/rules.toml"),
+        "[[rule]]\nmodule = \".\"\nmove = \"cidr\"\nto = \"range\"\n",
+    );
+    sandbox
+}
+
+fn upgrade(sandbox: &Sandbox, args: &[&str]) -> Run {
+    sandbox.tfhop(&[&["upgrade", "--no-verify"], args].concat())
+}
+
+/// Puts a download of `module.net` into a data directory.
+fn download(sandbox: &Sandbox, data_dir: &str, source: &str, version: &str, code: &str) {
+    let dir = format!("{data_dir}/modules/net");
+    let listed =
+        json!({"Key": "net", "Source": format!("registry.terraform.io/{source}"), "Version": version, "Dir": dir});
+    sandbox.write(&format!("{data_dir}/modules/modules.json"), json!({ "Modules": [listed] }).to_string());
+    sandbox.write(&format!("{dir}/main.tf"), code);
+}
+
+fn moves(run: &Run) -> Vec<String> {
+    let listed = run.json()["module_upgrades"].as_array().cloned().unwrap_or_default();
+    listed.iter().map(|one: &Value| format!("{} {}", one["from"], one["to"]).replace('"', "")).collect()
+}
+
+#[test]
+fn a_provider_takes_along_only_the_calls_that_would_not_work() {
+    let sandbox =
+        project(&[call("old", "~> 1.0"), "module \"inner\" {\n  source = \"./inner\"\n}\n".to_owned()].concat());
+    let fine = call("fine", "2.1.0").replace("cidr   ", "range  ");
+    sandbox.write("inner/main.tf", call("pinned", "1.0.0") + &fine);
+    let run = sandbox.hop(&["--to", "2.5.0", "--format", "json"]).exits(0).never_says("could not be read");
+    // 2.2.0 needs a later acme, and `init` must not float there.
+    assert_eq!(moves(&run), ["1.0.0 2.1.0", "1.4.0 2.1.0"]);
+    assert!(sandbox.read("main.tf").contains("version = \"~> 2.1.0\"\n  range   = "), "{}", sandbox.read("main.tf"));
+    assert_eq!(sandbox.read("inner/main.tf"), fine.replace("fine", "pinned") + &fine);
+
+    let files = sandbox.files();
+    sandbox.hop(&["--to", "2.5.0"]).exits(0);
+    assert_eq!(sandbox.files(), files);
+}
+
+#[test]
+fn a_module_takes_the_provider_as_far_as_it_needs() {
+    let sandbox = project(&(call("net", ">= 1.0, < 2.0") + crate::support::acme::BOX));
+    upgrade(&sandbox, &["--module", "Team/Net/acme@3"])
+        .exits(0)
+        .says("3.2.0 requires hashicorp/acme >= 3.0.0, so acme moves to 3.1.0 too");
+    let code = sandbox.read("main.tf");
+    assert!(code.contains("\">= 3.2, < 4.0\"") && code.contains("range") && code.contains("paint"), "{code}");
+    assert!(sandbox.read(LOCK).contains("\"3.1.0\"") && sandbox.read(LOCK).contains("\">= 3.0.0, ~> 3.1\""));
+
+    let files = sandbox.files();
+    upgrade(&sandbox, &["--module", "team/net/acme@3"])
+        .exits(0)
+        .says("acme 1.2.0 → 3.1.0, team/net/acme 1.4.0 → 3.2.0");
+    assert_eq!(sandbox.files(), files);
+
+    let sandbox = project(&call("net", "1.0.0"));
+    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0);
+    assert_eq!((sandbox.read("versions.tf"), sandbox.read(LOCK)), (root("~> 1.0"), locked("acme", "1.2.0")));
+}
+
+#[test]
+fn what_cannot_be_done_is_refused_and_nothing_is_written() {
+    let sandbox = project(&call("net", "2.1.0"));
+    let files = sandbox.files();
+    for (args, why) in [
+        ("--module team/nett/acme@3", "no module here calls team/nett/acme"),
+        ("--module team/net/acme", "then `@` and the version"),
+        ("--module ./net@2", "a local module has no releases"),
+        ("--module team/net/acme@9", "the newest team/net/acme 9.x is unknown"),
+        ("--module team/net/acme@1", "2.1.0 → 1.x is a downgrade"),
+        ("--module team/net/acme@3 --module team/net/acme@2", "named twice"),
+        (
+            "--module team/net/acme@3 --provider acme@2.5.0",
+            "main.tf:1: module.net: team/net/acme 3.2.0 requires acme `>= 3.0.0`",
+        ),
+        ("--module team/net/acme@2.2.0 --provider acme@3", "requires acme `>= 2.6.0, < 3.0.0`"),
+        ("--module git::https://me:made-up@example.com/net.git?ref=v1@2", "leave the `ref` out"),
+        ("--base HEAD", "needs git"),
+    ] {
+        upgrade(&sandbox, &Vec::from_iter(args.split(' '))).exits(1).says(why).never_says("made-up");
+        assert_eq!(sandbox.files(), files, "{args}");
+    }
+    sandbox.write("main.tf", call("net", "1.0.0"));
+    upgrade(&sandbox, &["--module", "team/net/acme@2.0.0"]).exits(1).says("known to be broken. Its plan fails.");
+}
+
+#[test]
+fn a_call_that_no_release_can_help_is_left_with_the_reason() {
+    let sandbox = project(&call("net", "2.1.0"));
+    let table = format!("../packs/modules/{NET}/v3/releases.tsv");
+    sandbox.replace(&table, "acme >= 3.0", "acme >= 3.4");
+    let run = sandbox.hop(&["--to", "3.1.0"]).exits(2).says("its release 2.1.0 requires acme `>= 1.0.0, < 3.0.0`");
+    run.says("No later release works either: 3.0.0 requires acme `>= 3.4.0`");
+    assert_eq!(sandbox.read("main.tf"), call("net", "2.1.0"));
+}
+
+#[test]
+fn a_release_that_needs_a_newer_terraform_says_so() {
+    let sandbox = project(&(call("net", "1.0.0") + "terraform {\n  required_version = \"~> 1.1.0\"\n}\n"));
+    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(2).says("needs Terraform 1.2.0 or newer");
+}
+
+#[test]
+fn the_download_says_which_release_a_call_is_on_unless_it_is_stale() {
+    let stale = requires("< 2.0");
+    for data_dir in [".terraform", "data"] {
+        let mut sandbox = project(&call("net", "~> 1.0"));
+        download(&sandbox, data_dir, NET, "1.0.0", &stale);
+        let run = upgrade(sandbox.set_env("TF_DATA_DIR", data_dir), &["-p", "acme@2.5.0", "--format", "json"]).exits(0);
+        assert_eq!(moves(&run), ["1.0.0 2.1.0"]);
+        assert_eq!(sandbox.read(&format!("{data_dir}/modules/net/main.tf")), stale);
+        assert!(!sandbox.read(LOCK).contains("< 2.0"), "{}", sandbox.read(LOCK));
+        sandbox.hop(&["--to", "2.5.0"]).exits(0).never_says("blocks");
+    }
+}
+
+#[test]
+fn a_download_is_judged_by_its_code_as_well_as_its_constraints() {
+    let other = call("net", "1.0.0").replace(NET, "team/other/acme");
+    let code = |floor, argument| requires(floor) + &format!("resource \"acme_box\" \"a\" {{\n  {argument} = 1\n}}\n");
+    let sandbox = project(&other);
+    download(&sandbox, ".terraform", "team/other/acme", "1.0.0", &code(">= 1.0", "colour"));
+    let run = sandbox.hop(&["--to", "2.5.0", "--dry-run"]).exits(2);
+    run.says("has code that acme 2 does not accept: `color` of `acme_box.a` in its main.tf");
+
+    // Code that is written for the target has none of the old defaults.
+    let disk = code(">= 2.0", "color") + "resource \"acme_disk\" \"a\" {}\n";
+    download(&sandbox, ".terraform", "team/other/acme", "1.0.0", &disk);
+    sandbox.hop(&["--to", "2.5.0"]).exits(0).never_says("tfhop/module");
+}
+
+#[test]
+fn a_git_ref_keeps_its_style_and_what_was_not_compared_is_said() {
+    let source =
+        |reference| format!("git::https://me:made-up-token@git.test/team/all.git//net?depth=1&ref={reference}");
+    let code = |reference| format!("module \"net\" {{\n  source = \"{}\"\n}}\n", source(reference));
+    let sandbox = project(&code("net/v1.2.0"));
+    let goal = |version| format!("git@git.test:team/all.git@{version}");
+    upgrade(&sandbox, &["--module", &goal("1.3.0")]).exits(0).never_says("made-up-token");
+    assert_eq!(sandbox.read("main.tf"), code("net/v1.3.0"));
+    upgrade(&sandbox, &["--module", &goal("2.0.0")])
+        .exits(2)
+        .says("the two were not compared")
+        .never_says("made-up-token");
+
+    sandbox.write("main.tf", code("main"));
+    upgrade(&sandbox, &["--module", &goal("3.0.0")]).exits(2).says("`main` is no release tag");
+    assert_eq!(sandbox.read("main.tf"), code("main"));
+}
+
+#[test]
+fn the_repository_of_a_published_module_gets_its_packs() {
+    let code = |tag, input| {
+        format!("module \"net\" {{\n  source = \"github.com/team/terraform-acme-net?ref={tag}\"\n  {input} = 1\n}}\n")
+    };
+    let sandbox = project(&code("v1.0.0", "cidr"));
+    sandbox.hop(&["--to", "2.5.0"]).exits(0);
+    assert_eq!(sandbox.read("main.tf"), code("v2.1.0", "range"));
+}
+
+#[test]
+fn base_finishes_what_a_bot_began() {
+    let sandbox = project(&(call("net", "1.0.0") + crate::support::acme::BOX));
+    sandbox.commit();
+    upgrade(&sandbox, &["--base", "HEAD"]).exits(1).says("no provider or module has been raised since `HEAD`");
+    sandbox.replace("main.tf", "1.0.0", "2.1.0");
+    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0).says("run again with --base");
+    sandbox.replace("versions.tf", "~> 1.0", "~> 2.5");
+    sandbox.replace(LOCK, "1.2.0", "2.5.0");
+    sandbox.commit();
+
+    upgrade(&sandbox, &["--base", "HEAD~1"]).exits(0).says("acme 1.2.0 → 2.5.0, team/net/acme 1.0.0 → 2.1.0");
+    let (code, files) = (sandbox.read("main.tf"), sandbox.files());
+    assert!(code.contains("range") && code.contains("color "), "{code}");
+    upgrade(&sandbox, &["--base", "HEAD~1"]).exits(0);
+    assert_eq!(sandbox.files(), files);
+}
+
+#[test]
+fn a_root_outside_the_run_that_shares_a_moved_call_is_named() {
+    let sandbox = project("");
+    for name in ["one", "two"] {
+        sandbox.write(&format!("{name}/main.tf"), root("~> 1.0") + &crate::support::acme::calls("../shared"));
+    }
+    sandbox.write("shared/main.tf", call("net", "1.0.0"));
+    sandbox.commit();
+    upgrade(&sandbox, &["one", "--module", "team/net/acme@3"])
+        .exits(1)
+        .says("`../two` calls `../shared` and stays on acme");
+    upgrade(&sandbox, &["one", "--module", "team/net/acme@2.1.0"]).exits(2).says("`../two` runs this code too");
+}
+
+#[test]
+fn status_shows_the_present_needed_and_newest_release() {
+    let sandbox = project(&call("net", "~> 1.0"));
+    let run = sandbox
+        .tfhop(&["status", "--offline"])
+        .exits(0)
+        .says("module address present needed newest net team/net/acme 1.4.0 3.2.0 3.2.0");
+    run.says("blocked by module.net (main.tf:1), which fails on acme 2.5.0 (It sets `colour`); its version 2.1.0 is the first");
+    let status = sandbox.tfhop(&["status", "--offline", "--format", "json"]).json();
+    assert_eq!(status["roots"][0]["providers"][0]["hops"][0]["blocked_by"][0]["needed"], "2.1.0");
+}
