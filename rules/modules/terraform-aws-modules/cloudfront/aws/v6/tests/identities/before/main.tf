@@ -1,0 +1,24 @@
+module "cdn" {
+  source  = "terraform-aws-modules/cloudfront/aws"
+  version = "5.2.0"
+
+  create_origin_access_identity = true
+  origin_access_identities      = { assets = "Reads the assets" }
+
+  origin = {
+    assets = {
+      domain_name      = "assets.s3.eu-west-1.amazonaws.com"
+      s3_origin_config = { origin_access_identity = "assets" }
+    }
+  }
+
+  default_cache_behavior = { target_origin_id = "assets", viewer_protocol_policy = "https-only" }
+}
+
+output "readers" {
+  value = module.cdn.cloudfront_origin_access_identity_iam_arns
+}
+
+output "tags" {
+  value = module.cdn.cloudfront_distribution_tags
+}

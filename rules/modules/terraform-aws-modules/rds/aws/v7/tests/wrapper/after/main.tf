@@ -1,0 +1,6 @@
+module "all" {
+  source  = "terraform-aws-modules/rds/aws//wrappers"
+  version = "7.2.0"
+
+  items = { shop = { identifier = "shop" } }
+}

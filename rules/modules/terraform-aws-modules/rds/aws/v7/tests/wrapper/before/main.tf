@@ -1,0 +1,6 @@
+module "all" {
+  source  = "terraform-aws-modules/rds/aws//wrappers"
+  version = "6.13.1"
+
+  items = { shop = { identifier = "shop" } }
+}
