@@ -1,0 +1,13 @@
+module "mysql" {
+  source  = "terraform-google-modules/sql-db/google//modules/mysql"
+  version = "25.2.2"
+
+  project_id           = "shop"
+  name                 = "orders"
+  database_version     = "MYSQL_8_0"
+  backup_configuration = { enabled = true, binary_log_enabled = true }
+}
+
+output "service" {
+  value = module.mysql.apphub_service_uri
+}
