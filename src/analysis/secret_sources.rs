@@ -48,7 +48,8 @@ impl<'a> SecretSources<'a> {
     pub fn of_root(project: &'a Project, root: ModuleId) -> Secrets {
         let (sources, mut secrets) = (Self::find(project, &Vec::from_iter(project.below(root))), Secrets::default());
         sources.literals.into_iter().for_each(|(_, literal, certainty)| secrets.add_literal(literal, certainty));
-        for (_, name, part) in sources.variables.into_iter().filter(|(module, ..)| *module == root) {
+        let is_top = |module: ModuleId| module == root || project.sources_of(root).any(|source| source == module);
+        for (_, name, part) in sources.variables.into_iter().filter(|(module, ..)| is_top(*module)) {
             secrets.expect_in_variable(name, part);
         }
         secrets

@@ -43,7 +43,12 @@ impl Invocation {
             Some((root.clone(), deployments.find_map(|mut one| one.env.remove("TF_DATA_DIR"))?.into()))
         };
         let data_dirs = roots.keys().filter_map(data_dir).collect();
-        let options = LoadOptions { exclude: settings.exclusions(&dir, &self.exclude)?, roots, data_dirs };
+        let options = LoadOptions {
+            exclude: settings.exclusions(&dir, &self.exclude)?,
+            roots,
+            data_dirs,
+            finds_outer_units: true,
+        };
         let mut project = Project::load(&dir, &options).map_err(|error| Error::io("read", &self.dir, error))?;
         project.read_inputs(&settings, &self.overrides);
         store::require_whole(&project.modules, std::iter::empty())?;
@@ -67,8 +72,11 @@ impl Invocation {
 
 /// The error for a directory without code. `what` is the kind of code that the command looked for.
 pub fn no_code(project: &Project, what: &str) -> Error {
-    Error::new(format!("there is no {what} in {}", project.dir.display()))
-        .hint("Name the directory that holds the .tf files, and check what is excluded.")
+    let hint = match project.doubts.iter().map(|doubt| &doubt.finding).max_by_key(|finding| finding.kind) {
+        Some(finding) => format!("{}:{}: {}", finding.file, finding.line, finding.message),
+        None => "Name the directory that holds the .tf or terragrunt.hcl files, and check what is excluded.".to_owned(),
+    };
+    Error::new(format!("there is no {what} in {}", project.dir.display())).hint(hint)
 }
 
 /// One target for each deployment of the entry modules, with its state pulled.

@@ -60,6 +60,13 @@ impl Document {
         Self { body, source, has_bom: false, has_stray_bytes: false, line_starts: OnceLock::new() }
     }
 
+    /// A text that is no HCL, and so has no items. `None` if it is not UTF-8.
+    pub fn plain(bytes: &[u8]) -> Option<Self> {
+        let unmarked = bytes.strip_prefix(BOM.as_bytes());
+        let source = Text::from(str::from_utf8(unmarked.unwrap_or(bytes)).ok()?);
+        Some(Self { has_bom: unmarked.is_some(), ..Self::view(source, Body::default()) })
+    }
+
     pub fn source(&self) -> &str {
         &self.source
     }

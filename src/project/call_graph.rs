@@ -23,6 +23,8 @@ pub struct LoadOptions {
     /// Files that match are not edited. The paths are relative to the directory of the run.
     pub exclude: Option<GlobSet>,
     pub roots: NamedRoots,
+    /// Whether to look through the whole repository for units whose source is among the modules.
+    pub finds_outer_units: bool,
     /// The `TF_DATA_DIR` of the roots whose settings give one.
     pub data_dirs: BTreeMap<PathBuf, PathBuf>,
 }

@@ -40,6 +40,9 @@ impl Project {
         graph.link_local_calls(&reader, 0)?;
         graph.link_units();
         graph.mark_roots(options, &estate);
+        if options.finds_outer_units && dir != boundary {
+            graph.unmark_outer_sources(&boundary, options)?;
+        }
         graph.link_downloaded_calls(&reader, options)?;
         graph.check_shape(&dir)?;
 
@@ -156,6 +159,21 @@ impl Graph {
             };
             self.modules[id].is_root = module.ownership == Ownership::Local && is_root;
         }
+    }
+
+    /// A module that units elsewhere in the repository run is no root either. Looking for them takes a walk through the
+    /// repository, so that is left out where every root has a lock file.
+    fn unmark_outer_sources(&mut self, boundary: &Path, options: &LoadOptions) -> io::Result<()> {
+        let is_open = |module: &Module| module.is_root && module.units.is_empty();
+        if self.modules.iter().any(|module| is_open(module) && !module.dir.join(LOCK_FILE).exists()) {
+            let visible = &visible_files(boundary, boundary, true)?;
+            let estate = Estate::read(&Reader { dir: boundary, boundary, visible, exclude: None }, visible);
+            let sources = estate.sources();
+            for module in self.modules.iter_mut().filter(|module| is_open(module) && sources.contains(&*module.dir)) {
+                module.is_root = roots::is_deployed_too(&module.dir, &options.roots);
+            }
+        }
+        Ok(())
     }
 
     /// Follows remote calls into what `init` downloaded.

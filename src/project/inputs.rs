@@ -25,7 +25,12 @@ impl Project {
         let configured = settings.deployments(&module.dir, overrides);
         for (unit, deployment) in module.units.iter().flat_map(|unit| configured.iter().map(move |one| (unit, one))) {
             let name = unit.stack.as_ref().map(|_| self.relative(&unit.dir)).or_else(|| deployment.name.clone());
-            found.push(Deployment { name, unit: Some(unit.dir.clone()), ..deployment.clone() });
+            found.push(Deployment {
+                name,
+                unit: Some(unit.dir.clone()),
+                inputs: unit.inputs.clone(),
+                ..deployment.clone()
+            });
         }
         if found.is_empty() { configured } else { found }
     }

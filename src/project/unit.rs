@@ -24,6 +24,8 @@ pub struct Unit {
     pub binary: Option<String>,
     /// The file that `remote_state` names for the local backend.
     pub state_file: Option<PathBuf>,
+    /// The inputs that are written as plain strings, each as `NAME=VALUE`.
+    pub inputs: Vec<String>,
     /// Whether it may set variables that tfhop cannot see.
     pub has_unseen_inputs: bool,
 }

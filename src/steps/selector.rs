@@ -8,7 +8,7 @@ use super::code::RewrittenModule;
 use super::{KnownState, var_files};
 use crate::analysis::SecretSources;
 use crate::model::{Selector, StateSteps};
-use crate::secrets::{Secrets, reads_as_secret};
+use crate::secrets::reads_as_secret;
 
 /// A selector for each state: its workspace or, where workspaces repeat, the first variable that differs between them
 /// all.
@@ -19,9 +19,13 @@ pub fn choose(code: &RewrittenModule, states: &[StateSteps], known: &[KnownState
     };
     distinct(None, states.iter().map(|state| &state.workspace).collect()).or_else(|| {
         let values: Vec<_> = states.iter().map(|state| variables(code, state, known)).collect();
-        let mut names = code.plain_variables();
+        let (project, root) =
+            (code.project, code.project.modules.iter().position(|module| module.dir == code.module.dir)?);
+        let sources =
+            Vec::from_iter(project.sources_of(root).map(|id| RewrittenModule::new(project, &project.modules[id], &[])));
+        let mut names = Vec::from_iter(sources.iter().chain([code]).flat_map(RewrittenModule::plain_variables));
         // The variable's values are written into the code, so anything that may be a key is ruled out too.
-        let mut secrets = used_as_secrets(code);
+        let mut secrets = SecretSources::of_root(project, root);
         values.iter().flatten().for_each(|(name, value)| secrets.add_variable(name, &value[..].into()));
         let is_secret = |name: &str, value: Value| secrets.are_in(&value) || reads_as_secret(name, &value);
         names.retain(|&name| {
@@ -31,12 +35,6 @@ pub fn choose(code: &RewrittenModule, states: &[StateSteps], known: &[KnownState
         names.sort_by_key(|name| (!["env", "stage"].iter().any(|word| name.contains(word)), *name));
         names.into_iter().find_map(|name| distinct(Some(name), values.iter().filter_map(|set| set.get(name)).collect()))
     })
-}
-
-/// Knows which of the root's variables its code uses as a secret.
-fn used_as_secrets(code: &RewrittenModule) -> Secrets {
-    let root = code.project.modules.iter().position(|module| module.dir == code.module.dir);
-    root.map(|root| SecretSources::of_root(code.project, root)).unwrap_or_default()
 }
 
 /// The variables that are set to a plain string for this state.

@@ -44,6 +44,47 @@ resource "azurerm_app_service_plan" "many" {
   }
 }
 """
+PARENT = """locals {
+  env = read_terragrunt_config(find_in_parent_folders("env.hcl")).locals
+}
+
+generate "versions" {
+  path      = "versions.tf"
+  if_exists = "overwrite_terragrunt"
+  contents  = <<EOT
+# For ${local.env.name}.
+VERSIONS
+EOT
+}
+
+inputs = {
+  prefix = "${local.env.name}${basename(get_terragrunt_dir())}"
+}
+"""
+UNIT = """include "root" {{
+  path = find_in_parent_folders("root.hcl")
+}}
+
+terraform {{
+  source = "${{get_parent_terragrunt_dir()}}/modules//stack-{module}"
+}}
+{dependency}
+inputs = {{
+  subnets    = {{ aks = {{ cidr = "10.20.0.0/24", private_endpoints = true }} }}
+  node_pools = {{ main = {{ vm_size = "B2s", availability_zones = [{zone}], enable_auto_scaling = true }} }}
+  plan_sku   = {{ tier = "Standard", size = "S1" }}
+  databases  = ["orders"]
+}}
+"""
+DEPENDENCY = """
+dependency "before" {{
+  config_path = "{path}"
+}}
+"""
+LOCK = """provider "registry.terraform.io/hashicorp/azurerm" {
+  version = "2.99.0"
+}
+"""
 
 
 def monorepo(top: Path, roots: int) -> list[str]:
@@ -59,6 +100,23 @@ def shared(top: Path, roots: int) -> list[str]:
         shutil.copytree(STACK, root, ignore=shutil.ignore_patterns("modules"))
         main = root / "main.tf"
         main.write_text(main.read_text().replace('"./modules/', '"../../modules/'))
+    return UPGRADE
+
+
+def units(top: Path, count: int) -> list[str]:
+    """Terragrunt units over ten shared modules, each depending on the one before, with a generated pin and provider."""
+    for n in range(10):
+        shutil.copytree(STACK, top / "modules" / f"stack-{n}", ignore=shutil.ignore_patterns("versions.tf"))
+    (top / "root.hcl").write_text(PARENT.replace("VERSIONS", (STACK / "versions.tf").read_text()))
+    for n in range(count):
+        unit = top / "live" / f"team-{n // 10}" / f"unit-{n}"
+        unit.mkdir(parents=True)
+        (unit.parent / "env.hcl").write_text(f'locals {{\n  name = "team{n // 10}"\n}}\n')
+        before = max(n - 1, 0)
+        dependency = DEPENDENCY.format(path=f"../../team-{before // 10}/unit-{before}") if n else ""
+        zone = "dependency.before.outputs.egress_zone" if n else '"1"'
+        (unit / "terragrunt.hcl").write_text(UNIT.format(module=n % 10, dependency=dependency, zone=zone))
+        (unit / ".terraform.lock.hcl").write_text(LOCK)
     return UPGRADE
 
 
@@ -117,6 +175,7 @@ SHAPES: dict[str, tuple[Callable[[Path, int], list[str]], tuple[int, ...], str]]
     "small": (monorepo, (1,), "root"),
     "monorepo": (monorepo, (100, 1000), "roots"),
     "shared": (shared, (100, 1000), "roots"),
+    "units": (units, (50, 500), "units"),
     "module": (module, (2000, 20000), "resources"),
     "file": (file, (1000, 10000), "kB"),
     "state": (state, (5000, 50000), "instances"),

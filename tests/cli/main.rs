@@ -23,5 +23,6 @@ mod steps;
 mod support;
 mod tested_modules;
 mod undo;
+mod units;
 mod upgrade;
 mod verify;

@@ -1,6 +1,6 @@
 //! What each hop would bring, found by running the rewriter and dropping its edits.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use semver::Version;
 use serde::Serialize;
@@ -51,7 +51,9 @@ pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) ->
             let by_file = added(&earlier, &findings);
             for row in &mut rows {
                 let files = row.usage.entry_module.tree.iter().flat_map(|&id| &project.modules[id].files);
-                let efforts = files.filter_map(|file| by_file.get(file.name.as_str()));
+                // Several pieces of code may stand in one Terragrunt file.
+                let names = BTreeSet::from_iter(files.map(|file| file.name.as_str()));
+                let efforts = names.into_iter().filter_map(|name| by_file.get(name));
                 row.status.hops[index].effort = Some(efforts.fold(Effort::default(), |sum, one| Effort {
                     edits: sum.edits + one.edits,
                     review: sum.review + one.review,

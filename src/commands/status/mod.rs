@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::Invocation;
 use crate::base::error::Result;
 use crate::model::provider_address::{short, type_of};
+use crate::project::unit::Concern;
 use crate::project::{EntryModule, ModuleId, Project, ProviderUsage};
 use crate::registry::{Failure, Registry, Versions};
 use crate::releases::Releases;
@@ -121,6 +122,8 @@ pub fn run(invocation: &Invocation, providers: &[String], rule_dirs: &[PathBuf],
     let files = project.modules.iter().flat_map(|module| &module.files);
     let unreadable = files.filter_map(|file| Some((&file.name, file.error()?)));
     notes.extend(unreadable.map(|(name, error)| format!("{name}:{} cannot be read: {error}", error.line)));
+    let doubts = project.doubts.iter().filter(|doubt| doubt.concern == Concern::Every).map(|doubt| &doubt.finding);
+    notes.extend(doubts.map(|finding| format!("{}:{}: {}", finding.file, finding.line, finding.message)));
     Ok(Overview { format_version: FORMAT_VERSION, matrix: matrix(&roots), roots, notes })
 }
 

@@ -114,7 +114,12 @@ impl Outsider {
 
     /// A shared module that uses a provider whose hop the outsider does not take.
     pub fn concerned<'p>(&self, project: &'p Project, hops: &[Hop]) -> Option<&'p Module> {
-        let mut modules = self.modules.iter().map(|&id| &project.modules[id]);
+        // Sharing a template of generated code with a unit matters only once that is edited.
+        let shares_code = |module: &&Module| {
+            let mut files = module.files.iter().filter(|file| file.embedded.is_none());
+            module.units.is_empty() || self.user.calls(&module.dir) || files.any(|file| self.user.reaches(&file.path))
+        };
+        let mut modules = self.modules.iter().map(|&id| &project.modules[id]).filter(shares_code);
         modules.find(|module| self.stays_on.iter().any(|&(index, _)| module.uses(&hops[index].provider.addresses)))
     }
 

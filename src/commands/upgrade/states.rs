@@ -150,7 +150,7 @@ impl RootStates<'_> {
         let states = self.states.iter().map(|(deployment, workspace, state)| KnownState {
             workspace,
             var_files: &deployment.var_files,
-            vars: &deployment.vars,
+            vars: if deployment.vars.is_empty() { &deployment.inputs } else { &deployment.vars },
             state,
         });
         RootInput {

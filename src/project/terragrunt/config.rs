@@ -106,6 +106,7 @@ impl Config {
             dependencies: reading.dependencies(dir),
             binary: binary.and_then(|binary| evaluator.setting(&binary)),
             state_file,
+            inputs: inputs.plain(),
             has_unseen_inputs: inputs.unseen.is_some(),
             ..Unit::default()
         };

@@ -8,16 +8,19 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use regex::Regex;
+
 use super::files::Files;
+use super::yaml;
 use crate::base::paths::{relative, resolved};
-use crate::base::text::decode;
+use crate::base::text::{decode, decode_lossy};
 use crate::eval::instantiate;
 use crate::hcl::{Block, Body, Document, Expr, Kind, Piece, to_text};
 use crate::project::call_graph::SourceFile;
 use crate::project::embedded::SpelledText;
 use crate::project::json;
 use crate::project::template::Span;
-use crate::project::walk::{UNIT_FILE, is_json};
+use crate::project::walk::{FileRole, UNIT_FILE, is_json, role_of};
 
 /// These bound the stack, the time and the memory for one unit. Past them, a value counts as unknown.
 const MAX_DEPTH: usize = 96;
@@ -136,6 +139,16 @@ impl<'a> Evaluator<'a> {
         let file = self.files.get(&self.real(path))?;
         self.reads.borrow_mut().insert(file.path.clone(), file.clone());
         Some(file)
+    }
+
+    /// The file as plain text, which can be edited under any name.
+    pub fn as_text(&self, file: &SourceFile) -> Option<Arc<SourceFile>> {
+        let text = self.files.once(&file.inner_path("text"), || {
+            let editable = file.editable || self.files.reader.may_edit_any(&file.path);
+            Some(SourceFile { editable, document: Ok(Document::plain(&file.bytes)?), ..file.clone() })
+        })?;
+        self.reads.borrow_mut().insert(text.path.clone(), text.clone());
+        Some(text)
     }
 
     fn with_environment<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -427,6 +440,7 @@ impl<'a> Evaluator<'a> {
                 None => unknown(),
             },
             ("jsondecode", [text]) => Expr::from_value(&serde_json::from_str(text).ok()?),
+            ("yamldecode", [text]) => Expr::from_value(&yaml::decode(text)?),
             ("chomp", [text]) => Expr::string(text.trim_end_matches(['\r', '\n'])),
             ("trim", [text, ends]) => Expr::string(text.trim_matches(|c| ends.contains(c))),
             _ => return None,
@@ -447,7 +461,12 @@ impl<'a> Evaluator<'a> {
             (text.to_owned(), Some(scope.span(text)).filter(|span| scope.file.editable && !span.range.is_empty()))
         };
         match &value {
-            Value::Code(expr, scope) if let Some(text) = expr.as_str() => pieces.push(written(&text, scope)),
+            Value::Code(expr, scope) if let Some(text) = expr.as_str() => {
+                let (text, span) = written(&text, scope);
+                let span =
+                    span.or_else(|| self.find_in_data(&text).filter(|_| scope.span(expr.text()).range.is_empty()));
+                pieces.push((text, span));
+            }
             Value::Code(expr, scope) if let Some(parts) = expr.pieces() => {
                 for part in parts {
                     match part {
@@ -458,9 +477,29 @@ impl<'a> Evaluator<'a> {
                     }
                 }
             }
-            _ => pieces.push((self.setting(&value)?, None)),
+            _ => {
+                let text = self.setting(&value)?;
+                pieces.push((text.clone(), self.find_in_data(&text)));
+            }
         }
         Some(())
+    }
+
+    /// Where a decoded string is written, if the files that are no HCL have it as a whole value just once.
+    fn find_in_data(&self, text: &str) -> Option<Span> {
+        let is_data = |file: &&Arc<SourceFile>| matches!(role_of(&file.path), None | Some(FileRole::Variables));
+        let files = Vec::from_iter(self.reads.borrow().values().filter(is_data).cloned());
+        let quoted = regex::escape(text);
+        // A bare number would be decoded as one, and `6.10` would come back as `6.1`.
+        let bare = if text.parse::<f64>().is_ok() { r"\A" } else { r"(?:^|:[ \t]+)" };
+        let whole = Regex::new(&format!(r#"(?m)["']({quoted})["']|{bare}({quoted})[ \t]*(?:#|\r?$)"#)).ok()?;
+        let mut found = Vec::new();
+        for file in files.iter().filter(|file| !text.is_empty() && decode_lossy(&file.bytes).contains(text)) {
+            let file = self.as_text(file)?;
+            let ranges = whole.captures_iter(file.document().ok()?.source()).filter_map(|it| it.get(1).or(it.get(2)));
+            found.extend(ranges.map(|it| file.editable.then(|| Span { host: file.path.clone(), range: it.range() })));
+        }
+        found.pop().filter(|_| found.is_empty())?
     }
 }
 

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::evaluate::{Evaluator, Scope, Value};
 use crate::base::paths::resolved;
-use crate::base::text::decode;
-use crate::hcl::{Body, Document, Expr, Kind, Piece, quote};
+use crate::hcl::{Document, Expr, Kind, Piece, quote};
 use crate::project::call_graph::SourceFile;
 use crate::project::embedded::{Embedded, Form, SpelledText};
 use crate::project::template::{PLACEHOLDER, Place, Span, Template};
@@ -103,13 +102,7 @@ impl Generated {
 
     /// `None` if the expression is no template and names no file.
     fn add_code(&mut self, evaluator: &Evaluator, expr: &Expr, scope: &Rc<Scope>, depth: usize) -> Option<()> {
-        let named = |path: &Expr| {
-            let file = evaluator.read(&resolved(&scope.base, &evaluator.text(path, scope)?))?;
-            evaluator.files.once(&file.inner_path("code"), || {
-                let editable = file.editable || evaluator.files.reader.may_edit_any(&file.path);
-                Some(SourceFile { editable, ..(*file).clone() })
-            })
-        };
+        let named = |path: &Expr| evaluator.read(&resolved(&scope.base, &evaluator.text(path, scope)?));
         match (expr.kind(), expr.function_name(), &Vec::from_iter(expr.children())[..]) {
             (Kind::String, ..) if expr.spells("") => {}
             (Kind::String | Kind::Template { .. }, ..) => {
@@ -122,15 +115,13 @@ impl Generated {
                 self.add_template(evaluator, scope, span, text.starts_with('"'), depth);
             }
             (_, Some("file"), [path]) => {
-                self.files.push(SourceFile { is_override: is_override(&self.path), ..(*named(path)?).clone() });
+                let file = named(path)?;
+                let editable = evaluator.as_text(&file).is_some_and(|text| text.editable) || file.editable;
+                self.files.push(SourceFile { is_override: is_override(&self.path), editable, ..(*file).clone() });
             }
             (_, Some("templatefile"), [path, variables]) => {
-                let file = named(path)?;
-                let text = str::from_utf8(&file.bytes).ok()?;
-                let document = Ok(Document::view(text.into(), Body::of(Vec::new())));
-                let span = Span { host: file.path.clone(), range: 0..text.len() };
-                let file = Arc::new(SourceFile { document, ..(*file).clone() });
-                evaluator.reads.borrow_mut().insert(file.path.clone(), file.clone());
+                let file = evaluator.as_text(&*named(path)?)?;
+                let span = Span { host: file.path.clone(), range: 0..file.document().ok()?.source().len() };
                 self.add_template(
                     evaluator,
                     &scope.of_template(file, evaluator.follow(variables, scope)),
@@ -246,10 +237,9 @@ fn pin_file(
     pin: SpelledText,
 ) -> Option<SourceFile> {
     let host = evaluator.reads.borrow().get(&pin.at.host).unwrap_or(template).clone();
-    let padding = "\n".repeat(decode(&host.bytes)?.get(..pin.at.range.start)?.matches('\n').count());
+    let padding = "\n".repeat(host.document().ok()?.line_at(pin.at.range.start).saturating_sub(3));
     let source = provider.map(|source| format!("source = {source}, ")).unwrap_or_default();
     let entry = format!("{name} = {{ {source}version = {} }}", quote(&pin.text()));
-    let padding = padding.get(2..).unwrap_or_default();
     let code = format!("{padding}terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n");
     let document = Document::parse(code.as_bytes()).ok()?;
     let path = host.inner_path(&format!("{} {entry}", pin.at.range.start).replace('/', " "));

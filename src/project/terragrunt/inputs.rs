@@ -114,6 +114,12 @@ impl<'e> Inputs<'e> {
         self.written.push(new);
     }
 
+    /// The inputs that are certain to be one string, each as `NAME=VALUE`.
+    pub fn plain(&self) -> Vec<String> {
+        let written = self.written.iter().filter(|written| self.unseen.is_none() && written.input.can_be_replaced);
+        written.filter_map(|it| Some(format!("{}={}", it.input.name, self.outline_of(&it.value).as_str()?))).collect()
+    }
+
     /// What is known of a value that has placeholders in it.
     fn outline_of(&self, value: &Expr) -> Expr {
         let mut known = |node: &Expr| {
