@@ -17,6 +17,9 @@ pub struct OutputOptions {
     /// What to print on stdout
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Print the whole text report, with every edit and the diffs, and not its summary. A dry run always does
+    #[arg(long)]
+    pub full: bool,
     /// Also write the report to this file: .md, .html, .sarif, .json or .txt
     #[arg(long, value_name = "FILE", value_parser = report_file)]
     pub report: Vec<(PathBuf, Format)>,
@@ -49,6 +52,7 @@ impl OutputOptions {
     pub fn emit(&self, report: &Report) -> Result<Status> {
         match self.format {
             Format::Json => print_json(report)?,
+            Format::Text if !self.full && !report.dry_run => print(&report::render_summary(report))?,
             format => print(&report::render(report, format)?)?,
         }
         self.write_files(report).map(|()| report.status())

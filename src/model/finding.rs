@@ -18,11 +18,37 @@ pub enum Kind {
     Manual,
 }
 
+/// What is at stake, from the least to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Risk {
+    /// Only the code or the way of working is concerned.
+    Housekeeping,
+    /// The infrastructure, or a later plan, may behave differently.
+    #[default]
+    Behaviour,
+    /// Something may be reachable, readable or less protected.
+    Exposure,
+    /// An object may be replaced or destroyed, or data lost.
+    Loss,
+}
+
+/// A question that the code leaves open, and that a plan can answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Doubt {
+    Open,
+    /// Every deployment was planned, and the upgrade changes none of the block's objects.
+    Settled,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Finding {
     /// A rule's id, or `tfhop/<name>` for what no rule file is behind.
     pub rule: String,
     pub kind: Kind,
+    #[serde(default)]
+    pub risk: Risk,
     /// Relative to the directory of the run, with `/`.
     pub file: String,
     /// In the rewritten file, from 1.
@@ -42,6 +68,11 @@ pub struct Finding {
     /// The pinned default is the weaker security setting.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub security: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+    /// Findings of several rules that have one cause share this name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
     /// The line itself, with secrets masked, unless the finding is `rewritten`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
@@ -67,6 +98,7 @@ impl Finding {
         Self {
             rule: rule.to_owned(),
             kind,
+            risk: if kind == Kind::Rewritten { Risk::Housekeeping } else { Risk::Behaviour },
             file: file.to_owned(),
             line,
             address: address.to_owned(),
@@ -75,7 +107,17 @@ impl Finding {
             guide: None,
             pinned: false,
             security: false,
+            doubt: None,
+            topic: None,
             code: None,
         }
+    }
+
+    pub fn risking(self, risk: Risk) -> Self {
+        Self { risk, ..self }
+    }
+
+    pub fn about(self, topic: &str) -> Self {
+        Self { topic: Some(topic.to_owned()), ..self }
     }
 }

@@ -25,7 +25,7 @@ pub use call_step::{CallRecord, CallStep, MovedInstance, StateExpressions};
 pub use command::Command;
 pub use constraint::Constraint;
 pub use file_change::FileChange;
-pub use finding::{Finding, Kind};
+pub use finding::{Doubt, Finding, Kind, Risk};
 pub use module_outcome::ModuleOutcome;
 pub use module_source::{ModuleSource, SourceKind};
 pub use repair::{Choice, Learned};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::{Finding, Risk};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
@@ -88,6 +88,9 @@ pub struct Difference {
     /// This attribute is why the object is replaced.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub forces_replacement: bool,
+    /// The apply will set this credential to the value in the code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub credential: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -163,12 +166,22 @@ impl Difference {
             before: None,
             after: None,
             forces_replacement: false,
+            credential: false,
             reason: None,
             rule: None,
             file: None,
             line: None,
             call: None,
             inputs: Vec::new(),
+        }
+    }
+
+    pub fn risk(&self) -> Risk {
+        match self.attribution {
+            _ if self.action.destroys() => Risk::Loss,
+            _ if self.credential => Risk::Exposure,
+            Attribution::Upgrade | Attribution::Baseline => Risk::Behaviour,
+            Attribution::Declared | Attribution::Accepted | Attribution::Step => Risk::Housekeeping,
         }
     }
 }

@@ -1,42 +1,63 @@
 //! One self-contained page. The template escapes everything that it is given.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use minijinja::{Environment, Value, context};
 
-use super::outline::{self, Cell, Span};
+use super::outline::{self, Category, Cell, Row, Span, Subject};
 use super::{ChangedFile, Report};
 use crate::base::error::Result;
 use crate::base::text::printable;
+use crate::model::Risk;
+
+/// The parts of a bar in the chart, with the names that the sections have.
+const CHARTED: [(Category, &str); 4] = [
+    (Category::Edit, "edits"),
+    (Category::Pinned, "pinned"),
+    (Category::Review, "review"),
+    (Category::Manual, "manual"),
+];
 
 pub fn render(report: &Report) -> Result<String> {
     let actions = report.actions.iter().map(|action| {
         context! { text => spans(&outline::prose(&action.text)), commands => printable_value(&action.commands.join("\n")) }
     });
-    let sections = outline::sections(report).into_iter().map(|section| {
-        let rows = section.rows.iter().map(|row| {
-            let places = row.findings.iter().map(|f| printable_value(&format!("{}:{} {}", f.file, f.line, f.address)));
-            let (column, all) = match &row.members {
-                Some((column, members)) => (*column, list(members.iter().map(|member| printable_value(member)))),
-                None => (1, list(places)),
-            };
-            context! { cells => list(row.cells.iter().map(spans)), column => column, all => all }
-        });
-        let columns = list(section.columns.iter().map(|&column| column.into()));
-        context! { id => section.id, title => section.title, columns => columns, rows => list(rows) }
+    let all = outline::sections(report);
+    let sections = all.iter().map(|section| {
+        let (id, title, rows) = (section.id, section.title, list(section.rows.iter().map(row)));
+        context! { id => id, title => title, subject => section.subject, count => section.count(), rows => rows }
     });
     let page = context! {
         tone => outline::tone(report, "good", "open", "bad"),
         headline => outline::headline(report),
         commit => printable_value(report.commit.as_deref().unwrap_or_default()),
         summary => list(outline::summary(report).iter().map(spans)),
+        decide => outline::DECIDE,
+        decisions => list(outline::decisions(&all).into_iter().map(row)),
         actions => list(actions),
+        notes => list(outline::notes(report).iter().map(spans)),
         sections => list(sections),
         chart => chart(report),
         files => list(report.files.iter().map(side_by_side)),
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
     };
     Ok(Environment::new().render_named_str("page.html", include_str!("page.html"), page)? + "\n")
+}
+
+fn row(row: &Row) -> Value {
+    let subject = |one: &Subject| {
+        context! { name => one.name.clone(), place => one.place.clone().unwrap_or_default(), text => spans(&one.text) }
+    };
+    context! {
+        risk => outline::json_name(row.risk),
+        stake => if row.risk > Risk::Housekeeping { row.stake() } else { "" },
+        text => spans(&row.text),
+        subjects => list(row.subjects.iter().map(subject)),
+        named => row.named,
+        rules => list(row.rules.iter().map(|rule| rule.clone().into())),
+        guide => row.guide.unwrap_or_default(),
+    }
 }
 
 fn list(items: impl Iterator<Item = Value>) -> Value {
@@ -51,17 +72,18 @@ fn spans(cell: &Cell) -> Value {
     list(cell.iter().map(|span| match span.clone() {
         Span::Text(text) => context! { text => text },
         Span::Code(code) => context! { code => code },
-        Span::Guide(url) => context! { url => url },
     }))
 }
 
-/// How many findings of each kind, from `rewritten` to `manual`, each root and module has.
-fn tallies(report: &Report) -> BTreeMap<&str, [usize; 3]> {
+/// How many findings each root and module has in each part of its bar.
+fn tallies(report: &Report) -> BTreeMap<&str, [usize; CHARTED.len()]> {
     let roots = report.roots.iter().map(|root| &root.path).chain(report.verification.roots.iter().map(|r| &r.root));
-    let mut tallies: BTreeMap<_, _> = roots.map(|path| (path.as_str(), [0; 3])).collect();
+    let mut tallies: BTreeMap<_, _> = roots.map(|path| (path.as_str(), [0; CHARTED.len()])).collect();
     for finding in &report.findings {
         let dir = finding.file.rsplit_once('/').map_or(".", |(dir, _)| dir);
-        tallies.entry(dir).or_default()[finding.kind as usize] += 1;
+        if let Some(part) = CHARTED.iter().position(|(category, _)| *category == Category::of(finding)) {
+            tallies.entry(dir).or_default()[part] += 1;
+        }
     }
     tallies
 }
@@ -76,6 +98,8 @@ fn chart(report: &Report) -> Value {
         *worst = root.verdict.max(*worst);
     }
     let roots: HashSet<_> = report.roots.iter().map(|root| root.path.as_str()).collect();
+    let mut tallies = Vec::from_iter(tallies);
+    tallies.sort_by_key(|(dir, [.., review, manual])| Reverse((verdicts.get(dir).copied(), *manual, *review)));
     list(tallies.into_iter().map(|(dir, tally)| {
         let bar = |(kind, count): (&str, usize)| {
             context! { kind => kind, count => count, width => format!("{:.1}", count as f64 * 100.0 / widest as f64) }
@@ -84,7 +108,7 @@ fn chart(report: &Report) -> Value {
             dir => printable_value(dir),
             role => if roots.contains(dir) { "root" } else { "module" },
             verdict => verdicts.get(dir).map(outline::json_name).unwrap_or_default(),
-            bars => list(["rewritten", "review", "manual"].into_iter().zip(tally).map(bar)),
+            bars => list(CHARTED.map(|(_, name)| name).into_iter().zip(tally).map(bar)),
         }
     }))
 }

@@ -1,14 +1,16 @@
 //! Markdown that fits a pull request comment.
 
 use super::Report;
-use super::outline::{self, Cell, Span};
+use super::outline::{self, Cell, Row, Span, Subject};
 use crate::base::text::{counted, printable};
+use crate::model::Risk;
 
 /// GitHub's limit for a comment. It counts characters, so counting bytes is on the safe side.
 const LIMIT: usize = 65_536;
 const ROOM_FOR_NOTICE: usize = 600;
 /// The summary grows with the number of roots, and must leave room for the actions.
 const ROOM_FOR_SUMMARY: usize = LIMIT / 4;
+const RULES_NAMED: usize = 2;
 
 /// The comment so far. Once a piece does not fit, it and all later ones are only counted.
 #[derive(Default)]
@@ -44,6 +46,11 @@ pub fn render(report: &Report) -> String {
         }
         page.text += &line;
     }
+    let sections = outline::sections(report);
+    let decisions = outline::decisions(&sections).into_iter().enumerate().map(|(index, row)| {
+        format!("{}. {}<br>{}<br>{}\n", index + 1, what(row, false), subjects(row, false), rules(row, false))
+    });
+    page.add(outline::DECIDE, format!("\n### {}\n\n", outline::DECIDE), decisions);
     let actions = report.actions.iter().enumerate().map(|(index, action)| {
         let number = format!("{}. ", index + 1);
         let commands =
@@ -52,12 +59,14 @@ pub fn render(report: &Report) -> String {
         format!("{number}{}\n{indented}", spans(&outline::prose(&action.text), false))
     });
     page.add("What to do", "\n### What to do\n\n".to_owned(), actions);
-    for section in outline::sections(report) {
-        let (names, rule) = (section.columns.join(" | "), "---|".repeat(section.columns.len()));
-        let rows = section.rows.iter().map(|row| {
-            format!("| {} |\n", row.cells.iter().map(|cell| spans(cell, true)).collect::<Vec<_>>().join(" | "))
-        });
-        page.add(section.title, format!("\n### {}\n\n| {names} |\n|{rule}\n", section.title), rows);
+    let notes = outline::notes(report).into_iter().map(|line| format!("- {}\n", spans(&line, false)));
+    page.add("Notes", "\n### Notes\n\n".to_owned(), notes);
+    for section in &sections {
+        let rows = Vec::from_iter(section.rows.iter().filter(|row| row.decision.is_none()));
+        let spell = |row| format!("| {} | {} | {} |\n", subjects(row, true), what(row, true), rules(row, true));
+        let title = section.title_below_decisions();
+        let opening = format!("\n### {title}\n\n| {} | What and why | Rule |\n|---|---|---|\n", section.subject);
+        page.add(section.title, opening, rows.into_iter().map(spell));
     }
     let files = report.files.iter().map(|file| {
         let name = printable(&file.path).replace('&', "&amp;").replace('<', "&lt;").replace('\n', " ");
@@ -75,6 +84,28 @@ pub fn render(report: &Report) -> String {
     page.text
 }
 
+fn what(row: &Row, in_table: bool) -> String {
+    let stake = (row.risk > Risk::Housekeeping).then(|| format!("**{}.** ", row.stake()));
+    (stake.unwrap_or_default() + &spans(&row.text, in_table)).trim_end().to_owned()
+}
+
+fn subjects(row: &Row, in_table: bool) -> String {
+    let spell = |subject: &Subject| {
+        let name = Some(&subject.name).filter(|name| !name.is_empty()).map(|name| Span::Code(name.clone()));
+        let place = subject.place.iter().map(|place| Span::Text(format!(" {place}")));
+        let colon = (!subject.text.is_empty()).then(|| Span::Text(": ".to_owned()));
+        spans(&name.into_iter().chain(place).chain(colon).chain(subject.text.clone()).collect(), in_table)
+    };
+    let more = (row.subjects.len() > row.named).then(|| format!("and {} more", row.subjects.len() - row.named));
+    Vec::from_iter(row.subjects.iter().take(row.named).map(spell).chain(more)).join("<br>")
+}
+
+fn rules(row: &Row, in_table: bool) -> String {
+    let guide = row.guide.map(|url| format!(" [Guide](<{url}>)")).unwrap_or_default();
+    let rules = spans(&outline::name_list(row.rules.iter().cloned(), RULES_NAMED), in_table);
+    if rules.is_empty() { rules } else { format!("<sub>{rules}{guide}</sub>") }
+}
+
 fn spans(cell: &Cell, in_table: bool) -> String {
     let spell = |span: &Span| match span {
         Span::Text(text) => escape(text),
@@ -83,7 +114,6 @@ fn spans(cell: &Cell, in_table: bool) -> String {
             let (backticks, pad) = (backticks(&code, 1), if code.contains('`') { " " } else { "" });
             format!("{backticks}{pad}{code}{pad}{backticks}")
         }
-        Span::Guide(url) => format!("[Guide](<{url}>)"),
     };
     let mut text = String::new();
     for piece in cell.iter().map(spell) {

@@ -59,6 +59,11 @@ pub fn render(report: &Report, format: Format) -> Result<String> {
     })
 }
 
+/// The most important part of [`Format::Text`], for a terminal.
+pub fn render_summary(report: &Report) -> String {
+    text::render_summary(report)
+}
+
 /// The JSON Schema of [`Format::Json`].
 pub fn schema() -> Result<String> {
     Ok(serde_json::to_string_pretty(&schemars::schema_for!(Report))? + "\n")

@@ -1,22 +1,36 @@
 //! SARIF 2.1.0, for code scanning.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Report, outline};
+use super::Report;
+use super::outline::{self, Category};
 use crate::base::paths::joined;
 use crate::model::{Attribution, Difference, Finding, Kind, RootResult, Verdict};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
 
 pub fn render(report: &Report) -> Value {
     let roots = &report.verification.roots;
     let differences: Vec<_> =
         roots.iter().flat_map(|root| root.differences.iter().filter_map(|d| as_finding(root, d))).collect();
-    let findings = report.findings.iter().chain(&differences);
+    let mut findings = Vec::from_iter(report.findings.iter().chain(&differences));
+    findings.sort_by_key(|finding| Reverse((kind(finding), finding.risk)));
+    let dropped = findings.split_off(findings.len().min(MOST_RESULTS));
+    let cut = dropped.first().map(|worst| {
+        let what = if kind(worst) == Kind::Rewritten { "notes" } else { "results, the least serious ones," };
+        let text = format!(
+            "{} {what} were left out to stay within {MOST_RESULTS} results. The HTML and JSON reports have everything.",
+            dropped.len()
+        );
+        json!({"level": "warning", "message": {"text": text}})
+    });
     let mut rules = BTreeMap::new();
-    for finding in findings.clone() {
+    for finding in &findings {
         rules.entry(&finding.rule).or_insert_with(|| {
             let mut rule = json!({"id": finding.rule, "shortDescription": {"text": finding.rule}});
             if let Some(url) = outline::guide(finding) {
@@ -26,7 +40,7 @@ pub fn render(report: &Report) -> Value {
         });
     }
     let result = |finding: &Finding| {
-        let level = match finding.kind {
+        let level = match kind(finding) {
             Kind::Rewritten => "note",
             Kind::Review => "warning",
             Kind::Manual => "error",
@@ -35,6 +49,7 @@ pub fn render(report: &Report) -> Value {
         json!({
             "ruleId": finding.rule,
             "level": level,
+            "properties": {"risk": finding.risk},
             "message": {"text": message(&finding.message)},
             "locations": [{
                 "physicalLocation": {
@@ -67,18 +82,24 @@ pub fn render(report: &Report) -> Value {
             "invocations": [{
                 "executionSuccessful": roots.iter().all(|root| root.verdict != Verdict::Failed),
                 "exitCode": report.status() as u8,
-                "toolExecutionNotifications": failures.chain(unplanned).collect::<Vec<_>>(),
+                "toolExecutionNotifications": failures.chain(unplanned).chain(cut).collect::<Vec<_>>(),
             }],
-            "results": findings.map(result).collect::<Vec<_>>(),
+            "results": findings.into_iter().map(result).collect::<Vec<_>>(),
             "properties": {
                 "level": report.verification.level,
                 "verdict": report.verification.verdict,
                 "headline": outline::headline(report),
+                "summary": Vec::from_iter(outline::summary(report).iter().map(outline::unmarked)),
                 "planned": planned,
                 "notPlanned": not_planned,
             },
         }],
     })
+}
+
+/// A doubt that the plan has settled is as much a note as an edit is.
+fn kind(finding: &Finding) -> Kind {
+    if Category::of(finding) == Category::Settled { Kind::Rewritten } else { finding.kind }
 }
 
 /// A plan difference that a reviewer must see, as a finding.
@@ -95,7 +116,9 @@ fn as_finding(root: &RootResult, difference: &Difference) -> Option<Finding> {
     let reason = reason.as_deref().unwrap_or_default();
     let message = format!("The plan of {} would {action} {address}{path}. Cause: {cause}. {reason}", root.label);
     let file = file.as_ref().unwrap_or(&root.root);
-    Some(Finding::new(&format!("tfhop/plan-{action}"), kind, file, line.unwrap_or(1), address, message.trim_end()))
+    let finding =
+        Finding::new(&format!("tfhop/plan-{action}"), kind, file, line.unwrap_or(1), address, message.trim_end());
+    Some(finding.risking(difference.risk()))
 }
 
 /// Escapes a message, in which SARIF reads brackets as links and braces as placeholders.

@@ -1,5 +1,6 @@
 //! What reports say, in every format, and how they merge.
 
+mod first_screen;
 mod secrets;
 
 use serde_json::json;
@@ -24,18 +25,19 @@ fn opens_with_the_verdict_and_goes_on_by_importance() {
     report["dry_run"] = false.into();
     sandbox.write("../full.json", report.to_string());
     for format in ["text", "markdown", "html"] {
-        let run = sandbox.tfhop(&["report", "../full.json", "../full.json", "--format", format]).exits(3);
+        let run = sandbox.tfhop(&["report", "../full.json", "../full.json", "--full", "--format", format]).exits(3);
         #[rustfmt::skip]
         assert_in_order(&run.stdout, &[
-            "Do not apply: the plan destroys or replaces 1 object", "baseline plan",
+            "Do not apply: the plan destroys or replaces 1 object", "0 to import, 1 to add, 1 to change, 1 to destroy",
+            "Decide first", "Replacement or loss", "forced by", "zone", "acme_disk.d", "disk.tf:3",
+            "Exposure", "weaker security setting", "Blocks the upgrade", "Tapes are retired",
             "What to do", "Freeze", "tfhop state backup", "tfhop state apply", "terraform init", "terraform apply", "tfhop clean",
             "tfhop state restore", "tfhop undo",
-            "Destroyed or replaced", "acme_disk.d", "forced by", "zone", "disk.tf:3",
-            "Manual items", "Tapes are retired",
-            "Pinned defaults", "acme_disk.tls", "acme_disk.size",
+            "Notes", "baseline plan",
+            "Plan differences", "acme_box.drifted",
+            "Pinned defaults", "acme_disk.size",
             "State steps", "acme_old.a",
-            "Plan differences", "acme_box.drifted", "The old code plans this too",
-            "Edits", "acme_box.colour", "The spelling changed", "guide#color",
+            "Edits", "The spelling changed", "acme_box.colour",
         ]);
     }
 }
@@ -43,7 +45,7 @@ fn opens_with_the_verdict_and_goes_on_by_importance() {
 #[test]
 fn the_terminal_gets_compiler_style_diagnostics() {
     let sandbox = Sandbox::acme(&[("main.tf", &(root("~> 1.2") + "resource \"acme_tape\" \"t\" {}\n"))]);
-    let run = sandbox.hop(&["--to", "2"]).exits(2);
+    let run = sandbox.hop(&["--to", "2", "--full"]).exits(2);
     assert_in_order(
         &run.stdout,
         &["manual[acme/v2/acme_tape]: ", "--> main.tf:7", "7 | resource \"acme_tape\"", "^^^ acme_tape.t"],
@@ -60,7 +62,7 @@ fn no_format_shows_a_secret_and_each_is_reproducible() {
         assert_eq!(run(&first), run(&second));
     }
     first.hop(&["--to", "2", "-n", "--var", "a=Canary"]).exits(2).never_says("Canary");
-    first.hop(&["--to", "2"]).says("password = \"(sensitive)\"");
+    first.hop(&["--to", "2", "--full"]).says("password = \"(sensitive)\"");
     assert!(!first.read(".tfhop/report.json").contains(SECRET));
 }
 
@@ -89,7 +91,9 @@ fn the_users_text_stays_text() {
     let mut sandbox = awkward();
     sandbox.write("../full.json", full(&sandbox).to_string());
     sandbox.set_env("NO_COLOR", "").set_env("CLICOLOR_FORCE", "1");
-    let render = |format| sandbox.tfhop(&["report", "../full.json", "--format", format]).never_says("\u{1b}[2J").stdout;
+    let render = |format| {
+        sandbox.tfhop(&["report", "../full.json", "--full", "--format", format]).never_says("\u{1b}[2J").stdout
+    };
     assert!(render("text").contains("\\u{1b}[2J"));
     let page = render("html");
     assert_eq!((page.matches("<script").count(), page.matches("<img").count()), (1, 0));
@@ -121,7 +125,7 @@ fn five_hundred_renames_take_one_row() {
 fn markdown_is_cut_at_the_least_important_end() {
     let sandbox = awkward();
     let mut report = full(&sandbox);
-    let finding = |n| json!({"rule": "r", "kind": "review", "file": "f.tf", "line": 1, "address": "a", "message": format!("é{n:0>200}")});
+    let finding = |n| json!({"rule": format!("r{n}"), "kind": "review", "file": "f.tf", "line": 1, "address": "a", "message": format!("é{n:0>200}")});
     report["findings"].as_array_mut().unwrap().extend((0..1000).map(finding));
     sandbox.write("../large.json", report.to_string());
     let run = sandbox.tfhop(&["report", "../large.json", "--format", "markdown"]).exits(3).never_says("### Edits");
@@ -140,7 +144,11 @@ fn report_files_go_by_extension_and_the_last_run_can_be_shown_again() {
     let options: Vec<_> = files.iter().flat_map(|file| ["--report", file]).collect();
     sandbox.hop(&[&["--to", "2"], &options[..]].concat()).exits(2);
     for (format, file) in FORMATS.iter().zip(&files) {
-        assert_eq!(sandbox.tfhop(&["report", "--format", format]).exits(2).stdout, sandbox.read(file), "{format}");
+        assert_eq!(
+            sandbox.tfhop(&["report", "--full", "--format", format]).exits(2).stdout,
+            sandbox.read(file),
+            "{format}"
+        );
     }
 }
 
@@ -220,7 +228,12 @@ fn runs_in_different_directories_merge_under_their_own_paths() {
     for dir in ["a", "b"] {
         sandbox.hop(&[dir, "--to", "2", "--format", "sarif"]).exits(0).says(&format!("\"uri\": \"{dir}/main.tf\""));
     }
-    sandbox.tfhop(&["report", "a", "b"]).exits(0).says("a/main.tf:8, b/main.tf:8").says("terraform -chdir=b init");
+    sandbox
+        .tfhop(&["report", "a", "b", "--full"])
+        .exits(0)
+        .says("a/main.tf:8")
+        .says("b/main.tf:8")
+        .says("terraform -chdir=b init");
 }
 
 #[test]
