@@ -103,9 +103,14 @@ fn with_last_line(out: String, report: &Report) -> String {
 }
 
 fn spans(cell: &Cell) -> String {
+    quoted_spans(cell, "")
+}
+
+/// A finding's message keeps its backticks, since it mixes names and plain words, and colours may be off.
+fn quoted_spans(cell: &Cell, quote: &str) -> String {
     let spell = |span: &Span| match span {
         Span::Text(text) => text.clone(),
-        Span::Code(code) => format!("{CODE}{code}{CODE:#}"),
+        Span::Code(code) => format!("{quote}{CODE}{code}{CODE:#}{quote}"),
     };
     cell.iter().map(spell).collect::<String>().trim_end().to_owned()
 }
@@ -118,19 +123,20 @@ fn compact(row: &Row, start: &str, named: usize) -> String {
         _ => AnsiColor::Yellow.on_default(),
     };
     let stake = (row.risk > Risk::Housekeeping).then(|| format!("{colour}{}:{colour:#} ", row.stake()));
-    let mut lines = Vec::from_iter(row.subjects.iter().take(named).map(subject));
+    let quote = if row.findings.is_empty() { "" } else { "`" };
+    let mut lines = Vec::from_iter(row.subjects.iter().take(named).map(|one| subject(one, quote)));
     lines.extend((row.subjects.len() > named).then(|| format!("and {} more", row.subjects.len() - named)));
     if let (Some(last), [rule]) = (lines.last_mut(), &row.rules[..]) {
         _ = write!(last, "  {FAINT}[{rule}]{FAINT:#}");
     }
-    lines.splice(0..0, (!row.text.is_empty()).then(|| spans(&row.text)));
+    lines.splice(0..0, (!row.text.is_empty()).then(|| quoted_spans(&row.text, quote)));
     format!("{start}{}{}\n", stake.unwrap_or_default(), lines.join("\n").replace('\n', &format!("\n{indent}")))
 }
 
-fn subject(subject: &Subject) -> String {
+fn subject(subject: &Subject, quote: &str) -> String {
     let name = Some(&subject.name).filter(|name| !name.is_empty()).map(|name| format!("{BOLD}{name}{BOLD:#}"));
     let start = Vec::from_iter(name.into_iter().chain(subject.place.clone())).join(" at ");
-    if subject.text.is_empty() { start } else { format!("{start}: {}", spans(&subject.text)) }
+    if subject.text.is_empty() { start } else { format!("{start}: {}", quoted_spans(&subject.text, quote)) }
 }
 
 /// The row's first finding as a compiler would show it, and where the others are.
@@ -153,7 +159,7 @@ fn diagnostic(row: &Row) -> String {
     };
     group =
         group.elements(row.subjects[1..].iter().map(|other| {
-            Level::NOTE.with_name("also").message(anstream::adapter::strip_str(&subject(other)).to_string())
+            Level::NOTE.with_name("also").message(anstream::adapter::strip_str(&subject(other, "`")).to_string())
         }));
     group = group.elements(row.guide.map(|url| Level::HELP.with_name("guide").message(url)));
     Renderer::styled().render(&[group])

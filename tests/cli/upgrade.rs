@@ -81,7 +81,7 @@ fn needs_no_constraint_lock_or_provider_block_given_from() {
 fn from_wins_over_what_a_bot_raised() {
     let sandbox =
         Sandbox::acme(&[("main.tf", BOX), ("versions.tf", &root("~> 2.9")), (LOCK, &locked("acme", "2.9.1"))]);
-    sandbox.hop(&["--to", "2", "--dry-run"]).exits(0).says("as a bot does").says("0 edits");
+    sandbox.hop(&["--to", "2", "--dry-run"]).exits(0).says("as a bot does").says("2.9.1: 1 file would change");
     sandbox.hop(&["--from", "1.2.0", "--to", "2"]).exits(0).says("acme 1.2.0 → 2.9.1");
     assert!(sandbox.read("main.tf").contains("color"));
     assert_eq!(sandbox.read(LOCK), locked("acme", "2.9.1"));

@@ -36,7 +36,7 @@ fn the_worst_risk_comes_first_however_many_trivia_precede_it() {
     }
     let summary = show(findings.clone(), password.clone(), &[]).says("of “To review”").says("tfhop report --full");
     assert!(summary.stdout.lines().count() < 100, "{}", summary.stdout);
-    show(findings, password, &["--full"]).says("t.n299");
+    show(findings, password, &["--full"]).says("f.tf:299");
 }
 
 #[test]
