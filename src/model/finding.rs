@@ -79,6 +79,9 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The topic of a credential that the next apply sets.
+    pub const CREDENTIAL: &str = "credential";
+
     /// Whether the code was changed here.
     pub fn is_edit(&self) -> bool {
         self.kind == Kind::Rewritten || self.pinned

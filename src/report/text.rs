@@ -157,10 +157,9 @@ fn diagnostic(row: &Row) -> String {
         }
         None => title.element(Origin::path(printable(&first.file)).line(first.line)),
     };
-    group =
-        group.elements(row.subjects[1..].iter().map(|other| {
-            Level::NOTE.with_name("also").message(anstream::adapter::strip_str(&subject(other, "`")).to_string())
-        }));
+    group = group.elements(row.subjects[1..].iter().map(|other| {
+        Level::NOTE.with_name("also").message(anstream::adapter::strip_str(&subject(other, "`")).to_string())
+    }));
     group = group.elements(row.guide.map(|url| Level::HELP.with_name("guide").message(url)));
     Renderer::styled().render(&[group])
 }

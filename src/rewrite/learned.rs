@@ -5,7 +5,7 @@ use super::nested::{self, Place};
 use super::note::Note;
 use super::operations::append;
 use crate::hcl::{Expr, Item};
-use crate::model::{AttributePath, Kind, PathStep};
+use crate::model::{AttributePath, Kind, PathStep, Risk};
 
 pub const RULE: &str = "tfhop/repair";
 
@@ -58,6 +58,10 @@ fn write_at(
     let is_answered = |old: &mut Note| old.finding.path.as_ref() == Some(&names) && (old.at == id || old.at == holder);
     for old in draft.notes.extract_if(.., is_answered) {
         (note.finding.guide, note.finding.security) = (old.finding.guide, old.finding.security);
+    }
+    if note.finding.security {
+        note.finding.risk = Risk::Exposure;
+        note.finding.message += " This keeps the weaker security setting.";
     }
     (note.finding.path, note.finding.pinned) = (Some(names), true);
     draft.notes.push(note);

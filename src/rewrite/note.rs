@@ -1,7 +1,7 @@
 //! A finding about an item whose final line is not known yet.
 
 use crate::hcl::ItemId;
-use crate::model::{Finding, Kind};
+use crate::model::{Doubt, Finding, Kind, Risk};
 use crate::rules::Rule;
 
 /// A finding whose line is not known yet.
@@ -22,7 +22,9 @@ impl Note {
 
     pub fn of(rule: &Rule, kind: Kind, at: ItemId, path: &[String], message: impl Into<String>) -> Self {
         let (guide, path) = (rule.guide.clone(), (!path.is_empty()).then(|| path.into()));
-        let finding = Finding { rule: rule.id.clone(), guide, path, ..Finding::new("", kind, "", 0, "", message) };
+        let risk = if kind == Kind::Rewritten { Risk::Housekeeping } else { rule.risk };
+        let doubt = (rule.plan_shows && kind == Kind::Review).then_some(Doubt::Open);
+        let finding = Finding { guide, path, risk, doubt, ..Finding::new(&rule.id, kind, "", 0, "", message) };
         Self { at, is_doubt: false, within: String::new(), finding }
     }
 }

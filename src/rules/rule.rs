@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::Origin;
 use crate::hcl::Expr;
-use crate::model::{Address, AttributePath, Expect, Handover, StateExpressions};
+use crate::model::{Address, AttributePath, Expect, Handover, Risk, StateExpressions};
 use crate::schema::Subject;
 use crate::schema::interface::OUTPUT;
 
@@ -36,6 +36,9 @@ pub struct Rule {
     /// A whole URL.
     pub guide: Option<String>,
     pub security: bool,
+    pub risk: Risk,
+    /// A plan that leaves the object alone answers the rule's `review`.
+    pub plan_shows: bool,
     pub draft: bool,
     /// The pack's schemas do not show what the rule is about.
     pub unchecked: bool,
@@ -87,6 +90,8 @@ impl Rule {
             manual: None,
             guide: None,
             security: false,
+            risk: Risk::Behaviour,
+            plan_shows: false,
             draft: false,
             unchecked: false,
             expect: Vec::new(),

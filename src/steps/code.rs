@@ -9,7 +9,7 @@ use super::blocks::{self, Key, StepFile};
 use super::dialect::{Dialect, Feature, raise_floor};
 use crate::base::file;
 use crate::hcl::{Block, Document, Expr, Item};
-use crate::model::{Address, BlockAddress, Constraint, FileChange, Finding, Kind, Step, StepKind};
+use crate::model::{Address, BlockAddress, Constraint, FileChange, Finding, Kind, Risk, Step, StepKind};
 use crate::project::{Module, Project, SourceFile};
 
 /// The blocks that matter to state steps. No rule adds one to a file, so other files need not be parsed again.
@@ -118,7 +118,11 @@ impl<'a> RewrittenModule<'a> {
                 "The blocks in {} need {needed} or newer, {advice}. `--steps commands` works with older versions.",
                 blocks::file_name(self.module)
             );
-            Some((change, Finding::new("tfhop/required-version", Kind::Review, &file.name, line, "terraform", message)))
+            Some((
+                change,
+                Finding::new("tfhop/required-version", Kind::Review, &file.name, line, "terraform", message)
+                    .risking(Risk::Housekeeping),
+            ))
         })
     }
 

@@ -12,7 +12,9 @@ use super::root::RootPlanner;
 use super::root_step::RootStep;
 use super::{Input, Planned, Style, calls};
 use crate::base::error::{Error, Result};
-use crate::model::{Constraint, FileChange, Finding, Kind, ModuleOutcome, Step, StepKind, WantedAction, WantedStep};
+use crate::model::{
+    Constraint, FileChange, Finding, Kind, ModuleOutcome, Risk, Step, StepKind, WantedAction, WantedStep,
+};
 use crate::project::record::{self, Record};
 use crate::project::{ModuleId, Ownership};
 
@@ -163,13 +165,9 @@ impl<'a> Planner<'a> {
                 code.add_move((&from, &to), &placed.step.rule, file, &mut planned.steps);
             }
             if placed.step.needs_state && self.roots_of[&id].is_empty() {
-                let message = format!(
-                    "Every caller of this module needs a state step for {}, or their next apply destroys its objects. The \
-                     step is recorded in {}: publish that with the module, and have callers run `tfhop upgrade`.",
-                    placed.source(),
-                    record::FILE_NAME
-                );
-                planned.findings.push(placed.finding(Kind::Review, message));
+                let otherwise = format!("Without one, their next apply destroys the objects of {}.", placed.source());
+                let finding = placed.finding(Kind::Review, for_callers("needs a state step for this call", &otherwise));
+                planned.findings.push(finding.risking(Risk::Loss).about("callers-move"));
             }
         }
     }
@@ -205,18 +203,27 @@ fn newest_allowed<'a>(modules: impl IntoIterator<Item = &'a RewrittenModule<'a>>
 
 /// The finding for a step in a module that no root of this run calls.
 fn callers_must_import(step: &WantedStep, has_removed_block: bool) -> Finding {
-    let otherwise = match step.action {
-        WantedAction::Retype { old_type_gone: true, .. } => format!("their plans fail on {}", step.from),
-        WantedAction::Retype { .. } if !has_removed_block => format!("their next apply destroys {}", step.from),
-        _ => "their next apply tries to create it".to_owned(),
+    let (risk, otherwise) = match step.action {
+        WantedAction::Retype { old_type_gone: true, .. } => {
+            (Risk::Behaviour, format!("their plans fail on {}", step.from))
+        }
+        WantedAction::Retype { .. } if !has_removed_block => {
+            (Risk::Loss, format!("their next apply destroys {}", step.from))
+        }
+        _ => (Risk::Behaviour, "their next apply tries to create it".to_owned()),
     };
-    let message = format!(
-        "Every caller of this module has to import {}, or {otherwise}. The step is recorded in {}: publish that with \
-         the module, and have callers run `tfhop upgrade`.",
-        step.to,
-        record::FILE_NAME
-    );
+    let message = for_callers("has to import this", &format!("Otherwise {otherwise}."));
     Finding::new(&step.rule, Kind::Review, &step.file, step.line, step.to.as_str(), message)
+        .risking(risk)
+        .about("callers-import")
+}
+
+fn for_callers(duty: &str, otherwise: &str) -> String {
+    format!(
+        "Every caller of this module {duty}. {otherwise} The step is recorded in {}: publish that with the module, and \
+         have callers run `tfhop upgrade`.",
+        record::FILE_NAME
+    )
 }
 
 /// The finding for `import` blocks in a root that another module calls, where Terraform does not take them.

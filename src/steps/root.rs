@@ -12,9 +12,13 @@ use super::root_step::{Guard, Method, RootStep};
 use super::{KnownState, Planned, RootInput, guard, script, selector, var_files};
 use crate::base::paths::relative;
 use crate::base::text::counted;
-use crate::model::{Address, Finding, Import, Kind, StateSteps, Step, StepKind};
+use crate::model::{Address, Finding, Import, Kind, Risk, StateSteps, Step, StepKind};
 use crate::project::ModuleId;
 use crate::project::record::Record;
+
+const NO_STATE: &str = "no-state";
+const RUN_WITH_STATE: &str =
+    "Run the same `tfhop upgrade` with access to the state, or with --state FILE, to complete the steps.";
 
 pub struct RootPlanner<'a> {
     pub id: ModuleId,
@@ -146,12 +150,9 @@ impl<'a> RootPlanner<'a> {
             Some(_) => (Kind::Review, format!("{to} has no imports yet, and an apply would try to create its objects")),
             None => (Kind::Manual, format!("{from} has no `moved` blocks yet, and an apply would destroy its objects")),
         };
-        let message = format!(
-            "No state of `{}` was at hand, so {missing}. Run the same `tfhop upgrade` with access to the state, or with \
-             --state FILE, to complete the steps.",
-            self.code.name()
-        );
-        Some(placed.finding(kind, message))
+        let message = format!("No state of `{}` was at hand. {missing}. {RUN_WITH_STATE}", self.code.name());
+        let risk = if kind == Kind::Manual { Risk::Loss } else { Risk::Housekeeping };
+        Some(placed.finding(kind, message).risking(risk).about(NO_STATE))
     }
 
     /// The import in terms of the code alone, which only a resource of the root itself can have.
@@ -211,10 +212,8 @@ impl<'a> RootPlanner<'a> {
     fn lacking_state(&self, step: &RootStep, has_import: bool) -> Finding {
         let (root, from, to) = (self.code.name(), &step.from, &step.to);
         let missing = match has_import {
-            true => {
-                format!("so the import of {to} takes its id from the code, and fails where the object does not exist")
-            }
-            false => format!("so {to} has no import yet, and an apply would try to create it"),
+            true => "The import takes its id from the code, and fails where the object does not exist".to_owned(),
+            false => format!("{to} has no import yet, and an apply would try to create it"),
         };
         let old_object = match step.method {
             Method::Edit { guard: Guard::NoSchema, .. } => format!(" Plans fail while the state holds {from}."),
@@ -224,11 +223,8 @@ impl<'a> RootPlanner<'a> {
             Method::Import | Method::Moved => String::new(),
             _ => format!(" {from} is forgotten, never destroyed."),
         };
-        let message = format!(
-            "No state of `{root}` was at hand, {missing}.{old_object} Run the same `tfhop upgrade` with access to the \
-             state, or with --state FILE, to complete the steps."
-        );
-        step.finding(Kind::Review, message)
+        let message = format!("No state of `{root}` was at hand. {missing}.{old_object} {RUN_WITH_STATE}");
+        step.finding(Kind::Review, message).risking(Risk::Housekeeping).about(NO_STATE)
     }
 
     fn pending_edit(&self, step: &RootStep, instances: usize, is_scripted: bool) -> Finding {
@@ -238,12 +234,12 @@ impl<'a> RootPlanner<'a> {
         };
         let how = if is_scripted { script::FILE_NAME } else { "tfhop state apply" };
         let message = format!(
-            "A state edit is pending in `{}`: `{how}` {what} ({}). Freeze the pipelines first, and merge straight \
+            "A state edit is pending in `{}`. `{how}` {what} ({}). Freeze the pipelines first, and merge straight \
              after: the old code would plan a second copy on the edited state.",
             self.code.name(),
             counted(instances, "instance"),
         );
-        step.finding(Kind::Review, message)
+        step.finding(Kind::Review, message).risking(Risk::Housekeeping).about("state-edit")
     }
 
     /// Lists the edits and imports that are still to be made, for the report.

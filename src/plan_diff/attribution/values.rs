@@ -99,6 +99,7 @@ impl Comparison<'_> {
         });
         if let Some(expected) = declared {
             let reason = &expected.difference.reason;
+            difference.credential = expected.difference.credential;
             (difference.attribution, difference.rule) = (Attribution::Declared, Some(expected.rule.clone()));
             difference.reason = Some(match expected.difference.credential {
                 true => format!("{SETS_CREDENTIAL}. {reason}"),
@@ -110,6 +111,7 @@ impl Comparison<'_> {
             difference.attribution = Attribution::Declared;
             difference.reason = Some("the new version insists on this spelling of the same value".to_owned());
         } else if delta.sensitive && is_empty(&delta.before) && resource.change.importing.is_some() {
+            difference.credential = true;
             difference.reason = Some(format!("{SETS_CREDENTIAL}, which the import could not read"));
         }
     }

@@ -24,6 +24,7 @@ pub struct Section<'a> {
     pub rows: Vec<Row<'a>>,
 }
 
+#[derive(Default)]
 pub struct Row<'a> {
     pub risk: Risk,
     /// What is true of all subjects. It is empty if they have nothing in common.
@@ -36,6 +37,7 @@ pub struct Row<'a> {
     pub findings: Vec<&'a Finding>,
     /// Whether the roll-out has to wait for this.
     is_blocking: bool,
+    is_credential: bool,
     /// Whether a person has something to decide.
     is_question: bool,
     /// Its place among the few rows that the report opens with.
@@ -94,15 +96,14 @@ impl Section<'_> {
 
 impl Row<'_> {
     fn new(risk: Risk, text: Cell, subjects: Vec<Subject>) -> Self {
-        let (rules, findings) = Default::default();
-        let (is_blocking, is_question, decision) = Default::default();
-        Self { risk, text, subjects, named: NAMED, rules, guide: None, findings, is_blocking, is_question, decision }
+        Self { risk, text, subjects, named: NAMED, ..Self::default() }
     }
 
     /// What is at stake, in a word or two.
     pub fn stake(&self) -> &'static str {
         match self.risk {
             Risk::Loss => "Replacement or loss",
+            Risk::Exposure if self.is_credential => "Credential reset",
             Risk::Exposure => "Exposure",
             Risk::Behaviour if self.is_blocking => "Blocks the upgrade",
             Risk::Behaviour => "Changed behaviour",
@@ -183,6 +184,7 @@ fn finding_row(findings: Vec<&Finding>, category: Category) -> Row<'_> {
         rules: Vec::from_iter(group(&findings, |finding| &finding.rule).into_iter().map(|(rule, _)| shorten(rule))),
         guide: guide(first),
         is_blocking: category == Category::Manual,
+        is_credential: first.topic.as_deref() == Some(Finding::CREDENTIAL),
         is_question: risk > Risk::Housekeeping,
         findings: findings.clone(),
         ..Row::new(risk, text, findings.iter().map(subject).collect())
@@ -234,6 +236,7 @@ fn difference_rows(report: &Report, destroying: bool) -> Vec<Row<'_>> {
             named: if destroying { DESTROYED_NAMED } else { NAMED },
             rules: first.rule.iter().map(|rule| shorten(rule)).collect(),
             is_blocking,
+            is_credential: first.credential,
             is_question: is_blocking || first.credential,
             ..Row::new(first.risk(), describe(first), members.iter().map(subject).collect())
         }

@@ -30,7 +30,7 @@ use super::scope::Scope;
 use super::trail::{Crossing, Entry};
 use crate::analysis::Decision;
 use crate::hcl::{Expr, Item, ItemId};
-use crate::model::{BlockAddress, Choice, Expected, Kind, Learned};
+use crate::model::{BlockAddress, Choice, Doubt, Expected, Finding, Kind, Learned, Risk};
 use crate::rules::{Conversion, Convert, Operation, Rule, Urgency};
 use crate::schema::Subject;
 
@@ -160,6 +160,14 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         let expected =
             |difference| Expected { rule: rule.id.to_string(), address: BlockAddress::default(), difference };
         draft.expected.extend(rule.expect.iter().cloned().map(expected));
+        for credential in rule.expect.iter().filter(|expect| expect.credential) {
+            let message =
+                format!("`{}`: {} Check that the code has the current one.", credential.path, credential.reason);
+            let mut note = Note::of(rule, Kind::Review, draft.item.id, &credential.path, message);
+            note.finding =
+                Finding { doubt: Some(Doubt::Open), ..note.finding.risking(Risk::Exposure).about(Finding::CREDENTIAL) };
+            draft.notes.push(note);
+        }
     }
 
     /// Runs the nested rules of a `retype` or `extract`.
@@ -224,12 +232,13 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
 
     /// Reports a guard that only the inputs in sight have decided.
     fn assumed(&mut self, at: ItemId, path: &[String], holds: bool) {
-        let when = self.rule.when.as_ref().map_or("", Expr::text);
-        let inputs = self.inputs_in_sight();
+        let (deciding, inputs) = (guard_reads(self.rule), self.inputs_in_sight());
         let message = match holds {
-            true => format!("This edit holds if `{when}`, as it does with {inputs}. Check it for any other values."),
+            true => {
+                format!("This edit depends on {deciding}, and is right for {inputs}. Check it for any other values.")
+            }
             false => format!(
-                "{} must change if `{when}`. That is not so with {inputs}; check any other values.",
+                "Whether {} must change depends on {deciding}. It need not with {inputs}; check any other values.",
                 subject(path)
             ),
         };
@@ -253,13 +262,14 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
     /// for unhandled changes raises if the old form really stops working.
     fn undecided(&mut self, at: ItemId, path: &[String]) {
         let rule = self.rule;
-        let when = rule.when.as_ref().map_or("", Expr::text);
-        let why = format!("{} must change if `{when}`, which depends on values that tfhop cannot see.", subject(path));
+        let (subject, deciding) = (subject(path), guard_reads(rule));
+        let why = format!("Whether {subject} must change depends on values that tfhop cannot see, in {deciding}.");
+        let show = format!("`tfhop rules show {}` says when and how.", rule.id);
         let kind =
             if self.is_nested && !matches!(rule.operation, Operation::Set(_)) { Kind::Manual } else { Kind::Review };
         self.draft.notes.push(Note {
             is_doubt: true,
-            ..Note::of(rule, kind, at, path, sentences([Some(why.as_str()), advice(rule)]))
+            ..Note::of(rule, kind, at, path, sentences([Some(why.as_str()), advice(rule).or(Some(&show))]))
         });
     }
 
@@ -302,7 +312,27 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
 }
 
 fn subject(path: &[String]) -> String {
-    if path.is_empty() { "This block".to_owned() } else { format!("`{}`", path.join(".")) }
+    if path.is_empty() { "this block".to_owned() } else { format!("`{}`", path.join(".")) }
+}
+
+/// The arguments that the rule's guard reads, in words.
+fn guard_reads(rule: &Rule) -> String {
+    let own = rule.paths().0.last().map_or("", String::as_str);
+    let mut names = Vec::new();
+    for (when, node) in rule.when.iter().flat_map(|when| when.nodes().map(move |node| (when, node))) {
+        let name = match node.dotted().as_deref() {
+            Some(["self" | "parent", name]) => name.to_owned(),
+            Some(["old"]) => own,
+            Some([name]) if !matches!(*name, "self" | "parent") && when.mentions(name) => name.to_owned(),
+            _ => continue,
+        };
+        names.extend(Some(format!("`{name}`")).filter(|quoted| !name.is_empty() && !names.contains(quoted)));
+    }
+    match names.split_last() {
+        None => "its arguments".to_owned(),
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    }
 }
 
 /// The paths in the block at which the rule's guard and value read the arguments of nested blocks.

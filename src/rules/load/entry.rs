@@ -9,7 +9,7 @@ use super::operation::{Keys, Keyword};
 use super::read::Located;
 use super::{Context, call, is_web_address, parse_version};
 use crate::hcl::Expr;
-use crate::model::{AttributePath, Expect, ExpectedChange, is_plain_name};
+use crate::model::{AttributePath, Expect, ExpectedChange, Risk, is_plain_name};
 use crate::rules::{Fill, Operation, Problem, Reason, Rule, suggest};
 use crate::schema::{ChangeKind, Subject};
 
@@ -81,6 +81,9 @@ fn read_shared_keys(rule: &mut Rule, keys: &Keys) -> Result<(), Problem> {
         }
     }
     rule.security = written.security;
+    rule.risk = written.risk.unwrap_or(if written.security { Risk::Exposure } else { Risk::Behaviour });
+    rule.plan_shows =
+        written.plan_shows.unwrap_or(written.set.is_some() && written.value.is_none() && written.r#as.is_none());
     rule.unchecked |= written.unchecked.is_some();
     for expect in &written.expect {
         check_expect(expect, keys)?;

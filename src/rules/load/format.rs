@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use crate::model::{Expect, Handover};
+use crate::model::{Expect, Handover, Risk};
 use crate::rules::Collection;
 
 /// `pack.toml`: what a pack's rules are for.
@@ -169,6 +169,10 @@ pub struct RuleEntry {
     pub guide: Option<String>,
     /// A pin keeps a weaker security setting.
     pub security: bool,
+    /// What is at stake where the rule reports. It is `behaviour` by default, and `exposure` with `security`.
+    pub risk: Option<Risk>,
+    /// A plan that leaves the object alone answers the `review`. True by default for a `set` without a value.
+    pub plan_shows: Option<bool>,
     /// Differences that the first plan is bound to show.
     pub expect: Vec<Expect>,
     /// Tells apart two rules on the same type and path.

@@ -14,7 +14,7 @@ use crate::rules::{
 };
 
 const COMMON_KEYS: &str = "resource data provider module when since deprecated removed note review manual guide security \
-    expect name draft unchecked";
+    risk plan_shows expect name draft unchecked";
 /// Terraform's own blocks, which run commands or reach other hosts.
 const OFF_LIMITS: [&str; 3] = ["provisioner", "connection", "dynamic"];
 
