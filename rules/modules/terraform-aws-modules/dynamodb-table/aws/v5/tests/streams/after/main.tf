@@ -1,0 +1,32 @@
+module "carts" {
+  source  = "terraform-aws-modules/dynamodb-table/aws"
+  version = "5.5.0"
+
+  name       = "carts"
+  hash_key   = "id"
+  attributes = [{ name = "id", type = "S" }]
+}
+
+module "changes" {
+  source  = "terraform-aws-modules/dynamodb-table/aws"
+  version = "5.5.0"
+
+  name             = "changes"
+  hash_key         = "id"
+  attributes       = [{ name = "id", type = "S" }]
+  stream_enabled   = true
+  stream_view_type = "KEYS_ONLY"
+}
+
+output "carts" {
+  value = {
+    dynamodb_table_stream_arn   = null
+    dynamodb_table_stream_label = null
+  }
+}
+
+output "changes" {
+  value = {
+    dynamodb_table_stream_arn = module.changes.dynamodb_table_stream_arn
+  }
+}

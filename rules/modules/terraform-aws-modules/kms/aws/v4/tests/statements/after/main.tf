@@ -1,0 +1,40 @@
+module "logs_key" {
+  source  = "terraform-aws-modules/kms/aws"
+  version = "4.2.0"
+
+  description = "Logs"
+
+  key_statements = [
+    {
+      sid        = "Logs"
+      actions    = ["kms:Decrypt"]
+      resources  = ["*"]
+      principals = [{ type = "Service", identifiers = ["logs.amazonaws.com"] }]
+      # Only our own log groups.
+      condition = [{ test = "StringEquals", variable = "aws:SourceAccount", values = ["123456789012"] }]
+    },
+  ]
+
+  grants = {
+    reports = {
+      grantee_principal = "arn:aws:iam::123456789012:role/reports"
+      operations        = ["Decrypt"]
+      constraints       = [{ encryption_context_equals = { Team = "finance" } }]
+    }
+  }
+}
+
+module "backup_key" {
+  source  = "terraform-aws-modules/kms/aws"
+  version = "4.2.0"
+
+  key_statements = [{
+    actions    = ["kms:Decrypt"]
+    resources  = ["*"]
+    principals = [{ type = "Service", identifiers = ["backup.amazonaws.com"] }]
+  }]
+
+  grants = {
+    "0" = { name = "restore", grantee_principal = "arn:aws:iam::123456789012:role/restore", operations = ["Decrypt"] }
+  }
+}

@@ -1,0 +1,17 @@
+module "resize" {
+  source  = "terraform-aws-modules/lambda/aws"
+  version = "7.21.1"
+
+  function_name = "resize"
+  source_path   = "src"
+  policy_path   = "/functions/"
+}
+
+module "packaged" {
+  source  = "terraform-aws-modules/lambda/aws"
+  version = "7.21.1"
+
+  function_name          = "packaged"
+  create_package         = false
+  local_existing_package = "packaged.zip"
+}

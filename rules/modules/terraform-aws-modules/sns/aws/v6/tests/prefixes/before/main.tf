@@ -1,0 +1,27 @@
+variable "team" {
+  type    = string
+  default = "shop"
+}
+
+module "named" {
+  source  = "terraform-aws-modules/sns/aws"
+  version = "5.4.0"
+
+  name = "named"
+}
+
+module "dashed" {
+  source  = "terraform-aws-modules/sns/aws"
+  version = "5.4.0"
+
+  name            = "${var.team}-events-"
+  use_name_prefix = true
+}
+
+module "plain" {
+  source  = "terraform-aws-modules/sns/aws"
+  version = "5.4.0"
+
+  name            = "alerts"
+  use_name_prefix = true
+}

@@ -1,0 +1,6 @@
+module "queue" {
+  source  = "terraform-aws-modules/sqs/aws"
+  version = "3.5.0"
+
+  create = false
+}
