@@ -1,11 +1,11 @@
 //! What Terragrunt adds to the way of a value: a unit's files share their names with its source, `inputs` set its
 //! variables, and `dependency` blocks read other units' outputs.
 
-use super::origin::{Nullness, Origin, Position};
+use super::origin::{Nullness, Object, Origin, Position};
 use super::resolver::{Question, Resolver};
 use crate::hcl::Expr;
 use crate::project::ModuleId;
-use crate::project::unit::SOURCE_CALL;
+use crate::project::unit::{SOURCE_CALL, source_call};
 
 impl<'a> Resolver<'a> {
     /// As [`Self::start`], for a name that `module` has only through Terragrunt.
@@ -22,9 +22,8 @@ impl<'a> Resolver<'a> {
         let (first, name) = (root.as_name()?, |index: usize| steps.get(index).and_then(|step| step.selected_name()));
         let (second, third) = (name(0)?, name(1).unwrap_or_default());
         if (first, third) == ("dependency", "outputs") {
-            let read = self.dependencies(module, second);
-            return Some((read.map(|id| Origin::Module { id, many: false }).collect(), 2))
-                .filter(|(all, _): &(Vec<_>, _)| !all.is_empty());
+            let outputs = self.outputs_of(module, second);
+            return (!outputs.is_empty()).then_some((outputs, 2));
         }
         let declares = |id: &ModuleId| {
             let declared = self.declarations(*id);
@@ -48,11 +47,24 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// The modules that hold the outputs of the unit's `dependency` block with this name.
-    pub fn dependencies(&self, unit: ModuleId, name: &str) -> impl Iterator<Item = ModuleId> {
-        let all = self.project.modules[unit].units.iter().flat_map(|unit| &unit.dependencies);
-        let named = all.filter(move |dependency| dependency.name.as_deref() == Some(name)).filter_map(|one| one.module);
-        named.flat_map(|id| self.project.sources_of(id).chain([id]))
+    /// The origins of `dependency.NAME.outputs` in a unit.
+    fn outputs_of(&self, unit: ModuleId, name: &str) -> Vec<Origin<'a>> {
+        let (project, mut found) = (self.project, Vec::new());
+        let all = project.modules[unit].units.iter().flat_map(|unit| &unit.dependencies);
+        for dependency in all.filter(|dependency| dependency.name.as_deref() == Some(name)) {
+            let Some(id) = dependency.module else { continue };
+            let number =
+                project.modules[id].units.iter().position(|unit| unit.dir == dependency.dir).unwrap_or_default();
+            match self
+                .declarations(id)
+                .block("module", &source_call(number), "")
+                .filter(|call| self.is_changed(call.id))
+            {
+                Some(moved) => found.push(Object::whole(moved, false)),
+                None => found.extend(project.sources_of(id).chain([id]).map(|id| Origin::Module { id, many: false })),
+            }
+        }
+        found
     }
 
     /// What `inputs` give to a variable, besides the arguments of a source's callers.

@@ -39,7 +39,8 @@ pub fn unified(old: Side, new: Side) -> String {
     text
 }
 
-fn changes(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
+/// Each run of old lines that differs, with the new lines in its place.
+pub fn changes(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
     if old.is_empty() || new.is_empty() {
         return Vec::from_iter((old != new).then_some((0..old.len(), 0..new.len())));
     }

@@ -46,6 +46,10 @@ pub struct UnitCall {
     /// What each `local.tfhop_N_` stands for.
     pub references: Vec<Reference>,
     pub own_inputs: OwnInputs,
+    /// Where the reads of dependencies stand that are no part of an input. A second `module` block holds them.
+    pub reads: Vec<Span>,
+    /// Each key of a `mock_outputs`, after the name of its dependency. The span is empty if it may not be edited.
+    pub mocks: Vec<((String, String), Span)>,
     /// An expression that gives inputs which tfhop cannot see.
     pub unseen: Option<Span>,
 }

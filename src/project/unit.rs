@@ -5,9 +5,13 @@ use std::path::PathBuf;
 
 use crate::model::{Finding, ModuleId};
 
-/// The name of the `module` block that stands for a unit's `source` and `inputs`. Further uses of one directory in a
-/// stack add a number.
+/// The name of the `module` block that stands for a unit's `source` and `inputs` starts with this.
 pub const SOURCE_CALL: &str = "terragrunt-source";
+
+/// That name for the unit with this index among its module's units.
+pub fn source_call(index: usize) -> String {
+    if index == 0 { SOURCE_CALL.to_owned() } else { format!("{SOURCE_CALL}-{index}") }
+}
 
 /// One place in which Terragrunt runs a module.
 #[derive(Clone, Debug, Default)]

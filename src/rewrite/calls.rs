@@ -78,6 +78,8 @@ fn summary(project: &Project, call: &Call, at: ItemId, obstacles: &Obstacles, wo
     let unread = |call: &Call| {
         let hint = if call.source.starts_with('.') {
             "its directory does not exist"
+        } else if call.is_unit_source() {
+            "only a verified run downloads it"
         } else {
             "run `terraform init` first to download it"
         };

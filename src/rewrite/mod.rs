@@ -53,7 +53,14 @@ pub fn run(project: &Project, request: &Request) -> Outcome {
     let mut outcome = Outcome::merged(project.groups_with_tests().into_par_iter().map(upgrade).collect());
     edit_shared_files_once(project, &mut outcome);
     outcome.findings.extend(terragrunt::doubts(project, &request.hops));
-    terragrunt::write_back(project, &mut outcome);
+    if let Err(staying) = terragrunt::write_back(project, &mut outcome) {
+        let mut request = request.clone();
+        for hop in &mut request.module_hops {
+            hop.calls.retain(|call| !staying.iter().any(|unit| (unit.module, &unit.call) == (call.module, &call.name)));
+        }
+        outcome = run(project, &request);
+        outcome.findings.extend(staying.into_iter().map(|unit| unit.finding));
+    }
     outcome.sort_findings();
     outcome
 }

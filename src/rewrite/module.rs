@@ -13,7 +13,7 @@ use super::moved_call::CallRewriter;
 use super::note::Note;
 use super::references::{ReferenceRewriter, Trails};
 use super::rivals::Rivals;
-use super::{block, calls, constraints, learned, overrides};
+use super::{block, calls, constraints, learned, overrides, terragrunt};
 use crate::analysis::Resolver;
 use crate::hcl::{Expr, Item};
 use crate::model::{BlockAddress, Finding, Kind, Learned};
@@ -173,7 +173,7 @@ impl<'a> ModuleWork<'a> {
                 is_read_only,
             };
             let rewriter = CallRewriter { context, hop, call, ignores: &Ignores::of(file, site.item) };
-            let mut draft = rewriter.upgrade(&document.body.items[site.item]);
+            let mut draft = terragrunt::upgrade_call(&rewriter, &document.body.items[site.item]);
             let has_moved = draft.call.is_some();
             if index == 0 {
                 draft.trail.is_repeat = call.is_done;

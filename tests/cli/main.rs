@@ -23,6 +23,7 @@ mod steps;
 mod support;
 mod tested_modules;
 mod undo;
+mod unit_calls;
 mod units;
 mod upgrade;
 mod verify;

@@ -182,7 +182,7 @@ fn a_secret_beside_an_edit_is_not_printed() {
     let sandbox = estate();
     let code = "provider \"acme\" {\n  version  = \"~> 1.2\"\n  password = \"heron-47-quartz\"\n}\n";
     sandbox.write("root.hcl", generates(code));
-    sandbox.hop(&["--to", "2"]).exits(0).says("~> 2.5").never_says("heron-47");
+    sandbox.hop(&["--to", "2", "--format", "json"]).exits(0).says("password").never_says("heron-47");
 }
 
 const BUCKET: &str = "variable \"name\" {}\nresource \"toy_bucket\" \"a\" {\n  acl = \"private\"\n}\n";

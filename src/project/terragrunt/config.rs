@@ -19,7 +19,7 @@ use crate::project::call_graph::SourceFile;
 use crate::project::embedded::{Form, SpelledText};
 use crate::project::lockfile::LOCK_FILE;
 use crate::project::template::{PLACEHOLDER, Span};
-use crate::project::unit::{Concern, Dependency, Doubt, SOURCE_CALL, Unit, UnitSource};
+use crate::project::unit::{Concern, Dependency, Doubt, SOURCE_CALL, Unit, UnitSource, source_call};
 use crate::project::walk::{FileRole, list, role_of};
 
 pub const RULE: &str = "tfhop/terragrunt";
@@ -112,7 +112,6 @@ impl Config {
         };
 
         let head = source.head(&own, &evaluator.real(dir));
-        let can_move = source.remote.as_ref().is_none_or(can_change_release);
         let (code, document, call) = inputs.into_call(&head, &own, source.remote);
         let call = file.holding(file.inner_path(SOURCE_CALL), Form::Call(call), code, document);
         let backend_file = setting(&["generate", "path"]).map(PathBuf::from);
@@ -126,7 +125,7 @@ impl Config {
                 .collect(),
             reads: reads.into_values().collect(),
             has_backend: remote_state.is_some(),
-            call: SourceFile { editable: call.editable && can_move, ..call },
+            call,
             other_sources: source.others,
             doubts: reading.doubts,
             file,
@@ -142,20 +141,13 @@ impl Config {
         if number == 0 {
             return self.call.clone();
         }
-        let name = format!("{SOURCE_CALL}-{number}");
-        let code = String::from_utf8_lossy(&self.call.bytes).replacen(SOURCE_CALL, &name, 1);
+        let name = source_call(number);
+        let code = String::from_utf8_lossy(&self.call.bytes)
+            .replace(&format!("module \"{SOURCE_CALL}"), &format!("module \"{name}"));
         let code = PLACEHOLDER.replace_all(&code, format!("${{0}}{number}")).into_owned();
         let (path, document) = (self.file.inner_path(&name), Document::parse(code.as_bytes()));
         SourceFile { path, document, bytes: code.into_bytes().into(), ..self.call.clone() }
     }
-}
-
-/// Whether the text that names the release can be edited.
-fn can_change_release(source: &SpelledText) -> bool {
-    static RELEASE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[?&](?:ref|version)=([^&]+)").unwrap());
-    let text = source.text();
-    let release = RELEASE.captures(&text).and_then(|found| found.get(1));
-    release.is_none_or(|found| source.clone().replace(found.end() - 1..found.end(), "\0").is_some())
 }
 
 impl Source {

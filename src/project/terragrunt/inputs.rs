@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use super::evaluate::{Evaluator, Scope, variables};
 use crate::eval::{Property, properties};
-use crate::hcl::{self, Document, Entry, Expr, Kind, is_identifier, substitute, to_text};
+use crate::hcl::{self, Document, Entry, Expr, Item, Kind, is_identifier, substitute, to_text};
 use crate::project::call_graph::SourceFile;
 use crate::project::embedded::{Input, META_ARGUMENTS, OwnInputs, Reference, SpelledText, UnitCall};
 use crate::project::template::{Span, placeholder};
+use crate::project::unit::SOURCE_CALL;
 
 /// The names that only Terragrunt knows. `dependency` is not among them, since the analysis follows it.
 const SCOPED_NAMES: &[&str] = &["feature", "include", "local", "values"];
@@ -35,17 +36,46 @@ pub struct Inputs<'e> {
     written: Vec<Written>,
     replaced: Vec<Input>,
     references: Vec<(Reference, Expr)>,
+    reads: Vec<(Span, Expr)>,
+    mocks: Vec<((String, String), Span)>,
     pub unseen: Option<Span>,
 }
 
 impl<'e> Inputs<'e> {
     pub fn read(evaluator: &'e Evaluator<'e>, layers: &[Layer]) -> Self {
-        let (written, replaced, references, unseen) = Default::default();
-        let mut inputs = Self { evaluator, written, replaced, references, unseen };
+        let (written, replaced, references, reads, mocks, unseen) = Default::default();
+        let mut inputs = Self { evaluator, written, replaced, references, reads, mocks, unseen };
         for layer in layers {
             layer.scope.body().and_then(|body| body.value("inputs")).inspect(|all| inputs.add_all(all, layer));
         }
+        layers.iter().for_each(|layer| inputs.add_dependencies(&layer.scope));
         inputs
+    }
+
+    /// Notes the file's mocks, and its reads of dependencies that no input's value covers.
+    fn add_dependencies(&mut self, scope: &Scope) {
+        let inputs = self.written.iter().map(|written| &written.input).filter(|input| input.at.host == scope.file.path);
+        let covered = Vec::from_iter(inputs.filter_map(|input| input.value.clone()));
+        let is_plain = |node: &Expr| !node.any(&mut |inner| inner.as_name().is_some() && !inner.is(node.root()));
+        let values = scope.body().into_iter().flat_map(|body| &body.items).flat_map(Item::values);
+        let (mut end, nodes) = (0, values.flat_map(Expr::nodes));
+        for node in nodes.filter(|node| node.is_step() && node.root().as_name() == Some("dependency") && is_plain(node))
+        {
+            let at = scope.span(node.text());
+            // A traversal comes before its own beginnings.
+            if at.range.start >= end && !covered.iter().any(|value| value.contains(&at.range.start)) {
+                end = at.range.end;
+                self.reads.extend(scope.file.editable.then(|| (at, node.clone())));
+            }
+        }
+        let is_ours = scope.file.editable && scope.file.path.starts_with(self.evaluator.files.reader.dir);
+        for block in scope.blocks("dependency") {
+            for (key, _) in block.body.value("mock_outputs").and_then(Expr::entries).into_iter().flatten() {
+                let mut at = scope.span(key.text());
+                at.range.end = if is_ours { at.range.end } else { at.range.start };
+                self.mocks.extend(key.as_string().map(|name| ((block.label(0).to_owned(), name), at)));
+            }
+        }
     }
 
     fn add_all(&mut self, inputs: &Expr, layer: &Layer) {
@@ -158,6 +188,14 @@ impl<'e> Inputs<'e> {
             _ = writeln!(code, "  {} = {}", input.name, value.standalone());
         }
         code.push_str("}\n");
+        if !self.reads.is_empty() {
+            let reads = self
+                .reads
+                .iter()
+                .zip(0..)
+                .map(|((_, read), index)| format!("  tfhop_read{index} = {}\n", read.standalone()));
+            _ = writeln!(code, "module \"{SOURCE_CALL}-reads\" {{\n{}}}", String::from_iter(reads));
+        }
         // Short blocks parse faster than one long one.
         for (index, (_, value)) in self.references.iter().enumerate() {
             _ = writeln!(code, "locals {{\n  {} = {value}\n}}", placeholder(index));
@@ -175,6 +213,8 @@ impl<'e> Inputs<'e> {
             replaced: self.replaced,
             references: self.references.into_iter().map(|(reference, _)| reference).collect(),
             own_inputs,
+            reads: self.reads.into_iter().map(|(at, _)| at).collect(),
+            mocks: self.mocks,
             unseen: self.unseen,
         };
         let document = Document::parse(code.as_bytes()).or_else(|_| {

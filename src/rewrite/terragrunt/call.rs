@@ -10,13 +10,21 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::outputs;
 use super::splice::{Place, Splice, WrittenBack, line_breaks};
 use crate::hcl::{Document, Expr, Item, missing_comments};
 use crate::model::Kind;
 use crate::project::embedded::{Input, META_ARGUMENTS, OwnInputs, SpelledText, UnitCall};
 use crate::project::template::Span;
+use crate::project::unit::SOURCE_CALL;
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"local\.tfhop_([0-9]{1,6})_[0-9]*").unwrap());
+
+static STAND_IN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r#"module "{SOURCE_CALL}[-0-9]*"|`module\.{SOURCE_CALL}[-0-9]*`"#)).unwrap());
+
+const FIXED_SOURCE: &str = "the release is not written out in its `source`, or is in a file outside this run";
+const NO_FORM: &str = "the new release needs code that a unit cannot hold";
 
 /// What each unit that reads a text wants in its place. `None` is the text as it is.
 pub type Votes = HashMap<Span, HashSet<Option<String>>>;
@@ -86,7 +94,8 @@ impl<'a> EditedCall<'a> {
     /// A message that quotes the code, in the unit's own words.
     pub fn reword(&self, message: &str) -> String {
         let text = |found: &Captures| Some(self.call.references.get(found[1].parse::<usize>().ok()?)?.text.clone());
-        REFERENCE.replace_all(message, |found: &Captures| text(found).unwrap_or_default()).into_owned()
+        let message = REFERENCE.replace_all(message, |found: &Captures| text(found).unwrap_or_default());
+        STAND_IN.replace_all(&message, "unit's module").into_owned()
     }
 
     /// The item's value as it is written in `host`. `None` if it names something that only another file can.
@@ -114,6 +123,7 @@ impl<'a> EditedCall<'a> {
         let (mut new, text) = (old.clone(), old.text());
         let query = text.find('?').unwrap_or(text.len());
         let edits = match text.starts_with("tfr://") {
+            true if old_version.is_none() && version.is_some() => return Err(()),
             true => {
                 let version = old_version.zip(version).and_then(|(old, new)| {
                     let start = query + text[query..].find(&format!("version={old}"))? + "version=".len();
@@ -166,9 +176,10 @@ impl<'a> EditedCall<'a> {
         };
         let fits = after.body.items.len() == self.before.body.items.len() && !arguments(after).iter().any(is_foreign);
         let (true, Ok(source)) = (fits, self.new_source()) else {
-            written.refusal = Some("Not every edit of this call has a form in a unit, so none was made.");
+            written.refusal = Some(if fits { FIXED_SOURCE } else { NO_FORM });
             return written;
         };
+        outputs::write(self.call, self.before, after, &mut written);
         let is_disputed = |span: &Span| votes.get(span).is_some_and(|wishes| wishes.len() > 1);
         source.inspect(|source| self.write_source(source, &is_disputed, &mut written));
 
@@ -268,6 +279,10 @@ impl<'a> EditedCall<'a> {
     /// The place of a line of the block, and the name of the block or attribute that holds it.
     pub fn place(&self, line: usize) -> (Place, &'static str) {
         let document = self.after.as_ref().unwrap_or(self.before);
+        let mut reads = outputs::reads(document).iter().zip(&self.call.reads);
+        if let Some((_, at)) = reads.rfind(|(item, _)| document.line(item.id) <= line) {
+            return (Place::of(at), "dependency");
+        }
         let name = arguments(document).iter().rfind(|item| document.line(item.id) <= line).map_or("source", Item::name);
         let is_source = META_ARGUMENTS.contains(&name);
         (self.place_of(name), if is_source { "terraform" } else { "inputs" })

@@ -3,6 +3,8 @@
 mod call;
 mod doubts;
 mod generated;
+mod ignored_inputs;
+mod outputs;
 mod splice;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -10,6 +12,7 @@ use std::path::Path;
 
 use self::call::{EditedCall, Votes};
 pub use self::doubts::findings as doubts;
+pub use self::ignored_inputs::upgrade_call;
 use self::splice::{Place, Splice, WrittenBack};
 use super::constraints;
 use super::contract::Outcome;
@@ -18,7 +21,7 @@ use crate::hcl::{self, Document};
 use crate::model::{FileChange, Finding, Kind};
 use crate::project::embedded::{Form, Input};
 use crate::project::template::PLACEHOLDER;
-use crate::project::{Project, SourceFile, TERRAGRUNT_RULE};
+use crate::project::{ModuleId, Project, SourceFile, TERRAGRUNT_RULE};
 
 /// One piece of embedded code, as the engine left it.
 struct Edited<'a> {
@@ -37,14 +40,26 @@ struct Host<'a> {
 
 type Hosts<'a> = BTreeMap<&'a Path, Host<'a>>;
 
-pub fn write_back(project: &Project, outcome: &mut Outcome) {
+/// A unit that cannot move to a new release.
+pub struct Staying {
+    pub module: ModuleId,
+    pub call: String,
+    pub finding: Finding,
+}
+
+/// An error names units whose edits cannot be written. Other edits rest on theirs, so `outcome` is then of no use.
+pub fn write_back(project: &Project, outcome: &mut Outcome) -> Result<(), Vec<Staying>> {
     let mut edited = take_embedded(project, outcome);
     if edited.is_empty() {
-        return;
+        return Ok(());
     }
     let host = |file| (Path::new(&(file as &SourceFile).path), Host { file, splices: Vec::new() });
     let mut hosts: Hosts = project.terragrunt_files.iter().map(host).collect();
     let mut objections = collect_splices(project, &mut edited, &mut hosts);
+    let staying = staying(project, &edited, outcome);
+    if !staying.is_empty() {
+        return Err(staying);
+    }
     for host in hosts.values_mut().filter(|host| !host.splices.is_empty()) {
         let message = "The units that share this need different edits, and it has only those of one. Give each its own \
                        copy, and run the upgrade again.";
@@ -79,6 +94,25 @@ pub fn write_back(project: &Project, outcome: &mut Outcome) {
         outcome.findings.push(Finding::new(TERRAGRUNT_RULE, kind, &file, line, "", message));
     }
     locate_steps(&edited, &hosts, outcome);
+    Ok(())
+}
+
+fn staying(project: &Project, edited: &BTreeMap<String, Edited>, outcome: &Outcome) -> Vec<Staying> {
+    let moved = outcome
+        .modules
+        .iter()
+        .flat_map(|(&id, done)| project.modules[id].calls.iter().map(move |call| (id, done, call)));
+    let refused = moved.filter_map(|(module, done, call)| {
+        let (file, record) = (&project.modules[module].files[call.file], done.calls.get(&call.name)?);
+        let why = edited.get(&file.place())?.refusal?;
+        let message = format!(
+            "The unit stays on {} {}, because {why}. It has to move to {}.",
+            record.module, record.from, record.to
+        );
+        let finding = Finding::new(TERRAGRUNT_RULE, Kind::Manual, &file.name, call.line, "terraform", message);
+        Some(Staying { module, call: call.name.clone(), finding })
+    });
+    refused.collect()
 }
 
 /// All embedded code by its place, with the changes to it, which `outcome` loses.
@@ -218,7 +252,7 @@ impl Edited<'_> {
         finding.message = self.reword(&finding.message);
         if let Some(refusal) = self.refusal.filter(|_| finding.is_edit()) {
             (finding.kind, finding.pinned) = (Kind::Manual, false);
-            finding.message += &format!(" {refusal}");
+            finding.message += &format!(" Make that edit yourself: {refusal}.");
         }
         true
     }
@@ -244,13 +278,9 @@ impl<'a> Host<'a> {
         Ok((*after != *before).then_some(FileChange { path, before: Some(before), after: Some(after) }))
     }
 
-    /// Where a line of the old text is now: the nearest line that reads the same, if there is one.
+    /// Where a line of the old text is now.
     fn moved(&self, line: usize) -> usize {
-        let mut lines = self.source().split_inclusive('\n');
-        let offset = lines.by_ref().take(line.saturating_sub(1)).map(str::len).sum();
-        let guess = Place { host: self.file.path.clone(), offset, below: 0 }.line(self.source(), &self.splices);
-        let (text, new) = (lines.next().map(str::trim), splice::apply(self.source(), &self.splices));
-        let same = new.lines().zip(1..).filter(|(other, _)| Some(other.trim()) == text).map(|(_, number)| number);
-        same.min_by_key(|number: &usize| number.abs_diff(guess)).unwrap_or(guess)
+        let offset = self.source().split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+        Place { host: self.file.path.clone(), offset, below: 0 }.line(self.source(), &self.splices)
     }
 }
