@@ -64,6 +64,9 @@ fn the_version_and_the_inputs_are_rewritten_where_they_stand() {
     let inputs = "inputs = {\n  # The office.\n  cidr    = local.cidr # agreed\n  classic = true\n  other   = 1\n}\n";
     let sandbox = estate(&[("net/terragrunt.hcl", &(source("1.4.0") + inputs))]);
     upgrade(&sandbox).exits(0).never_says("terragrunt-source\"").never_says("tfhop_");
+    let report = sandbox.tfhop(&["report", "--format", "json"]).json();
+    let pin = report["findings"].as_array().unwrap().iter().find(|finding| finding["pinned"] == true).unwrap();
+    assert_eq!(pin["code"], "  dns   = false");
     let text = sandbox.read("net/terragrunt.hcl");
     let start = "inputs = {\n  # The office.\n  range = local.cidr # agreed\n  other = 1\n";
     assert!(text.starts_with(&(source("2.1.0") + start)) && text.ends_with("= false\n}\n"), "{text}");
@@ -79,6 +82,10 @@ fn a_pin_finds_its_place_in_every_form_of_inputs() {
         ("", "\ninputs = {\n  dns = false\n}\n"),
         ("inputs = {}\n", "inputs = {\n  dns = false\n}\n"),
         ("inputs = { cidr = \"a\" }\n", "inputs = {\n  range = \"a\"\n  dns   = false\n}\n"),
+        (
+            "inputs = { cidr = 1, classic = 2, other = 3 }\n",
+            "inputs = {\n  range = 1\n  other = 3\n  dns   = false\n}\n",
+        ),
         (
             "locals {\n  all = { cidr = 1 }\n}\ninputs = local.all\n",
             "locals {\n  all = { cidr = 1 }\n}\ninputs = merge(local.all, {\n  range = local.all.cidr\n  dns   = false\n})\n",

@@ -3,18 +3,19 @@
 //! An input is edited where it stands if every unit that gets it wants the same edit. Otherwise the new form goes into
 //! the unit's own `inputs`, and the old one stays for the others: Terragrunt passes it on, and nothing reads it.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::entries::Text;
 use super::outputs;
 use super::splice::{Place, Splice, WrittenBack, line_breaks};
-use crate::hcl::{Document, Expr, Item, missing_comments};
+use crate::hcl::{self, Document, Expr, Item, missing_comments};
 use crate::model::Kind;
-use crate::project::embedded::{Input, META_ARGUMENTS, OwnInputs, SpelledText, UnitCall};
+use crate::project::embedded::{Input, META_ARGUMENTS, SpelledText, UnitCall};
 use crate::project::template::Span;
 use crate::project::unit::SOURCE_CALL;
 
@@ -36,6 +37,8 @@ pub struct EditedCall<'a> {
     host: &'a Path,
     before: &'a Document,
     after: Option<Document>,
+    /// Where the inputs stand that were written into the unit's own.
+    added: RefCell<HashMap<String, Place>>,
 }
 
 /// What became of one input, or one that is new.
@@ -58,7 +61,13 @@ fn is_same(old: Option<&Item>, new: &Item) -> bool {
 
 impl<'a> EditedCall<'a> {
     pub fn new(call: &'a UnitCall, host: &'a Path, before: &'a Document, after: Option<&str>) -> Self {
-        Self { call, host, before, after: after.and_then(|text| Document::parse(text.as_bytes()).ok()) }
+        Self {
+            call,
+            host,
+            before,
+            added: RefCell::default(),
+            after: after.and_then(|text| Document::parse(text.as_bytes()).ok()),
+        }
     }
 
     fn changes(&self) -> Vec<Change<'_>> {
@@ -69,10 +78,17 @@ impl<'a> EditedCall<'a> {
         for item in arguments(after).iter().filter(|item| !META_ARGUMENTS.contains(&item.name())) {
             let has_value = |index: &usize| is_same(argument(self.before, &inputs[*index].name), item);
             let kept = inputs.iter().position(|input| input.name == item.name());
-            // A renamed input keeps its place, and mostly its value.
-            let is_in_place = || gone.get(next) == Some(&true) && self.new_comments(item).is_empty();
-            let renamed =
-                || (next..inputs.len()).take_while(|&at| gone[at]).find(has_value).or(is_in_place().then_some(next));
+            // A renamed input keeps its place, and mostly its value. One that is made of several follows the last of them.
+            let candidates = || (0..inputs.len()).filter(|&at| gone[at]);
+            let is_part = |&at: &usize| {
+                argument(self.before, &inputs[at].name).is_some_and(|old| !leaves(old).is_disjoint(&leaves(item)))
+            };
+            let is_in_place =
+                |&at: &usize| at == next && inputs[at].at.host == self.host && self.new_comments(item).is_empty();
+            let renamed = || {
+                let same = candidates().skip_while(|&at| at < next).take(1).find(has_value);
+                same.or_else(|| candidates().rfind(is_part)).or_else(|| candidates().find(is_in_place))
+            };
             let index = kept.or_else(renamed);
             if let Some(index) = index {
                 (gone[index], next) = (false, index + 1);
@@ -95,7 +111,12 @@ impl<'a> EditedCall<'a> {
     pub fn reword(&self, message: &str) -> String {
         let text = |found: &Captures| Some(self.call.references.get(found[1].parse::<usize>().ok()?)?.text.clone());
         let message = REFERENCE.replace_all(message, |found: &Captures| text(found).unwrap_or_default());
-        STAND_IN.replace_all(&message, "unit's module").into_owned()
+        STAND_IN
+            .replace_all(
+                &message,
+                |found: &Captures| if found[0].starts_with('`') { "the dependency" } else { "unit's module" },
+            )
+            .into_owned()
     }
 
     /// The item's value as it is written in `host`. `None` if it names something that only another file can.
@@ -183,7 +204,8 @@ impl<'a> EditedCall<'a> {
         let is_disputed = |span: &Span| votes.get(span).is_some_and(|wishes| wishes.len() > 1);
         source.inspect(|source| self.write_source(source, &is_disputed, &mut written));
 
-        let (mut added, mut removed) = (Vec::new(), Vec::new());
+        let text_of = |host| Text { host, source: source_of(host) };
+        let (mut added, mut names, mut removed) = (Vec::<String>::new(), Vec::new(), Vec::new());
         for Change { old, new } in self.changes() {
             let in_place = old.and_then(|old| Some((old, old.value.clone()?)));
             let in_place = in_place.filter(|(old, _)| !is_disputed(&old.at) && !is_shared(old));
@@ -196,15 +218,12 @@ impl<'a> EditedCall<'a> {
             if let Some((old, range)) = in_place
                 && let Some(text) = self.value_in(item, &old.at.host)
             {
-                let renamed =
-                    (old.name != item.name()).then(|| Splice { at: old.at.clone(), text: item.name().into() });
-                written.splices.extend(renamed);
-                let at = Span { host: old.at.host.clone(), range };
-                written
-                    .splices
-                    .extend((!is_same(argument(self.before, &old.name), item)).then_some(Splice { at, text }));
+                let name = Some(item.name()).filter(|name| old.name != *name);
+                let text = (!is_same(argument(self.before, &old.name), item)).then_some(&*text);
+                written.splices.extend(text_of(&old.at.host).change(old.at.range.clone(), range, name, text));
             } else if let Some(text) = self.value_in(item, self.host).filter(|_| can_add) {
                 added.extend(self.new_comments(item));
+                names.push((item.name().to_owned(), added.iter().map(|line| line.lines().count()).sum::<usize>()));
                 added.push(format!("{} = {text}", item.name()));
             } else {
                 written.objections.push(self.unwritten(old, item));
@@ -212,9 +231,14 @@ impl<'a> EditedCall<'a> {
         }
         let kept =
             String::from_iter(written.splices.iter().map(|splice| &splice.text).chain(&added).map(String::as_str));
-        let remove = |(old, value): (&Input, Range<usize>)| removal(source_of(&old.at.host), &old.at, value.end, &kept);
-        written.splices.extend(removed.into_iter().map(remove));
-        written.splices.extend(self.additions(source_of(self.host), &added));
+        for (old, value) in removed {
+            written.splices.push(text_of(&old.at.host).remove(old.at.range.start..value.end, &kept));
+        }
+        if !added.is_empty() {
+            let first = text_of(self.host).add(self.call, &added, &mut written.splices);
+            let place = |(name, below)| (name, Place { below: first.below + below, ..first.clone() });
+            self.added.replace(names.into_iter().map(place).collect());
+        }
         written
     }
 
@@ -245,37 +269,6 @@ impl<'a> EditedCall<'a> {
         (place, Kind::Manual, message)
     }
 
-    /// The splices that put these lines at the end of the unit's own inputs.
-    fn additions(&self, source: &str, lines: &[String]) -> Vec<Splice> {
-        let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
-        let splice = |range, text: String| Splice {
-            at: Span { host: self.host.to_owned(), range },
-            text: text.replace("\r\n", "\n").replace('\n', newline),
-        };
-        let indented = |indent: &str| String::from_iter(lines.iter().map(|line| format!("{indent}  {line}\n")));
-        match &self.call.own_inputs {
-            _ if lines.is_empty() => Vec::new(),
-            OwnInputs::Absent => {
-                let gap = if source.ends_with('\n') { "\n" } else { "\n\n" };
-                vec![splice(source.len()..source.len(), format!("{gap}inputs = {{\n{}}}\n", indented("")))]
-            }
-            OwnInputs::Computed(Range { start, end }) => {
-                vec![splice(*start..*start, "merge(".into()), splice(*end..*end, format!(", {{\n{}}})", indented("")))]
-            }
-            OwnInputs::Object(object) => {
-                let (brace, start) = (object.end - 1, line_start(source, object.end - 1));
-                if source[start..brace].trim().is_empty() {
-                    return vec![splice(start..start, indented(&source[start..brace]))];
-                }
-                let inner = &source[object.start + 1..brace];
-                let (first, last) = (brace - inner.trim_start().len(), object.start + 1 + inner.trim_end().len());
-                let opening =
-                    (first < last && start <= object.start).then(|| splice(object.start + 1..first, "\n  ".into()));
-                opening.into_iter().chain([splice(last..brace, format!("\n{}", indented("")))]).collect()
-            }
-        }
-    }
-
     /// The place of a line of the block, and the name of the block or attribute that holds it.
     pub fn place(&self, line: usize) -> (Place, &'static str) {
         let document = self.after.as_ref().unwrap_or(self.before);
@@ -293,32 +286,20 @@ impl<'a> EditedCall<'a> {
         let changed = changes.iter().find(|change| change.new.is_some_and(|new| new.name() == name));
         let input =
             changed.map_or_else(|| self.call.inputs.iter().find(|input| input.name == name), |change| change.old);
-        let in_own = |offset| Place { host: self.host.to_owned(), offset, below: 0 };
-        match (input, &self.call.own_inputs) {
-            (Some(input), _) => Place::of(&input.at),
-            (None, OwnInputs::Object(range) | OwnInputs::Computed(range)) if changed.is_some() => in_own(range.start),
+        let added = self.added.borrow().get(name).cloned();
+        added.or_else(|| input.map(|input| Place::of(&input.at))).unwrap_or_else(|| {
             // The block starts on the line of the source.
-            _ => Place { below: line_breaks(self.before.source().split("module").next().unwrap_or("")), ..in_own(0) },
-        }
+            let below = line_breaks(self.before.source().split("module").next().unwrap_or(""));
+            Place { host: self.host.to_owned(), offset: 0, below }
+        })
     }
 }
 
-fn line_start(source: &str, offset: usize) -> usize {
-    source[..offset].rfind('\n').map_or(0, |end| end + 1)
-}
-
-/// Takes an entry out of its object, with the comments above it that have moved into `kept`.
-fn removal(source: &str, key: &Span, value_end: usize, kept: &str) -> Splice {
-    let rest = source[value_end..].trim_start_matches([' ', '\t']);
-    let rest = rest.strip_prefix(',').unwrap_or(rest).trim_start_matches([' ', '\t']);
-    let mut range = key.range.start..source.len() - rest.len();
-    let start = line_start(source, range.start);
-    if let Some(next) = rest.strip_prefix('\n').or(rest.strip_prefix("\r\n"))
-        && source[start..range.start].trim().is_empty()
-    {
-        let has_moved = |line: &&str| line.trim_start().starts_with(['#', '/']) && kept.contains(line.trim());
-        let above: usize = source[..start].split_inclusive('\n').rev().take_while(has_moved).map(str::len).sum();
-        range = start - above..source.len() - next.len();
-    }
-    Splice { at: Span { host: key.host.clone(), range }, text: String::new() }
+/// The strings, numbers and references in an item's value.
+fn leaves(item: &Item) -> HashSet<&str> {
+    let is_leaf = |node: &&Expr| {
+        matches!(node.kind(), hcl::Kind::String | hcl::Kind::Number)
+            || matches!(node.dotted().as_deref(), Some(["local", _] | ["dependency", _, _, _]))
+    };
+    item.values().flat_map(Expr::nodes).filter(is_leaf).map(Expr::text).collect()
 }

@@ -2,6 +2,7 @@
 
 mod call;
 mod doubts;
+mod entries;
 mod generated;
 mod ignored_inputs;
 mod outputs;
