@@ -7,7 +7,7 @@ use super::check::account::Status;
 use super::check::{self, Checked};
 use super::selected::select;
 use crate::base::error::Result;
-use crate::rules::{Library, LoadError, Pack};
+use crate::rules::{Library, LoadError, Pack, is_module};
 use crate::schema::Subject;
 use crate::terraform::SchemaSource;
 
@@ -41,25 +41,83 @@ found.
 | Pack | Changed default | New default | No longer computed | Replacement | Rewritten | Flagged | Harmless | Drift |
 |---|--:|--:|--:|--:|--:|--:|--:|--:|
 ";
+const MODULES: &str = "
+## Modules
+
+Each row sums up the packs of one module, which has one for each major. *Typed* are inputs that only got a stricter type,
+which tfhop holds each call against without a rule. Each module's section says how its packs were checked.
+
+| Module | Releases | Packs | Rules | Changes | Rewritten | Typed | Flagged | Harmless | Unaccounted |
+|---|---|--:|--:|--:|--:|--:|--:|--:|--:|
+";
 /// The kinds of row in each column of [`DEFAULTS`].
 const KINDS: [&[&str]; 4] = [&["default"], &["new-default"], &["not-computed"], &["replaces", "updates"]];
 
 pub fn run(library: &Library) -> Result<String> {
     let (mut table, mut sections) = (String::from(INTRODUCTION), String::new());
-    let mut defaults = String::from(DEFAULTS);
+    let (mut defaults, mut modules) = (String::from(DEFAULTS), String::new());
     for selected in select(library, &[])? {
         let provider = selected.summary.load()?;
         let results = check::of_provider(&selected, &SchemaSource::default(), None)?;
-        for (checked, (_, pack)) in results.into_iter().zip(selected.pick(&provider.packs)) {
-            if !checked.problems.is_empty() {
-                return Err(LoadError(checked.problems).into());
-            }
-            table += &row(pack, &checked);
-            defaults += &defaults_row(&checked);
-            sections += &section(pack, &checked);
+        if let Some(faulty) = results.iter().find(|checked| !checked.problems.is_empty()) {
+            return Err(LoadError(faulty.problems.clone()).into());
+        }
+        let packs = Vec::from_iter(selected.pick(&provider.packs).map(|(_, pack)| pack).zip(&results));
+        if is_module(&provider.name) {
+            modules += &module_row(&provider.name, &packs);
+            sections += &module_section(&provider.name, &packs);
+            continue;
+        }
+        for (pack, checked) in packs {
+            table += &row(pack, checked);
+            defaults += &defaults_row(checked);
+            sections += &section(pack, checked);
         }
     }
-    Ok(table + &defaults + &sections)
+    let modules = if modules.is_empty() { modules } else { format!("{MODULES}{modules}") };
+    Ok(table + &defaults + &modules + &sections)
+}
+
+/// One row for all packs of a module.
+fn module_row(name: &str, packs: &[(&Pack, &Checked)]) -> String {
+    let ends =
+        packs.first().and_then(|(pack, _)| pack.from.as_ref()).zip(packs.last().and_then(|(pack, _)| pack.to.as_ref()));
+    let releases = ends.map(|(from, to)| format!("{from} → {to}")).unwrap_or_default();
+    let columns: [fn(&Checked) -> usize; 8] = [
+        |_| 1,
+        |checked| checked.rules,
+        |checked| checked.changes.len(),
+        |checked| checked.rewritten - checked.rewritten_by_engine,
+        |checked| checked.rewritten_by_engine,
+        |checked| checked.flagged,
+        |checked| checked.harmless + checked.drift,
+        |checked| checked.unaccounted,
+    ];
+    let counts = columns.map(|count| packs.iter().map(|(_, checked)| count(checked)).sum::<usize>().to_string());
+    format!("| [{name}](#{}) | {releases} | {} |\n", name.replace(['/', '.'], ""), counts.join(" | "))
+}
+
+fn module_section(name: &str, packs: &[(&Pack, &Checked)]) -> String {
+    let mut out = format!("\n## {name}\n\n");
+    // Most majors of a module are checked in the same way.
+    for alike in packs.chunk_by(|(a, _), (b, _)| a.checked == b.checked) {
+        let majors = Vec::from_iter(alike.iter().map(|(pack, _)| format!("v{}", pack.major))).join(", ");
+        _ = writeln!(
+            out,
+            "- **{majors}.** {}",
+            escape(alike[0].0.checked.as_deref().unwrap_or("Not checked.")).replace('\n', " ")
+        );
+    }
+    let flagged = packs.iter().flat_map(|(pack, checked)| {
+        let ids = checked
+            .changes
+            .iter()
+            .filter(|account| account.status == Status::Flagged)
+            .flat_map(|account| &account.rule);
+        ids.map(|id| format!("v{}: `{}`", pack.major, id.trim_start_matches(&checked.pack).trim_start_matches('/')))
+    });
+    details(&mut out, "Rules that only flag a change", flagged.collect());
+    out
 }
 
 fn row(pack: &Pack, checked: &Checked) -> String {

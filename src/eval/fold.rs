@@ -14,6 +14,11 @@ pub trait Environment {
     fn is_never_null(&self, _value: &Expr) -> bool {
         false
     }
+
+    /// Whether `try` and `can` see an attribute of null fail, as in Terraform, although the environment makes it null.
+    fn is_strict(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(&Expr) -> Option<Expr>> Environment for F {
@@ -41,14 +46,23 @@ fn walk<'t>(node: &'t Expr, environment: &mut dyn Environment, bound: &mut Vec<&
     }
     let (mut children, outer) = (Vec::new(), bound.len());
     for template in node.children() {
-        let child = walk(template, environment, bound);
-        // What is picked from a collection that is written out is the user's own code, which needs no fallback.
+        let mut child = walk(template, environment, bound);
         if let Some(function @ ("try" | "can")) = node.function_name()
+            && template.is_step()
+            && template.root().as_name().is_some()
             && child.as_error().is_none()
-            && children.iter().all(|earlier: &Expr| earlier.as_error().is_some())
-            && is_picked(template, &child, environment, bound)
         {
-            return if function == "try" { child } else { Expr::bool(true) };
+            let base = walk(template.child(0), environment, bound);
+            // What is picked from a collection that is written out is the user's own code, which needs no fallback.
+            let is_picked = matches!(base.bare().kind(), Kind::Array | Kind::Object)
+                && base.bare().children().any(|element| element.same_as(&child));
+            if is_picked && children.iter().all(|earlier: &Expr| earlier.as_error().is_some()) {
+                return if function == "try" { child } else { Expr::bool(true) };
+            }
+            let is_top = matches!(template.child(0).as_name(), Some("self" | "parent"));
+            if base.is_null() && environment.is_strict() && !is_top {
+                child = Expr::error("null has no attributes");
+            }
         }
         // An operand that does not matter must not be resolved, because resolving may add a data source.
         match (node.kind(), children.is_empty().then(|| child.as_bool())) {
@@ -61,24 +75,13 @@ fn walk<'t>(node: &'t Expr, environment: &mut dyn Environment, bound: &mut Vec<&
             (Kind::Parentheses, _) => return child,
             _ => {}
         }
-        children.push(child);
+        let is_computed_key =
+            *node.kind() == Kind::Object && children.len() % 2 == 0 && *template.kind() == Kind::Parentheses;
+        children.push(child.as_string().filter(|_| is_computed_key).map_or(child, |name| Expr::key(&name)));
     }
     bound.truncate(outer);
     let rebuilt = node.map_children(|index, old| (!old.is(&children[index])).then(|| children[index].clone()));
     simplify(rebuilt.as_ref().unwrap_or(node), &|value| environment.is_never_null(value))
-}
-
-/// Whether `result` is an element of the collection that the step `template` is taken from.
-fn is_picked<'t>(
-    template: &'t Expr,
-    result: &Expr,
-    environment: &mut dyn Environment,
-    bound: &mut Vec<&'t str>,
-) -> bool {
-    template.is_step() && template.root().as_name().is_some() && {
-        let base = walk(template.child(0), environment, bound);
-        matches!(base.bare().kind(), Kind::Array | Kind::Object) && base.bare().children().any(|it| it.same_as(result))
-    }
 }
 
 /// The value of an expression whose names are the keys of `names`; a missing key is null.
@@ -144,6 +147,7 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
         Some(written) => written.into_iter().map(|(key, value)| (as_value(key), value.clone())).collect(),
         None => node.child(0).elements()?,
     };
+    let source = node.child(0).bare();
     for (key, value) in elements {
         let bind = |part: &Expr| {
             instantiate(part, &mut |name: &Expr| match name.as_name()? {
@@ -173,10 +177,10 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
         {
             return Some(Expr::error("two elements get the same key"));
         }
-        entries.push(entry);
+        let (above, beside) = source.comments_of(&value);
+        entries.push(Entry { above, beside, ..entry });
     }
     // A `for` that only filters keeps the object as its author wrote it.
-    let source = node.child(0).bare();
     let only_filters = clause.makes_object
         && node.child(1).as_name() == clause.key.as_deref()
         && node.child(2).as_name() == Some(&clause.value);
@@ -191,6 +195,8 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
 fn distribute(node: &Expr, never_null: NeverNull) -> Option<Expr> {
     let candidates = match node.kind() {
         Kind::Conditional | Kind::For(_) => 1,
+        // Each further conditional would double the code.
+        Kind::Call { .. } if node.children().filter_map(Expr::branches).count() > 1 => 0,
         Kind::Not | Kind::Binary(_) | Kind::Call { expands: false } => node.children().len(),
         _ => 0,
     };

@@ -62,6 +62,11 @@ impl Expr {
         (*node.kind() == Kind::Conditional).then(|| (node.child(0).bare(), node.child(1).bare(), node.child(2).bare()))
     }
 
+    /// The `x` of `try(x, null)`.
+    pub fn tried(&self) -> Option<&Expr> {
+        self.arguments_of("try").filter(|forms| forms.len() == 2 && forms[1].is_null()).map(|forms| forms[0])
+    }
+
     /// Whether the form of the expression alone rules null out.
     pub fn is_plainly_not_null(&self) -> bool {
         let node = self.bare();

@@ -1,7 +1,7 @@
 //! Simplifies calls on objects that are written out, whatever their values are, and the functions that a module's pack
 //! adds to Terraform's.
 
-use crate::hcl::{Expr, Kind, to_number};
+use crate::hcl::{Expr, Kind, comments, to_number};
 
 pub fn call(name: &str, arguments: &[&Expr]) -> Option<Expr> {
     let is_object = |argument: &Expr| *argument.kind() == Kind::Object;
@@ -44,11 +44,22 @@ fn without(object: &Expr, is_dropped: impl Fn(&Expr, &Expr) -> bool) -> Expr {
     object.without(&Vec::from_iter(entries.filter(|(_, (key, value))| is_dropped(key, value)).map(|(at, _)| at)))
 }
 
-/// Joins the objects that are written out next to each other. The first keeps its layout and comments.
+/// Joins the objects that are written out next to each other. The last one with comments, or else the first, keeps its layout.
 fn merge(arguments: &[&Expr]) -> Option<Expr> {
     let mut parts: Vec<Expr> = Vec::new();
     for argument in arguments.iter().filter(|it| !it.is_null() && !it.entries().is_some_and(|all| all.is_empty())) {
         match (parts.last_mut().filter(|last| *last.kind() == Kind::Object), argument.entries()) {
+            (Some(last), Some(_))
+                if argument.has_elements() && last.has_elements() && !comments(argument.text()).is_empty() =>
+            {
+                let earlier = std::mem::replace(last, (*argument).clone());
+                let missing = earlier.entries().unwrap_or_default().into_iter();
+                for (key, value) in
+                    missing.filter(|(key, _)| key.as_str().is_some_and(|name| argument.entry(&name).is_none()))
+                {
+                    *last = last.with_entry(key, value);
+                }
+            }
             (Some(last), Some(entries)) => {
                 entries.into_iter().for_each(|(key, value)| *last = last.with_entry(key, value))
             }
@@ -57,7 +68,13 @@ fn merge(arguments: &[&Expr]) -> Option<Expr> {
     }
     match &parts[..] {
         [] => Some(Expr::object(&[], true)),
-        [only] if *only.kind() == Kind::Object || only.function_name() == Some("merge") => Some(only.clone()),
+        [only] if *only.kind() == Kind::Object || only.function_name() == Some("merge") || is_object_loop(only) => {
+            Some(only.clone())
+        }
         _ => (parts.len() < arguments.len()).then(|| Expr::call("merge", parts)),
     }
+}
+
+fn is_object_loop(value: &Expr) -> bool {
+    matches!(value.kind(), Kind::For(clause) if clause.makes_object)
 }

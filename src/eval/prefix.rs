@@ -10,6 +10,10 @@ pub fn call(name: &str, text: &Expr, rest: &[&Expr]) -> Option<Expr> {
         _ => (text, str::to_owned),
     };
     let mut parts = template.template_parts()?;
+    if let ("trimsuffix", [suffix], Some(last)) = (name, rest, parts.last_mut()) {
+        *last = Expr::string(last.as_string()?.strip_suffix(&suffix.as_string()?)?);
+        return Some(Expr::template(&parts));
+    }
     let start = recase(&parts[0].as_string()?);
     let arguments: Vec<String> = rest.iter().map(|a| a.as_string().unwrap_or_else(|| a.to_string())).collect();
     let decides = |prefix: &str| rest[0].is_literal() && (start.len() >= prefix.len() || !prefix.starts_with(&start));

@@ -2,7 +2,7 @@
 
 use super::build::Entry;
 use super::expr::{Expr, Kind, Writer};
-use super::lexer::{Lexer, Token};
+use super::lexer::{Lexer, Token, comments};
 
 impl Expr {
     /// This list with `elements` in place of the one at `position`.
@@ -49,6 +49,19 @@ impl Expr {
         writer.text(&last[end + 1..]).finish(Kind::Object)
     }
 
+    /// The comments above and beside the element or value `child` of this list or object.
+    pub fn comments_of(&self, child: &Expr) -> (Vec<String>, Option<String>) {
+        let Some(index) = self.children().position(|own| own.is(child)) else { return (Vec::new(), None) };
+        let before = self.gap(if *self.kind() == Kind::Object { index.saturating_sub(1) } else { index });
+        let above = comments(before.split_once('\n').map_or("", |(_, rest)| rest)).into_iter().map(str::to_owned);
+        let beside = self.gap(index + 1).split_once('\n').map_or("", |(line, _)| line);
+        // A comment that goes on in the next line cannot be cut off there.
+        match beside.contains("/*") || before.contains("/*") {
+            true => (Vec::new(), None),
+            false => (above.collect(), comments(beside).first().map(|comment| comment.trim_end().to_owned())),
+        }
+    }
+
     /// This list or object without the elements at these positions. Comments stay.
     pub fn without(&self, positions: &[usize]) -> Expr {
         let stride = if *self.kind() == Kind::Object { 2 } else { 1 };
@@ -70,7 +83,21 @@ impl Expr {
             let rest = after.trim_start_matches([' ', '\t']);
             let before = gap.trim_end_matches([' ', '\t']);
             gap = match rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')) {
-                Some(next_line) if before.ends_with('\n') => [before, next_line].concat(),
+                // The blank lines around the element neither double up nor open or close the collection.
+                Some(next_line) if before.ends_with('\n') => {
+                    let ends_blank = before[..before.len() - 1].trim_end_matches([' ', '\t', '\r']).ends_with('\n');
+                    match next_line.split_once('\n') {
+                        Some((line, rest))
+                            if line.trim().is_empty() && (ends_blank || before.trim().len() == 1 && first == 0) =>
+                        {
+                            [before, rest].concat()
+                        }
+                        None if ends_blank && first + stride == count => {
+                            [&before[..=before[..before.len() - 1].rfind('\n').unwrap_or_default()], next_line].concat()
+                        }
+                        _ => [before, next_line].concat(),
+                    }
+                }
                 Some(_) => [before, rest].concat(),
                 None if first + stride == count && !gap.contains('\n') => {
                     [before.trim_end_matches(','), &after].concat()

@@ -14,6 +14,8 @@ struct Line {
     lead: Range<usize>,
     /// `= value`, if the value ends on this line.
     assign: Option<Range<usize>>,
+    /// The spaces before the `=` of a value that goes on in the next line, which is aligned with nothing.
+    padding: Range<usize>,
     comment: Option<Range<usize>>,
     line_end: Range<usize>,
     level: usize,
@@ -62,7 +64,11 @@ impl Layout<'_> {
             }
             if !line.lead.is_empty() {
                 out.extend(std::iter::repeat_n(self.unit, line.level));
-                out.push_str(&text[line.lead.clone()]);
+                match line.padding.len() {
+                    0 | 1 => out.push_str(&text[line.lead.clone()]),
+                    _ => out
+                        .extend([&text[line.lead.start..=line.padding.start], &text[line.padding.end..line.lead.end]]),
+                }
             }
             for (cell, gap) in [(&line.assign, assign_gaps[index]), (&line.comment, comment_gaps[index])] {
                 if let Some(cell) = cell {
@@ -121,6 +127,8 @@ fn cells(text: &str, mut tokens: &[(Token, Range<usize>)]) -> Line {
     let equal = tokens.iter().skip(1).position(|(token, _)| *token == Token::Equal).map(|at| at + 1);
     if let Some(at) = equal.filter(|&at| net_brackets(&tokens[at..]) == 0) {
         (tokens, line.assign) = (&tokens[..at], span(&tokens[at..]));
+    } else if let Some(at) = equal {
+        line.padding = tokens[at - 1].1.end..tokens[at].1.start;
     }
     line.lead = span(tokens).unwrap_or_default();
     line

@@ -34,6 +34,9 @@ pub struct CallStep {
     pub instances: Option<Vec<MovedInstance>>,
     #[serde(flatten)]
     pub expressions: StateExpressions,
+    /// What the rule tells the user where the step cannot be worked out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
     /// The code alone does not give every address, or the object is imported.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub needs_state: bool,

@@ -126,7 +126,7 @@ pub enum ExpectedChange {
     Unknown,
     /// Two JSON documents are equal, but for the `keys`.
     Json,
-    /// The new text is the old one with something before it, up to a slash, as when a name becomes a whole id.
+    /// One text is the other with something before it, up to a slash, as when a name becomes a whole id.
     Suffix,
     /// The whole resource is new.
     Created,

@@ -30,10 +30,14 @@ pub struct Draft<'a> {
     pub supplied: Vec<ItemId>,
     /// The items that a rule could not convert. No later rule may delete them.
     pub unconverted: Vec<ItemId>,
+    /// Likewise the values inside a call's inputs, which have no items. They go by identity.
+    pub unconverted_values: Vec<Expr>,
     /// The rules that were left out, and that a later run could not tell from finished work.
     pub pending: Vec<&'a str>,
     /// Of a call: the submodule that a rule of the pack at hand has given it.
     pub submodule: Option<&'a str>,
+    /// Of a call: its arguments as the pack at hand found them.
+    pub inputs: Body,
     pub call_steps: Vec<CallStep>,
     /// Of a call that has moved to its new release.
     pub call: Option<Box<CallRecord>>,
@@ -80,8 +84,10 @@ impl<'a> Draft<'a> {
             choices: Vec::new(),
             supplied: Vec::new(),
             unconverted: Vec::new(),
+            unconverted_values: Vec::new(),
             pending: Vec::new(),
             submodule: None,
+            inputs: Body::default(),
             call_steps: Vec::new(),
             call: None,
             enclosing: None,

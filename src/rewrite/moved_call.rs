@@ -9,7 +9,7 @@ use super::inputs::{TypeCheck, Visit, each_object, tidy};
 use super::note::Note;
 use super::operations::RuleRun;
 use super::unhandled::{UNHANDLED, UnhandledCheck};
-use crate::hcl::{Expr, Item, ItemId};
+use crate::hcl::{self, Expr, Item, ItemId};
 use crate::model::module_source::with_subdirectory;
 use crate::model::{AttributePath, CallRecord, Kind};
 use crate::rules::load::call::META_ARGUMENTS;
@@ -38,13 +38,15 @@ impl<'a> CallRewriter<'_, '_, 'a> {
         }
         let (mut submodule, mut types) = (call.submodule.as_str(), InputTypes::new());
         for pack in &self.hop.dependency.packs {
+            draft.inputs = draft.body(&[]).clone();
             let ignored = self.apply_rules(&mut draft, pack, submodule);
             if call.from.major < pack.major && pack.major <= self.hop.to.major || pack.derived {
-                let changes = || pack.changes.iter().filter(|change| change.type_name == submodule);
-                if draft.submodule.is_none() && changes().any(|change| change.path.is_empty()) {
+                let names = self.listed_as(pack, submodule);
+                let changes = || pack.changes.iter().filter(|change| names.contains(&change.type_name.as_str()));
+                if draft.submodule.is_none() && changes().any(|it| it.path.is_empty() && it.type_name == submodule) {
                     return self.staying(draft, item, &format!("{} has no `{submodule}`", self.release(pack.major)));
                 }
-                self.check_changes(&mut draft, pack, submodule, &ignored);
+                names.iter().for_each(|name| self.check_changes(&mut draft, pack, name, &ignored));
                 let retyped =
                     InputTypes::from_iter(changes().filter_map(|change| match (&change.kind, &change.path[..]) {
                         (ChangeKind::Type { old, new }, [name]) => {
@@ -73,6 +75,7 @@ impl<'a> CallRewriter<'_, '_, 'a> {
             self.check_names(&mut draft, &types, required.map(|(name, _)| name));
         }
         tidy_inputs(&mut draft, item, &types);
+        drop_repeated_comments(&mut draft, item);
         self.write_source(&mut draft, submodule);
         draft.call = Some(Box::new(CallRecord {
             module: self.hop.dependency.name.clone(),
@@ -83,6 +86,13 @@ impl<'a> CallRewriter<'_, '_, 'a> {
             expected: Vec::new(),
         }));
         draft
+    }
+
+    /// The submodules under which the pack lists the call's changes. An earlier run may have given the call another.
+    fn listed_as<'p>(&self, pack: &'p Pack, submodule: &'p str) -> Vec<&'p str> {
+        let led_here =
+            pack.rules.iter().filter(|rule| self.call.is_done && rule.operation.new_type() == Some(submodule));
+        std::iter::once(submodule).chain(led_here.map(|rule| rule.type_name.as_str())).collect()
     }
 
     fn release(&self, major: u64) -> String {
@@ -205,6 +215,11 @@ impl<'a> CallRewriter<'_, '_, 'a> {
 
     /// Reports the inputs that the release lacks, and those that it needs.
     fn check_names<'n>(&self, draft: &mut Draft<'a>, types: &InputTypes, required: impl Iterator<Item = &'n String>) {
+        // Terragrunt ignores an input that the module lacks, and gives it others that tfhop may not see.
+        let calls = &self.context.resolver.project.modules[self.context.module].calls;
+        if calls.iter().any(|call| call.name == self.call.name && call.is_unit_source()) {
+            return;
+        }
         let (release, had) = (self.release(self.hop.to.major), draft.notes.len());
         let inputs = draft.body(&[]).items.iter().filter(|item| item.value().is_some());
         let unknown = inputs.filter(|item| !META_ARGUMENTS.contains(&item.name()) && !types.contains_key(item.name()));
@@ -285,5 +300,20 @@ fn tidy_inputs(draft: &mut Draft, original: &Item, types: &InputTypes) {
     };
     for (id, value) in Vec::from_iter(draft.body(&[]).items.iter().filter_map(tidied)) {
         draft.get_mut(&[], id).into_iter().for_each(|item| item.set_value(&value));
+    }
+}
+
+/// The comments inside a deleted value stay where it stood, which is once too often if a rule has copied the value.
+fn drop_repeated_comments(draft: &mut Draft, original: &Item) {
+    let mut repeated = hcl::missing_comments(&draft.item.all_comments(), &original.all_comments());
+    if repeated.is_empty() {
+        return;
+    }
+    for item in &mut draft.body_mut(&[]).items {
+        if item.comments_above().iter().any(|comment| repeated.contains(comment)) {
+            let above = item.take_comments_above();
+            item.add_comments(&hcl::missing_comments(&above, &repeated));
+            repeated = hcl::missing_comments(&repeated, &above);
+        }
     }
 }

@@ -2,16 +2,16 @@
 
 use super::context::BlockContext;
 use super::draft::Draft;
-use super::inputs::Shape;
+use super::inputs::{Shape, tidy};
 use super::link::Linker;
 use super::objects::as_objects;
 use super::{data_source, nested};
-use crate::analysis::{Binding, Decision, Origin, Position};
+use crate::analysis::{Binding, Decision, Origin, Position, Selector};
 use crate::eval::{Environment, instantiate};
 use crate::hcl::{Body, Expr, Item, ItemId, Kind, Operator};
 use crate::project::DeclaredBlock;
 use crate::rules::{Operation, Rule};
-use crate::schema::Subject;
+use crate::schema::{Subject, Type};
 
 /// This stands for an unknown value in another block. A guard that still holds it after folding cannot be written into
 /// the code.
@@ -277,7 +277,18 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
     }
 
+    /// Whether any element on a path such as `a.*.b` can have a value there.
+    fn any_has(&mut self, path: &Expr) -> Expr {
+        let ((root, steps), resolver) = (path.chain(), self.context.resolver);
+        let start = resolver.origins(&self.evaluate(root), self.at());
+        let found = steps.iter().fold(start, |origins, step| resolver.select(&origins, Selector::of(step)));
+        Expr::bool(!found.iter().all(Origin::is_null))
+    }
+
     fn has(&mut self, argument: &Expr) -> Expr {
+        if self.rule.subject == Subject::Module && argument.is_in_splat() {
+            return self.any_has(argument);
+        }
         let names = Self::names_of(argument).filter(|names| !self.names.iter().any(|(bound, _)| *bound == names[0]));
         let found = names.as_deref().and_then(|names| self.start(names)).map(|(body, names)| match names {
             [] => (Found::Value(Expr::bool(true), 0), 0),
@@ -360,7 +371,10 @@ impl<'s, 'a> Scope<'s, 'a> {
                 value.template_parts().map_or(value.clone(), |parts| Expr::string(&outline(parts)))
             }
             ("cut", [text, separator]) => self.evaluate(text).cut(&separator.as_string()?),
-            ("input", [name]) => self.evaluate(name),
+            ("input", [name]) => {
+                let value = self.draft.inputs.value(name.text()).cloned().unwrap_or_else(|| self.evaluate(name));
+                tidy(&value, &Type::Any).unwrap_or(value)
+            }
             ("key", []) => {
                 let key = self.draft.enclosing.as_ref().and_then(|enclosing| enclosing.key.clone());
                 key.unwrap_or_else(|| Expr::error("the index of the element is not known"))
@@ -372,6 +386,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             }
             ("data", [type_name, rest @ ..]) => {
                 let arguments = rest.first().map(|arguments| self.evaluate(arguments));
+                let arguments = arguments.map(|all| tidy(&all, &Type::Any).unwrap_or(all));
                 let type_name = type_name.as_string()?;
                 let (mut bound, mut stand_in) = (self.iterators(), None);
                 if self.rule.subject == Subject::Module {
@@ -430,6 +445,10 @@ impl Environment for Scope<'_, '_> {
             _ if node.is_step() => self.linked(node).or_else(|| self.path(node)),
             _ => None,
         }
+    }
+
+    fn is_strict(&self) -> bool {
+        self.rule.subject == Subject::Module
     }
 
     fn is_never_null(&self, value: &Expr) -> bool {

@@ -176,6 +176,7 @@ impl<'a> Resolved<'a> {
                         None => "Write a `moved` block for it, or the next apply destroys it",
                     };
                     let message = format!("The step for {} cannot be worked out: {problem}. {message}.", object.stored);
+                    let message = step.advice.iter().fold(message, |message, advice| format!("{message} {advice}"));
                     self.findings.push(placed.finding(Kind::Manual, message));
                     Vec::new()
                 });

@@ -1,4 +1,5 @@
-//! Runs each case in `fixtures/engine` through the made-up `toy` packs, from version 1 to 3.
+//! Runs each case in `fixtures/engine` through the made-up `toy` packs, from version 1 to 3. The cases in `calls/`
+//! go through the pack of a made-up module instead, and also show the state steps.
 //!
 //! A case is a file `TOPIC/NAME.txt` that shows one thing, which its first line says. Sections that start with
 //! `-- name --` follow: the input files, then `want name` for each file that changes, then `findings`.
@@ -14,7 +15,7 @@ use std::fmt::Write;
 use std::panic::catch_unwind;
 
 use crate::support::Sandbox;
-use crate::support::toy::{Case, cases, upgrade};
+use crate::support::toy::{Case, cases, upgrade, upgrade_calls};
 
 #[test]
 fn every_case_gives_its_expected_output() {
@@ -38,17 +39,22 @@ fn check(case: &Case) {
     assert!(!case.text.starts_with("-- "), "a case starts with a sentence that says what it shows");
     assert!(!inputs.is_empty(), "the case has no input file");
     inputs.iter().for_each(|(name, text)| sandbox.write(name, text));
+    let is_about_calls = case.name.starts_with("calls/");
+    let upgrade = if is_about_calls { upgrade_calls } else { upgrade };
     let report = upgrade(&sandbox, &[]).json();
 
     let mut actual = case.input_part().to_owned();
     for (name, _) in inputs.iter().filter(|(name, text)| sandbox.read(name) != **text) {
         write!(actual, "-- want {name} --\n{}", sandbox.read(name)).unwrap();
     }
+    if is_about_calls && sandbox.exists("tfhop-steps.tf") {
+        write!(actual, "-- want tfhop-steps.tf --\n{}", sandbox.read("tfhop-steps.tf")).unwrap();
+    }
     actual.push_str("-- findings --\n");
     for finding in report["findings"].as_array().unwrap() {
         let text = |key: &str| finding[key].as_str().unwrap();
         // Findings about a missing state are left out, because the state steps have their own tests.
-        if text("kind") != "rewritten" && !text("message").contains("No state of") {
+        if text("kind") != "rewritten" && (is_about_calls || !text("message").contains("No state of")) {
             let place = format!("{}:{}", text("file"), finding["line"]);
             writeln!(actual, "{} {place} {}: {}", text("kind"), text("address"), text("message")).unwrap();
         }

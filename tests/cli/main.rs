@@ -15,6 +15,7 @@ mod rules_defaults;
 mod rules_draft;
 mod rules_format;
 mod rules_imports;
+mod rules_modules;
 mod rules_packs;
 mod rules_test;
 mod sources;

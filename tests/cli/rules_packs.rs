@@ -2,15 +2,13 @@
 
 use std::fs;
 
-use crate::support::{Sandbox, repository};
+use crate::support::{Sandbox, files_under, repository};
 
 #[test]
 fn every_pack_is_sound_and_accounts_for_every_change() {
     let report = Sandbox::new().tfhop(&["rules", "check", "--format", "json"]).exits(0).json();
     let embedded: Vec<_> = report["packs"].as_array().unwrap().iter().map(|pack| &pack["pack"]).collect();
-    let on_disk =
-        fs::read_dir(repository().join("rules")).unwrap().flatten().filter_map(|p| fs::read_dir(p.path()).ok());
-    let on_disk = on_disk.flatten().flatten().filter(|pack| pack.path().is_dir());
+    let on_disk = files_under(&repository().join("rules")).into_keys().filter(|name| name.ends_with("/pack.toml"));
     assert_eq!(embedded.len(), on_disk.count(), "{embedded:?}");
 }
 

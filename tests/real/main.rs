@@ -8,6 +8,7 @@ mod demo;
 mod doctor;
 mod formats;
 mod generated;
+mod module_packs;
 mod monorepo;
 mod parallel;
 mod pipelines;

@@ -213,6 +213,7 @@ fn formatted_code_is_still_formatted_afterwards() {
     lab.terraform(&["fmt", "-recursive"]);
     let before = lab.files();
     toy::upgrade(&lab, &[]).exits(2);
+    toy::upgrade_calls(&lab, &["calls"]).exits(2);
     assert!(
         lab.files().iter().filter(|(name, bytes)| before.get(*name).is_some_and(|old| old != *bytes)).count() > 100
     );

@@ -7,7 +7,7 @@ use semver::Version;
 use serde::Serialize;
 
 use super::account::{Account, Status};
-use crate::rules::Problem;
+use crate::rules::{Problem, is_module};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -93,7 +93,14 @@ fn summarise(pack: &Checked, out: &mut String) {
         false => "no list of changes to account for".to_owned(),
     };
     _ = writeln!(out, "{}: {counts}; errors: {}", pack.pack, pack.problems.len());
-    if let Some(share) = pack.share(true) {
+    let is_of_module = pack.pack.rsplit_once('/').is_some_and(|(name, _)| is_module(name));
+    if let Some(share) = pack.share(false).filter(|_| is_of_module) {
+        let (engine, removal) = (pack.rewritten_by_engine, pack.rewritten_by_removal);
+        _ = writeln!(
+            out,
+            "  rewritten, of those that need a rule: {share}%; stricter types: {engine}, removals: {removal}"
+        );
+    } else if let Some(share) = pack.share(true) {
         let by_rules = pack.share(false).map(|share| format!(" ({share}% without list/set swaps)")).unwrap_or_default();
         let (engine, removal) = (pack.rewritten_by_engine, pack.rewritten_by_removal);
         _ = writeln!(

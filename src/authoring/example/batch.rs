@@ -38,11 +38,17 @@ pub fn batches<'a>(
     early: Option<&Version>,
 ) -> BTreeMap<Versions, Batch<'a>> {
     let mut batches: BTreeMap<_, Batch> = BTreeMap::new();
-    for rule in &pack.rules {
+    let mut calls = BTreeSet::new();
+    for (at, rule) in pack.rules.iter().enumerate() {
+        // One rule of an entry stands for the others.
+        if is_module(dependency) && pack.rules[..at].last().is_some_and(|last| last.origin == rule.origin) {
+            continue;
+        }
         let early = early.and_then(|to| Versions::for_deprecation(rule, to));
         for versions in [versions_for(pack, rule)].into_iter().chain(early) {
             let batch = batches.entry(versions.clone()).or_default();
-            let mut seen = BTreeSet::new();
+            // All rules below one input share the example that sets it to a variable.
+            let seen = if is_module(dependency) { &mut calls } else { &mut BTreeSet::new() };
             let nested = [None].into_iter().chain(rule.operation.nested().iter().map(|nested| Some(&**nested)));
             let mut add = |write: &dyn Fn(Form, &str) -> Option<Example<'a>>| {
                 for form in [Form::Literal, Form::Variable, Form::Dynamic, Form::Reference] {

@@ -28,7 +28,7 @@ use super::trial::{self, Files, Trial};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::rules::{Dependency, Library, LoadError, Pack, PackSource, Rule, is_module};
-use crate::schema::SchemaSet;
+use crate::schema::{SchemaSet, Subject};
 use crate::terraform::{SchemaSource, Terraform};
 
 pub use self::report::Report;
@@ -179,7 +179,11 @@ impl<'a> PackRun<'a> {
     fn find_unexercised(&mut self, schemas: &SchemaSet) -> Result<()> {
         let without_fired = |rules: &mut Vec<Arc<Rule>>, trial: &Trial| {
             let fired = trial.fired();
-            rules.retain(|rule| !fired.contains(rule.id.as_str()));
+            // A module's entry often lists many submodules and keys that it treats alike, and one of them proves it.
+            let of_modules =
+                rules.iter().filter(|rule| rule.subject == Subject::Module && fired.contains(rule.id.as_str()));
+            let entries = Vec::from_iter(of_modules.map(|rule| rule.origin.clone()));
+            rules.retain(|rule| !fired.contains(rule.id.as_str()) && !entries.contains(&rule.origin));
         };
         let mut left = self.pack.rules.clone();
         self.cases.iter().for_each(|case| without_fired(&mut left, &case.trial));

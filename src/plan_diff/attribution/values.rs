@@ -211,7 +211,10 @@ fn is_of_kind(expect: &Expect, change: &Change, delta: &Delta) -> bool {
         ExpectedChange::Created => false,
         ExpectedChange::Suffix => {
             let texts = delta.before.as_str().zip(delta.after.as_str());
-            texts.is_some_and(|(old, new)| !old.is_empty() && new.strip_suffix(old).is_some_and(|it| it.ends_with('/')))
+            let ends = |long: &str, short: &str| {
+                !short.is_empty() && long.strip_suffix(short).is_some_and(|it| it.ends_with('/'))
+            };
+            texts.is_some_and(|(old, new)| ends(old, new) || ends(new, old))
         }
         ExpectedChange::Json => !delta.unknown && documents::differ_only_in(&delta.before, &delta.after, expect),
         ExpectedChange::Order => {

@@ -66,7 +66,14 @@ impl<'o, 'a> Object<'o, 'a> {
                 None => {
                     let (read, is_doubtful) = (part.closed().attribute(name), !self.is_seen(part, name));
                     let (earlier, was_doubtful) = found.map_or((Expr::null(), true), |it| (it.value, it.is_doubtful));
-                    let value = if self.always_holds(part, name) { read } else { Expr::call("try", [read, earlier]) };
+                    // Within `try`, a part that is missing needs no fallback of its own.
+                    let tried = part.tried().map_or(read.clone(), |inner| inner.closed().attribute(name));
+                    let others = earlier.arguments_of("try").unwrap_or(vec![&earlier]).into_iter().cloned();
+                    let value = if self.always_holds(part, name) {
+                        read
+                    } else {
+                        Expr::call("try", [tried].into_iter().chain(others))
+                    };
                     (value, is_doubtful && was_doubtful)
                 }
             };

@@ -49,10 +49,18 @@ pub fn each_object<'a>(
     let (key, conditions) =
         draft.enclosing.as_ref().map(|it| (it.key.clone(), it.conditions.clone())).unwrap_or_default();
     let spot = Spot { at: draft.position(context.module, &[]), key, conditions, label: name.clone(), is_set: false };
-    let mut walk =
-        Walk { context, holder: draft, visit, edit, notes: Vec::new(), expected: Vec::new(), added: Vec::new() };
+    let mut walk = Walk {
+        context,
+        holder: draft,
+        visit,
+        edit,
+        notes: Vec::new(),
+        expected: Vec::new(),
+        added: Vec::new(),
+        unconverted: Vec::new(),
+    };
     let new = walk.value(&item.as_ref().map_or_else(Expr::null, |(_, value)| value.clone()), rest, &spot);
-    let Walk { notes, expected, added, .. } = walk;
+    let Walk { notes, expected, added, unconverted, .. } = walk;
 
     let id = match (item, new) {
         (Some((id, _)), new) => {
@@ -69,6 +77,8 @@ pub fn each_object<'a>(
     };
     draft.expected.extend(expected);
     draft.added.extend(added);
+    draft.unconverted.extend((!unconverted.is_empty()).then_some(id));
+    draft.unconverted_values.extend(unconverted);
     let own_path = &path[..1 + rest.iter().take_while(|name| *name == ELEMENT).count()];
     for mut note in notes {
         let inner = note.finding.path.take().unwrap_or_default();
@@ -111,6 +121,7 @@ struct Walk<'w, 's, 'a> {
     notes: Vec<Note>,
     expected: Vec<Expected>,
     added: Vec<Draft<'a>>,
+    unconverted: Vec<Expr>,
 }
 
 impl<'a> Walk<'_, '_, 'a> {
@@ -136,12 +147,8 @@ impl<'a> Walk<'_, '_, 'a> {
         if spot.is_set || creates || !self.context.may_be_null(value, &spot.at, true) {
             return self.present_value(value, path, spot);
         }
-        let inner = match value.arguments_of("try").as_deref() {
-            Some([read, fallback]) if fallback.is_null() => *read,
-            _ => value,
-        };
         let is_null = value.binary(Operator::Eq, &Expr::null());
-        let new = self.present_value(inner, path, &spot.only_if(is_null.negated(), true))?;
+        let new = self.present_value(value.tried().unwrap_or(value), path, &spot.only_if(is_null.negated(), true))?;
         Some(is_null.conditional(&Expr::null(), &new))
     }
 
@@ -212,7 +219,16 @@ impl<'a> Walk<'_, '_, 'a> {
             key: spot.key.clone(),
             conditions: spot.conditions.clone(),
         }));
+        draft.unconverted_values.clone_from(&self.holder.unconverted_values);
+        let is_unconverted = |item: &&Item| {
+            item.values().flat_map(Expr::nodes).any(|it| draft.unconverted_values.iter().any(|own| own.is(it)))
+        };
+        draft.unconverted = items.iter().filter(is_unconverted).map(|item| item.id).collect();
+        let had = (draft.unconverted.len(), draft.unconverted_values.len());
         each_object(self.context, &mut draft, path, self.visit, self.edit);
+        let failed = draft.unconverted[had.0..].iter().filter(|_| path.is_empty());
+        self.unconverted.extend(failed.filter_map(|id| draft.get(&[], *id)?.value().cloned()));
+        self.unconverted.extend(draft.unconverted_values.drain(had.1..));
         self.expected.append(&mut draft.expected);
         self.added.append(&mut draft.added);
         for mut note in std::mem::take(&mut draft.notes) {

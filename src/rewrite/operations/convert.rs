@@ -171,7 +171,7 @@ fn one<'a>(run: &mut RuleRun<'_, '_, 'a>, convert: &'a Convert, place: &[ItemId]
         }
         _ => id,
     };
-    let (old_name, new_name) = (&convert.from, &convert.to);
+    let (old_name, new_name) = (convert.from.dotted(), convert.to.dotted());
     let what = match (is_dropped, from == to, is_same) {
         (true, ..) => format!("`{old_name}` is left out, which has the same effect."),
         (_, true, _) => format!("The value of `{old_name}` is converted."),

@@ -12,7 +12,16 @@ use crate::rules::{Both, Conversion, Convert, Operation, Rule, SetValue};
 pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, local: &'a Rule) {
     let (operation, context) = (&run.rule.operation, run.context);
     // An earlier run has left the old keys in the values that it wrapped.
-    let keys = if run.is_repeat { Vec::new() } else { names(local) };
+    let mut keys = if run.is_repeat { Vec::new() } else { names(local) };
+    // A move must see the objects that it leaves, and what is at its target already.
+    keys.extend(
+        operation
+            .path()
+            .iter()
+            .chain(operation.target().into_iter().flatten())
+            .map(String::as_str)
+            .filter(|_| !run.is_repeat),
+    );
     let visit = Visit { keys: &keys, creates: matches!(operation, Operation::Set(set) if set.create) };
     let (urgency, is_repeat, is_nested) = (run.urgency, run.is_repeat, run.is_nested);
     let operate = |draft: &mut Draft<'a>| {
@@ -94,10 +103,7 @@ fn names(rule: &Rule) -> Vec<&str> {
             names.extend(convert.with.iter().map(String::as_str));
             expressions.extend(convert.default.iter().chain(&convert.alternatives));
             expressions.extend(if let Conversion::Value(value) = &convert.value { Some(value) } else { None });
-            if let Both::Combine(combine) = &convert.both {
-                names.push(&convert.to[0]);
-                expressions.push(combine);
-            }
+            expressions.extend(if let Both::Combine(combine) = &convert.both { Some(combine) } else { None });
         }
         Operation::Set(set) => {
             expressions.extend(set.otherwise.iter().chain(&set.alternatives));

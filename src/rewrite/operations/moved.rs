@@ -48,8 +48,8 @@ pub fn apply(run: &mut RuleRun, moved: &Moved) {
             || (is_repeated || run.context.original.is_repeated())
             || to.iter().any(|to| !to.module.is_root() || !from.module.is_root())
             || to.is_none();
-    let (rule, keep) = (rule.id.clone(), moved.keep);
-    run.draft.call_steps.push(CallStep { rule, from, to, instances, expressions, needs_state, keep });
+    let (rule, advice, keep) = (rule.id.clone(), rule.manual.clone(), moved.keep);
+    run.draft.call_steps.push(CallStep { rule, from, to, instances, expressions, advice, needs_state, keep });
 }
 
 /// The old and new key of each instance, if the code shows them.

@@ -1,5 +1,6 @@
 //! Keeps null meaning "unset" through a conversion.
 
+use crate::analysis::Origin;
 use crate::hcl::{Expr, Kind, Operator};
 use crate::rewrite::scope::Scope;
 
@@ -19,6 +20,13 @@ pub fn or_else(scope: &Scope, value: &Expr, fallback: &Expr, is_silent: bool) ->
         };
         return condition.choose(&branch(then, true), &branch(otherwise, false));
     }
+    // An untyped object leaves a key out rather than setting it to null, and `try` needs no common type.
+    if let Some([reads @ .., last]) = value.arguments_of("try").filter(|_| scope.draft.enclosing.is_some()).as_deref()
+        && (last.is_null() && reads.iter().all(|read| is_of_untyped(scope, read)))
+        && let Some(others) = fallback.arguments_of("try").or(fallback.has_elements().then(|| vec![fallback]))
+    {
+        return Expr::call("try", reads.iter().copied().chain(others).cloned());
+    }
     // `coalesce` skips the empty string too, and fails if nothing is left.
     match fallback.kind() {
         Kind::Bool(_) | Kind::Number | Kind::String if fallback.text() != "\"\"" => {
@@ -26,6 +34,11 @@ pub fn or_else(scope: &Scope, value: &Expr, fallback: &Expr, is_silent: bool) ->
         }
         _ => value.binary(Operator::NotEq, &Expr::null()).conditional(value, fallback),
     }
+}
+
+fn is_of_untyped(scope: &Scope, read: &Expr) -> bool {
+    let holders = || scope.context.resolver.origins(read.child(0), scope.at());
+    read.is_step() && !holders().iter().any(|holder| matches!(holder, Origin::Typed(..)))
 }
 
 /// `convert(value)`, or null where `value` is.
@@ -45,7 +58,9 @@ pub fn unless_null(scope: &mut Scope, value: &Expr, convert: &mut dyn FnMut(&mut
         };
         return condition.choose(&branch(then, true), &branch(otherwise, false));
     }
-    value.binary(Operator::Eq, &Expr::null()).choose(&Expr::null(), &convert(scope, value))
+    // Where the key of an input is not null, it is there.
+    let read = value.tried().filter(|_| scope.draft.enclosing.is_some()).unwrap_or(value);
+    value.binary(Operator::Eq, &Expr::null()).choose(&Expr::null(), &convert(scope, read))
 }
 
 /// Whether the conversion makes a value of null, as `old == "on"` does, so that no plan would fail on it.

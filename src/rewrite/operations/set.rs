@@ -8,6 +8,7 @@ use crate::rewrite::draft::Draft;
 use crate::rewrite::nested::{self, Place};
 use crate::rewrite::unhandled::is_settled_later;
 use crate::rules::{Set, SetValue};
+use crate::schema::Subject;
 
 pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set) {
     let Some((name, parents)) = set.path.split_last() else { return };
@@ -97,7 +98,7 @@ fn attribute<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, template: &'a Expr
     if let Some(reason) = value.as_error() {
         return run.draft.failed(run.rule, run.draft.holder(place), &set.path, &cannot_convert(&set.path, reason));
     }
-    if value.is_null() && !(template.is_null() && run.is_on_input()) {
+    if value.is_null() && !(template.is_null() && filled.is_none() && run.rule.subject == Subject::Module) {
         return;
     }
     run.adopt(data_sources);

@@ -6,6 +6,7 @@ use crate::model::{BlockAddress, Kind};
 use crate::rewrite::note::{Note, advice, sentences};
 use crate::rewrite::trail::{Effect, Entry};
 use crate::rewrite::unhandled::UNHANDLED;
+use crate::schema::Subject;
 
 pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usage: Usage) -> Note {
     let subject = format!("This reads `{}` of `{owner}`", entry.dotted());
@@ -17,7 +18,9 @@ pub fn note(entry: &Entry, remark: Remark, owner: &BlockAddress, at: ItemId, usa
         _ => "changed".to_owned(),
     };
     let (kind, what, advice) = match remark {
-        Remark::Rewritten if entry.is_in_place() && rule.is_some_and(|rule| rule.review.is_some()) => {
+        Remark::Rewritten
+            if rule.is_some_and(|it| it.review.is_some() && (entry.is_in_place() || it.subject == Subject::Module)) =>
+        {
             (Kind::Review, format!("{subject}, which {successor}."), rule.and_then(|rule| rule.review.as_deref()))
         }
         Remark::Rewritten => (Kind::Rewritten, format!("{subject}, which {successor}."), None),

@@ -128,7 +128,7 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn files_under(dir: &Path) -> BTreeMap<String, Vec<u8>> {
+pub fn files_under(dir: &Path) -> BTreeMap<String, Vec<u8>> {
     let mut walk = ignore::WalkBuilder::new(dir);
     walk.standard_filters(false)
         .filter_entry(|entry| !matches!(entry.file_name().to_str(), Some(".tfhop" | ".terraform")));

@@ -5,6 +5,35 @@ use std::path::PathBuf;
 
 use super::{Run, Sandbox, files_under, repository};
 
+/// The made-up module in `fixtures/fleet`, and its pack.
+pub const FLEET: &str = "acme/fleet/toy";
+pub const FLEET_PACK: &str = "fixtures/engine/rules/modules/acme/fleet/toy/v2";
+
+/// Makes `../fleet` a git repository with a tag for each release. With `ships_pack`, the last one holds the pack.
+pub fn fleet_repository(sandbox: &Sandbox, ships_pack: bool) -> PathBuf {
+    let git = |arguments: &[&str]| Run::of(sandbox.command("git").args(["-C", "../fleet"]).args(arguments)).exits(0);
+    sandbox.copy_in("fixtures/fleet/1.0.0", "../fleet");
+    git(&["init"]);
+    git(&["config", "user.name", "Test"]);
+    git(&["config", "user.email", "test@example.com"]);
+    let release = |tag: &str| [&["add", "."][..], &["commit", "--message", tag], &["tag", tag]].map(git);
+    release("v1.0.0");
+    git(&["rm", "-r", "."]);
+    sandbox.copy_in("fixtures/fleet/2.0.0", "../fleet");
+    if ships_pack {
+        sandbox.copy_in(FLEET_PACK, "../fleet/tfhop/v2");
+    }
+    release("v2.0.0");
+    sandbox.outside("fleet")
+}
+
+/// Takes the calls of [`FLEET`] to its second release.
+pub fn upgrade_calls(sandbox: &Sandbox, more: &[&str]) -> Run {
+    let (rules, goal) = (repository().join(FLEET_PACK), format!("{FLEET}@2.0.0"));
+    let hop = ["upgrade", "--module", &goal, "--no-verify", "--format", "json", "--rules", rules.to_str().unwrap()];
+    sandbox.tfhop(&[&hop[..], more].concat())
+}
+
 pub fn upgrade(sandbox: &Sandbox, more: &[&str]) -> Run {
     let rules = repository().join("fixtures/engine/rules");
     let hop = ["upgrade", "--provider", "toy", "--from", "1.4.0", "--to", "3.0.0", "--no-verify", "--format", "json"];
