@@ -40,7 +40,7 @@ module "alb" {
         }
         closed = {
           priority = 20
-          actions    = [{
+          actions = [{
             order            = 1
             "fixed_response" = { content_type = "text/plain", status_code = 403 }
           }]

@@ -12,7 +12,7 @@ module "alb" {
       forward = { target_group_key = "0" }
       rules = {
         "0" = {
-          actions    = [{
+          actions = [{
             "redirect" = { host = "example.com", status_code = "HTTP_301" }
           }]
           conditions = [{ path_pattern = { values = ["/old"] } }]

@@ -49,7 +49,7 @@ module "functions" {
       rules = {
         elsewhere = {
           listener_arn = "arn:aws:elasticloadbalancing:eu-west-1:123456789012:listener/app/other/1/2"
-          actions      = [{
+          actions = [{
             "forward" = { target_group_key = "reports" }
           }]
           conditions = [{ path_pattern = { values = ["/reports"] } }]

@@ -102,8 +102,6 @@ module "alb" {
     }
   }
 
-  # Testers get the new release half of the time.
-
   tags                       = { Name = "shop", Project = "shop" }
   enable_deletion_protection = false
   drop_invalid_header_fields = false

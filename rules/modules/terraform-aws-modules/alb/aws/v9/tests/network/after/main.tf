@@ -8,7 +8,7 @@ module "nlb" {
   vpc_id             = "vpc-0123456789abcdef0"
   subnets            = ["subnet-0123456789abcdef0"]
 
-  target_groups      = {
+  target_groups = {
     tg-0 = {
       name              = "broker"
       protocol          = "TCP"

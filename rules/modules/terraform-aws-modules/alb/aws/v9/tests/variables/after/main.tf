@@ -6,40 +6,18 @@ module "alb" {
   vpc_id  = "vpc-0123456789abcdef0"
   subnets = ["subnet-0123456789abcdef0", "subnet-0123456789abcdef1"]
 
-  target_groups      = {
-    for index, group in [for name, port in var.services : {
-      name              = name
-      protocol          = "HTTP"
-      port              = port
-      tags              = { Name = name }
-      create_attachment = false
-      }] : "tg-${index}" => merge(
-      { for key, value in group : key => value if !contains(["targets"], key) },
-      [for target in try(group.targets, {}) : target if try(group.target_type, "instance") == "lambda"]...
-    )
-  }
-  enable_deletion_protection = false
-  drop_invalid_header_fields = false
-  enable_xff_client_port     = true
-  security_group_description = "Managed by Terraform"
-  additional_target_group_attachments = length([for group in [for name, port in var.services : {
+  target_groups = { for index, group in [for name, port in var.services : {
     name              = name
     protocol          = "HTTP"
     port              = port
     tags              = { Name = name }
     create_attachment = false
-    }] : group if can(group.targets) && try(group.target_type, "instance") != "lambda"]) > 0 ? merge([
-    for index, group in [for name, port in var.services : {
-      name              = name
-      protocol          = "HTTP"
-      port              = port
-      tags              = { Name = name }
-      create_attachment = false
-    }] :
-    { for name, target in try(group.targets, {}) : "tg-${index}.${name}" => merge({ target_group_key = "tg-${index}" }, target) }
-    if try(group.target_type, "instance") != "lambda"
-  ]...) : {}
-  tags = { Name = "shop" }
+  }] : "tg-${index}" => group }
+  enable_deletion_protection = false
+  drop_invalid_header_fields = false
+  enable_xff_client_port     = true
+  security_group_description = "Managed by Terraform"
+  tags                       = { Name = "shop" }
   listeners = var.listeners == null ? null : { for index, listener in [for entry_key, entry in var.listeners : merge({ for key, value in entry : key => value if !contains([
     "forward",
     "weighted_forward",
@@ -48,12 +26,12 @@ module "alb" {
     "target_group_index",
     "action_type",
     ], key) }, { for key3, value3 in {
-    forward = (try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)) == null ? null : (try(entry.forward, null) != null || try(entry.action_type, null) == "redirect" || try(entry.action_type, null) == "fixed-response" ? null : { target_group_key = "tg-${try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)}" })
-    weighted_forward = try(entry.forward, null) == null ? null : merge({ for key, value in entry.forward : key => value if !contains(["target_groups"], key) }, { for key2, value2 in {
-      target_groups = try(entry.forward.target_groups, null) == null ? null : try({ for entry_key2, entry2 in merge(entry.forward.target_groups) : entry_key2 => merge({ for key, value in entry2 : key => value if !contains(["target_group_index", "target_group_key"], key) }, { for key, value in {
-        target_group_key = try(entry2.target_group_index, null) == null ? null : "tg-${try(entry2.target_group_index, null)}"
-        } : key => value if value != null }) }, [for entry2 in entry.forward.target_groups : merge({ for key, value in entry2 : key => value if !contains(["target_group_index", "target_group_key"], key) }, { for key, value in {
-        target_group_key = try(entry2.target_group_index, null) == null ? null : "tg-${try(entry2.target_group_index, null)}"
+    forward = (try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.weighted_forward, entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)) == null ? null : (try(entry.weighted_forward, entry.forward, null) != null || try(entry.action_type, null) == "redirect" || try(entry.action_type, null) == "fixed-response" ? null : { target_group_key = "tg-${try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.weighted_forward, entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)}" })
+    weighted_forward = try(entry.weighted_forward, entry.forward, null) == null ? null : merge({ for key, value in try(entry.weighted_forward, entry.forward, null) : key => value if !contains(["target_groups"], key) }, { for key2, value2 in {
+      target_groups = try(try(entry.weighted_forward, entry.forward, null).target_groups, null) == null ? null : try({ for entry_key2, entry2 in merge(try(entry.weighted_forward, entry.forward, null).target_groups) : entry_key2 => merge({ for key, value in entry2 : key => value if !contains(["target_group_index", "target_group_key"], key) }, { for key, value in {
+        target_group_key = try(entry2.target_group_key, null) != null ? try(entry2.target_group_key, null) : (try(entry2.target_group_index, null) == null ? null : "tg-${entry2.target_group_index}")
+        } : key => value if value != null }) }, [for entry2 in try(entry.weighted_forward, entry.forward, null).target_groups : merge({ for key, value in entry2 : key => value if !contains(["target_group_index", "target_group_key"], key) }, { for key, value in {
+        target_group_key = try(entry2.target_group_key, null) != null ? try(entry2.target_group_key, null) : (try(entry2.target_group_index, null) == null ? null : "tg-${entry2.target_group_index}")
       } : key => value if value != null })])
     } : key2 => value2 if value2 != null })
     redirect       = try(entry.action_type, null) != "redirect" ? null : try(entry.redirect, null)

@@ -57,8 +57,8 @@ module "spot" {
     launch_template        = {}
   }
 
-  metadata_options       = { http_endpoint = "enabled" }
-  license_specifications = [{ license_configuration_arn = "arn:aws:license-manager:eu-west-1:123456789012:license-configuration:lic-1" }]
+  metadata_options           = { http_endpoint = "enabled" }
+  license_specifications     = [{ license_configuration_arn = "arn:aws:license-manager:eu-west-1:123456789012:license-configuration:lic-1" }]
 }
 
 module "bare" {

@@ -55,7 +55,9 @@ module "spot" {
 
   metadata_options           = { http_endpoint = "enabled" }
   license_specifications     = { license_configuration_arn = "arn:aws:license-manager:eu-west-1:123456789012:license-configuration:lic-1" }
-  elastic_gpu_specifications = { type = "eg1.medium" }
+
+  elastic_gpu_specifications    = { type = "eg1.medium" }
+  elastic_inference_accelerator = { type = "eia2.medium" }
 }
 
 module "bare" {

@@ -11,7 +11,7 @@ module "workers" {
 
   use_mixed_instances_policy = true
   metadata_options           = null
-  mixed_instances_policy     = {
+  mixed_instances_policy = {
     launch_template = {
       override = [{ instance_type = "m5.large" }]
     }

@@ -62,6 +62,16 @@ module "cdn" {
         }
       }
     },
+    {
+      path_pattern           = "/search"
+      target_origin_id       = "app"
+      viewer_protocol_policy = "https-only"
+      compress               = false
+      forwarded_values = {
+        query_string = true
+        cookies      = { forward = "none" }
+      }
+    },
   ]
 
   custom_error_response = [{ error_code = 404, response_code = 200, response_page_path = "/index.html" }]

@@ -7,6 +7,7 @@ module "cdn" {
 
   create_origin_access_control  = true
   create_origin_access_identity = false
+  origin_access_identities      = { assets = "Never created" }
 
   origin = {
     assets = {
@@ -63,6 +64,12 @@ module "cdn" {
       query_string_cache_keys   = ["item"]
       cookies_forward           = "whitelist"
       cookies_whitelisted_names = ["session"]
+    },
+    {
+      path_pattern           = "/search"
+      target_origin_id       = "app"
+      viewer_protocol_policy = "https-only"
+      query_string           = true
     },
   ]
 

@@ -25,3 +25,7 @@ output "readers" {
 output "tags" {
   value = module.cdn.cloudfront_distribution_tags
 }
+
+output "identities" {
+  value = [module.cdn.cloudfront_origin_access_identities, module.cdn.cloudfront_origin_access_identity_ids]
+}

@@ -34,15 +34,15 @@ module "cdn" {
   is_ipv6_enabled        = false
   ordered_cache_behavior = var.behaviors == null ? null : [for entry in var.behaviors : merge(entry, {
     compress = coalesce(try(entry.compress, null), false)
-    forwarded_values = {
-      query_string            = try(entry.query_string, null)
-      query_string_cache_keys = try(entry.query_string_cache_keys, null)
-      headers                 = try(entry.headers, null)
-      cookies = {
-        forward           = try(entry.cookies_forward, null)
-        whitelisted_names = try(entry.cookies_whitelisted_names, null)
-      }
-    }
+    forwarded_values = merge(try(entry.forwarded_values, null), {
+      query_string            = try(entry.forwarded_values.query_string, entry.query_string, null)
+      query_string_cache_keys = try(entry.forwarded_values.query_string_cache_keys, entry.query_string_cache_keys, null)
+      headers                 = try(entry.forwarded_values.headers, entry.headers, null)
+      cookies = merge(try(entry.forwarded_values.cookies, null), {
+        forward           = try(entry.forwarded_values.cookies.forward, entry.cookies_forward, null)
+        whitelisted_names = try(entry.forwarded_values.cookies.whitelisted_names, entry.cookies_whitelisted_names, null)
+      })
+    })
   })]
 }
 

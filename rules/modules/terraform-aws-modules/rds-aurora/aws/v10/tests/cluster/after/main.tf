@@ -42,12 +42,12 @@ module "shop" {
     name        = "shop"
     description = "Managed by Terraform"
     family      = "aurora-postgresql16"
-    parameters      = [
+    parameters = [
       { name = "rds.force_ssl", value = 1 },
     ]
   }
 
-  db_parameter_group             = var.tune ? {
+  db_parameter_group = var.tune ? {
     name        = "shop-instances"
     description = "Tuned for the shop"
     family      = "aurora-postgresql16"

@@ -5,7 +5,7 @@ module "shop" {
   name                   = "shop"
   engine                 = "aurora-mysql"
   cluster_instance_class = "db.r6g.large"
-  instances      = { "0" = {
+  instances = { "0" = {
     copy_tags_to_snapshot = false
   }, "1" = { promotion_tier = 15, copy_tags_to_snapshot = false } }
   copy_tags_to_snapshot        = false

@@ -7,7 +7,7 @@ module "multi_az" {
   allocated_storage           = 100
   cluster_instance_class      = "db.m6gd.large"
   cluster_monitoring_interval = 30
-  instances                   = { one = {
+  instances = { one = {
     ca_cert_identifier              = "rds-ca-ecc384-g1"
     instance_class                  = "db.r6g.large"
     copy_tags_to_snapshot           = false
@@ -33,13 +33,13 @@ module "limitless" {
   master_password_wo        = "not-a-real-password"
   iam_role_name             = "events-monitoring"
 
-  shard_group               = {
+  shard_group = {
     identifier          = "events"
     max_acu             = 16
     publicly_accessible = false
   }
 
-  cluster_activity_stream               = {
+  cluster_activity_stream = {
     mode       = "async"
     kms_key_id = "alias/audit"
   }

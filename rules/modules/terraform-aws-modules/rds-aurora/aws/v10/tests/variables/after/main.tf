@@ -6,7 +6,7 @@ module "shop" {
   engine                 = "aurora-mysql"
   master_username        = "shop"
   cluster_instance_class = var.instance_class
-  instances                       = var.instances == null ? null : { for entry_key, entry in var.instances : entry_key => merge(entry, {
+  instances = var.instances == null ? null : { for entry_key, entry in var.instances : entry_key => merge(entry, {
     copy_tags_to_snapshot   = coalesce(try(entry.copy_tags_to_snapshot, null), false)
     publicly_accessible     = coalesce(try(entry.publicly_accessible, null), false)
     monitoring_interval     = coalesce(try(entry.monitoring_interval, null), 30)
@@ -21,7 +21,7 @@ module "shop" {
   preferred_maintenance_window = "sun:05:00-sun:06:00"
 
   security_group_egress_rules  = {}
-  security_group_ingress_rules = merge({ for index, block in coalesce(var.subnets, []) : "subnets-${index}" => { cidr_ipv4 = block } })
+  security_group_ingress_rules = { for index, block in coalesce(var.subnets, []) : "subnets-${index}" => { cidr_ipv4 = block } }
 }
 
 module "billing" {
@@ -39,8 +39,8 @@ module "billing" {
       "referenced_security_group_id",
       "self",
       ], key) }, { for key, value in {
-      ip_protocol                  = try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null)
-      referenced_security_group_id = try(entry.source_security_group_id, null) != null ? try(entry.source_security_group_id, null) : (try(entry.self, null) == null ? null : (try(entry.self, null) ? "self" : null))
+      ip_protocol                  = try(entry.ip_protocol, null) != null ? try(entry.ip_protocol, null) : (try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null))
+      referenced_security_group_id = try(entry.referenced_security_group_id, entry.source_security_group_id, null) != null ? try(entry.referenced_security_group_id, entry.source_security_group_id, null) : (try(entry.self, null) == null ? null : (entry.self ? "self" : null))
       } : key => value if value != null }) } : merge(
       { for index, block in coalesce(try(rule.cidr_blocks, null), []) : "${name}-${index}" => merge({ cidr_ipv4 = block }, { for key, value in rule : key => value if !contains(["type", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"], key) }) },
       { for index, block in coalesce(try(rule.ipv6_cidr_blocks, null), []) : "${name}-ipv6-${index}" => merge({ cidr_ipv6 = block }, { for key, value in rule : key => value if !contains(["type", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"], key) }) },
@@ -62,8 +62,8 @@ module "billing" {
       "referenced_security_group_id",
       "self",
       ], key) }, { for key, value in {
-      ip_protocol                  = try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null)
-      referenced_security_group_id = try(entry.source_security_group_id, null) != null ? try(entry.source_security_group_id, null) : (try(entry.self, null) == null ? null : (try(entry.self, null) ? "self" : null))
+      ip_protocol                  = try(entry.ip_protocol, null) != null ? try(entry.ip_protocol, null) : (try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null))
+      referenced_security_group_id = try(entry.referenced_security_group_id, entry.source_security_group_id, null) != null ? try(entry.referenced_security_group_id, entry.source_security_group_id, null) : (try(entry.self, null) == null ? null : (entry.self ? "self" : null))
       } : key => value if value != null }) } : merge(
       { for index, block in coalesce(try(rule.cidr_blocks, null), []) : "${name}-${index}" => merge({ cidr_ipv4 = block }, { for key, value in rule : key => value if !contains(["type", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"], key) }) },
       { for index, block in coalesce(try(rule.ipv6_cidr_blocks, null), []) : "${name}-ipv6-${index}" => merge({ cidr_ipv6 = block }, { for key, value in rule : key => value if !contains(["type", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"], key) }) },

@@ -8,7 +8,7 @@ module "shop" {
   subnets         = ["subnet-0123456789abcdef0", "subnet-0123456789abcdef1"]
   master_password = var.password
 
-  security_group_rules        = {
+  security_group_rules = {
     group-0        = { source_security_group_id = var.servers, description = "From allowed SGs" }
     cidr           = { cidr_blocks = ["10.1.0.0/24", "10.2.0.0/24"], description = "From allowed CIDRs" }
     egress-backups = { type = "egress", cidr_blocks = ["10.9.0.0/24"] }

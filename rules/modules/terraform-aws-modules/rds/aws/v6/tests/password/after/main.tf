@@ -48,7 +48,7 @@ variable "password" {
 }
 
 output "identifier" {
-  value = module.given.db_instance_identifier
+  value = [module.given.db_instance_identifier, module.instance.db_instance_identifier]
 }
 
 output "passwords" {

@@ -51,7 +51,7 @@ variable "password" {
 }
 
 output "identifier" {
-  value = module.given.db_instance_id
+  value = [module.given.db_instance_id, module.instance.db_instance_id]
 }
 
 output "passwords" {

@@ -27,11 +27,16 @@ module "instance" {
   manage_master_user_password = false
   password_wo                 = "not-a-real-password"
   copy_tags_to_snapshot       = true
-  blue_green_update           = { enabled = true }
+  blue_green_update           = length(var.blue_green_update) > 0 ? var.blue_green_update : null
   password_wo_version         = 1
 }
 
 variable "password" {
   type      = string
   sensitive = true
+}
+
+variable "blue_green_update" {
+  type    = map(string)
+  default = {}
 }

@@ -26,10 +26,15 @@ module "instance" {
   manage_master_user_password = false
   password                    = "not-a-real-password"
   copy_tags_to_snapshot       = true
-  blue_green_update           = { enabled = true }
+  blue_green_update           = var.blue_green_update
 }
 
 variable "password" {
   type      = string
   sensitive = true
+}
+
+variable "blue_green_update" {
+  type    = map(string)
+  default = {}
 }

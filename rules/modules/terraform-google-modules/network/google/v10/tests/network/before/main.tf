@@ -15,3 +15,11 @@ module "hub" {
   ncc_hub_name = "hub"
   vpc_spokes   = { billing = { uri = "projects/billing/global/networks/main" } }
 }
+
+module "vpc" {
+  source  = "terraform-google-modules/network/google//modules/vpc"
+  version = "9.3.0"
+
+  project_id   = "shop"
+  network_name = "spare"
+}

@@ -27,8 +27,8 @@ module "routes" {
 
   project_id   = "shop"
   network_name = "main"
-  routes       = var.routes == null ? null : [for entry_key, entry in var.routes : merge(entry, {
-    tags             = try(entry.tags, null) == null ? null : compact(split(",", try(entry.tags, null)))
+  routes = var.routes == null ? null : [for entry_key, entry in var.routes : merge(entry, {
+    tags             = try(entry.tags, null) == null ? null : compact(split(",", entry.tags))
     name             = try(entry.name, null) != null ? try(entry.name, null) : "main-route-${entry_key}"
     next_hop_gateway = null
   })]
@@ -41,7 +41,12 @@ module "beta" {
   project_id   = "shop"
   network_name = "main"
   routes_count = 1
-  routes       = [{ name = "out", destination_range = "0.0.0.0/0", next_hop_internet = "true" }]
+  routes = [{
+    tags              = ["egress"]
+    destination_range = "0.0.0.0/0"
+    next_hop_internet = "true"
+    name              = "main-route-0"
+  }]
 }
 
 variable "routes" {

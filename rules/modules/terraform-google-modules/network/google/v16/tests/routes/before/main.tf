@@ -37,7 +37,7 @@ module "beta" {
   project_id   = "shop"
   network_name = "main"
   routes_count = 1
-  routes       = [{ name = "out", destination_range = "0.0.0.0/0", next_hop_internet = "true" }]
+  routes       = [{ tags = "egress", destination_range = "0.0.0.0/0", next_hop_internet = "true" }]
 }
 
 variable "routes" {

@@ -16,3 +16,21 @@ module "core" {
   billing_account                   = "000000-000000-000000"
   enable_shared_vpc_service_project = false
 }
+
+module "gsuite" {
+  source  = "terraform-google-modules/project-factory/google//modules/gsuite_enabled"
+  version = "14.5.0"
+
+  name            = "staff"
+  org_id          = "123456789012"
+  billing_account = "000000-000000-000000"
+}
+
+module "service_project" {
+  source  = "terraform-google-modules/project-factory/google//modules/svpc_service_project"
+  version = "14.5.0"
+
+  name            = "reports"
+  org_id          = "123456789012"
+  billing_account = "000000-000000-000000"
+}

@@ -40,3 +40,16 @@ module "backup" {
 output "certificates" {
   value = [module.postgresql.instance_server_ca_cert, module.postgresql.replicas_instance_server_ca_certs]
 }
+
+module "mysql" {
+  source  = "terraform-google-modules/sql-db/google//modules/mysql"
+  version = "20.2.0"
+
+  project_id       = "shop"
+  name             = "users"
+  database_version = "MYSQL_8_0"
+}
+
+output "other_certificates" {
+  value = [module.mssql.instance_server_ca_cert, module.mysql.instance_server_ca_cert, module.mysql.replicas_instance_server_ca_certs]
+}

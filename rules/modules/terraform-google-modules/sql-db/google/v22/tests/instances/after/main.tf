@@ -28,6 +28,7 @@ module "postgresql" {
   name             = "billing"
   database_version = "POSTGRES_15"
   ip_configuration = { ssl_mode = "ENCRYPTED_ONLY" }
+  read_replicas    = [{ name = "0", user_labels = {}, ip_configuration = { ssl_mode = "TRUSTED_CLIENT_CERTIFICATE_REQUIRED" } }]
 }
 
 module "mssql" {

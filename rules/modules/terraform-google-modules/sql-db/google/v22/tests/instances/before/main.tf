@@ -22,6 +22,7 @@ module "postgresql" {
   name             = "billing"
   database_version = "POSTGRES_15"
   ip_configuration = { require_ssl = false, ssl_mode = "ENCRYPTED_ONLY" }
+  read_replicas    = [{ name = "0", user_labels = {}, ip_configuration = { require_ssl = true } }]
 }
 
 module "mssql" {

@@ -11,3 +11,16 @@ module "mysql" {
 output "service" {
   value = module.mysql.apphub_service_uri
 }
+
+module "postgresql" {
+  source  = "terraform-google-modules/sql-db/google//modules/postgresql"
+  version = "24.0.1"
+
+  project_id       = "shop"
+  name             = "billing"
+  database_version = "POSTGRES_15"
+}
+
+output "other_service" {
+  value = module.postgresql.apphub_service_uri
+}

@@ -22,3 +22,25 @@ module "postgresql" {
 output "service" {
   value = module.postgresql.apphub_service_uri
 }
+
+module "mysql" {
+  source  = "terraform-google-modules/sql-db/google//modules/mysql"
+  version = "26.2.2"
+
+  project_id       = "shop"
+  name             = "orders"
+  database_version = "MYSQL_8_0"
+}
+
+module "mssql" {
+  source  = "terraform-google-modules/sql-db/google//modules/mssql"
+  version = "26.2.2"
+
+  project_id       = "shop"
+  name             = "ledger"
+  database_version = "SQLSERVER_2019_STANDARD"
+}
+
+output "other_services" {
+  value = [module.mssql.apphub_service_uri, module.mysql.apphub_service_uri]
+}
