@@ -1,0 +1,48 @@
+module "eks" {
+  source  = "terraform-aws-modules/eks/aws"
+  version = "19.21.0"
+
+  cluster_name      = "shop"
+  cluster_version   = "1.30"
+  cluster_ip_family = "ipv6"
+  subnet_ids        = ["subnet-1", "subnet-2"]
+
+  cluster_iam_role_dns_suffix = "amazonaws.com"
+
+  cluster_addons = {
+    coredns = { resolve_conflicts = "PRESERVE", tags = { team = "platform" } }
+    vpc-cni = { preserve = true }
+  }
+
+  cluster_identity_providers = {
+    sts = { client_id = "sts.amazonaws.com" }
+  }
+
+  create_aws_auth_configmap = true
+  manage_aws_auth_configmap = true
+  aws_auth_roles            = [{ rolearn = "arn:aws:iam::111122223333:role/admin", username = "admin", groups = ["system:masters"] }]
+
+  eks_managed_node_groups = {
+    own_image = { ami_id = "ami-1", enable_bootstrap_user_data = true, launch_template_tags = { team = "shop" } }
+    al2023    = { ami_type = "AL2023_x86_64_STANDARD", pre_bootstrap_user_data = "echo ready" }
+  }
+
+  self_managed_node_groups = {
+    rocket = { platform = "bottlerocket", ami_id = "ami-2" }
+  }
+}
+
+module "unmanaged_auth" {
+  source  = "terraform-aws-modules/eks/aws"
+  version = "19.21.0"
+
+  cluster_name = "batch"
+  subnet_ids   = ["subnet-1", "subnet-2"]
+
+  manage_aws_auth_configmap = false
+  aws_auth_accounts         = ["111122223333"]
+}
+
+output "aws_auth" {
+  value = module.eks.aws_auth_configmap_yaml
+}
