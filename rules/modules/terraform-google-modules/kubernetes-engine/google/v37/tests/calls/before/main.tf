@@ -1,0 +1,39 @@
+module "main" {
+  source  = "terraform-google-modules/kubernetes-engine/google//modules/private-cluster-update-variant"
+  version = "36.3.0"
+
+  project_id        = "shop"
+  name              = "main"
+  region            = "europe-west1"
+  network           = "main"
+  subnetwork        = "nodes"
+  ip_range_pods     = "pods"
+  ip_range_services = "services"
+
+  enable_private_endpoint           = true
+  deploy_using_private_endpoint     = true
+  add_master_webhook_firewall_rules = true
+
+  node_pools = [{
+    name             = "general"
+    max_run_duration = "3600s"
+  }]
+}
+
+module "autopilot" {
+  source  = "terraform-google-modules/kubernetes-engine/google//modules/beta-autopilot-public-cluster"
+  version = "36.3.0"
+
+  project_id        = "shop"
+  name              = "autopilot"
+  region            = "europe-west1"
+  network           = "main"
+  subnetwork        = "nodes"
+  ip_range_pods     = "pods"
+  ip_range_services = "services"
+
+  configure_ip_masq       = true
+  ip_masq_link_local      = true
+  ip_masq_resync_interval = "30s"
+  non_masquerade_cidrs    = ["10.0.0.0/8"]
+}

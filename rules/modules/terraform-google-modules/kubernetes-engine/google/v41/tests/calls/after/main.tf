@@ -1,0 +1,42 @@
+module "bare" {
+  source  = "terraform-google-modules/kubernetes-engine/google//modules/gke-standard-cluster"
+  version = "41.0.2"
+
+  name                              = "bare"
+  master_authorized_networks_config = null
+  workload_identity_config          = null
+  project_id                        = null
+  network                           = null
+  subnetwork                        = null
+}
+
+module "autopilot" {
+  source  = "terraform-google-modules/kubernetes-engine/google//modules/gke-autopilot-cluster"
+  version = "41.0.2"
+
+  project_id = "shop"
+  name       = "autopilot"
+  location   = "europe-west1"
+  network    = "main"
+  subnetwork = "nodes"
+
+  workload_identity_config = {
+    workload_pool = null
+  }
+  master_authorized_networks_config = {
+    cidr_blocks = [{ cidr_block = "10.8.0.0/16", display_name = null }, { display_name = "unused", cidr_block = null }]
+  }
+}
+
+module "closed" {
+  source  = "terraform-google-modules/kubernetes-engine/google//modules/gke-standard-cluster"
+  version = "41.0.2"
+
+  project_id = "shop"
+  name       = "closed"
+  network    = "main"
+  subnetwork = "nodes"
+
+  workload_identity_config          = { workload_pool = "shop.svc.id.goog" }
+  master_authorized_networks_config = { gcp_public_cidrs_access_enabled = false, cidr_blocks = [] }
+}
