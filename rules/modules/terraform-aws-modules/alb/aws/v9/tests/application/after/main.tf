@@ -12,13 +12,20 @@ module "alb" {
     delete = "20m"
   }
 
-  security_group_name = "shop-front"
-  # The shop is public.
-  security_group_egress_rules  = { out-0 = { cidr_ipv4 = "10.0.0.0/16", ip_protocol = "-1" } }
-  security_group_ingress_rules = { web-0 = { cidr_ipv4 = "0.0.0.0/0", ip_protocol = "tcp", from_port = 443, to_port = 443 } }
+  security_group_name         = "shop-front"
+  security_group_egress_rules = { out-0 = { cidr_ipv4 = "10.0.0.0/16", ip_protocol = "-1" } }
+  security_group_ingress_rules = {
+    web-0 = {
+      ip_protocol = "tcp"
+      from_port   = 443
+      to_port     = 443
+      # The shop is public.
+      cidr_ipv4 = "0.0.0.0/0"
+    }
+  }
 
-  # The storefront takes most of the traffic.
   target_groups = {
+    # The storefront takes most of the traffic.
     tg-0 = {
       name              = "storefront"
       protocol          = "HTTP"
@@ -40,28 +47,6 @@ module "alb" {
 
   # This one forwards to the second group.
   listeners = {
-    http-0 = {
-      port     = 80
-      protocol = "HTTP"
-      redirect = { port = "443", protocol = "HTTPS", status_code = "HTTP_301" }
-      tags     = { Layer = "front" }
-      rules = {
-        rule-0 = {
-          priority = 5
-          actions  = [{ type = "forward", target_group_key = "tg-0" }]
-          conditions = [{
-            source_ip = {
-              values = ["10.0.0.0/8"]
-            }
-            }, {
-            http_request_method = {
-              values = ["GET"]
-            }
-          }]
-        }
-      }
-    }
-    http-1 = { port = 81, protocol = "HTTP", tags = { Layer = "front", Use = "api" }, forward = { target_group_key = "tg-1" } }
     https-0 = {
       port                        = 443
       certificate_arn             = var.certificate
@@ -100,6 +85,28 @@ module "alb" {
         }
       }
     }
+    http-0 = {
+      port     = 80
+      protocol = "HTTP"
+      redirect = { port = "443", protocol = "HTTPS", status_code = "HTTP_301" }
+      tags     = { Layer = "front" }
+      rules = {
+        rule-0 = {
+          priority = 5
+          actions  = [{ type = "forward", target_group_key = "tg-0" }]
+          conditions = [{
+            source_ip = {
+              values = ["10.0.0.0/8"]
+            }
+            }, {
+            http_request_method = {
+              values = ["GET"]
+            }
+          }]
+        }
+      }
+    }
+    http-1 = { port = 81, protocol = "HTTP", tags = { Layer = "front", Use = "api" }, forward = { target_group_key = "tg-1" } }
   }
 
   tags                       = { Name = "shop", Project = "shop" }

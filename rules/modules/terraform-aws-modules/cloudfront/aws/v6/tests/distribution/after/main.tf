@@ -4,7 +4,6 @@ module "cdn" {
 
   create = true
 
-  # The app refuses requests without this.
   origin = {
     assets = {
       domain_name               = "assets.s3.eu-west-1.amazonaws.com"
@@ -18,7 +17,10 @@ module "cdn" {
         origin_protocol_policy = "https-only"
         origin_ssl_protocols   = ["TLSv1.2"]
       }
-      custom_header = { X-From-Cdn = var.token }
+      custom_header = {
+        # The app refuses requests without this.
+        X-From-Cdn = var.token
+      }
     }
   }
 

@@ -6,7 +6,7 @@ module "pinned" {
   ami                   = "ami-12c6146b"
   ignore_ami_changes    = true
   create_security_group = false
-  ebs_volumes        = {
+  ebs_volumes = {
     "/dev/sdf" = {
       size = 10
       type = "gp3"

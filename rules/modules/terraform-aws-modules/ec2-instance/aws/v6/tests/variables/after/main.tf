@@ -24,8 +24,8 @@ module "server" {
 
   ami = var.ami
   root_block_device = one(var.root_disks) == null ? null : merge(one(var.root_disks), {
-    size = try(one(var.root_disks).volume_size, null)
-    type = try(one(var.root_disks).volume_type, null)
+    size = try(one(var.root_disks).size, one(var.root_disks).volume_size, null)
+    type = try(one(var.root_disks).type, one(var.root_disks).volume_type, null)
   })
   network_interface     = length(var.interfaces) > 0 ? { for index, interface in var.interfaces : index => interface } : null
   launch_template       = length(var.launch_template) > 0 ? var.launch_template : null

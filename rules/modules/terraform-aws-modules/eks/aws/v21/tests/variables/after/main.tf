@@ -23,7 +23,7 @@ module "eks" {
     ami_type                           = try(entry.ami_type, null) != null ? try(entry.ami_type, null) : (try(entry.ami_id, null) != null ? { linux = "AL2_x86_64", al2023 = "AL2023_x86_64_STANDARD", bottlerocket = "BOTTLEROCKET_x86_64", windows = "WINDOWS_CORE_2022_x86_64" }[coalesce(try(entry.platform, null), "linux")] : null)
     use_latest_ami_release_version     = coalesce(try(entry.use_latest_ami_release_version, null), false)
     enable_monitoring                  = coalesce(try(entry.enable_monitoring, null), true)
-    metadata_options                   = try(entry.metadata_options, null) != null ? try(entry.metadata_options, null) : { http_put_response_hop_limit = 2 }
+    metadata_options                   = try(entry.metadata_options, { http_put_response_hop_limit = 2 })
     enable_efa_only                    = try(entry.enable_efa_only, null) != null ? try(entry.enable_efa_only, null) : (try(entry.enable_efa_support, null) != null ? false : null)
     capacity_reservation_specification = try(entry.capacity_reservation_specification, null) == null ? null : (length(entry.capacity_reservation_specification) > 0 ? entry.capacity_reservation_specification : null)
     cpu_options                        = try(entry.cpu_options, null) == null ? null : (length(entry.cpu_options) > 0 ? entry.cpu_options : null)

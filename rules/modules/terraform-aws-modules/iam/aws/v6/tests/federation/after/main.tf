@@ -30,7 +30,7 @@ module "staff" {
   create = true
   name   = "staff"
 
-  saml_provider_ids    = [
+  saml_provider_ids = [
     "arn:aws:iam::123456789012:saml-provider/contractors",
     "arn:aws:iam::123456789012:saml-provider/staff",
   ]

@@ -57,16 +57,15 @@ module "role" {
     TrustedPrincipals = {
       actions    = ["sts:AssumeRole", "sts:TagSession"]
       principals = [{ type = "AWS", identifiers = var.trusted }]
-      condition = var.mfa ? (length(flatten([var.external_ids])) > 0 ? [
-        { test = "Bool", variable = "aws:MultiFactorAuthPresent", values = ["true"] },
-        { test = "NumericLessThan", variable = "aws:MultiFactorAuthAge", values = ["86400"] },
-        { test = "StringEquals", variable = "sts:ExternalId", values = flatten([var.external_ids]) },
-        ] : [
-        { test = "Bool", variable = "aws:MultiFactorAuthPresent", values = ["true"] },
-        { test = "NumericLessThan", variable = "aws:MultiFactorAuthAge", values = ["86400"] },
-        ]) : (length(flatten([var.external_ids])) > 0 ? [
-        { test = "StringEquals", variable = "sts:ExternalId", values = flatten([var.external_ids]) },
-      ] : [])
+      condition = concat(
+        var.mfa ? [
+          { test = "Bool", variable = "aws:MultiFactorAuthPresent", values = ["true"] },
+          { test = "NumericLessThan", variable = "aws:MultiFactorAuthAge", values = ["86400"] },
+        ] : [],
+        length(flatten([var.external_ids])) > 0 ? [
+          { test = "StringEquals", variable = "sts:ExternalId", values = flatten([var.external_ids]) },
+        ] : [],
+      )
     }
   }
   policies        = merge({ for index, arn in var.policy_arns : "custom-${index}" => arn }, var.admin ? { admin = "arn:aws:iam::aws:policy/AdministratorAccess" } : {})

@@ -35,7 +35,7 @@ module "operator" {
   create_instance_profile = true
   name                    = "operator"
 
-  trust_policy_permissions   = {
+  trust_policy_permissions = {
     ExplicitSelfRoleAssumption = {
       actions    = ["sts:AssumeRole"]
       principals = [{ type = "AWS", identifiers = ["*"] }]
@@ -60,7 +60,7 @@ module "operator" {
     }
   }
 
-  policies                 = {
+  policies = {
     admin     = "arn:aws:iam::aws:policy/AdministratorAccess"
     poweruser = "arn:aws:iam::aws:policy/PowerUserAccess"
     readonly  = aws_iam_policy.read.arn
@@ -79,7 +79,7 @@ module "partner" {
   create = true
   name   = "partner"
 
-  trust_policy_permissions        = {
+  trust_policy_permissions = {
     for index, statement in flatten([jsondecode(data.aws_iam_policy_document.partner.json).Statement]) : coalesce(lookup(statement, "Sid", ""), "Statement${index}") => {
       effect      = statement.Effect
       actions     = try(flatten([statement.Action]), null)

@@ -3,19 +3,20 @@ resource "aws_vpc" "main" {
 }
 
 module "zones" {
-  source            = "terraform-aws-modules/route53/aws"
-  version           = "6.4.0"
+  source  = "terraform-aws-modules/route53/aws"
+  version = "6.4.0"
+
+  for_each = {
+    "shop.test" = { comment = "The shop", tags = { Audience = "customers" } }
+    internal    = { domain_name = "internal.test", vpc = [{ vpc_id = aws_vpc.main.id }] }
+  }
+
   name              = lookup(each.value, "domain_name", each.key)
   comment           = lookup(each.value, "comment", null)
   force_destroy     = lookup(each.value, "force_destroy", false)
   delegation_set_id = lookup(each.value, "delegation_set_id", null)
   vpc               = length(lookup(each.value, "vpc", [])) > 0 ? { for index, network in flatten([each.value.vpc]) : index => network } : null
   timeouts          = lookup(each.value, "timeouts", null)
-
-  for_each = {
-    "shop.test" = { comment = "The shop", tags = { Audience = "customers" } }
-    internal    = { domain_name = "internal.test", vpc = [{ vpc_id = aws_vpc.main.id }] }
-  }
 
   tags = merge(lookup(each.value, "tags", {}), { Team = "platform" })
 }
@@ -27,7 +28,6 @@ module "records" {
   name        = module.zones["shop.test"].name
   create_zone = false
 
-  # The old name still gets traffic.
   records = {
     " A" = {
       full_name = module.zones["shop.test"].name
@@ -35,6 +35,7 @@ module "records" {
       ttl       = 300
       records   = ["192.0.2.10"]
     }
+    # The old name still gets traffic.
     "www A" = { name = "www", type = "A", alias = { name = "shop.test", zone_id = "self" } }
     mail    = { full_name = "mail.shop.test", type = "A", ttl = 300, records = ["192.0.2.25"] }
     "api A blue" = {

@@ -9,7 +9,7 @@ module "orders" {
     Statement = [{ Effect = "Allow", Principal = { Service = "s3.amazonaws.com" }, Action = "sns:Publish", Resource = "*" }]
   })
 
-  sqs_feedback                     = {
+  sqs_feedback = {
     success_role_arn    = "arn:aws:iam::123456789012:role/feedback"
     success_sample_rate = 10
     failure_role_arn    = "arn:aws:iam::123456789012:role/feedback"

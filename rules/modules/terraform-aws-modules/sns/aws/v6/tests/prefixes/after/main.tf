@@ -14,7 +14,7 @@ module "dashed" {
   source  = "terraform-aws-modules/sns/aws"
   version = "6.2.1"
 
-  name            = trimsuffix("${var.team}-events-", "-")
+  name            = "${var.team}-events"
   use_name_prefix = true
 }
 

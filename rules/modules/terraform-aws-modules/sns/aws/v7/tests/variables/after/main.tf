@@ -8,5 +8,5 @@ module "topic" {
   version = "7.1.0"
 
   name                    = "topic"
-  topic_policy_statements = var.statements == null ? null : { for entry_key, entry in var.statements : entry_key => merge(entry, { condition = try(entry.conditions, null) }) }
+  topic_policy_statements = var.statements == null ? null : { for entry_key, entry in var.statements : entry_key => merge(entry, { condition = try(entry.condition, entry.conditions, null) }) }
 }
