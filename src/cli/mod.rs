@@ -23,12 +23,16 @@ use self::stdout::print;
 use crate::base::error::{Error, Result, Status};
 use crate::base::interrupt;
 use crate::base::progress::{Progress, Verbosity};
+use crate::terraform::terragrunt;
 
 /// Parsing and rewriting recurse as deep as the code nests, and platforms differ in what a thread gets.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Runs the command line and gives its exit status.
 pub fn main() -> ExitCode {
+    if let Some(status) = terragrunt::stand_in() {
+        return status;
+    }
     let status = match Cli::try_parse() {
         Ok(cli) => run(cli).unwrap_or_else(|error| {
             stderr::print_error(&error);

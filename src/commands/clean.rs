@@ -128,7 +128,7 @@ fn pending_steps(
         return Ok(None);
     }
     let name = project.relative(dir);
-    let pulled = live_state::pull(setup, dir, &name, &Workspaces::All)?;
+    let pulled = live_state::pull(project, setup, root, &Workspaces::All)?;
     let states = pulled.iter().filter_map(|live| Some((live, live.state()?)));
     require_all_states(&name, record, &Vec::from_iter(states.clone().map(|(live, state)| (&*live.workspace, state))))?;
 

@@ -1,24 +1,26 @@
 //! Pulls and pushes the real states of a root.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::base::error::{Error, Result};
 use crate::model::{Address, Mode};
 use crate::project::settings::Deployment;
-use crate::rehearse::RehearsalOptions;
+use crate::project::{ModuleId, Project};
+use crate::rehearse::{Evaluated, RehearsalOptions, variable_secrets};
 use crate::terraform::{Backend, Pulled, State, Terraform};
 
 /// The state of one workspace in one backend.
 pub struct LiveState {
+    /// The root, or the unit of a stack.
+    pub root: String,
     pub label: String,
     pub workspace: String,
     /// `None` if the workspace has no state.
     pub pulled: Option<Pulled>,
-    backend: Rc<Backend>,
+    backend: Arc<Backend>,
 }
 
 /// Which workspaces to pull from the backend of each deployment.
@@ -45,28 +47,33 @@ impl Workspaces<'_> {
     }
 }
 
-/// Pulls the states of the root in `dir`, which messages call `name`.
-pub fn pull(setup: &RehearsalOptions, dir: &Path, name: &str, workspaces: &Workspaces) -> Result<Vec<LiveState>> {
-    let (mut backends, mut visited) = (Vec::<(Deployment, Rc<Backend>)>::new(), HashSet::new());
+/// Pulls the states of a root.
+pub fn pull(project: &Project, setup: &RehearsalOptions, root: ModuleId, workspaces: &Workspaces) -> Result<Vec<LiveState>> {
+    let (mut backends, mut visited) = (Vec::<(Deployment, Arc<Backend>)>::new(), HashSet::new());
     let mut states = Vec::new();
     if matches!(workspaces, Workspaces::Among(names) if names.is_empty()) {
         return Ok(states);
     }
-    for deployment in setup.settings.deployments(dir, &setup.overrides) {
+    for deployment in project.deployments(root, setup.settings, &setup.overrides) {
+        let name = &project.relative(deployment.unit.as_ref().unwrap_or(&project.modules[root].dir));
         let unreadable = |label: &str, error: Error| error.context(format!("cannot read the state of `{label}`"));
         let of_deployment = |error| unreadable(&deployment.label(name), error);
-        // Deployments that differ only in their workspace or variables share a backend.
-        let key = Deployment { workspace: None, var_files: Vec::new(), vars: Vec::new(), ..deployment.clone() };
+        // Deployments that differ only in their workspace or variables share a backend. A unit's may read the workspace.
+        let workspace = deployment.workspace.clone().filter(|_| deployment.unit.is_some());
+        let key = Deployment { workspace, var_files: Vec::new(), vars: Vec::new(), ..deployment.clone() };
         let index = backends.iter().position(|(known, _)| *known == key).unwrap_or(backends.len());
+        let mut _evaluated = None;
         if index == backends.len() {
-            backends.push((key, Rc::new(open(setup, &deployment, dir, name).map_err(of_deployment)?)));
+            let backend;
+            (backend, _evaluated) = open(project, setup, root, &deployment, name).map_err(of_deployment)?;
+            backends.push((key, backend));
         }
         let backend = &backends[index].1;
         for workspace in workspaces.list(backend, deployment.workspace.as_deref()).map_err(of_deployment)? {
             if visited.insert((index, workspace.clone())) {
                 let label = Deployment { workspace: Some(workspace.clone()), ..deployment.clone() }.label(name);
                 let pulled = backend.pull(&workspace).map_err(|error| unreadable(&label, error.into()))?;
-                states.push(LiveState { label, workspace, pulled, backend: backend.clone() });
+                states.push(LiveState { root: name.clone(), label, workspace, pulled, backend: backend.clone() });
             }
         }
     }
@@ -78,10 +85,22 @@ pub fn pull(setup: &RehearsalOptions, dir: &Path, name: &str, workspaces: &Works
     Ok(states)
 }
 
-fn open(setup: &RehearsalOptions, deployment: &Deployment, dir: &Path, name: &str) -> Result<Backend> {
-    let options = setup.options(deployment);
+/// The deployment's backend. For a unit, Terragrunt waits in its `init` for as long as the second value is kept.
+fn open(
+    project: &Project,
+    setup: &RehearsalOptions,
+    root: ModuleId,
+    deployment: &Deployment,
+    name: &str,
+) -> Result<(Arc<Backend>, Option<Evaluated>)> {
+    let (options, dir) = (setup.options(deployment), &project.modules[root].dir);
+    if let Some(mut launcher) = setup.launchers.of(project, root, deployment, &options)? {
+        let mut secrets = variable_secrets(project, root, &options);
+        let evaluated = launcher.evaluate(&mut secrets).map_err(|error| Error::new(secrets.scrub(&error.to_string())))?;
+        return Ok((evaluated.backend.clone(), Some(evaluated)));
+    }
     let terraform = Terraform::find(deployment.terraform.as_deref(), dir, options.timeout)?;
-    Ok(Backend::open(&terraform, &options, dir, name)?)
+    Ok((Arc::new(Backend::open(&terraform, &options, dir, name)?), None))
 }
 
 impl LiveState {

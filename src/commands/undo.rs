@@ -1,5 +1,6 @@
 //! `tfhop undo`: takes the last run back, and warns of states that no longer fit the old code.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::Invocation;
@@ -11,7 +12,7 @@ use crate::model::provider_address::type_of;
 use crate::project::lockfile::LockFile;
 use crate::project::record::{self, Record};
 use crate::project::settings::Settings;
-use crate::project::{User, users_of_files};
+use crate::project::{LoadOptions, Project, User, users_of_files};
 use crate::rehearse::RehearsalOptions;
 use crate::report::Report;
 use crate::store::{StateMark, Store};
@@ -45,7 +46,10 @@ pub fn run(invocation: &Invocation, force: bool) -> Result<Report> {
         )
     }));
     let (unmarked, marked): (Vec<_>, Vec<_>) = undone.states.iter().partition(|mark| mark.lineage.is_empty());
-    report.notes.extend(marked.iter().filter_map(|mark| warning(mark, &current_states(&setup, store.dir(), mark))));
+    let options = LoadOptions { roots: settings.root_dirs().unwrap_or_default(), ..LoadOptions::default() };
+    let project = LazyCell::new(|| Project::load(store.dir(), &options).ok());
+    let warn = |mark: &&StateMark| warning(mark, &current_states(&project, &setup, store.dir(), mark));
+    report.notes.extend(marked.iter().filter_map(warn));
     if !unmarked.is_empty() || undone.command != Command::Upgrade {
         let text = "That run did not note where every state stood, so tfhop cannot tell whether one has moved on. If \
             its code was applied, read the plan before you apply again.";
@@ -82,11 +86,15 @@ fn has_followed(root: &User, files: &[PathBuf]) -> bool {
 }
 
 /// The states that are now where the mark was taken; none if they cannot be read.
-fn current_states(setup: &RehearsalOptions, dir: &Path, mark: &StateMark) -> Vec<State> {
+fn current_states(project: &LazyCell<Option<Project>, impl FnOnce() -> Option<Project>>, setup: &RehearsalOptions, dir: &Path, mark: &StateMark) -> Vec<State> {
     if let Some(file) = &mark.file {
         return State::read(&dir.join(file)).into_iter().collect();
     }
-    let states = live_state::pull(setup, &dir.join(&mark.root), &mark.root, &Workspaces::Exactly(&mark.workspace));
+    let Some(project) = project.as_ref() else { return Vec::new() };
+    let Some(root) = project.roots().find(|&id| project.relative(&project.modules[id].dir) == mark.root) else {
+        return Vec::new();
+    };
+    let states = live_state::pull(project, setup, root, &Workspaces::Exactly(&mark.workspace));
     states.into_iter().flatten().filter_map(|live| Some(live.pulled?.state)).collect()
 }
 

@@ -9,12 +9,14 @@ use crate::base::paths::relative;
 use crate::base::shell::quote;
 use crate::hcl::Expr;
 use crate::model::{Finding, Kind};
+use crate::rehearse::{Launcher, cached_working_dirs};
 use crate::secrets::holds_secret;
 use crate::terraform::Initialised;
 
 pub fn check(context: &CheckContext) -> Vec<Finding> {
     let CheckContext { project, target, .. } = context;
-    let data_dir = target.options.data_dir(&target.dir);
+    let cached = |launcher: &Launcher| cached_working_dirs(&launcher.dir).into_iter().next();
+    let data_dir = target.options.data_dir(&target.launcher.as_deref().and_then(cached).unwrap_or(target.dir.clone()));
     let Some((backend, stored)) = target.backend.as_ref().zip(Initialised::read(&data_dir)) else { return Vec::new() };
     let (declared, directory) = (&backend.declaration, project.relative(&data_dir));
     let finding = |kind, message| vec![context.finding("backend", kind, context.at_backend(), message)];

@@ -59,7 +59,11 @@ impl CheckContext<'_> {
 
     /// A command for the root, to be run in the directory of this run.
     pub fn command(&self, arguments: &str) -> String {
-        let Target { name, terraform, .. } = self.target;
+        let Target { name, terraform, launcher, .. } = self.target;
+        if let Some(launcher) = launcher {
+            let command = launcher.terragrunt.command_line(arguments);
+            return if name == "." { format!("`{command}`") } else { format!("`(cd {} && {command})`", quote(name)) };
+        }
         let chdir = if name == "." { String::new() } else { format!(" -chdir={}", quote(name)) };
         format!("`{}{chdir} {arguments}`", terraform.name())
     }

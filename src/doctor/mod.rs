@@ -13,6 +13,7 @@ mod retired;
 mod state_lock;
 mod state_only_provider;
 mod target_version;
+mod terragrunt;
 #[cfg(test)]
 mod tests;
 mod unreadable;
@@ -40,6 +41,7 @@ const CHECKS: &[Check] = &[
     Check::Quick(old_binary::check),
     Check::Quick(target_version::check),
     Check::Quick(state_lock::check_local),
+    Check::DoctorOnly(terragrunt::check),
     Check::DoctorOnly(platforms::check),
     Check::DoctorOnly(state_lock::check_remote),
     Check::DoctorOnly(drift::check),

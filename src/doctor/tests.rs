@@ -46,6 +46,7 @@ impl Root {
             options: terraform::Options::default(),
             pack_env: Vec::new(),
             workspace: "default".into(),
+            launcher: None,
             backend: None,
             pulled: Ok(None),
             secrets: Secrets::default(),

@@ -1,8 +1,11 @@
 //! What a verification found: a verdict for each root, and the differences behind it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::dependants::{OutputsRead, outdated};
 use super::{Finding, Risk};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -65,6 +68,9 @@ pub struct RootResult {
     /// Why the verification failed.
     pub errors: Vec<String>,
     pub differences: Vec<Difference>,
+    /// For a Terragrunt unit: the outputs of other units that its plan rests on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<OutputsRead>,
     /// What the plans show about the code. A report has these among its own findings.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(skip)]
@@ -138,6 +144,7 @@ pub enum Attribution {
 impl Verification {
     pub fn of(mut roots: Vec<RootResult>) -> Self {
         roots.sort_by(|a, b| (&a.root, &a.label).cmp(&(&b.root, &b.label)));
+        set_outdated_aside(&mut roots);
         Self {
             level: roots.iter().map(|root| root.level).min().unwrap_or_default(),
             verdict: roots.iter().map(|root| root.verdict).max().unwrap_or_default(),
@@ -153,6 +160,30 @@ impl Verification {
         found.dedup();
         findings.extend(found);
         findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    }
+}
+
+impl RootResult {
+    /// The names of the outputs that the plan changes, for whatever reason.
+    pub fn changed_outputs(&self) -> impl Iterator<Item = &str> {
+        self.differences.iter().filter_map(|difference| difference.address.strip_prefix("output."))
+    }
+}
+
+/// Takes the pass away from each unit that reads an output which another's plan changes. It is done here, because the
+/// two may come from different shards.
+fn set_outdated_aside(roots: &mut [RootResult]) {
+    let mut changed = BTreeMap::<_, BTreeSet<_>>::new();
+    roots.iter().for_each(|root| changed.entry(root.root.as_str()).or_default().extend(root.changed_outputs()));
+    let reads = Vec::from_iter(roots.iter().map(|root| (root.root.as_str(), &root.dependencies[..])));
+    let outdated = outdated(&reads, &changed);
+    let reasons = Vec::from_iter(roots.iter().map(|root| outdated.get(root.root.as_str()).cloned()));
+    for (root, reason) in roots.iter_mut().zip(reasons) {
+        const START: &str = "It is not verified, because it reads ";
+        if let Some(reason) = reason.filter(|_| root.notes.iter().all(|note| !note.starts_with(START))) {
+            root.notes.push(format!("{START}{reason}. Its plan was made with today's value."));
+            root.verdict = root.verdict.max(Verdict::NotRun);
+        }
     }
 }
 

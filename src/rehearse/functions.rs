@@ -19,6 +19,8 @@ pub struct Functions {
     /// The root of the file system, and its place in the copy.
     pub original_root: PathBuf,
     pub copied_root: PathBuf,
+    /// Whether `abspath` stays as it is, because the directory that the code runs in has no original.
+    pub keeps_abspath: bool,
     /// Where the rewritten templates are, once there are any. They cannot take the place of the files themselves, which
     /// may also be hashed or archived.
     pub templates: Option<PathBuf>,
@@ -72,7 +74,7 @@ impl Functions {
             substitute(&Expr::parse(&text).ok()?, &mut |node| (node.as_name() == Some("HOLE")).then(|| hole.clone()))
         };
         match (call.function_name().map(|name| name.trim_start_matches("core::")), &self.templates) {
-            (Some("abspath"), _) => {
+            (Some("abspath"), _) if !self.keeps_abspath => {
                 // Between slashes, `replace` takes its argument for a regular expression.
                 let from = format!("/^{}./", regex::escape(&slashed(&self.copied_root)));
                 filled(format!("replace(HOLE, {}, {})", quote(&from), quote(&slashed(&self.original_root))), call)
@@ -100,7 +102,7 @@ mod tests {
 
     #[test]
     fn changes_only_the_calls_in_a_template() {
-        let functions = Functions { original_root: "/".into(), copied_root: "/copy".into(), templates: None };
+        let functions = Functions { original_root: "/".into(), copied_root: "/copy".into(), keeps_abspath: false, templates: None };
         let template = |call: &str| format!("\u{feff}a \"$${{abspath(b)}}\\\r\n%{{ if c ~}}${{{call}}}%{{ endif }}");
         let expected = template(r#"replace(abspath(d), "/^/copy./", "/")"#);
         assert_eq!(functions.in_template(&template("abspath(d)")), Some(expected));

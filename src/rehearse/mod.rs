@@ -9,6 +9,7 @@ mod sandbox;
 mod secrets;
 mod setup;
 mod target;
+mod unit;
 
 use crate::project::{Module, ModuleId, Ownership, Project};
 
@@ -16,9 +17,10 @@ pub use aliases::with_aliases_configured;
 pub use hashes::{Hashes, fetch_hashes};
 pub use old_providers::{VersionChange, on_old_providers};
 pub use rehearsal::{Planned, Rehearsal, describe_diagnostic};
-pub use secrets::{given_secrets, written_secrets};
+pub use secrets::{given_secrets, variable_secrets, written_secrets};
 pub use setup::{RehearsalOptions, STACK_BYTES};
 pub use target::Target;
+pub use unit::{Evaluated, Launcher, Reading, cached_working_dirs};
 
 /// The root and the modules below it, except those that `init` downloads.
 pub fn own_modules(project: &Project, root: ModuleId) -> impl Iterator<Item = &Module> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use semver::Version;
 
 use super::own_modules;
+use crate::base::text::decode_lossy;
 use crate::hcl::{Document, Expr, Item, quote};
 use crate::model::Constraint;
 use crate::project::lockfile::{LOCK_FILE, LockFile};
@@ -20,6 +21,7 @@ pub struct VersionChange {
     pub to: Version,
 }
 
+const ANY_VERSION: &str = "\">= 0.0.0\"";
 const PIN_MODULE: &str = "tfhop-baseline";
 
 /// The old code, made to select the old providers.
@@ -67,6 +69,15 @@ pub fn on_old_providers(
             for (path, bytes) in code.module_files(&module.dir)? {
                 let relaxed = relax(&bytes, &names, kept.unwrap_or(from));
                 code.0.extend(relaxed.map(|text| (path, Some(text.into_bytes().into()))));
+            }
+            // Terragrunt generates code from files that lie elsewhere, and need not be Terraform's.
+            for declared in module.required(&hop.addresses).flat_map(|required| &required.constraints) {
+                let path = module.files[declared.file].disk_path();
+                let forbids = Constraint::parse(&declared.text).is_ok_and(|one| !one.allows(kept.unwrap_or(from)));
+                if forbids && !module.units.is_empty() && let Some(bytes) = code.read(path)? {
+                    let text = decode_lossy(&bytes).replace(&quote(&declared.text), ANY_VERSION);
+                    code.0.insert(path.to_owned(), Some(text.into_bytes().into()));
+                }
             }
         }
     }
@@ -127,7 +138,7 @@ fn relax(bytes: &[u8], names: &[&str], version: &Version) -> Option<String> {
     for (item, constraint, _) in found.into_iter().filter(|(.., parsed)| !parsed.allows(version)) {
         let Some(start) = item.id.offset() else { continue };
         let rest = text.split_off(start);
-        text += &rest.replacen(constraint.text(), "\">= 0.0.0\"", 1);
+        text += &rest.replacen(constraint.text(), ANY_VERSION, 1);
     }
     (text != document.source()).then_some(text)
 }

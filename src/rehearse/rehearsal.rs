@@ -1,14 +1,16 @@
 //! Terraform on a private copy of one version of the code, with a private copy of the state.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Target;
 use super::sandbox::Sandbox;
+use super::unit::{CacheAlias, Launcher, UnitRun, cache_of};
 use crate::base::file::Bytes;
 use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, staging_blocks};
 use crate::model::{Address, Import};
@@ -17,12 +19,13 @@ use crate::project::walk::is_override;
 use crate::project::{Overlay, Project, is_configuration};
 use crate::terraform::state_edit::move_instances;
 use crate::terraform::{
-    DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LocalBackend, Plan, Session, State, Variable,
+    DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LocalBackend, Options, Plan, Session, State, Variable,
 };
 
-#[derive(Debug)]
 pub struct Rehearsal {
     pub session: Session,
+    /// It comes before the sandbox, which must outlive it.
+    unit: Option<LaunchedUnit>,
     sandbox: Sandbox,
     /// Takes the place of the root's own backend.
     backend: LocalBackend,
@@ -30,6 +33,14 @@ pub struct Rehearsal {
     pack_env: Vec<String>,
     /// The lock file that the last `init` started from.
     initialised: Option<Option<Bytes>>,
+}
+
+/// What a rehearsal needs besides if Terragrunt prepares its directory.
+struct LaunchedUnit {
+    launcher: Arc<Launcher>,
+    /// Terragrunt, from `prepare` until the plan is made.
+    run: Option<UnitRun>,
+    alias: Option<CacheAlias>,
 }
 
 /// The result of `plan`. One that fails may still leave a partial plan.
@@ -43,63 +54,105 @@ pub struct Planned {
 impl Rehearsal {
     /// Copies the root. `side` names this version of the code in progress messages.
     pub fn new(project: &Project, target: &Target, code: &Overlay, side: &str) -> Result<Self, Error> {
-        let mut sandbox = Sandbox::new(project, target.root, code)?;
+        // A unit is copied anew for each version of the code, since any of Terragrunt's files may differ.
+        let mut sandbox = match &target.launcher {
+            Some(_) => Sandbox::empty(&target.dir, BTreeSet::new())?,
+            None => Sandbox::new(project, target.root, code)?,
+        };
         let label = if target.label == "." { side.to_owned() } else { format!("{}, {side}", target.label) };
         let mut session = Session::new(&target.terraform, &target.options, &label, &sandbox.path_of(&target.dir));
         session.cwd.clone_from(&target.dir);
         session.secrets = target.secrets.clone();
         session.workspace.clone_from(&target.workspace);
-        // A data source that runs git must not refresh the user's index.
-        session.options.env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
-        // The state edits are made on the copy of the state, so their guard must not stop the plan.
-        session.options.env.insert(GUARD_VARIABLE.to_owned(), "true".to_owned());
-        for variable in &mut session.options.variables {
-            if let Variable::File(path) = variable
-                && let Ok(original) = dunce::canonicalize(&*path)
-                && code.0.get(&original).is_some_and(Option::is_some)
-            {
-                *path = sandbox.path_of(&original);
-            }
-        }
+        session.options.env.extend(rehearsal_env());
+        use_copied_variables(&mut session.options, &sandbox, code);
 
         // The data directory stays relative, because it is part of a downloaded module's `path.module`.
         session.data_dir = PathBuf::from(".terraform");
         let downloaded = target.dir.join(".terraform").join("modules");
-        if downloaded.is_dir() && !downloaded.is_symlink() {
+        if target.launcher.is_none() && downloaded.is_dir() && !downloaded.is_symlink() {
             let copy = session.dir.join(".terraform").join("modules");
             sandbox.copy(&downloaded, &copy).map_err(Error::at(&downloaded))?;
         }
         let backend = LocalBackend::below(sandbox.scratch.path().join("state"));
-        Ok(Self { session, sandbox, backend, pack_env: target.pack_env.clone(), initialised: None })
+        let unit = target.launcher.clone().map(|launcher| LaunchedUnit { launcher, run: None, alias: None });
+        Ok(Self { session, unit, sandbox, backend, pack_env: target.pack_env.clone(), initialised: None })
     }
 
-    /// Writes the code and the state, and runs `init` unless it has already run with this lock file.
+    /// Writes the code and the state, and runs `init` unless it has already run with this lock file. Without a state,
+    /// the code can only be validated.
     pub fn prepare(&mut self, code: &Overlay, state: Option<&State>) -> Result<(), Error> {
+        if let Some(mut unit) = self.unit.take() {
+            let prepared = self.prepare_unit(&mut unit, code, state);
+            self.unit = Some(unit);
+            return prepared;
+        }
         self.sandbox.write_modules(code)?;
-        self.redirect_backend()?;
-        let state_file = self.backend.state_file(&self.session.workspace);
-        self.sandbox.scratch.write(&state_file, state.map(State::to_bytes).unwrap_or_default())?;
-
+        self.redirect_backend(state.map(State::to_bytes))?;
         let path = self.session.cwd.join(LOCK_FILE);
         let bytes = code.read(&path).map_err(Error::at(&path))?;
-        if self.initialised.as_ref() == Some(&bytes) {
-            return Ok(());
+        if self.initialised.as_ref() != Some(&bytes) {
+            self.init(&path, bytes.as_deref())?;
+            self.initialised = Some(bytes);
         }
-        let lock = LockFile::parse(bytes.as_deref().unwrap_or_default()).map_err(|line| {
+        Ok(())
+    }
+
+    /// Has Terragrunt go as far as the unit's `plan` or `validate`, and runs its `init` on the way.
+    fn prepare_unit(&mut self, unit: &mut LaunchedUnit, code: &Overlay, state: Option<&State>) -> Result<(), Error> {
+        let (launcher, _) = (&unit.launcher, unit.run.take());
+        let _task = self.session.options.progress.task(format!("{}: terragrunt", self.session.label));
+        self.sandbox = launcher.copy(code)?;
+        self.backend = LocalBackend::below(self.sandbox.scratch.path().join("state"));
+        let run = unit.run.insert(launcher.start(&self.sandbox, if state.is_some() { "plan" } else { "validate" })?);
+        let mut is_initialised = false;
+        loop {
+            let mut step = run.next(&mut self.session.secrets)?;
+            step.options.env.extend(rehearsal_env());
+            use_copied_variables(&mut step.options, &self.sandbox, code);
+            (self.session.cwd, self.session.dir, self.session.options) = (step.dir.clone(), step.dir, step.options);
+            if !std::mem::replace(&mut is_initialised, true) {
+                let dir = self.session.dir.clone();
+                launcher.complete(&dir, code)?;
+                self.sandbox.rewrite_prepared(cache_of(&dir))?;
+                let bytes = state.map(State::to_bytes);
+                unit.alias = cache_of(&dir).map(|cache| CacheAlias::new(cache, &launcher.dir, bytes.as_deref()));
+                self.redirect_backend(bytes.map(|bytes| CacheAlias::to_copy(unit.alias.as_ref(), bytes)))?;
+                self.init(&launcher.dir.join(LOCK_FILE), fs::read(dir.join(LOCK_FILE)).ok().as_deref())?;
+            }
+            if !step.is_init {
+                break;
+            }
+        }
+        // A hook may have run Terraform in the meantime.
+        self.require_private_backend()?;
+        let Session { options, dir, workspace, .. } = &self.session;
+        match options.selected_workspace(dir) {
+            other if state.is_some() && other != *workspace && other != DEFAULT_WORKSPACE => Err(Error::unusable(
+                "The unit",
+                format!("selects the workspace `{other}` on its way to a plan. Name it with --workspace"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// `path` names the lock file in messages.
+    fn init(&mut self, path: &Path, lock: Option<&[u8]>) -> Result<(), Error> {
+        let lock = LockFile::parse(lock.unwrap_or_default()).map_err(|line| {
             Error::unusable(format!("{}:{line}", path.display()), "is not a valid lock file. Restore it or delete it")
         })?;
         self.session.init_cached(&lock)?;
-        let data_dir = self.session.dir.join(&self.session.data_dir);
-        let ours = json!(self.backend.state_file(DEFAULT_WORKSPACE));
-        if !Initialised::read(&data_dir)
-            .is_some_and(|used| used.kind == "local" && used.config.get("path") == Some(&ours))
-        {
-            return Err(Error::unusable("the rehearsal's backend", "was overridden, so nothing was planned"));
-        }
+        self.require_private_backend()?;
         self.sandbox.check_modules(&self.session.dir)?;
-        self.sandbox.rewrite_downloaded(&data_dir.join("modules"))?;
-        self.initialised = Some(bytes);
-        Ok(())
+        self.sandbox.rewrite_downloaded(&self.session.dir.join(&self.session.data_dir).join("modules"))
+    }
+
+    fn require_private_backend(&self) -> Result<(), Error> {
+        let ours = json!(self.backend.state_file(DEFAULT_WORKSPACE));
+        match Initialised::read(&self.session.dir.join(&self.session.data_dir)) {
+            Some(used) if used.kind == "local" && used.config.get("path") == Some(&ours) => Ok(()),
+            _ => Err(Error::unusable("the rehearsal's backend", "was overridden, so nothing was planned")),
+        }
     }
 
     /// The lock file as `init` left it.
@@ -111,12 +164,15 @@ impl Rehearsal {
     pub fn plan(&mut self, flags: &[&str]) -> Result<Planned, Error> {
         let planned = self.plan_once(flags)?;
         let errors = planned.errors.iter().map(|error| format!("{} {}", error.summary, error.detail));
-        if self.drop_conflicting_pack_env(&errors.collect::<String>()) { self.plan_once(flags) } else { Ok(planned) }
+        let is_repeated = self.drop_conflicting_pack_env(&errors.collect::<String>());
+        let planned = if is_repeated { self.plan_once(flags) } else { Ok(planned) };
+        self.unit.iter_mut().for_each(|unit| unit.run = None);
+        planned
     }
 
     /// Imports into the copy of the state, the way that the script of commands does.
     pub fn run_imports(&mut self, imports: &[Import]) -> Result<(), Error> {
-        self.sandbox.write(&self.session.cwd.join(STAGING_FILE), staging_blocks(imports).as_bytes())?;
+        self.write_beside_code(STAGING_FILE, &staging_blocks(imports))?;
         let file = self.backend.state_file(&self.session.workspace);
         let (before, mut moves) = (State::read(&file)?, BTreeMap::new());
         for (at, import) in imports.iter().enumerate() {
@@ -177,6 +233,7 @@ impl Rehearsal {
         }
         let show = || {
             let json = self.session.run("show", &["-json".as_ref(), "-no-color".as_ref(), file.as_os_str()])?;
+            let json = CacheAlias::to_original(self.unit.as_ref().and_then(|unit| unit.alias.as_ref()), json);
             Plan::parse(&json, "the output of `show -json`")
         };
         let plan = match (errors.is_empty() || file.exists()).then(show).transpose() {
@@ -196,20 +253,49 @@ impl Rehearsal {
 
     /// Points the copy at the private state. The last override file by name wins, so this file's name extends the last
     /// one's. It is not JSON, which the code may look for with `fileset()`.
-    fn redirect_backend(&self) -> Result<(), Error> {
+    fn redirect_backend(&self, state: Option<Vec<u8>>) -> Result<(), Error> {
+        self.sandbox.scratch.write(self.backend.state_file(&self.session.workspace), state.unwrap_or_default())?;
         let dir = &self.session.dir;
         let paths = fs::read_dir(dir).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
         let overrides = paths.filter(|path| is_configuration(path) && is_override(path));
         let last = overrides.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).max();
         let name = format!("{}tfhop_override.tf", last.unwrap_or_default());
-        self.sandbox.write(&self.session.cwd.join(name), self.backend.to_hcl().as_bytes())
+        self.write_beside_code(&name, &self.backend.to_hcl())
     }
+
+    /// A link of that name is replaced, never followed.
+    fn write_beside_code(&self, name: &str, text: &str) -> Result<(), Error> {
+        let path = self.session.dir.join(name);
+        let _ = fs::remove_file(&path);
+        self.sandbox.scratch.write(path, text).map(drop)
+    }
+}
+
+/// Has the variable files read as this version of the code has them.
+fn use_copied_variables(options: &mut Options, sandbox: &Sandbox, code: &Overlay) {
+    for variable in &mut options.variables {
+        if let Variable::File(path) = variable
+            && let Ok(original) = dunce::canonicalize(&*path)
+            && code.0.get(&original).is_some_and(Option::is_some)
+        {
+            *path = sandbox.path_of(&original);
+        }
+    }
+}
+
+/// A data source that runs git must not refresh the user's index. And the state edits are made on the copy of the
+/// state, so their guard must not stop the plan.
+fn rehearsal_env() -> [(String, String); 2] {
+    [("GIT_OPTIONAL_LOCKS", "0"), (GUARD_VARIABLE, "true")].map(|(name, value)| (name.to_owned(), value.to_owned()))
 }
 
 /// A diagnostic as one message, with its file and line in the original tree. It may hold secrets.
 pub fn describe_diagnostic(project: &Project, target: &Target, error: &Diagnostic) -> String {
     let location = error.range.as_ref().map(|range| {
-        let path = target.dir.join(&range.filename);
+        // Terragrunt lays a unit's files over those of its source.
+        let source = project.source_of(target.root).map(|id| project.modules[id].dir.join(&range.filename));
+        let own = target.dir.join(&range.filename);
+        let path = source.filter(|path| !own.exists() && path.exists()).unwrap_or(own);
         format!("{}:{}: ", project.relative(&dunce::canonicalize(&path).unwrap_or(path)), range.start.line)
     });
     let address = error.address.as_ref().map(|address| format!(" ({address})"));

@@ -5,10 +5,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use super::functions::Functions;
 use super::own_modules;
+use crate::hcl::Document;
 use crate::project::lockfile::LOCK_FILE;
 use crate::project::walk::{FileRole, role_of};
 use crate::project::{ModuleId, Overlay, Project, is_configuration};
@@ -34,6 +36,18 @@ struct Budget {
 const FOR_MODULES: Budget = Budget { files: 10_000, bytes: 256 << 20 };
 const FOR_SURROUNDINGS: Budget = Budget { files: 1_000, bytes: 32 << 20 };
 
+/// The part of the user's tree that Terragrunt gets a copy of.
+#[derive(Debug)]
+pub struct Extent {
+    /// The directory around all the others.
+    pub base: PathBuf,
+    /// The unit's directory and its local modules.
+    pub modules: BTreeSet<PathBuf>,
+    /// The directories that are known to matter to the unit, and all others with code in them. None becomes a link.
+    pub named: BTreeSet<PathBuf>,
+    pub shared: Arc<BTreeSet<PathBuf>>,
+}
+
 #[derive(Debug)]
 pub struct Sandbox {
     pub scratch: Scratch,
@@ -52,12 +66,7 @@ impl Sandbox {
         let modules: BTreeSet<_> = own_modules(project, root).map(|module| module.dir.clone()).collect();
         let holds_all = |dir: &&Path| modules.iter().all(|module| module.starts_with(dir));
         let base = project.boundary.ancestors().find(holds_all).unwrap_or(&project.boundary);
-        let highest_dir = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
-        let (scratch, original_root) = (Scratch::new()?, base.ancestors().last().unwrap_or(base).to_owned());
-        let copied_root = path_in(&scratch, &original_root);
-        let functions = Functions { original_root, copied_root, templates: None };
-        let mut sandbox =
-            Self { scratch, modules: modules.clone(), highest_dir, for_tools: FOR_SURROUNDINGS, functions };
+        let mut sandbox = Self::empty(base, modules.clone())?;
 
         let others = project.modules.iter().map(|module| module.dir.as_path());
         let others: HashSet<&Path> = others.filter(|dir| !sandbox.modules.contains(*dir)).collect();
@@ -85,17 +94,8 @@ impl Sandbox {
                 if is_code || is_omitted || real_dirs.contains(path.as_path()) || code.0.contains_key(&path) {
                     continue;
                 }
-                if dir.starts_with(base)
-                    && !others.contains(path.as_path())
-                    && !is(&[".git"])
-                    && budget.try_spend(&path)
-                {
-                    sandbox.copy(&path, &sandbox.path_of(&path)).map_err(Error::at(&path))?;
-                } else if let Err(error) = link(&path, &sandbox.path_of(&path))
-                    && is_module
-                {
-                    sandbox.copy(&path, &sandbox.path_of(&path)).map_err(|_| Error::at(&path)(error))?;
-                }
+                let may_copy = dir.starts_with(base) && !others.contains(path.as_path());
+                sandbox.copy_or_link(&path, may_copy.then_some(&mut *budget), is_module)?;
             }
         }
         let overlaid = code.0.iter().filter(|(path, _)| path.parent().is_some_and(|dir| real_dirs.contains(dir)));
@@ -108,6 +108,70 @@ impl Sandbox {
             sandbox.add_templates(inputs.into_iter().filter(|path| !is_code(path)).collect())?;
         }
         Ok(sandbox)
+    }
+
+    /// Copies a tree for Terragrunt to work in, without its caches and generated stacks.
+    pub fn for_terragrunt(extent: &Extent, code: &Overlay) -> Result<Self, Error> {
+        let mut sandbox = Self::empty(&extent.base, extent.modules.clone())?;
+        let laid = code.0.iter().filter(|(path, _)| path.starts_with(&extent.base));
+        let laid = Vec::from_iter(laid.filter_map(|(path, bytes)| Some((path, bytes.as_ref()?))));
+        let leaves = extent.named.iter().chain(extent.shared.iter()).map(PathBuf::as_path);
+        let is_gone = |dir: &Path| dir.ancestors().any(|dir| code.0.get(dir).is_some_and(Option::is_none));
+        let leaves = leaves.filter(|dir| !is_gone(dir)).chain(laid.iter().filter_map(|(path, _)| path.parent()));
+        let real_dirs: BTreeSet<&Path> =
+            leaves.flat_map(Path::ancestors).filter(|dir| dir.starts_with(&sandbox.highest_dir)).collect();
+
+        let (mut for_modules, mut for_surroundings) = (FOR_MODULES, FOR_SURROUNDINGS);
+        for &dir in real_dirs.iter().rev() {
+            fs::create_dir_all(sandbox.path_of(dir)).map_err(Error::at(dir))?;
+            // Terragrunt may generate any file in a unit's directory, and would write through a link.
+            let is_unit = dir.join("terragrunt.hcl").exists();
+            let is_near = extent.named.contains(dir);
+            let budget = if is_near { &mut for_modules } else { &mut for_surroundings };
+            for path in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
+                let mut omitted = WORKING_DIRS.iter().chain(&STATE_FILES).chain(&[".terragrunt-stack"]);
+                if omitted.any(|name| path.ends_with(name))
+                    || real_dirs.contains(path.as_path())
+                    || code.0.contains_key(&path)
+                {
+                    continue;
+                }
+                let is_small = || path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_TEMPLATE_BYTES);
+                if role_of(&path) == Some(FileRole::Other) && path.is_file() && !path.is_symlink() {
+                    let bytes = fs::read(&path).map_err(Error::at(&path))?;
+                    sandbox.write(&path, without_download_dir(&bytes).as_deref().unwrap_or(&bytes))?;
+                } else if dir.starts_with(&extent.base) && (is_code(&path) || (is_unit && is_small())) {
+                    sandbox.copy(&path, &sandbox.path_of(&path)).map_err(Error::at(&path))?;
+                } else {
+                    sandbox.copy_or_link(&path, dir.starts_with(&extent.base).then_some(&mut *budget), is_near)?;
+                }
+            }
+        }
+        for (path, bytes) in laid {
+            let defused = (role_of(path) == Some(FileRole::Other)).then(|| without_download_dir(bytes)).flatten();
+            sandbox.write(path, defused.as_deref().unwrap_or(bytes))?;
+        }
+        Ok(sandbox)
+    }
+
+    pub fn empty(base: &Path, modules: BTreeSet<PathBuf>) -> Result<Self, Error> {
+        let highest_dir = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
+        let (scratch, original_root) = (Scratch::new()?, base.ancestors().last().unwrap_or(base).to_owned());
+        let copied_root = path_in(&scratch, &original_root);
+        let functions = Functions { original_root, copied_root, keeps_abspath: false, templates: None };
+        Ok(Self { scratch, modules, highest_dir, for_tools: FOR_SURROUNDINGS, functions })
+    }
+
+    /// Copies what fits the budget, and links the rest. Where links are not allowed, only what `is_needed` is copied.
+    fn copy_or_link(&mut self, path: &Path, budget: Option<&mut Budget>, is_needed: bool) -> Result<(), Error> {
+        let copy = self.path_of(path);
+        if !path.ends_with(".git") && budget.is_some_and(|budget| budget.try_spend(path)) {
+            return self.copy(path, &copy).map_err(Error::at(path));
+        }
+        match link(path, &copy) {
+            Err(error) if is_needed => self.copy(path, &copy).map_err(|_| Error::at(path)(error)),
+            _ => Ok(()),
+        }
     }
 
     /// Where an original path is in the copy.
@@ -158,6 +222,15 @@ impl Sandbox {
             )),
             None => Ok(()),
         }
+    }
+
+    /// Gives the calls in the code that Terragrunt runs the results that those in a root's code get. `cache` is the
+    /// directory that it has copied the code to, if it has.
+    pub fn rewrite_prepared(&mut self, cache: Option<&Path>) -> Result<(), Error> {
+        self.functions.keeps_abspath = cache.is_some();
+        let in_place = || self.modules.iter().map(|dir| self.path_of(dir)).collect();
+        let dirs: Vec<_> = cache.map_or_else(in_place, |dir| vec![dir.to_owned()]);
+        dirs.iter().try_for_each(|dir| self.rewrite_downloaded(dir))
     }
 
     /// Gives the calls in downloaded modules the results that those in the user's code get.
@@ -239,6 +312,14 @@ impl Budget {
         *self = left.unwrap_or(Self { files: self.files - self.files / 10, ..*self });
         left.is_some()
     }
+}
+
+/// A Terragrunt file whose `download_dir` has no effect, since that would lead to the user's cache. `None` if it has none.
+fn without_download_dir(bytes: &[u8]) -> Option<Vec<u8>> {
+    const NAME: &str = "download_dir";
+    let document = String::from_utf8_lossy(bytes).contains(NAME).then(|| Document::parse(bytes).ok())??;
+    let (before, rest) = document.source().split_at(document.body.get(NAME)?.id.offset()?);
+    Some([before, &rest.replacen('=', "= true ? \"\" :", 1)].concat().into_bytes())
 }
 
 fn path_in(scratch: &Scratch, original: &Path) -> PathBuf {

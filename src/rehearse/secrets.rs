@@ -25,7 +25,10 @@ pub fn written_secrets(project: &Project, root: ModuleId) -> Secrets {
 
 /// The written secrets, and those among the variables, the backend's settings and the environment.
 pub fn variable_secrets(project: &Project, root: ModuleId, options: &Options) -> Secrets {
-    let mut secrets = written_secrets(project, root);
+    // A unit's inputs are the variables of its source.
+    let source = project.source_of(root);
+    let mut secrets = written_secrets(project, source.unwrap_or(root));
+    source.inspect(|_| secrets.extend(&written_secrets(project, root)));
     let dir = &project.modules[root].dir;
     environment(options).for_each(|(name, text)| secrets.add_environment(name, text));
     Given::read(dir, options.effective_variables(dir), options).add_to(project, root, &mut secrets);
@@ -42,6 +45,14 @@ pub fn given_secrets(project: &Project, root: ModuleId, options: &Options) -> Se
     let mut secrets = SecretSources::of_root(project, root);
     given.add_to(project, root, &mut secrets);
     secrets
+}
+
+/// Adds the secrets among what Terragrunt gives a command that it runs in `dir`.
+pub fn add_given_secrets(dir: &Path, options: &Options, secrets: &mut Secrets) {
+    options.env.iter().for_each(|(name, text)| secrets.add_environment(name, text));
+    let given = Given::read(dir, options.effective_variables(dir), options);
+    given.variables.iter().for_each(|(name, value)| secrets.add_variable(name, value));
+    given.backend.iter().for_each(|(name, value)| secrets.add_given(name, value));
 }
 
 /// tfhop's own environment, and then what the settings add to it.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use semver::Version;
 
+use super::unit::Launchers;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::project::settings::{Deployment, Overrides, Settings};
@@ -31,6 +32,7 @@ pub struct RehearsalOptions<'a> {
     pub env: BTreeMap<String, String>,
     /// The packs on the way, without their lists of changes.
     pub packs: Vec<Pack>,
+    pub launchers: Launchers,
 }
 
 impl<'a> RehearsalOptions<'a> {
@@ -46,6 +48,7 @@ impl<'a> RehearsalOptions<'a> {
             platforms: settings.platforms.clone(),
             env: BTreeMap::new(),
             packs: Vec::new(),
+            launchers: Launchers::default(),
         }
     }
 

@@ -1,10 +1,12 @@
 //! One root with one of its states, and how Terraform is run for it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::RehearsalOptions;
 use super::secrets::variable_secrets;
+use super::unit::Launcher;
 use crate::base::error::Result;
 use crate::project::settings::Deployment;
 use crate::project::{ModuleId, Project};
@@ -15,11 +17,13 @@ use crate::terraform::{self, Backend, Options, State, Terraform};
 pub struct Target {
     pub root: ModuleId,
     pub dir: PathBuf,
-    /// The root, relative to the directory of the run.
+    /// The root or the unit, relative to the directory of the run.
     pub name: String,
     pub label: String,
     pub deployment: Deployment,
     pub terraform: Terraform,
+    /// Starts Terragrunt, if the deployment is a unit.
+    pub launcher: Option<Arc<Launcher>>,
     pub options: Options,
     /// The names in `options.env` that come from packs.
     pub pack_env: Vec<String>,
@@ -37,10 +41,16 @@ impl Target {
     /// only that target. A missing binary and Ctrl-C fail the run.
     pub fn open_all(project: &Project, modules: &[ModuleId], setup: &RehearsalOptions) -> Result<Vec<Self>> {
         let opened = setup.each(modules.to_vec(), |module| {
-            let mut deployments = setup.settings.deployments(&project.modules[module].dir, &setup.overrides);
+            let mut deployments = project.deployments(module, setup.settings, &setup.overrides);
             if setup.validate_only || !project.modules[module].is_root {
-                deployments.truncate(1);
-                deployments.iter_mut().for_each(|only| (only.name, only.workspace) = (None, None));
+                // The units of a stack share a directory, but each may generate other code.
+                let mut units = HashSet::new();
+                deployments.retain(|deployment| units.insert(deployment.unit.clone()));
+                let is_single = deployments.len() == 1;
+                for deployment in &mut deployments {
+                    deployment.name.take_if(|_| is_single);
+                    deployment.workspace = None;
+                }
             }
             let mut targets = Vec::new();
             for deployment in deployments {
@@ -60,17 +70,21 @@ impl Target {
         siblings: &[Self],
     ) -> Result<Self> {
         let dir = project.modules[root].dir.clone();
-        let terraform = match siblings.iter().find(|sibling| sibling.deployment.terraform == deployment.terraform) {
-            Some(sibling) => sibling.terraform.clone(),
-            None => Terraform::find(deployment.terraform.as_deref(), &dir, setup.timeout)?,
+        let (name, options) = (project.relative(deployment.unit.as_ref().unwrap_or(&dir)), setup.options(&deployment));
+        let mut launcher = setup.launchers.of(project, root, &deployment, &options)?;
+        let alike = siblings.iter().find(|sibling| sibling.deployment.terraform == deployment.terraform);
+        let terraform = match (&launcher, alike) {
+            (Some(launcher), _) => launcher.terraform.clone(),
+            (None, Some(sibling)) => sibling.terraform.clone(),
+            (None, None) => Terraform::find(deployment.terraform.as_deref(), &dir, setup.timeout)?,
         };
-        let (name, options) = (project.relative(&dir), setup.options(&deployment));
         let mut target = Self {
             root,
             label: deployment.label(&name),
             workspace: deployment.workspace.clone().unwrap_or_else(|| terraform::DEFAULT_WORKSPACE.to_owned()),
             secrets: variable_secrets(project, root, &options),
             pack_env: options.env.keys().filter(|name| !deployment.env.contains_key(*name)).cloned().collect(),
+            launcher: None,
             backend: None,
             pulled: Ok(None),
             dir,
@@ -80,15 +94,28 @@ impl Target {
             options,
         };
         if project.modules[root].is_root && !setup.validate_only {
-            target.pulled = match target.pull(siblings) {
+            let pulled = match &mut launcher {
+                Some(launcher) => target.pull_unit(launcher),
+                None => target.pull_root(siblings),
+            };
+            target.pulled = match pulled {
                 Err(terraform::Error::Interrupted) => return Err(terraform::Error::Interrupted.into()),
                 pulled => pulled.map_err(|error| target.secrets.scrub(&error.to_string())),
             };
         }
-        Ok(target)
+        Ok(Self { launcher: launcher.map(Arc::new), ..target })
     }
 
-    fn pull(&mut self, siblings: &[Self]) -> Result<Option<State>, terraform::Error> {
+    fn pull_unit(&mut self, launcher: &mut Launcher) -> Result<Option<State>, terraform::Error> {
+        let evaluated = launcher.evaluate(&mut self.secrets)?;
+        self.terraform = launcher.terraform.clone();
+        let state = self.pull(evaluated.backend.clone())?;
+        // They are asked for later, when the unit's hooks may have closed the way to the backend.
+        let _ = evaluated.backend.workspaces();
+        Ok(state)
+    }
+
+    fn pull_root(&mut self, siblings: &[Self]) -> Result<Option<State>, terraform::Error> {
         let access = |target: &Self| {
             let Deployment { backend_config, env, wrapper, terraform, .. } = target.deployment.clone();
             (backend_config, env, wrapper, terraform)
@@ -98,6 +125,10 @@ impl Target {
             Some(backend) => backend,
             None => Arc::new(Backend::open(&self.terraform, &self.options, &self.dir, &self.name)?),
         };
+        self.pull(backend)
+    }
+
+    fn pull(&mut self, backend: Arc<Backend>) -> Result<Option<State>, terraform::Error> {
         self.secrets.extend(backend.secrets());
         self.backend = Some(backend.clone());
         self.workspace = backend.resolve_workspace(self.deployment.workspace.as_deref())?;
@@ -114,7 +145,7 @@ impl Target {
     pub fn other_workspaces(&self, targets: &[Self]) -> Result<Vec<String>, terraform::Error> {
         let Some(backend) = &self.backend else { return Ok(Vec::new()) };
         let same_backend = |other: &&Self| {
-            other.root == self.root && other.deployment.backend_config == self.deployment.backend_config
+            (&other.name, &other.deployment.backend_config) == (&self.name, &self.deployment.backend_config)
         };
         let mut others = Vec::new();
         for name in backend.workspaces()? {

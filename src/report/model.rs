@@ -101,6 +101,19 @@ pub struct Root {
     /// The keys of `tfhop.toml` that its Terraform commands need as well: `env`, `terraform` or `wrapper`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
+    /// Present if Terragrunt runs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terragrunt: Option<TerragruntUnit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct TerragruntUnit {
+    /// The units that are applied before it, also through units that are not part of the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<String>,
+    /// The directory in which `terragrunt stack generate` makes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stack: Option<String>,
 }
 
 /// Another workspace or backend of a root, or a root that shares code with the run.

@@ -51,6 +51,7 @@ impl Inputs {
         for module in used.iter().map(|&id| &project.modules[id]).filter(is_local) {
             let own = entries(&module.dir).filter(|path| is_read_by_terraform(path));
             waiting.extend(own.chain(module.variable_files.iter().map(|file| file.path.clone())));
+            waiting.extend(module.units.iter().flat_map(|unit| unit.reads.iter().cloned()));
         }
         // Many roots share their modules and their files' names.
         let mut searched = HashMap::new();
@@ -74,6 +75,13 @@ impl Inputs {
             }
         }
         inputs.add(project, waiting);
+        inputs
+    }
+
+    /// A file, or all that is in a directory.
+    pub fn below(project: &Project, path: PathBuf) -> Self {
+        let mut inputs = Self::default();
+        inputs.add(project, VecDeque::from([path]));
         inputs
     }
 

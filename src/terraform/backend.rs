@@ -39,6 +39,8 @@ pub struct Backend {
     settings: Settings,
     session: Session,
     scratch: Scratch,
+    /// The arguments for `init`, if the private directory had to be written in advance.
+    prepared: Option<Vec<String>>,
     /// The result of `init`. A failure is kept too, or each workspace would wait for it again.
     initialised: OnceLock<Result<(), String>>,
     workspaces: OnceLock<Vec<String>>,
@@ -66,9 +68,32 @@ impl Backend {
             settings,
             session,
             scratch,
+            prepared: None,
             initialised: OnceLock::new(),
             workspaces: OnceLock::new(),
         })
+    }
+
+    /// The backend of the directory that Terragrunt has `prepared` for a unit, which need not outlive this call. `used`
+    /// are the directories that stand for it in the user's tree, the likeliest first.
+    pub fn of_unit(
+        terraform: &Terraform,
+        options: &Options,
+        prepared: &Path,
+        unit: &Path,
+        used: &[PathBuf],
+        label: &str,
+    ) -> Result<Self, Error> {
+        let mut backend = Self::open(terraform, options, prepared, label)?;
+        backend.local = backend.local.map(|local| local.of_unit(prepared, unit, used)).transpose()?;
+        backend.selected_workspace = options.selected_workspace(used.first().map_or(unit, PathBuf::as_path));
+        unit.ancestors().find(|dir| dir.is_dir()).unwrap_or(unit).clone_into(&mut backend.session.cwd);
+        let keep = |file: PathBuf| {
+            let bytes = fs::read(&file).map_err(Error::at(&file))?;
+            backend.scratch.write(Path::new("files").join(file.iter().skip(1).collect::<PathBuf>()), bytes)
+        };
+        backend.prepared = Some(backend.prepare(&|file| keep(dunce::canonicalize(&file).unwrap_or(file)))?);
+        Ok(backend)
     }
 
     /// The secrets among the backend's settings.
@@ -196,7 +221,7 @@ impl Backend {
         if self.has_named_workspaces() {
             workspace.clone_into(&mut session.workspace);
         }
-        let arguments = self.prepare()?;
+        let arguments = self.prepared.clone().map_or_else(|| self.prepare(&Ok), Ok)?;
 
         // Without flags, Terraform keeps the settings of the last `init` as long as the block is unchanged.
         let stored = session.options.data_dir(&self.root);
@@ -213,8 +238,9 @@ impl Backend {
         init_backend(&session, &arguments)
     }
 
-    /// Writes the private directory's files, and returns the arguments for `init`.
-    fn prepare(&self) -> Result<Vec<String>, Error> {
+    /// Writes the private directory's files, and returns the arguments for `init`. `keep` says where `init` will find a
+    /// file that they name.
+    fn prepare(&self, keep: &dyn Fn(PathBuf) -> Result<PathBuf, Error>) -> Result<Vec<String>, Error> {
         let options = &self.session.options;
         let no_providers = self.scratch.write("no-providers/.keep", "")?.with_file_name("");
         let mut arguments = ["-input=false", "-no-color"].map(String::from).to_vec();
@@ -227,7 +253,7 @@ impl Backend {
             self.scratch.write(name, content)?;
         }
         for entry in options.all_backend_config() {
-            let entry = if entry.contains('=') { entry } else { self.root.join(entry).display().to_string() };
+            let entry = if entry.contains('=') { entry } else { keep(self.root.join(entry))?.display().to_string() };
             arguments.push(format!("-backend-config={entry}"));
         }
         // A key file that is named relative to the root is not there in the private directory.
@@ -235,7 +261,7 @@ impl Backend {
             let names_file = ["_file", "_path", "_bundle", "credentials"].iter().any(|ending| key.ends_with(ending));
             let file = value.as_str().filter(|path| names_file && Path::new(path).is_relative());
             if let Some(file) = file.map(|path| self.root.join(path)).filter(|path| path.is_file()) {
-                arguments.push(format!("-backend-config={key}={}", file.display()));
+                arguments.push(format!("-backend-config={key}={}", keep(file)?.display()));
             }
         }
         if self.declaration.uses_variables() {

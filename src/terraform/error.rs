@@ -12,6 +12,11 @@ pub enum Error {
          `tfhop upgrade --no-verify` rewrites without a check"
     )]
     NotOnPath,
+    #[error(
+        "`terragrunt` is not on PATH, and only it can evaluate a unit, so nothing was verified or read. Install it; \
+         `tfhop upgrade --no-verify` rewrites without a check"
+    )]
+    NoTerragrunt,
     #[error("`{0}` is not an executable. Give the path of a `terraform` or `tofu` binary")]
     NotFound(String),
     #[error("`{0} version` does not answer as Terraform or OpenTofu does. Name the right binary with --terraform PATH")]

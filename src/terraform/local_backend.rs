@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::DEFAULT_WORKSPACE;
 use super::declaration::{Declaration, Settings};
+use super::{DEFAULT_WORKSPACE, Error};
+use crate::base::paths::{relative, resolved};
 use crate::hcl::quote;
 
 const STATE_FILE: &str = "terraform.tfstate";
@@ -31,6 +32,35 @@ impl LocalBackend {
     pub fn new(root: &Path, settings: &Settings) -> Self {
         let path = |key, default| root.join(settings.get(key).and_then(Value::as_str).unwrap_or(default));
         Self { path: path("path", STATE_FILE), workspace_dir: path("workspace_dir", "terraform.tfstate.d") }
+    }
+
+    /// The same backend for a Terragrunt unit. A relative path starts at the directory in which Terragrunt runs
+    /// Terraform, which is one of `used`. It copies a state from the unit's own directory there.
+    pub fn of_unit(&self, prepared: &Path, unit: &Path, used: &[PathBuf]) -> Result<Self, Error> {
+        let from = |home: &Path| {
+            let moved = |path: &PathBuf| match path.strip_prefix(prepared) {
+                Ok(rest) => resolved(home, &rest.to_string_lossy()),
+                Err(_) => path.clone(),
+            };
+            Self { path: moved(&self.path), workspace_dir: moved(&self.workspace_dir) }
+        };
+        let copied = Some(from(unit)).filter(|own| own.path.starts_with(unit));
+        let mut found = Vec::from_iter(copied.into_iter().chain(used.iter().map(|home| from(home))));
+        let expected = found.pop().unwrap_or_else(|| from(unit));
+        let states = |local: &Self| {
+            let read = |name: &String| fs::read(local.state_file(name)).ok().filter(|bytes| !bytes.is_empty());
+            Vec::from_iter(local.workspaces().iter().filter_map(read))
+        };
+        found.retain(|local| !states(local).is_empty());
+        if let Some(other) = found.iter().chain([&expected]).find(|other| {
+            let own = states(other);
+            !own.is_empty() && found.first().is_some_and(|first| states(first) != own)
+        }) {
+            let [one, other] = [&found[0], other].map(|local| relative(unit, &local.path));
+            let problem = format!("has two local states that differ: {one} and {other}. Move the stale one away");
+            return Err(Error::unusable("The unit", problem));
+        }
+        Ok(found.into_iter().next().unwrap_or(expected))
     }
 
     /// A backend that keeps every workspace's state below `dir`.

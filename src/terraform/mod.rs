@@ -1,4 +1,4 @@
-//! Runs the `terraform` or `tofu` binary, and has types for its JSON. Decides nothing.
+//! Runs the `terraform`, `tofu` or `terragrunt` binary, and has types for their JSON. Decides nothing.
 
 mod backend;
 mod binary;
@@ -18,6 +18,7 @@ mod sensitive;
 mod session;
 pub mod state;
 pub mod state_edit;
+pub mod terragrunt;
 
 pub use backend::{Backend, Pulled};
 pub use binary::{Flavor, Terraform};

@@ -1,7 +1,9 @@
 //! How Terraform is to be run for one root.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use super::DEFAULT_WORKSPACE;
@@ -57,6 +59,14 @@ impl Options {
             wrapper: deployment.wrapper.clone(),
             ..Self::default()
         }
+    }
+
+    /// Runs `program` behind the wrapper, with the environment.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut words = self.wrapper.iter().map(OsStr::new).chain([program.as_os_str()]);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).envs(&self.env);
+        command
     }
 
     /// A variable of the environment that Terraform would get.

@@ -1,8 +1,9 @@
 //! One child process, with a time limit, a size limit and a graceful stop.
 
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::{Error, json};
@@ -21,25 +22,81 @@ pub struct Output {
     pub stderr: String,
 }
 
-/// Runs a command to its end. `name` stands for it in errors, because the real arguments may hold secrets.
-pub fn run(mut command: Command, name: &str, limit: Duration) -> Result<Output, Error> {
-    let _guard = interrupt::Guard::hold();
-    interrupt::check()?;
-    let failed = |source| Error::Start { command: name.to_owned(), source };
+/// A process that was started and not yet waited for.
+#[derive(Debug)]
+pub struct Running {
+    child: Child,
+    /// Stands for the command in errors, because the real arguments may hold secrets.
+    name: String,
+    /// Temporary files, because a provider that outlives Terraform would keep a pipe open.
+    outputs: [File; 2],
+    _guard: interrupt::Guard,
+}
 
-    // Output goes to temporary files, because a provider that outlives Terraform would keep a pipe open.
-    let (mut stdout, mut stderr) = (tempfile::tempfile().map_err(failed)?, tempfile::tempfile().map_err(failed)?);
-    command.stdin(Stdio::null());
-    command.stdout(stdout.try_clone().map_err(failed)?).stderr(stderr.try_clone().map_err(failed)?);
-    // In its own process group, Terraform gets only tfhop's interrupt. A second one would make it exit without
-    // unlocking.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let mut child = command.spawn().map_err(failed)?;
+pub enum Event<T> {
+    Ended(Output),
+    Found(T),
+}
 
-    let status = wait(&mut child, name, limit, [&stdout, &stderr])?;
-    let stderr = without_source(&String::from_utf8_lossy(&contents(&mut stderr).map_err(failed)?));
-    Ok(Output { success: status.success(), stdout: contents(&mut stdout).map_err(failed)?, stderr })
+/// Runs a command to its end.
+pub fn run(command: Command, name: &str, limit: Duration) -> Result<Output, Error> {
+    let Event::Ended(output) = Running::start(command, name)?.wait_for(limit, || None::<Infallible>)?;
+    Ok(output)
+}
+
+impl Running {
+    pub fn start(mut command: Command, name: &str) -> Result<Self, Error> {
+        let guard = interrupt::Guard::hold();
+        interrupt::check()?;
+        let failed = |source| Error::Start { command: name.to_owned(), source };
+        let (stdout, stderr) = (tempfile::tempfile().map_err(failed)?, tempfile::tempfile().map_err(failed)?);
+        command.stdin(Stdio::null());
+        command.stdout(stdout.try_clone().map_err(failed)?).stderr(stderr.try_clone().map_err(failed)?);
+        // In its own process group, Terraform gets only tfhop's interrupt. A second one would make it exit without
+        // unlocking.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let child = command.spawn().map_err(failed)?;
+        Ok(Self { child, name: name.to_owned(), outputs: [stdout, stderr], _guard: guard })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Waits until the process ends, or until `find` has something. After an error, the process has ended.
+    pub fn wait_for<T>(&mut self, limit: Duration, mut find: impl FnMut() -> Option<T>) -> Result<Event<T>, Error> {
+        let (started, name) = (Instant::now(), &self.name);
+        let failed = |source| Error::Start { command: name.clone(), source };
+        loop {
+            let status = self.child.try_wait().map_err(failed)?;
+            let (error, grace) = if interrupt::received() > 0 {
+                (Error::Interrupted, GRACE)
+            } else if self.outputs.iter().any(|file| file.metadata().is_ok_and(|data| data.len() > json::MAX_BYTES)) {
+                (json::too_large(&format!("the output of `{name}`")), Duration::ZERO)
+            } else if let Some(status) = status {
+                let [stdout, stderr] = self.outputs.each_mut().map(contents);
+                let stderr = without_source(&String::from_utf8_lossy(&stderr.map_err(failed)?));
+                return Ok(Event::Ended(Output { success: status.success(), stdout: stdout.map_err(failed)?, stderr }));
+            } else if let Some(found) = find() {
+                return Ok(Event::Found(found));
+            } else if started.elapsed() > limit {
+                (Error::TimedOut { command: name.clone(), seconds: limit.as_secs() }, GRACE_WHEN_HUNG)
+            } else {
+                std::thread::sleep(POLL);
+                continue;
+            };
+            if status.is_none() {
+                stop(&mut self.child, grace);
+            }
+            return Err(error);
+        }
+    }
+
+    pub fn kill(&mut self) {
+        signal(&mut self.child, true);
+        let _ = self.child.wait();
+    }
 }
 
 /// Drops the source lines that Terraform quotes in errors. A literal there may be a secret that nothing has marked.
@@ -53,29 +110,6 @@ fn without_source(stderr: &str) -> String {
         numbered.is_some_and(|(number, _)| number.parse::<u32>().is_ok())
     };
     stderr.split_inclusive('\n').filter(|line| !is_source(line)).collect()
-}
-
-fn wait(child: &mut Child, name: &str, limit: Duration, outputs: [&File; 2]) -> Result<ExitStatus, Error> {
-    let started = Instant::now();
-    loop {
-        let status = child.try_wait().map_err(|source| Error::Start { command: name.to_owned(), source })?;
-        let (error, grace) = if interrupt::received() > 0 {
-            (Error::Interrupted, GRACE)
-        } else if outputs.iter().any(|file| file.metadata().is_ok_and(|data| data.len() > json::MAX_BYTES)) {
-            (json::too_large(&format!("the output of `{name}`")), Duration::ZERO)
-        } else if let Some(status) = status {
-            return Ok(status);
-        } else if started.elapsed() > limit {
-            (Error::TimedOut { command: name.to_owned(), seconds: limit.as_secs() }, GRACE_WHEN_HUNG)
-        } else {
-            std::thread::sleep(POLL);
-            continue;
-        };
-        if status.is_none() {
-            stop(child, grace);
-        }
-        return Err(error);
-    }
 }
 
 fn stop(child: &mut Child, grace: Duration) {

@@ -93,15 +93,8 @@ impl Session {
     }
 
     fn command(&self) -> Command {
-        let mut command = match self.options.wrapper.split_first() {
-            Some((wrapper, arguments)) => {
-                let mut command = Command::new(wrapper);
-                command.args(arguments).arg(&self.terraform.program);
-                command
-            }
-            None => Command::new(&self.terraform.program),
-        };
-        command.current_dir(&self.cwd).envs(&self.options.env);
+        let mut command = self.options.command(&self.terraform.program);
+        command.current_dir(&self.cwd);
         if self.dir != self.cwd {
             let mut chdir = OsString::from("-chdir=");
             chdir.push(&self.dir);

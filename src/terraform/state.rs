@@ -116,6 +116,11 @@ impl State {
         self.rest.extend(other.rest.get_key_value("outputs").map(|(name, outputs)| (name.clone(), outputs.clone())));
     }
 
+    /// The outputs with their types, in the form that `output -json` prints.
+    pub fn outputs_json(&self) -> Option<&str> {
+        Some(self.rest.get("outputs")?.get())
+    }
+
     pub fn outputs(&self) -> BTreeMap<String, Output> {
         get(&self.rest, "outputs").unwrap_or_default()
     }

@@ -4,6 +4,7 @@ use super::context::VerifyContext;
 use crate::hcl::{Block, Document};
 use crate::model::{Level, RootResult};
 use crate::plan_diff::recorded_steps::RecordedSteps;
+use crate::project::UnitSource;
 use crate::rehearse::Target;
 use crate::terraform::{Error, State};
 
@@ -18,6 +19,8 @@ pub enum Approach<'a> {
     Plan(&'a State),
     /// Says why no plan is made.
     Validate(&'static str),
+    /// Names the dependencies whose outputs are mocked. The code is validated, but a plan would prove nothing.
+    Mocked(Vec<String>),
     /// Says what is wrong with the state.
     Fail(String),
 }
@@ -25,6 +28,9 @@ pub enum Approach<'a> {
 impl<'a> Approach<'a> {
     pub fn choose(context: VerifyContext, target: &'a Target, recorded: &RecordedSteps) -> Result<Self, Error> {
         let is_root = context.project.modules[target.root].is_root;
+        let readings = target.launcher.iter().flat_map(|launcher| &launcher.readings);
+        let mocked = readings.filter(|reading| reading.is_mocked).map(|reading| context.project.relative(&reading.dir));
+        let mocked = Vec::from_iter(mocked.map(|name| format!("`{name}`")));
         Ok(match &target.pulled {
             _ if context.setup.validate_only => Self::Validate(VALIDATE_ONLY),
             _ if !is_root && was_root(context, target) => Self::Fail(
@@ -34,6 +40,7 @@ impl<'a> Approach<'a> {
             ),
             _ if !is_root => Self::Validate("this is a reusable module, with no state of its own"),
             Err(error) => Self::Fail(format!("The state could not be read: {error}")),
+            Ok(_) if !mocked.is_empty() => Self::Mocked(mocked),
             Ok(Some(state)) if !state.is_empty() => Self::Plan(state),
             Ok(state) => match why_state_is_expected(context, target, recorded)? {
                 Some(why) => Self::Fail(why),
@@ -59,9 +66,11 @@ fn why_state_is_expected(
     target: &Target,
     recorded: &RecordedSteps,
 ) -> Result<Option<String>, Error> {
-    let files = recorded.modules.values().flat_map(|&module| &context.project.modules[module].files);
+    let files = context.project.below(target.root).into_iter().flat_map(|id| &context.project.modules[id].files);
     let mut documents = files.filter_map(|file| file.document().ok());
-    if !documents.any(|document| document.body.blocks("resource").next().is_some()) {
+    let unit = context.project.modules[target.root].unit_of(&target.deployment);
+    let is_unread = unit.is_some_and(|unit| matches!(unit.source, UnitSource::Remote | UnitSource::Unknown));
+    if !is_unread && !documents.any(|document| document.body.blocks("resource").next().is_some()) {
         return Ok(None);
     }
     let others = target.other_workspaces(context.targets)?;

@@ -14,7 +14,6 @@ use crate::project::lockfile::Entry;
 use crate::project::record::{self, Record};
 use crate::project::{Overlay, Project};
 use crate::rehearse::{Planned, Rehearsal, Target, describe_diagnostic, on_old_providers};
-use crate::secrets::Secrets;
 use crate::store::StateMark;
 use crate::terraform::{Error, Plan, State};
 
@@ -85,12 +84,13 @@ fn plan(
                 lock.entries().find(is_target).map(|entry| format!("{} {}", entry.address, entry.version));
             Baseline::of(&plan).map(|mut baseline| {
                 baseline.already_upgraded = already_upgraded;
+                baseline.secrets.extend(&rehearsal.session.secrets);
                 add_dynamic_blocks(context.project, target, old, &mut baseline);
                 (baseline, plan)
             })
         }
         Ok(Planned { plan, errors }) => {
-            let mut secrets = Secrets::default();
+            let mut secrets = rehearsal.session.secrets.clone();
             plan.iter().for_each(|plan| secrets.add_plan(plan));
             let first =
                 errors.first().map(|error| describe_diagnostic(context.project, target, error)).unwrap_or_default();
@@ -120,7 +120,8 @@ fn add_dynamic_blocks(project: &Project, target: &Target, old: &Overlay, baselin
 fn is_unapplied(context: VerifyContext, target: &Target, state: &State, old: &Overlay, plan: &Plan) -> bool {
     let bytes = old.read(&target.dir.join(record::FILE_NAME)).ok().flatten();
     let taken = bytes.and_then(|bytes| Record::parse(&bytes).ok()).unwrap_or_default().providers;
-    let is_own = |mark: &StateMark| mark.root == target.name;
+    let root = context.project.relative(&target.dir);
+    let is_own = |mark: &StateMark| mark.root == root;
     let mut upgrades = context.old.upgraded_states.iter().rev().filter(|marks| marks.iter().any(is_own));
     let last = match context.old.commit {
         Some(_) if taken.is_empty() => None,

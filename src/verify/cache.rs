@@ -193,7 +193,14 @@ impl<'a> VerifyCache<'a> {
         let variables: Vec<_> = target.options.all_variables(&target.dir).into_iter().map(variable).collect();
         let invocation =
             (target.terraform.to_string(), &target.workspace, &target.options.env, &target.options.wrapper);
-        Some(digest((&self.common, files, downloaded, state, variables, invocation)))
+        let unit = match &target.launcher {
+            Some(launcher) => {
+                let reads = &self.project.modules[target.root].unit_of(&target.deployment)?.reads;
+                Some((launcher.evaluated.as_ref()?, Vec::from_iter(reads.iter().map(|path| new.0.get(path)))))
+            }
+            None => None,
+        };
+        Some(digest((&self.common, files, downloaded, state, variables, invocation, unit)))
     }
 }
 

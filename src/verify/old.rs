@@ -84,7 +84,14 @@ impl OldConfiguration {
         let mut found: BTreeSet<_> = tree.lost.iter().filter(may_be_read).cloned().collect();
         found.extend(inputs.files.iter().filter(|path| tree.has_missed(path)).cloned());
         if inputs.has_absolute_paths {
-            found.extend(tree.files.0.keys().filter(|path| !is_code(path) && inputs.covers(path)).cloned());
+            // Terragrunt reads its own files in the copy.
+            let is_data = |path: &Path| !is_code(path) && (target.launcher.is_none() || role_of(path).is_none());
+            found.extend(tree.files.0.keys().filter(|path| is_data(path) && inputs.covers(path)).cloned());
+        }
+        for named in target.launcher.iter().flat_map(|launcher| launcher.named_paths()) {
+            let is_changed = |path: &PathBuf| tree.files.0.contains_key(path) || tree.lost.contains(path) || tree.has_missed(path);
+            let below = Inputs::below(project, named).files.into_iter();
+            found.extend(below.filter(|path| role_of(path).is_none() && is_plain_input(path) && is_changed(path)));
         }
         let given = target.options.all_variables(&target.dir);
         for variable in target.options.effective_variables(&target.dir) {

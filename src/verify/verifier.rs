@@ -8,13 +8,14 @@ use super::approach::Approach;
 use super::baseline::{BaselineResult, plan_baseline};
 use super::context::VerifyContext;
 use super::round_result::RoundResult;
+use crate::base::text::listed;
 use crate::doctor::{self, CheckContext, Goal};
-use crate::model::{Kind, Level, RootResult, Verdict, VersionSpec};
+use crate::model::{Kind, Level, OutputsRead, RootResult, Verdict, VersionSpec};
 use crate::plan_diff::Candidate;
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::project::lockfile::LOCK_FILE;
 use crate::project::{Overlay, record};
-use crate::rehearse::{Planned, Rehearsal, STACK_BYTES, Target, VersionChange, own_modules, with_aliases_configured};
+use crate::rehearse::{Planned, Reading, Rehearsal, STACK_BYTES, Target, VersionChange, own_modules, with_aliases_configured};
 use crate::terraform::state_edit::edit_state;
 use crate::terraform::{Diagnostic, Error, State};
 
@@ -48,6 +49,7 @@ impl<'a> TargetVerifier<'a> {
             verdict: Verdict::Failed,
             terraform: Some(terraform.to_string()),
             repair_rounds: self.last.as_ref().map_or(0, |(_, round)| round.result.repair_rounds + 1),
+            dependencies: self.outputs_read(),
             ..RootResult::default()
         };
         let mut round = RoundResult { result, secrets: secrets.clone(), ..RoundResult::default() };
@@ -74,9 +76,23 @@ impl<'a> TargetVerifier<'a> {
         match Approach::choose(self.context, self.target, &round.recorded)? {
             Approach::Plan(state) => self.plan(candidate, state, round)?,
             Approach::Validate(why) => self.validate(&candidate.code, why, round)?,
+            Approach::Mocked(units) => {
+                let why = format!("`mock_outputs` stand in for outputs of {}, and a plan on them proves nothing", listed(&units, 3));
+                self.validate(&candidate.code, &why, round)?;
+                round.result.verdict = round.result.verdict.max(Verdict::NotRun);
+            }
             Approach::Fail(why) => round.result.errors.push(why),
         }
         Ok(())
+    }
+
+    fn outputs_read(&self) -> Vec<OutputsRead> {
+        let readings = self.target.launcher.iter().flat_map(|launcher| &launcher.readings);
+        let read = |reading: &Reading| OutputsRead {
+            root: self.context.project.relative(&reading.dir),
+            outputs: reading.outputs.clone(),
+        };
+        readings.map(read).collect()
     }
 
     /// The doctor's quick checks. They explain a failure, or warn of one that the user's own run would meet.
@@ -109,6 +125,7 @@ impl<'a> TargetVerifier<'a> {
         let code = with_aliases_configured(&self.target.dir, code);
         let rehearsal = self.rehearsal(&code, None)?;
         round.lock = Some(rehearsal.lock());
+        round.secrets.extend(&rehearsal.session.secrets);
         let errors: Vec<_> = rehearsal.session.validate()?.into_iter().filter(Diagnostic::is_error).collect();
         round.report_errors(self.context, self.target, &errors);
         round.result.verdict = if errors.is_empty() { Verdict::Clean } else { Verdict::Failed };
@@ -154,6 +171,7 @@ impl<'a> TargetVerifier<'a> {
         }
         let rehearsal = self.rehearsal(code, Some(&state))?;
         round.lock = Some(rehearsal.lock());
+        round.secrets.extend(&rehearsal.session.secrets);
         if let Some(mut script) = steps.filter(|steps| steps.scripted) {
             let present: HashSet<_> =
                 state.resources.iter().flat_map(|r| r.instances.iter().map(|one| r.address(one.key()))).collect();
@@ -170,6 +188,8 @@ impl<'a> TargetVerifier<'a> {
             code.module_files(&module.dir).ok().hash(&mut hasher);
             [LOCK_FILE, record::FILE_NAME].map(|name| code.read(&module.dir.join(name)).ok()).hash(&mut hasher);
         }
+        let unit = self.context.project.modules[self.target.root].unit_of(&self.target.deployment);
+        unit.iter().flat_map(|unit| &unit.reads).for_each(|path| code.0.get(path).hash(&mut hasher));
         hasher.finish()
     }
 }

@@ -22,3 +22,5 @@ mod sabotage;
 mod secrets;
 mod steps;
 mod support;
+#[cfg(unix)]
+mod terragrunt;

@@ -119,6 +119,11 @@ fn relative_to_repository(report: &mut Report) {
         *label = label.replacen(path.as_str(), &moved, 1);
         *path = moved;
     }
+    let units = report.roots.iter_mut().filter_map(|root| root.terragrunt.as_mut());
+    let read = report.verification.roots.iter_mut().flat_map(|root| &mut root.dependencies).map(|read| &mut read.root);
+    for path in units.flat_map(|unit| unit.dependencies.iter_mut().chain(&mut unit.stack)).chain(read) {
+        *path = joined(Some(&directory), path);
+    }
     let differences = report.verification.roots.iter_mut().flat_map(|root| &mut root.differences);
     report.findings.iter_mut().for_each(|finding| finding.file = joined(Some(&directory), &finding.file));
     let paths = (report.files.iter_mut().map(|file| &mut file.path))

@@ -9,9 +9,9 @@ use crate::base::paths::relative;
 use crate::base::text::listed;
 use crate::project::settings::Deployment;
 use crate::project::walk::{NEVER_ENTERED, list};
-use crate::project::{ModuleId, Project, User, is_configuration};
+use crate::project::{ModuleId, Project, Unit, User, is_configuration};
 use crate::rehearse::{RehearsalOptions, Target};
-use crate::report::Unplanned;
+use crate::report::{Report, Unplanned};
 
 /// As deep as `envs/prod/state.tfbackend`.
 const BACKEND_FILE_DEPTH: usize = 2;
@@ -23,7 +23,7 @@ pub fn other_states(targets: &[Target], setup: &RehearsalOptions) -> Result<Vec<
         let (mut found, mut asked) = (Vec::from_iter(other_backends(own)), BTreeSet::new());
         // A target whose state could not be read fails by itself.
         for target in own.iter().filter(|target| target.pulled.is_ok()) {
-            if !asked.insert(&target.deployment.backend_config) {
+            if !asked.insert((&target.name, &target.deployment.backend_config)) {
                 continue;
             }
             let narrowed = target.deployment.workspace.is_some() || target.options.env_var("TF_WORKSPACE").is_some();
@@ -81,6 +81,20 @@ fn backend_files(dir: &Path, depth: usize) -> Vec<PathBuf> {
         _ => backend_files(&path, depth - 1),
     };
     entries(dir).into_iter().flat_map(found).collect()
+}
+
+/// The Terragrunt units outside the run that read from one whose plan changes an output.
+pub fn unplanned_dependants(project: &Project, report: &Report) -> Vec<Unplanned> {
+    let changing = report.verification.roots.iter().filter(|result| result.changed_outputs().next().is_some());
+    let changing = BTreeSet::from_iter(changing.map(|result| &result.root));
+    let unplanned = |unit: &Unit| {
+        let read = unit.dependencies.iter().filter(|dependency| dependency.name.is_some());
+        let other = read.map(|dependency| project.relative(&dependency.dir)).find(|name| changing.contains(name))?;
+        let (root, reason) = (project.relative(&unit.dir), format!("It depends on `{other}`, whose outputs change."));
+        let is_outside = report.roots.iter().all(|known| known.path != root);
+        is_outside.then(|| Unplanned { label: root.clone(), root, workspace: None, reason, narrowed: false })
+    };
+    project.modules.iter().flat_map(|module| &module.units).filter_map(unplanned).collect()
 }
 
 /// The roots, other than the entry modules of `in_run`, that share code with `modules`.

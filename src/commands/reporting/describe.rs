@@ -1,5 +1,6 @@
 //! The part of a report that says what was run, where, and on which roots.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -9,8 +10,8 @@ use crate::base::text::hex;
 use crate::git;
 use crate::model::Command;
 use crate::project::settings::{Deployment, Overrides, Settings};
-use crate::project::{EntryModule, Project};
-use crate::report::{Report, Root};
+use crate::project::{EntryModule, ModuleId, Project, Unit};
+use crate::report::{Report, Root, TerragruntUnit};
 
 const COMMIT_VARIABLES: [&str; 3] = ["GITHUB_SHA", "BUILD_SOURCEVERSION", "CI_COMMIT_SHA"];
 
@@ -23,11 +24,16 @@ pub fn describe<'a>(
     overrides: &Overrides,
 ) -> Report {
     let (mut roots, mut modules) = (Vec::new(), Vec::new());
+    let entry_modules = Vec::from_iter(entry_modules);
+    let in_run = BTreeSet::from_iter(entry_modules.iter().map(|entry| entry.id));
     for entry in entry_modules {
         let module = &project.modules[entry.id];
         if module.is_root {
-            let deployments = settings.deployments(&module.dir, overrides).into_iter();
-            roots.extend(deployments.map(|deployment| root(project, entry, deployment, overrides)));
+            let deployments = project.deployments(entry.id, settings, overrides).into_iter();
+            roots.extend(deployments.map(|deployment| Root {
+                terragrunt: module.unit_of(&deployment).map(|unit| terragrunt_unit(project, unit, &in_run)),
+                ..root(project, entry, deployment, overrides)
+            }));
         } else {
             modules.push(project.relative(&module.dir));
         }
@@ -51,7 +57,7 @@ fn root(project: &Project, entry_module: &EntryModule, deployment: Deployment, o
         ("terraform", deployment.terraform.is_some() && overrides.terraform.is_none()),
         ("wrapper", !deployment.wrapper.is_empty()),
     ];
-    let dir = &project.modules[entry_module.id].dir;
+    let dir = deployment.unit.as_ref().unwrap_or(&project.modules[entry_module.id].dir);
     let path = project.relative(dir);
     let var_files = deployment.var_files.iter().map(|file| format!("-var-file={}", relative(dir, file)));
     let backend =
@@ -66,6 +72,22 @@ fn root(project: &Project, entry_module: &EntryModule, deployment: Deployment, o
             .collect(),
         workspace: deployment.workspace,
         settings: needed.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()).collect(),
+        terragrunt: None,
+    }
+}
+
+fn terragrunt_unit(project: &Project, unit: &Unit, in_run: &BTreeSet<ModuleId>) -> TerragruntUnit {
+    let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(&unit.dependencies));
+    while let Some(dependency) = waiting.pop() {
+        if found.insert(&dependency.dir) {
+            let passed_by = dependency.module.filter(|id| !in_run.contains(id));
+            let units = passed_by.into_iter().flat_map(|id| &project.modules[id].units);
+            waiting.extend(units.filter(|other| other.dir == dependency.dir).flat_map(|other| &other.dependencies));
+        }
+    }
+    TerragruntUnit {
+        dependencies: found.into_iter().map(|dir| project.relative(dir)).collect(),
+        stack: unit.stack.as_ref().map(|dir| project.relative(dir)),
     }
 }
 
@@ -110,7 +132,9 @@ fn commit(project: &Project) -> Option<String> {
 fn uncommitted(project: &Project) -> Option<String> {
     let code =
         ["*.tf", "*.tofu", "*.tf.json", "*.tofu.json", "*.tfvars", "*.tfvars.json", "*tfhop*.json", "*tfhop.toml"];
-    let arguments = [&["diff", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD", "--"], &code[..]].concat();
+    let terragrunt = ["*.hcl", ":!*.terraform.lock.hcl"];
+    let diff = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "HEAD", "--"];
+    let arguments = [&diff[..], &code, &terragrunt].concat();
     let changes = git::query(&project.boundary, &arguments).filter(|changes| !changes.is_empty())?;
     Some(hex(&Sha256::digest(changes)[..8]))
 }

@@ -4,6 +4,7 @@ mod code;
 mod coverage;
 mod describe;
 mod roll_out;
+mod units;
 
 use crate::base::error::Result;
 use crate::base::progress::Progress;
@@ -12,7 +13,7 @@ use crate::report::Report;
 use crate::store::Store;
 
 pub use code::show_code;
-pub use coverage::{other_states, sharing_root, sharing_roots};
+pub use coverage::{other_states, sharing_root, sharing_roots, unplanned_dependants};
 pub use describe::describe;
 pub use roll_out::{next_actions, unverified};
 

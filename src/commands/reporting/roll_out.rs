@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::units;
 use crate::base::shell::quote;
 use crate::base::text::counted;
 use crate::model::{Command, Kind, Level, RootResult, StepKind, Verdict};
@@ -38,6 +39,12 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
         ),
         Verdict::Failed => add("Fix what stopped the verification.", tfhop(report, "doctor")),
         _ => {}
+    }
+    let results = &report.verification.roots;
+    if results.iter().any(|result| result.verdict == Verdict::NotRun && !result.dependencies.is_empty()) {
+        let text = "Some units are not verified, because outputs that they read are mocked or will change. Apply \
+            what they depend on, then verify again before you apply them.";
+        add(text, Vec::new());
     }
     let missed = || report.unplanned.iter().filter(|other| !other.narrowed);
     if missed().any(|other| other.label != other.root) {
@@ -105,14 +112,25 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
     let settings: BTreeSet<_> = report.roots.iter().flat_map(|root| &root.settings).collect();
     let settings = settings.iter().map(|key| format!("`{key}`")).reduce(|all, key| format!("{all} and {key}"));
     let settings = settings.map(|keys| format!(" Use each root's {keys} from `tfhop.toml`.")).unwrap_or_default();
+    let (units, roots): (Vec<_>, Vec<_>) = report.roots.iter().partition(|root| root.terragrunt.is_some());
+    let stacks = units::generate_stacks(&units);
+    if !stacks.is_empty() {
+        add("Generate the stacks again, so that their units get the new files.", stacks);
+    }
+    let commands = |command, options: fn(&Root) -> &[String]| {
+        let touch = if command == "init" { "touch -c terragrunt.hcl && " } else { "" };
+        let for_unit = |unit: &Root| format!("{touch}{}", command_line(unit, "terragrunt", ".", command, options(unit)));
+        [terraform_commands(&roots, command, options), units::commands(&units, for_unit)].concat()
+    };
     if report.command != Command::Moves {
         let what = match (report.upgrades.is_empty(), report.module_upgrades.is_empty()) {
             (_, true) => "provider",
             (true, false) => "modules",
             (false, false) => "provider and modules",
         };
-        let text = format!("Install the new {what}. Commit the lock file with any hashes that this adds.{settings}");
-        add(&text, terraform_commands(report, "init", |root| &root.init_options));
+        let cache = if units.is_empty() { "" } else { " Without `touch`, Terragrunt may go by the lock file in its cache." };
+        let text = format!("Install the new {what}. Commit the lock file with any hashes that this adds.");
+        add(&format!("{text}{cache}{settings}"), commands("init", |root| &root.init_options));
     }
     if scripts {
         let files = report.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
@@ -123,7 +141,7 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
         true => "Apply, after checking that the plan is the one described here. Then unfreeze the pipelines.",
         false => "Apply, after checking that the plan is the one described here.",
     };
-    add(&format!("{text}{settings}"), terraform_commands(report, "apply", |root| &root.plan_options));
+    add(&format!("{text}{settings}"), commands("apply", |root| &root.plan_options));
     if has_step(report, is_cleaned) {
         add(CLEAN, tfhop(report, "clean"));
     }
@@ -139,16 +157,11 @@ fn tfhop(report: &Report, command: &str) -> Vec<String> {
 }
 
 /// One Terraform command for each root.
-fn terraform_commands(report: &Report, command: &str, options: fn(&Root) -> &[String]) -> Vec<String> {
-    let command_line = |root: &Root, path: &str| {
-        let workspace = root.workspace.as_ref().filter(|_| command != "init");
-        let workspace = workspace.map(|name| format!("TF_WORKSPACE={}", quote(name)));
-        let dir = (path != ".").then(|| quote(&format!("-chdir={path}")));
-        let words = [workspace, Some(quote(&root.program)), dir, Some(command.to_owned()), Some(join(options(root)))];
-        words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-    };
-    let (count, first) = (report.roots.len(), command_line(&report.roots[0], "."));
-    if count > MOST_ALIKE_LISTED && report.roots.iter().all(|root| command_line(root, ".") == first) {
+fn terraform_commands(roots: &[&Root], command: &str, options: fn(&Root) -> &[String]) -> Vec<String> {
+    let command_line = |root: &Root, path: &str| command_line(root, &root.program, path, command, options(root));
+    let Some(first) = roots.first().map(|root| command_line(root, ".")) else { return Vec::new() };
+    let count = roots.len();
+    if count > MOST_ALIKE_LISTED && roots.iter().all(|root| command_line(root, ".") == first) {
         return vec![format!("{first}  # in each of the {count} roots")];
     }
     if count > MOST_LISTED {
@@ -156,9 +169,18 @@ fn terraform_commands(report: &Report, command: &str, options: fn(&Root) -> &[St
             "# `{command}` in each of the {count} roots, as `roots` in the JSON report describes them"
         )];
     }
-    let mut commands: Vec<_> = report.roots.iter().map(|root| command_line(root, &root.path)).collect();
+    let mut commands: Vec<_> = roots.iter().map(|root| command_line(root, &root.path)).collect();
     commands.dedup();
     commands
+}
+
+fn command_line(root: &Root, program: &str, path: &str, command: &str, options: &[String]) -> String {
+    // A unit's configuration may read the workspace from the environment, even for its backend.
+    let workspace = root.workspace.as_ref().filter(|_| command != "init" || root.terragrunt.is_some());
+    let workspace = workspace.map(|name| format!("TF_WORKSPACE={}", quote(name)));
+    let dir = (path != ".").then(|| quote(&format!("-chdir={path}")));
+    let words = [workspace, Some(quote(program)), dir, Some(command.to_owned()), Some(join(options))];
+    words.into_iter().flatten().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// Whether `tfhop clean` deletes such a step once it is applied.

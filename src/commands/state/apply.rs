@@ -109,7 +109,7 @@ impl Work {
         let recorded = &records.of(root).states;
         let mut unreached: Vec<_> = recorded.iter().filter(|steps| guarded || !steps.edits.is_empty()).collect();
         let workspaces = Workspaces::Among(unreached.iter().map(|steps| steps.workspace.as_str()).collect());
-        for live in live_state::pull(setup, dir, &name, &workspaces)? {
+        for live in live_state::pull(project, setup, root, &workspaces)? {
             let (state, steps) = recorded_for(&live.label, &live.workspace, live.state(), recorded)?;
             unreached.retain(|other| !other.is_for(&live.workspace, &state.lineage));
             let edits = pending_edits(&live.label, state, steps)?;
@@ -119,7 +119,7 @@ impl Work {
                 keeps_guard = true;
             }
             if !edits.is_empty() {
-                self.pushes.push(Push { root: name.clone(), live, edits, guarded });
+                self.pushes.push(Push { root: live.root.clone(), live, edits, guarded });
             }
         }
         for steps in unreached {

@@ -19,11 +19,10 @@ pub fn run(invocation: &Invocation, backup_dir: Option<&Path>) -> Result<Report>
     backups.require_lasting_place()?;
 
     let mut report = Report::new(Command::StateBackup);
-    for dir in project.roots().map(|root| &project.modules[root].dir) {
-        let name = project.relative(dir);
-        for live in live_state::pull(&setup, dir, &name, &Workspaces::NamedOrAll)? {
+    for root in project.roots() {
+        for live in live_state::pull(&project, &setup, root, &Workspaces::NamedOrAll)? {
             let Some(pulled) = &live.pulled else { continue };
-            let path = backups.save(&name, &live.workspace, pulled)?;
+            let path = backups.save(&live.root, &live.workspace, pulled)?;
             report.notes.push(format!("The state of {} is in {}.", live.label, path.display()));
         }
     }

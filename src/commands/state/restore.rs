@@ -57,10 +57,15 @@ fn find_restores(
     let (mut restores, mut found_any) = (Vec::new(), false);
     for root in project.roots() {
         let dir = &project.modules[root].dir;
-        let name = project.relative(dir);
-        let notes = notes.iter().filter(|note| note.root == name);
+        let units = project.modules[root].units.iter().map(|unit| &unit.dir);
+        let names = Vec::from_iter(units.chain([dir]).map(|dir| project.relative(dir)));
+        let notes = notes.iter().filter(|note| names.contains(&note.root));
         let workspaces = Workspaces::Among(notes.clone().map(|note| note.workspace.as_str()).collect());
-        for live in live_state::pull(setup, dir, &name, &workspaces)? {
+        for live in live_state::pull(project, setup, root, &workspaces)? {
+            // The units of a stack share a directory, and only some may have had edits.
+            if notes.clone().all(|note| note.root != live.root) {
+                continue;
+            }
             found_any = true;
             let (label, lineage) = (&live.label, live.state().map(|state| &state.lineage));
             let newest = notes.clone().rfind(|note| note.workspace == live.workspace && Some(&note.lineage) == lineage);

@@ -7,7 +7,7 @@ use super::states::States;
 use super::{Run, locks};
 use crate::base::error::Result;
 use crate::commands::invocation::open_targets;
-use crate::commands::reporting::other_states;
+use crate::commands::reporting::{other_states, unplanned_dependants};
 use crate::model::{Command, Level, RootResult, Verification};
 use crate::plan_diff::Candidate;
 use crate::project::{ModuleId, Overlay};
@@ -57,6 +57,7 @@ impl<'a> Run<'a> {
         report.verification =
             Verification { base: old.commit, ..Verification::of([reused, verified.results].concat()) };
         report.verification.move_findings_to(&mut report.findings);
+        report.unplanned.extend(unplanned_dependants(project, report));
         Ok(finished)
     }
 

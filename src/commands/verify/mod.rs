@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use self::earlier_runs::EarlierRuns;
 use self::open_items::open_items;
 use super::invocation::{Invocation, no_code, open_targets};
-use super::reporting::{self, describe, next_actions, other_states, sharing_roots, show_code};
+use super::reporting::{self, describe, next_actions, other_states, sharing_roots, show_code, unplanned_dependants};
 use crate::base::error::{Error, Result};
 use crate::model::{Command, Verification};
 use crate::plan_diff::Candidate;
@@ -88,6 +88,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     };
     report.verification = Verification { base: commit, ..Verification::of(results) };
     report.verification.move_findings_to(&mut report.findings);
+    report.unplanned.extend(unplanned_dependants(project, &report));
     show_code(&mut report, project, &[], secrets);
     report.actions = next_actions(&report);
 
