@@ -48,7 +48,12 @@ impl Workspaces<'_> {
 }
 
 /// Pulls the states of a root.
-pub fn pull(project: &Project, setup: &RehearsalOptions, root: ModuleId, workspaces: &Workspaces) -> Result<Vec<LiveState>> {
+pub fn pull(
+    project: &Project,
+    setup: &RehearsalOptions,
+    root: ModuleId,
+    workspaces: &Workspaces,
+) -> Result<Vec<LiveState>> {
     let (mut backends, mut visited) = (Vec::<(Deployment, Arc<Backend>)>::new(), HashSet::new());
     let mut states = Vec::new();
     if matches!(workspaces, Workspaces::Among(names) if names.is_empty()) {
@@ -96,7 +101,8 @@ fn open(
     let (options, dir) = (setup.options(deployment), &project.modules[root].dir);
     if let Some(mut launcher) = setup.launchers.of(project, root, deployment, &options)? {
         let mut secrets = variable_secrets(project, root, &options);
-        let evaluated = launcher.evaluate(&mut secrets).map_err(|error| Error::new(secrets.scrub(&error.to_string())))?;
+        let evaluated =
+            launcher.evaluate(&mut secrets).map_err(|error| Error::new(secrets.scrub(&error.to_string())))?;
         return Ok((evaluated.backend.clone(), Some(evaluated)));
     }
     let terraform = Terraform::find(deployment.terraform.as_deref(), dir, options.timeout)?;

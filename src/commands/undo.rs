@@ -86,7 +86,12 @@ fn has_followed(root: &User, files: &[PathBuf]) -> bool {
 }
 
 /// The states that are now where the mark was taken; none if they cannot be read.
-fn current_states(project: &LazyCell<Option<Project>, impl FnOnce() -> Option<Project>>, setup: &RehearsalOptions, dir: &Path, mark: &StateMark) -> Vec<State> {
+fn current_states(
+    project: &LazyCell<Option<Project>, impl FnOnce() -> Option<Project>>,
+    setup: &RehearsalOptions,
+    dir: &Path,
+    mark: &StateMark,
+) -> Vec<State> {
     if let Some(file) = &mark.file {
         return State::read(&dir.join(file)).into_iter().collect();
     }

@@ -4,8 +4,8 @@ use super::context::{CheckContext, Options};
 use crate::base::error::Result;
 use crate::base::shell::quote;
 use crate::model::{Finding, Kind};
-use crate::project::UnitSource;
 use crate::project::lockfile::{Entry, LockFile};
+use crate::project::unit::UnitSource;
 use crate::rehearse::cached_working_dirs;
 
 pub fn check(context: &CheckContext, _: &Options) -> Result<Vec<Finding>> {

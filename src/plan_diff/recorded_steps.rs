@@ -46,14 +46,16 @@ impl RecordedSteps {
             let located = |problem: String| format!("{}: {problem}", project.relative(&path));
             let Some(bytes) = code.read(&path).map_err(|error| located(error.to_string()))? else { continue };
             let record = Record::parse(&bytes).map_err(located)?;
+            // A unit's own blocks have their addresses among those of its source.
+            let owner = if module == root { recorded.modules[&Vec::new()] } else { module };
             for step in record.steps {
                 if matches!(step.action, WantedAction::Retype { .. }) {
-                    recorded.retypes.insert((module, step.from.clone()), step.clone());
+                    recorded.retypes.insert((owner, step.from.clone()), step.clone());
                 }
-                recorded.origins.insert((module, step.to.clone()), step);
+                recorded.origins.insert((owner, step.to.clone()), step);
             }
             for expected in record.expected {
-                recorded.expected.entry((module, expected.address.clone())).or_default().push(expected);
+                recorded.expected.entry((owner, expected.address.clone())).or_default().push(expected);
             }
             for call in &project.modules[module].calls {
                 let Some(moved) = record.calls.get(&call.name) else { continue };

@@ -102,7 +102,8 @@ mod tests {
 
     #[test]
     fn changes_only_the_calls_in_a_template() {
-        let functions = Functions { original_root: "/".into(), copied_root: "/copy".into(), keeps_abspath: false, templates: None };
+        let functions =
+            Functions { original_root: "/".into(), copied_root: "/copy".into(), keeps_abspath: false, templates: None };
         let template = |call: &str| format!("\u{feff}a \"$${{abspath(b)}}\\\r\n%{{ if c ~}}${{{call}}}%{{ endif }}");
         let expected = template(r#"replace(abspath(d), "/^/copy./", "/")"#);
         assert_eq!(functions.in_template(&template("abspath(d)")), Some(expected));

@@ -74,7 +74,10 @@ pub fn on_old_providers(
             for declared in module.required(&hop.addresses).flat_map(|required| &required.constraints) {
                 let path = module.files[declared.file].disk_path();
                 let forbids = Constraint::parse(&declared.text).is_ok_and(|one| !one.allows(kept.unwrap_or(from)));
-                if forbids && !module.units.is_empty() && let Some(bytes) = code.read(path)? {
+                if forbids
+                    && !module.units.is_empty()
+                    && let Some(bytes) = code.read(path)?
+                {
                     let text = decode_lossy(&bytes).replace(&quote(&declared.text), ANY_VERSION);
                     code.0.insert(path.to_owned(), Some(text.into_bytes().into()));
                 }

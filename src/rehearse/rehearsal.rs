@@ -293,7 +293,7 @@ fn rehearsal_env() -> [(String, String); 2] {
 pub fn describe_diagnostic(project: &Project, target: &Target, error: &Diagnostic) -> String {
     let location = error.range.as_ref().map(|range| {
         // Terragrunt lays a unit's files over those of its source.
-        let source = project.source_of(target.root).map(|id| project.modules[id].dir.join(&range.filename));
+        let source = target.launcher.as_ref().and_then(|unit| Some(unit.source.as_ref()?.join(&range.filename)));
         let own = target.dir.join(&range.filename);
         let path = source.filter(|path| !own.exists() && path.exists()).unwrap_or(own);
         format!("{}:{}: ", project.relative(&dunce::canonicalize(&path).unwrap_or(path)), range.start.line)

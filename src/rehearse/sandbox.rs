@@ -136,7 +136,8 @@ impl Sandbox {
                 {
                     continue;
                 }
-                let is_small = || path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_TEMPLATE_BYTES);
+                let is_small =
+                    || path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_TEMPLATE_BYTES);
                 if role_of(&path) == Some(FileRole::Other) && path.is_file() && !path.is_symlink() {
                     let bytes = fs::read(&path).map_err(Error::at(&path))?;
                     sandbox.write(&path, without_download_dir(&bytes).as_deref().unwrap_or(&bytes))?;

@@ -26,7 +26,7 @@ pub fn written_secrets(project: &Project, root: ModuleId) -> Secrets {
 /// The written secrets, and those among the variables, the backend's settings and the environment.
 pub fn variable_secrets(project: &Project, root: ModuleId, options: &Options) -> Secrets {
     // A unit's inputs are the variables of its source.
-    let source = project.source_of(root);
+    let source = project.sources_of(root).next();
     let mut secrets = written_secrets(project, source.unwrap_or(root));
     source.inspect(|_| secrets.extend(&written_secrets(project, root)));
     let dir = &project.modules[root].dir;

@@ -13,7 +13,9 @@ mod outline;
 mod sarif;
 mod text;
 
-pub use model::{Action, ChangedFile, FORMAT_VERSION, FileAction, ModuleUpgrade, Report, Root, TerragruntUnit, Unplanned, Upgrade};
+pub use model::{
+    Action, ChangedFile, FORMAT_VERSION, FileAction, ModuleUpgrade, Report, Root, TerragruntUnit, Unplanned, Upgrade,
+};
 
 use crate::base::error::Result;
 

@@ -4,7 +4,7 @@ use super::context::VerifyContext;
 use crate::hcl::{Block, Document};
 use crate::model::{Level, RootResult};
 use crate::plan_diff::recorded_steps::RecordedSteps;
-use crate::project::UnitSource;
+use crate::project::unit::UnitSource;
 use crate::rehearse::Target;
 use crate::terraform::{Error, State};
 

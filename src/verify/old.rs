@@ -89,7 +89,8 @@ impl OldConfiguration {
             found.extend(tree.files.0.keys().filter(|path| is_data(path) && inputs.covers(path)).cloned());
         }
         for named in target.launcher.iter().flat_map(|launcher| launcher.named_paths()) {
-            let is_changed = |path: &PathBuf| tree.files.0.contains_key(path) || tree.lost.contains(path) || tree.has_missed(path);
+            let is_changed =
+                |path: &PathBuf| tree.files.0.contains_key(path) || tree.lost.contains(path) || tree.has_missed(path);
             let below = Inputs::below(project, named).files.into_iter();
             found.extend(below.filter(|path| role_of(path).is_none() && is_plain_input(path) && is_changed(path)));
         }

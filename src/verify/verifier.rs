@@ -15,7 +15,9 @@ use crate::plan_diff::Candidate;
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::project::lockfile::LOCK_FILE;
 use crate::project::{Overlay, record};
-use crate::rehearse::{Planned, Reading, Rehearsal, STACK_BYTES, Target, VersionChange, own_modules, with_aliases_configured};
+use crate::rehearse::{
+    Planned, Reading, Rehearsal, STACK_BYTES, Target, VersionChange, own_modules, with_aliases_configured,
+};
 use crate::terraform::state_edit::edit_state;
 use crate::terraform::{Diagnostic, Error, State};
 
@@ -77,7 +79,10 @@ impl<'a> TargetVerifier<'a> {
             Approach::Plan(state) => self.plan(candidate, state, round)?,
             Approach::Validate(why) => self.validate(&candidate.code, why, round)?,
             Approach::Mocked(units) => {
-                let why = format!("`mock_outputs` stand in for outputs of {}, and a plan on them proves nothing", listed(&units, 3));
+                let why = format!(
+                    "`mock_outputs` stand in for outputs of {}, and a plan on them proves nothing",
+                    listed(&units, 3)
+                );
                 self.validate(&candidate.code, &why, round)?;
                 round.result.verdict = round.result.verdict.max(Verdict::NotRun);
             }

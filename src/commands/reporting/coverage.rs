@@ -8,8 +8,9 @@ use crate::base::interrupt;
 use crate::base::paths::relative;
 use crate::base::text::listed;
 use crate::project::settings::Deployment;
+use crate::project::unit::Unit;
 use crate::project::walk::{NEVER_ENTERED, list};
-use crate::project::{ModuleId, Project, Unit, User, is_configuration};
+use crate::project::{ModuleId, Project, User, is_configuration};
 use crate::rehearse::{RehearsalOptions, Target};
 use crate::report::{Report, Unplanned};
 

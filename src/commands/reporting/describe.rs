@@ -10,7 +10,8 @@ use crate::base::text::hex;
 use crate::git;
 use crate::model::Command;
 use crate::project::settings::{Deployment, Overrides, Settings};
-use crate::project::{EntryModule, ModuleId, Project, Unit};
+use crate::project::unit::Unit;
+use crate::project::{EntryModule, ModuleId, Project};
 use crate::report::{Report, Root, TerragruntUnit};
 
 const COMMIT_VARIABLES: [&str; 3] = ["GITHUB_SHA", "BUILD_SOURCEVERSION", "CI_COMMIT_SHA"];

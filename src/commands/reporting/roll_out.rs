@@ -119,7 +119,8 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
     }
     let commands = |command, options: fn(&Root) -> &[String]| {
         let touch = if command == "init" { "touch -c terragrunt.hcl && " } else { "" };
-        let for_unit = |unit: &Root| format!("{touch}{}", command_line(unit, "terragrunt", ".", command, options(unit)));
+        let for_unit =
+            |unit: &Root| format!("{touch}{}", command_line(unit, "terragrunt", ".", command, options(unit)));
         [terraform_commands(&roots, command, options), units::commands(&units, for_unit)].concat()
     };
     if report.command != Command::Moves {
@@ -128,7 +129,8 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
             (true, false) => "modules",
             (false, false) => "provider and modules",
         };
-        let cache = if units.is_empty() { "" } else { " Without `touch`, Terragrunt may go by the lock file in its cache." };
+        let cache =
+            if units.is_empty() { "" } else { " Without `touch`, Terragrunt may go by the lock file in its cache." };
         let text = format!("Install the new {what}. Commit the lock file with any hashes that this adds.");
         add(&format!("{text}{cache}{settings}"), commands("init", |root| &root.init_options));
     }

@@ -41,7 +41,12 @@ fn ordered<'a>(units: &[&'a Root]) -> Vec<&'a Root> {
             unit.terragrunt.iter().flat_map(|known| &known.dependencies).all(|other| !paths.contains(other))
         };
         let (ready, rest): (Vec<_>, Vec<_>) = waiting.into_iter().partition(is_ready);
-        waiting = if ready.is_empty() { done.extend(rest); Vec::new() } else { rest };
+        waiting = if ready.is_empty() {
+            done.extend(rest);
+            Vec::new()
+        } else {
+            rest
+        };
         done.extend(ready);
     }
     done

@@ -48,7 +48,8 @@ pub fn readings(
     // A file that `read_terragrunt_config` reads has dependencies of its own, which a render does not list.
     if text.contains(".dependency.") {
         let unlisted = Vec::from_iter(real.iter().filter(|(dir, _)| found.iter().all(|known| known.dir != **dir)));
-        let reading = |(dir, real): (&PathBuf, _)| Reading { dir: dir.clone(), outputs: None, is_mocked: is_empty(real) };
+        let reading =
+            |(dir, real): (&PathBuf, _)| Reading { dir: dir.clone(), outputs: None, is_mocked: is_empty(real) };
         found.extend(unlisted.into_iter().map(reading));
     }
     found.retain(|reading| reading.outputs.as_ref().is_none_or(|names| !names.is_empty()));

@@ -11,6 +11,7 @@ use super::paths::CopiedPaths;
 use super::tree::{CodeDirs, extent};
 use crate::base::text::decode_lossy;
 use crate::project::settings::Deployment;
+use crate::project::unit::UnitSource;
 use crate::project::walk::list;
 use crate::project::{ModuleId, Overlay, Project};
 use crate::rehearse::sandbox::{Extent, Sandbox};
@@ -42,7 +43,7 @@ pub struct Launcher {
     is_binary_given: bool,
     /// The directory of the unit's own files, and that of its local source.
     module: PathBuf,
-    source: Option<PathBuf>,
+    pub source: Option<PathBuf>,
     extent: Extent,
     stacks: BTreeSet<PathBuf>,
     files: BTreeSet<PathBuf>,
@@ -99,7 +100,10 @@ impl Launchers {
             evaluated: None,
             is_binary_given: given.is_some(),
             module: project.modules[root].dir.clone(),
-            source: project.source_of(root).map(|id| project.modules[id].dir.clone()),
+            source: match &unit.source {
+                UnitSource::Local { dir, .. } => Some(dir.clone()),
+                _ => None,
+            },
             extent,
             stacks,
             files: unit.reads.clone(),
@@ -151,7 +155,8 @@ impl Launcher {
 
         let own = list(copy).into_iter().flatten().map(|entry| entry.path());
         let files = own.chain(self.files.iter().cloned()).filter(|path| path.extension().is_some_and(|e| e == "hcl"));
-        let text: String = files.filter_map(|path| Some(format!("{}\n", decode_lossy(&fs::read(path).ok()?)))).collect();
+        let text: String =
+            files.filter_map(|path| Some(format!("{}\n", decode_lossy(&fs::read(path).ok()?)))).collect();
         let locate = |config_path: &Path| {
             let path = dunce::canonicalize(copy.join(config_path)).unwrap_or_else(|_| copy.join(config_path));
             let dir = if path.is_file() { path.parent().unwrap_or(&path) } else { &path };
@@ -168,7 +173,10 @@ impl Launcher {
     pub fn named_paths(&self) -> BTreeSet<PathBuf> {
         let (text, base) = (self.evaluated.as_deref().unwrap_or_default(), self.extent.base.to_string_lossy());
         let paths = text.match_indices(&*base).filter_map(|(at, _)| text[at..].split(['"', '\\', '\'']).next());
-        paths.filter_map(|path| dunce::canonicalize(path).ok()).filter(|path| Some(path) != self.source.as_ref()).collect()
+        paths
+            .filter_map(|path| dunce::canonicalize(path).ok())
+            .filter(|path| Some(path) != self.source.as_ref())
+            .collect()
     }
 
     /// A private copy of this version of the code, with the stacks generated.
@@ -196,7 +204,8 @@ impl Launcher {
     /// it took the source from the user's tree, whose code is another version's.
     pub fn complete(&self, prepared: &Path, code: &Overlay) -> Result<(), Error> {
         for (path, bytes) in code.0.iter().filter_map(|(path, bytes)| Some((path, bytes.as_deref()?))) {
-            let hidden = path.strip_prefix(&self.module).ok().filter(|rest| rest.to_string_lossy().starts_with(".tfhop-"));
+            let hidden =
+                path.strip_prefix(&self.module).ok().filter(|rest| rest.to_string_lossy().starts_with(".tfhop-"));
             if let Some(copy) = hidden.map(|rest| prepared.join(rest)) {
                 let written = copy.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&copy, bytes));
                 written.map_err(Error::at(&copy))?;
@@ -229,7 +238,8 @@ impl Launcher {
         let mut options = self.options.clone();
         let [original, copy] = [self.extent.base.clone(), sandbox.path_of(&self.extent.base)];
         for name in ["SOURCE", "SOURCE_MAP"].into_iter().flat_map(Terragrunt::variables) {
-            let moved = options.env_var(&name).map(|text| text.replace(&*original.to_string_lossy(), &copy.to_string_lossy()));
+            let moved =
+                options.env_var(&name).map(|text| text.replace(&*original.to_string_lossy(), &copy.to_string_lossy()));
             options.env.extend(moved.map(|text| (name, text)));
         }
         // Hooks and `run_cmd` may run git, which must not refresh the user's index.

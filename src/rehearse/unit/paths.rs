@@ -59,7 +59,9 @@ impl CopiedPaths {
     /// Restores the paths in the code and the variables that Terragrunt has generated in `dir`. A module's `source`
     /// must go on leading to the copy.
     pub fn restore_generated(&self, dir: &Path) -> Result<(), Error> {
-        let is_source = |line: &str| line.trim_start().strip_prefix("source").is_some_and(|rest| rest.trim_start().starts_with('='));
+        let is_source = |line: &str| {
+            line.trim_start().strip_prefix("source").is_some_and(|rest| rest.trim_start().starts_with('='))
+        };
         for path in list(dir).map_err(Error::at(dir))?.iter().map(fs::DirEntry::path) {
             let is_read = is_configuration(&path) || path.to_string_lossy().contains(".tfvars");
             let text = (is_read && !path.is_symlink()).then(|| fs::read_to_string(&path).ok()).flatten();
@@ -113,7 +115,8 @@ pub fn cached_working_dirs(unit: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(unit.join(CACHE_DIR));
     walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".terraform" && entry.file_name() != ".git");
     let manifests = walk.build().flatten().filter(|entry| entry.file_name() == MANIFEST);
-    let with_time = |entry: ignore::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path().parent()?.to_owned()));
+    let with_time =
+        |entry: ignore::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path().parent()?.to_owned()));
     let mut found = Vec::from_iter(manifests.filter_map(with_time));
     found.retain(|(_, dir)| ["terragrunt.hcl", "terragrunt.hcl.json"].iter().any(|name| dir.join(name).exists()));
     found.sort_by(|a, b| b.cmp(a));

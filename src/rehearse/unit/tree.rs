@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::project::unit::{Unit, UnitSource};
 use crate::project::walk::visible_files;
-use crate::project::{ModuleId, Project, Unit, UnitSource};
+use crate::project::{ModuleId, Project};
 use crate::rehearse::own_modules;
 use crate::rehearse::sandbox::Extent;
 use crate::terraform::Error;
@@ -22,7 +23,10 @@ impl CodeDirs {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.contains_key(top) {
             let files = visible_files(top, top, true).map_err(Error::at(top))?;
-            known.insert(top.to_owned(), Arc::new(files.iter().filter_map(|file| Some(file.parent()?.into())).collect()));
+            known.insert(
+                top.to_owned(),
+                Arc::new(files.iter().filter_map(|file| Some(file.parent()?.into())).collect()),
+            );
         }
         Ok(known[top].clone())
     }

@@ -122,7 +122,9 @@ impl Terragrunt {
 
     /// How a user has it run a Terraform command. Newer versions pass only the common ones on by themselves.
     pub fn command_line(&self, arguments: &str) -> String {
-        let is_common = ["apply", "force-unlock", "init", "plan", "state", "validate"].iter().any(|name| arguments.starts_with(name));
+        let is_common = ["apply", "force-unlock", "init", "plan", "state", "validate"]
+            .iter()
+            .any(|name| arguments.starts_with(name));
         format!("terragrunt {}{arguments}", if is_common || !self.has_render { "" } else { "run -- " })
     }
 
@@ -132,11 +134,7 @@ impl Terragrunt {
     }
 
     /// Evaluates a unit's configuration. `serve` answers the calls for its dependencies' outputs.
-    pub fn render(
-        &self,
-        place: &Place,
-        serve: impl FnMut(&Call) -> Result<String, Error>,
-    ) -> Result<Rendered, Error> {
+    pub fn render(&self, place: &Place, serve: impl FnMut(&Call) -> Result<String, Error>) -> Result<Rendered, Error> {
         let scratch = Scratch::new()?;
         // `run_cmd` writes to the standard output too.
         let file = scratch.path().join("rendered.json");
@@ -148,7 +146,11 @@ impl Terragrunt {
         json::parse(&json::read(&file)?, "the output of `terragrunt render`")
     }
 
-    pub fn generate_stack(&self, place: &Place, serve: impl FnMut(&Call) -> Result<String, Error>) -> Result<(), Error> {
+    pub fn generate_stack(
+        &self,
+        place: &Place,
+        serve: impl FnMut(&Call) -> Result<String, Error>,
+    ) -> Result<(), Error> {
         if !self.has_render {
             return Err(Error::unusable("This Terragrunt", "is too old for stacks. Put a newer one on PATH"));
         }

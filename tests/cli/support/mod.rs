@@ -22,7 +22,8 @@ pub struct Sandbox {
 }
 
 /// The user's own settings and credentials must not reach a test.
-const FOREIGN_PREFIXES: [&str; 10] = ["TF_", "TG_", "TERRAGRUNT_", "TOFU_", "TFHOP_", "AWS_", "ARM_", "GOOGLE_", "KUBE", "HELM_"];
+const FOREIGN_PREFIXES: [&str; 10] =
+    ["TF_", "TG_", "TERRAGRUNT_", "TOFU_", "TFHOP_", "AWS_", "ARM_", "GOOGLE_", "KUBE", "HELM_"];
 
 impl Sandbox {
     pub fn new() -> Self {

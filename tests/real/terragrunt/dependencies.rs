@@ -14,7 +14,11 @@ fn a_plan_on_mocks_is_not_a_verification() {
     assert_eq!(verdicts(&verify().exits(0).json()), [". clean"]);
 
     // A merge fills in for a single output, and Terragrunt does not even warn of that.
-    lab.replace("live/app/terragrunt.hcl", "\"../db\"\n", "\"../db\"\n  mock_outputs_merge_strategy_with_state = \"shallow\"\n");
+    lab.replace(
+        "live/app/terragrunt.hcl",
+        "\"../db\"\n",
+        "\"../db\"\n  mock_outputs_merge_strategy_with_state = \"shallow\"\n",
+    );
     lab.replace("states/db.tfstate", "\"host\": {", "\"address\": {");
     let run = verify().exits(2).says("`mock_outputs` stand in for outputs of `../db`");
     assert_eq!(verdicts(&run.json()), [". not-run"]);
@@ -42,6 +46,7 @@ fn a_changed_output_leaves_its_readers_unverified_across_shards() {
         let run = json(&lab, &["verify", "--base", "HEAD", "--shard", &format!("{shard}/2")]).exits(0);
         lab.write(&format!("../{shard}.json"), run.stdout);
     }
-    let merged = json(&lab, &["report", "../1.json", "../2.json"]).says("the output `host` of `live/db`, which changes");
+    let merged =
+        json(&lab, &["report", "../1.json", "../2.json"]).says("the output `host` of `live/db`, which changes");
     assert_eq!(verdicts(&merged.exits(2).json()), ["live/app not-run", "live/db expected"]);
 }

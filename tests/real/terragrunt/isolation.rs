@@ -12,7 +12,10 @@ fn states_are_found_where_terragrunt_leaves_them() {
         let Some(lab) = lab(terragrunt, &[]) else { return };
         // Without a backend, a state is in the cache, or for an old Terragrunt and no `source` in the unit.
         lab.write("live/root.hcl", "terraform_binary = \"terraform\"\n");
-        lab.write("modules/db/path.tf", "resource \"terraform_data\" \"path\" {\n  triggers_replace = abspath(\"x\")\n}\n");
+        lab.write(
+            "modules/db/path.tf",
+            "resource \"terraform_data\" \"path\" {\n  triggers_replace = abspath(\"x\")\n}\n",
+        );
         deploy(&lab, &UNITS);
         shell(&lab, "echo '*.tfstate*' >>.gitignore");
         commit(&lab);
@@ -59,7 +62,11 @@ fn a_missing_bucket_is_not_created() {
         let skipped = skipped.map(|name| format!("skip_{name} = true, ")).concat();
         let config = format!("{skipped}bucket = \"absent\", region = \"us-east-1\", force_path_style = true");
         lab.replace("live/root.hcl", "\"local\"", "\"s3\"");
-        lab.replace("live/root.hcl", "{ path = \"${get_parent_terragrunt_dir()}/../", &format!("{{ {config}, endpoint = \"{}\", key = \"", moto.url));
+        lab.replace(
+            "live/root.hcl",
+            "{ path = \"${get_parent_terragrunt_dir()}/../",
+            &format!("{{ {config}, endpoint = \"{}\", key = \"", moto.url),
+        );
         lab.set_env("TG_BACKEND_BOOTSTRAP", "true");
         let report = json(&lab, &["verify"]).exits(2).says("absent").json();
         assert_eq!(verdicts(&report), ["live/app failed", "live/db failed"]);
@@ -71,7 +78,11 @@ fn a_missing_bucket_is_not_created() {
 #[ignore = "needs the lab"]
 fn a_unit_that_terragrunt_refuses_or_skips_fails_without_its_values() {
     let Some(lab) = lab(OLD, &[]) else { return };
-    lab.replace("live/db/terragrunt.hcl", "inputs = {", &format!("locals {{\n  key = \"{SIGNER}x\"\n}}\ninputs = {{\n  sum = local.key + 1"));
+    lab.replace(
+        "live/db/terragrunt.hcl",
+        "inputs = {",
+        &format!("locals {{\n  key = \"{SIGNER}x\"\n}}\ninputs = {{\n  sum = local.key + 1"),
+    );
     json(&lab, &["verify", "live/db"]).exits(2).says("a number is required");
     lab.replace("live/db/terragrunt.hcl", "  sum = local.key + 1\n", "");
     lab.replace("live/db/terragrunt.hcl", "inputs = {", "skip = run_cmd(\"echo\", \"yes\") == \"yes\"\ninputs = {");

@@ -27,7 +27,10 @@ fn lab(terragrunt: &str, needs: &[&str]) -> Option<Lab> {
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_tfhop"), bin.join("tfhop")).unwrap();
     lab.set_env("PATH", format!("{}:{}", bin.display(), env::var("PATH").unwrap())).set_env("APP_SIGNER", SIGNER);
     lab.copy_in("fixtures/terragrunt", ".");
-    lab.write("../rules/random/v3/pack.toml", "format = 1\nprovider = \"random\"\naddresses = [\"hashicorp/random\"]\n");
+    lab.write(
+        "../rules/random/v3/pack.toml",
+        "format = 1\nprovider = \"random\"\naddresses = [\"hashicorp/random\"]\n",
+    );
     let rule = "resource = \"random_uuid4\"\nretype = \"random_uuid\"\nsince = \"3.0.0\"\nremoved = \"3.9.0\"";
     lab.write("../rules/random/v3/rules.toml", format!("[[rule]]\n{rule}\n"));
     shell(&lab, "git init -q");

@@ -80,9 +80,12 @@ fn a_stack_is_verified_from_its_source() {
     lab.replace("catalog/db/terragrunt.hcl", "\"db.internal\"", "values.host");
     lab.replace("catalog/app/terragrunt.hcl", "${get_terragrunt_dir()}/..", "${get_repo_root()}");
     let unit = |name, source, values| {
-        format!("unit \"{name}\" {{\n  source = \"../catalog/{source}\"\n  path = \"{name}\"\n  values = {values}\n}}\n")
+        format!(
+            "unit \"{name}\" {{\n  source = \"../catalog/{source}\"\n  path = \"{name}\"\n  values = {values}\n}}\n"
+        )
     };
-    let units = [unit("db", "db", "{ host = \"a\" }"), unit("spare", "db", "{ host = \"b\" }"), unit("app", "app", "{}")];
+    let units =
+        [unit("db", "db", "{ host = \"a\" }"), unit("spare", "db", "{ host = \"b\" }"), unit("app", "app", "{}")];
     lab.write("live/terragrunt.stack.hcl", units.concat());
     shell(&lab, "cd live && terragrunt stack generate");
     let names = ["db", "spare", "app"].map(|name| format!("live/.terragrunt-stack/{name}"));
