@@ -6,6 +6,7 @@ use crate::base::shell::quote;
 use crate::model::{Finding, Kind};
 use crate::project::lockfile::{Entry, LockFile};
 use crate::project::unit::UnitSource;
+use crate::project::walk::UNIT_FILE;
 use crate::rehearse::cached_working_dirs;
 
 pub fn check(context: &CheckContext, _: &Options) -> Result<Vec<Finding>> {
@@ -42,7 +43,7 @@ fn warm_cache(context: &CheckContext) -> Option<Finding> {
         entry.address,
         stale.version,
         entry.version,
-        quote(&context.project.relative(&unit.dir.join("terragrunt.hcl"))),
+        quote(&context.project.relative(&unit.dir.join(UNIT_FILE))),
         context.command("init")
     );
     Some(context.finding("terragrunt-cache", Kind::Review, context.at_lock_entry(&lock, &entry.address), message))

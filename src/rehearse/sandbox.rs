@@ -12,7 +12,7 @@ use super::functions::Functions;
 use super::own_modules;
 use crate::hcl::Document;
 use crate::project::lockfile::LOCK_FILE;
-use crate::project::walk::{FileRole, role_of};
+use crate::project::walk::{FileRole, UNIT_FILE, role_of};
 use crate::project::{ModuleId, Overlay, Project, is_configuration};
 use crate::store::{Inputs, is_code};
 use crate::terraform::{Error, Scratch};
@@ -125,7 +125,7 @@ impl Sandbox {
         for &dir in real_dirs.iter().rev() {
             fs::create_dir_all(sandbox.path_of(dir)).map_err(Error::at(dir))?;
             // Terragrunt may generate any file in a unit's directory, and would write through a link.
-            let is_unit = dir.join("terragrunt.hcl").exists();
+            let is_unit = dir.join(UNIT_FILE).exists();
             let is_near = extent.named.contains(dir);
             let budget = if is_near { &mut for_modules } else { &mut for_surroundings };
             for path in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {

@@ -114,6 +114,9 @@ pub struct TerragruntUnit {
     /// The directory in which `terragrunt stack generate` makes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stack: Option<String>,
+    /// The directory that the stack copies it from, which holds its lock file and its steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 /// Another workspace or backend of a root, or a root that shares code with the run.

@@ -27,7 +27,7 @@ in_state() {
 
 const START: &str = r#"set -eu
 cd "$(dirname "$0")"
-terraform=${TERRAFORM:-@PROGRAM@}
+@PROGRAM@
 
 (umask 077 && mkdir -p .tfhop/backups && echo '*' >.tfhop/.gitignore)
 backup=.tfhop/backups/script-$(date +%Y%m%d-%H%M%S)-$$.tfstate
@@ -37,6 +37,17 @@ field() { tr , '\n' <"$backup" | tr -d ' "' | sed -n "s/^$1://p" | head -n 1; }
 
 case "$("$terraform" workspace show) $(field lineage)" in
 "#;
+
+/// The program of a unit's script.
+pub const TERRAGRUNT: &str = "terragrunt";
+
+/// Newer versions pass a command on only after `run --`. The settings keep Terraform's output as it is.
+const THROUGH_TERRAGRUNT: &str = r#"terraform=through_terragrunt
+if terragrunt --help | grep -q '^ *render '; then
+  through_terragrunt() { TG_LOG_LEVEL=error TG_TF_FORWARD_STDOUT=true terragrunt run -- "$@"; }
+else
+  through_terragrunt() { TERRAGRUNT_LOG_LEVEL=error TERRAGRUNT_FORWARD_TF_STDOUT=true terragrunt "$@"; }
+fi"#;
 
 const OTHER_STATE: &str = r#"*)
   echo "These steps were written for another state. Run tfhop on this one first." >&2
@@ -48,7 +59,7 @@ esac
 /// The script for a root's states. `None` if no state has its steps as commands.
 pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
     states.iter().find(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()))?;
-    let cases = states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state)));
+    let cases = states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state, program)));
     let mut text = assemble(&PURPOSE.replace("@GUARD@", GUARD_VARIABLE), program, cases.collect());
     _ = match states {
         [_] => writeln!(text, "rm -f {}", guard::FILE_NAME),
@@ -59,7 +70,11 @@ pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
 
 /// A script that backs the selected state up, and runs the lines for its workspace and lineage.
 pub fn assemble(preamble: &str, program: &str, cases: BTreeMap<(&str, &str), Vec<String>>) -> String {
-    let mut text = format!("#!/bin/sh\n{preamble}\n{}", START.replace("@PROGRAM@", program));
+    let program = match program {
+        TERRAGRUNT => THROUGH_TERRAGRUNT.to_owned(),
+        _ => format!("terraform=${{TERRAFORM:-{program}}}"),
+    };
+    let mut text = format!("#!/bin/sh\n{preamble}\n{}", START.replace("@PROGRAM@", &program));
     for ((workspace, lineage), lines) in cases {
         _ = writeln!(text, "{})", quote(&format!("{workspace} {lineage}")));
         lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
@@ -68,13 +83,14 @@ pub fn assemble(preamble: &str, program: &str, cases: BTreeMap<(&str, &str), Vec
     text + OTHER_STATE
 }
 
-fn commands(state: &StateSteps) -> Vec<String> {
+fn commands(state: &StateSteps, program: &str) -> Vec<String> {
     let word = |address: &Address| quote(&address.to_string());
     let mut lines = Vec::new();
     if state.edits.iter().any(|edit| edit.to.is_some()) {
         lines.push("# Terraform has no command that changes a type.".to_owned());
         let options = format!("--yes --backup-dir .tfhop/backups --workspace {}", quote(&state.workspace));
-        lines.push(format!(r#""${{TFHOP:-tfhop}}" state apply {options} --terraform "$terraform""#));
+        let binary = if program == TERRAGRUNT { "" } else { r#" --terraform "$terraform""# };
+        lines.push(format!(r#""${{TFHOP:-tfhop}}" state apply {options}{binary}"#));
     }
     // These come first, because nothing else works while the state holds a type that the provider has dropped.
     for old in state.edits.iter().filter(|edit| edit.to.is_none()).map(|edit| word(&edit.address)) {

@@ -85,7 +85,9 @@ pub fn script<'a>(searches: &[Search<'a>]) -> String {
     };
     let purpose = "# Moves, written by tfhop. Run this once for each state, after `init` and with its workspace selected,\n\
         # and before any apply of this code. Then delete it.\n";
-    script::assemble(purpose, searches[0].target.terraform.name(), searches.iter().map(case).collect())
+    let target = searches[0].target;
+    let program = if target.launcher.is_some() { script::TERRAGRUNT } else { target.terraform.name() };
+    script::assemble(purpose, program, searches.iter().map(case).collect())
 }
 
 #[cfg(test)]

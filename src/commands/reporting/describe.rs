@@ -32,7 +32,7 @@ pub fn describe<'a>(
         if module.is_root {
             let deployments = project.deployments(entry.id, settings, overrides).into_iter();
             roots.extend(deployments.map(|deployment| Root {
-                terragrunt: module.unit_of(&deployment).map(|unit| terragrunt_unit(project, unit, &in_run)),
+                terragrunt: module.unit_of(&deployment).map(|unit| terragrunt_unit(project, &module.dir, unit, &in_run)),
                 ..root(project, entry, deployment, overrides)
             }));
         } else {
@@ -77,7 +77,7 @@ fn root(project: &Project, entry_module: &EntryModule, deployment: Deployment, o
     }
 }
 
-fn terragrunt_unit(project: &Project, unit: &Unit, in_run: &BTreeSet<ModuleId>) -> TerragruntUnit {
+fn terragrunt_unit(project: &Project, source: &Path, unit: &Unit, in_run: &BTreeSet<ModuleId>) -> TerragruntUnit {
     let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(&unit.dependencies));
     while let Some(dependency) = waiting.pop() {
         if found.insert(&dependency.dir) {
@@ -89,6 +89,7 @@ fn terragrunt_unit(project: &Project, unit: &Unit, in_run: &BTreeSet<ModuleId>) 
     TerragruntUnit {
         dependencies: found.into_iter().map(|dir| project.relative(dir)).collect(),
         stack: unit.stack.as_ref().map(|dir| project.relative(dir)),
+        source: unit.stack.as_ref().map(|_| project.relative(source)),
     }
 }
 

@@ -136,7 +136,8 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
     }
     if scripts {
         let files = report.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
-        let commands = files.collect::<BTreeSet<_>>().into_iter().map(|file| format!("sh {}", quote(file)));
+        let files = files.collect::<BTreeSet<_>>().into_iter().flat_map(|file| units::copies_of(file, &units));
+        let commands = files.map(|file| format!("sh {}", quote(&file)));
         add("Run the state commands, then merge this change.", commands.collect());
     }
     let text = match edits || scripts {

@@ -28,6 +28,14 @@ pub fn commands(units: &[&Root], command_line: impl Fn(&Root) -> String) -> Vec<
     }
 }
 
+/// Where a script is to be run: in each unit that a stack makes of its directory, or else where it is.
+pub fn copies_of(script: &str, units: &[&Root]) -> Vec<String> {
+    let (dir, name) = script.rsplit_once('/').unwrap_or((".", script));
+    let is_copy = |unit: &&&Root| unit.terragrunt.as_ref().is_some_and(|known| known.source.as_deref() == Some(dir));
+    let copies = Vec::from_iter(units.iter().filter(is_copy).map(|unit| format!("{}/{name}", unit.path)));
+    if copies.is_empty() { vec![script.to_owned()] } else { copies }
+}
+
 fn in_dir(path: &str, line: &str) -> String {
     if path == "." { line.to_owned() } else { format!("(cd {} && {line})", quote(path)) }
 }
@@ -60,7 +68,7 @@ mod tests {
     fn unit(path: &str, dependencies: &[&str]) -> Root {
         let dependencies = dependencies.iter().map(|&path| path.to_owned()).collect();
         let root = serde_json::json!({ "path": path, "label": path, "program": "tofu" });
-        Root { terragrunt: Some(TerragruntUnit { dependencies, stack: None }), ..serde_json::from_value(root).unwrap() }
+        Root { terragrunt: Some(TerragruntUnit { dependencies, stack: None, source: None }), ..serde_json::from_value(root).unwrap() }
     }
 
     #[test]

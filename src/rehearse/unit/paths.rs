@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use regex::{Captures, Regex};
 
 use crate::project::is_configuration;
-use crate::project::walk::list;
+use crate::project::walk::{UNIT_FILE, list};
 use crate::rehearse::sandbox::Sandbox;
 use crate::terraform::Error;
 
@@ -40,7 +40,12 @@ impl CopiedPaths {
 
     /// The text with the paths of the original. One that exists only in the copy stays, since a hook has made it.
     pub fn restore(&self, text: &str) -> String {
-        self.replace(text, |rest| self.copied_root.join(rest).exists() && !self.original_root.join(rest).exists())
+        self.replace(text, |rest| {
+            let copy = self.copied_root.join(rest);
+            // The user generates a stack's units before they plan them.
+            let is_unit = copy.join(UNIT_FILE).exists() && cache_of(&copy).is_none();
+            copy.exists() && !is_unit && !self.original_root.join(rest).exists()
+        })
     }
 
     /// A message with all paths as in the original.
@@ -118,7 +123,7 @@ pub fn cached_working_dirs(unit: &Path) -> Vec<PathBuf> {
     let with_time =
         |entry: ignore::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path().parent()?.to_owned()));
     let mut found = Vec::from_iter(manifests.filter_map(with_time));
-    found.retain(|(_, dir)| ["terragrunt.hcl", "terragrunt.hcl.json"].iter().any(|name| dir.join(name).exists()));
+    found.retain(|(_, dir)| [UNIT_FILE, "terragrunt.hcl.json"].iter().any(|name| dir.join(name).exists()));
     found.sort_by(|a, b| b.cmp(a));
     found.into_iter().map(|(_, dir)| dir).collect()
 }

@@ -96,6 +96,6 @@ fn without_terragrunt_nothing_is_verified() {
     shell(&lab, "rm ../bin/terragrunt && ln -s \"$(command -v terraform)\" ../bin");
     let (bin, before) = (lab.outside("bin"), tree(&lab));
     lab.set_env("PATH", bin);
-    super::upgrade(&lab).exits(1).says("`terragrunt` is not on PATH");
+    super::upgrade(&lab, &[]).exits(1).says("`terragrunt` is not on PATH");
     assert_eq!(tree(&lab), before);
 }

@@ -26,6 +26,14 @@ fn lab(terragrunt: &str, needs: &[&str]) -> Option<Lab> {
     std::os::unix::fs::symlink(which::which(terragrunt).unwrap(), bin.join("terragrunt")).unwrap();
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_tfhop"), bin.join("tfhop")).unwrap();
     lab.set_env("PATH", format!("{}:{}", bin.display(), env::var("PATH").unwrap())).set_env("APP_SIGNER", SIGNER);
+    // The lab has one build of the provider, so it serves as the old release too.
+    let (mirror, random) = (lab.outside("mirror"), "registry.terraform.io/hashicorp/random");
+    let build = PathBuf::from(env::var_os("TFHOP_TEST_MIRROR").unwrap()).join(random).join("3.9.0");
+    fs::create_dir_all(mirror.join(random)).unwrap();
+    for version in ["3.8.0", "3.9.0"] {
+        shell(&lab, &format!("cp -R {build:?} {:?}", mirror.join(random).join(version)));
+    }
+    lab.write("../terraformrc", format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n}}\n"));
     lab.copy_in("fixtures/terragrunt", ".");
     lab.write(
         "../rules/random/v3/pack.toml",
@@ -52,9 +60,9 @@ fn commit(lab: &Lab) {
     shell(lab, "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm code");
 }
 
-fn upgrade(lab: &Lab) -> Run {
-    let hop = ["upgrade", "--provider", "random", "--from", "3.8.0", "--to", "3.9.0", "--rules", "../rules"];
-    json(lab, &hop)
+fn upgrade(lab: &Lab, options: &[&str]) -> Run {
+    let hop = ["upgrade", "--provider", "random", "--to", "3.9.0", "--rules", "../rules"];
+    json(lab, &[&hop, options].concat())
 }
 
 fn json(lab: &Lab, args: &[&str]) -> Run {

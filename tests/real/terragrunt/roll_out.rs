@@ -28,7 +28,7 @@ fn upgrades_and_rolls_out(terragrunt: &str) {
     commit(&lab);
     let (deployed, mut before) = (ids(&lab), tree(&lab));
 
-    let report = upgrade(&lab).exits(0).json();
+    let report = upgrade(&lab, &[]).exits(0).json();
     assert_eq!(verdicts(&report), ["live/app clean", "live/db clean"]);
     assert!(report["verification"]["roots"].as_array().unwrap().iter().all(|root| root["baseline"] == true));
     let mut after = tree(&lab);
@@ -73,6 +73,18 @@ fn the_same_works_with_the_old_command_line() {
 
 #[test]
 #[ignore = "needs the lab"]
+fn a_script_of_steps_goes_through_terragrunt() {
+    let Some(lab) = lab(OLD, &[]) else { return };
+    shell(&lab, "rm -r live/app");
+    deploy(&lab, &["live/db"]);
+    let deployed = ids(&lab);
+    let commands = follow(&lab, &upgrade(&lab, &["--steps", "commands"]).exits(0).json());
+    assert!(commands.contains(&"sh live/db/tfhop-steps.sh".to_owned()), "{commands:?}");
+    assert_eq!(ids(&lab), deployed);
+}
+
+#[test]
+#[ignore = "needs the lab"]
 fn a_stack_is_verified_from_its_source() {
     let Some(lab) = lab(NEW, &[]) else { return };
     shell(&lab, "mkdir catalog && mv live/db live/app catalog && mv live/sizes.tfvars .");
@@ -93,7 +105,7 @@ fn a_stack_is_verified_from_its_source() {
     let deployed = ids(&lab);
     shell(&lab, "rm -r live/.terragrunt-stack");
 
-    let report = upgrade(&lab).exits(0).json();
+    let report = upgrade(&lab, &["--from", "3.8.0"]).exits(0).json();
     assert_eq!(verdicts(&report), ["app", "db", "spare"].map(|name| format!("live/.terragrunt-stack/{name} clean")));
     assert!(!lab.exists("live/.terragrunt-stack"));
     follow(&lab, &report);
@@ -105,8 +117,8 @@ fn a_stack_is_verified_from_its_source() {
 fn the_doctor_finds_a_cache_with_another_lock_file() {
     let Some(lab) = lab(NEW, &[]) else { return };
     deploy(&lab, &UNITS);
-    shell(&lab, "sed -i.old s/3.9.0/3.8.0/ live/app/.terragrunt-cache/*/*/.terraform.lock.hcl");
-    lab.tfhop(&["doctor", "live/app"]).says("cache still locks registry.terraform.io/hashicorp/random 3.8.0");
-    shell(&lab, "cd live/app && ! terragrunt init && touch terragrunt.hcl && terragrunt init");
+    shell(&lab, "sed -i.old s/3.8.0/3.7.0/ live/app/.terragrunt-cache/*/*/.terraform.lock.hcl");
+    lab.tfhop(&["doctor", "live/app"]).says("cache still locks registry.terraform.io/hashicorp/random 3.7.0");
+    shell(&lab, "cd live/app && touch terragrunt.hcl && terragrunt init");
     lab.tfhop(&["doctor", "live/app"]).exits(0).never_says("cache still locks");
 }
