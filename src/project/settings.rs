@@ -129,9 +129,7 @@ impl TryFrom<String> for Pattern {
 impl Deployment {
     /// How reports name this deployment of `root`: `envs/app`, or `envs/app (eu, prod)`.
     pub fn label(&self, root: &str) -> String {
-        // A stack's unit is named by its path.
-        let name = self.name.as_ref().filter(|name| self.unit.is_none() || *name != root);
-        let details: Vec<_> = name.into_iter().chain(&self.workspace).map(String::as_str).collect();
+        let details: Vec<_> = [&self.name, &self.workspace].into_iter().flatten().map(String::as_str).collect();
         if details.is_empty() { root.to_owned() } else { format!("{root} ({})", details.join(", ")) }
     }
 }

@@ -59,7 +59,8 @@ esac
 /// The script for a root's states. `None` if no state has its steps as commands.
 pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
     states.iter().find(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()))?;
-    let cases = states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state, program)));
+    let cases =
+        states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state, program)));
     let mut text = assemble(&PURPOSE.replace("@GUARD@", GUARD_VARIABLE), program, cases.collect());
     _ = match states {
         [_] => writeln!(text, "rm -f {}", guard::FILE_NAME),

@@ -121,7 +121,9 @@ fn relative_to_repository(report: &mut Report) {
     }
     let units = report.roots.iter_mut().filter_map(|root| root.terragrunt.as_mut());
     let read = report.verification.roots.iter_mut().flat_map(|root| &mut root.dependencies).map(|read| &mut read.root);
-    for path in units.flat_map(|unit| unit.dependencies.iter_mut().chain(&mut unit.stack).chain(&mut unit.source)).chain(read) {
+    for path in
+        units.flat_map(|unit| unit.dependencies.iter_mut().chain(&mut unit.stack).chain(&mut unit.source)).chain(read)
+    {
         *path = joined(Some(&directory), path);
     }
     let differences = report.verification.roots.iter_mut().flat_map(|root| &mut root.differences);

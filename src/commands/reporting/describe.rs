@@ -32,7 +32,8 @@ pub fn describe<'a>(
         if module.is_root {
             let deployments = project.deployments(entry.id, settings, overrides).into_iter();
             roots.extend(deployments.map(|deployment| Root {
-                terragrunt: module.unit_of(&deployment).map(|unit| terragrunt_unit(project, &module.dir, unit, &in_run)),
+                terragrunt:
+                    module.unit_of(&deployment).map(|unit| terragrunt_unit(project, &module.dir, unit, &in_run)),
                 ..root(project, entry, deployment, overrides)
             }));
         } else {

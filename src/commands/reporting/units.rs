@@ -68,7 +68,10 @@ mod tests {
     fn unit(path: &str, dependencies: &[&str]) -> Root {
         let dependencies = dependencies.iter().map(|&path| path.to_owned()).collect();
         let root = serde_json::json!({ "path": path, "label": path, "program": "tofu" });
-        Root { terragrunt: Some(TerragruntUnit { dependencies, stack: None, source: None }), ..serde_json::from_value(root).unwrap() }
+        Root {
+            terragrunt: Some(TerragruntUnit { dependencies, stack: None, source: None }),
+            ..serde_json::from_value(root).unwrap()
+        }
     }
 
     #[test]
