@@ -5,6 +5,7 @@ use crate::base::shell::quote;
 use crate::base::text;
 use crate::model::{Finding, Kind, StateEdit, VersionSpec};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
+use crate::project::walk::UNIT_FILE;
 use crate::project::{Module, Overlay, Project};
 use crate::rehearse::Target;
 use crate::terraform::DEFAULT_WORKSPACE;
@@ -77,14 +78,16 @@ impl CheckContext<'_> {
         }
     }
 
-    /// The first item with one of these names in the root's `terraform` blocks, or else the start of its first file.
+    /// The first item with one of these names in the root's `terraform` blocks, or else the start of a file of its own.
     pub fn at_setting(&self, names: &[&str]) -> Place {
         let files = &self.root().files;
-        let found = files.iter().find_map(|file| {
+        let found = files.iter().filter(|file| file.embedded.is_none()).find_map(|file| {
             let mut items = file.document().ok()?.body.blocks("terraform").flat_map(|block| &block.body.items);
             Some((file.name.clone(), file.line(items.find(|item| names.contains(&item.name()))?)))
         });
-        let (file, line) = found.or_else(|| Some((files.first()?.name.clone(), 1))).unwrap_or_default();
+        let unit = self.target.launcher.as_ref().map(|_| self.project.relative(&self.target.dir.join(UNIT_FILE)));
+        let (file, line) =
+            found.or_else(|| Some((unit.or_else(|| Some(files.first()?.name.clone()))?, 1))).unwrap_or_default();
         (file, line, "terraform".to_owned())
     }
 

@@ -181,7 +181,7 @@ fn set_outdated_aside(roots: &mut [RootResult]) {
     for (root, reason) in roots.iter_mut().zip(reasons) {
         const START: &str = "It is not verified, because it reads ";
         if let Some(reason) = reason.filter(|_| root.notes.iter().all(|note| !note.starts_with(START))) {
-            root.notes.push(format!("{START}{reason}. Its plan was made with today's value."));
+            root.notes.push(format!("{START}{reason}."));
             root.verdict = root.verdict.max(Verdict::NotRun);
         }
     }

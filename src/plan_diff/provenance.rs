@@ -109,6 +109,8 @@ fn other_blocks(root: &Module, plan: &Plan) -> Option<String> {
     // OpenTofu reads a `.tofu` file in place of the `.tf` file of the same name.
     let has_tofu_files = root.files.iter().any(|file| file.name.contains(".tofu"));
     let files = root.files.iter().filter(|file| !has_tofu_files || !shares_stem(root, &file.name));
+    // The block that stands for a unit's `source` is in no plan.
+    let files = files.filter(|file| file.embedded.is_none());
     // A plan whose configuration was stripped cannot be compared.
     files.flat_map(|file| file.blocks()).filter(|_| !planned.is_empty()).find_map(|(_, _, block)| differs(block))
 }

@@ -112,8 +112,6 @@ pub struct Deployment {
     pub terraform: Option<PathBuf>,
     /// The directory in which Terragrunt runs it, if it is a unit.
     pub unit: Option<PathBuf>,
-    /// The unit's plain inputs, as `NAME=VALUE`. Terragrunt passes them itself.
-    pub inputs: Vec<String>,
 }
 
 impl TryFrom<String> for Pattern {
@@ -129,7 +127,9 @@ impl TryFrom<String> for Pattern {
 impl Deployment {
     /// How reports name this deployment of `root`: `envs/app`, or `envs/app (eu, prod)`.
     pub fn label(&self, root: &str) -> String {
-        let details: Vec<_> = [&self.name, &self.workspace].into_iter().flatten().map(String::as_str).collect();
+        // A stack's unit is named by its path.
+        let name = self.name.as_ref().filter(|name| self.unit.is_none() || *name != root);
+        let details: Vec<_> = name.into_iter().chain(&self.workspace).map(String::as_str).collect();
         if details.is_empty() { root.to_owned() } else { format!("{root} ({})", details.join(", ")) }
     }
 }

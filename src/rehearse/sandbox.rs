@@ -129,7 +129,10 @@ impl Sandbox {
             let is_near = extent.named.contains(dir);
             let budget = if is_near { &mut for_modules } else { &mut for_surroundings };
             for path in fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
-                let mut omitted = WORKING_DIRS.iter().chain(&STATE_FILES).chain(&[".terragrunt-stack"]);
+                let mut omitted = WORKING_DIRS
+                    .iter()
+                    .chain(STATE_FILES.iter().filter(|_| extent.modules.contains(dir)))
+                    .chain(&[".terragrunt-stack"]);
                 if omitted.any(|name| path.ends_with(name))
                     || real_dirs.contains(path.as_path())
                     || code.0.contains_key(&path)

@@ -81,7 +81,8 @@ impl<'a> RootPlanner<'a> {
         }
 
         file.wanted.extend(blocks::imports(&record.states));
-        let script = script::render(&record.states, self.dialect.program());
+        let program = if self.code.module.units.is_empty() { self.dialect.program() } else { script::TERRAGRUNT };
+        let script = script::render(&record.states, program);
         planned.files.extend(self.code.own_file(script::FILE_NAME).set(script));
         if needs_guard {
             planned.files.extend(self.code.own_file(guard::FILE_NAME).set(Some(guard::TEXT.to_owned())));

@@ -75,7 +75,8 @@ pub fn diff_saved_plan(
     let diffs = possible.iter().map(|&steps| compare(Some(steps)));
     let mut diff = diffs.min_by_key(|diff| diff.missing.len()).unwrap_or_else(|| compare(None));
     if let Some(root) = root {
-        diff.errors.extend(provenance::mismatch(&project.modules[root], &lock, &plan));
+        let mut modules = std::iter::once(root).chain(project.sources_of(root));
+        diff.errors.extend(modules.find_map(|id| provenance::mismatch(&project.modules[id], &lock, &plan)));
     }
 
     result.baseline = baseline.is_ok();

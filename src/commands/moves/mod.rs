@@ -80,7 +80,7 @@ fn refactored(project: &Project, steps: &[Step]) -> BTreeSet<ModuleId> {
         let root = project.roots().find(|&id| project.relative(&project.modules[id].dir) == step.root)?;
         let (from, to) = (step.from.as_ref()?.parse::<Address>().ok()?, step.to.as_ref()?.parse::<Address>().ok()?);
         let mut shared = from.module.0.iter().zip(&to.module.0).take_while(|(from, to)| from == to);
-        shared.try_fold(root, |id, (call, _)| {
+        shared.try_fold(project.sources_of(root).next().unwrap_or(root), |id, (call, _)| {
             project.modules[id].calls.iter().find(|declared| declared.name == call.name)?.target
         })
     };

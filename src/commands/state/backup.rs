@@ -19,8 +19,10 @@ pub fn run(invocation: &Invocation, backup_dir: Option<&Path>) -> Result<Report>
     backups.require_lasting_place()?;
 
     let mut report = Report::new(Command::StateBackup);
-    for root in project.roots() {
-        for live in live_state::pull(&project, &setup, root, &Workspaces::NamedOrAll)? {
+    let of_root = |root| live_state::pull(&project, &setup, root, &Workspaces::NamedOrAll);
+    // The states of only a few roots are in memory at a time.
+    for roots in Vec::from_iter(project.roots()).chunks(setup.jobs) {
+        for live in setup.each(roots.to_vec(), of_root)?.into_iter().flatten() {
             let Some(pulled) = &live.pulled else { continue };
             let path = backups.save(&live.root, &live.workspace, pulled)?;
             report.notes.push(format!("The state of {} is in {}.", live.label, path.display()));

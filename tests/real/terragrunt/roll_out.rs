@@ -77,6 +77,10 @@ fn a_script_of_steps_goes_through_terragrunt() {
     let Some(lab) = lab(OLD, &[]) else { return };
     shell(&lab, "rm -r live/app");
     deploy(&lab, &["live/db"]);
+    // A plan that the user's own Terragrunt has made can be judged too.
+    shell(&lab, "cd live/db && terragrunt plan -out=tfplan && terragrunt show -json tfplan >../../../plan.json");
+    lab.tfhop(&["verify", "live/db", "--plan", "../plan.json"]).exits(0);
+
     let deployed = ids(&lab);
     let commands = follow(&lab, &upgrade(&lab, &["--steps", "commands"]).exits(0).json());
     assert!(commands.contains(&"sh live/db/tfhop-steps.sh".to_owned()), "{commands:?}");
