@@ -81,7 +81,7 @@ impl CheckContext<'_> {
     /// The first item with one of these names in the root's `terraform` blocks, or else the start of a file of its own.
     pub fn at_setting(&self, names: &[&str]) -> Place {
         let files = &self.root().files;
-        let found = files.iter().filter(|file| file.embedded.is_none()).find_map(|file| {
+        let found = files.iter().find_map(|file| {
             let mut items = file.document().ok()?.body.blocks("terraform").flat_map(|block| &block.body.items);
             Some((file.name.clone(), file.line(items.find(|item| names.contains(&item.name()))?)))
         });

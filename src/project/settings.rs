@@ -112,6 +112,8 @@ pub struct Deployment {
     pub terraform: Option<PathBuf>,
     /// The directory in which Terragrunt runs it, if it is a unit.
     pub unit: Option<PathBuf>,
+    /// The unit's plain inputs, as `NAME=VALUE`. Terragrunt passes them itself.
+    pub inputs: Vec<String>,
 }
 
 impl TryFrom<String> for Pattern {
