@@ -48,6 +48,7 @@ impl Invocation {
             roots,
             data_dirs,
             finds_outer_units: true,
+            code: None,
         };
         let mut project = Project::load(&dir, &options).map_err(|error| Error::io("read", &self.dir, error))?;
         project.read_inputs(&settings, &self.overrides);

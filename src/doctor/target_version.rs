@@ -6,7 +6,7 @@ use super::context::{CheckContext, Goal, listed};
 use crate::base::shell::quote;
 use crate::model::provider_address::short;
 use crate::model::{Constraint, Finding, Kind, Mode, VersionSpec};
-use crate::project::{Call, Module, Ownership, Project};
+use crate::project::{Call, Module, Ownership, Project, calls_in};
 
 pub fn check(context: &CheckContext) -> Vec<Finding> {
     let of_goal = |goal| [forbidding_modules(context, goal), lacking_types(context, goal)].concat();
@@ -24,10 +24,16 @@ fn forbidding_modules(context: &CheckContext, goal: &Goal) -> Vec<Finding> {
             let forbids = |text: &str| Constraint::parse(text).is_ok_and(|constraint| !allows(&constraint));
             let Some(declared) = required.constraints.iter().find(|declared| forbids(&declared.text)) else { continue };
             let Some((caller, call)) = editable_call(context.project, module) else { continue };
+            if module.ownership == Ownership::Remote && has_moved(context, caller, call) {
+                continue;
+            }
             let fix = match module.ownership {
+                Ownership::Remote if goal.is_ahead => {
+                    "`tfhop upgrade` moves the call if a later release allows it, which `tfhop status` shows".to_owned()
+                }
                 Ownership::Remote => format!(
-                    "Change the call's `version` or `ref` to a release that allows it (`tfhop status` names the first \
-                     one in a registry), then run {}",
+                    "Change the call's `version` or `ref` to a release that allows it (`tfhop status` names \
+                     one), then run {}",
                     context.command("get -update")
                 ),
                 _ => format!("Upgrade it too, with `tfhop upgrade {}`", quote(&context.project.relative(&module.dir))),
@@ -41,6 +47,12 @@ fn forbidding_modules(context: &CheckContext, goal: &Goal) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Whether the code that is checked asks for another release than the one that is downloaded.
+fn has_moved(context: &CheckContext, caller: &Module, call: &Call) -> bool {
+    let calls = calls_in(context.code, &caller.dir).unwrap_or_default();
+    calls.iter().any(|new| new.name == call.name && (&new.source, &new.version) != (&call.source, &call.version))
 }
 
 /// The nearest call on the way to `module` that the user can edit, with the module that it is in.

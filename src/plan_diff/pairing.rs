@@ -176,7 +176,7 @@ fn leaves(value: &Value) -> BTreeSet<Leaf> {
 }
 
 /// Whether the code of the resource sets the argument that `path` starts with.
-fn is_configured(plan: &Plan, address: &Address, path: &str) -> bool {
+pub(super) fn is_configured(plan: &Plan, address: &Address, path: &str) -> bool {
     let mut names = address.module.names().into_iter();
     let module =
         names.try_fold(&plan.configuration.root_module, |module, name| Some(&module.module_calls.get(name)?.module));

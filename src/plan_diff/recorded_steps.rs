@@ -35,7 +35,8 @@ impl RecordedSteps {
             let own =
                 project.modules[module].calls.iter().filter(|_| project.modules[module].ownership != Ownership::Remote);
             for call in own.filter(|call| !is_local_source(&call.source)) {
-                let names = calls.iter().map(|&name| name.to_owned()).chain([call.name.clone()]).collect();
+                let own = (!call.is_unit_source()).then_some(call.name.as_str());
+                let names = calls.iter().copied().chain(own).map(str::to_owned).collect();
                 recorded.downloads.insert(names, (module, BlockAddress::new("module", &call.name, "")));
             }
             recorded.modules.insert(calls.into_iter().map(str::to_owned).collect(), module);
@@ -83,7 +84,7 @@ impl RecordedSteps {
 
     /// The same for a chain of call names.
     pub fn call_along(&self, names: &[String]) -> Option<(&ModuleBlock, usize)> {
-        (1..=names.len()).find_map(|depth| Some((self.downloads.get(&names[..depth])?, depth)))
+        (0..=names.len()).find_map(|depth| Some((self.downloads.get(&names[..depth])?, depth)))
     }
 
     /// The module and the block of an instance.

@@ -9,6 +9,7 @@ use semver::Version;
 
 use super::embedded::{Embedded, Form};
 use super::manifest::Installed;
+use super::overlay::Overlay;
 use super::unit::{Doubt, SOURCE_CALL, Unit};
 use crate::base::file::Bytes;
 use crate::base::paths::relative;
@@ -27,6 +28,8 @@ pub struct LoadOptions {
     pub finds_outer_units: bool,
     /// The `TF_DATA_DIR` of the roots whose settings give one.
     pub data_dirs: BTreeMap<PathBuf, PathBuf>,
+    /// Another version of the code, to read in place of the disk.
+    pub code: Option<Overlay>,
 }
 
 /// The directories that `[[root]]` entries match, by canonical path.

@@ -27,7 +27,13 @@ impl Project {
             // A user who names an ignored directory wants it edited.
             visible = visible_files(&dir, &dir, true)?;
         }
-        let reader = Reader { dir: &dir, boundary: &boundary, visible: &visible, exclude: options.exclude.as_ref() };
+        let reader = Reader {
+            dir: &dir,
+            boundary: &boundary,
+            visible: &visible,
+            exclude: options.exclude.as_ref(),
+            code: options.code.as_ref(),
+        };
 
         let with_role = |role| visible.iter().filter(move |path| role_of(path) == Some(role));
         let estate = Estate::read(&reader, &visible);
@@ -65,7 +71,7 @@ impl Project {
     /// the user's own code, so that the rewriter says what it would do to them.
     pub fn of_download(package: &Path, dir: &Path) -> io::Result<Self> {
         let package = dunce::canonicalize(package)?;
-        let reader = Reader { dir: &package, boundary: &package, visible: &BTreeSet::new(), exclude: None };
+        let reader = Reader { dir: &package, boundary: &package, visible: &BTreeSet::new(), exclude: None, code: None };
         let mut graph = Graph { modules: Vec::new(), ids: HashMap::new() };
         graph.find_or_read(&reader, dir, true)?.ok_or(io::ErrorKind::NotFound)?;
         graph.link_local_calls(&reader, 0)?;
@@ -167,7 +173,7 @@ impl Graph {
         let is_open = |module: &Module| module.is_root && module.units.is_empty();
         if self.modules.iter().any(|module| is_open(module) && !module.dir.join(LOCK_FILE).exists()) {
             let visible = &visible_files(boundary, boundary, true)?;
-            let estate = Estate::read(&Reader { dir: boundary, boundary, visible, exclude: None }, visible);
+            let estate = Estate::read(&Reader { dir: boundary, boundary, visible, exclude: None, code: None }, visible);
             let sources = estate.sources();
             for module in self.modules.iter_mut().filter(|module| is_open(module) && sources.contains(&*module.dir)) {
                 module.is_root = roots::is_deployed_too(&module.dir, &options.roots);

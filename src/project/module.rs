@@ -8,7 +8,7 @@ use globset::GlobSet;
 
 use super::call_graph::{Call, Declared, Module, Ownership, Requirement, SourceFile};
 use super::lockfile::LOCK_FILE;
-use super::overlay::Overlay;
+use super::overlay::{Overlay, is_configuration};
 use super::unit::SOURCE_CALL;
 use super::walk::{FileRole, is_json, is_override, is_visible, list, role_of};
 use crate::base::file::{self, Bytes};
@@ -23,11 +23,13 @@ pub struct Reader<'a> {
     /// The files under `dir` that are not ignored.
     pub visible: &'a BTreeSet<PathBuf>,
     pub exclude: Option<&'a GlobSet>,
+    pub code: Option<&'a Overlay>,
 }
 
-impl Module {
-    fn empty(dir: &Path) -> Self {
-        Self {
+impl Reader<'_> {
+    /// `is_root` says only that the module looks like one; its callers are not known yet.
+    pub fn module(&self, dir: &Path, remote: bool) -> io::Result<Module> {
+        let mut module = Module {
             dir: dir.to_owned(),
             ownership: Ownership::Remote,
             is_root: false,
@@ -39,14 +41,7 @@ impl Module {
             callers: Vec::new(),
             providers: Vec::new(),
             units: Vec::new(),
-        }
-    }
-}
-
-impl Reader<'_> {
-    /// `is_root` says only that the module looks like one; its callers are not known yet.
-    pub fn module(&self, dir: &Path, remote: bool) -> io::Result<Module> {
-        let mut module = Module::empty(dir);
+        };
         for entry in list(dir)? {
             let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type()?);
             module.is_root |= ROOT_MARKS.iter().any(|mark| name == *mark);
@@ -64,6 +59,10 @@ impl Reader<'_> {
                 _ => {}
             }
         }
+        let deleted = self.code.iter().flat_map(|code| code.0.keys()).filter(|path| path.parent() == Some(dir));
+        module
+            .files
+            .extend(deleted.filter(|path| is_configuration(path) && !path.exists()).map(|path| self.file(path)));
         // Terraform merges override files last.
         module.files.sort_by_key(|file| file.is_override);
         if !remote {
@@ -80,10 +79,12 @@ impl Reader<'_> {
 
     fn read(&self, path: &Path, may_be_link: bool, remote: bool) -> SourceFile {
         let real = may_be_link.then(|| dunce::canonicalize(path).ok()).flatten().unwrap_or_else(|| path.to_owned());
-        let (bytes, document) = match read_text(&real) {
-            Ok(bytes) => (bytes.clone(), parse(path, &bytes)),
-            Err(error) => (Bytes::default(), Err(ParseError::at("", 0, format!("cannot be read: {error}")))),
-        };
+        let laid = self.code.and_then(|code| code.0.get(&real));
+        let (bytes, document) =
+            match laid.map_or_else(|| read_text(&real), |bytes| Ok(bytes.clone().unwrap_or_default())) {
+                Ok(bytes) => (bytes.clone(), parse(path, &bytes)),
+                Err(error) => (Bytes::default(), Err(ParseError::at("", 0, format!("cannot be read: {error}")))),
+            };
         SourceFile {
             name: relative(self.dir, &real),
             editable: !remote && self.may_edit(&real),
@@ -114,18 +115,10 @@ impl Reader<'_> {
     }
 }
 
-/// The calls and provider requirements of the module in `dir`, in another version of the code.
-pub fn declared_in(code: &Overlay, dir: &Path) -> io::Result<(Vec<Call>, Vec<Requirement>)> {
-    let reader = Reader { dir, boundary: dir, visible: &BTreeSet::new(), exclude: None };
-    let file = |(path, bytes): (PathBuf, Bytes)| SourceFile {
-        document: parse(&path, &bytes),
-        bytes,
-        ..reader.read(&path, false, true)
-    };
-    let mut module = Module { files: code.module_files(dir)?.into_iter().map(file).collect(), ..Module::empty(dir) };
-    module.files.sort_by_key(|file| file.is_override);
-    describe(&mut module);
-    Ok((module.calls, module.providers))
+/// The calls of the module in `dir`, in another version of the code.
+pub fn calls_in(code: &Overlay, dir: &Path) -> io::Result<Vec<Call>> {
+    let reader = Reader { dir, boundary: dir, visible: &BTreeSet::new(), exclude: None, code: Some(code) };
+    Ok(reader.module(dir, true)?.calls)
 }
 
 fn read_text(path: &Path) -> io::Result<Bytes> {

@@ -177,7 +177,7 @@ impl Repository {
             units().flat_map(|unit| &unit.links).filter(|file| is_configuration(file)).filter_map(|file| file.parent());
         let lent = lent.filter(|dir| !dir.join(LOCK_FILE).exists());
         let copied: HashSet<_> = units().flat_map(|unit| &unit.sources).map(PathBuf::as_path).chain(lent).collect();
-        let reader = Reader { dir: boundary, boundary, visible: &BTreeSet::new(), exclude: None };
+        let reader = Reader { dir: boundary, boundary, visible: &BTreeSet::new(), exclude: None, code: None };
         let examine = |dir: &PathBuf| {
             let mut user = self.reach(dir);
             let Some(selected) = select(&user) else { return Ok(None) };
@@ -278,7 +278,7 @@ impl Directory {
 
 /// The units among `files`. A stack counts as one where it copies a unit of the project without being part of it.
 fn units(boundary: &Path, files: &BTreeSet<PathBuf>, project: Option<&Project>) -> Vec<(PathBuf, Directory)> {
-    let estate = Estate::read(&Reader { dir: boundary, boundary, visible: files, exclude: None }, files);
+    let estate = Estate::read(&Reader { dir: boundary, boundary, visible: files, exclude: None, code: None }, files);
     let unit = |(dir, is_unit, sources, links): (&Path, bool, Vec<PathBuf>, Vec<PathBuf>)| {
         let mut own = Directory::read(dir).unwrap_or_default();
         own.calls.extend_from_slice(&sources);

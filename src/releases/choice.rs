@@ -55,6 +55,11 @@ impl Releases<'_> {
     ) -> Result<Release> {
         let (name, listing) = (&request.source.package, self.list(request));
         let covered = Vec::from_iter(listing.releases.iter().filter(|release| wanted.covers(&release.version)));
+        // The packs know every release of a major up to their last.
+        let is_skipped = |version: &Version| {
+            let mut known = listing.releases.iter().map(|release| &release.version);
+            version.pre.is_empty() && known.any(|known| known.major == version.major && known > version)
+        };
         match (&listing.failure, wanted, &covered[..]) {
             (Some(failure @ Failure::NotFound(_)), ..) => {
                 Err(Error::new(format!("there is no module {name}: {failure}")).hint("Check the call's `source`."))
@@ -63,10 +68,12 @@ impl Releases<'_> {
                 let sound = self.sound(request, &covered);
                 Ok(self.newest_not_ahead(request, present, &sound, targets).unwrap_or(newest).clone())
             }
-            (Some(_), VersionSpec::Exact(version), _) => Ok(self.named(request, version)),
-            (Some(failure), ..) => Err(Error::new(format!("the newest {name} {wanted} is unknown: {failure}"))
-                .hint("Name a whole version, such as 4.1.0.")),
-            (None, ..) => {
+            (Some(_), VersionSpec::Exact(version), _) if !is_skipped(version) => Ok(self.named(request, version)),
+            (Some(failure), VersionSpec::Newest { .. }, _) => {
+                Err(Error::new(format!("the newest {name} {wanted} is unknown: {failure}"))
+                    .hint("Name a whole version, such as 4.1.0."))
+            }
+            _ => {
                 let majors = BTreeSet::from_iter(listing.releases.iter().map(|release| release.version.major));
                 let newest = majors.iter().rev().take(5).rev().filter_map(|&major| {
                     listing

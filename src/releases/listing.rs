@@ -14,7 +14,7 @@ use super::tag::{self, Tag};
 use crate::base::error::Result;
 use crate::model::module_source::{with_reference, with_subdirectory};
 use crate::model::provider_address::OPENTOFU_REGISTRY;
-use crate::model::{SourceKind, VersionSpec};
+use crate::model::{ModuleSource, SourceKind, VersionSpec};
 use crate::project::Project;
 use crate::registry::{Failure, Registry};
 use crate::rules::{self, Dependency, Library, Summary};
@@ -82,6 +82,8 @@ pub struct Releases<'a> {
     tools: Option<Tools>,
     binaries: Memo<&'static str, Result<Terraform, String>>,
     listings: Memo<(&'static str, String, String), Rc<Listing>>,
+    /// By repository, each tag with its commit.
+    tags: Memo<String, Result<Vec<(String, String)>, Failure>>,
     downloads: Memo<(String, Version, Option<String>), Result<Rc<Download>, Failure>>,
     known: Memo<String, Result<Rc<rules::Releases>>>,
     pub(super) packs: Memo<(String, Option<PathBuf>), Result<(Option<Arc<Dependency>>, Option<String>)>>,
@@ -92,7 +94,7 @@ pub struct Releases<'a> {
 
 impl<'a> Releases<'a> {
     pub fn new(library: &'a Library, rule_dirs: &'a [PathBuf], registry: &'a Registry, tools: Option<Tools>) -> Self {
-        let (binaries, listings, downloads, known, packs, interfaces, code, breakages) = Default::default();
+        let (binaries, listings, tags, downloads, known, packs, interfaces, code, breakages) = Default::default();
         Self {
             library,
             rule_dirs,
@@ -100,6 +102,7 @@ impl<'a> Releases<'a> {
             tools,
             binaries,
             listings,
+            tags,
             downloads,
             known,
             packs,
@@ -174,9 +177,7 @@ impl<'a> Releases<'a> {
         Ok(listed.into_iter().map(release).collect())
     }
 
-    /// The releases in the series of the present tag. Among tags of one version, those spelled like it come first.
-    fn tagged(&self, request: &Request) -> Result<Vec<Release>, Failure> {
-        let (source, reference) = (&request.source, request.source.reference.as_deref().unwrap_or_default());
+    fn ask_git(&self, source: &ModuleSource) -> Result<Vec<(String, String)>, Failure> {
         let tools = self.tools.as_ref().ok_or_else(|| Failure::Offline(source.package.clone()))?;
         let failed = |why: &str| Failure::Unusable {
             host: source.package.clone(),
@@ -189,7 +190,13 @@ impl<'a> Releases<'a> {
         if !output.success {
             return Err(failed(&output.stderr));
         }
-        let listed = tag::listed(&String::from_utf8_lossy(&output.stdout));
+        Ok(tag::listed(&String::from_utf8_lossy(&output.stdout)))
+    }
+
+    /// The releases in the series of the present tag. Among tags of one version, those spelled like it come first.
+    fn tagged(&self, request: &Request) -> Result<Vec<Release>, Failure> {
+        let reference = request.source.reference.as_deref().unwrap_or_default();
+        let listed = self.tags.get(request.source.package.clone(), || self.ask_git(&request.source))?;
         let mut tags =
             Vec::from_iter(listed.iter().filter_map(|(name, commit)| Some((Tag::parse(name)?, name, commit))));
         let pinned = || tags.iter().find(|(.., commit)| tag::is_commit(reference) && commit.starts_with(reference));
@@ -215,7 +222,13 @@ impl<'a> Releases<'a> {
         if request.source.kind == SourceKind::Registry {
             let allowed = request.allowed()?;
             let listed = newest_first.find(|release| allowed.allows(&release.version)).cloned();
-            return listed.or_else(|| allowed.floor().filter(|_| listing.failure.is_some()).map(Release::of));
+            // Online, a guess would be downloaded and judged in place of the release that is really used.
+            let may_stand_in = |floor: &Version| match listing.failure {
+                Some(Failure::Offline(_)) => true,
+                Some(_) => !allowed.allows(&Version { patch: floor.patch + 1, ..floor.clone() }),
+                None => false,
+            };
+            return listed.or_else(|| allowed.floor().filter(may_stand_in).map(Release::of));
         }
         let reference = request.source.reference.as_deref()?;
         let Some(tag) = Tag::parse(reference) else {

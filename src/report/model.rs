@@ -7,7 +7,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Status;
-use crate::model::{Command, Finding, Kind, Level, RootResult, Step, Verdict, Verification};
+use crate::model::{CallRecord, Command, Finding, Kind, Level, RootResult, Step, Verdict, Verification};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -154,6 +154,12 @@ pub enum FileAction {
     Created,
     Edited,
     Deleted,
+}
+
+impl ModuleUpgrade {
+    pub fn of(moved: &CallRecord) -> Self {
+        Self { module: moved.module.clone(), from: moved.from.clone(), to: moved.to.clone() }
+    }
 }
 
 impl Report {

@@ -32,7 +32,10 @@ pub struct InstalledCode {
 impl InstalledCode {
     pub fn of(session: &Session) -> Self {
         let installed = manifest::installed(&session.dir.join(&session.data_dir)).into_iter();
-        Self { dirs: installed.map(|(key, one)| (key, session.dir.join(one.dir))).collect(), read: HashMap::new() }
+        // A unit's source runs as the root, which has no list of modules unless it calls some.
+        let dirs =
+            installed.map(|(key, one)| (key, session.dir.join(one.dir))).chain([(String::new(), session.dir.clone())]);
+        Self { dirs: dirs.collect(), read: HashMap::new() }
     }
 
     /// The inputs behind the value at `path` of an instance, or without one behind its existence. The user's call is the
@@ -49,14 +52,14 @@ impl InstalledCode {
 
         let resource = modules.last()?.block("resource", &address.type_name, &address.name)?.block;
         let code = path.map_or_else(|| repetition(resource), |path| code_at(resource, path));
-        let mut used = variables(modules.last()?, resource, &code);
+        let mut used = variables(modules.last()?, resource, code);
         for (caller, name) in modules.iter().zip(&names[depth..]).rev() {
             let call = caller.block("module", name, "")?.block;
             let passed = used.iter().flat_map(|inner| {
-                let outer = variables(caller, call, &Vec::from_iter(call.body.value(&inner.name))).into_iter();
+                let outer = variables(caller, call, code_at(call, std::slice::from_ref(&inner.name))).into_iter();
                 outer.map(|outer| UsedVariable { is_whole: outer.is_whole && inner.is_whole, ..outer })
             });
-            let deciding = path.is_none().then(|| variables(caller, call, &repetition(call)));
+            let deciding = path.is_none().then(|| variables(caller, call, repetition(call)));
             used = passed.chain(deciding.into_iter().flatten()).collect();
         }
 

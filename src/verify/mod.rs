@@ -6,6 +6,7 @@ mod cache;
 mod call_inputs;
 mod context;
 mod old;
+mod old_calls;
 mod repair;
 mod round_result;
 mod rounds;

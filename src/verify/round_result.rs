@@ -82,11 +82,15 @@ impl RoundResult {
             inputs
                 .iter_mut()
                 .for_each(|input| input.is_set = sources.sets(*module, call, &path_of(input)) == Some(true));
-            let (shown, difference) = (inputs.iter().take(INPUTS_SHOWN), &mut self.result.differences[open.difference]);
-            if let Some(given) = shown.clone().find(|input| input.is_set) {
+            // An input with an open finding is the likeliest cause, and then one that the call gives.
+            let findings = sources.findings_of(*module, call).iter().filter(|finding| !finding.is_edit());
+            let reported = Vec::from_iter(findings.filter_map(|finding| finding.path.as_ref()?.first()));
+            let (mut shown, difference) = (Vec::from_iter(&inputs), &mut self.result.differences[open.difference]);
+            shown.sort_by_key(|input| (!input.is_whole, !reported.contains(&&input.name), !input.is_set));
+            if let Some(given) = shown.first().filter(|input| input.is_set) {
                 difference.line = sources.locate(*module, call, &path_of(given)).line;
             }
-            difference.inputs = shown.map(|input| input.name.clone()).collect();
+            difference.inputs = shown.iter().take(INPUTS_SHOWN).map(|input| input.name.clone()).collect();
             self.inputs.insert(index, inputs);
         }
     }

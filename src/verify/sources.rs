@@ -18,6 +18,10 @@ pub fn source_index<'a>(project: &'a Project, candidate: &'a Candidate) -> Sourc
             let document = unchanged.map(Cow::Borrowed).or_else(|| Document::parse(&bytes).ok().map(Cow::Owned))?;
             Some((project.relative(&dunce::canonicalize(&path).unwrap_or(path)), document))
         });
-        documents.collect()
+        // The call that stands for a unit's source has no file of its own.
+        let embedded = module.files.iter().filter(|file| file.embedded.is_some());
+        documents
+            .chain(embedded.filter_map(|file| Some((file.name.clone(), Cow::Borrowed(file.document().ok()?)))))
+            .collect()
     })
 }

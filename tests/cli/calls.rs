@@ -101,7 +101,7 @@ fn a_module_takes_the_provider_as_far_as_it_needs() {
     assert_eq!(sandbox.files(), files);
 
     let sandbox = project(&call("net", "1.0.0"));
-    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0);
+    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0).says("releases need Terraform 1.2.0 or newer");
     assert_eq!((sandbox.read("versions.tf"), sandbox.read(LOCK)), (root("~> 1.0"), locked("acme", "1.2.0")));
 }
 
@@ -114,6 +114,7 @@ fn what_cannot_be_done_is_refused_and_nothing_is_written() {
         ("--module team/net/acme", "then `@` and the version"),
         ("--module ./net@2", "a local module has no releases"),
         ("--module team/net/acme@9", "the newest team/net/acme 9.x is unknown"),
+        ("--module team/net/acme@3.1.0", "team/net/acme has no release 3.1.0"),
         ("--module team/net/acme@1", "2.1.0 → 1.x is a downgrade"),
         ("--module team/net/acme@3 --module team/net/acme@2", "named twice"),
         (
@@ -129,6 +130,7 @@ fn what_cannot_be_done_is_refused_and_nothing_is_written() {
     }
     sandbox.write("main.tf", call("net", "1.0.0"));
     upgrade(&sandbox, &["--module", "team/net/acme@2.0.0"]).exits(1).says("known to be broken. Its plan fails.");
+    upgrade(&sandbox, &["--module", "team/net/acme@3.9.0"]).exits(2).says("The packs know no release 3.9.0");
 }
 
 #[test]
@@ -221,6 +223,23 @@ fn base_finishes_what_a_bot_began() {
     assert!(code.contains("range") && code.contains("color "), "{code}");
     upgrade(&sandbox, &["--base", "HEAD~1"]).exits(0);
     assert_eq!(sandbox.files(), files);
+}
+
+#[test]
+fn a_terragrunt_unit_is_a_call_too() {
+    let unit = |version, input| {
+        format!("terraform {{\n  source = \"tfr:///{NET}?version={version}\"\n}}\n\ninputs = {{\n  {input} = 1\n}}\n")
+    };
+    let sandbox = project("");
+    sandbox.write("live/terragrunt.hcl", unit("1.0.0", "cidr"));
+    sandbox.commit();
+    upgrade(&sandbox, &["live", "--module", "team/net/acme@2.1.0"]).exits(0);
+    assert_eq!(sandbox.read("live/terragrunt.hcl"), unit("2.1.0", "range"));
+
+    sandbox.tfhop(&["undo", "live"]).exits(0);
+    sandbox.write("live/terragrunt.hcl", unit("2.1.0", "cidr"));
+    upgrade(&sandbox, &["live", "--base", "HEAD"]).exits(0);
+    assert_eq!(sandbox.read("live/terragrunt.hcl"), unit("2.1.0", "range"));
 }
 
 #[test]

@@ -174,6 +174,22 @@ fn a_bump_that_was_already_made_keeps_its_baseline() {
 
 #[test]
 #[ignore = "needs the lab"]
+fn the_baseline_stays_on_the_old_release_where_the_old_constraint_allows_the_new() {
+    for binary in ["terraform", "tofu"] {
+        let Some(lab) = Lab::with(&[binary]) else { return };
+        serve(&lab, &[("1.0.0", V1), ("1.1.0", &V1.replace("basic", "premium"))]);
+        lab.write("main.tf", call("1.0.0", ""));
+        lab.deploy(&[]);
+        lab.replace("main.tf", "1.0.0", "~> 1.0");
+        upgrade(&lab, &["--module", &format!("{APP}@1.1.0")]).exits(2).says("premium");
+        lab.terraform(&["init"]);
+        let run = lab.tfhop(&["verify", "--terraform", binary, "--format", "json"]).exits(2);
+        assert!(run.json()["verification"]["roots"][0]["baseline"] == true && !open_differences(&run).is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs the lab"]
 fn a_git_source_moves_by_tag_or_commit_with_the_pack_that_it_ships() {
     let Some(lab) = Lab::with(&["terraform"]) else { return };
     let git = |args: &str| {
@@ -182,7 +198,9 @@ fn a_git_source_moves_by_tag_or_commit_with_the_pack_that_it_ships() {
         Run::of(&mut command).exits(0).stdout.trim().to_owned()
     };
     let release = |tag: &str| {
-        ["init -q", "add -A", "commit -qm release", &format!("tag -am release {tag}")].map(git);
+        for args in ["init -q", "add -A", "commit -qm release", &format!("tag -am release {tag}")] {
+            git(args);
+        }
         git("rev-parse HEAD")
     };
     lab.write("../app/server/main.tf", V1);
@@ -244,7 +262,7 @@ fn a_release_that_cannot_be_had_writes_nothing() {
     let files = lab.files();
     for (goal, why) in [
         ("team/app/any@2", "team/app/any 2.0.0 cannot be downloaded"),
-        ("team/app/any@1.5.0", "has no release 1.5.0 The newest releases of its majors are 1.0.0, 2.0.0"),
+        ("team/app/any@1.5.0", "has no release 1.5.0 help: The newest releases of its majors are 1.0.0, 2.0.0"),
         ("team/gone/any@2", "there is no module team/gone/any"),
     ] {
         upgrade(&lab, &["--module", goal]).exits(1).says(why);

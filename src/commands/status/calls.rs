@@ -16,6 +16,8 @@ use crate::rules::Dependency;
 
 #[derive(Debug, Serialize)]
 pub struct CallStatus {
+    #[serde(skip)]
+    pub caller: ModuleId,
     /// The call's name.
     pub module: String,
     pub file: String,
@@ -70,10 +72,9 @@ pub(super) fn find(
     let mut by_entry = BTreeMap::<_, Vec<_>>::new();
     rows.iter_mut().for_each(|row| by_entry.entry(row.usage.entry_module.id).or_default().push(row));
     for entry in entry_modules {
-        let own = entry.tree.iter().map(|&id| &project.modules[id]).filter(|one| one.ownership != Ownership::Remote);
-        let calls = own.flat_map(|module| module.calls.iter().map(move |call| (call, &module.files[call.file].name)));
-        let calls =
-            Vec::from_iter(calls.filter_map(|(call, file)| Some((call, file, ModuleSource::parse(&call.source)?))));
+        let own = entry.tree.iter().filter(|&&id| project.modules[id].ownership != Ownership::Remote);
+        let calls = own.flat_map(|&id| project.modules[id].calls.iter().map(move |call| (call, id)));
+        let calls = Vec::from_iter(calls.filter_map(|(call, id)| Some((call, id, ModuleSource::parse(&call.source)?))));
         let (mut rows, mut last_hops) = (by_entry.remove(&entry.id).unwrap_or_default(), Vec::new());
         rows.retain(|row| !calls.is_empty() && !row.status.hops.is_empty());
         for row in &rows {
@@ -89,7 +90,8 @@ pub(super) fn find(
                 to: last,
             });
         }
-        for (call, file, source) in calls {
+        for (call, caller, source) in calls {
+            let file = &project.modules[caller].files[call.file].name;
             let request = Request::of(project, call, entry.registry);
             let present = request.as_ref().and_then(|request| Some(releases.present(request, &last_hops)?.release));
             let examined = Examined { project, releases, call, file, request, present };
@@ -98,18 +100,19 @@ pub(super) fn find(
                     hop.blocked_by.extend(examined.blocker(ProviderTarget { to: hop.to.clone(), ..last.clone() }));
                 }
             }
-            found.entry(entry.id).or_default().push(examined.status(source.package, &last_hops));
+            found.entry(entry.id).or_default().push(examined.status(caller, source.package, &last_hops));
         }
     }
     releases.check_packs().map(|()| found)
 }
 
 impl Examined<'_> {
-    fn status(&self, address: String, targets: &[ProviderTarget]) -> CallStatus {
+    fn status(&self, caller: ModuleId, address: String, targets: &[ProviderTarget]) -> CallStatus {
         let listing = self.request.as_ref().map(|request| self.releases.list(request));
         let newest =
             listing.iter().flat_map(|listing| &listing.releases).rfind(|release| release.version.pre.is_empty());
         CallStatus {
+            caller,
             module: self.call.name.clone(),
             file: self.file.to_owned(),
             line: self.call.line,

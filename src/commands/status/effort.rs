@@ -6,13 +6,14 @@ use semver::Version;
 use serde::Serialize;
 
 use super::Row;
+use super::calls::CallStatus;
 use crate::base::error::Result;
 use crate::commands::selection;
 use crate::model::{Finding, Kind};
 use crate::project::record::Records;
 use crate::project::settings::Settings;
-use crate::project::{Ownership, Project};
-use crate::rewrite::{self, Request};
+use crate::project::{ModuleId, Ownership, Project};
+use crate::rewrite::{self, CallJudgement, Request};
 use crate::rules::Hop;
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -23,7 +24,20 @@ pub struct Effort {
 }
 
 /// Fills each hop's `effort`. Rows with the same provider, start and targets share one run of the rewriter.
-pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) -> Result<()> {
+pub(super) fn count(
+    project: &Project,
+    settings: &Settings,
+    calls: &BTreeMap<ModuleId, Vec<CallStatus>>,
+    rows: &mut [Row],
+) -> Result<()> {
+    // A call that works, or that an upgrade would move, is nothing for a person to do.
+    let judged = calls.values().flatten().filter(|call| call.needed.is_some()).map(|call| {
+        (
+            (call.caller, call.module.clone()),
+            CallJudgement { works: Some(call.needed == call.present), notes: Vec::new() },
+        )
+    });
+    let judged_calls = BTreeMap::from_iter(judged);
     let (records, selection) = (Records::load(project)?, selection::from_settings(settings)?);
     let mut groups: BTreeMap<(&str, Version, Vec<Version>), Vec<&mut Row>> = BTreeMap::new();
     for row in rows.iter_mut().filter(|row| !row.status.hops.is_empty()) {
@@ -46,8 +60,16 @@ pub(super) fn count(project: &Project, settings: &Settings, rows: &mut [Row]) ->
                 break;
             }
             let hops = vec![Hop { provider: provider.clone(), to, exact: false, modules: modules.clone() }];
-            let findings =
-                rewrite::run(project, &Request { hops, selection: selection.clone(), ..Request::default() }).findings;
+            let findings = rewrite::run(
+                project,
+                &Request {
+                    hops,
+                    judged_calls: judged_calls.clone(),
+                    selection: selection.clone(),
+                    ..Request::default()
+                },
+            )
+            .findings;
             let by_file = added(&earlier, &findings);
             for row in &mut rows {
                 let files = row.usage.entry_module.tree.iter().flat_map(|&id| &project.modules[id].files);

@@ -107,7 +107,7 @@ pub fn run(invocation: &Invocation, providers: &[String], rule_dirs: &[PathBuf],
     let mut calls = calls::find(project, &entry_modules, &releases, &mut rows)?;
     failures.extend(releases.failures());
     drop(task);
-    effort::count(project, settings, &mut rows)?;
+    effort::count(project, settings, &calls, &mut rows)?;
 
     let mut providers: BTreeMap<ModuleId, Vec<_>> = BTreeMap::new();
     rows.into_iter().for_each(|row| providers.entry(row.usage.entry_module.id).or_default().push(row.status));

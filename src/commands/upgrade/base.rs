@@ -8,10 +8,10 @@ use crate::base::error::{Error, Result};
 use crate::model::{Constraint, VersionSpec};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::{
-    Call, EntryModule, ModuleId, Overlay, Ownership, Project, ProviderUsage, Requirement, declared_in, is_configuration,
+    Call, EntryModule, LoadOptions, ModuleId, Overlay, Ownership, Project, ProviderUsage, Requirement,
 };
 
-/// What differs in the commit. Without one, nothing does.
+/// The calls, requirements and changed lock files of the commit. Without one, the present ones stand in.
 #[derive(Default)]
 pub struct Base {
     modules: BTreeMap<ModuleId, (Vec<Call>, Vec<Requirement>)>,
@@ -20,14 +20,14 @@ pub struct Base {
 
 impl Base {
     pub fn read(project: &Project, old: &Overlay) -> Result<Self> {
-        let changed =
-            BTreeSet::from_iter(old.0.keys().filter(|path| is_configuration(path)).filter_map(|path| path.parent()));
+        let options = LoadOptions { code: Some(old.clone()), ..LoadOptions::default() };
+        let earlier = Project::load(&project.dir, &options)
+            .map_err(|error| Error::io("read the commit's", &project.dir, error))?;
+        let mut earlier =
+            BTreeMap::from_iter(earlier.modules.into_iter().map(|one| (one.dir, (one.calls, one.providers))));
         let mut base = Self::default();
         for (id, module) in project.modules.iter().enumerate().filter(|(_, one)| one.ownership != Ownership::Remote) {
-            let unreadable = |error| Error::io("read", &module.dir, error);
-            if changed.contains(&*module.dir) || module.files.iter().any(|file| old.0.contains_key(&file.path)) {
-                base.modules.insert(id, declared_in(old, &module.dir).map_err(unreadable)?);
-            }
+            base.modules.extend(earlier.remove(&module.dir).map(|declared| (id, declared)));
             if let Some(bytes) = old.0.get(&module.dir.join(LOCK_FILE)) {
                 base.locks.insert(id, LockFile::parse(bytes.as_deref().unwrap_or_default()).unwrap_or_default());
             }

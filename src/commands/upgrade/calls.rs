@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use semver::Version;
+
 use super::Run;
 use crate::base::error::{Error, Result};
 use crate::base::text::listed;
@@ -10,6 +12,7 @@ use crate::project::{Call, ModuleId, Ownership};
 use crate::registry::Failure;
 use crate::releases::{Constraints, Fit, ProviderTarget, Release, Releases, Request};
 use crate::rewrite::CallJudgement;
+use crate::rules::{Hop, suggest};
 
 /// A call in the user's own code, and what becomes of it.
 pub struct Choice<'a> {
@@ -80,7 +83,7 @@ impl<'a> Run<'a> {
 
     /// The hops that the module takes.
     fn targets_of(&self, module: ModuleId) -> Vec<ProviderTarget> {
-        let target = |hop: &crate::rules::Hop| {
+        let target = |hop: &Hop| {
             let from = hop.modules.get(&module)?.from.clone();
             Some(ProviderTarget { provider: hop.provider.clone(), from, to: hop.to.clone() })
         };
@@ -137,6 +140,16 @@ impl<'a> Run<'a> {
             );
             choice.judgement.notes.push((Kind::Review, message));
         }
+        let known = &releases.list(request).releases;
+        if needs_pin && self.options.level == Level::None && known.last().is_some_and(|last| last.version < to.version)
+        {
+            let message = format!(
+                "The packs know no release {}, so nothing says that it exists or what it requires. Undo, and run again \
+                 without `--no-verify`.",
+                to.version
+            );
+            choice.judgement.notes.push((Kind::Manual, message));
+        }
         let after =
             if is_done { Some(submodule.clone()) } else { releases.submodule_after(request, &submodule, &from, &to) };
         let constraints = after.and_then(|after| releases.constraints(request, &to, &after).ok()?).unwrap_or_default();
@@ -158,7 +171,8 @@ impl<'a> Run<'a> {
         old: &Call,
         targets: &[ProviderTarget],
     ) -> Option<(Release, String)> {
-        let request = Request::of(self.project, old, choice.request.registry)?;
+        // Its `target` is a module of the commit's project.
+        let request = Request::of(self.project, &Call { target: None, ..old.clone() }, choice.request.registry)?;
         let downloaded = choice.call.downloaded.as_ref().filter(|version| request.allows(version));
         let release = downloaded.map(|version| releases.named(&request, version));
         let release = release.or_else(|| Some(releases.present(&request, targets)?.release))?;
@@ -262,7 +276,7 @@ impl<'a> Run<'a> {
         let staying =
             staying.filter_map(|choice| Some((choice, releases.present(&choice.request, &[])?.release.version)));
         let staying = Vec::from_iter(staying);
-        let is_past = |version: &semver::Version| *version > goal.to.lowest() && !goal.to.covers(version);
+        let is_past = |version: &Version| *version > goal.to.lowest() && !goal.to.covers(version);
         if staying.len() == named.len() && staying.iter().all(|(_, version)| is_past(version)) {
             return Err(Error::new(format!("{} {} → {} is a downgrade", goal.package, staying[0].1, goal.to))
                 .hint("tfhop only upgrades. `tfhop undo` takes its last run back."));
@@ -286,7 +300,7 @@ fn not_called(goal: &ModuleSpec, choices: &[Choice]) -> Error {
         [] => "No code that tfhop may edit calls a module from a registry or from git.".to_owned(),
         _ => format!("The calls here are of {}.", listed(&called, 12)),
     };
-    Error::new(format!("no module here calls {goal}")).hint(crate::rules::suggest(
+    Error::new(format!("no module here calls {goal}")).hint(suggest(
         &goal.package,
         called.iter().map(String::as_str),
         &known,

@@ -1,10 +1,12 @@
 //! One rewrite of the code with its state steps, and the file changes that it comes to.
 
+use std::collections::BTreeSet;
+
 use super::states::States;
 use super::{Run, locks, outside};
 use crate::base::error::{Error, Result};
 use crate::model::{FileChange, Level};
-use crate::report::Report;
+use crate::report::{ModuleUpgrade, Report};
 use crate::rewrite::{self, Outcome, Request};
 use crate::secrets::Secrets;
 use crate::steps;
@@ -89,6 +91,8 @@ impl Run<'_> {
         report.notes.extend(effects.notes.into_iter().chain(planned.notes()));
         report.unplanned.extend(effects.unplanned);
         report.findings.extend(effects.findings);
+        let moved = outcome.modules.values().flat_map(|done| done.calls.values());
+        report.module_upgrades = BTreeSet::from_iter(moved.map(ModuleUpgrade::of)).into_iter().collect();
         let Outcome { files: mut changes, mut findings, .. } = outcome;
         if self.options.level < Level::Plan {
             report.findings.extend(self.unplanned_newer_roots(&findings));

@@ -177,7 +177,6 @@ impl<'a> Run<'a> {
         Ok(Report {
             dry_run: self.options.dry_run,
             upgrades: if self.is_preparing() { Vec::new() } else { planning.upgrades },
-            module_upgrades: planning.module_upgrades,
             notes: self.store.recovered().map(str::to_owned).into_iter().chain(planning.notes).collect(),
             findings: planning.findings,
             ..describe(Command::Upgrade, self.project, &self.entry_modules, self.settings, &self.invocation.overrides)

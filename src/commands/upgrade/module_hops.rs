@@ -6,11 +6,13 @@ use std::sync::Arc;
 use super::Run;
 use super::calls::{Choice, ReleaseChange};
 use crate::base::error::Result;
+use crate::base::file;
 use crate::model::{Constraint, Kind, Level};
+use crate::project::record::{self, Record};
 use crate::project::{ModuleId, Ownership, Project};
 use crate::registry::Failure;
-use crate::releases::{self, Constraints, Guidance, Pin, Release, Releases, TERRAFORM};
-use crate::report::{ModuleUpgrade, Report};
+use crate::releases::{self, Constraints, Guidance, Pin, Release, Releases, Request, TERRAFORM};
+use crate::report::Report;
 use crate::rewrite::CallJudgement;
 use crate::rules::{ModuleHop, MovedCall};
 
@@ -59,9 +61,7 @@ impl Run<'_> {
                 if !ways.contains_key(&way) {
                     let guidance = releases.guidance(&request, &from, &to, !self.options.no_module_rules)?;
                     report.notes.extend(notes(&guidance, &request.source.package));
-                    let (module, from, to) =
-                        (guidance.dependency.name.clone(), from.version.clone(), to.version.clone());
-                    report.module_upgrades.push(ModuleUpgrade { module, from, to: to.clone() });
+                    let to = to.version.clone();
                     let Guidance { dependency, interface, gaps, .. } = guidance;
                     ways.insert(way.clone(), (plan.hops.len(), gaps));
                     plan.hops.push(ModuleHop { dependency: Arc::new(dependency), to, interface, calls: Vec::new() });
@@ -69,6 +69,9 @@ impl Run<'_> {
                 let (hop, gaps) = &ways[&way];
                 judgement.notes.extend(gaps.iter().filter_map(|gap| self.uncompared(gap)));
                 judgement.notes.extend(self.binary_too_old(module, &to, &constraints));
+                if needs_pin || call.target.is_none() {
+                    judgement.notes.extend(self.published_steps(releases, &request, &from, &to));
+                }
                 let (source, version) = match needs_pin.then(|| releases.pin(&request, &to)) {
                     Some(Pin::Source(source)) => (Some(source), None),
                     Some(Pin::Version(version)) => (None, Some(version)),
@@ -80,8 +83,8 @@ impl Run<'_> {
             }
             plan.judgements.insert(key, judgement);
         }
-        report.module_upgrades.sort();
-        report.module_upgrades.dedup();
+        let floors = plan.constraints.values().filter_map(|constraints| constraints.get(TERRAFORM)?.floor());
+        report.notes.extend(floors.max().map(|floor| format!("The new releases need Terraform {floor} or newer.")));
         Ok(plan)
     }
 
@@ -103,6 +106,30 @@ impl Run<'_> {
             why.trim_end_matches('.')
         );
         may_break.then_some((Kind::Manual, message))
+    }
+
+    /// The finding for a release whose author has recorded state steps for its callers. They are worked out from the
+    /// download that `init` makes.
+    fn published_steps(
+        &self,
+        releases: &Releases,
+        request: &Request,
+        from: &Release,
+        to: &Release,
+    ) -> Option<(Kind, String)> {
+        let steps = |release| {
+            let path = releases.package(request, release).ok()?.join(request.submodule()).join(record::FILE_NAME);
+            Some(Record::parse(&file::read(&path).ok()?).ok()?.steps)
+        };
+        let new = steps(to).filter(|new| !new.is_empty())?;
+        let old = steps(from).unwrap_or_default();
+        let program = self.entry_modules.first()?.program();
+        let message = format!(
+            "Release {} comes with state steps for its callers. Run `{program} init`, and then this command again, which \
+             writes them.",
+            to.version
+        );
+        new.iter().any(|step| old.iter().all(|known| known.to != step.to)).then_some((Kind::Manual, message))
     }
 
     /// The finding for a release that needs a newer Terraform than the code around the call allows.

@@ -175,15 +175,32 @@ impl Outsider {
     /// came through, and no later run can tell from the rewritten file that this root needs them too.
     fn lost_steps(&self, project: &Project, outcome: &Outcome, edited: &[&Path]) -> Option<Finding> {
         let linked = self.modules.iter().filter(|&&id| !self.user.calls(&project.modules[id].dir));
-        let mut steps = linked.filter_map(|id| outcome.modules.get(id)).flat_map(|done| &done.steps);
-        let step = steps.find(|step| edited.iter().any(|path| project.relative(path) == step.file))?;
+        let mut steps = linked.filter_map(|&id| Some((&project.modules[id], outcome.modules.get(&id)?))).flat_map(
+            |(module, done)| {
+                let own =
+                    done.steps.iter().map(|step| (&step.file, step.line, step.to.to_string(), step.from.to_string()));
+                let calls = module
+                    .calls
+                    .iter()
+                    .filter(|call| done.calls.get(&call.name).is_some_and(|moved| !moved.steps.is_empty()));
+                own.chain(calls.map(|call| {
+                    (
+                        &module.files[call.file].name,
+                        call.line,
+                        format!("module.{}", call.name),
+                        format!("objects of module.{}", call.name),
+                    )
+                }))
+            },
+        );
+        let (file, line, address, objects) =
+            steps.find(|(file, ..)| edited.iter().any(|path| project.relative(path) == **file))?;
         let message = format!(
             "`{}` shares this file through a link and gets none of its state steps, so its next apply would destroy \
-             or duplicate {}. Undo, and upgrade both in one run or give each its own copy.",
+             or duplicate {objects}. Undo, and upgrade both in one run or give each its own copy.",
             project.relative(&self.user.dir),
-            step.from
         );
-        Some(Finding::new(RULE, Kind::Manual, &step.file, step.line, step.to.as_str(), message))
+        Some(Finding::new(RULE, Kind::Manual, file, line, &address, message))
     }
 
     /// The finding for edits that fit its version, but may change what it deploys. A raised constraint cannot.

@@ -27,6 +27,12 @@ impl<'a> Run<'a> {
 
         // A rerun has the same baseline as the run that it repeats.
         let mut old = self.old()?;
+        let moves = self
+            .calls
+            .hops
+            .iter()
+            .flat_map(|hop| hop.calls.iter().map(|one| (one.module, &*one.name, &one.from, &hop.to)));
+        old.pin_calls(project, moves)?;
         let at_base = old.commit.is_some().then_some(&old);
         let cache =
             VerifyCache::open(Command::Upgrade, project, &setup, self.store, &self.options.cache_options, at_base);

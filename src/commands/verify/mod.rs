@@ -74,6 +74,8 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
             let old_files = old.code().into_iter().flat_map(|code| &code.0).filter(|(path, _)| role_of(path).is_some());
             add_written_secrets(old_files.filter_map(|(_, bytes)| bytes.as_deref()), &mut secrets);
             report.upgrades = recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
+            let moved = recorded::moved_calls(project, &records, &entry_modules).into_iter();
+            old.pin_calls(project, moved.map(|(module, name, moved)| (module, name, &moved.from, &moved.to)))?;
             report.module_upgrades = recorded::module_upgrades(project, &entry_modules, &records, &old);
 
             let cache = VerifyCache::open(Command::Verify, project, &setup, &store, cache_options, Some(&old));

@@ -73,12 +73,10 @@ pub fn module_upgrades(
         let old_record = old.code().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
         old_record.is_none_or(|old| old.calls.get(*name).is_none_or(|earlier| earlier.to != moved.to))
     };
-    let upgrade = |(.., moved): (_, _, &CallRecord)| ModuleUpgrade {
-        module: moved.module.clone(),
-        from: moved.from.clone(),
-        to: moved.to.clone(),
-    };
-    let upgrades = moved_calls(project, records, entry_modules).into_iter().filter(is_new).map(upgrade);
+    let upgrades = moved_calls(project, records, entry_modules)
+        .into_iter()
+        .filter(is_new)
+        .map(|(.., moved)| ModuleUpgrade::of(moved));
     BTreeSet::from_iter(upgrades).into_iter().collect()
 }
 

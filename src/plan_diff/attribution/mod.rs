@@ -23,6 +23,7 @@ use crate::model::{
     Verdict,
 };
 use crate::project::settings::Accepted;
+use crate::project::walk::UNIT_FILE;
 use crate::rules::Pack;
 use crate::secrets::{Secrets, holds_secret, may_hold_secret, without_written_secrets};
 use crate::terraform::Plan;
@@ -217,9 +218,12 @@ impl Comparison<'_> {
             (difference.file, difference.line) = (origin.file, origin.line);
         }
         // Nobody can edit a download, and the one on the disk may be of the old release.
-        if let Some(((module, call), _)) = self.recorded.call_of(address) {
+        if let Some(((module, call), depth)) = self.recorded.call_of(address)
+            && (depth > 0 || difference.file.is_none())
+        {
+            let name = if depth > 0 { call.as_str() } else { UNIT_FILE };
             let origin = self.sources.locate(*module, call, &AttributePath::default());
-            (difference.file, difference.line, difference.call) = (origin.file, origin.line, Some(call.to_string()));
+            (difference.file, difference.line, difference.call) = (origin.file, origin.line, Some(name.to_owned()));
         }
         difference
     }

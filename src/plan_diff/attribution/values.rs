@@ -9,6 +9,7 @@ use super::{Comparison, PlanDiff, RepairCandidate, documents};
 use crate::hcl::Expr;
 use crate::model::{Address, AttributePath, Attribution, Difference, Expect, ExpectedChange, PathStep, PlannedAction};
 use crate::plan_diff::delta::{Delta, deltas, has_attribute, is_empty, is_equivalent, is_marked};
+use crate::plan_diff::pairing::is_configured;
 use crate::terraform::plan::{Action, Change, ResourceChange};
 
 const SETS_CREDENTIAL: &str = "apply will set this credential";
@@ -124,12 +125,17 @@ impl Comparison<'_> {
     /// In any update, a provider marks what it computes, such as a time stamp, as unknown. Unless the code sets such a
     /// value, it gets the same cause as the update.
     fn explain_recomputed(&mut self, address: &Address, changes: &mut [(Difference, Delta)]) {
-        let Some(module) = self.recorded.module_of(address) else { return };
+        let (module, is_downloaded) = (self.recorded.module_of(address), self.recorded.call_of(address).is_some());
+        let mut is_unset = |delta: &Delta| match &delta.path[..] {
+            // The download on the disk may be of another release, or missing. The plan has the code, less `dynamic` blocks.
+            [name] if is_downloaded && !delta.before.is_array() => !is_configured(self.plan, address, name),
+            _ => module.is_some_and(|module| self.sources.sets(module, &address.block(), &delta.path) == Some(false)),
+        };
         let mut is_recomputed = |(difference, delta): &(Difference, Delta)| {
             difference.attribution == Attribution::Upgrade
                 && difference.action == PlannedAction::Update
                 && delta.unknown
-                && self.sources.sets(module, &address.block(), &delta.path) == Some(false)
+                && is_unset(delta)
         };
         let recomputed: Vec<bool> = changes.iter().map(&mut is_recomputed).collect();
         let causes = changes.iter().zip(&recomputed).filter(|(_, recomputed)| !**recomputed);
