@@ -159,8 +159,11 @@ fn the_download_says_which_release_a_call_is_on_unless_it_is_stale() {
         assert_eq!(moves(&run), ["1.0.0 2.1.0"]);
         assert_eq!(sandbox.read(&format!("{data_dir}/modules/net/main.tf")), stale);
         assert!(!sandbox.read(LOCK).contains("< 2.0"), "{}", sandbox.read(LOCK));
-        sandbox.hop(&["--to", "2.5.0"]).exits(0).never_says("blocks");
+        sandbox.hop(&["--to", "2.5.0"]).exits(0).never_says("blocks").never_says("still of");
     }
+    let sandbox = project(&call("net", "2.1.0"));
+    download(&sandbox, ".terraform", NET, "1.0.0", &stale);
+    sandbox.hop(&["--to", "2.5.0"]).exits(0).says("asks for 2.1.0, and its download is still of 1.0.0");
 }
 
 #[test]

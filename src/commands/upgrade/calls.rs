@@ -129,6 +129,12 @@ impl<'a> Run<'a> {
             (None, Some((old, submodule))) => (old, submodule, false),
             _ => (present.clone(), request.submodule().to_owned(), false),
         };
+        let left_behind = choice.call.downloaded.as_ref().filter(|old| old.major < from.version.major);
+        if let Some(old) = left_behind.filter(|_| recorded.is_none() && self.options.base.is_none()) {
+            let message =
+                format!("The call asks for {}, and its download is still of {old}.{RAISED_BY_HAND}", from.version);
+            choice.judgement.notes.push((Kind::Review, message));
+        }
         if from.version >= to.version {
             return Ok(());
         }
