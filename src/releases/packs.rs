@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::registry::Failure;
 use crate::rules::files::SHIPPED;
 use crate::rules::{Dependency, Library, Pack};
-use crate::schema::{Schema, interface};
+use crate::schema::{ChangeKind, Schema, interface};
 
 /// What is known of the way from one release to another.
 pub struct Guidance {
@@ -24,8 +24,16 @@ pub struct Guidance {
 }
 
 impl Releases<'_> {
-    /// With `use_packs` off, the whole way is derived.
-    pub fn guidance(&self, request: &Request, from: &Release, to: &Release, use_packs: bool) -> Result<Guidance> {
+    /// With `use_packs` off, the whole way is derived. Most new inputs with a default change nothing, so where
+    /// `is_planned` it is left to the plan to show those that do.
+    pub fn guidance(
+        &self,
+        request: &Request,
+        from: &Release,
+        to: &Release,
+        use_packs: bool,
+        is_planned: bool,
+    ) -> Result<Guidance> {
         let (written, refusal) = if use_packs { self.written(request, to)? } else { (None, None) };
         let name = Self::summary(self.library, request).map_or(&request.source.package, |summary| &summary.name);
         let crossed = from.version.major + 1..=to.version.major;
@@ -49,7 +57,9 @@ impl Releases<'_> {
         for (start, end) in spans.into_iter().filter(|(start, end)| start.version < end.version) {
             let compared = self.interface(request, start).and_then(|old| Ok((old, self.interface(request, end)?)));
             let derive = |(old, new): (Arc<Schema>, Arc<Schema>)| {
-                packs.push(Pack::derived(name, &end.version, interface::changes(&old, &new)));
+                let mut changes = interface::changes(&old, &new);
+                changes.retain(|change| !(is_planned && matches!(change.kind, ChangeKind::NewDefault { .. })));
+                packs.push(Pack::derived(name, &end.version, changes));
             };
             gaps.push((start.clone(), end.clone(), compared.map(derive).err()));
         }

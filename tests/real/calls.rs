@@ -100,7 +100,7 @@ fn a_module_with_no_pack_keeps_its_infrastructure() {
         lab.deploy(&[]);
         let (state, goal) = (lab.read("terraform.tfstate"), format!("{APP}@2"));
 
-        upgrade(&lab, &["--module", &goal]).exits(0).says("team/app/any 1.0.0 → 2.1.0");
+        upgrade(&lab, &["--module", &goal]).exits(0).says("team/app/any 1.0.0 → 2.1.0").never_says("is new in");
         let code = lab.read("site/main.tf").split_whitespace().collect::<Vec<_>>().join(" ");
         for written in ["version = \"~> 2.1\"", "size = \"small\"", "tier = \"basic\"", "create_alarm = false"] {
             assert!(code.contains(written), "{binary}: {written} is not in {code}");

@@ -59,7 +59,8 @@ impl Run<'_> {
             if let Some(ReleaseChange { from, to, submodule, needs_pin, is_done, constraints }) = change {
                 let way = (request.source.package.clone(), from.version.clone(), to.version.clone(), to.tag.clone());
                 if !ways.contains_key(&way) {
-                    let guidance = releases.guidance(&request, &from, &to, !self.options.no_module_rules)?;
+                    let (use_packs, is_planned) = (!self.options.no_module_rules, self.options.level == Level::Plan);
+                    let guidance = releases.guidance(&request, &from, &to, use_packs, is_planned)?;
                     report.notes.extend(notes(&guidance, &request.source.package));
                     let to = to.version.clone();
                     let Guidance { dependency, interface, gaps, .. } = guidance;
