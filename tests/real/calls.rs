@@ -14,7 +14,7 @@ variable "size" { default = "small" }
 variable "disk" { default = {} }
 
 resource "terraform_data" "server" {
-  input            = { size = var.size, disk = try(var.disk.gb, 8), tier = "basic" }
+  input            = { size = var.size, disk = try(var.disk.gb, 8), tier = "basic", role = "old" }
   triggers_replace = var.name
 }
 
@@ -31,6 +31,7 @@ const V2: &str = r#"
 variable "name" {}
 variable "size" { default = "large" }
 variable "tier" { default = "premium" }
+variable "server_role" { default = null }
 variable "create_alarm" { default = true }
 variable "disk" {
   type    = object({ gb = optional(number, 8) })
@@ -42,7 +43,7 @@ locals {
 }
 
 resource "terraform_data" "server" {
-  input            = { size = var.size, disk = var.disk.gb, tier = local.tier }
+  input            = { size = var.size, disk = var.disk.gb, tier = local.tier, role = coalesce(var.server_role, "new") }
   triggers_replace = var.name
 }
 
@@ -102,7 +103,13 @@ fn a_module_with_no_pack_keeps_its_infrastructure() {
 
         upgrade(&lab, &["--module", &goal]).exits(0).says("team/app/any 1.0.0 → 2.1.0").never_says("is new in");
         let code = lab.read("site/main.tf").split_whitespace().collect::<Vec<_>>().join(" ");
-        for written in ["version = \"~> 2.1\"", "size = \"small\"", "tier = \"basic\"", "create_alarm = false"] {
+        for written in [
+            "version = \"~> 2.1\"",
+            "size = \"small\"",
+            "tier = \"basic\"",
+            "server_role = \"old\"",
+            "create_alarm = false",
+        ] {
             assert!(code.contains(written), "{binary}: {written} is not in {code}");
         }
         let files = lab.files();

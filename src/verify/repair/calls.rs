@@ -174,7 +174,12 @@ impl Repairer<'_> {
 /// The object's present value, if the input is what gives the argument its new one and the value is fit for code.
 fn present_value(input: &CallInput, candidate: &RepairCandidate) -> Option<Value> {
     let (delta, default) = (candidate.delta.as_ref()?, input.default.as_ref()?);
-    let is_cause = input.is_whole || (!delta.unknown && !is_empty(default) && is_equivalent(default, &delta.after));
+    // As in `name = coalesce(var.role_name, "a default")`.
+    let is_namesake = default.is_null()
+        && !is_empty(&delta.before)
+        && delta.path.last().is_some_and(|name| input.name.ends_with(name));
+    let is_cause =
+        input.is_whole || is_namesake || (!delta.unknown && !is_empty(default) && is_equivalent(default, &delta.after));
     let is_secret = delta.sensitive || reads_as_secret(&input.name, &delta.before);
     (is_cause && !is_secret && is_plain(&delta.before) && !is_equivalent(default, &delta.before))
         .then(|| delta.before.clone())
