@@ -26,7 +26,7 @@ module "alb" {
 
   target_groups = {
     # The storefront takes most of the traffic.
-    tg-0 = {
+    "0" = {
       name              = "storefront"
       protocol          = "HTTP"
       port              = 8080
@@ -36,7 +36,7 @@ module "alb" {
       tags              = { Layer = "backend", Name = "storefront" }
       create_attachment = false
     }
-    tg-1 = {
+    "1" = {
       name_prefix       = "api-"
       protocol          = "HTTP"
       port              = 9000
@@ -50,14 +50,14 @@ module "alb" {
     https-0 = {
       port                        = 443
       certificate_arn             = var.certificate
-      forward                     = { target_group_key = "tg-0" }
+      forward                     = { target_group_key = "0" }
       protocol                    = "HTTPS"
       ssl_policy                  = "ELBSecurityPolicy-2016-08"
       additional_certificate_arns = [var.other_certificate]
       rules = {
         rule-0 = {
           priority = 10
-          actions  = [{ type = "forward", target_group_key = "tg-1" }]
+          actions  = [{ type = "forward", target_group_key = "1" }]
           conditions = [{
             path_pattern = {
               values = ["/api/*"]
@@ -73,8 +73,8 @@ module "alb" {
           actions = [{
             type = "weighted-forward"
             target_groups = [
-              { target_group_key = "tg-0", weight = 1 },
-              { target_group_key = "tg-1", weight = 1 },
+              { target_group_key = "0", weight = 1 },
+              { target_group_key = "1", weight = 1 },
             ]
             stickiness = { enabled = false, duration = 1 }
           }]
@@ -93,7 +93,7 @@ module "alb" {
       rules = {
         rule-0 = {
           priority = 5
-          actions  = [{ type = "forward", target_group_key = "tg-0" }]
+          actions  = [{ type = "forward", target_group_key = "0" }]
           conditions = [{
             source_ip = {
               values = ["10.0.0.0/8"]
@@ -106,7 +106,7 @@ module "alb" {
         }
       }
     }
-    http-1 = { port = 81, protocol = "HTTP", tags = { Layer = "front", Use = "api" }, forward = { target_group_key = "tg-1" } }
+    http-1 = { port = 81, protocol = "HTTP", tags = { Layer = "front", Use = "api" }, forward = { target_group_key = "1" } }
   }
 
   tags                       = { Name = "shop", Project = "shop" }
@@ -116,8 +116,8 @@ module "alb" {
   security_group_description = "Managed by Terraform"
   security_group_tags        = { Name = "shop-front" }
   additional_target_group_attachments = {
-    "tg-0.blue"  = { target_group_key = "tg-0", target_id = "10.0.1.10", port = 8081 }
-    "tg-0.green" = { target_group_key = "tg-0", target_id = "10.0.1.11", target_type = "lambda" }
+    "0.blue"  = { target_group_key = "0", target_id = "10.0.1.10", port = 8081 }
+    "0.green" = { target_group_key = "0", target_id = "10.0.1.11", target_type = "lambda" }
   }
 }
 
@@ -142,11 +142,11 @@ output "load_balancer" {
 }
 
 output "storefront" {
-  value = [module.alb.target_groups["tg-0"].arn, module.alb.target_groups["tg-0"].arn_suffix, module.alb.listeners["https-0"].arn]
+  value = [module.alb.target_groups["0"].arn, module.alb.target_groups["0"].arn_suffix, module.alb.listeners["https-0"].arn]
 }
 
 output "names" {
-  value = [for index in range(length(module.alb.target_groups)) : module.alb.target_groups["tg-${index}"].name]
+  value = [for index in range(length(module.alb.target_groups)) : module.alb.target_groups[tostring(index)].name]
 }
 
 output "listeners" {

@@ -9,7 +9,7 @@ module "nlb" {
   subnets            = ["subnet-0123456789abcdef0"]
 
   target_groups = {
-    tg-0 = {
+    "0" = {
       name              = "broker"
       protocol          = "TCP"
       port              = 5672
@@ -17,7 +17,7 @@ module "nlb" {
       create_attachment = false
     }
   }
-  listeners                        = { http-0 = { port = 5672, protocol = "TCP", forward = { target_group_key = "tg-0" } } }
+  listeners                        = { http-0 = { port = 5672, protocol = "TCP", forward = { target_group_key = "0" } } }
   enable_deletion_protection       = false
   enable_cross_zone_load_balancing = false
   create_security_group            = false

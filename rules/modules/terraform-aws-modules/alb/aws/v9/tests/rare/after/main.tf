@@ -21,7 +21,7 @@ module "alb" {
   }
 
   target_groups = {
-    tg-0 = {
+    "0" = {
       name              = "admin"
       protocol          = "HTTP"
       port              = 80
@@ -29,7 +29,7 @@ module "alb" {
       tags              = { Name = "admin" }
       create_attachment = false
     }
-    tg-1 = {
+    "1" = {
       name                     = "reports"
       target_type              = "lambda"
       tags                     = { Name = "reports" }
@@ -42,13 +42,13 @@ module "alb" {
     http-0 = {
       port             = 80
       protocol         = "HTTP"
-      weighted_forward = { target_groups = [{ target_group_key = "tg-0", weight = 9 }, { target_group_key = "tg-1", weight = 1 }] }
+      weighted_forward = { target_groups = [{ target_group_key = "0", weight = 9 }, { target_group_key = "1", weight = 1 }] }
       rules = {
         rule-0 = {
           tags = { Layer = "routing", Use = "canary" }
           actions = [{
             type          = "weighted-forward"
-            target_groups = [{ target_group_key = "tg-0", weight = 1 }, { target_group_key = "tg-1", weight = 1 }]
+            target_groups = [{ target_group_key = "0", weight = 1 }, { target_group_key = "1", weight = 1 }]
             stickiness    = { enabled = true, duration = 1 }
           }]
           conditions = [{
@@ -62,7 +62,7 @@ module "alb" {
     http-1 = {
       port     = 81
       protocol = "HTTP"
-      forward  = { target_group_key = "tg-1" }
+      forward  = { target_group_key = "1" }
     }
     https-0 = {
       port            = 443
@@ -74,7 +74,7 @@ module "alb" {
         user_pool_domain           = "admin"
         on_unauthenticated_request = "deny"
       }
-      forward    = { target_group_key = "tg-0" }
+      forward    = { target_group_key = "0" }
       protocol   = "HTTPS"
       ssl_policy = "ELBSecurityPolicy-TLS-1-2-2017-01"
       rules = {
@@ -88,7 +88,7 @@ module "alb" {
               user_pool_domain           = "admin"
               on_unauthenticated_request = "deny"
             },
-            { type = "forward", target_group_key = "tg-1" },
+            { type = "forward", target_group_key = "1" },
           ]
           conditions = [{
             path_pattern = {

@@ -12,7 +12,7 @@ module "alb" {
     port              = port
     tags              = { Name = name }
     create_attachment = false
-  }] : "tg-${index}" => group }
+  }] : tostring(index) => group }
   enable_deletion_protection = false
   drop_invalid_header_fields = false
   enable_xff_client_port     = true
@@ -26,12 +26,12 @@ module "alb" {
     "target_group_index",
     "action_type",
     ], key) }, { for key3, value3 in {
-    forward = (try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.weighted_forward, entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)) == null ? null : (try(entry.weighted_forward, entry.forward, null) != null || try(entry.action_type, null) == "redirect" || try(entry.action_type, null) == "fixed-response" ? null : { target_group_key = "tg-${try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.weighted_forward, entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)}" })
+    forward = (try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.weighted_forward, entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)) == null ? null : (try(entry.weighted_forward, entry.forward, null) != null || try(entry.action_type, null) == "redirect" || try(entry.action_type, null) == "fixed-response" ? null : { target_group_key = tostring(try(entry.target_group_index, null) != null ? try(entry.target_group_index, null) : (try(entry.weighted_forward, entry.forward, null) == null && try(entry.action_type, null) != "redirect" && try(entry.action_type, null) != "fixed-response" ? entry_key : null)) })
     weighted_forward = try(entry.weighted_forward, entry.forward, null) == null ? null : merge({ for key, value in try(entry.weighted_forward, entry.forward, null) : key => value if !contains(["target_groups"], key) }, { for key2, value2 in {
       target_groups = try(try(entry.weighted_forward, entry.forward, null).target_groups, null) == null ? null : try({ for entry_key2, entry2 in merge(try(entry.weighted_forward, entry.forward, null).target_groups) : entry_key2 => merge({ for key, value in entry2 : key => value if !contains(["target_group_index", "target_group_key"], key) }, { for key, value in {
-        target_group_key = try(entry2.target_group_key, null) != null ? try(entry2.target_group_key, null) : (try(entry2.target_group_index, null) == null ? null : "tg-${entry2.target_group_index}")
+        target_group_key = try(entry2.target_group_key, null) != null ? try(entry2.target_group_key, null) : (try(entry2.target_group_index, null) == null ? null : tostring(entry2.target_group_index))
         } : key => value if value != null }) }, [for entry2 in try(entry.weighted_forward, entry.forward, null).target_groups : merge({ for key, value in entry2 : key => value if !contains(["target_group_index", "target_group_key"], key) }, { for key, value in {
-        target_group_key = try(entry2.target_group_key, null) != null ? try(entry2.target_group_key, null) : (try(entry2.target_group_index, null) == null ? null : "tg-${entry2.target_group_index}")
+        target_group_key = try(entry2.target_group_key, null) != null ? try(entry2.target_group_key, null) : (try(entry2.target_group_index, null) == null ? null : tostring(entry2.target_group_index))
       } : key => value if value != null })])
     } : key2 => value2 if value2 != null })
     redirect       = try(entry.action_type, null) != "redirect" ? null : try(entry.redirect, null)
