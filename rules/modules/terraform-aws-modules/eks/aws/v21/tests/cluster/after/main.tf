@@ -45,6 +45,9 @@ module "eks" {
   }
 
   addons_timeouts = { create = "30m" }
+  iam_role_additional_policies = {
+    AmazonEKSVPCResourceController = "arn:${data.aws_partition.current.partition}:iam::aws:policy/AmazonEKSVPCResourceController"
+  }
   addons = {
     coredns = {
       most_recent                 = false
@@ -57,6 +60,8 @@ module "eks" {
     sts = { client_id = "sts.amazonaws.com" }
   }
 }
+
+data "aws_partition" "current" {}
 
 module "auto_mode" {
   source  = "terraform-aws-modules/eks/aws"
