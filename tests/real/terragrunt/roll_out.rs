@@ -42,7 +42,8 @@ fn upgrades_and_rolls_out(terragrunt: &str) {
     lab.write("live/sizes.tfvars", "size = 3\n");
     let sabotaged = json(&lab, &["verify", "--base", "HEAD"]).exits(3).json();
     assert_eq!(verdicts(&sabotaged), ["live/app destructive", "live/db clean"]);
-    assert_eq!(sabotaged["verification"]["roots"][0]["differences"][0]["attribution"], "upgrade");
+    let mut differences = sabotaged["verification"]["roots"][0]["differences"].as_array().unwrap().iter();
+    assert_eq!(differences.find(|one| one["action"] == "replace").unwrap()["attribution"], "upgrade");
     lab.write("live/sizes.tfvars", "size = 2\n");
 
     lab.tfhop(&["state", "apply", "--yes"]).exits(0);
