@@ -107,6 +107,19 @@ pub fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Ex
     if let Some((_, _, inner)) = otherwise.branches().filter(|(inner, ..)| inner.same_as(condition)) {
         return Some(condition.choose(then, inner));
     }
+    let is_opposite = |inner: &Expr| not(inner).is_some_and(|opposite| opposite.same_as(condition));
+    if let Some((_, _, inner)) = then.branches().filter(|(inner, ..)| is_opposite(inner)) {
+        return Some(condition.choose(inner, otherwise));
+    }
+    if let Some((_, inner, _)) = otherwise.branches().filter(|(inner, ..)| is_opposite(inner)) {
+        return Some(condition.choose(then, inner));
+    }
+    if let Some(shorter) = without_try(condition, then, true) {
+        return Some(condition.choose(&shorter, otherwise));
+    }
+    if let Some(shorter) = without_try(condition, otherwise, false) {
+        return Some(condition.choose(then, &shorter));
+    }
     if let Some((outer, inner, _)) =
         condition.branches().filter(|(.., no)| no.as_bool() == Some(false) && otherwise.is_literal())
     {
@@ -120,6 +133,18 @@ pub fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Ex
             (condition.child(1).same_as(if_equal) && condition.child(0).same_as(if_not)).then(|| if_not.clone())
         }
         _ => None,
+    }
+}
+
+/// The branch with `x` for each `try(x, null)` that the condition has shown not to be null. `None` if there is none.
+fn without_try(condition: &Expr, branch: &Expr, holds: bool) -> Option<Expr> {
+    match branch.arguments_of("try").as_deref() {
+        Some([value, fallback]) if fallback.is_null() && condition.proves_not_null(branch, holds) => {
+            Some((*value).clone())
+        }
+        // A loop may give the names another meaning.
+        _ if matches!(branch.kind(), Kind::For(_)) => None,
+        _ => branch.map_children(|_, child| without_try(condition, child, holds)),
     }
 }
 
@@ -150,6 +175,13 @@ pub fn not(operand: &Expr) -> Option<Expr> {
 
 pub fn binary(left: &Expr, operator: Operator, right: &Expr, never_null: NeverNull) -> Option<Expr> {
     if let Operator::Eq | Operator::NotEq = operator {
+        // `(x != null ? x : null) != null` only asks its own condition.
+        if let Some((asked, value, _)) =
+            left.branches().filter(|(_, _, otherwise)| right.is_null() && otherwise.is_null())
+            && asked.proves_not_null(value, true)
+        {
+            return Some(if operator == Operator::NotEq { asked.clone() } else { asked.negated() });
+        }
         let differs_from_null = |a: &Expr, b: &Expr| b.is_null() && (a.is_plainly_not_null() || never_null(a));
         let equal = match differs_from_null(left, right) || differs_from_null(right, left) {
             true => false,

@@ -27,6 +27,14 @@ pub fn or_else(scope: &Scope, value: &Expr, fallback: &Expr, is_silent: bool) ->
     {
         return Expr::call("try", reads.iter().copied().chain(others).cloned());
     }
+    // `coalesce` fails on a lone null, so `try` reaches the fallback with the value written once.
+    let is_scalar = matches!(fallback.kind(), Kind::Bool(_) | Kind::Number | Kind::String);
+    if let Some([tried, last]) = value.arguments_of("try").as_deref()
+        && fallback.text() != "\"\""
+        && (if is_scalar { last.same_as(fallback) } else { last.is_null() || last.same_as(fallback) })
+    {
+        return Expr::call("try", [Expr::call("coalesce", [(*tried).clone()]), fallback.clone()]);
+    }
     // `coalesce` skips the empty string too, and fails if nothing is left.
     match fallback.kind() {
         Kind::Bool(_) | Kind::Number | Kind::String if fallback.text() != "\"\"" => {

@@ -112,7 +112,9 @@ impl RuleRun<'_, '_, '_> {
             existing.and_then(|(there, old)| Some((there.id, there.value()?.clone(), old.clone())))
         else {
             let (id, body) = (item.id, self.draft.body_mut(place));
-            match index {
+            // An argument goes with the others, and not among the blocks.
+            let is_among_blocks = |index: &usize| body.items[..*index].iter().any(|item| item.as_block().is_some());
+            match index.filter(|index| item.value().is_none() || !is_among_blocks(index)) {
                 Some(index) => body.items.insert(index, item),
                 None => append(body, item),
             }
