@@ -155,7 +155,7 @@ fn clean_root(project: &Project, records: &Records, root: ModuleId, is_called: b
     }
     let module = RewrittenModule::new(project, &project.modules[root], &[]);
     let deletions = ROOT_FILES.iter().filter_map(|name| module.own_file(name).set(None));
-    records.change(root, &cleaned).into_iter().chain(deletions).collect()
+    records.changes([(root, &cleaned)]).into_iter().chain(deletions).collect()
 }
 
 /// A module that holds roots, such as its own examples, is published. One outside the directory of the run is shared.

@@ -10,7 +10,7 @@ use crate::base::paths::{relative, repository_root};
 use crate::model::Command;
 use crate::model::provider_address::type_of;
 use crate::project::lockfile::LockFile;
-use crate::project::record::{self, Record};
+use crate::project::record::{self, RecordFile};
 use crate::project::settings::Settings;
 use crate::project::{LoadOptions, Project, User, users_of_files};
 use crate::rehearse::RehearsalOptions;
@@ -79,7 +79,8 @@ fn other_roots(store: &Store, settings: &Settings, force: bool) -> Result<Vec<St
 fn has_followed(root: &User, files: &[PathBuf]) -> bool {
     let lock = LockFile::read(&root.dir).unwrap_or_default();
     let records = files.iter().filter(|file| file.ends_with(record::FILE_NAME));
-    let records = records.filter_map(|file| Record::parse(&crate::base::file::read(file).ok()?).ok());
+    let records = records.filter_map(|file| RecordFile::parse(&crate::base::file::read(file).ok()?).ok());
+    let records = records.flat_map(|file| file.listed.into_values().chain([file.own]));
     records.flat_map(|record| record.providers).any(|(name, progress)| {
         lock.entries().any(|entry| entry.version == progress.to && type_of(&entry.address).starts_with(&name))
     })

@@ -98,15 +98,25 @@ impl Clause {
             Operator::Equal => self.with(to, to_patch),
             Operator::Below | Operator::AtMost if self.holds(to) => self.clone(),
             Operator::Below => self.with(&Version::new(to.major + 1, 0, 0), self.parts),
+            // A cap at the target would leave a module's callers one release to choose from.
+            Operator::AtMost if reusable => {
+                self.as_operator(Operator::Below).with(&Version::new(to.major + 1, 0, 0), self.parts)
+            }
             Operator::AtMost => self.with(to, to_patch),
             Operator::AtLeast | Operator::Pessimistic if self.holds(to) && self.version >= floor => self.clone(),
             Operator::AtLeast | Operator::Pessimistic => self.with(&floor, to_minor),
-            Operator::Above => Self {
-                operator: Operator::AtLeast,
-                prefix: self.prefix.replace('>', ">="),
-                ..self.with(&floor, to_minor)
-            },
+            Operator::Above => self.as_operator(Operator::AtLeast).with(&floor, to_minor),
         })
+    }
+
+    /// The same clause with another operator, spaced as it was.
+    fn as_operator(&self, operator: Operator) -> Self {
+        let sign = OPERATORS.iter().find(|(_, known)| *known == operator).map_or("", |(sign, _)| sign);
+        Self {
+            operator,
+            prefix: format!("{sign}{}", if self.prefix.ends_with(' ') { " " } else { "" }),
+            ..self.clone()
+        }
     }
 
     fn text(&self) -> String {
@@ -200,14 +210,50 @@ pub fn raise(old: &str, to: &Version, exact: bool, reusable: bool) -> Result<Opt
     let mut clauses: Vec<_> = constraint.0.iter().filter_map(|clause| clause.raised(to, reusable)).collect();
     if !clauses.iter().any(Clause::is_floor) {
         let model = &constraint.0[0];
-        let prefix = if model.prefix.ends_with(' ') { ">= " } else { ">=" }.to_owned();
         let floor =
             model.with(&Version::new(to.major, to.minor, if reusable { 0 } else { to.patch }), model.parts.max(2));
-        clauses.insert(0, Clause { operator: Operator::AtLeast, prefix, ..floor });
+        clauses.insert(0, floor.as_operator(Operator::AtLeast));
     }
+    Ok(respelled(old, &constraint, clauses))
+}
+
+/// A library's constraint, so that it allows the major of `to` and nothing below what its code `needs`. `None` if it can
+/// stay. An exact pin stays one.
+pub fn widen(old: &str, to: &Version, needs: Option<&Version>) -> Result<Option<String>, InvalidConstraint> {
+    let constraint = Constraint::parse(old)?;
+    let Some(model) = constraint.0.first() else { return Ok(None) };
+    let floor = constraint.floor();
+    if !to.pre.is_empty() || floor.as_ref() > Some(to) || constraint.0.iter().any(|one| one.operator == Operator::Equal)
+    {
+        return raise(old, to, false, true);
+    }
+    let raised = needs.filter(|needs| Some(*needs) > floor.as_ref());
+    let floor_clause =
+        |needs: &Version, like: &Clause| like.with(needs, like.parts.max(if needs.patch > 0 { 3 } else { 2 }));
+    let cap =
+        |like: &Clause| like.as_operator(Operator::Below).with(&Version::new(to.major + 1, 0, 0), like.parts.max(2));
+    let widened = |clause: &Clause| {
+        let low = raised.map_or(clause.clone(), |needs| floor_clause(needs, clause));
+        match clause.operator {
+            Operator::Pessimistic if low.holds(to) => vec![low],
+            Operator::Pessimistic => vec![low.as_operator(Operator::AtLeast), cap(clause)],
+            Operator::Above if raised.is_some() => vec![low.as_operator(Operator::AtLeast)],
+            Operator::Above | Operator::AtLeast => vec![low],
+            Operator::Below | Operator::AtMost if !clause.holds(to) => vec![cap(clause)],
+            Operator::NotEqual if !clause.holds(to) || Some(&clause.version) < raised => Vec::new(),
+            _ => vec![clause.clone()],
+        }
+    };
+    let first =
+        raised.filter(|_| floor.is_none()).map(|needs| floor_clause(needs, model).as_operator(Operator::AtLeast));
+    Ok(respelled(old, &constraint, first.into_iter().chain(constraint.0.iter().flat_map(widened)).collect()))
+}
+
+/// The clauses with the commas of `old`, unless they are those that it has.
+fn respelled(old: &str, constraint: &Constraint, mut clauses: Vec<Clause>) -> Option<String> {
     clauses.dedup();
     let comma = if old.contains(',') && !old.contains(", ") { "," } else { ", " };
-    Ok((clauses != constraint.0).then(|| clauses.iter().map(Clause::text).collect::<Vec<_>>().join(comma)))
+    (clauses != constraint.0).then(|| clauses.iter().map(Clause::text).collect::<Vec<_>>().join(comma))
 }
 
 #[cfg(test)]
@@ -244,6 +290,26 @@ mod tests {
         }
         assert!(Constraint::parse("~> 0").unwrap().allows_terraform(&version("1.15.5")));
         assert!(!Constraint::parse("~> 0.12").unwrap().allows_terraform(&version("1.15.5")));
+    }
+
+    #[test]
+    fn a_librarys_floor_rises_only_as_far_as_its_code_needs() {
+        for (old, needs, new) in [
+            (">= 3.30.0, <= 3.94.0", None, Some(">= 3.30.0, < 5.0.0")),
+            (">= 3.30.0, <= 3.94.0", Some("3.112.0"), Some(">= 3.112.0, < 5.0.0")),
+            ("~>3.30", None, Some(">=3.30, <5.0")),
+            ("~> 3.30", Some("4.0.0"), Some("~> 4.0")),
+            ("~> 3.116.0", Some("4.9.0"), Some(">= 4.9.0, < 5.0.0")),
+            ("<= 3.94.0", Some("4.0.0"), Some(">= 4.0.0, < 5.0.0")),
+            ("> 3.0, != 3.5.0", Some("3.97.1"), Some(">= 3.97.1")),
+            (">= 3.100", Some("3.90.0"), None),
+            ("3.50.0", None, Some("4.74.0")),
+        ] {
+            let widened = widen(old, &version("4.74.0"), needs.map(version).as_ref());
+            assert_eq!(widened.unwrap().as_deref(), new, "{old}");
+        }
+        let reusable = raise(">= 3.30.0, <= 3.94.0", &version("4.74.0"), true, true);
+        assert_eq!(reusable.unwrap().as_deref(), Some(">= 4.74.0, < 5.0.0"));
     }
 
     #[test]

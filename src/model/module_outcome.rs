@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use semver::Version;
+
 use super::{CallRecord, Choice, Expected, WantedStep};
 
 #[derive(Clone, Debug, Default)]
 pub struct ModuleOutcome {
     /// The providers whose hop the module took, by name, with the rules that were left out and are still owed.
     pub hops: BTreeMap<String, BTreeSet<String>>,
+    /// In a library: the oldest release of each provider that takes the edits.
+    pub needs: BTreeMap<String, Version>,
     pub steps: Vec<WantedStep>,
     pub expected: Vec<Expected>,
     pub choices: Vec<Choice>,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dependants::{OutputsRead, outdated};
-use super::{Finding, Risk};
+use super::{Doubt, Finding, Risk};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
@@ -153,9 +153,27 @@ impl Verification {
         }
     }
 
+    /// Marks the doubts among `findings` that some plan has answered and none has borne out. That takes a plan of every
+    /// deployment.
+    pub fn settle_doubts(&self, findings: &mut [Finding]) {
+        let lacks_plan =
+            |root: &RootResult| root.level < Level::Plan || matches!(root.verdict, Verdict::Failed | Verdict::NotRun);
+        if self.roots.iter().any(lacks_plan) {
+            return;
+        }
+        let answers = Vec::from_iter(self.roots.iter().flat_map(|root| &root.findings));
+        for finding in findings.iter_mut().filter(|finding| finding.doubt.is_some()) {
+            let has = |doubt| answers.iter().any(|one| one.doubt == Some(doubt) && one.by_place(finding).is_eq());
+            if has(Doubt::Settled) && !has(Doubt::Open) {
+                finding.doubt = Some(Doubt::Settled);
+            }
+        }
+    }
+
     /// Adds the roots' findings to a report's. Roots that share a module find the same in it.
     pub fn move_findings_to(&mut self, findings: &mut Vec<Finding>) {
         let mut found: Vec<_> = self.roots.iter_mut().flat_map(|root| std::mem::take(&mut root.findings)).collect();
+        found.retain(|finding| finding.doubt.is_none());
         found.sort_by(Finding::by_place);
         found.dedup();
         findings.extend(found);

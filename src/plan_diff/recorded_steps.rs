@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use crate::model::{
     Address, BlockAddress, CallRecord, CallStep, Expected, Key, Keys, ModulePath, StateSteps, WantedAction, WantedStep,
 };
-use crate::project::record::{self, Record};
+use crate::project::record::{self, RecordFile};
 use crate::project::{ModuleId, Overlay, Ownership, Project, is_local_source};
 
 /// A module and a block in it.
@@ -46,7 +46,7 @@ impl RecordedSteps {
             let path = project.modules[module].dir.join(record::FILE_NAME);
             let located = |problem: String| format!("{}: {problem}", project.relative(&path));
             let Some(bytes) = code.read(&path).map_err(|error| located(error.to_string()))? else { continue };
-            let record = Record::parse(&bytes).map_err(located)?;
+            let record = RecordFile::parse(&bytes).map_err(located)?.own;
             // A unit's own blocks have their addresses among those of its source.
             let owner = if module == root { recorded.modules[&Vec::new()] } else { module };
             for step in record.steps {

@@ -74,6 +74,10 @@ impl<'a> SourceIndex<'a> {
         !self.findings.is_empty()
     }
 
+    pub fn has_doubts(&self) -> bool {
+        self.findings.iter().any(|finding| finding.doubt.is_some())
+    }
+
     pub fn findings_of(&mut self, module: ModuleId, block: &BlockAddress) -> &[&'a Finding] {
         self.module(module).blocks.get(block.as_str()).map_or(&[], |(.., findings)| findings)
     }

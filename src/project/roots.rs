@@ -1,8 +1,9 @@
 //! Tells the modules that are deployed from those that are only called.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::call_graph::{Module, NamedRoots, Naming, Ownership};
+use super::call_graph::{Module, ModuleId, NamedRoots, Naming, Ownership, Project};
 use super::lockfile::LOCK_FILE;
 use super::walk::list;
 use crate::base::file;
@@ -26,6 +27,38 @@ impl Module {
         let has_layout = self.files.iter().any(|file| file.path.file_stem().is_some_and(|stem| stem == "variables"));
         let mut blocks = self.files.iter().filter(|file| !file.is_override).flat_map(|file| file.blocks());
         !has_layout && !blocks.any(|(.., block)| block.ident() == "variable" && block.body.value("default").is_none())
+    }
+}
+
+impl Project {
+    /// The roots that only show or test a module: they lie in a directory of examples or tests, and have no state. Beside
+    /// other roots, one that is called `test` may be an environment.
+    pub fn examples(&self) -> BTreeSet<ModuleId> {
+        let is_inside = |id: &ModuleId| is_fixture(&self.modules[*id].dir, &self.dir);
+        let has_others = self.roots().any(|id| !is_inside(&id));
+        let is_example = |id: &ModuleId| {
+            let Module { dir, has_backend, units, .. } = &self.modules[*id];
+            let is_named_so = self.relative(dir).split('/').any(|part| matches!(part, "example" | "examples"));
+            (is_named_so || !has_others)
+                && !has_backend
+                && units.is_empty()
+                && !self.named_roots.contains_key(dir)
+                && !holds_objects(dir)
+        };
+        self.roots().filter(is_inside).filter(is_example).collect()
+    }
+
+    /// The modules that are written for callers elsewhere: no deployment in the project runs them.
+    pub fn libraries(&self) -> BTreeSet<ModuleId> {
+        let examples = self.examples();
+        // A directory that nothing calls and that needs no input may be a root that nothing marks as one.
+        let may_be_deployed = |(id, module): &(ModuleId, &Module)| match module.is_root {
+            true => !examples.contains(id),
+            false => module.callers.is_empty() && module.is_self_contained(),
+        };
+        let modules = || self.modules.iter().enumerate();
+        let deployed = BTreeSet::from_iter(modules().filter(may_be_deployed).flat_map(|(id, _)| self.below(id)));
+        modules().filter(|(id, module)| !module.is_root && !deployed.contains(id)).map(|(id, _)| id).collect()
     }
 }
 

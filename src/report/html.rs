@@ -21,7 +21,8 @@ const CHARTED: [(Category, &str); 4] = [
 
 pub fn render(report: &Report) -> Result<String> {
     let actions = report.actions.iter().map(|action| {
-        context! { text => spans(&outline::prose(&action.text)), commands => printable_value(&action.commands.join("\n")) }
+        let commands = printable_value(&action.commands.join("\n"));
+        context! { text => spans(&outline::prose(&action.text)), commands => commands, later => action.later }
     });
     let all = outline::sections(report);
     let sections = all.iter().map(|section| {
@@ -38,6 +39,8 @@ pub fn render(report: &Report) -> Result<String> {
         actions => list(actions),
         notes => list(outline::notes(report).iter().map(spans)),
         sections => list(sections),
+        note_title => outline::NOTE_FOR_CALLERS,
+        note => printable_value(report.release.as_ref().map_or("", |release| &release.note)),
         chart => chart(report),
         files => list(report.files.iter().map(side_by_side)),
         style => Value::from_safe_string(include_str!("page.css").to_owned()),

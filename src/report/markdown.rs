@@ -51,14 +51,19 @@ pub fn render(report: &Report) -> String {
         format!("{}. {}<br>{}<br>{}\n", index + 1, what(row, false), subjects(row, false), rules(row, false))
     });
     page.add(outline::DECIDE, format!("\n### {}\n\n", outline::DECIDE), decisions);
-    let actions = report.actions.iter().enumerate().map(|(index, action)| {
-        let number = format!("{}. ", index + 1);
-        let commands =
-            if action.commands.is_empty() { String::new() } else { fenced("sh", &action.commands.join("\n")) };
-        let indented: String = commands.lines().map(|line| format!("{}{line}\n", " ".repeat(number.len()))).collect();
-        format!("{number}{}\n{indented}", spans(&outline::prose(&action.text), false))
-    });
+    let actions = Vec::from_iter(report.actions.iter().filter(|action| !action.later)).into_iter().enumerate().map(
+        |(index, action)| {
+            let number = format!("{}. ", index + 1);
+            let commands =
+                if action.commands.is_empty() { String::new() } else { fenced("sh", &action.commands.join("\n")) };
+            let indented: String =
+                commands.lines().map(|line| format!("{}{line}\n", " ".repeat(number.len()))).collect();
+            format!("{number}{}\n{indented}", spans(&outline::prose(&action.text), false))
+        },
+    );
     page.add("What to do", "\n### What to do\n\n".to_owned(), actions);
+    let later = report.actions.iter().find(|action| action.later).map(|_| format!("\n{}\n", outline::LATER));
+    page.add("What to do", String::new(), later.into_iter());
     let notes = outline::notes(report).into_iter().map(|line| format!("- {}\n", spans(&line, false)));
     page.add("Notes", "\n### Notes\n\n".to_owned(), notes);
     for section in &sections {
@@ -68,6 +73,8 @@ pub fn render(report: &Report) -> String {
         let opening = format!("\n### {title}\n\n| {} | What and why | Rule |\n|---|---|---|\n", section.subject);
         page.add(section.title, opening, rows.into_iter().map(spell));
     }
+    let note = report.release.iter().map(|release| fenced("markdown", &release.note));
+    page.add(outline::NOTE_FOR_CALLERS, format!("\n### {}\n\n", outline::NOTE_FOR_CALLERS), note);
     let files = report.files.iter().map(|file| {
         let name = printable(&file.path).replace('&', "&amp;").replace('<', "&lt;").replace('\n', " ");
         format!("\n<details><summary><code>{name}</code></summary>\n\n{}\n</details>\n", fenced("diff", &file.diff))

@@ -14,7 +14,8 @@ mod sarif;
 mod text;
 
 pub use model::{
-    Action, ChangedFile, FORMAT_VERSION, FileAction, ModuleUpgrade, Report, Root, TerragruntUnit, Unplanned, Upgrade,
+    Action, ChangedFile, FORMAT_VERSION, FileAction, ModuleUpgrade, Release, Report, Root, TerragruntUnit, Unplanned,
+    Upgrade,
 };
 
 use crate::base::error::Result;

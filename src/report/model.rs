@@ -47,6 +47,9 @@ pub struct Report {
     /// The deployments beyond `roots` that run the same code, and that the verdict does not cover.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unplanned: Vec<Unplanned>,
+    /// What the upgrade means for callers elsewhere, if it takes modules along that no deployment in the run calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<Release>,
     /// Remarks about the run as a whole.
     #[serde(default)]
     pub notes: Vec<String>,
@@ -133,8 +136,19 @@ pub struct Unplanned {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Release {
+    /// Callers must move to a new major of a provider, or take state steps.
+    pub breaking: bool,
+    /// A draft of the upgrade note for them, in Markdown.
+    pub note: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Action {
     pub text: String,
+    /// It applies only once a verification has passed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub later: bool,
     /// To run in the directory of the run, quoted for a POSIX shell.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<String>,

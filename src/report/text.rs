@@ -33,6 +33,9 @@ pub fn render(report: &Report) -> String {
             }
         }
     }
+    if let Some(release) = &report.release {
+        _ = write!(out, "\n{BOLD}{}{BOLD:#}\n{}", outline::NOTE_FOR_CALLERS, printable(&release.note));
+    }
     for file in &report.files {
         _ = writeln!(out, "\n{BOLD}{} ({}){BOLD:#}", printable(&file.path), outline::json_name(file.change));
         for line in printable(&file.diff).lines() {
@@ -64,6 +67,7 @@ pub fn render_summary(report: &Report) -> String {
     }
     left_out
         .extend((!report.files.is_empty()).then(|| format!("the diffs of {}", counted(report.files.len(), "file"))));
+    left_out.extend(report.release.iter().map(|_| outline::NOTE_FOR_CALLERS.to_lowercase()));
     if !left_out.is_empty() {
         let is_kept = matches!(report.command, Command::Upgrade | Command::Verify);
         let command = if is_kept { "tfhop report --full" } else { "--full" };
@@ -85,11 +89,12 @@ fn top(report: &Report, sections: &[Section], most: usize) -> String {
     let decisions = outline::decisions(sections).into_iter().enumerate();
     let decisions = decisions.map(|(index, row)| compact(row, &format!("  {}. ", index + 1), row.named.min(most)));
     out += &title(outline::DECIDE, decisions.collect());
-    let actions = report.actions.iter().enumerate().map(|(index, action)| {
+    let (later, due): (Vec<_>, Vec<_>) = report.actions.iter().partition(|action| action.later && most < usize::MAX);
+    let actions = due.into_iter().enumerate().map(|(index, action)| {
         let commands = action.commands.iter().map(|command| format!("{CODE}{}{CODE:#}", printable(command)));
         format!("  {}. {}\n{}", index + 1, spans(&outline::prose(&action.text)), list(commands.collect(), "       "))
     });
-    out += &title("What to do", actions.collect());
+    out += &title("What to do", actions.chain(later.first().map(|_| format!("  {}\n", outline::LATER))).collect());
     out + &title("Notes", list(outline::notes(report).iter().map(spans).collect(), "  "))
 }
 

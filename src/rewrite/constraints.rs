@@ -1,11 +1,17 @@
 //! Raises a provider's version constraints, in `required_providers` and in old-style provider blocks.
 
+use std::collections::HashSet;
+
+use semver::Version;
+
 use super::draft::Draft;
+use super::learned;
 use super::note::Note;
 use crate::hcl::{Block, Expr, Item, ItemId};
-use crate::model::{Kind, constraint};
+use crate::model::Kind;
+use crate::model::constraint::InvalidConstraint;
 use crate::project::Module;
-use crate::rules::Hop;
+use crate::rules::{Hop, Operation, Rule, all_rules};
 
 pub const RULE: &str = "tfhop/constraint";
 
@@ -29,7 +35,32 @@ pub fn find<'b>(block: &'b Block, module: &Module, hop: &Hop) -> Vec<(Vec<ItemId
     }
 }
 
-pub fn raise(draft: &mut Draft, module: &Module, hop: &Hop) {
+/// The oldest release that takes what the rules wrote into these blocks. What is left to a person is for the target.
+pub fn needed<'d, 'a: 'd>(drafts: impl Iterator<Item = &'d Draft<'a>>, hop: &Hop) -> Option<Version> {
+    let notes = drafts.flat_map(|draft| draft.added.iter().chain([draft])).flat_map(|draft| &draft.notes);
+    let findings = Vec::from_iter(notes.map(|note| &note.finding));
+    if findings.iter().any(|finding| finding.kind == Kind::Manual || finding.rule == learned::RULE) {
+        return Some(Version::new(hop.to.major, hop.to.minor, 0));
+    }
+    let ids = HashSet::<_>::from_iter(findings.iter().map(|finding| finding.rule.as_str()));
+    let fired = all_rules(&hop.provider.packs).filter(|rule| ids.contains(rule.id.as_str()));
+    let edits = fired.filter(|rule| !matches!(rule.operation, Operation::Flag(_)));
+    edits.flat_map(|rule| targets_asked(rule).chain([rule.since.clone()])).filter(|version| *version <= hop.to).max()
+}
+
+/// The versions in the rule's calls of `target`, which say from when on its edit is right.
+fn targets_asked(rule: &Rule) -> impl Iterator<Item = Version> {
+    let calls = rule.when.iter().flat_map(Expr::nodes).filter_map(|node| node.arguments_of("target"));
+    calls.filter_map(|arguments| arguments.first()?.as_str()?.parse().ok())
+}
+
+/// `change` gives the new text of a constraint, or `None` if it can stay.
+pub fn raise(
+    draft: &mut Draft,
+    module: &Module,
+    hop: &Hop,
+    change: &dyn Fn(&str) -> Result<Option<String>, InvalidConstraint>,
+) {
     let found = find(draft.block(), module, hop)
         .into_iter()
         .filter_map(|(place, item)| Some((place, item.id, item.value()?.clone())));
@@ -37,7 +68,7 @@ pub fn raise(draft: &mut Draft, module: &Module, hop: &Hop) {
         let is_object = *value.kind() == crate::hcl::Kind::Object;
         let Some(version) = (if is_object { value.entry("version") } else { Some(&value) }) else { continue };
         let old = version.as_string().unwrap_or_else(|| version.to_string());
-        let (kind, message) = match constraint::raise(&old, &hop.to, hop.exact, !module.is_root) {
+        let (kind, message) = match change(&old) {
             Ok(None) => continue,
             Ok(Some(new)) => {
                 let raised =

@@ -90,6 +90,7 @@ fn attempt<'a>(
         }
         work.apply_learned(request);
         if request.selection.prepare.is_none() {
+            request.hops.iter().for_each(|hop| work.raise_constraints(hop));
             work.check_calls(resolver, request, takes_a_hop.then_some(&obstacles));
         }
         let id = work.id;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use semver::Version;
 
 use super::context::{BlockContext, ModuleNames, subject_of};
 use super::contract::Request;
@@ -16,10 +17,10 @@ use super::rivals::Rivals;
 use super::{block, calls, constraints, learned, overrides, terragrunt};
 use crate::analysis::Resolver;
 use crate::hcl::{Expr, Item};
-use crate::model::{BlockAddress, Finding, Kind, Learned};
+use crate::model::{BlockAddress, Finding, Kind, Learned, constraint};
 use crate::project::record::Start;
-use crate::project::{DeclaredBlock, Module, ModuleId, Ownership, Site, SourceFile, provider_of};
-use crate::rules::{Catalog, ModuleHop, MovedCall};
+use crate::project::{DeclaredBlock, Module, ModuleId, Site, SourceFile, provider_of};
+use crate::rules::{Catalog, Hop, ModuleHop, MovedCall};
 
 /// The stand-in that the rules see if a root has no provider block. Writing a real one could clash with a block that a
 /// wrapper generates.
@@ -43,6 +44,8 @@ pub struct ModuleWork<'a> {
     pub drafts: BTreeMap<Site, Draft<'a>>,
     /// The rules that each hop still owes, by provider.
     pub hops: BTreeMap<String, Vec<&'a str>>,
+    /// See [`ModuleOutcome::needs`](crate::model::ModuleOutcome::needs).
+    pub needs: BTreeMap<String, Version>,
     /// These blocks are not written.
     pub faults: Faults,
 }
@@ -62,7 +65,7 @@ fn blocks(id: ModuleId, module: &Module) -> impl Iterator<Item = (Site, &SourceF
 
 impl<'a> ModuleWork<'a> {
     pub fn new(id: ModuleId, module: &'a Module, faults: Faults) -> Self {
-        Self { id, module, drafts: BTreeMap::new(), hops: BTreeMap::new(), faults }
+        Self { id, module, drafts: BTreeMap::new(), hops: BTreeMap::new(), needs: BTreeMap::new(), faults }
     }
 
     fn draft(&mut self, site: Site, item: &Item) -> &mut Draft<'a> {
@@ -111,10 +114,6 @@ impl<'a> ModuleWork<'a> {
             } else if let Some(draft) = upgrade(item).filter(|draft| draft.is_changed || !draft.notes.is_empty()) {
                 self.drafts.insert(site, draft);
             }
-            let may_raise = module.ownership == Ownership::Local && request.selection.prepare.is_none();
-            if may_raise && !constraints::find(&original, module, hop).is_empty() {
-                constraints::raise(self.draft(site, item), module, hop);
-            }
         }
 
         if module.files.iter().any(|file| file.is_override) {
@@ -139,6 +138,24 @@ impl<'a> ModuleWork<'a> {
             }
         }
         self.hops.insert(hop.provider.name.clone(), pending);
+    }
+
+    /// This comes after all other edits, since they decide how far a library's floor rises.
+    pub fn raise_constraints(&mut self, hop: &Hop) {
+        let Some(start) = hop.modules.get(&self.id).filter(|_| self.hops.contains_key(&hop.provider.name)) else {
+            return;
+        };
+        let (module, needs) = (self.module, start.is_library.then(|| constraints::needed(self.drafts.values(), hop)));
+        let change = |old: &str| match &needs {
+            Some(needs) => constraint::widen(old, &hop.to, needs.as_ref()),
+            None => constraint::raise(old, &hop.to, hop.exact, !module.is_root),
+        };
+        for (site, _, item, original) in blocks(self.id, module) {
+            if !constraints::find(&original, module, hop).is_empty() {
+                constraints::raise(self.draft(site, item), module, hop, &change);
+            }
+        }
+        self.needs.extend(needs.flatten().map(|version| (hop.provider.name.clone(), version)));
     }
 
     /// Takes a call, and the blocks that override it, to the hop's release.

@@ -28,11 +28,11 @@ pub fn unreadable(file: &SourceFile, consequence: &str) -> Option<Finding> {
 
 /// An error names the blocks that did not come out as valid code.
 pub fn finish(work: ModuleWork) -> Result<Outcome, Faults> {
-    let ModuleWork { id, module, drafts, hops, faults } = work;
+    let ModuleWork { id, module, drafts, hops, needs, faults } = work;
     let mut outcome = Outcome::default();
     outcome.findings.extend(module.variable_files.iter().filter(|_| !hops.is_empty()).filter_map(unreadable_values));
     let hops = hops.into_iter().map(|(provider, pending)| (provider, pending.into_iter().map(str::to_owned).collect()));
-    let mut result = ModuleOutcome { hops: hops.collect(), ..ModuleOutcome::default() };
+    let mut result = ModuleOutcome { hops: hops.collect(), needs, ..ModuleOutcome::default() };
     let (mut written, mut drafts) = (HashSet::default(), drafts.into_iter().peekable());
     for (index, file) in files(module).enumerate() {
         let mut own = Vec::from_iter(std::iter::from_fn(|| drafts.next_if(|(site, _)| site.file == index)));

@@ -64,6 +64,7 @@ pub struct Reason {
     /// The kinds of change that the entry names, as their [`ChangeKind::word`]. It may name none.
     pub kinds: Vec<String>,
     pub fills: Option<Fill>,
+    pub in_outputs: bool,
     pub text: String,
 }
 

@@ -31,7 +31,7 @@ pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritt
         record.left_out.insert(provider.clone(), left_out.clone());
         record.left_out.retain(|_, paths| !paths.is_empty());
     }
-    planned.files.par_extend(records.par_iter().filter_map(|(&id, record)| input.records.change(id, record)));
+    planned.files.extend(input.records.changes(records.iter().map(|(&id, record)| (id, record))));
     Ok(planned)
 }
 

@@ -11,7 +11,7 @@ use crate::model::BlockAddress;
 use crate::model::provider_address::type_of;
 use crate::plan_diff::baseline::Baseline;
 use crate::project::lockfile::Entry;
-use crate::project::record::{self, Record};
+use crate::project::record::Record;
 use crate::project::{Overlay, Project};
 use crate::rehearse::{Planned, Rehearsal, Target, describe_diagnostic, on_old_providers};
 use crate::store::StateMark;
@@ -118,8 +118,7 @@ fn add_dynamic_blocks(project: &Project, target: &Target, old: &Overlay, baselin
 /// Whether the old code holds an upgrade that may not have reached this state. What that upgrade changes would then
 /// pass for pending work.
 fn is_unapplied(context: VerifyContext, target: &Target, state: &State, old: &Overlay, plan: &Plan) -> bool {
-    let bytes = old.read(&target.dir.join(record::FILE_NAME)).ok().flatten();
-    let taken = bytes.and_then(|bytes| Record::parse(&bytes).ok()).unwrap_or_default().providers;
+    let taken = Record::in_code(old, &target.dir).providers;
     let root = context.project.relative(&target.dir);
     let is_own = |mark: &StateMark| mark.root == root;
     let mut upgrades = context.old.upgraded_states.iter().rev().filter(|marks| marks.iter().any(is_own));

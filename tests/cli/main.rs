@@ -5,6 +5,7 @@ mod deployments;
 mod engine;
 mod habits;
 mod layers;
+mod library;
 mod limits;
 mod monorepo;
 mod properties;

@@ -408,6 +408,35 @@ fn a_drift_entry_explains_a_difference_and_does_not_excuse_it() {
 }
 
 #[test]
+fn a_whole_object_in_an_output_may_differ_where_a_pack_says_that_it_is_only_read_differently() {
+    let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
+    let entry = "harmless = [{ resource = 'acme_box', path = 'host', outputs = true, reason = 'Both names work.' }]";
+    sandbox.write("../packs/acme/v2/harmless.toml", entry);
+    sandbox.hop(&["--to", "2.0.0"]).exits(0);
+    let new = json!({"host": "b.eu", "note": "", "size": 1});
+    let judge = |before: Value, after: Value| {
+        let mut plan = plan(&[]);
+        plan["prior_state"] =
+            json!({"values": {"root_module": {"resources": [{"address": "acme_box.b", "values": new}]}}});
+        plan["output_changes"] = json!({"boxes": {"actions": ["update"], "before": before, "after": after}});
+        verify(&sandbox, &plan, None)
+    };
+    judge(json!({"b": {"host": "b", "note": "", "size": 1}}), json!({"b": new})).exits(0).says("Both names work");
+    judge(json!({"host": "b.eu", "note": null, "size": 1}), new.clone()).exits(0);
+    judge(json!({"host": "b", "note": "", "size": 2}), new.clone()).exits(2);
+    judge(json!({"host": "b"}), json!({"host": "b.eu"})).exits(2);
+    judge(json!({"note": null}), json!({"note": ""})).exits(2);
+}
+
+#[test]
+fn without_a_plan_a_doubt_stays_open() {
+    let sandbox = Sandbox::acme(&[("main.tf", &(acme::root("~> 1.2") + acme::BOX))]);
+    sandbox.write("../packs/acme/v2/lid.toml", "rule = [{ resource = 'acme_box', set = 'lid', review = 'Set it.' }]");
+    let report = sandbox.hop(&["--to", "2.0.0", "--format", "json"]).exits(0).json();
+    assert!(report["findings"].as_array().unwrap().iter().any(|finding| finding["doubt"] == "open"));
+}
+
+#[test]
 fn a_harmless_entry_excuses_only_the_null_that_it_fills() {
     let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
     let entries = "harmless = [

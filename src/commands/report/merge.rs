@@ -81,6 +81,7 @@ fn combine(mut report: Report, other: Report) -> Report {
         ours.dedup();
     }
     report.dry_run |= other.dry_run;
+    report.release = report.release.or(other.release);
     unite(&mut report.upgrades, other.upgrades);
     unite(&mut report.module_upgrades, other.module_upgrades);
     unite(&mut report.roots, other.roots);

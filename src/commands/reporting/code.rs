@@ -98,6 +98,7 @@ fn mask_messages(report: &mut Report, secrets: &Secrets) {
     let messages = report.findings.par_iter_mut().map(|finding| &mut finding.message);
     let reasons = report.unplanned.par_iter_mut().map(|other| &mut other.reason);
     messages.chain(reasons).chain(&mut report.notes).for_each(|text| *text = secrets.scrub_own_text(text));
+    report.release.iter_mut().for_each(|release| release.note = secrets.scrub_own_text(&release.note));
     report.steps.par_iter_mut().filter_map(|step| step.id.as_mut()).for_each(|id| *id = secrets.scrub(id));
     // A `--var` may be all value, with the padding of Base64 for its `=`.
     let options = report.roots.iter_mut().flat_map(|root| &mut root.plan_options).chain(&mut report.options);

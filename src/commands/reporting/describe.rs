@@ -27,9 +27,10 @@ pub fn describe<'a>(
     let (mut roots, mut modules) = (Vec::new(), Vec::new());
     let entry_modules = Vec::from_iter(entry_modules);
     let in_run = BTreeSet::from_iter(entry_modules.iter().map(|entry| entry.id));
+    let examples = project.examples();
     for entry in entry_modules {
         let module = &project.modules[entry.id];
-        if module.is_root {
+        if module.is_root && !examples.contains(&entry.id) {
             let deployments = project.deployments(entry.id, settings, overrides).into_iter();
             roots.extend(deployments.map(|deployment| Root {
                 terragrunt:

@@ -1,5 +1,6 @@
 //! What a person must do next, in order. It follows from the rest of the report, so a merged one has its own.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use super::units;
@@ -17,7 +18,10 @@ const CLEAN: &str = "Once every workspace is applied, delete the steps that have
 /// The report's `actions`: what to resolve, how to roll the change out, and how to go back.
 pub fn next_actions(report: &Report) -> Vec<Action> {
     let mut actions = Vec::new();
-    let mut add = |text: &str, commands: Vec<String>| actions.push(Action { text: text.to_owned(), commands });
+    let later = Cell::new(false);
+    let mut add = |text: &str, commands: Vec<String>| {
+        actions.push(Action { text: text.to_owned(), later: later.get(), commands })
+    };
     let (verdict, manual) = (report.verification.verdict, report.count(Kind::Manual));
     let passed = matches!(verdict, Verdict::Clean | Verdict::Expected);
     if report.command == Command::Upgrade && report.files.is_empty() && report.steps.is_empty() && manual == 0 {
@@ -29,7 +33,7 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
     }
 
     if manual > 0 {
-        add(&format!("Resolve the {} below.", counted(manual, "manual item")), Vec::new());
+        add(&format!("Resolve the {}.", counted(manual, "manual item")), Vec::new());
     }
     match verdict {
         Verdict::Destructive => add("Do not apply yet. Remove the cause of each destroy or replacement.", Vec::new()),
@@ -84,6 +88,7 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
         } else if manual > 0 || !passed || report.verification.level < Level::Plan {
             add("Verify the code against the real state.", tfhop(report, "verify"));
         }
+        later.set(manual > 0 || !passed || report.verification.level < Level::Plan);
         roll_out(report, &mut add);
     }
     if report.command == Command::Upgrade || report.has_upgrades() {

@@ -93,10 +93,12 @@ impl Run<'_> {
         report.findings.extend(effects.findings);
         let moved = outcome.modules.values().flat_map(|done| done.calls.values());
         report.module_upgrades = BTreeSet::from_iter(moved.map(ModuleUpgrade::of)).into_iter().collect();
+        report.release = self.release(&outcome);
         let Outcome { files: mut changes, mut findings, .. } = outcome;
         if self.options.level < Level::Plan {
             report.findings.extend(self.unplanned_newer_roots(&findings));
         }
+        findings.extend(super::generated::findings(self.project, &changes));
         findings.extend(super::own_files::findings(self.project, &changes));
         let from_planning = std::mem::replace(&mut report.findings, findings);
         report.findings.splice(0..0, from_planning);

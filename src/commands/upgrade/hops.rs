@@ -8,8 +8,9 @@ use semver::Version;
 use super::base::Base;
 use super::left_out;
 use crate::base::error::{Error, Result};
+use crate::base::text::counted;
 use crate::model::{Constraint, Finding, Kind, VersionSpec};
-use crate::project::record::{Records, Start};
+use crate::project::record::{self, Records, Start};
 use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage};
 use crate::registry::{Failure, Registry};
 use crate::report::{Report, Upgrade};
@@ -31,6 +32,8 @@ pub struct Planner<'a> {
     pub base: &'a Base,
     /// Whether a registry may be asked for the newest release.
     pub online: bool,
+    /// Whether the hop takes its rules from packs, and not from schemas.
+    pub needs_packs: bool,
 }
 
 /// The major that the provider's oldest pack starts from.
@@ -85,8 +88,12 @@ impl Planner<'_> {
                 from_by_module.entry(id).and_modify(|known| *known = from.min(known).clone()).or_insert(from.clone());
             }
         }
-        let start = |(id, from): (ModuleId, Version)| (id, self.start(id, goal, &provider.name, &from, &to));
+        let libraries = self.project.libraries();
+        let start = |(id, from): (ModuleId, Version)| {
+            (id, Start { is_library: libraries.contains(&id), ..self.start(id, goal, &provider.name, &from, &to) })
+        };
         let modules: BTreeMap<_, _> = from_by_module.into_iter().map(start).collect();
+        self.require_recorded_paths(&provider.name, &modules)?;
         let from = modules.values().map(|start| &start.from).min().unwrap_or(&oldest).clone();
         if goal.from.is_none() && from.major == to.major && modules.values().all(|start| start.done.is_none()) {
             report.notes.push(format!(
@@ -98,6 +105,26 @@ impl Planner<'_> {
         report.upgrades.push(Upgrade { provider: provider.name.clone(), from, to: to.clone() });
         let exact = matches!(goal.to, VersionSpec::Exact(_) | VersionSpec::Newest { minor: Some(_), .. });
         Ok(Some(Hop { provider, to, exact, modules }))
+    }
+
+    /// Refuses to go on where an upgraded module may have moved away from its entry, since it would be converted twice.
+    fn require_recorded_paths(&self, provider: &str, modules: &BTreeMap<ModuleId, Start>) -> Result<()> {
+        for (holder, path, record) in self.records.vanished() {
+            let Some(progress) = record.providers.get(provider) else { continue };
+            let may_be_it = |(id, start): (&ModuleId, &Start)| {
+                let module = &self.project.modules[*id];
+                start.done.is_none() && start.from.major < progress.to.major && module.dir.starts_with(holder)
+            };
+            if modules.iter().any(may_be_it) {
+                let file = self.project.relative(&holder.join(record::FILE_NAME));
+                return Err(Error::new(format!(
+                    "{file} says that `{path}` is on {provider} {}, but it is gone",
+                    progress.to
+                ))
+                .hint("If the module has moved, give its entry the new path. If it was deleted, delete the entry."));
+            }
+        }
+        Ok(())
     }
 
     /// Where a module starts. A recorded hop is resumed from its beginning, so that its open items are found again.
@@ -169,7 +196,7 @@ impl Planner<'_> {
         report: &mut Report,
     ) -> Result<Vec<(&'a EntryModule, Version)>> {
         let name = &provider.name;
-        let (mut starts, mut ahead) = (Vec::new(), Vec::new());
+        let (mut starts, mut ahead, mut unknown, mut too_old) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let is_called = |usage: &&ProviderUsage| !self.project.modules[usage.entry_module.id].callers.is_empty();
         let called_roots: Vec<_> = usages.iter().filter(is_called).collect();
         let oldest = oldest_major(provider).map(|major| major.min(to.major));
@@ -189,11 +216,7 @@ impl Planner<'_> {
             let at_base = self.base.version(self.project, usage, &provider.addresses, oldest);
             let Some(from) = goal.from.clone().or(at_base.clone()).or_else(known).or(done.clone()).or_else(tested)
             else {
-                let message = format!(
-                    "no lock file or constraint says which version of {name} this module is on, so it was not \
-                     upgraded; run tfhop on its directory with `--from`"
-                );
-                report.findings.push(self.finding(usage, provider, "tfhop/unknown-version", Kind::Manual, message));
+                unknown.push(usage);
                 continue;
             };
             // `--from` corrects a lock file that was raised to the target, not one that is a major beyond it.
@@ -201,6 +224,10 @@ impl Planner<'_> {
             let reached = done.iter().chain(beyond).fold(&from, Ord::max).clone();
             if reached > *to {
                 ahead.push((usage, reached));
+                continue;
+            }
+            if oldest.is_some_and(|oldest| reached.major < oldest) && self.needs_packs {
+                too_old.push((usage, from));
                 continue;
             }
             let is_open = usage.constraint.last_major().is_none_or(|last| last > from.major);
@@ -222,6 +249,28 @@ impl Planner<'_> {
         }
 
         let dir = |usage: &ProviderUsage| self.project.relative(&self.project.modules[usage.entry_module.id].dir);
+        if let Some(first) = unknown.first() {
+            let dirs = Vec::from_iter(unknown.iter().map(|usage| format!("`{}`", dir(usage)))).join(", ");
+            let message = format!(
+                "No lock file or constraint says which version of {name} is in use in {}, so nothing was upgraded there: \
+                 {dirs}. Run tfhop on each with `--from`.",
+                counted(unknown.len(), "module")
+            );
+            report.findings.push(self.finding(first, provider, "tfhop/unknown-version", Kind::Manual, message));
+        }
+        // With no other root to upgrade, the missing pack is an error.
+        if starts.is_empty() {
+            starts.extend(too_old.drain(..).map(|(usage, from)| (usage.entry_module, from)));
+        }
+        for (usage, from) in too_old {
+            let message = format!(
+                "`{}` is on {name} {from}. The packs start at {name} {}, so it was left as it is. Take it there with \
+                 `--no-rules`, and run this again.",
+                dir(usage),
+                oldest.unwrap_or_default()
+            );
+            report.findings.push(self.finding(usage, provider, "tfhop/too-old", Kind::Manual, message));
+        }
         let newest = ahead.iter().map(|(_, from)| from).chain(&goal.from).max();
         if let Some(from) = newest.filter(|&from| starts.is_empty() && from > to) {
             return Err(Error::new(format!("{name} {from} → {to} is a downgrade")).hint(

@@ -84,7 +84,7 @@ impl Run<'_> {
                 let message = format!(
                     "`{name}` is still written for {provider} {version}, and is no longer there. If it was deleted, \
                      delete its entry under `left_out`. If it has moved, give the entry the new path, and run again. \
-                     For a module, first delete the {} that this run gives it and the modules that moved with it.",
+                     For a module, first delete what this run adds to {} for it and the modules that moved with it.",
                     record::FILE_NAME
                 );
                 let file = project.relative(&dir.join(record::FILE_NAME));

@@ -20,10 +20,12 @@ pub fn changes(
     calls: &CallPlan,
     hashed: &Hashed,
 ) -> Vec<FileChange> {
+    let examples = project.examples();
     let change = |entry_module: &EntryModule| {
         let module = &project.modules[entry_module.id];
-        // A reusable module is not given a lock file. And where a constraint could not be raised, `init` would refuse.
-        if !(module.is_root || entry_module.lock.bytes.is_some()) || !entry_module.is_readable(project) {
+        // Only what is deployed is given a lock file. And where a constraint could not be raised, `init` would refuse.
+        let is_deployed = module.is_root && !examples.contains(&entry_module.id);
+        if !(is_deployed || entry_module.lock.bytes.is_some()) || !entry_module.is_readable(project) {
             return None;
         }
         let mut lock = entry_module.lock.clone();
@@ -56,7 +58,10 @@ fn select(project: &Project, entry_module: &EntryModule, hop: &Hop, calls: &Call
         let requirements = entry_module.requirements(project).filter(|(id, _)| kept.contains(id));
         for (id, required) in requirements.filter(|(_, required)| entry_module.address(required) == address) {
             for declared in &required.constraints {
-                let raised = constraint::raise(&declared.text, &hop.to, hop.exact, !project.modules[id].is_root);
+                let raised = match hop.modules.get(&id).is_some_and(|start| start.is_library) {
+                    true => constraint::widen(&declared.text, &hop.to, None),
+                    false => constraint::raise(&declared.text, &hop.to, hop.exact, !project.modules[id].is_root),
+                };
                 let raised = raised.ok().flatten().filter(|_| hop.modules.contains_key(&id));
                 all = all.and(Constraint::parse(raised.as_ref().unwrap_or(&declared.text)).unwrap_or_default());
             }

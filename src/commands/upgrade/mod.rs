@@ -4,6 +4,7 @@ mod base;
 mod calls;
 mod deployed;
 mod draft;
+mod generated;
 mod hops;
 mod implied;
 mod left_out;
@@ -13,6 +14,7 @@ mod newer_roots;
 mod no_rules;
 mod outside;
 mod own_files;
+mod release;
 mod states;
 mod verified;
 
@@ -237,7 +239,14 @@ impl<'a> Run<'a> {
 
     fn planner<'s>(&'s self, entry_modules: &'s [EntryModule]) -> hops::Planner<'s> {
         let online = self.options.level != Level::None;
-        hops::Planner { project: self.project, records: &self.records, entry_modules, base: &self.base, online }
+        hops::Planner {
+            project: self.project,
+            records: &self.records,
+            entry_modules,
+            base: &self.base,
+            online,
+            needs_packs: !self.options.no_rules,
+        }
     }
 
     /// Chooses the releases of downloaded modules. One may need a newer provider, which may move other calls in turn.

@@ -8,7 +8,7 @@ use super::calls::{Choice, ReleaseChange};
 use crate::base::error::Result;
 use crate::base::file;
 use crate::model::{Constraint, Kind, Level};
-use crate::project::record::{self, Record};
+use crate::project::record::{self, RecordFile};
 use crate::project::{ModuleId, Ownership, Project};
 use crate::registry::Failure;
 use crate::releases::{self, Constraints, Guidance, Pin, Release, Releases, Request, TERRAFORM};
@@ -120,7 +120,7 @@ impl Run<'_> {
     ) -> Option<(Kind, String)> {
         let steps = |release| {
             let path = releases.package(request, release).ok()?.join(request.submodule()).join(record::FILE_NAME);
-            Some(Record::parse(&file::read(&path).ok()?).ok()?.steps)
+            Some(RecordFile::parse(&file::read(&path).ok()?).ok()?.own.steps)
         };
         let new = steps(to).filter(|new| !new.is_empty())?;
         let old = steps(from).unwrap_or_default();

@@ -22,7 +22,8 @@ pub fn findings(project: &Project, changes: &[FileChange]) -> Vec<Finding> {
         return Vec::new();
     }
     let created = changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
-    let records = project.modules.iter().map(|module| module.dir.join(record::FILE_NAME)).filter(|path| path.is_file());
+    let dirs = project.modules.iter().map(|module| &module.dir).chain([&project.dir]);
+    let records = dirs.map(|dir| dir.join(record::FILE_NAME)).filter(|path| path.is_file());
     let own = Vec::from_iter(created.chain(records).chain([store::report_path(&project.dir)]));
 
     let mut found = Vec::new();

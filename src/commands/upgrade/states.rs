@@ -26,6 +26,7 @@ struct RootStates<'a> {
     states: Vec<DeploymentState<'a>>,
     /// Whether the state of some deployment is missing.
     is_incomplete: bool,
+    is_example: bool,
     other_workspaces: Vec<String>,
     /// Those among the variables and the backend's settings.
     given_secrets: Secrets,
@@ -48,9 +49,10 @@ impl Run<'_> {
         let deployments = |&root: &ModuleId| self.project.deployments(root, self.settings, &self.invocation.overrides);
         let deployments: Vec<_> = roots.iter().map(deployments).collect();
         let mut given = self.given_states(deployments.iter().map(Vec::len).sum())?.into_iter();
-        let mut states = BTreeMap::new();
+        let (mut states, examples) = (BTreeMap::new(), self.project.examples());
         for (&id, deployments) in roots.iter().zip(deployments) {
-            let (module, mut root) = (&self.project.modules[id], RootStates::default());
+            let (module, mut root) =
+                (&self.project.modules[id], RootStates { is_example: examples.contains(&id), ..RootStates::default() });
             for deployment in deployments {
                 let options = Options::of(&deployment);
                 root.given_secrets.extend(&given_secrets(self.project, id, &options));
@@ -112,8 +114,13 @@ impl<'a> States<'a> {
         project.roots().filter(|id| self.0.get(id).is_none_or(|root| root.is_incomplete)).collect()
     }
 
+    /// The roots to write steps for. An example gets none, unless it turns out to have a state.
     pub fn inputs(&self) -> BTreeMap<ModuleId, RootInput<'_>> {
-        self.0.iter().map(|(&id, root)| (id, root.input())).collect()
+        self.0
+            .iter()
+            .filter(|(_, root)| !root.is_example || !root.states.is_empty())
+            .map(|(&id, root)| (id, root.input()))
+            .collect()
     }
 
     /// Identifies each state that was read, and each root with one that was not.

@@ -62,6 +62,9 @@ impl<'a> Run<'a> {
         }
         report.verification =
             Verification { base: old.commit, ..Verification::of([reused, verified.results].concat()) };
+        if report.unplanned.is_empty() {
+            report.verification.settle_doubts(&mut report.findings);
+        }
         report.verification.move_findings_to(&mut report.findings);
         report.unplanned.extend(unplanned_dependants(project, report));
         Ok(finished)

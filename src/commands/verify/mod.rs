@@ -1,6 +1,7 @@
 //! `tfhop verify`: the verification of code that is already written.
 
 mod earlier_runs;
+mod edits;
 mod open_items;
 mod recorded;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use self::earlier_runs::EarlierRuns;
+use self::edits::Upgraded;
 use self::open_items::open_items;
 use super::invocation::{Invocation, no_code, open_targets};
 use super::reporting::{self, describe, next_actions, other_states, sharing_roots, show_code, unplanned_dependants};
@@ -53,12 +55,21 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     let mut earlier = EarlierRuns::load(&store)?;
     let candidate = Candidate { findings: earlier.findings.clone(), ..Candidate::default() };
     let (mut secrets, mut commit) = (Secrets::default(), None);
+    let mut changes = Vec::new();
+    let mut add_edits = |old: &OldConfiguration, findings: &mut Vec<_>| -> Result<()> {
+        let Some(old) = old.code() else { return Ok(()) };
+        let upgraded = Upgraded { project, old, modules: own.iter().flat_map(|entry| entry.tree.clone()).collect() };
+        findings.extend(upgraded.findings(&candidate.findings, &records, settings)?);
+        changes = upgraded.changes();
+        Ok(())
+    };
     let results = match plans {
         Plans::Saved { plan, baseline } => {
             let root = own.first().map(|entry| entry.id);
             // The stored code tells the last upgrade's hops from earlier ones.
             let mut old = OldConfiguration::stored(&store)?;
             recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
+            add_edits(&old, &mut report.findings)?;
             let result = diff_saved_plan(project, root, &setup, &old, &candidate, plan, baseline.as_deref())?;
             keep_one_root(&mut report, &result.label, setup.overrides.workspaces.first());
             vec![result]
@@ -71,6 +82,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
             };
             old.had_state.clone_from(&earlier.had_state);
             commit.clone_from(&old.commit);
+            add_edits(&old, &mut report.findings)?;
             let old_files = old.code().into_iter().flat_map(|code| &code.0).filter(|(path, _)| role_of(path).is_some());
             add_written_secrets(old_files.filter_map(|(_, bytes)| bytes.as_deref()), &mut secrets);
             report.upgrades = recorded::add_hops(project, &entry_modules, &records, &mut old, &mut setup)?;
@@ -91,7 +103,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     report.verification = Verification { base: commit, ..Verification::of(results) };
     report.verification.move_findings_to(&mut report.findings);
     report.unplanned.extend(unplanned_dependants(project, &report));
-    show_code(&mut report, project, &[], secrets);
+    show_code(&mut report, project, &changes, secrets);
     report.actions = next_actions(&report);
 
     if !own.is_empty() {

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::commands::reporting::edit_step;
 use crate::model::provider_address::type_of;
 use crate::model::{CallRecord, Step, StepKind};
-use crate::project::record::{self, Record, Records};
+use crate::project::record::{Record, Records};
 use crate::project::{EntryModule, ModuleId, Ownership, Project};
 use crate::rehearse::{RehearsalOptions, VersionChange};
 use crate::report::{ModuleUpgrade, Upgrade};
@@ -25,8 +25,7 @@ pub fn add_hops(
     let (library, mut upgrades) = (Library::open(&setup.settings.rules)?, Vec::new());
     let mut spans = BTreeSet::new();
     for entry in entry_modules {
-        let path = project.modules[entry.id].dir.join(record::FILE_NAME);
-        let old_record = old.code().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
+        let old_record = old.code().map(|code| Record::in_code(code, &project.modules[entry.id].dir));
         let already_taken = old_record.unwrap_or_default().providers;
         for (name, progress) in &records.of(entry.id).providers {
             let (from, to) = (progress.from.clone(), progress.to.clone());
@@ -69,8 +68,7 @@ pub fn module_upgrades(
     old: &OldConfiguration,
 ) -> Vec<ModuleUpgrade> {
     let is_new = |(id, name, moved): &(ModuleId, &str, &CallRecord)| {
-        let path = project.modules[*id].dir.join(record::FILE_NAME);
-        let old_record = old.code().and_then(|code| Record::parse(&code.read(&path).ok()??).ok());
+        let old_record = old.code().map(|code| Record::in_code(code, &project.modules[*id].dir));
         old_record.is_none_or(|old| old.calls.get(*name).is_none_or(|earlier| earlier.to != moved.to))
     };
     let upgrades = moved_calls(project, records, entry_modules)

@@ -1,6 +1,7 @@
 //! The plan diff: each thing that the new plan would do, and why.
 
 mod documents;
+mod doubts;
 mod dropped;
 mod reasons;
 mod steps;
@@ -130,6 +131,7 @@ impl Comparison<'_> {
         if !self.plan.errored {
             diff.missing = self.missing_steps(&index);
             self.add_dropped_settings(&managed, &mut diff);
+            self.answer_doubts(&managed, &mut diff);
         }
         diff
     }
@@ -144,6 +146,7 @@ impl Comparison<'_> {
             let block = BlockAddress::new("output", name, "");
             let address = block.to_string();
             let before = self.baseline.and_then(|baseline| baseline.outputs.get(name));
+            let whole = &change.after;
             let narrowed = self.baseline.map(|baseline| without_new_attributes(change, &baseline.shapes, &shapes));
             let (change, gained) = narrowed.unwrap_or_else(|| (change.clone(), Default::default()));
             let mut found = deltas(&change);
@@ -176,6 +179,8 @@ impl Comparison<'_> {
                     difference.attribution = Attribution::Baseline;
                 } else if let Some(reason) = self.acceptance(&[&address], &delta.path) {
                     (difference.attribution, difference.reason) = (Attribution::Accepted, Some(reason));
+                } else if let Some(reason) = self.reading_reason(whole, &delta) {
+                    (difference.attribution, difference.reason) = (Attribution::Declared, Some(reason));
                 } else if delta.before == delta.after && !delta.unknown {
                     difference.reason = Some("its type or sensitivity changes".to_owned());
                 } else {

@@ -79,6 +79,10 @@ fn coverage(report: &Report) -> String {
 /// What the run did, and a line for each deployment, the worst first.
 pub fn summary(report: &Report) -> Vec<Cell> {
     let mut lines = Vec::from_iter(tally(report).map(|tally| vec![plain(tally)]));
+    lines.extend(report.release.iter().map(|release| match release.breaking {
+        true => prose("For the modules' callers this is a breaking release."),
+        false => prose("For the modules' callers this is no breaking release."),
+    }));
     let mut roots = Vec::from_iter(&report.verification.roots);
     roots.sort_by_key(|root| Reverse(root.verdict));
     let is_short = roots.len() <= MOST_ON_THEIR_OWN;

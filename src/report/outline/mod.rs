@@ -12,3 +12,7 @@ pub use spans::{Cell, Span, guide, json_name, name_list, prose, unmarked};
 
 /// The title of the [`decisions`].
 pub const DECIDE: &str = "Decide first";
+/// The title of the draft in a report's `release`.
+pub const NOTE_FOR_CALLERS: &str = "Upgrade note for callers";
+/// What a short report says in place of the actions that do not apply yet.
+pub const LATER: &str = "The report of a verification that passes has the steps to roll this out.";

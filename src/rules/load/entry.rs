@@ -207,6 +207,7 @@ pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
             path: [&prefix[..], path].concat().into(),
             kinds: written.change.to_vec(),
             fills: fills.clone(),
+            in_outputs: written.outputs,
             text: written.reason.trim().to_owned(),
         }));
     }

@@ -111,6 +111,9 @@ pub struct ReasonEntry {
     pub change: Names,
     /// In `[[harmless]]`: the literal, or `unknown`, that the new version plans where the state has null.
     pub fills: Option<String>,
+    /// In `[[harmless]]`: an output that holds the whole object may differ at the path.
+    #[serde(default)]
+    pub outputs: bool,
     /// Why nothing breaks, or why a plan may differ.
     pub reason: String,
 }

@@ -60,7 +60,7 @@ pub fn fill(pack: &mut Pack, provider: &str, files: &[RuleText], thorough: bool)
                 problems.push(group.origin.problem(format!("group `{name}` is also at {first}"), "rename one"));
             }
         }
-        let filling = entries.drift.iter().filter(|entry| entry.value.fills.is_some());
+        let filling = entries.drift.iter().filter(|entry| entry.value.fills.is_some() || entry.value.outputs);
         problems.extend(filling.map(|entry| entry.at("fills").problem("drift is never excused", "use [[harmless]]")));
         for (written, reasons) in [(&entries.harmless, &mut pack.harmless), (&entries.drift, &mut pack.drift)] {
             for found in written.iter().map(entry::reasons) {
