@@ -99,6 +99,11 @@ fn keys(keyword: Keyword, path: &str, to: Option<&str>) -> Result<Keys> {
         Keyword::Set => &[("value", "\"TODO\""), ("note", "TODO: say what the default became.")],
         Keyword::Flag => &[("manual", "TODO: say what to do.")],
         Keyword::Relink => &[("from", "TODO.name"), ("take", "id")],
+        Keyword::Dissolve | Keyword::Fold => {
+            return Err(
+                Error::new("a `dissolve` or `fold` rule has no template").hint("Copy the example in docs/rules.md.")
+            );
+        }
         Keyword::Reshape => &[("as", "object")],
     };
     let mut keys = match (keyword, to) {

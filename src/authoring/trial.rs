@@ -86,6 +86,7 @@ impl Trial {
             .extend(differences(&after, &again).map(|(name, diff)| (name, format!("a second run edits it:\n{diff}"))));
         let steps = outcome.modules.values().flat_map(|module| &module.steps).map(|step| {
             let (how, id) = match step.action {
+                WantedAction::Forget { .. } => return format!("step {}: forgotten", step.from),
                 WantedAction::Retype { handover: Handover::Moved, .. } => ("moved", None),
                 WantedAction::Retype { handover: Handover::Type, .. } => ("type changed in state", None),
                 WantedAction::Retype { .. } => ("forgotten, and imported as ", Some(&*step.import_id)),

@@ -65,6 +65,9 @@ pub fn call(name: &str, arguments: &[&Expr], never_null: NeverNull) -> Option<Ex
         }
         ("length", [list]) if is_array(list) => Some(Expr::number(list.children().len())),
         ("one", [list]) if is_array(list) && list.children().len() == 1 => Some(list.child(0).clone()),
+        ("jsondecode", [text]) if let Some([value]) = text.arguments_of("jsonencode").as_deref() => {
+            Some((*value).clone())
+        }
         ("tolist" | "toset", [inner]) if inner.function_name() == Some(name) => Some((*inner).clone()),
         ("lookup", [map, key, default]) if *map.kind() == Kind::Object && has_literal_keys(map) && key.is_literal() => {
             Some(map.entry(&to_text(&key.value()?)?).unwrap_or(default).clone())

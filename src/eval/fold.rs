@@ -132,7 +132,9 @@ fn without_errors(node: &Expr, operands: &[&Expr], never_null: NeverNull) -> Opt
             false => Expr::from_pieces(pieces),
         }),
         (Kind::Attribute { .. } | Kind::Index | Kind::LegacyIndex, _) if !node.child(0).is_in_splat() => select(node),
-        (Kind::For(clause), _) if !clause.is_directive && !clause.groups => unroll(node, clause),
+        (Kind::For(clause), _) if !clause.is_directive && !clause.groups => {
+            unroll(node, clause).or_else(|| without_condition(node, clause))
+        }
         _ => None,
     }
 }
@@ -189,6 +191,14 @@ fn unroll(node: &Expr, clause: &ForClause) -> Option<Expr> {
         return Some(source.without(&(0..written.len()).filter(is_left_out).collect::<Vec<_>>()));
     }
     Some(if clause.makes_object { Expr::object(&entries, true) } else { Expr::array(entries) })
+}
+
+/// A `for` loses a condition that always holds.
+fn without_condition(node: &Expr, clause: &ForClause) -> Option<Expr> {
+    let parts = Vec::from_iter(node.children());
+    let [collection, key @ .., value, condition] = &parts[..] else { return None };
+    (clause.has_condition && condition.as_bool() == Some(true))
+        .then(|| Expr::for_each((clause.key.as_deref(), &clause.value), collection, key.first().copied(), value, None))
 }
 
 /// `f(c ? a : b)` becomes `c ? f(a) : f(b)` where `f` then disappears from both branches.

@@ -31,6 +31,7 @@ fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
         ("lower", [text]) => json!(lower(text)),
         ("upper", [text]) => json!(upper(text)),
         ("title", [text]) => json!(title(text)),
+        ("jsondecode", [text]) => serde_json::from_str(text).ok()?,
         ("trimspace", [text]) => json!(text.trim()),
         ("tostring", [text]) => json!(text),
         ("tobool", [text]) => json!(text.parse::<bool>().ok()?),
@@ -77,6 +78,9 @@ fn on_collections(name: &str, arguments: &[Value]) -> Option<Value> {
         ("length", [Array(list)]) => json!(list.len()),
         ("length", [Object(fields)]) => json!(fields.len()),
         ("range", [end]) => (0..end.as_u64()?).collect(),
+        ("sum", [Array(list)]) if !list.is_empty() => {
+            from_number(list.iter().map(to_number).sum::<Option<f64>>()?)?.into()
+        }
         ("contains", [Array(list), value]) => json!(list.contains(value)),
         ("join", [separator, Array(list)]) => {
             json!(list.iter().map(to_text).collect::<Option<Vec<_>>>()?.join(&to_text(separator)?))

@@ -25,6 +25,12 @@ pub struct WantedStep {
     pub line: usize,
 }
 
+impl WantedStep {
+    pub fn is_forget(&self) -> bool {
+        matches!(self.action, WantedAction::Forget { .. })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 pub enum WantedAction {
@@ -42,6 +48,8 @@ pub enum WantedAction {
         /// The new block may have fewer instances than its parent, and an import without a target is an error.
         conditional: bool,
     },
+    /// The block was dissolved or folded into another, and its objects only leave the state. `to` is `from`.
+    Forget { old_type_gone: bool },
 }
 
 /// How an extracted resource's instance keys follow from its parent's.

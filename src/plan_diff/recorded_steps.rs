@@ -21,6 +21,8 @@ pub struct RecordedSteps {
     origins: HashMap<ModuleBlock, WantedStep>,
     /// Type changes, by the block that they start from.
     retypes: HashMap<ModuleBlock, WantedStep>,
+    /// The blocks that were dissolved, or folded into others.
+    forgotten: BTreeSet<ModuleBlock>,
     expected: HashMap<ModuleBlock, Vec<Expected>>,
     /// The calls that moved to another release, by the names of the calls that lead into their modules.
     calls: HashMap<Vec<String>, CallRecord>,
@@ -50,6 +52,10 @@ impl RecordedSteps {
             // A unit's own blocks have their addresses among those of its source.
             let owner = if module == root { recorded.modules[&Vec::new()] } else { module };
             for step in record.steps {
+                if step.is_forget() {
+                    recorded.forgotten.insert((module, step.from));
+                    continue;
+                }
                 if matches!(step.action, WantedAction::Retype { .. }) {
                     recorded.retypes.insert((owner, step.from.clone()), step.clone());
                 }
@@ -100,6 +106,16 @@ impl RecordedSteps {
     /// The step that retyped this instance's block.
     pub fn retype_of(&self, address: &Address) -> Option<&WantedStep> {
         self.retypes.get(&self.block_of(address)?)
+    }
+
+    /// Whether other resources have taken over what this instance managed, and its object is meant to leave the state.
+    pub fn is_forgotten(&self, address: &Address) -> bool {
+        self.block_of(address).is_some_and(|block| self.forgotten.contains(&block))
+    }
+
+    /// The same for a block in the module that `calls` lead to.
+    pub fn is_forgotten_in(&self, calls: &[String], block: &BlockAddress) -> bool {
+        self.modules.get(calls).is_some_and(|module| self.forgotten.contains(&(*module, block.clone())))
     }
 
     pub fn expected(&self, address: &Address) -> Vec<&Expected> {

@@ -31,7 +31,9 @@ pub fn upgrade<'a>(context: BlockContext<'_, 'a>, item: &Item, ignores: &Ignores
         rewrite_ignore_changes(added);
         draft.trail.added.push((added.address(), std::mem::take(&mut added.trail)));
     }
-    rewrite_ignore_changes(&mut draft);
+    if draft.remains.is_none() {
+        rewrite_ignore_changes(&mut draft);
+    }
     Some(draft)
 }
 
@@ -65,8 +67,11 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
                     );
                 } else if !(has_successor && is_about_type(rule)) && (!is_repeat || is_repeatable(rule, rules)) {
                     let is_kept = self.apply(RuleRun::new(context, draft, rule, urgency, is_repeat), generation);
-                    has_successor |= !is_kept && is_about_type(rule);
-                    if draft.block().label(0) != type_name {
+                    // A `fold` or `dissolve` that has failed has given its advice.
+                    has_successor |= (!is_kept
+                        || draft.unconverted.contains(&draft.item.id) && rule.operation.new_type().is_none())
+                        && is_about_type(rule);
+                    if draft.block().label(0) != type_name || draft.remains.is_some() {
                         return;
                     }
                 }
@@ -121,7 +126,7 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
                 Operation::Retype(_) if Some(draft.block().label(0)) != old_type.as_deref() => {
                     self.run(draft, &rule.since, generation + 1)
                 }
-                Operation::Extract(_) => {
+                Operation::Extract(_) | Operation::Dissolve(_) => {
                     draft.added[had_added..].iter_mut().for_each(|added| self.run(added, &rule.since, generation + 1));
                 }
                 _ => {}
@@ -153,7 +158,7 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
 
 /// Whether the rule chooses a type's successor, or is the flag for blocks that got none.
 fn is_about_type(rule: &Rule) -> bool {
-    matches!(&rule.operation, Operation::Retype(_))
+    rule.operation.ends_type()
         || matches!(&rule.operation, Operation::Flag(path) if path.is_empty() && rule.when.is_none())
 }
 

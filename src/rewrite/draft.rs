@@ -8,7 +8,7 @@ use super::trail::Trail;
 use crate::analysis::Position;
 use crate::hcl::{Block, Body, Expr, Item, ItemId};
 use crate::model::{BlockAddress, CallRecord, CallStep, Choice, Expected, Kind, WantedStep};
-use crate::project::ModuleId;
+use crate::project::{DeclaredBlock, ModuleId};
 use crate::rules::Rule;
 
 #[derive(Clone)]
@@ -34,6 +34,9 @@ pub struct Draft<'a> {
     pub unconverted_values: Vec<Expr>,
     /// The rules that were left out, and that a later run could not tell from finished work.
     pub pending: Vec<&'a str>,
+    /// Set once the block is dissolved or folded: the comments that stay where it stood.
+    pub remains: Option<Item>,
+    pub folding: Option<Box<Folding<'a>>>,
     /// Of a call: the submodule that a rule of the pack at hand has given it.
     pub submodule: Option<&'a str>,
     /// Of a call: its arguments as the pack at hand found them.
@@ -54,6 +57,17 @@ pub struct Enclosing<'a> {
     pub key: Option<Expr>,
     /// The object exists where all of them hold.
     pub conditions: Vec<Expr>,
+}
+
+/// What a folded resource leaves for its host.
+#[derive(Clone)]
+pub struct Folding<'a> {
+    pub rule: &'a Rule,
+    pub host: DeclaredBlock<'a>,
+    /// A nested block of the host, which is dynamic where the resource had instances.
+    pub block: Item,
+    pub order: Option<f64>,
+    pub depends_on: Vec<Expr>,
 }
 
 /// A state step whose import id may still have references to rewrite.
@@ -86,6 +100,8 @@ impl<'a> Draft<'a> {
             unconverted: Vec::new(),
             unconverted_values: Vec::new(),
             pending: Vec::new(),
+            remains: None,
+            folding: None,
             submodule: None,
             inputs: Body::default(),
             call_steps: Vec::new(),

@@ -18,7 +18,7 @@ mod learned;
 mod link;
 mod module;
 mod moved_call;
-mod nested;
+pub(crate) mod nested;
 mod note;
 mod object_lists;
 mod objects;

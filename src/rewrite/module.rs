@@ -116,6 +116,7 @@ impl<'a> ModuleWork<'a> {
             }
         }
 
+        self.fold_into_hosts();
         if module.files.iter().any(|file| file.is_override) {
             for (_, file, _, base) in
                 blocks(id, module).filter(|(_, file, _, block)| !file.is_override && is_ours(block))
@@ -205,6 +206,28 @@ impl<'a> ModuleWork<'a> {
         }
     }
 
+    /// Hands each folded resource to its host, which has had its own rules by now.
+    fn fold_into_hosts(&mut self) {
+        let mut by_target: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (site, draft) in &mut self.drafts {
+            let Some(folding) = draft.folding.take() else { continue };
+            let host = folding.host.id.site;
+            match self.faults.get(&host).cloned() {
+                // The resource has to stay if its host is not written.
+                Some(why) => drop(self.faults.insert(*site, why)),
+                None => {
+                    let target = (host, super::nested::name(&folding.block).to_owned());
+                    by_target.entry(target).or_default().push((draft.address(), *folding))
+                }
+            }
+        }
+        let module = self.module;
+        for ((host, _), foldings) in by_target {
+            let Ok(document) = module.files[host.file].document() else { continue };
+            super::operations::receive(self.draft(host, &document.body.items[host.item]), foldings);
+        }
+    }
+
     /// Makes the context's block and its overrides together mean what they did.
     fn reconcile_overrides(&mut self, context: BlockContext<'_, 'a>) {
         let (base, module) = (context.original, self.module);
@@ -256,6 +279,7 @@ impl<'a> ModuleWork<'a> {
         for (site, file, item, original) in blocks(self.id, self.module) {
             let current = self.drafts.get(&site).map_or(item, |draft| &draft.item);
             let edits = match site.file < self.module.files.len() {
+                _ if self.drafts.get(&site).is_some_and(|draft| draft.remains.is_some()) => Default::default(),
                 true => reader.block(current, Some(original)),
                 false => reader.test_block(current, file),
             };

@@ -1,7 +1,7 @@
 //! A finding about an item whose final line is not known yet.
 
 use crate::hcl::ItemId;
-use crate::model::{Doubt, Finding, Kind, Risk};
+use crate::model::{BlockAddress, Doubt, Finding, Kind, Risk};
 use crate::rules::Rule;
 
 /// A finding whose line is not known yet.
@@ -32,6 +32,12 @@ impl Note {
 /// Joins sentences, skipping absent ones.
 pub fn sentences<'t>(parts: impl IntoIterator<Item = Option<&'t str>>) -> String {
     Vec::from_iter(parts.into_iter().flatten().map(str::trim_ascii).filter(|part| !part.is_empty())).join(" ")
+}
+
+/// The first few addresses, and how many more there are.
+pub fn some_of(addresses: &[BlockAddress]) -> String {
+    let shown = Vec::from_iter(addresses.iter().take(3).map(|address| format!("`{address}`"))).join(", ");
+    if addresses.len() > 3 { format!("{shown} and {} more", addresses.len() - 3) } else { shown }
 }
 
 /// The most urgent thing that the rule has to say to a person.

@@ -1,6 +1,7 @@
 //! Nested blocks written as the objects and lists that a reference to them would see.
 
 use super::nested;
+use crate::hcl::Kind;
 use crate::hcl::{Body, Entry, Expr, Item};
 
 /// A block's arguments as an object, with their comments.
@@ -86,6 +87,73 @@ pub fn list(blocks: Vec<(&Item, Entry)>) -> Expr {
         lists.push(Expr::array(run).into());
     }
     if lists.len() == 1 { lists.remove(0).value } else { Expr::call("concat", lists) }
+}
+
+/// One list of the elements that each block stands for. Its value may nest lists to any depth. `are_alike` says that
+/// the elements of one value have one type, so that it can be the result of a conditional.
+pub fn elements(blocks: Vec<(&Item, Expr)>, are_alike: bool) -> Expr {
+    let of_block = |(item, value): (&Item, Expr)| {
+        let mut own = leaves(&value);
+        let value = match nested::dynamic(item) {
+            None => Expr::array(own),
+            Some(each)
+                if each.single().is_some()
+                    && (are_alike || matches!(&own[..], [only] if *only.kind() == Kind::Object || is_flat(only))) =>
+            {
+                each.lift(&joined(own), &Expr::array::<Expr>([]))
+            }
+            Some(each) => {
+                each.comprehension(None, &if own.len() == 1 { own.remove(0) } else { Expr::array(own) }, None)
+            }
+        };
+        leaves(&value)
+    };
+    joined(blocks.into_iter().flat_map(of_block).collect())
+}
+
+/// The elements of these lists as one list.
+pub fn concatenated(lists: &[&Expr]) -> Expr {
+    joined(lists.iter().copied().flat_map(leaves).collect())
+}
+
+/// The objects in nested lists that are written out, and the lists that are not.
+fn leaves(value: &Expr) -> Vec<Expr> {
+    match value.bare() {
+        list if *list.kind() == Kind::Array || matches!(list.function_name(), Some("concat" | "flatten")) => {
+            list.children().flat_map(leaves).collect()
+        }
+        other => vec![other.clone()],
+    }
+}
+
+/// Whether the form shows that this is a list of objects.
+fn is_flat(list: &Expr) -> bool {
+    match list.bare().kind() {
+        Kind::Array => list.bare().children().all(|element| *element.kind() == Kind::Object),
+        Kind::For(_) => *list.bare().child(1).kind() == Kind::Object,
+        _ => list.branches().is_some_and(|(_, then, otherwise)| is_flat(then) && is_flat(otherwise)),
+    }
+}
+
+/// `concat` would convert objects with different keys to one type, which `flatten` does not.
+fn joined(mut leaves: Vec<Expr>) -> Expr {
+    match &leaves[..] {
+        all if all.iter().all(|leaf| matches!(leaf.kind(), Kind::Object | Kind::String | Kind::Template { .. })) => {
+            Expr::array(leaves)
+        }
+        [only] if is_flat(only) => leaves.remove(0),
+        [only] if matches!(only.kind(), Kind::For(_)) => Expr::call("flatten", leaves),
+        _ => Expr::call("flatten", [Expr::array(leaves)]),
+    }
+}
+
+/// `value`, or `absent` where all the blocks that it was made of are dynamic and yield none.
+pub fn unless_absent(blocks: &[&Item], value: &Expr, absent: &Expr) -> Expr {
+    let presence = blocks.iter().fold(Expr::bool(false), |any, item| any.or(&nested::presence(item)));
+    match value.branches() {
+        Some((condition, then, _)) if condition.same_as(&presence) => condition.choose(then, absent),
+        _ => presence.choose(value, absent),
+    }
 }
 
 #[cfg(test)]

@@ -77,15 +77,18 @@ fn hand_over(draft: &mut Draft, request: &str) {
         (finding.kind, finding.pinned) = (Kind::Manual, false);
     }
     (draft.is_changed, draft.added) = (false, Vec::new());
+    if draft.remains.take().is_some() {
+        draft.step = None;
+    }
 }
 
 fn items<'d>(draft: &'d Draft) -> impl Iterator<Item = &'d Item> {
-    std::iter::once(draft).chain(&draft.added).map(|draft| &draft.item)
+    std::iter::once(draft).chain(&draft.added).map(|draft| draft.remains.as_ref().unwrap_or(&draft.item))
 }
 
 /// Puts any comment whose code was folded away at the end of the block, so that none is lost.
 fn keep_comments(draft: &mut Draft, original: &Item) {
-    let had = if draft.is_changed { original.all_comments() } else { Vec::new() };
+    let had = if draft.is_changed && draft.remains.is_none() { original.all_comments() } else { Vec::new() };
     if had.is_empty() {
         return;
     }
@@ -103,7 +106,11 @@ fn note_unused_values(document: &Document, drafts: &mut [(Site, Draft)]) {
     let drafted: HashSet<usize> = drafts.iter().map(|(site, _)| site.item).collect();
     let untouched = document.body.items.iter().enumerate().filter(|(index, _)| !drafted.contains(index));
     let used = value_names(untouched.map(|(_, item)| item).chain(drafts.iter().flat_map(|(_, draft)| items(draft))));
-    let unused = |(site, _): &(Site, Draft)| {
+    let unused = |(site, draft): &(Site, Draft)| {
+        // A folded resource's values are in its host, which may be in another file.
+        if draft.remains.is_some() && draft.added.is_empty() {
+            return Vec::new();
+        }
         Vec::from_iter(value_names([&document.body.items[site.item]]).difference(&used).map(|name| format!("`{name}`")))
     };
     let unused: Vec<_> = drafts.iter().map(unused).collect();

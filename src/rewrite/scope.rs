@@ -97,7 +97,9 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     pub fn evaluate(&mut self, template: &Expr) -> Expr {
         let value = instantiate(template, self);
-        let finished = (self.rule.subject == Subject::Module).then(|| self.finish(&value)).flatten();
+        let finished = (self.rule.subject == Subject::Module || template.text().contains("present("))
+            .then(|| self.finish(&value))
+            .flatten();
         finished.unwrap_or(value).bare().clone()
     }
 
@@ -379,6 +381,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 let key = self.draft.enclosing.as_ref().and_then(|enclosing| enclosing.key.clone());
                 key.unwrap_or_else(|| Expr::error("the index of the element is not known"))
             }
+            ("written", [argument]) => self.evaluate(argument),
             ("position", []) => self.position(),
             ("type", [link]) => {
                 let owners = self.owners(link.arguments_of("linked")?.first()?).unwrap_or_default();

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use crate::hcl::Expr;
 use crate::model::{BlockAddress, Keys, Kind};
+use crate::project::DeclaredBlock;
 use crate::rules::{Collection, Conversion, Convert, Extract, Operation, Relink, Reshape, Rule, Shape, Urgency};
 
 #[derive(Clone, Default)]
@@ -13,8 +14,18 @@ pub struct Trail<'a> {
     pub entries: Vec<Entry<'a>>,
     /// The addresses and trails of the blocks that were added beside it.
     pub added: Vec<(BlockAddress, Trail<'a>)>,
+    pub heirs: Option<Heirs<'a>>,
     /// The module has had these rules before.
     pub is_repeat: bool,
+}
+
+/// Says that other resources have taken over from the block: its `host`, or those that were added beside it.
+#[derive(Clone)]
+pub struct Heirs<'a> {
+    pub rule: &'a Rule,
+    /// The block itself is gone.
+    pub is_forgotten: bool,
+    pub host: Option<DeclaredBlock<'a>>,
 }
 
 /// One thing that happened to one attribute.
@@ -105,7 +116,11 @@ impl Entry<'_> {
 
 impl<'a> Trail<'a> {
     pub fn is_empty(&self) -> bool {
-        self.address.is_none() && self.entries.is_empty()
+        self.address.is_none() && self.entries.is_empty() && self.heirs.is_none()
+    }
+
+    pub fn is_forgotten(&self) -> bool {
+        self.heirs.as_ref().is_some_and(|heirs| heirs.is_forgotten)
     }
 
     /// The trail of the resource that a top-level argument or block went to.

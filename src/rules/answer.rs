@@ -53,7 +53,8 @@ impl Rule {
         let when_absent = change.kind == ChangeKind::Required || change.kind.aspect() == Aspect::Omission;
         let writes = self.writes(path) && when_absent;
         match operation {
-            Operation::Retype(_) => true,
+            Operation::Retype(_) | Operation::Fold(_) => true,
+            Operation::Dissolve(dissolve) => path.starts_with(&dissolve.path),
             Operation::Expect => false,
             Operation::Moved(moved) => !path.is_empty() && moved.path.starts_with(path),
             _ if path.is_empty() && !matches!(operation, Operation::Flag(_)) => false,
@@ -106,7 +107,8 @@ impl Rule {
     /// Whether the block or type that holds `path` is gone after the rule.
     fn takes_away(&self, path: &[String]) -> bool {
         match &self.operation {
-            Operation::Retype(_) => true,
+            Operation::Retype(_) | Operation::Fold(_) => true,
+            Operation::Dissolve(dissolve) => path.starts_with(&dissolve.path),
             Operation::Extract(extract) => extract.names.contains(&path[0]),
             Operation::Remove(_) => self.is_above(path),
             Operation::Convert(convert) => self.is_above(path) && convert.from != convert.to,

@@ -9,6 +9,7 @@ pub mod load;
 mod order;
 mod pack;
 mod problem;
+mod regroup;
 pub mod releases;
 mod rule;
 mod selection;
@@ -21,6 +22,7 @@ pub use library::{Library, PackSource, Summary};
 pub use order::in_order;
 pub use pack::{Broken, Dependency, Fill, Pack, Reason, all_rules, is_module};
 pub use problem::{LoadError, Origin, Problem, closest, suggest};
+pub use regroup::{Dissolve, Each, Fold, Part};
 pub use releases::{Releases, Requirements};
 pub use rule::{
     Both, Collection, Conversion, Convert, Extract, Moved, Operation, Relink, Remove, Reshape, Retype, Rule, Set,

@@ -3,13 +3,15 @@
 use super::{Operation, Rule};
 
 /// Sorts rules that are given in the order of their packs and files. Within a pack, `extract` comes after the rules
-/// that edit in place, then `retype`, and last the flags that follow a `retype` and so catch the blocks that it left.
+/// that edit in place, then the rules that end the type, and last the flags that follow one of those and so catch
+/// the blocks that it left.
 pub fn in_order<'r>(rules: impl IntoIterator<Item = &'r Rule>) -> Vec<&'r Rule> {
     let mut retyped_in = None;
     let with_phase = |rule: &'r Rule| {
         let phase = match rule.operation {
             Operation::Extract(_) => 1,
-            Operation::Retype(_) => {
+            Operation::Dissolve(_) if !rule.operation.ends_type() => 1,
+            Operation::Retype(_) | Operation::Dissolve(_) | Operation::Fold(_) => {
                 retyped_in = Some(rule.major);
                 2
             }

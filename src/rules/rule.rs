@@ -10,6 +10,7 @@ use semver::Version;
 use serde::Deserialize;
 
 use super::Origin;
+use super::{Dissolve, Fold};
 use crate::hcl::Expr;
 use crate::model::{Address, AttributePath, Expect, Handover, Risk, StateExpressions};
 use crate::schema::Subject;
@@ -66,6 +67,8 @@ pub enum Operation {
     Reshape(Reshape),
     Retype(Retype),
     Extract(Extract),
+    Dissolve(Dissolve),
+    Fold(Fold),
     /// Both `moved` and `forget`.
     Moved(Box<Moved>),
     /// A rule that has nothing but its `expect`.
@@ -127,7 +130,9 @@ impl Rule {
     /// Whether the rule is about `path`, where an empty one is the type itself.
     pub fn covers(&self, path: &[String]) -> bool {
         match (self.paths(), &self.operation) {
-            (_, Operation::Retype(_)) | (([], _), Operation::Flag(_)) => path.is_empty(),
+            (_, Operation::Retype(_) | Operation::Fold(_)) | (([], _), Operation::Flag(_) | Operation::Dissolve(_)) => {
+                path.is_empty()
+            }
             (_, Operation::Extract(extract)) => path.first().is_some_and(|name| extract.names.contains(name)),
             ((from, to), _) => (!from.is_empty() && path.starts_with(from)) || (!to.is_empty() && to == path),
         }
@@ -160,6 +165,8 @@ impl Operation {
             Self::Reshape(_) => "reshape",
             Self::Retype(_) => "retype",
             Self::Extract(_) => "extract",
+            Self::Dissolve(_) => "dissolve",
+            Self::Fold(_) => "fold",
             Self::Moved(moved) if moved.to.is_none() => "forget",
             Self::Moved(_) => "moved",
             Self::Expect => "expect",
@@ -171,6 +178,14 @@ impl Operation {
         match self {
             Self::Retype(Retype { then, .. }) | Self::Extract(Extract { then, .. }) => then,
             _ => &[],
+        }
+    }
+
+    /// Whether no block of the old type is left where the operation succeeds.
+    pub fn ends_type(&self) -> bool {
+        match self {
+            Self::Dissolve(dissolve) => dissolve.path.is_empty(),
+            _ => matches!(self, Self::Retype(_) | Self::Fold(_)),
         }
     }
 
@@ -187,10 +202,10 @@ impl Operation {
             Self::Convert(Convert { from, to, .. })
             | Self::Relink(Relink { from, to, .. })
             | Self::Reshape(Reshape { from, to, .. }) => (from, to),
-            Self::Remove(Remove { path, .. }) | Self::Flag(path) => (path, &[]),
+            Self::Remove(Remove { path, .. }) | Self::Flag(path) | Self::Dissolve(Dissolve { path, .. }) => (path, &[]),
             Self::Set(set) => (&[], &set.path),
             Self::Moved(moved) => (&moved.path, &[]),
-            Self::Retype(_) | Self::Extract(_) | Self::Expect => (&[], &[]),
+            Self::Retype(_) | Self::Extract(_) | Self::Fold(_) | Self::Expect => (&[], &[]),
         }
     }
 
@@ -329,6 +344,7 @@ pub struct Reshape {
     pub from: AttributePath,
     pub to: AttributePath,
     pub shape: Shape,
+    pub otherwise: Option<Expr>,
     pub read: Option<Expr>,
 }
 
@@ -339,6 +355,9 @@ pub enum Shape {
     },
     List {
         value: Option<Expr>,
+    },
+    Elements {
+        value: Expr,
     },
     Map {
         key: Expr,
@@ -360,6 +379,7 @@ pub struct Retype {
     /// The rules of `use`, then of `then`.
     pub then: Vec<Arc<Rule>>,
     pub state: Handover,
+    pub moved_since: Option<Version>,
     pub import_id: Expr,
     pub config_id: Option<Expr>,
     pub for_each: Option<Expr>,

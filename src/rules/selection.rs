@@ -114,7 +114,7 @@ pub fn is_repeatable(rule: &Rule, others: &[&Rule]) -> bool {
     let (from, _) = rule.paths();
     let is_written = || others.iter().any(|other| other.major >= rule.major && other.paths().1.starts_with(from));
     match &rule.operation {
-        Operation::Retype(_) | Operation::Extract(_) => true,
+        Operation::Retype(_) | Operation::Extract(_) | Operation::Dissolve(_) | Operation::Fold(_) => true,
         Operation::Moved(_) | Operation::Expect => false,
         Operation::Flag(_) => rule.manual.is_some() && (from.is_empty() || !is_written()),
         Operation::Set(set) => matches!(set.value, SetValue::Unknown) && rule.manual.is_some(),

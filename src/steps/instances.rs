@@ -21,7 +21,11 @@ pub struct InstancePlanner<'a> {
 
 impl<'a> InstancePlanner<'a> {
     pub fn new(root: &'a Module, steps: &'a [RootStep<'a>]) -> Self {
-        let retypes = steps.iter().filter(|step| step.is_retype()).map(|step| (&step.from, step)).collect();
+        let retypes = steps
+            .iter()
+            .filter(|step| step.is_retype() && !step.wanted.is_forget())
+            .map(|step| (&step.from, step))
+            .collect();
         Self { root, steps, retypes }
     }
 
@@ -75,7 +79,7 @@ impl<'a> InstancePlanner<'a> {
         for object in objects {
             let key = match step.wanted.action {
                 WantedAction::Extract { keys, .. } => extracted_key(keys, object.address.key.as_ref()),
-                WantedAction::Retype { .. } => object.address.key.clone(),
+                WantedAction::Retype { .. } | WantedAction::Forget { .. } => object.address.key.clone(),
             };
             let to = Address { module: object.address.module.clone(), key, ..step.to.clone() };
             if step.is_retype() && (object.instance.is_deposed() || object.instance.is_tainted()) {

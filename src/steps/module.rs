@@ -60,7 +60,9 @@ pub fn updated_record(input: &Input, module: ModuleId, outcome: &ModuleOutcome) 
 
 /// Marks an earlier run's step if this hop removes its old type, since some state may not have applied the step yet.
 fn note_if_gone(step: &mut WantedStep, hop: &Hop) {
-    if let WantedAction::Retype { old_type_gone: gone @ false, .. } = &mut step.action {
+    if let WantedAction::Retype { old_type_gone: gone @ false, .. }
+    | WantedAction::Forget { old_type_gone: gone @ false } = &mut step.action
+    {
         let rule = hop.provider.packs.iter().flat_map(|pack| &pack.rules).find(|rule| rule.id == step.rule);
         *gone = rule.and_then(|rule| rule.removed.as_ref()).is_some_and(|removed| *removed <= hop.to);
     }
@@ -90,7 +92,9 @@ impl<'a> ModuleSteps<'a> {
                 WantedAction::Retype { handover: Handover::Moved, .. } if may_use(Feature::MovedAcrossTypes) => {
                     Some(Block::moved(&step.from, &step.to, Feature::MovedAcrossTypes))
                 }
-                WantedAction::Retype { old_type_gone: false, .. } if may_use(Feature::Removed) => {
+                WantedAction::Retype { old_type_gone: false, .. } | WantedAction::Forget { old_type_gone: false }
+                    if may_use(Feature::Removed) =>
+                {
                     Some(Block::removed(&step.from))
                 }
                 _ => None,
@@ -117,8 +121,9 @@ impl<'a> ModuleSteps<'a> {
             let method = match wanted.action {
                 WantedAction::Extract { .. } => Method::Import,
                 _ if is_moved(&wanted.from) && (!is_superseded || is_moved(&wanted.to)) => Method::Moved,
-                WantedAction::Retype { handover, old_type_gone, .. } => {
-                    let retype = handover == Handover::Type && !is_superseded;
+                WantedAction::Retype { old_type_gone, .. } | WantedAction::Forget { old_type_gone } => {
+                    let retype = matches!(wanted.action, WantedAction::Retype { handover: Handover::Type, .. })
+                        && !is_superseded;
                     match (old_type_gone, may_use(Feature::Removed)) {
                         (true, _) => Method::Edit { retype, guard: Guard::NoSchema },
                         (false, true) if retype => Method::Edit { retype, guard: Guard::Blocks },
@@ -148,10 +153,12 @@ fn live_steps<'a>(module: &'a Module, record: &'a Record) -> Vec<(&'a WantedStep
         let is_retype = matches!(step.action, WantedAction::Retype { .. });
         let (file, line) = match places.get(&step.to) {
             _ if is_fresh(step) => (step.file.as_str(), step.line),
+            None if step.is_forget() => (module.files.first().map_or("", |file| file.name.as_str()), 1),
+            Some(_) if step.is_forget() => continue,
             Some(place) if !is_retype || !places.contains_key(&step.from) => *place,
             _ => continue,
         };
-        if is_retype {
+        if is_retype || step.is_forget() {
             places.insert(step.from.clone(), (file, line));
         }
         live.push((step, file, line));

@@ -140,7 +140,7 @@ impl<'a> Planner<'a> {
         let code = &self.code[&id];
         for (step, block) in &steps.fresh {
             let is_moved = block.as_ref().is_some_and(|block| block.key.0 == BlockKind::Moved);
-            if self.roots_of[&id].is_empty() && !is_moved {
+            if self.roots_of[&id].is_empty() && !is_moved && !(step.is_forget() && block.is_some()) {
                 planned.findings.push(callers_must_import(step, block.is_some()));
             }
             let Some(block) = block else { continue };
@@ -204,15 +204,16 @@ fn newest_allowed<'a>(modules: impl IntoIterator<Item = &'a RewrittenModule<'a>>
 /// The finding for a step in a module that no root of this run calls.
 fn callers_must_import(step: &WantedStep, has_removed_block: bool) -> Finding {
     let (risk, otherwise) = match step.action {
-        WantedAction::Retype { old_type_gone: true, .. } => {
+        WantedAction::Retype { old_type_gone: true, .. } | WantedAction::Forget { old_type_gone: true } => {
             (Risk::Behaviour, format!("their plans fail on {}", step.from))
         }
-        WantedAction::Retype { .. } if !has_removed_block => {
+        WantedAction::Retype { .. } | WantedAction::Forget { .. } if !has_removed_block => {
             (Risk::Loss, format!("their next apply destroys {}", step.from))
         }
         _ => (Risk::Behaviour, "their next apply tries to create it".to_owned()),
     };
-    let message = for_callers("has to import this", &format!("Otherwise {otherwise}."));
+    let duty = if step.is_forget() { "has to take this out of the state" } else { "has to import this" };
+    let message = for_callers(duty, &format!("Otherwise {otherwise}."));
     Finding::new(&step.rule, Kind::Review, &step.file, step.line, step.to.as_str(), message)
         .risking(risk)
         .about("callers-import")

@@ -214,6 +214,7 @@ impl<'a> RootPlanner<'a> {
         let (root, from, to) = (self.code.name(), &step.from, &step.to);
         let missing = match has_import {
             true => "The import takes its id from the code, and fails where the object does not exist".to_owned(),
+            false if step.wanted.is_forget() => format!("It is not known which objects {to} has"),
             false => format!("{to} has no import yet, and an apply would try to create it"),
         };
         let old_object = match step.method {
@@ -231,6 +232,7 @@ impl<'a> RootPlanner<'a> {
     fn pending_edit(&self, step: &RootStep, instances: usize, is_scripted: bool) -> Finding {
         let what = match step.method {
             Method::Edit { retype: true, .. } => format!("changes the type of {}", step.from),
+            _ if step.wanted.is_forget() => format!("takes {} out of the state, and leaves its objects", step.from),
             _ => format!("takes {} out of the state, so that it can be imported", step.from),
         };
         let how = if is_scripted { script::FILE_NAME } else { "tfhop state apply" };

@@ -47,7 +47,11 @@ impl RootStep<'_> {
     }
 
     pub fn imports(&self) -> bool {
-        !matches!(self.method, Method::Moved | Method::Edit { retype: true, guard: Guard::NoSchema | Guard::File })
+        !self.wanted.is_forget()
+            && !matches!(
+                self.method,
+                Method::Moved | Method::Edit { retype: true, guard: Guard::NoSchema | Guard::File }
+            )
     }
 
     /// Whether the root has to write a `removed` block.

@@ -106,7 +106,7 @@ impl<'a> Outline<'a> {
         let value = |read_only| Self { by: Some(rule), always: true, read_only, ..Self::default() };
         let consumed = operation.consumed().filter_map(|path| self.take(&path)).count();
         match operation {
-            Operation::Remove(_) => drop(self.take(source)),
+            Operation::Remove(_) | Operation::Dissolve(_) => drop(self.take(source)),
             Operation::Flag(_) => {
                 self.trust_guard(rule);
                 if let Some((name, parent)) = source.last().zip(self.get_mut(operation.parent())) {
@@ -156,7 +156,11 @@ impl<'a> Outline<'a> {
                 };
                 self.put(&reshape.to, Self { children, ..value(old.read_only) });
             }
-            Operation::Retype(_) | Operation::Extract(_) | Operation::Moved(_) | Operation::Expect => {}
+            Operation::Retype(_)
+            | Operation::Extract(_)
+            | Operation::Fold(_)
+            | Operation::Moved(_)
+            | Operation::Expect => {}
         }
     }
 

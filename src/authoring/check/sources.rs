@@ -62,6 +62,24 @@ impl Scope<'_, '_> {
         let (old, all) = (self.old, [self.old[0], self.old[1], self.new]);
         match operation {
             Operation::Set(_) | Operation::Retype(_) | Operation::Moved(_) | Operation::Expect => {}
+            Operation::Dissolve(dissolve) => {
+                for part in &dissolve.parts {
+                    self.path(rule, &part.from, &old);
+                    let new = self.context.outline(rule.subject, &part.to);
+                    let arguments =
+                        part.link.iter().map(|(name, _)| name).chain(part.fields.iter().map(|(name, _)| name));
+                    arguments.for_each(|name| self.path(rule, std::slice::from_ref(name), &[&new]));
+                }
+            }
+            Operation::Fold(fold) => {
+                let hosts = Vec::from_iter(fold.hosts.iter().map(|host| self.context.outline(rule.subject, host)));
+                for (argument, attribute) in &fold.by {
+                    self.path(rule, std::slice::from_ref(argument), &old);
+                    hosts.iter().for_each(|host| self.path(rule, std::slice::from_ref(attribute), &[host]));
+                }
+                let expressions = rule.when.iter().chain(&fold.value).chain(&fold.order);
+                return expressions.for_each(|expr| self.names(rule, expr, &[&[]], &all));
+            }
             Operation::Flag(path) => self.path(rule, path, &all),
             Operation::Extract(extract) => {
                 let linked = extract.link.iter().map(|(_, attribute)| attribute);
@@ -84,7 +102,11 @@ impl Scope<'_, '_> {
         if matches!(operation, Operation::Reshape(_) | Operation::Flag(_)) {
             places.push(source);
         }
-        for expr in rule.when.iter().chain(expressions(operation)) {
+        // A data source is not imported.
+        let own = expressions(operation)
+            .into_iter()
+            .filter(|_| rule.subject != Subject::Data || operation.new_type().is_none());
+        for expr in rule.when.iter().chain(own) {
             self.names(rule, expr, &places, &all);
         }
 
@@ -157,7 +179,9 @@ impl Scope<'_, '_> {
         for used in &uses.paths {
             let argument = &used[usize::from(used[0] == "self" && used.len() > 1)];
             let is_outer_block = used.len() > 1 && used.iter().all(|name| name == "parent");
-            if matches!(used[0].as_str(), "new" | "item" | "key") || META.contains(&argument.as_str()) || is_outer_block
+            if matches!(used[0].as_str(), "new" | "item" | "key" | "parts")
+                || META.contains(&argument.as_str())
+                || is_outer_block
             {
                 continue;
             }
@@ -204,11 +228,16 @@ fn expressions(operation: &Operation) -> Vec<&Expr> {
             found.extend(&reshape.read);
             match &reshape.shape {
                 Shape::Object { value } | Shape::List { value } => found.extend(value),
+                Shape::Elements { value } => found.push(value),
                 Shape::Map { key, value } => found.extend([key, value]),
                 Shape::Blocks { fields } | Shape::Block { fields } => found.extend(fields.iter().map(|(_, e)| e)),
                 Shape::Flag => {}
             }
         }
+        Operation::Dissolve(dissolve) => found.extend(
+            dissolve.parts.iter().flat_map(|part| part.fields.iter().map(|(_, value)| value).chain([&part.import_id])),
+        ),
+        Operation::Fold(fold) => found.extend(fold.value.iter().chain(&fold.order)),
         Operation::Retype(retype) => found.push(&retype.import_id),
         Operation::Extract(extract) => found.extend(extract.exists.iter().chain([&extract.import_id])),
         Operation::Flag(_) | Operation::Moved(_) | Operation::Expect => {}

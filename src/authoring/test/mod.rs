@@ -1,6 +1,7 @@
 //! `tfhop rules test`: runs a pack's fixtures and generated examples through the engine, and validates and plans the
 //! results.
 
+mod conform;
 mod failures;
 mod meaning;
 mod plan;
@@ -76,6 +77,7 @@ pub fn run(
                 Err(why) => runs.iter_mut().for_each(|run| run.result.not_planned = Some(why.clone())),
             }
         }
+        runs.iter_mut().for_each(|run| run.check_by_schema(&schemas));
         packs.extend(runs.into_iter().map(PackRun::finish));
     }
     Ok(Report { format_version: 1, packs })
@@ -89,6 +91,8 @@ struct Case<'a> {
     versions: [Option<&'a Version>; 2],
     /// The errors in `before` and `after`. `None` where `validate` did not run.
     errors: [Option<Vec<ValidationError>>; 2],
+    /// Where those errors come from a schema, and not from a provider.
+    is_by_schema: [bool; 2],
     /// The versions that could not be installed.
     unavailable: Vec<Version>,
     /// What creating `before` and `after` would do.
@@ -135,7 +139,15 @@ impl<'a> PackRun<'a> {
             _ => [self.pack.from.as_ref().filter(|v| *v == from), self.pack.to.as_ref().filter(|v| *v == to)],
         };
         let trial = Trial::run(self.provider, from, to, before)?;
-        Ok(Case { kind, trial, versions, errors: [None, None], unavailable: Vec::new(), planned: [None, None] })
+        Ok(Case {
+            kind,
+            trial,
+            versions,
+            errors: [None, None],
+            is_by_schema: [false; 2],
+            unavailable: Vec::new(),
+            planned: [None, None],
+        })
     }
 
     /// Runs each fixture, and compares the result with its `after` directory or writes it there.
@@ -204,6 +216,20 @@ impl<'a> PackRun<'a> {
         Ok(())
     }
 
+    /// Holds the code that no provider has validated against the schema of its version, if that is at hand.
+    fn check_by_schema(&mut self, schemas: &SchemaSet) {
+        for case in self.cases.iter_mut().filter(|case| case.trial.parses) {
+            for (side, version) in case.versions.into_iter().enumerate() {
+                let found = version.and_then(|version| schemas.get_key_value(version));
+                if let Some((version, schema)) = found.filter(|_| case.errors[side].is_none()) {
+                    case.errors[side] = Some(conform::errors(schema, &self.provider.name, case.files(side)));
+                    case.is_by_schema[side] = true;
+                    self.result.checked_by_schema.insert(version.clone());
+                }
+            }
+        }
+    }
+
     /// Holds each planned fixture's old values against its new ones.
     fn compare(&mut self, schemas: &SchemaSet, offline: &Offline) {
         let (pack, packs) = (self.pack, &self.provider.packs[..]);
@@ -231,7 +257,8 @@ impl<'a> PackRun<'a> {
     fn finish(self) -> Tested {
         let mut result = self.result;
         for case in &self.cases {
-            let validated = [0, 1].map(|side| case.versions[side].filter(|_| case.errors[side].is_some()));
+            let validated = [0, 1]
+                .map(|side| case.versions[side].filter(|_| case.errors[side].is_some() && !case.is_by_schema[side]));
             result.validated.extend(validated.into_iter().flatten().cloned());
             result.unavailable.extend(case.unavailable.iter().cloned());
             result.failures.extend(failures::of(case));

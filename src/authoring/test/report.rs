@@ -27,6 +27,8 @@ pub struct Tested {
     pub validated: BTreeSet<Version>,
     /// Those that it was meant to run on, but that could not be installed.
     pub unavailable: BTreeSet<Version>,
+    /// The versions whose schemas the code was held against, in place of `validate`.
+    pub checked_by_schema: BTreeSet<Version>,
     /// The fixtures' resource instances that both versions planned, and whose values were compared.
     pub compared: usize,
     /// What a provider refused to plan, such as a resource that needs its cloud for that.
@@ -45,11 +47,12 @@ pub struct Failure {
 }
 
 impl Report {
-    /// A run that was to validate and could install nothing has not passed.
+    /// A run that was to validate and had neither a provider nor a schema has not passed.
     pub fn passed(&self) -> bool {
         let any =
             |versions: fn(&Tested) -> &BTreeSet<Version>| self.packs.iter().any(|pack| !versions(pack).is_empty());
-        self.packs.iter().all(|pack| pack.failures.is_empty()) && (any(|p| &p.validated) || !any(|p| &p.unavailable))
+        self.packs.iter().all(|pack| pack.failures.is_empty())
+            && (any(|p| &p.validated) || any(|p| &p.checked_by_schema) || !any(|p| &p.unavailable))
     }
 
     /// `in_full` also names what a provider refused to plan.
@@ -74,7 +77,11 @@ impl Report {
             let exercised = rules - pack.unexercised.len();
             _ = write!(out, "{}: {verdict}; fixtures: {fixtures}, examples: {examples}", pack.pack);
             _ = write!(out, ", rules exercised: {exercised} of {rules}");
-            for (what, versions) in [("validated on", &pack.validated), ("could not install", &pack.unavailable)] {
+            for (what, versions) in [
+                ("validated on", &pack.validated),
+                ("could not install", &pack.unavailable),
+                ("checked against the schema of", &pack.checked_by_schema),
+            ] {
                 let versions: Vec<_> = versions.iter().map(ToString::to_string).collect();
                 if !versions.is_empty() {
                     _ = write!(out, "; {what} {}", versions.join(" and "));

@@ -79,7 +79,7 @@ impl<'a> Comparison<'a> {
         let is_ours = match action {
             PlannedAction::Forget if !inner.is_empty() => inner.iter().any(|step| step.to.is_none()) || is_imported(),
             PlannedAction::Move if !inner.is_empty() => true,
-            PlannedAction::Forget => is_taken_over(),
+            PlannedAction::Forget => self.recorded.is_forgotten(address) || is_taken_over(),
             _ => index.written_imports.contains(address) || self.recorded.origin(address).is_some(),
         };
         let was_pending = self.in_baseline(resource).is_some_and(|(earlier, old_change)| {
@@ -172,7 +172,8 @@ impl<'a> Comparison<'a> {
         }
         let sources: HashSet<_> = imports().map(|import| &import.from).collect();
         for edit in self.steps.iter().flat_map(|steps| &steps.edits) {
-            if !is_kept(&edit.address) && !sources.contains(&edit.address) {
+            if !is_kept(&edit.address) && !sources.contains(&edit.address) && !self.recorded.is_forgotten(&edit.address)
+            {
                 missing.push(format!(
                     "A state edit takes {} away, and nothing takes it over.",
                     self.masked_address(&edit.address)
@@ -183,8 +184,8 @@ impl<'a> Comparison<'a> {
         for (calls, step) in self.recorded.extractions() {
             let (parent, own) = ((calls.to_vec(), step.from.clone()), (calls.to_vec(), step.to.clone()));
             let is_new = self.baseline.is_none_or(|baseline| !baseline.arguments.contains_key(&own));
-            if is_new && configured.contains_key(&parent) && !configured.contains_key(&own) && !reported.contains(&own)
-            {
+            let has_parent = configured.contains_key(&parent) || self.recorded.is_forgotten_in(calls, &step.from);
+            if is_new && has_parent && !configured.contains_key(&own) && !reported.contains(&own) {
                 let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
                 missing
                     .push(format!("{module}{} took over settings of {}, but is not in the code.", step.to, step.from));

@@ -1,6 +1,7 @@
 //! The `extract` operation: moves arguments or nested blocks into a resource of their own.
 
 use super::RuleRun;
+use super::forget::path_of_entry;
 use super::retype::{over_state, wanted};
 use crate::analysis::Origin;
 use crate::eval::instantiate;
@@ -71,7 +72,11 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, extract: &'a Extract) {
             &format!("{what}, and is left here for now. {}", failure.finding.message),
         );
     }
-    carry_over(run, extract, &mut draft, &repetition);
+    let is_earlier = |sibling: &&Draft| extract.after.iter().any(|wanted| wanted == sibling.block().label(0));
+    let earlier = run.draft.added.iter().filter(is_earlier).map(|sibling| sibling.address().reference()).collect();
+    let ignored =
+        |entry: &Expr| Vec::from_iter(extract.names.contains(&path_of_entry(entry)[0]).then(|| entry.clone()));
+    carry_over(run.draft.block(), earlier, &ignored, &mut draft, &repetition);
     let (id, address) = (draft.item.id, draft.address());
     draft.edited(rule, id, &[], &format!("`{}` of `{}` is now this resource.", path[0], run.draft.address()));
 
@@ -146,16 +151,16 @@ fn presence(run: &RuleRun, items: &mut [Item]) -> Expr {
     items.iter().fold(Expr::bool(false), |any, item| any.or(&of(item)))
 }
 
-struct Repetition {
-    argument: Option<(&'static str, Expr)>,
-    keys: Keys,
+pub struct Repetition {
+    pub argument: Option<(&'static str, Expr)>,
+    pub keys: Keys,
     /// OpenTofu's `enabled`, which stands in place of `count` and `for_each`.
     enabled: Option<Expr>,
 }
 
 impl Repetition {
     /// The parent's `count` or `for_each`, less the instances where `presence` fails.
-    fn narrowed(parent: &Block, presence: &Expr) -> Self {
+    pub fn narrowed(parent: &Block, presence: &Expr) -> Self {
         let (count, for_each) = (parent.body.value("count"), parent.body.value("for_each"));
         let repeated = |name, value: Expr, keys| Self { argument: Some((name, value)), keys, enabled: None };
         let same = |name, value| repeated(name, value, Keys::Same);
@@ -207,31 +212,31 @@ impl Repetition {
     }
 
     /// A value of the parent's, as the new block must spell it.
-    fn rekey(&self, value: &Expr) -> Expr {
+    pub fn rekey(&self, value: &Expr) -> Expr {
         if self.keys == Keys::IndexAsString { with_index(value, &Expr::path("each.value")) } else { value.clone() }
     }
 }
 
-/// Copies the parent's `depends_on`, and the parts of its `lifecycle` that concern the extracted settings.
-fn carry_over(run: &mut RuleRun, extract: &Extract, draft: &mut Draft, repetition: &Repetition) {
-    let parent = run.draft.block();
-    let siblings =
-        run.draft.added.iter().filter(|sibling| extract.after.iter().any(|wanted| wanted == sibling.block().label(0)));
-    let mut dependencies: Vec<Expr> =
-        parent.body.value("depends_on").into_iter().flat_map(Expr::children).cloned().collect();
-    dependencies.extend(siblings.map(|sibling| sibling.address().reference()));
+/// Copies the parent's `depends_on`, with the resources that must come `earlier`, and the parts of its `lifecycle` that
+/// concern the new resource. `ignored` gives what an entry of `ignore_changes` becomes there.
+pub fn carry_over(
+    parent: &Block,
+    earlier: Vec<Expr>,
+    ignored: &dyn Fn(&Expr) -> Vec<Expr>,
+    draft: &mut Draft,
+    repetition: &Repetition,
+) {
+    let own = parent.body.value("depends_on").into_iter().flat_map(Expr::children).cloned();
+    let dependencies = Vec::from_iter(own.chain(earlier));
     if !dependencies.is_empty() {
         draft.body_mut(&[]).items.push(Item::attribute("depends_on", &Expr::array(dependencies)).spaced());
     }
 
     let Some(lifecycle) = parent.body.blocks("lifecycle").next() else { return };
-    let is_ours = |entry: &&Expr| {
-        let name = entry.as_string().unwrap_or_else(|| entry.chain().0.to_string());
-        extract.names.contains(&name)
-    };
     let mut items = Vec::from_iter(repetition.enabled.iter().map(|enabled| Item::attribute("enabled", enabled)));
     for (name, value) in lifecycle.body.items.iter().filter_map(|item| Some((item.name(), item.value()?))) {
-        let ours: Vec<Expr> = value.children().filter(is_ours).cloned().collect();
+        let mut ours: Vec<Expr> = value.children().flat_map(ignored).collect();
+        ours.dedup_by(|a, b| a.same_as(b));
         match name {
             "ignore_changes" if !ours.is_empty() => items.push(Item::attribute(name, &Expr::array(ours))),
             "ignore_changes" if value.text() != "all" => {}

@@ -5,8 +5,11 @@
 //! operation records it in the block's `Trail`.
 
 mod convert;
+mod dissolve;
 mod extract;
 mod flag;
+mod fold;
+mod forget;
 mod input;
 mod moved;
 mod nulls;
@@ -20,6 +23,7 @@ mod spellings;
 mod submodule;
 
 pub use super::placement::append;
+pub use fold::receive;
 
 use super::context::BlockContext;
 use super::draft::Draft;
@@ -115,6 +119,9 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
             Operation::Expect => return self.expect(),
             Operation::Retype(retype) if rule.subject == Subject::Module => submodule::apply(self, retype),
             Operation::Retype(retype) => retype::apply(self, retype),
+            Operation::Dissolve(dissolve) => dissolve::apply(self, dissolve),
+            // What `fold` expects is a difference of the host.
+            Operation::Fold(fold) => return fold::apply(self, fold),
             // `extract` puts its findings and expected differences on the new resource.
             Operation::Extract(extract) => return extract::apply(self, extract),
         }
@@ -371,7 +378,7 @@ fn read_of(rule: &Rule) -> Option<&Expr> {
 
 fn speaks_of_block(node: &Expr) -> bool {
     let is_link = node.attribute_name().is_some() && node.child(0).function_name() == Some("linked");
-    is_link || matches!(node.function_name(), Some("source" | "target" | "input"))
+    is_link || matches!(node.function_name(), Some("source" | "target" | "input" | "written"))
 }
 
 /// The message for a failed conversion, with the reason that folding or the rule's `fail()` gave.

@@ -4,7 +4,7 @@ use super::nulls::or_else;
 use super::{RuleRun, cannot_convert};
 use crate::hcl::{Entry, Expr, Item, ItemId, Kind};
 use crate::rewrite::nested;
-use crate::rewrite::objects::{list, object, with_same_keys};
+use crate::rewrite::objects::{concatenated, elements, list, object, unless_absent, with_same_keys};
 use crate::rewrite::scope::Scope;
 use crate::rules::{Both, Reshape, Shape};
 
@@ -17,7 +17,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, reshape: &'a Reshape) {
     let shape = match reshape.shape {
         Shape::Object { value: None } => "an object",
         Shape::Object { .. } => "a value",
-        Shape::List { .. } => "a list",
+        Shape::List { .. } | Shape::Elements { .. } => "a list",
         Shape::Map { .. } => "a map",
         Shape::Flag => "a boolean",
         Shape::Blocks { .. } => "blocks",
@@ -73,6 +73,9 @@ fn to_value(run: &mut RuleRun, reshape: &Reshape, (place, id): (&[ItemId], ItemI
         Shape::List { value } => {
             list(blocks.iter().map(|item| (*item, entry(item, evaluate(item, value.as_ref())))).collect())
         }
+        Shape::Elements { value } => {
+            elements(blocks.iter().map(|item| (*item, evaluate(item, Some(value)))).collect(), false)
+        }
         Shape::Object { value } => {
             let objects = with_same_keys(blocks.iter().map(|item| evaluate(item, value.as_ref())).collect());
             blocks.iter().zip(objects).rev().fold(Expr::null(), |otherwise, (item, object)| {
@@ -84,7 +87,14 @@ fn to_value(run: &mut RuleRun, reshape: &Reshape, (place, id): (&[ItemId], ItemI
         }
         _ => blocks.iter().fold(Expr::bool(false), |any, item| any.or(&nested::presence(item))),
     };
+    let value = reshape.otherwise.as_ref().map_or(value.clone(), |absent| unless_absent(&blocks, &value, absent));
     let value = checked(value)?;
+    // Elements that an earlier rule has written to the same argument come first.
+    let is_sibling = reshape.from != reshape.to && reshape.from[..place.len()] == reshape.to[..reshape.to.len() - 1];
+    let earlier = run.draft.body(place).value(&reshape.to[reshape.to.len() - 1]);
+    let earlier = earlier.filter(|_| is_sibling && matches!(reshape.shape, Shape::Elements { .. }));
+    let joins = earlier.is_some();
+    let value = earlier.map_or(value.clone(), |earlier| concatenated(&[earlier, &value]));
     let others: Vec<(ItemId, Vec<String>)> = blocks[1..].iter().map(|item| (item.id, item.all_comments())).collect();
     for (other, _) in &others {
         run.draft.get_mut(place, *other).into_iter().for_each(Item::vanish);
@@ -94,7 +104,10 @@ fn to_value(run: &mut RuleRun, reshape: &Reshape, (place, id): (&[ItemId], ItemI
         first.keep_comments(&others.into_iter().flat_map(|(_, comments)| comments).collect::<Vec<_>>());
     }
     let both = match reshape.shape {
-        Shape::List { .. } => Both::Combine(Expr::call("concat", [Expr::name("new"), Expr::name("old")])),
+        _ if joins => Both::PreferOld,
+        Shape::List { .. } | Shape::Elements { .. } => {
+            Both::Combine(Expr::call("concat", [Expr::name("new"), Expr::name("old")]))
+        }
         _ => Both::PreferNew,
     };
     Ok(run.relocate((place, id), (&reshape.from, &reshape.to), None, &both))

@@ -50,13 +50,15 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, retype: &'a Retype) {
         return;
     }
 
-    let is_stateless = context.request.stateless_roots.contains(&context.module) && retype.state != Handover::Moved;
+    let is_too_early = retype.moved_since.as_ref().is_some_and(|since| context.target() < since);
+    let handover = if is_too_early { Handover::Import } else { retype.state };
+    let is_stateless = context.request.stateless_roots.contains(&context.module) && handover != Handover::Moved;
     let mut scope = run.scope(&[]).about(None);
     let config_id = retype.config_id.as_ref().filter(|_| is_stateless).map(|template| scope.evaluate(template));
     let config_id = config_id.filter(|id| id.as_error().is_none() && !id.is_null());
     let data_sources = if config_id.is_some() { scope.data_sources } else { Vec::new() };
     run.adopt(data_sources);
-    let lacks_id = config_id.is_none() && (is_stateless || (retype.state != Handover::Moved && may_be_root(context)));
+    let lacks_id = config_id.is_none() && (is_stateless || (handover != Handover::Moved && may_be_root(context)));
     if lacks_id && run.urgency == Urgency::Deprecation {
         let why = format!(
             "Its successor `{}` needs an import, whose id is only in the state. Run the upgrade again where the state can be read{}.",
@@ -66,7 +68,7 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, retype: &'a Retype) {
         return run.draft.notes.push(Note::of(rule, Kind::Manual, id, &[], why));
     }
     let action = WantedAction::Retype {
-        handover: retype.state,
+        handover,
         old_type_gone: rule.removed.as_ref().is_some_and(|removed| removed <= context.target()),
         preparable: rule.since <= context.start.from,
     };

@@ -13,8 +13,10 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
     /// What waited for a resource now waits for the resources that were extracted from it too. They depend on nothing
     /// that it did not depend on, so this makes no cycle.
     pub(super) fn dependencies(&mut self, list: &Expr, at: &Position<'a>) -> Option<Expr> {
-        let rewritten = self.expression(list, at, Usage { is_path: true, ..Usage::default() });
         let extracted = self.extracted_from(list, at);
+        let (heirs, list) = self.with_heirs(list, at).map_or((None, list.clone()), |new| (Some(new.clone()), new));
+        let list = &list;
+        let rewritten = self.expression(list, at, Usage { is_path: true, ..Usage::default() }).or(heirs);
         let Some(last) = list.children().len().checked_sub(1).filter(|_| !extracted.is_empty()) else {
             return rewritten;
         };

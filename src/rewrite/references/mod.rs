@@ -4,6 +4,7 @@ mod dependencies;
 mod elements;
 mod escape;
 mod extracted;
+mod forgotten;
 mod lifecycle;
 mod mocks;
 mod path;

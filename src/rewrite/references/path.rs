@@ -185,11 +185,11 @@ impl TrailWalk<'_, '_> {
                     let value = self.through(index, (template, key), (&steps, &positions), moved)?;
                     let is_same = value.same_as(&self.assemble(self.base, &steps, Usage::default()));
                     self.remarks.extend((!is_same).then_some((index, Remark::Rewritten)));
-                    return Some(if rest.is_empty() {
-                        value
-                    } else {
-                        self.assemble(&value.closed(), &rest, usage).simplified()
-                    });
+                    let value =
+                        if rest.is_empty() { value } else { self.assemble(&value.closed(), &rest, usage).simplified() };
+                    // The reference may select something that the rule's `read` does not give back.
+                    let is_lost = value.nodes().any(|node| node.as_error().is_some());
+                    return if is_lost { self.stop(index, Remark::Lost(Kind::Manual)) } else { Some(value) };
                 }
                 // A converted value has other parts than the old one had.
                 Read::Through(_) | Read::Lost(_) if is_renamed => {

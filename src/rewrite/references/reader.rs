@@ -173,7 +173,14 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
                 (so_far.expr, so_far.is_rebuilt, so_far.is_edited) = (address.reference(), true, true);
             }
         }
+        let (old, had) = (so_far.expr.clone(), self.notes.len());
         let end = self.follow(so_far, &steps[taken..], usage);
+        let is_reported = self.notes[had..].iter().any(|note| note.finding.kind == Kind::Manual);
+        if let Some(trail) = direct.filter(|trail| trail.is_forgotten() && !is_reported)
+            && end.expr.any(&mut |node| node.same_as(&old))
+        {
+            self.report_forgotten(trail, &old);
+        }
         end.is_edited.then_some(end.expr)
     }
 

@@ -29,7 +29,9 @@ impl<'a> Trails<'a> {
         }
 
         let entries = trail.added.iter().map(|(_, added)| added).chain([&trail]).flat_map(|trail| &trail.entries);
-        let names = entries.map(|entry| entry.name).chain(trail.address.as_ref().map(|_| block.label(0)));
+        let names = entries
+            .map(|entry| entry.name)
+            .chain((trail.address.is_some() || trail.is_forgotten()).then(|| block.label(0)));
         self.names.extend(names);
         self.parents.extend(trail.entries.iter().filter_map(|entry| entry.parents.first()).map(String::as_str));
 

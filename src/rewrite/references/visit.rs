@@ -143,7 +143,11 @@ impl<'a> ReferenceRewriter<'_, 'a> {
 
     pub(super) fn address(&mut self, address: &Expr) -> Option<Expr> {
         let (block, modules, key) = self.locate(address)?;
-        let (rule, new) = self.trails.get(block.id)?.address.as_ref()?;
+        let trail = self.trails.get(block.id)?;
+        if trail.is_forgotten() {
+            self.report_forgotten(trail, address);
+        }
+        let (rule, new) = trail.address.as_ref()?;
         self.notes.push(Note::of(rule, Kind::Rewritten, self.item, &[], format!("This now names `{new}`.")));
         let named = modules.map_or_else(
             || new.reference(),

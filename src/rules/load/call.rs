@@ -12,8 +12,21 @@ use crate::schema::interface::{OUTPUT, RESOURCE};
 /// The arguments of a `module` block that are no inputs.
 pub const META_ARGUMENTS: [&str; 6] = ["source", "version", "count", "for_each", "providers", "depends_on"];
 const MODULE_KEYS: [&str; 6] = ["module", "moved", "forget", "nullable", "element", "for_each"];
-const PROVIDER_KEYS: [&str; 10] =
-    ["resource", "data", "provider", "relink", "reshape", "extract", "as", "becomes", "state", "config_id"];
+const PROVIDER_KEYS: [&str; 13] = [
+    "dissolve",
+    "fold",
+    "moved_since",
+    "resource",
+    "data",
+    "provider",
+    "relink",
+    "reshape",
+    "extract",
+    "as",
+    "becomes",
+    "state",
+    "config_id",
+];
 /// What the expressions of a step see of an instance.
 const OF_INSTANCE: [&str; 4] = ["key", "state", "item", "index"];
 

@@ -58,7 +58,9 @@ fn takes_source(operation: &Operation) -> bool {
         Operation::Convert(convert) => !convert.keep,
         Operation::Remove(_) | Operation::Reshape(_) | Operation::Retype(_) | Operation::Extract(_) => true,
         // Where `relink` finds no link, the old argument stays.
-        Operation::Relink(_) | Operation::Set(_) | Operation::Flag(_) => false,
+        Operation::Dissolve(_) | Operation::Fold(_) | Operation::Relink(_) | Operation::Set(_) | Operation::Flag(_) => {
+            false
+        }
         Operation::Moved(_) | Operation::Expect => false,
     }
 }
@@ -68,7 +70,12 @@ fn needs_source(operation: &Operation) -> bool {
     match operation {
         Operation::Convert(convert) => convert.with.is_empty() && convert.default.is_none(),
         Operation::Extract(extract) => extract.names.len() == 1,
-        Operation::Set(_) | Operation::Flag(_) | Operation::Moved(_) | Operation::Expect => false,
+        Operation::Dissolve(_)
+        | Operation::Fold(_)
+        | Operation::Set(_)
+        | Operation::Flag(_)
+        | Operation::Moved(_)
+        | Operation::Expect => false,
         Operation::Remove(_) | Operation::Relink(_) | Operation::Reshape(_) | Operation::Retype(_) => true,
     }
 }

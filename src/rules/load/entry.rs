@@ -13,8 +13,20 @@ use crate::model::{AttributePath, Expect, ExpectedChange, Risk, is_plain_name};
 use crate::rules::{Fill, Operation, Problem, Reason, Rule, suggest};
 use crate::schema::{ChangeKind, Subject};
 
-const TOP_LEVEL_ONLY: [&str; 10] =
-    ["resource", "data", "provider", "module", "since", "deprecated", "removed", "draft", "retype", "extract"];
+const TOP_LEVEL_ONLY: [&str; 12] = [
+    "resource",
+    "data",
+    "provider",
+    "module",
+    "since",
+    "deprecated",
+    "removed",
+    "draft",
+    "retype",
+    "extract",
+    "dissolve",
+    "fold",
+];
 
 pub(super) fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec<Rule>, Problem> {
     let keys = Keys::new(entry, context)?;
@@ -36,7 +48,8 @@ pub(super) fn rules(entry: &Located<RuleEntry>, context: &Context) -> Result<Vec
     for (subject, type_name, prefix) in targets(entry, names)? {
         if matches!(
             (keys.keyword, subject),
-            (Keyword::Retype, Subject::Provider) | (Keyword::Extract, Subject::Data | Subject::Provider)
+            (Keyword::Retype, Subject::Provider)
+                | (Keyword::Extract | Keyword::Dissolve | Keyword::Fold, Subject::Data | Subject::Provider)
         ) {
             let message = format!("`{}` does not apply to a {} block", keys.keyword.name(), subject.keyword());
             return Err(entry.at(subject.keyword()).problem(message, "use `move` or `flag`"));

@@ -8,11 +8,13 @@ use crate::model::{AttributePath, PathStep};
 use crate::rules::{Origin, Problem, is_module, suggest};
 
 /// The functions that the rule format adds to Terraform's.
-const OWN_FUNCTIONS: [&str; 12] =
-    ["cut", "data", "fail", "has", "known", "linked", "outline", "position", "seen", "source", "target", "type"];
+const OWN_FUNCTIONS: [&str; 14] = [
+    "cut", "data", "fail", "has", "known", "linked", "outline", "position", "present", "seen", "source", "target",
+    "type", "written",
+];
 
 /// Those that only a module's pack has.
-const CALL_FUNCTIONS: [&str; 5] = ["input", "key", "present", "shape", "without"];
+const CALL_FUNCTIONS: [&str; 4] = ["input", "key", "shape", "without"];
 
 /// The names and functions that an expression uses.
 #[derive(Default)]

@@ -11,6 +11,7 @@ use toml::Spanned;
 
 use crate::model::{Expect, Handover, Risk};
 use crate::rules::Collection;
+use crate::rules::Each;
 
 /// `pack.toml`: what a pack's rules are for.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -143,12 +144,16 @@ pub struct RuleEntry {
     pub flag: Option<Flagged>,
     /// Take another attribute of the resource that this path's value comes from.
     pub relink: Option<String>,
-    /// Turn the blocks at this path into values, or back.
-    pub reshape: Option<String>,
+    /// Turn the blocks at these paths into values, or back.
+    pub reshape: Names,
     /// The type that replaces this one.
     pub retype: Option<String>,
     /// Top-level names that move into a new resource.
     pub extract: Names,
+    /// Make several resources of this top-level name, or with `true` of the whole resource, which is forgotten.
+    pub dissolve: Option<Flagged>,
+    /// Make the resource a part of its host, which has one of these types.
+    pub fold: Names,
     /// A resource inside the module whose objects get another address.
     pub moved: Option<String>,
     /// A resource inside the module whose objects leave the state, and are not destroyed.
@@ -244,6 +249,8 @@ pub struct RuleEntry {
     pub r#use: Names,
     /// How the object in state gets to the new type.
     pub state: Option<Handover>,
+    /// The version from which the provider can move the state. For an earlier target, the object is imported.
+    pub moved_since: Option<String>,
     /// The id to import, from attributes in state. For `convert = "id"`: the new id of an `import` block, from `old`.
     pub import_id: Option<Code>,
     /// The id from the new block's arguments, for when no state is at hand.
@@ -257,6 +264,36 @@ pub struct RuleEntry {
     pub reads: Names,
     /// `extract`: types extracted from the same parent that the new resource depends on.
     pub after: Names,
+    /// `dissolve`: the kinds of resource to make.
+    pub part: Vec<PartEntry>,
+    /// `fold`: arguments of the resource, and the host's attributes that they name.
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub by: Table<String>,
+    /// `fold`: what must hold for the host's arguments.
+    pub r#where: Option<Code>,
+    /// `fold`: a number that sorts the resources which one host takes.
+    pub order: Option<Code>,
+}
+
+/// One kind of resource that a `dissolve` makes.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PartEntry {
+    /// The path that it is made from. It defaults to the name that is dissolved.
+    pub from: Option<String>,
+    /// One resource for each argument of that block, or for each of its blocks or list elements.
+    pub each: Option<Each>,
+    /// The new type.
+    pub to: String,
+    /// Arguments of the new resource, and the parent's attributes that fill them.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub link: Table<String>,
+    /// Its other arguments, from `item`, `key`, `parts` and the parent's arguments.
+    #[schemars(with = "BTreeMap<String, Code>")]
+    pub fields: Table<Code>,
+    /// The id to import, from `item`, `key`, `new` and the parent's attributes in state.
+    pub import_id: Code,
 }
 
 /// The keys keep their positions, so that the order as written can be restored.
@@ -320,6 +357,7 @@ pub enum Prefer {
 pub enum As {
     Object,
     List,
+    Elements,
     Map,
     Flag,
     Blocks,

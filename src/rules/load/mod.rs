@@ -11,6 +11,7 @@ pub mod format;
 pub mod header;
 pub mod operation;
 pub mod read;
+mod regroup;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use super::format::{As, Code, Flagged, Prefer, RuleEntry, as_written};
+use super::parse_version;
 use super::read::{Located, REFERENCE};
 use super::{Context, expression, is_submodule, is_type_of};
 use crate::hcl::Expr;
@@ -30,6 +31,8 @@ pub enum Keyword {
     Reshape,
     Retype,
     Extract,
+    Dissolve,
+    Fold,
     Moved,
     Forget,
     // This comes last, because any other operation may have the key too.
@@ -59,9 +62,11 @@ impl Keyword {
             Self::Set => ("set", "value otherwise pin create as alternatives"),
             Self::Flag => ("flag", ""),
             Self::Relink => ("relink", "to from take with otherwise read"),
-            Self::Reshape => ("reshape", "as to read value key fields"),
-            Self::Retype => ("retype", "then use state import_id config_id for_each"),
+            Self::Reshape => ("reshape", "as to read value key fields otherwise"),
+            Self::Retype => ("retype", "then use state moved_since import_id config_id for_each"),
             Self::Extract => ("extract", "to link then use import_id exists reads after"),
+            Self::Dissolve => ("dissolve", "part"),
+            Self::Fold => ("fold", "by where to value order"),
             Self::Moved => ("moved", "to key keys call_key exists import_id for_each keep"),
             Self::Forget => ("forget", ""),
             Self::Expect => ("expect", ""),
@@ -83,7 +88,9 @@ impl<'a> Keys<'a> {
         let Some(keyword) = present.next().filter(|&first| first != Keyword::Expect || context.is_module()) else {
             let is_offered = |keyword: &Keyword| match keyword {
                 Keyword::Moved | Keyword::Forget | Keyword::Expect => context.is_module(),
-                Keyword::Relink | Keyword::Reshape | Keyword::Extract => !context.is_module(),
+                Keyword::Relink | Keyword::Reshape | Keyword::Extract | Keyword::Dissolve | Keyword::Fold => {
+                    !context.is_module()
+                }
                 _ => true,
             };
             let names: Vec<_> = all().filter(is_offered).map(Keyword::name).collect();
@@ -112,7 +119,15 @@ impl<'a> Keys<'a> {
             Keyword::Move | Keyword::Convert => Operation::Convert(self.convert()?),
             Keyword::Set => Operation::Set(self.set()?),
             Keyword::Relink => Operation::Relink(self.relink()?),
-            Keyword::Reshape => Operation::Reshape(self.reshape()?),
+            Keyword::Reshape => {
+                if rule.reshape.len() > 1 {
+                    self.at_most_one(&["reshape", "to"])?;
+                }
+                self.paths(&rule.reshape)?;
+                return rule.reshape.iter().map(|path| self.reshape(path).map(Operation::Reshape)).collect();
+            }
+            Keyword::Dissolve => Operation::Dissolve(self.dissolve()?),
+            Keyword::Fold => Operation::Fold(self.fold()?),
             Keyword::Retype => Operation::Retype(self.retype(then)?),
             Keyword::Extract => Operation::Extract(self.extract(then)?),
             Keyword::Moved | Keyword::Forget => Operation::Moved(self.moved()?.into()),
@@ -231,15 +246,15 @@ impl<'a> Keys<'a> {
         })
     }
 
-    fn reshape(&self) -> Result<Reshape, Problem> {
+    fn reshape(&self, path: &String) -> Result<Reshape, Problem> {
         let rule = &self.entry.value;
         let own: &[&str] = match rule.r#as {
-            Some(As::Object | As::List) => &["value"],
+            Some(As::Object | As::List | As::Elements) => &["value"],
             Some(As::Map) => &["key", "value"],
             Some(As::Blocks | As::Block) => &["fields"],
             Some(As::Flag) | None => &[],
         };
-        self.needs(&["as"], "write one of: object, list, map, flag, blocks, block")?;
+        self.needs(&["as"], "write one of: object, list, elements, map, flag, blocks, block")?;
         if let Some(key) = ["key", "value", "fields"].into_iter().find(|key| self.entry.has(key) && !own.contains(key))
         {
             return Err(self.entry.at(key).problem(format!("this shape takes no `{key}`"), REFERENCE));
@@ -253,14 +268,17 @@ impl<'a> Keys<'a> {
         let shape = match (rule.r#as, self.optional("key", &rule.key, &["old"])?, value) {
             (Some(As::Object), _, value) => Shape::Object { value },
             (Some(As::List), _, value) => Shape::List { value },
+            (Some(As::Elements), _, Some(value)) => Shape::Elements { value },
+            (Some(As::Elements), ..) => return Err(self.entry.at("as").problem("this shape needs `value`", REFERENCE)),
             (Some(As::Map), Some(key), Some(value)) => Shape::Map { key, value },
             (Some(As::Map), ..) => return Err(self.entry.at("as").problem("a map needs `key` and `value`", REFERENCE)),
             (Some(As::Blocks), ..) => Shape::Blocks { fields: fields()? },
             (Some(As::Block), ..) => Shape::Block { fields: fields()? },
             (Some(As::Flag) | None, ..) => Shape::Flag,
         };
-        let (from, to) = self.ends(rule.reshape.as_ref())?;
-        Ok(Reshape { from, to, shape, read: self.optional("read", &rule.read, &["new"])? })
+        let (from, to) = self.ends(Some(path))?;
+        let otherwise = self.optional("otherwise", &rule.otherwise, &[])?;
+        Ok(Reshape { from, to, shape, otherwise, read: self.optional("read", &rule.read, &["new"])? })
     }
 
     fn retype(&self, then: Vec<Arc<Rule>>) -> Result<Retype, Problem> {
@@ -269,6 +287,11 @@ impl<'a> Keys<'a> {
             to: self.new_type("retype", rule.retype.as_deref())?,
             then,
             state: rule.state.unwrap_or(Handover::Import),
+            moved_since: rule
+                .moved_since
+                .as_ref()
+                .map(|at| parse_version(at, &self.entry.at("moved_since")))
+                .transpose()?,
             import_id: self.import_id(&[])?,
             config_id: self.optional("config_id", &rule.config_id, &[])?,
             for_each: self.optional("for_each", &rule.for_each, &[])?,
@@ -307,7 +330,7 @@ impl<'a> Keys<'a> {
         code.as_ref().map(|code| self.expression(key, code, defined)).transpose()
     }
 
-    fn expression(&self, key: &str, code: &Code, defined: &[&str]) -> Result<Expr, Problem> {
+    pub(super) fn expression(&self, key: &str, code: &Code, defined: &[&str]) -> Result<Expr, Problem> {
         let parsed = match code {
             Code::Text(text) => Expr::parse(text.trim()),
             Code::Bool(value) => Expr::parse(&value.to_string()),
@@ -323,7 +346,7 @@ impl<'a> Keys<'a> {
         Ok(expr)
     }
 
-    fn new_type(&self, key: &str, name: Option<&str>) -> Result<String, Problem> {
+    pub(super) fn new_type(&self, key: &str, name: Option<&str>) -> Result<String, Problem> {
         let (name, provider) = (name.unwrap_or_default(), self.context.provider);
         if self.context.is_module() {
             let advice = "write \".\" for the root module, or a directory such as \"modules/name\"";
@@ -373,14 +396,14 @@ impl<'a> Keys<'a> {
         texts.iter().map(|text| self.name(key, text)).collect()
     }
 
-    fn name(&self, key: &str, text: &String) -> Result<String, Problem> {
+    pub(super) fn name(&self, key: &str, text: &String) -> Result<String, Problem> {
         if !is_plain_name(text) {
             return Err(self.entry.at(key).problem(format!("`{text}` is not a name"), "write one name, without dots"));
         }
         Ok(text.clone())
     }
 
-    fn needs(&self, any_of: &[&str], advice: &str) -> Result<(), Problem> {
+    pub(super) fn needs(&self, any_of: &[&str], advice: &str) -> Result<(), Problem> {
         if any_of.iter().any(|key| self.entry.has(key)) {
             return Ok(());
         }

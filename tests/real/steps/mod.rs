@@ -6,6 +6,7 @@ mod cutover;
 mod handover;
 mod modules;
 mod moves;
+mod regrouping;
 mod sharing;
 mod workspaces;
 
