@@ -56,11 +56,11 @@ impl<'a> TypeCheck<'_, 'a> {
         let keys = Vec::from_iter(origins.iter().map(keys));
         self.is_partly_unseen |= keys.contains(&None);
         for name in BTreeSet::from_iter(keys.iter().flatten().flatten()) {
-            let patched = origins.iter().filter_map(|origin| match origin {
+            let mut patched = origins.iter().filter_map(|origin| match origin {
                 Origin::Written(patch, at) if is_patch(patch) => Some((patch.entry(name)?, at)),
                 _ => None,
             });
-            let values = match patched.last() {
+            let values = match patched.next_back() {
                 Some((value, _)) if is_deleted(value) => continue,
                 Some((value, at)) => self.resolver.origins(value, at),
                 None => {

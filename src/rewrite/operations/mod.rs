@@ -137,7 +137,10 @@ impl<'r, 's, 'a> RuleRun<'r, 's, 'a> {
         }
         let has_entry = self.draft.trail.entries.len() > had_entries;
         let crossing = Crossing { leaves_optional, enters_optional: has_entry && self.crosses_optional(to, from) };
-        if let Some(entry) = self.draft.trail.entries.get_mut(had_entries) {
+        // The entries that nested rules have made are complete already.
+        if let Some(entry) =
+            self.draft.trail.entries.get_mut(had_entries).filter(|_| rule.operation.nested().is_empty())
+        {
             (entry.settled, entry.crossing) = (settled, crossing);
         }
     }
