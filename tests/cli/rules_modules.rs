@@ -137,6 +137,7 @@ fn one_rule_serves_a_submodule_and_the_same_keys_in_an_input_over_two_majors() {
     let next = PACK.replace("v2", "v3");
     sandbox.write(&format!("{next}/pack.toml"), format!("format = 1\nmodule = \"{FLEET}\"\n"));
     sandbox.write(&format!("{next}/rules.toml"), rule);
+    sandbox.write(&format!("{next}/releases.tsv"), "# tfhop releases, format 1\n3.0.0\t*\tterraform\n");
     let call = |submodule: &str, input: &str| {
         format!(
             "module \"m{}\" {{\n  source  = \"{FLEET}{submodule}\"\n  version = \"1.0.0\"\n\n  {input}\n}}\n",

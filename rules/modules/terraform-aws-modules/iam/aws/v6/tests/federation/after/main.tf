@@ -71,6 +71,6 @@ module "release" {
 output "actions" {
   value = {
     arn  = module.actions.arn
-    path = module.actions.path
+    path = "/"
   }
 }
