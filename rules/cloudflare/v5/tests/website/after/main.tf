@@ -74,10 +74,11 @@ resource "cloudflare_dns_record" "all" {
 }
 
 resource "cloudflare_dns_record" "sip" {
-  zone_id = cloudflare_zone.shop.id
-  name    = "_sip._tcp"
-  type    = "SRV"
-  ttl     = 1
+  zone_id  = cloudflare_zone.shop.id
+  name     = "_sip._tcp"
+  type     = "SRV"
+  ttl      = 1
+  priority = 10
 
   data = {
     priority = 10
@@ -85,7 +86,6 @@ resource "cloudflare_dns_record" "sip" {
     port     = 5060
     target   = "sip.example.com"
   }
-  priority = 10
 }
 
 resource "cloudflare_argo_smart_routing" "shop" {
