@@ -59,6 +59,9 @@ pub enum Place {
     Between(usize),
 }
 
+/// A hole that stands between items: its index, its depth and its offset in the code.
+type Between = (usize, usize, usize);
+
 impl Hole {
     pub fn is_directive(&self) -> bool {
         self.source.starts_with("%{")
@@ -177,8 +180,7 @@ impl Template {
         Some(lines.concat())
     }
 
-    /// The holes that stand between items, each with its depth and its offset.
-    fn between(&self, code: &str) -> Vec<(usize, usize, usize)> {
+    fn between(&self, code: &str) -> Vec<Between> {
         let mut lexer = Lexer::new(code);
         let tokens = std::iter::from_fn(|| lexer.next().map(|(token, range)| (token, range, lexer.depth())));
         let hole = |(_, range, depth): (Token, Range<usize>, usize)| {
@@ -196,7 +198,7 @@ impl Template {
         let size = |code: &str| code.lines().filter(|line| !line.trim().is_empty()).count();
         let has_else = old.iter().any(|&(index, depth, _)| depth > 0 && self.holes[index].is_else());
         let mut open = 0;
-        let mut keeps_lines = |(old, new): (&[(usize, usize, usize)], &[(usize, usize, usize)])| {
+        let mut keeps_lines = |(old, new): (&[Between], &[Between])| {
             open += if old[0].1 > 0 { self.holes[old[0].0].opens() } else { 0 };
             let (had, has) = (size(&before[old[0].2..old[1].2]), size(&after[new[0].2..new[1].2]));
             open <= 0 || has == had || (has < had && !has_else)

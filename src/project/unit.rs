@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use crate::hcl::Expr;
 use crate::model::{Finding, ModuleId};
 
 /// The name of the `module` block that stands for a unit's `source` and `inputs` starts with this.
@@ -11,6 +12,14 @@ pub const SOURCE_CALL: &str = "terragrunt-source";
 /// That name for the unit with this index among its module's units.
 pub fn source_call(index: usize) -> String {
     if index == 0 { SOURCE_CALL.to_owned() } else { format!("{SOURCE_CALL}-{index}") }
+}
+
+/// The two names in `dependency.NAME.outputs.OUTPUT`.
+pub fn dependency_output(read: &Expr) -> Option<(&str, &str)> {
+    match read.dotted()?[..] {
+        ["dependency", name, "outputs", output] => Some((name, output)),
+        _ => None,
+    }
 }
 
 /// One place in which Terragrunt runs a module.

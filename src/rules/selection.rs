@@ -50,6 +50,13 @@ pub struct MovedCall {
 }
 
 impl ModuleHop {
+    /// What the packs on a call's way list for its submodule, oldest first.
+    pub fn changes<'h>(&'h self, call: &'h MovedCall) -> impl Iterator<Item = &'h crate::schema::Change> {
+        let crossed = call.from.major + 1..=self.to.major;
+        let packs = self.dependency.packs.iter().filter(move |pack| pack.derived || crossed.contains(&pack.major));
+        packs.flat_map(|pack| &pack.changes).filter(|change| change.type_name == call.submodule)
+    }
+
     /// The packs and the target, as a [`Catalog`](super::Catalog) takes them.
     pub fn as_hop(&self) -> Hop {
         Hop { provider: self.dependency.clone(), to: self.to.clone(), exact: true, modules: BTreeMap::new() }

@@ -32,6 +32,10 @@ move = "output.net_id"
 to = "output.id"
 "#;
 
+const CHANGES: &str = "# tfhop changes, format 1: team/net/acme 1.4.0 -> 2.1.0\nblock\ttype\tpath\tchange\told\tnew\n\
+                       module\t.\tname\tnew-default\t\"\"\nmodule\t.\toutput.net_id\tremoved\n\
+                       module\t.\ttier\tnew-default\t\"basic\"\n";
+
 fn source(version: &str) -> String {
     format!("terraform {{\n  source = \"tfr:///{NET}?version={version}\"\n}}\n")
 }
@@ -151,6 +155,43 @@ fn a_renamed_output_is_followed_into_inputs_templates_and_mocks() {
     let sandbox = estate(&[("net/terragrunt.hcl", &source("1.4.0")), ("app/terragrunt.hcl", app), ("app/main.tf", "")]);
     upgrade(&sandbox).exits(0);
     assert_eq!(sandbox.read("app/terragrunt.hcl"), app.replace("net_id", "id"));
+}
+
+#[test]
+fn a_unit_outside_the_run_that_reads_a_changed_output_is_named() {
+    let reads = |output| {
+        format!(
+            "dependency \"net\" {{\n  config_path = \"../net\"\n}}\ninputs = {{ a = dependency.net.outputs.{output} }}\n"
+        )
+    };
+    let (app, other) = (reads("net_id"), reads("zone"));
+    let sandbox = estate(&[
+        ("net/terragrunt.hcl", &source("1.4.0")),
+        ("app/terragrunt.hcl", &app),
+        ("app/main.tf", ""),
+        ("other/terragrunt.hcl", &other),
+        ("other/main.tf", ""),
+    ]);
+    sandbox.write(&format!("../packs/modules/{NET}/v2/changes.tsv"), CHANGES);
+    sandbox.commit();
+    let run = sandbox.tfhop(&["upgrade", "net", "--no-verify", "--module", &format!("{NET}@2")]);
+    run.exits(2).says("`../app` is outside this run and reads the output `net_id`").never_says("../other");
+}
+
+#[test]
+fn an_input_that_only_the_new_release_reads_is_a_manual_item_unless_a_rule_replaces_it() {
+    let unit = include("parent") + &source("1.4.0") + "inputs = {\n  net_name = \"net\"\n}\n";
+    let parent = "inputs = {\n  name = \"shop\"\n  tier = \"gold\"\n}\n";
+    let sandbox = estate(&[
+        ("parent.hcl", parent),
+        ("a/terragrunt.hcl", &unit),
+        ("other/terragrunt.hcl", &include("parent")),
+        ("other/main.tf", ""),
+    ]);
+    sandbox.write(&format!("../packs/modules/{NET}/v2/changes.tsv"), CHANGES);
+    upgrade(&sandbox).exits(2).says("The old release ignored `tier`").never_says("ignored `name`");
+    assert!(sandbox.read("a/terragrunt.hcl").contains("  name = \"net\"\n"));
+    assert_eq!(sandbox.read("parent.hcl"), parent);
 }
 
 #[test]

@@ -13,10 +13,13 @@ use crate::rewrite::DeployedValues;
 pub fn values(project: &Project, states: &States) -> DeployedValues {
     let mut values = DeployedValues::new();
     for (root, input) in states.inputs().into_iter().filter(|(_, input)| !input.states.is_empty()) {
-        let modules: HashMap<_, _> = project.tree(root).into_iter().collect();
+        // A unit and its source both hold blocks of the root.
+        let mut modules = HashMap::<_, Vec<_>>::new();
+        project.tree(root).into_iter().for_each(|(calls, id)| modules.entry(calls).or_default().push(id));
         for resource in input.states.iter().flat_map(|known| &known.state.resources) {
-            let Some(&module) = modules.get(&resource.module.names()) else { continue };
-            for instance in resource.instances.iter().filter(|instance| !instance.is_deposed()) {
+            let holders = modules.get(&resource.module.names()).into_iter().flatten();
+            let instances = || resource.instances.iter().filter(|instance| !instance.is_deposed());
+            for (module, instance) in holders.flat_map(|&module| instances().map(move |instance| (module, instance))) {
                 let Value::Object(mut attributes) = instance.attributes() else { continue };
                 attributes.retain(|_, value| !value.is_array() && !value.is_object());
                 match values.entry((module, resource.address(None).block())) {

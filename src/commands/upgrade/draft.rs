@@ -90,7 +90,7 @@ impl Run<'_> {
         let effects = self.check_outsiders(&outcome, &locks)?;
         report.notes.extend(effects.notes.into_iter().chain(planned.notes()));
         report.unplanned.extend(effects.unplanned);
-        report.findings.extend(effects.findings);
+        report.findings.extend(effects.findings.into_iter().chain(self.outer_readers(&outcome)?));
         let moved = outcome.modules.values().flat_map(|done| done.calls.values());
         report.module_upgrades = BTreeSet::from_iter(moved.map(ModuleUpgrade::of)).into_iter().collect();
         report.release = self.release(&outcome);

@@ -12,6 +12,7 @@ mod locks;
 mod module_hops;
 mod newer_roots;
 mod no_rules;
+mod outer_readers;
 mod outside;
 mod own_files;
 mod release;

@@ -8,19 +8,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use regex::Regex;
-
 use super::files::Files;
-use super::yaml;
-use crate::base::paths::{relative, resolved};
-use crate::base::text::{decode, decode_lossy};
+use crate::base::paths::resolved;
 use crate::eval::instantiate;
-use crate::hcl::{Block, Body, Document, Expr, Kind, Piece, to_text};
+use crate::hcl::{Block, Body, Document, Expr, Kind, to_text};
 use crate::project::call_graph::SourceFile;
-use crate::project::embedded::SpelledText;
-use crate::project::json;
 use crate::project::template::Span;
-use crate::project::walk::{FileRole, UNIT_FILE, is_json, role_of};
+use crate::project::walk::UNIT_FILE;
 
 /// These bound the stack, the time and the memory for one unit. Past them, a value counts as unknown.
 const MAX_DEPTH: usize = 96;
@@ -38,9 +32,12 @@ pub struct Scope {
     /// The names that come from outside: a stack's `values`, or the variables of a template.
     names: Option<Value>,
     includes: OnceCell<Vec<Include>>,
-    /// The values so far, by the address and length of their code and by whether they may use the environment.
-    known: RefCell<HashMap<(usize, usize, bool), (Expr, Expr)>>,
+    /// The expressions that were evaluated, each with its value.
+    known: RefCell<HashMap<Evaluation, (Expr, Expr)>>,
 }
+
+/// The address and length of an expression's text, and whether it may use the environment.
+type Evaluation = (usize, usize, bool);
 
 pub struct Include {
     pub block: Block,
@@ -63,12 +60,12 @@ pub enum Value {
 pub struct Evaluator<'a> {
     pub files: &'a Files<'a>,
     /// What `get_original_terragrunt_dir()` gives.
-    original: PathBuf,
+    pub original: PathBuf,
     /// The directories that a stack generates, each with the one that it is copied from. The innermost is last.
     copies: Vec<(PathBuf, PathBuf)>,
     pub reads: RefCell<BTreeMap<PathBuf, Arc<SourceFile>>>,
     /// Paths are taken from the environment of this run. Inputs never are, since another run has another.
-    sees_environment: Cell<bool>,
+    pub sees_environment: Cell<bool>,
     depth: Cell<usize>,
     steps: Cell<usize>,
 }
@@ -111,16 +108,12 @@ impl Value {
     }
 }
 
-fn unknown() -> Expr {
+pub fn unknown() -> Expr {
     Expr::name("unknown")
 }
 
-fn missing() -> Expr {
+pub fn missing() -> Expr {
     Expr::error("it does not exist")
-}
-
-fn path_value(path: &Path) -> Expr {
-    Expr::string(&path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 impl<'a> Evaluator<'a> {
@@ -151,14 +144,14 @@ impl<'a> Evaluator<'a> {
         Some(text)
     }
 
-    fn with_environment<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn with_environment<T>(&self, work: impl FnOnce() -> T) -> T {
         let before = self.sees_environment.replace(true);
         let result = work();
         self.sees_environment.set(before);
         result
     }
 
-    fn bounded<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+    pub fn bounded<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let depth = self.depth.replace(self.depth.get() + 1);
         self.steps.update(|steps| steps + 1);
         let result = (depth < MAX_DEPTH && self.steps.get() < MAX_STEPS).then(work);
@@ -197,7 +190,7 @@ impl<'a> Evaluator<'a> {
         followed.unwrap_or_else(|| Value::Code(expr.clone(), scope.clone()))
     }
 
-    fn followed(&self, value: &Value) -> Value {
+    pub fn followed(&self, value: &Value) -> Value {
         match value {
             Value::Code(expr, scope) => self.follow(expr, scope),
             other => other.clone(),
@@ -382,128 +375,4 @@ impl<'a> Evaluator<'a> {
             None => None,
         }
     }
-
-    /// The result of one of the functions that `eval` leaves alone. `None` for any other, or for unknown arguments.
-    fn call(&self, name: &str, call: &Expr, scope: &Rc<Scope>) -> Option<Expr> {
-        if crate::eval::Property::Folded.holds_for(name) || ["try", "can", "coalesce"].contains(&name) {
-            return None;
-        }
-        let takes_path = ["file", "fileexists", "find_in_parent_folders", "read_tfvars_file"].contains(&name);
-        let arguments = || Vec::from_iter(call.children().map(|argument| self.evaluate(argument, scope)));
-        let arguments = if takes_path { self.with_environment(arguments) } else { arguments() };
-        if let Some(error) = arguments.iter().find(|argument| argument.as_error().is_some()) {
-            return Some(error.clone());
-        }
-        let texts: Vec<String> = arguments.iter().map(Expr::as_string).collect::<Option<_>>()?;
-        let texts = Vec::from_iter(texts.iter().map(String::as_str));
-        let parent = |label: &[&str]| {
-            let includes = self.includes(scope);
-            let named = includes.iter().find(|include| includes.len() == 1 || [include.block.label(0)] == label);
-            match named {
-                Some(include) => Some(include.scope.as_ref()?.base.clone()),
-                None => includes.is_empty().then(|| scope.base.clone()),
-            }
-        };
-        let repository = self.files.reader.boundary;
-        let or_missing = |found: Option<Expr>| found.unwrap_or_else(missing);
-        Some(match (name, &texts[..]) {
-            ("get_terragrunt_dir", []) => path_value(&scope.dir),
-            ("get_original_terragrunt_dir", []) => path_value(&self.original),
-            ("get_parent_terragrunt_dir", label) => path_value(&parent(label)?),
-            ("path_relative_to_include", label) => Expr::string(&relative(&parent(label)?, &scope.dir)),
-            ("path_relative_from_include", label) => Expr::string(&relative(&scope.dir, &parent(label)?)),
-            ("get_repo_root", []) => path_value(repository),
-            ("get_path_from_repo_root", []) => Expr::string(&relative(repository, &scope.dir)),
-            ("get_path_to_repo_root", []) => Expr::string(&relative(&scope.dir, repository)),
-            ("find_in_parent_folders", arguments) => {
-                let name = arguments.first().copied().filter(|name| !name.is_empty()).unwrap_or(UNIT_FILE);
-                let mut above = scope.dir.ancestors().skip(1).map(|dir| resolved(dir, name.trim_start_matches('/')));
-                let found = above.find(|path| self.real(path).exists()).as_deref().map(path_value);
-                or_missing(found.or_else(|| arguments.get(1).map(|fallback| Expr::string(fallback))))
-            }
-            ("get_env", [variable, default @ ..]) if self.sees_environment.get() => {
-                Expr::string(std::env::var(variable).ok().as_deref().or(default.first().copied())?)
-            }
-            ("abspath", [path]) => path_value(&resolved(&self.original, path)),
-            ("fileexists", [path]) => Expr::bool(self.real(&resolved(&scope.base, path)).is_file()),
-            ("mark_as_read", [path]) => Expr::string(path),
-            ("file", [path]) => or_missing(
-                self.read(&resolved(&scope.base, path)).and_then(|file| Some(Expr::string(&decode(&file.bytes)?))),
-            ),
-            ("read_tfvars_file", [path]) => match self.read(&resolved(&scope.dir, path)) {
-                Some(file) => {
-                    let values = variables(&file)?.body.items.into_iter();
-                    let values = values.filter_map(|item| Some(item.value()?.value().map(|v| (item.name().into(), v))));
-                    Expr::string(&serde_json::Value::Object(values.collect::<Option<_>>()?).to_string())
-                }
-                // Such a file often holds secrets, and is only there when Terragrunt runs.
-                None => unknown(),
-            },
-            ("jsondecode", [text]) => Expr::from_value(&serde_json::from_str(text).ok()?),
-            ("yamldecode", [text]) => Expr::from_value(&yaml::decode(text)?),
-            ("chomp", [text]) => Expr::string(text.trim_end_matches(['\r', '\n'])),
-            ("trim", [text, ends]) => Expr::string(text.trim_matches(|c| ends.contains(c))),
-            _ => return None,
-        })
-    }
-
-    /// A string with the places where its pieces are written. `None` if it cannot be worked out.
-    pub fn spelled(&self, value: &Value, at: Span) -> Option<SpelledText> {
-        let mut pieces = Vec::new();
-        self.with_environment(|| self.spell(value, &mut pieces))?;
-        Some(SpelledText { at, pieces })
-    }
-
-    fn spell(&self, value: &Value, pieces: &mut Vec<(String, Option<Span>)>) -> Option<()> {
-        let value = self.followed(value);
-        // Text with an escape in it is not a slice of its file, and so has no place.
-        let written = |text: &str, scope: &Scope| {
-            (text.to_owned(), Some(scope.span(text)).filter(|span| scope.file.editable && !span.range.is_empty()))
-        };
-        match &value {
-            Value::Code(expr, scope) if let Some(text) = expr.as_str() => {
-                let (text, span) = written(&text, scope);
-                let span =
-                    span.or_else(|| self.find_in_data(&text).filter(|_| scope.span(expr.text()).range.is_empty()));
-                pieces.push((text, span));
-            }
-            Value::Code(expr, scope) if let Some(parts) = expr.pieces() => {
-                for part in parts {
-                    match part {
-                        Piece::Text(text) => pieces.push(written(&text, scope)),
-                        Piece::Value(inner) => {
-                            self.bounded(|| self.spell(&Value::Code(inner.clone(), scope.clone()), pieces))??
-                        }
-                    }
-                }
-            }
-            _ => {
-                let text = self.setting(&value)?;
-                pieces.push((text.clone(), self.find_in_data(&text)));
-            }
-        }
-        Some(())
-    }
-
-    /// Where a decoded string is written, if the files that are no HCL have it as a whole value just once.
-    fn find_in_data(&self, text: &str) -> Option<Span> {
-        let is_data = |file: &&Arc<SourceFile>| matches!(role_of(&file.path), None | Some(FileRole::Variables));
-        let files = Vec::from_iter(self.reads.borrow().values().filter(is_data).cloned());
-        let quoted = regex::escape(text);
-        // A bare number would be decoded as one, and `6.10` would come back as `6.1`.
-        let bare = if text.parse::<f64>().is_ok() { r"\A" } else { r"(?:^|:[ \t]+)" };
-        let whole = Regex::new(&format!(r#"(?m)["']({quoted})["']|{bare}({quoted})[ \t]*(?:#|\r?$)"#)).ok()?;
-        let mut found = Vec::new();
-        for file in files.iter().filter(|file| !text.is_empty() && decode_lossy(&file.bytes).contains(text)) {
-            let file = self.as_text(file)?;
-            let ranges = whole.captures_iter(file.document().ok()?.source()).filter_map(|it| it.get(1).or(it.get(2)));
-            found.extend(ranges.map(|it| file.editable.then(|| Span { host: file.path.clone(), range: it.range() })));
-        }
-        found.pop().filter(|_| found.is_empty())?
-    }
-}
-
-/// A variable file under any name.
-pub fn variables(file: &SourceFile) -> Option<Document> {
-    if is_json(&file.path) { json::view(&file.bytes, true).ok() } else { file.document().ok().cloned() }
 }

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use super::evaluate::{Evaluator, Scope, variables};
+use super::evaluate::{Evaluator, Scope};
+use super::functions::variables;
 use crate::eval::{Property, properties};
 use crate::hcl::{self, Document, Entry, Expr, Item, Kind, is_identifier, substitute, to_text};
 use crate::project::call_graph::SourceFile;

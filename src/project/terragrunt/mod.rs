@@ -6,9 +6,11 @@
 mod config;
 mod evaluate;
 mod files;
+mod functions;
 mod generate;
 mod inputs;
 mod source;
+mod spelling;
 mod stack;
 mod yaml;
 

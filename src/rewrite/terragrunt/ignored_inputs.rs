@@ -52,10 +52,7 @@ pub fn upgrade_call<'a>(rewriter: &CallRewriter<'_, '_, 'a>, item: &Item) -> Dra
 
 /// Whether the first that the packs on the way say of the input is that it is new.
 fn is_new(rewriter: &CallRewriter, name: &str) -> bool {
-    let (hop, call) = (rewriter.hop, rewriter.call);
-    let packs = hop.dependency.packs.iter();
-    let crossed = packs.filter(|pack| pack.derived || (call.from.major + 1..=hop.to.major).contains(&pack.major));
-    let mut changes = crossed.flat_map(|pack| &pack.changes).filter(|change| change.type_name == call.submodule);
+    let mut changes = rewriter.hop.changes(rewriter.call);
     changes
         .find(|change| change.path[..] == [name])
         .is_some_and(|first| matches!(first.kind, ChangeKind::NewDefault { .. }))

@@ -6,6 +6,7 @@ use super::splice::{Place, Splice, WrittenBack};
 use crate::hcl::{Document, Expr, Item};
 use crate::model::Kind;
 use crate::project::embedded::UnitCall;
+use crate::project::unit::dependency_output;
 
 /// The items of the block that stands for the reads, in the order of [`UnitCall::reads`].
 pub fn reads(document: &Document) -> &[Item] {
@@ -56,11 +57,7 @@ pub fn write(call: &UnitCall, before: &Document, after: &Document, written: &mut
 type Output = (String, String);
 
 fn outputs(value: &Expr) -> BTreeSet<Output> {
-    let output = |node: &Expr| match node.dotted()?[..] {
-        ["dependency", name, "outputs", output] => Some((name.to_owned(), output.to_owned())),
-        _ => None,
-    };
-    value.nodes().filter_map(output).collect()
+    value.nodes().filter_map(dependency_output).map(|(name, output)| (name.to_owned(), output.to_owned())).collect()
 }
 
 /// Whether the new output is read just as the old one was, so that the same mock fits it.
