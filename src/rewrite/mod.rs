@@ -18,7 +18,7 @@ mod learned;
 mod link;
 mod module;
 mod moved_call;
-pub(crate) mod nested;
+pub mod nested;
 mod note;
 mod object_lists;
 mod objects;

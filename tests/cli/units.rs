@@ -71,7 +71,7 @@ fn a_unit_without_a_lock_file_starts_from_that_of_its_source() {
     let stray = locked("acme", "1.3.0") + &locked("other", "7.0.0");
     sandbox.write(&format!("modules/box/{LOCK}"), &stray);
     sandbox.hop(&["--to", "2"]).exits(0);
-    assert!(sandbox.read("live/a/tfhop-upgrade.json").contains("1.3.0"));
+    assert!(sandbox.read("tfhop-upgrade.json").contains("1.3.0"));
     assert!(["2.5.0", "7.0.0"].iter().all(|version| sandbox.read(&format!("live/a/{LOCK}")).contains(version)));
     assert_eq!(sandbox.read(&format!("modules/box/{LOCK}")), stray);
 }
