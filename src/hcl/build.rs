@@ -251,6 +251,14 @@ impl Expr {
         }
         writer.text("\"").finish(Kind::Template { plain: true })
     }
+
+    /// `"a${b}/c"` for `"${"a${b}"}/c"`. Any other expression stays as it is written.
+    pub fn without_inner_strings(self) -> Self {
+        let is_text = |expr: &Self| matches!(expr.kind(), Kind::String | Kind::Template { .. });
+        let joined = self.pieces().filter(|_| self.children().any(is_text)).map(Self::from_pieces);
+        // A lone value would lose its conversion to a string.
+        joined.filter(is_text).unwrap_or(self)
+    }
 }
 
 impl Entry {

@@ -29,6 +29,15 @@ fn reprinted(document: &Document) -> Vec<u8> {
 }
 
 #[test]
+fn a_string_inside_a_template_is_joined_to_it() {
+    for (text, joined) in
+        [(r#""${"a${b}"}/c""#, r#""a${b}/c""#), (r#""${""}${n}""#, r#""${""}${n}""#), (r#""${ a }-""#, r#""${ a }-""#)]
+    {
+        assert_eq!(Expr::parse(text).unwrap().without_inner_strings().text(), joined);
+    }
+}
+
+#[test]
 fn awkward_code_parses_and_prints_back_byte_for_byte() {
     for source in AWKWARD.iter().map(|text| text.as_bytes()).chain([&b"a = 1 # caf\xe9 \xf4\x8f\xb8\x80\n"[..]]) {
         let document = Document::parse(source).unwrap_or_else(|e| panic!("{}: {e}", source.escape_ascii()));

@@ -75,18 +75,17 @@ pub fn notes(
 
 /// Sums up the obstacles in every module below a call. In a release that `works`, they only call for a look.
 fn summary(project: &Project, call: &Call, at: ItemId, obstacles: &Obstacles, works: bool) -> Option<Note> {
-    let unread = |call: &Call| {
-        let hint = if call.source.starts_with('.') {
-            "its directory does not exist"
-        } else if call.is_unit_source() {
-            "only a verified run downloads it"
-        } else {
-            "run `terraform init` first to download it"
-        };
-        format!("module \"{}\" could not be read, so it was not checked ({hint})", call.name)
+    let hint = |call: &Call| match (call.source.starts_with('.'), call.is_unit_source()) {
+        (true, _) => "its directory does not exist",
+        (false, true) => "only a verified run downloads it",
+        (false, false) => "run `terraform init` first to download it",
     };
+    let unread =
+        |call: &Call| format!("module \"{}\" could not be read, so it was not checked ({})", call.name, hint(call));
     let Some(target) = call.target else {
-        return Some(Note::new(RULE, Kind::Review, at, format!("The {}.", unread(call))));
+        // Without the call's name, a report can say this once for all calls.
+        let message = format!("This module could not be read, so it was not checked ({}).", hint(call));
+        return Some(Note::new(RULE, Kind::Review, at, message));
     };
     let advice = match project.modules[target].ownership {
         Ownership::Local => return None,

@@ -97,6 +97,9 @@ impl<'r, 'a> ReferenceRewriter<'r, 'a> {
             }
             hcl::Kind::Array if usage.is_path => expr.map_children(|_, child| self.expression(child, at, usage)),
             _ if !expr.bare().is(expr) => expr.map_children(|_, child| self.expression(child, at, usage)),
+            hcl::Kind::Template { .. } => {
+                expr.map_children(|_, child| self.expression(child, at, inner)).map(Expr::without_inner_strings)
+            }
             _ => expr.map_children(|_, child| self.expression(child, at, inner)),
         }
     }
