@@ -53,7 +53,7 @@ impl RecordedSteps {
             let owner = if module == root { recorded.modules[&Vec::new()] } else { module };
             for step in record.steps {
                 if step.is_forget() {
-                    recorded.forgotten.insert((module, step.from));
+                    recorded.forgotten.insert((owner, step.from));
                     continue;
                 }
                 if matches!(step.action, WantedAction::Retype { .. }) {
