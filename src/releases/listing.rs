@@ -73,6 +73,11 @@ impl<K: Ord, V: Clone> Memo<K, V> {
     }
 }
 
+/// A package, its release, and the tag of that release.
+type DownloadKey = (String, Version, Option<String>);
+/// A module's packs, if it has any, and the problem with those that it ships.
+type LoadedPacks = (Option<Arc<Dependency>>, Option<String>);
+
 pub struct Releases<'a> {
     pub(super) library: &'a Library,
     /// The directories that `library` was opened with.
@@ -84,9 +89,9 @@ pub struct Releases<'a> {
     listings: Memo<(&'static str, String, String), Rc<Listing>>,
     /// By repository, each tag with its commit.
     tags: Memo<String, Result<Vec<(String, String)>, Failure>>,
-    downloads: Memo<(String, Version, Option<String>), Result<Rc<Download>, Failure>>,
+    downloads: Memo<DownloadKey, Result<Rc<Download>, Failure>>,
     known: Memo<String, Result<Rc<rules::Releases>>>,
-    pub(super) packs: Memo<(String, Option<PathBuf>), Result<(Option<Arc<Dependency>>, Option<String>)>>,
+    pub(super) packs: Memo<(String, Option<PathBuf>), Result<LoadedPacks>>,
     pub(super) interfaces: Memo<PathBuf, Option<Arc<Schema>>>,
     pub(super) code: Memo<PathBuf, Option<Rc<Project>>>,
     pub(super) breakages: Memo<(PathBuf, String, u64), Option<String>>,

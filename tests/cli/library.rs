@@ -58,6 +58,8 @@ fn a_module_that_has_moved_away_from_its_entry_is_not_converted_twice() {
     let sandbox = two_roots();
     sandbox.hop(&["--to", "2"]).exits(0);
     std::fs::rename(sandbox.path("m"), sandbox.path("n")).unwrap();
+    // Without its constraint, nothing in the module says that it is upgraded.
+    sandbox.replace("n/main.tf", ", version = \"~> 2.5\"", "");
     sandbox.write("c/main.tf", root("~> 1.2") + &calls("../n"));
     sandbox.hop(&["--to", "2"]).exits(1).says("`m` is on acme 2.5.0, but it is gone");
     ["a/main.tf", "b/main.tf"].iter().for_each(|name| sandbox.replace(name, "../m", "../n"));
@@ -123,5 +125,5 @@ fn a_verification_shows_the_upgrades_edits_and_pins() {
     sandbox.write("../plan.json", json!({"format_version": "1.2", "planned_values": {}}).to_string());
     sandbox.hop(&["--to", "2"]).exits(0);
     let run = sandbox.tfhop(&["verify", "--plan", "../plan.json", "--full"]);
-    run.says("2 edits, 2 pinned defaults").says("`size = 1` keeps the old default").says("+  color = \"red\"");
+    run.says("2 edits, 2 pinned defaults").says("`size = 1` keeps the old default").says("`colour` is now `color`");
 }

@@ -63,7 +63,7 @@ fn offline_no_setting_is_run_and_the_advice_uses_them() {
         "[[root]]\npath = 'envs/*'\nwrapper = ['git', 'init', 'wrapper-ran']\nterraform = 'no-such-terraform'\n\
          workspaces = ['prod']\nvar_files = ['{workspace} eu.tfvars']\nvars = { key = 'hidden-value' }",
     );
-    let run = sandbox.hop(&["--to", "2"]).exits(0).never_says("hidden-value");
+    let run = sandbox.hop(&["--to", "2", "--full"]).exits(0).never_says("hidden-value");
     run.says("TF_WORKSPACE=prod terraform -chdir=envs/a apply '-var-file=prod eu.tfvars' -var=key=...");
     assert!(!sandbox.exists("wrapper-ran") && !sandbox.exists("envs/a/wrapper-ran"));
     sandbox.settings("[[root]]\npath = 'env/*'");

@@ -31,14 +31,21 @@ fn opens_with_the_verdict_and_goes_on_by_importance() {
             "Do not apply: the plan destroys or replaces 1 object", "0 to import, 1 to add, 1 to change, 1 to destroy",
             "Decide first", "Replacement or loss", "forced by", "zone", "acme_disk.d", "disk.tf:3",
             "Exposure", "weaker security setting", "Blocks the upgrade", "Tapes are retired",
-            "What to do", "Freeze", "tfhop state backup", "tfhop state apply", "terraform init", "terraform apply", "tfhop clean",
-            "tfhop state restore", "tfhop undo",
+            "What to do", "Do not apply yet", "tfhop verify",
             "Notes", "baseline plan",
             "Plan differences", "acme_box.drifted",
             "Pinned defaults", "acme_disk.size",
             "State steps", "acme_old.a",
             "Edits", "The spelling changed", "acme_box.colour",
         ]);
+        // A comment on a pull request leaves the roll-out to a verification that passes.
+        if format != "markdown" {
+            #[rustfmt::skip]
+            assert_in_order(&run.stdout, &[
+                "Freeze", "tfhop state backup", "tfhop state apply", "terraform init", "terraform apply", "tfhop clean",
+                "tfhop state restore", "tfhop undo",
+            ]);
+        }
     }
 }
 

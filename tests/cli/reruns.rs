@@ -84,7 +84,9 @@ fn code_that_moves_while_it_is_left_out_is_not_forgotten() {
         }
         sandbox.write(RECORD, sandbox.read(RECORD).replace(&format!("\"{old}\""), &format!("\"{new}\"")));
         if is_module {
-            std::fs::remove_file(sandbox.path(new).join(RECORD)).unwrap();
+            let mut record: serde_json::Value = serde_json::from_str(&sandbox.read(RECORD)).unwrap();
+            record.as_object_mut().unwrap().remove("modules").unwrap();
+            sandbox.write(RECORD, record.to_string());
         }
         catches_up(&sandbox, "2", &file(new));
     }

@@ -35,7 +35,7 @@ fn mistakes_have_a_line_and_a_suggestion() {
         ("convert = 'a'\nvalue = 'old'\ncases = ['A']", 5, "`value` and `cases` exclude each other", "keep one"),
         ("set = 'a'\nvalue = 'Basic'", 4, "`Basic` is not defined", "its own quotes"),
         ("set = 'a'\nvalue = 'var.x'", 4, "`var` is not defined", "only the block"),
-        ("reshape = 'a'\nas = 'tuple'", 4, "unknown value `tuple`", "object, list, map"),
+        ("reshape = 'a'\nas = 'tuple'", 4, "unknown value `tuple`", "object, list, elements"),
         ("move = 'a'\nto = 'b'\nsince = '1.2'", 5, "`1.2` is not a version", "all three parts"),
         ("move = 'a'\nto = 'b'\ndeprecated = '2.1.0'", 5, "`deprecated` (2.1.0) is later than `removed`", "never"),
         ("retype = 'cloud_b'\nuse = 'nope'", 4, "there is no group `nope`", "[[group]]"),

@@ -140,7 +140,7 @@ fn the_walk_through_works_as_written() {
 #[test]
 fn each_operation_does_what_the_page_shows() {
     let blocks = blocks("The operations");
-    assert_eq!(blocks.len(), 18);
+    assert_eq!(blocks.len(), 22);
     for [(.., rule), (.., diff)] in blocks.as_chunks().0 {
         let without = |mark: char| -> String {
             let kept = diff.lines().filter(|line| !line.starts_with(mark));

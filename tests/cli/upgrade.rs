@@ -55,7 +55,7 @@ fn a_source_that_names_a_registry_does_not_decide_the_others() {
     assert_eq!(sandbox.files(), files);
 
     let sandbox = Sandbox::acme(&[("main.tofu", &root("~> 1.2"))]);
-    sandbox.hop(&["--to", "2"]).exits(0).says("tofu init");
+    sandbox.hop(&["--to", "2", "--full"]).exits(0).says("tofu init");
     assert!(sandbox.read(LOCK).contains("registry.opentofu.org/hashicorp/acme"));
 }
 

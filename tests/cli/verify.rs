@@ -385,7 +385,8 @@ fn a_setting_that_left_the_code_without_a_step_is_for_review() {
     let (before, after) = (json!({"colour": {}, "versioning": [{}], "public": {}}), json!({"color": {}}));
     let found = || {
         let run = verify(&sandbox, &setting("~> 2.0", after.clone()), Some(&setting("~> 1.2", before.clone())));
-        run.exits(0).json()["findings"].as_array().unwrap().clone()
+        let findings = run.exits(0).json()["findings"].as_array().unwrap().clone();
+        Vec::from_iter(findings.into_iter().filter(|finding| finding["kind"] != "rewritten"))
     };
     let [finding] = &found()[..] else { panic!("{:?}", found()) };
     assert_eq!((&finding["rule"], &finding["kind"]), (&json!("tfhop/dropped-setting"), &json!("review")));
@@ -415,7 +416,7 @@ fn a_whole_object_in_an_output_may_differ_where_a_pack_says_that_it_is_only_read
     sandbox.hop(&["--to", "2.0.0"]).exits(0);
     let new = json!({"host": "b.eu", "note": "", "size": 1});
     let judge = |before: Value, after: Value| {
-        let mut plan = plan(&[]);
+        let mut plan = plan(&[change("acme_box.b", &["no-op"], new.clone(), new.clone())]);
         plan["prior_state"] =
             json!({"values": {"root_module": {"resources": [{"address": "acme_box.b", "values": new}]}}});
         plan["output_changes"] = json!({"boxes": {"actions": ["update"], "before": before, "after": after}});

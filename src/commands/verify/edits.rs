@@ -1,15 +1,17 @@
-//! The upgrade's edits, pins and diffs, so that the report of a verification shows what it has verified.
+//! The upgrade's edits and pins, so that the report of a verification shows what it has verified.
+//!
+//! It shows no diffs, since the old code may hold secrets that nothing in the present code points to.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::base::error::{Error, Result};
-use crate::base::file::{self, Bytes};
+use crate::base::file;
 use crate::base::paths::relative;
 use crate::base::text::decode_lossy;
 use crate::commands::selection;
-use crate::model::{FileChange, Finding};
+use crate::model::Finding;
 use crate::project::record::{Record, Records, Start};
 use crate::project::settings::Settings;
 use crate::project::{LoadOptions, Module, ModuleId, Overlay, Ownership, Project};
@@ -29,16 +31,6 @@ impl Upgraded<'_> {
         self.modules.iter().map(|&id| &self.project.modules[id]).filter(|module| module.ownership == Ownership::Local)
     }
 
-    pub fn changes(&self) -> Vec<FileChange> {
-        let files =
-            BTreeMap::from_iter(self.own().flat_map(|module| &module.files).map(|file| (&file.path, &file.bytes)));
-        let change = |(path, now): (&PathBuf, &Bytes)| {
-            let before = self.old.0.get(path).filter(|before| before.as_ref() != Some(now))?.clone();
-            Some(FileChange { path: path.clone(), before, after: Some(now.to_vec()) })
-        };
-        files.into_iter().filter_map(change).collect()
-    }
-
     /// The edits and pins among the findings that the upgrade left in this checkout. Elsewhere they are worked out again.
     pub fn findings(&self, kept: &[Finding], records: &Records, settings: &Settings) -> Result<Vec<Finding>> {
         let all = if kept.is_empty() { self.replayed(records, settings)? } else { kept.to_vec() };
@@ -47,8 +39,7 @@ impl Upgraded<'_> {
         Ok(all.into_iter().filter(|finding| finding.is_edit() && names.contains(&finding.file)).collect())
     }
 
-    /// Takes a copy of the old code through the recorded hops. That knows nothing of repair, whose values only the diffs
-    /// show.
+    /// Takes a copy of the old code through the recorded hops. That knows nothing of repair or of module calls.
     fn replayed(&self, records: &Records, settings: &Settings) -> Result<Vec<Finding>> {
         let (project, scratch) = (self.project, Scratch::new()?);
         let in_copy = |path: &Path| scratch.path().join(relative(&project.boundary, path));

@@ -55,12 +55,10 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     let mut earlier = EarlierRuns::load(&store)?;
     let candidate = Candidate { findings: earlier.findings.clone(), ..Candidate::default() };
     let (mut secrets, mut commit) = (Secrets::default(), None);
-    let mut changes = Vec::new();
-    let mut add_edits = |old: &OldConfiguration, findings: &mut Vec<_>| -> Result<()> {
+    let add_edits = |old: &OldConfiguration, findings: &mut Vec<_>| -> Result<()> {
         let Some(old) = old.code() else { return Ok(()) };
         let upgraded = Upgraded { project, old, modules: own.iter().flat_map(|entry| entry.tree.clone()).collect() };
         findings.extend(upgraded.findings(&candidate.findings, &records, settings)?);
-        changes = upgraded.changes();
         Ok(())
     };
     let results = match plans {
@@ -103,7 +101,7 @@ pub fn run(invocation: &Invocation, plans: &Plans, shard: Option<Shard>, strict:
     report.verification = Verification { base: commit, ..Verification::of(results) };
     report.verification.move_findings_to(&mut report.findings);
     report.unplanned.extend(unplanned_dependants(project, &report));
-    show_code(&mut report, project, &changes, secrets);
+    show_code(&mut report, project, &[], secrets);
     report.actions = next_actions(&report);
 
     if !own.is_empty() {

@@ -19,7 +19,7 @@ use super::constraints;
 use super::contract::Outcome;
 use crate::base::text::decode_lossy;
 use crate::hcl::{self, Document};
-use crate::model::{FileChange, Finding, Kind};
+use crate::model::{FileChange, Finding, Kind, Risk};
 use crate::project::embedded::{Form, Input};
 use crate::project::template::PLACEHOLDER;
 use crate::project::{ModuleId, Project, SourceFile, TERRAGRUNT_RULE};
@@ -80,7 +80,7 @@ pub fn write_back(project: &Project, outcome: &mut Outcome) -> Result<(), Vec<St
     }
     outcome.sort_files();
 
-    objections.extend(edited_templates(&edited, &outcome.findings));
+    let remarks = edited_templates(&edited, &outcome.findings);
     let by_name: HashMap<_, _> =
         hosts.values().filter(|host| !host.splices.is_empty()).map(|h| (&h.file.name, h)).collect();
     outcome.findings.retain_mut(|finding| match edited.get(&finding.file) {
@@ -90,10 +90,12 @@ pub fn write_back(project: &Project, outcome: &mut Outcome) -> Result<(), Vec<St
             true
         }
     });
-    for (place, kind, message) in objections {
+    let finding = |(place, kind, message): (Place, Kind, String)| {
         let (file, line) = resolve(&hosts, &place);
-        outcome.findings.push(Finding::new(TERRAGRUNT_RULE, kind, &file, line, "", message));
-    }
+        Finding::new(TERRAGRUNT_RULE, kind, &file, line, "", message)
+    };
+    outcome.findings.extend(objections.into_iter().map(finding));
+    outcome.findings.extend(remarks.into_iter().map(|remark| Finding { risk: Risk::Housekeeping, ..finding(remark) }));
     locate_steps(&edited, &hosts, outcome);
     Ok(())
 }
