@@ -27,20 +27,18 @@ pub fn or_else(scope: &Scope, value: &Expr, fallback: &Expr, is_silent: bool) ->
     {
         return Expr::call("try", reads.iter().copied().chain(others).cloned());
     }
-    // `coalesce` fails on a lone null, so `try` reaches the fallback with the value written once.
-    let is_scalar = matches!(fallback.kind(), Kind::Bool(_) | Kind::Number | Kind::String);
-    if let Some([tried, last]) = value.arguments_of("try").as_deref()
-        && fallback.text() != "\"\""
-        && (if is_scalar { last.same_as(fallback) } else { last.is_null() || last.same_as(fallback) })
-    {
-        return Expr::call("try", [Expr::call("coalesce", [(*tried).clone()]), fallback.clone()]);
-    }
     // `coalesce` skips the empty string too, and fails if nothing is left.
-    match fallback.kind() {
-        Kind::Bool(_) | Kind::Number | Kind::String if fallback.text() != "\"\"" => {
-            Expr::call("coalesce", [value.clone(), fallback.clone()])
+    let suits_coalesce =
+        matches!(fallback.kind(), Kind::Bool(_) | Kind::Number | Kind::String) && fallback.text() != "\"\"";
+    let is_set = value.binary(Operator::NotEq, &Expr::null());
+    match value.arguments_of("try").as_deref() {
+        // That failure takes `try` to the fallback, which is then written once.
+        Some(&[tried, last]) if suits_coalesce && last.same_as(fallback) => {
+            Expr::call("try", [Expr::call("coalesce", [tried.clone()]), fallback.clone()])
         }
-        _ => value.binary(Operator::NotEq, &Expr::null()).conditional(value, fallback),
+        _ if suits_coalesce => Expr::call("coalesce", [value.clone(), fallback.clone()]),
+        Some(&[tried, last]) if last.is_null() => is_set.conditional(tried, fallback),
+        _ => is_set.conditional(value, fallback),
     }
 }
 

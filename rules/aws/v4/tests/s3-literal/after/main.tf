@@ -1,6 +1,5 @@
 resource "aws_s3_bucket" "everything" {
-  bucket = "everything"
-
+  bucket              = "everything"
   object_lock_enabled = true
 
   tags = { Team = "storage" }
@@ -63,15 +62,14 @@ resource "aws_s3_bucket_cors_configuration" "everything" {
 }
 
 resource "aws_s3_bucket_website_configuration" "everything" {
-  bucket = aws_s3_bucket.everything.id
+  bucket        = aws_s3_bucket.everything.id
+  routing_rules = <<-JSON
+      [{"Condition": {"KeyPrefixEquals": "a/"}, "Redirect": {"ReplaceKeyPrefixWith": "b/"}}]
+    JSON
 
   index_document {
     suffix = "index.html"
   }
-
-  routing_rules = <<-JSON
-      [{"Condition": {"KeyPrefixEquals": "a/"}, "Redirect": {"ReplaceKeyPrefixWith": "b/"}}]
-    JSON
 }
 
 resource "aws_s3_bucket_lifecycle_configuration" "everything" {
@@ -243,8 +241,7 @@ resource "aws_s3_bucket_website_configuration" "logs" {
 }
 
 resource "aws_s3_bucket" "locked" {
-  bucket = "locked"
-
+  bucket              = "locked"
   object_lock_enabled = true
 
   lifecycle {

@@ -35,9 +35,8 @@ resource "aws_elasticache_replication_group" "sessions" {
 }
 
 resource "aws_elasticache_replication_group" "sharded" {
-  replication_group_id = "sharded"
-  description          = "Sharded"
-
+  replication_group_id    = "sharded"
+  description             = "Sharded"
   num_node_groups         = var.shards
   replicas_per_node_group = var.shards != null ? 1 : null
 }

@@ -87,9 +87,8 @@ resource "aws_elasticache_user" "app" {
 }
 
 resource "aws_dms_s3_endpoint" "lake" {
-  endpoint_id   = "lake"
-  endpoint_type = "target"
-
+  endpoint_id             = "lake"
+  endpoint_type           = "target"
   bucket_name             = "lake"
   data_format             = "parquet"
   service_access_role_arn = "arn:aws:iam::123456789012:role/dms"

@@ -77,13 +77,12 @@ resource "azurerm_mssql_server_extended_auditing_policy" "main" {
 }
 
 resource "azurerm_postgresql_server" "ledger" {
-  name                    = "ledger"
-  resource_group_name     = "shop"
-  location                = "westeurope"
-  sku_name                = "GP_Gen5_2"
-  version                 = "11"
-  ssl_enforcement_enabled = true
-
+  name                             = "ledger"
+  resource_group_name              = "shop"
+  location                         = "westeurope"
+  sku_name                         = "GP_Gen5_2"
+  version                          = "11"
+  ssl_enforcement_enabled          = true
   storage_mb                       = 5120
   auto_grow_enabled                = false
   geo_redundant_backup_enabled     = true
@@ -91,17 +90,17 @@ resource "azurerm_postgresql_server" "ledger" {
 }
 
 resource "azurerm_signalr_service" "live" {
-  name                = "live"
-  resource_group_name = "shop"
-  location            = "westeurope"
+  name                      = "live"
+  resource_group_name       = "shop"
+  location                  = "westeurope"
+  connectivity_logs_enabled = true
 
   sku {
     name     = "Free_F1"
     capacity = 1
   }
 
-  service_mode              = "Serverless"
-  connectivity_logs_enabled = true
+  service_mode = "Serverless"
 }
 
 resource "azurerm_key_vault_access_policy" "app" {

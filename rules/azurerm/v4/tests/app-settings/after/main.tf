@@ -228,7 +228,7 @@ resource "azurerm_linux_web_app" "either" {
   site_config {
     application_stack {
       docker_image_name   = var.optional_image == null ? null : "${replace(var.optional_image, "/^[^/]*[.:][^/]*[/]/", "")}:${var.optional_image == null ? null : "1"}"
-      docker_registry_url = var.optional_image == null ? (var.optional_image != null ? var.registry_url : null) : "https://${try(regex("^([^/]*[.:][^/]*)/", var.optional_image)[0], "index.docker.io")}"
+      docker_registry_url = var.optional_image == null ? null : "https://${try(regex("^([^/]*[.:][^/]*)/", var.optional_image)[0], "index.docker.io")}"
       node_version        = var.optional_image == null ? "18-lts" : null
     }
   }
@@ -242,7 +242,7 @@ resource "azurerm_linux_web_app_slot" "either" {
   site_config {
     application_stack {
       docker_image_name   = var.optional_image == null ? null : "${replace(var.optional_image, "/^[^/]*[.:][^/]*[/]/", "")}:${var.optional_image == null ? null : "1"}"
-      docker_registry_url = var.optional_image == null ? (var.optional_image != null ? var.registry_url : null) : "https://${try(regex("^([^/]*[.:][^/]*)/", var.optional_image)[0], "index.docker.io")}"
+      docker_registry_url = var.optional_image == null ? null : "https://${try(regex("^([^/]*[.:][^/]*)/", var.optional_image)[0], "index.docker.io")}"
       node_version        = var.optional_image == null ? "18-lts" : null
     }
   }

@@ -170,8 +170,7 @@ resource "azurerm_monitor_alert_processing_rule_action_group" "ops" {
   name                 = "ops"
   resource_group_name  = "apps"
   add_action_group_ids = [azurerm_monitor_action_group.ops.id]
-
-  scopes = [azurerm_linux_web_app.api.id]
+  scopes               = [azurerm_linux_web_app.api.id]
 
   condition {
     monitor_condition {

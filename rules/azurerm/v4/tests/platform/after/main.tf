@@ -165,14 +165,12 @@ resource "azurerm_kubernetes_cluster" "main" {
 }
 
 resource "azurerm_container_registry" "main" {
-  name                = "platformimages"
-  resource_group_name = "platform"
-  location            = "westeurope"
-  sku                 = "Premium"
-
+  name                     = "platformimages"
+  resource_group_name      = "platform"
+  location                 = "westeurope"
+  sku                      = "Premium"
   retention_policy_in_days = var.settings.retention_days != null ? coalesce(var.settings.retention_days, 7) : null
-
-  trust_policy_enabled = true
+  trust_policy_enabled     = true
 }
 
 resource "azurerm_monitor_diagnostic_setting" "cluster" {

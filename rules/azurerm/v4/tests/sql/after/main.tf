@@ -91,9 +91,10 @@ resource "azurerm_mssql_virtual_network_rule" "apps" {
 }
 
 resource "azurerm_mssql_failover_group" "main" {
-  name      = "shop-failover"
-  server_id = azurerm_mssql_server.main.id
-  databases = [azurerm_mssql_database.orders.id]
+  name                                      = "shop-failover"
+  server_id                                 = azurerm_mssql_server.main.id
+  databases                                 = [azurerm_mssql_database.orders.id]
+  readonly_endpoint_failover_policy_enabled = true
 
   partner_server {
     id = var.partner_server_id
@@ -102,8 +103,6 @@ resource "azurerm_mssql_failover_group" "main" {
   read_write_endpoint_failover_policy {
     mode = "Manual"
   }
-
-  readonly_endpoint_failover_policy_enabled = true
 }
 
 resource "azurerm_mssql_managed_instance" "erp" {

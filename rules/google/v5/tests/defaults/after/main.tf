@@ -147,14 +147,13 @@ resource "google_compute_security_policy" "throttle" {
 }
 
 resource "google_bigquery_table" "events" {
-  dataset_id = "logs"
-  table_id   = "events"
+  dataset_id               = "logs"
+  table_id                 = "events"
+  require_partition_filter = true
 
   time_partitioning {
     type = "DAY"
   }
-
-  require_partition_filter = true
 }
 
 resource "google_logging_project_sink" "audit" {
