@@ -13,8 +13,7 @@ fn the_demo_ends_in_a_plan_that_only_hands_objects_over() {
         .env("TFHOP_TEST_MIRROR", std::env::var("TFHOP_TEST_MIRROR").unwrap());
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
     let shown = readme.split("```console").nth(1).unwrap().split("```").next().unwrap();
-    // Another Terraform only changes its own name in the output.
-    let shown = shown.lines().skip(2).flat_map(|line| line.split("Terraform 1.15.5")).filter(|line| *line != "…");
+    let shown = shown.lines().skip(2).filter(|line| *line != "…");
     shown.fold(Run::of(demo.arg(".")).exits(0).says("Verified"), Run::says);
 
     let report: serde_json::Value = serde_json::from_str(&lab.read("report.json")).unwrap();

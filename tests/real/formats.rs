@@ -85,7 +85,7 @@ fn the_page_works_in_a_browser_with_and_without_script_in_light_and_dark() {
         chromium.arg(format!("--blink-settings=preferredColorScheme={scheme}")).arg(sandbox.path("probe.html"));
         Run::of(&mut chromium)
             .says(&format!("title=tfhop: Do not apply images=0 background={background}"))
-            .says("all=destroyed,manual,pinned,steps,plan,edits,chart,files bars=4")
+            .says("all=destroyed,manual,plan,pinned,steps,edits,chart,files bars=4")
             .says("search=1,0 overflows=false beside=true filtered=manual found=1");
     }
 }

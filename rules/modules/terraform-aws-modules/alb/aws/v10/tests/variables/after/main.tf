@@ -7,7 +7,7 @@ module "alb" {
   subnets     = ["subnet-0123456789abcdef0", "subnet-0123456789abcdef1"]
   access_logs = one([for value in [var.access_logs] : value if length(value) > 0])
   listeners = var.listeners == null ? null : { for entry_key, entry in var.listeners : entry_key => merge(entry, {
-    ssl_policy = try(entry.ssl_policy, null) != null ? try(entry.ssl_policy, null) : (contains(["HTTPS", "TLS"], coalesce(try(entry.protocol, null), "HTTP")) ? "ELBSecurityPolicy-TLS13-1-2-Res-2021-06" : null)
+    ssl_policy = try(entry.ssl_policy, null) != null ? entry.ssl_policy : (contains(["HTTPS", "TLS"], coalesce(try(entry.protocol, null), "HTTP")) ? "ELBSecurityPolicy-TLS13-1-2-Res-2021-06" : null)
     forward    = try(entry.forward, null) == null ? null : merge(entry.forward, { target_group_arn = try(entry.forward.arn, entry.forward.target_group_arn, null) })
     weighted_forward = try(entry.weighted_forward, null) == null ? null : merge(entry.weighted_forward, {
       target_groups = try(entry.weighted_forward.target_groups, null) == null ? null : [for entry2 in entry.weighted_forward.target_groups : merge(entry2, { target_group_arn = try(entry2.arn, entry2.target_group_arn, null) })]

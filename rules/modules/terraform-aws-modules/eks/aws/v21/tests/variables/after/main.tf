@@ -6,7 +6,7 @@ module "eks" {
   subnet_ids = var.subnet_ids
 
   addons = var.addons == null ? null : { for entry_key, entry in var.addons : entry_key => merge(entry, {
-    most_recent                 = try(entry.most_recent, null) != null ? try(entry.most_recent, null) : (try(entry.addon_version, null) == null ? false : null)
+    most_recent                 = try(entry.most_recent, null) != null ? entry.most_recent : (try(entry.addon_version, null) == null ? false : null)
     resolve_conflicts_on_create = coalesce(try(entry.resolve_conflicts_on_create, null), "OVERWRITE")
   }) }
   compute_config = var.compute_config == null ? null : (length(merge({ for key, value in var.compute_config : key => value if !contains(["node_pools"], key) }, { for key, value in {
@@ -15,16 +15,16 @@ module "eks" {
     node_pools = try(var.compute_config.node_pools, null) == null ? null : (coalesce(try(var.compute_config.enabled, null), false) && length(var.compute_config.node_pools) > 0 ? var.compute_config.node_pools : null)
   }) : null)
   iam_role_additional_policies = merge({ for key, value in var.policies : key => value if !contains(["AmazonEKSVPCResourceController"], key) }, { for key, value in {
-    AmazonEKSVPCResourceController = try(var.policies.AmazonEKSVPCResourceController, null) != null ? try(var.policies.AmazonEKSVPCResourceController, null) : (try(var.compute_config.enabled, false) != true ? "arn:${data.aws_partition.current.partition}:iam::aws:policy/AmazonEKSVPCResourceController" : null)
+    AmazonEKSVPCResourceController = try(var.policies.AmazonEKSVPCResourceController, null) != null ? var.policies.AmazonEKSVPCResourceController : (try(var.compute_config.enabled, false) != true ? "arn:${data.aws_partition.current.partition}:iam::aws:policy/AmazonEKSVPCResourceController" : null)
   } : key => value if value != null })
 
   eks_managed_node_groups = var.node_groups == null ? null : { for entry_key, entry in var.node_groups : entry_key => merge(entry, {
     kubernetes_version                 = try(entry.kubernetes_version, entry.cluster_version, null)
-    ami_type                           = try(entry.ami_type, null) != null ? try(entry.ami_type, null) : (try(entry.ami_id, null) != null ? { linux = "AL2_x86_64", al2023 = "AL2023_x86_64_STANDARD", bottlerocket = "BOTTLEROCKET_x86_64", windows = "WINDOWS_CORE_2022_x86_64" }[coalesce(try(entry.platform, null), "linux")] : null)
+    ami_type                           = try(entry.ami_type, null) != null ? entry.ami_type : (try(entry.ami_id, null) != null ? { linux = "AL2_x86_64", al2023 = "AL2023_x86_64_STANDARD", bottlerocket = "BOTTLEROCKET_x86_64", windows = "WINDOWS_CORE_2022_x86_64" }[coalesce(try(entry.platform, null), "linux")] : null)
     use_latest_ami_release_version     = coalesce(try(entry.use_latest_ami_release_version, null), false)
     enable_monitoring                  = coalesce(try(entry.enable_monitoring, null), true)
     metadata_options                   = try(entry.metadata_options, { http_put_response_hop_limit = 2 })
-    enable_efa_only                    = try(entry.enable_efa_only, null) != null ? try(entry.enable_efa_only, null) : (try(entry.enable_efa_support, null) != null ? false : null)
+    enable_efa_only                    = try(entry.enable_efa_only, null) != null ? entry.enable_efa_only : (try(entry.enable_efa_support, null) != null ? false : null)
     capacity_reservation_specification = try(entry.capacity_reservation_specification, null) == null ? null : (length(entry.capacity_reservation_specification) > 0 ? entry.capacity_reservation_specification : null)
     cpu_options                        = try(entry.cpu_options, null) == null ? null : (length(entry.cpu_options) > 0 ? entry.cpu_options : null)
     credit_specification               = try(entry.credit_specification, null) == null ? null : (length(entry.credit_specification) > 0 ? entry.credit_specification : null)
@@ -52,7 +52,7 @@ module "policies" {
   subnet_ids = var.subnet_ids
 
   iam_role_additional_policies = merge({ for key, value in var.policies : key => value if !contains(["AmazonEKSVPCResourceController"], key) }, { for key, value in {
-    AmazonEKSVPCResourceController = try(var.policies.AmazonEKSVPCResourceController, null) != null ? try(var.policies.AmazonEKSVPCResourceController, null) : "arn:${data.aws_partition.current.partition}:iam::aws:policy/AmazonEKSVPCResourceController"
+    AmazonEKSVPCResourceController = try(var.policies.AmazonEKSVPCResourceController, null) != null ? var.policies.AmazonEKSVPCResourceController : "arn:${data.aws_partition.current.partition}:iam::aws:policy/AmazonEKSVPCResourceController"
   } : key => value if value != null })
 }
 

@@ -39,7 +39,7 @@ module "billing" {
       "referenced_security_group_id",
       "self",
       ], key) }, { for key, value in {
-      ip_protocol                  = try(entry.ip_protocol, null) != null ? try(entry.ip_protocol, null) : (try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null))
+      ip_protocol                  = try(entry.ip_protocol, null) != null ? entry.ip_protocol : (try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null))
       referenced_security_group_id = try(entry.referenced_security_group_id, entry.source_security_group_id, null) != null ? try(entry.referenced_security_group_id, entry.source_security_group_id, null) : (try(entry.self, null) == null ? null : (entry.self ? "self" : null))
       } : key => value if value != null }) } : merge(
       { for index, block in coalesce(try(rule.cidr_blocks, null), []) : "${name}-${index}" => merge({ cidr_ipv4 = block }, { for key, value in rule : key => value if !contains(["type", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"], key) }) },
@@ -62,7 +62,7 @@ module "billing" {
       "referenced_security_group_id",
       "self",
       ], key) }, { for key, value in {
-      ip_protocol                  = try(entry.ip_protocol, null) != null ? try(entry.ip_protocol, null) : (try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null))
+      ip_protocol                  = try(entry.ip_protocol, null) != null ? entry.ip_protocol : (try(entry.protocol, null) == "all" ? "-1" : try(entry.protocol, null))
       referenced_security_group_id = try(entry.referenced_security_group_id, entry.source_security_group_id, null) != null ? try(entry.referenced_security_group_id, entry.source_security_group_id, null) : (try(entry.self, null) == null ? null : (entry.self ? "self" : null))
       } : key => value if value != null }) } : merge(
       { for index, block in coalesce(try(rule.cidr_blocks, null), []) : "${name}-${index}" => merge({ cidr_ipv4 = block }, { for key, value in rule : key => value if !contains(["type", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"], key) }) },

@@ -29,7 +29,7 @@ module "routes" {
   network_name = "main"
   routes = var.routes == null ? null : [for entry_key, entry in var.routes : merge(entry, {
     tags             = try(entry.tags, null) == null ? null : compact(split(",", entry.tags))
-    name             = try(entry.name, null) != null ? try(entry.name, null) : "main-route-${entry_key}"
+    name             = try(entry.name, null) != null ? entry.name : "main-route-${entry_key}"
     next_hop_gateway = null
   })]
 }
