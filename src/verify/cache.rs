@@ -14,7 +14,7 @@ use crate::base::text::hex;
 use crate::hcl::{Expr, Item};
 use crate::model::{Command, Level, RootResult, Verdict};
 use crate::project::walk::{self, FileRole};
-use crate::project::{Call, Overlay, Ownership, Project, lockfile};
+use crate::project::{Call, Overlay, Ownership, Project, lockfile, record};
 use crate::rehearse::{RehearsalOptions, Target};
 use crate::store::{Inputs, Store};
 use crate::terraform::Variable;
@@ -93,6 +93,7 @@ impl<'a> VerifyCache<'a> {
         for (path, bytes) in old.and_then(OldConfiguration::code).iter().flat_map(|code| &code.0) {
             match path.parent().and_then(|dir| modules.get_mut(dir)).filter(|_| is_own(path)) {
                 Some(own) => own.entry(path.clone()).or_default().push_str(&digest(bytes)),
+                None if path.ends_with(record::FILE_NAME) => {}
                 None => old_others.push((path, bytes)),
             }
         }
@@ -219,6 +220,8 @@ fn shared_files(
         files.extend(walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file()));
     }
     files.retain(|path| !(is_own(path) && path.parent().is_some_and(|dir| modules.contains_key(dir))));
+    // A record outside the modules only lists how far they have come.
+    files.retain(|path| !path.ends_with(record::FILE_NAME));
     // A local state is an input of its own root only.
     files.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().contains(".tfstate"));
     files
