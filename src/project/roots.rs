@@ -37,9 +37,10 @@ impl Project {
         let is_inside = |id: &ModuleId| is_fixture(&self.modules[*id].dir, &self.dir);
         let has_others = self.roots().any(|id| !is_inside(&id));
         let is_example = |id: &ModuleId| {
-            let Module { dir, has_backend, units, .. } = &self.modules[*id];
+            let Module { dir, has_backend, units, calls, .. } = &self.modules[*id];
             let is_named_so = self.relative(dir).split('/').any(|part| matches!(part, "example" | "examples"));
-            (is_named_so || !has_others)
+            let tests_a_module = !has_others && calls.iter().any(|call| call.source.starts_with('.'));
+            (is_named_so || tests_a_module)
                 && !has_backend
                 && units.is_empty()
                 && !self.named_roots.contains_key(dir)

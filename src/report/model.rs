@@ -137,7 +137,7 @@ pub struct Unplanned {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Release {
-    /// Callers must move to a new major of a provider, or take state steps.
+    /// Callers must move to a new major of a provider, take state steps, or take new defaults.
     pub breaking: bool,
     /// A draft of the upgrade note for them, in Markdown.
     pub note: String,

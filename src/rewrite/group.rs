@@ -9,7 +9,7 @@ use super::contract::{Outcome, Request};
 use super::module::{Faults, ModuleWork, Shared};
 use super::references::Trails;
 use super::rivals::Rivals;
-use super::{calls, imports, output};
+use super::{calls, constraints, imports, output};
 use crate::analysis::Resolver;
 use crate::model::Constraint;
 use crate::project::record::Start;
@@ -74,7 +74,7 @@ fn attempt<'a>(
 
     // The edits that a module of someone else's would need are reported at its calls.
     let resolver = &shared.resolver.grouping(trails.kinds());
-    let (editable, read_only): (Vec<_>, Vec<_>) =
+    let (mut editable, read_only): (Vec<_>, Vec<_>) =
         works.into_iter().partition(|work| work.module.ownership == Ownership::Local);
     let obstacles = |work: ModuleWork<'a>| {
         let of_rules = calls::obstacles(work.module, work.drafts.values(), catalogs.providers);
@@ -84,13 +84,27 @@ fn attempt<'a>(
 
     let takes_a_hop = group.iter().any(|id| request.hops.iter().any(|hop| hop.modules.contains_key(id)));
     let mut found = Vec::new();
-    for mut work in editable {
+    for work in &mut editable {
         if !trails.is_empty() {
             work.rewrite_references(resolver, &trails);
         }
         work.apply_learned(request);
+    }
+    // Constraints come after all other edits, since those decide how far a library's floor rises.
+    for hop in request.hops.iter().filter(|_| request.selection.prepare.is_none()) {
+        let is_library = |id: ModuleId| hop.modules.get(&id).is_some_and(|start| start.is_library);
+        let needed = |work: &ModuleWork| Some((work.id, constraints::needed(work.drafts.values(), hop)?));
+        let needs = match group.iter().copied().any(is_library) {
+            true => HashMap::from_iter(editable.iter().filter_map(needed)),
+            false => HashMap::default(),
+        };
+        for work in &mut editable {
+            let below = is_library(work.id).then(|| project.below(work.id)).into_iter().flatten();
+            work.raise_constraints(hop, below.filter_map(|id| needs.get(&id)).max());
+        }
+    }
+    for mut work in editable {
         if request.selection.prepare.is_none() {
-            request.hops.iter().for_each(|hop| work.raise_constraints(hop));
             work.check_calls(resolver, request, takes_a_hop.then_some(&obstacles));
         }
         let id = work.id;

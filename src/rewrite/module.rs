@@ -141,14 +141,14 @@ impl<'a> ModuleWork<'a> {
         self.hops.insert(hop.provider.name.clone(), pending);
     }
 
-    /// This comes after all other edits, since they decide how far a library's floor rises.
-    pub fn raise_constraints(&mut self, hop: &Hop) {
+    /// `needs` is the oldest release that takes the edits of this module and of those that it calls.
+    pub fn raise_constraints(&mut self, hop: &Hop, needs: Option<&Version>) {
         let Some(start) = hop.modules.get(&self.id).filter(|_| self.hops.contains_key(&hop.provider.name)) else {
             return;
         };
-        let (module, needs) = (self.module, start.is_library.then(|| constraints::needed(self.drafts.values(), hop)));
-        let change = |old: &str| match &needs {
-            Some(needs) => constraint::widen(old, &hop.to, needs.as_ref()),
+        let (module, needs) = (self.module, start.is_library.then_some(needs));
+        let change = |old: &str| match needs {
+            Some(needs) => constraint::widen(old, &hop.to, needs),
             None => constraint::raise(old, &hop.to, hop.exact, !module.is_root),
         };
         for (site, _, item, original) in blocks(self.id, module) {
@@ -156,7 +156,7 @@ impl<'a> ModuleWork<'a> {
                 constraints::raise(self.draft(site, item), module, hop, &change);
             }
         }
-        self.needs.extend(needs.flatten().map(|version| (hop.provider.name.clone(), version)));
+        self.needs.extend(needs.flatten().map(|version| (hop.provider.name.clone(), version.clone())));
     }
 
     /// Takes a call, and the blocks that override it, to the hop's release.

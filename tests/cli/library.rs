@@ -127,3 +127,37 @@ fn a_verification_shows_the_upgrades_edits_and_pins() {
     let run = sandbox.tfhop(&["verify", "--plan", "../plan.json", "--full"]);
     run.says("2 edits, 2 pinned defaults").says("`size = 1` keeps the old default").says("`colour` is now `color`");
 }
+
+#[test]
+fn a_root_that_was_reverted_under_its_entry_is_not_taken_for_upgraded() {
+    let sandbox = two_roots();
+    let old = sandbox.read("b/main.tf");
+    sandbox.hop(&["--to", "2"]).exits(0);
+    sandbox.write("b/main.tf", old);
+    sandbox.hop(&["--to", "2"]).exits(1).says("`b` is on acme 2.5.0, but it requires `~> 1.2`");
+}
+
+#[test]
+fn a_librarys_floor_rises_for_the_edits_of_a_module_that_it_calls() {
+    let top = requires("~> 1.2") + INPUT + &calls("./child");
+    let sandbox = Sandbox::acme(&[("main.tf", &top), ("child/main.tf", BOX)]);
+    sandbox.hop(&["--to", "2"]).exits(0).says("this is a breaking release");
+    assert!(sandbox.read("main.tf").contains("\"~> 2.0\""));
+}
+
+#[test]
+fn a_raised_pin_or_an_adopted_default_makes_a_breaking_release() {
+    for (constraint, option, is_breaking) in
+        [("~> 1.2", "-n", false), ("1.2.0", "-n", true), ("~> 1.2", "--adopt-defaults", true)]
+    {
+        let sandbox = Sandbox::acme(&[("main.tf", &(requires(constraint) + INPUT))]);
+        let report = sandbox.hop(&["--to", "2", option, "--format", "json"]).exits(0).json();
+        assert_eq!(report["release"]["breaking"], is_breaking, "{constraint} {option}");
+    }
+}
+
+#[test]
+fn a_lone_root_that_is_called_test_is_a_deployment() {
+    let sandbox = Sandbox::acme(&[("envs/test/main.tf", &(root("~> 1.2") + BOX))]);
+    sandbox.hop(&["--to", "2"]).exits(0).says("Not planned: envs/test");
+}

@@ -10,7 +10,7 @@ use super::left_out;
 use crate::base::error::{Error, Result};
 use crate::base::text::counted;
 use crate::model::{Constraint, Finding, Kind, VersionSpec};
-use crate::project::record::{self, Records, Start};
+use crate::project::record::{self, Progress, Records, Start};
 use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage};
 use crate::registry::{Failure, Registry};
 use crate::report::{Report, Upgrade};
@@ -94,6 +94,7 @@ impl Planner<'_> {
         };
         let modules: BTreeMap<_, _> = from_by_module.into_iter().map(start).collect();
         self.require_recorded_paths(&provider.name, &modules)?;
+        modules.keys().try_for_each(|&id| self.require_not_reverted(&provider, id))?;
         let from = modules.values().map(|start| &start.from).min().unwrap_or(&oldest).clone();
         if goal.from.is_none() && from.major == to.major && modules.values().all(|start| start.done.is_none()) {
             report.notes.push(format!(
@@ -125,6 +126,28 @@ impl Planner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Refuses to go on where a module has its old code again but is still listed, since it would get no old defaults.
+    fn require_not_reverted(&self, provider: &Dependency, id: ModuleId) -> Result<()> {
+        let (module, progress) = (&self.project.modules[id], self.records.of(id).providers.get(&provider.name));
+        let Some((listing, Progress { to, .. })) = self.records.listing_of(id).zip(progress) else { return Ok(()) };
+        let is_older = |major: Option<u64>| major.is_some_and(|major| major < to.major);
+        // Only a library keeps its floor through an upgrade.
+        let is_old = |allowed: Constraint| {
+            is_older(allowed.last_major()) || module.is_root && is_older(allowed.floor().map(|floor| floor.major))
+        };
+        let declared = module.required(&provider.addresses).flat_map(|required| &required.constraints);
+        let mut editable = declared.filter(|declared| module.files[declared.file].editable);
+        let Some(old) = editable.find(|declared| Constraint::parse(&declared.text).is_ok_and(is_old)) else {
+            return Ok(());
+        };
+        let (file, dir) = (self.project.relative(&listing), self.project.relative(&module.dir));
+        Err(Error::new(format!(
+            "{file} says that `{dir}` is on {} {to}, but it requires `{}`",
+            provider.name, old.text
+        ))
+        .hint("If its code is the old one again, take it off the list. If only the constraint is, raise that."))
     }
 
     /// Where a module starts. A recorded hop is resumed from its beginning, so that its open items are found again.

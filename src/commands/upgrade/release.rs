@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::Run;
 use crate::base::text::listed;
-use crate::model::{Finding, Kind, ModuleId, Risk};
+use crate::model::{Constraint, Finding, Kind, ModuleId, Risk, constraint};
 use crate::report::Release;
 use crate::rewrite::Outcome;
 
@@ -25,8 +25,15 @@ impl Run<'_> {
             for (&id, start) in hop.modules.iter().filter(|(_, start)| start.is_library && *start.reached() < hop.to) {
                 let Some(done) = outcome.modules.get(&id) else { continue };
                 (count, _) = (count + 1, libraries.insert(id));
-                if let Some(needs) = done.needs.get(provider).filter(|needs| *needs > start.reached()) {
-                    is_breaking |= needs.major > start.reached().major;
+                let required = self.project.modules[id].required(&hop.provider.addresses);
+                let declared = required.flat_map(|required| &required.constraints);
+                let declared = Vec::from_iter(declared.map(|declared| declared.text.as_str()));
+                let floor = |text: &str| Constraint::parse(text).ok()?.floor();
+                let widened = |old: &&str| floor(&constraint::widen(old, &hop.to, None).ok()??);
+                let before = declared.iter().filter_map(|text| floor(text)).max().unwrap_or_else(|| start.from.clone());
+                let after = declared.iter().filter_map(widened).chain(done.needs.get(provider).cloned()).max();
+                if let Some(needs) = after.filter(|needs| *needs > before) {
+                    is_breaking |= needs.major > before.major;
                     floors.entry(needs).or_default().push(name(id));
                 }
             }
@@ -50,6 +57,10 @@ impl Run<'_> {
             note += "\nThese resources take over existing objects. Before you apply, run `tfhop upgrade` in each root that \
                 calls this release, which writes the state steps.\n\n";
             note += &steps;
+        }
+        if self.selection.adopt_defaults {
+            is_breaking = true;
+            note += "\nThe provider's new defaults are not pinned. They may change or replace your objects, so read the plan.\n";
         }
         note += &self.changed_behaviour(&libraries, &outcome.findings);
         (!libraries.is_empty()).then_some(Release { breaking: is_breaking, note })

@@ -62,11 +62,11 @@ impl<'a> Run<'a> {
         }
         report.verification =
             Verification { base: old.commit, ..Verification::of([reused, verified.results].concat()) };
+        report.unplanned.extend(unplanned_dependants(project, report));
         if report.unplanned.is_empty() {
             report.verification.settle_doubts(&mut report.findings);
         }
         report.verification.move_findings_to(&mut report.findings);
-        report.unplanned.extend(unplanned_dependants(project, report));
         Ok(finished)
     }
 

@@ -7,13 +7,12 @@ use crate::model::{Attribution, Doubt, Finding};
 use crate::terraform::plan::{Action, ResourceChange};
 
 impl Comparison<'_> {
-    /// Adds a copy of each such finding for every instance of its block, settled if the upgrade leaves that as it is.
+    /// Adds a copy of each such finding for every instance of its block, settled if the plan leaves that as it is.
     pub(super) fn answer_doubts(&mut self, managed: &[&ResourceChange], diff: &mut PlanDiff) {
         if !self.sources.has_doubts() {
             return;
         }
-        let of_upgrade = [Attribution::Upgrade, Attribution::Accepted];
-        let changed = diff.differences.iter().filter(|difference| of_upgrade.contains(&difference.attribution));
+        let changed = diff.differences.iter().filter(|difference| difference.attribution != Attribution::Step);
         let (changed, mut answers) = (HashSet::<_>::from_iter(changed.map(|one| &one.address)), Vec::new());
         for resource in managed {
             let Some((module, block)) = self.recorded.block_of(&resource.address) else { continue };

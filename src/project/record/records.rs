@@ -87,6 +87,12 @@ impl Records {
         listed.filter_map(|(name, version)| Some((dunce::canonicalize(dir.join(name)).ok()?, version)))
     }
 
+    /// The file that lists the module, unless its record lies in its own directory.
+    pub fn listing_of(&self, module: ModuleId) -> Option<PathBuf> {
+        let Stored { dir, holder, .. } = &self.modules[module];
+        Some(holder.as_ref().filter(|holder| *holder != dir)?.join(FILE_NAME))
+    }
+
     /// The entries whose directory is gone, each with the directory of its file.
     pub fn vanished(&self) -> impl Iterator<Item = (&Path, &str, &Record)> {
         let listed = self.files.iter().flat_map(|(holder, (_, file))| {

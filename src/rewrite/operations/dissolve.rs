@@ -157,6 +157,10 @@ fn pieces(run: &RuleRun, dissolve: &Dissolve, part: &Part) -> Result<Vec<Piece>,
         }
         (Some(Each::Element), _) => {
             let elements = elements(&items).ok_or("how many there are depends on values that are not written out")?;
+            let is_optional = |node: &Expr| node.branches().is_some_and(|(_, a, b)| a.is_null() || b.is_null());
+            if elements.iter().any(|(element, _)| element.is_null() || element.nodes().any(is_optional)) {
+                return Err("one of them may be null, and so not be there".into());
+            }
             let only = Expr::call("one", [Expr::path(&part.from.dotted())]);
             let (stored, is_alone) = (Some(only).filter(|_| elements.len() == 1), elements.len() == 1);
             let piece = |(index, (item, comments)): (usize, (Expr, _))| Piece {

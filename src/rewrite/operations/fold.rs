@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 
-use super::forget::META;
+use super::forget::{META, ignored_paths};
 use super::{RuleRun, append};
 use crate::analysis::{Decision, Origin, Position};
 use crate::eval::instantiate;
@@ -115,6 +115,9 @@ fn obstacle(run: &RuleRun, fold: &Fold, host: DeclaredBlock) -> Option<String> {
         _ if !file.editable || file.is_json => format!("tfhop cannot restructure the file that holds `{name}`"),
         _ if provider(own) != provider(&host) => format!("`{name}` has another `provider`"),
         _ if !run.ignored_paths().is_empty() => "its `ignore_changes` has nowhere to go".into(),
+        _ if ignored_paths(&host.body).iter().any(|path| path.first().is_none_or(|first| *first == fold.to)) => {
+            format!("the `ignore_changes` of `{name}` would cover it")
+        }
         _ if fold.value.is_none() && nested::named(&host.body, &fold.to).next().is_some() => {
             format!("`{name}` has that block already")
         }
@@ -133,7 +136,14 @@ fn fit_instances(block: &mut Item, own: &Block, host: DeclaredBlock, link: Optio
     let mut selection = None;
     if let Some((argument, value)) = repetition(&host) {
         let host_key = Expr::path(if argument == "count" { "count.index" } else { "each.key" });
-        let index = link.and_then(|link| link.nodes().find_map(|node| index_into(node, &address)));
+        let unclear = || format!("the code does not show which instance of `{address}` is meant");
+        let names_host = link.is_some_and(|link| link.nodes().any(|node| node.text() == address.as_str()));
+        let read = link.map(Expr::bare).filter(|link| link.is_step());
+        let index = read.and_then(|read| index_into(read.child(0), &address));
+        // Any other expression, such as a conditional, may choose among several instances.
+        if names_host && index.is_none() && at_most_one(value).is_none() {
+            return Err(unclear());
+        }
         let is_same = own_repetition.is_some_and(|(name, own)| name == argument && own.same_as(value));
         let is_only = |index: &Expr| index.text() == "0" && at_most_one(value).is_some();
         let is_over_host = own_repetition.is_some_and(|(_, over)| over.text() == address.as_str());
@@ -150,8 +160,9 @@ fn fit_instances(block: &mut Item, own: &Block, host: DeclaredBlock, link: Optio
             _ if is_paired => return Ok(()),
             Some(index) if is_only(&index) => {}
             Some(index) => selection = Some((index, host_key)),
-            None if at_most_one(value).is_some() && argument == "count" => {}
-            None => return Err(format!("the code does not show which instance of `{address}` is meant")),
+            // A resource that only has the host's name may be meant for an object that is managed elsewhere.
+            None if at_most_one(value).is_some() && argument == "count" && names_host => {}
+            None => return Err(unclear()),
         }
     }
 

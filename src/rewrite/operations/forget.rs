@@ -3,12 +3,21 @@
 use super::RuleRun;
 use super::retype::wanted;
 use crate::analysis::Decision;
-use crate::hcl::{Expr, Item, missing_comments};
+use crate::hcl::{Body, Expr, Item, missing_comments};
 use crate::model::{BlockAddress, WantedAction};
 use crate::rewrite::draft::Step;
 
 /// The arguments and blocks of a resource that are Terraform's, or that say nothing about the object.
 pub const META: [&str; 6] = ["count", "for_each", "provider", "depends_on", "lifecycle", "timeouts"];
+
+/// The entries of a block's `ignore_changes`, each as the names on its path. That of `all` is empty.
+pub(super) fn ignored_paths(body: &Body) -> Vec<Vec<String>> {
+    let paths = |list: &Expr| match list.text() {
+        "all" => vec![Vec::new()],
+        _ => list.children().map(path_of_entry).collect(),
+    };
+    body.blocks("lifecycle").filter_map(|lifecycle| lifecycle.body.value("ignore_changes")).flat_map(paths).collect()
+}
 
 impl RuleRun<'_, '_, '_> {
     /// Whether the rule's guard holds for the whole block. One that cannot be decided is reported.
@@ -44,14 +53,8 @@ impl RuleRun<'_, '_, '_> {
         }
     }
 
-    /// The entries of the block's `ignore_changes`, each as the names on its path. That of `all` is empty.
     pub(super) fn ignored_paths(&self) -> Vec<Vec<String>> {
-        let lifecycles = self.draft.body(&[]).blocks("lifecycle");
-        let paths = |list: &Expr| match list.text() {
-            "all" => vec![Vec::new()],
-            _ => list.children().map(path_of_entry).collect(),
-        };
-        lifecycles.filter_map(|lifecycle| lifecycle.body.value("ignore_changes")).flat_map(paths).collect()
+        ignored_paths(self.draft.body(&[]))
     }
 
     /// Deletes the block, and asks for its objects to be forgotten. Its comments stay, except those that were `moved`.
