@@ -125,7 +125,7 @@ fn a_verification_shows_the_upgrades_edits_and_pins() {
     sandbox.write("../plan.json", json!({"format_version": "1.2", "planned_values": {}}).to_string());
     sandbox.hop(&["--to", "2"]).exits(0);
     let run = sandbox.tfhop(&["verify", "--plan", "../plan.json", "--full"]);
-    run.says("2 edits, 2 pinned defaults").says("`size = 1` keeps the old default").says("`colour` is now `color`");
+    run.says("Pinned defaults (2)").says("`size = 1` keeps the old default").says("`colour` is now `color`");
 }
 
 #[test]
