@@ -1,5 +1,6 @@
 //! The embedded packs, and the pages that are generated from them.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use crate::support::{Sandbox, files_under, repository};
@@ -14,7 +15,14 @@ fn every_pack_is_sound_and_accounts_for_every_change() {
 
 #[test]
 fn every_fixture_and_example_passes() {
-    Sandbox::new().tfhop(&["rules", "test"]).exits(0);
+    // One process for all packs would pass the limit on processor time that `tests/run` sets.
+    let files = files_under(&repository().join("rules"));
+    let packs = files.keys().filter_map(|name| name.strip_suffix("/pack.toml")?.rsplit_once('/'));
+    let dependencies = BTreeSet::from_iter(packs.map(|(dir, _)| dir.trim_start_matches("modules/")));
+    assert!(dependencies.contains("aws") && dependencies.contains("terraform-aws-modules/vpc/aws"));
+    for dependency in dependencies {
+        Sandbox::new().tfhop(&["rules", "test", dependency]).exits(0);
+    }
 }
 
 #[test]

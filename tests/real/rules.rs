@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::support::{Azure, Lab, Run};
+use crate::support::{Azure, Lab, Run, repository};
 
 /// Dumping a schema takes seconds, and a version's never changes.
 const SCHEMAS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/schemas");
@@ -19,7 +19,11 @@ fn every_pack_fits_its_real_providers() {
     let Some(mut lab) = Lab::with(&["terraform", "azurerm@4.74.0", "aws@6.46.0", "google@7.33.0"]) else { return };
     let _azure = Azure::start(&mut lab);
     tfhop(&lab, "rules check --real").exits(0);
-    let run = tfhop(&lab, "rules test --real").exits(0);
+    // No build of cloudflare is installed, and the packs of modules have nothing to plan.
+    let names = std::fs::read_dir(repository().join("rules")).unwrap().map(|entry| entry.unwrap());
+    let names = names.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name().into_string().unwrap());
+    let providers = Vec::from_iter(names.filter(|name| !["cloudflare", "modules"].contains(&name.as_str())));
+    let run = tfhop(&lab, &format!("rules test --real {}", providers.join(" "))).exits(0);
     let incomplete = run.stdout.lines().filter(|line| line.contains("could not install"));
     let incomplete: Vec<_> = incomplete.filter_map(|line| line.split(':').next()).collect();
     assert_eq!(incomplete, ["azurerm/v5", "google/v8"], "{}", run.stdout);
