@@ -143,5 +143,5 @@ fn a_root_past_the_target_is_planned_on_its_own_version() {
         lab.tfhop(&[&hop, more].concat())
     };
     run(&["--adopt-defaults"]).exits(0).says("Planned: new, old");
-    run(&[]).exits(3).says("new: destructive");
+    run(&[]).exits(3).says("new: 0 to import, 1 to add, 0 to change, 1 to destroy");
 }
