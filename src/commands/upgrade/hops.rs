@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::counted;
 use crate::model::{Constraint, Finding, Kind, VersionSpec};
 use crate::project::record::{self, Progress, Records, Start};
-use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage};
+use crate::project::{EntryModule, ModuleId, Ownership, Project, ProviderUsage, SourceFile};
 use crate::registry::{Failure, Registry};
 use crate::report::{Report, Upgrade};
 use crate::rules::{Dependency, Hop};
@@ -138,7 +138,9 @@ impl Planner<'_> {
             is_older(allowed.last_major()) || module.is_root && is_older(allowed.floor().map(|floor| floor.major))
         };
         let declared = module.required(&provider.addresses).flat_map(|required| &required.constraints);
-        let mut editable = declared.filter(|declared| module.files[declared.file].editable);
+        // A constraint that the upgrade may have been unable to raise is no sign.
+        let could_be_raised = |file: &SourceFile| file.editable && file.embedded.is_none();
+        let mut editable = declared.filter(|declared| could_be_raised(&module.files[declared.file]));
         let Some(old) = editable.find(|declared| Constraint::parse(&declared.text).is_ok_and(is_old)) else {
             return Ok(());
         };
