@@ -9,7 +9,7 @@ use super::output::OutputOptions;
 use super::stderr;
 use crate::base::error::{Result, Status};
 use crate::base::progress::Progress;
-use crate::commands::state::{apply, backup, restore};
+use crate::commands::state::{Options, apply, backup, restore};
 
 /// Back the states up, make the state edits that an upgrade recorded, or take them back
 #[derive(clap::Args, Debug)]
@@ -59,6 +59,9 @@ struct Common {
     /// Where backups are kept; they hold secrets, and a CI run must name a place [default: DIR/.tfhop/backups]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     backup_dir: Option<PathBuf>,
+    /// Push to an HCP Terraform workspace that runs another Terraform version than this one
+    #[arg(long, env = "TFHOP_IGNORE_REMOTE_VERSION")]
+    ignore_remote_version: bool,
     #[command(flatten)]
     terraform: TerraformOptions,
     #[command(flatten)]
@@ -70,10 +73,11 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let invocation = common.project.clone().invocation(common.terraform.clone(), progress);
     let backup_dir = common.backup_dir.as_deref();
     let confirm = &|question: &str| stderr::confirm(question, common.yes);
+    let options = &Options { backup_dir, confirm, ignore_remote_version: common.ignore_remote_version };
     let (report, status) = match args.command {
         Command::Backup(_) => (backup::run(&invocation, backup_dir)?, Status::Done),
-        Command::Apply(_) => apply::run(&invocation, backup_dir, confirm)?,
-        Command::Restore { force, .. } => (restore::run(&invocation, backup_dir, force, confirm)?, Status::Done),
+        Command::Apply(_) => apply::run(&invocation, options)?,
+        Command::Restore { force, .. } => (restore::run(&invocation, options, force)?, Status::Done),
     };
     Ok(common.output.emit_notes(&report, status))
 }

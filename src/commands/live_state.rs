@@ -1,6 +1,8 @@
 //! Pulls and pushes the real states of a root.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -37,6 +39,8 @@ pub enum Workspaces<'a> {
 
 impl Workspaces<'_> {
     fn list(&self, backend: &Backend, named: Option<&str>) -> Result<Vec<String>> {
+        let named = named.map(|name| backend.resolve_workspace(Some(name))).transpose()?;
+        let named = named.as_deref();
         Ok(match (self, named) {
             (Self::All, _) | (Self::NamedOrAll, None) => backend.workspaces()?.to_vec(),
             (Self::NamedOrAll, Some(name)) | (&Self::Exactly(name), _) => vec![name.to_owned()],
@@ -63,10 +67,12 @@ pub fn pull(
         let name = &project.relative(deployment.unit.as_ref().unwrap_or(&project.modules[root].dir));
         let unreadable = |label: &str, error: Error| error.context(format!("cannot read the state of `{label}`"));
         let of_deployment = |error| unreadable(&deployment.label(name), error);
-        // Deployments that differ only in their workspace or variables share a backend. A unit's may read the workspace.
+        // Deployments that differ only in their workspace or variables share a backend, unless that reads them.
         let workspace = deployment.workspace.clone().filter(|_| deployment.unit.is_some());
         let key = Deployment { workspace, var_files: Vec::new(), vars: Vec::new(), ..deployment.clone() };
-        let index = backends.iter().position(|(known, _)| *known == key).unwrap_or(backends.len());
+        let is_shared =
+            |(known, backend): &(Deployment, Arc<Backend>)| *known == key && !backend.declaration.uses_variables();
+        let index = backends.iter().position(is_shared).unwrap_or(backends.len());
         let mut _evaluated = None;
         if index == backends.len() {
             let backend;
@@ -114,14 +120,43 @@ impl LiveState {
         self.pulled.as_ref().map(|pulled| &pulled.state)
     }
 
+    /// See [`Backend::creation_warning`].
+    pub fn creation_warning(&self) -> String {
+        self.backend.creation_warning()
+    }
+
+    /// The bytes for a backup of `pulled`, which is encrypted if the state is.
+    pub fn backup_of(&self, pulled: &Pulled) -> Result<Vec<u8>> {
+        let Some(encryption) = self.backend.encryption(&self.workspace)? else { return Ok(pulled.bytes.clone()) };
+        let encrypted = encryption.encrypt(&pulled.bytes);
+        encrypted.map_err(|error| Error::from(error).context(format!("cannot encrypt the backup of `{}`", self.label)))
+    }
+
+    /// Reads a backup, which may be from before the state was encrypted.
+    pub fn read_backup(&self, path: &Path) -> Result<State> {
+        let bytes = fs::read(path).map_err(|error| Error::io("read", path, error))?;
+        let bytes = match self.backend.encryption(&self.workspace)?.filter(|_| State::is_encrypted(&bytes)) {
+            Some(encryption) => encryption.decrypt(&bytes).map_err(|error| Error::io("decrypt", path, error))?,
+            None => bytes,
+        };
+        Ok(State::parse(&bytes, &path.display().to_string())?)
+    }
+
     /// Pushes `state` as the direct successor of the one that was pulled. Terraform compares the serials under the
     /// backend's lock, so whatever was written in between makes it refuse.
-    pub fn replace(&self, mut state: State) -> Result<()> {
+    pub fn replace(&self, mut state: State, ignore_remote_version: bool) -> Result<()> {
         let serial = self.state().map_or(state.serial, |pulled| pulled.serial);
         state.serial = serial + 1;
-        let Err(refusal) = self.backend.push(&self.workspace, &state.to_bytes(), false) else { return Ok(()) };
+        let Err(refusal) = self.backend.push(&self.workspace, &state.to_bytes(), ignore_remote_version) else {
+            return Ok(());
+        };
+        let is_other_version = refusal.to_string().contains("-ignore-remote-version");
         let failure = Error::from(refusal).context(format!("cannot write the state of `{}`", self.label));
         Err(match self.backend.pull(&self.workspace) {
+            Ok(Some(now)) if now.state.serial == serial && is_other_version => failure.hint(
+                "The state is as it was. Name the workspace's own version with --terraform, or give tfhop \
+                 --ignore-remote-version.",
+            ),
             Ok(Some(now)) if now.state.serial == serial => failure.hint("The state is as it was."),
             // The push went through, and only what came after it failed.
             Ok(Some(now)) if managed_objects(&now.state) == managed_objects(&state) => return Ok(()),

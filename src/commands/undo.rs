@@ -93,8 +93,9 @@ fn current_states(
     dir: &Path,
     mark: &StateMark,
 ) -> Vec<State> {
-    if let Some(file) = &mark.file {
-        return State::read(&dir.join(file)).into_iter().collect();
+    // A file that cannot be read may be encrypted.
+    if let Some(state) = mark.file.as_ref().and_then(|file| State::read(&dir.join(file)).ok()) {
+        return vec![state];
     }
     let Some(project) = project.as_ref() else { return Vec::new() };
     let Some(root) = project.roots().find(|&id| project.relative(&project.modules[id].dir) == mark.root) else {

@@ -3,6 +3,7 @@
 //! To add a check, write a file with a `check` function, and list that in [`CHECKS`].
 
 mod backend;
+mod configuration;
 mod context;
 mod drift;
 mod lock_file;
@@ -19,7 +20,7 @@ mod tests;
 mod unreadable;
 
 use crate::base::error::Result;
-use crate::model::Finding;
+use crate::model::{Finding, Kind};
 
 pub use context::{CheckContext, Goal, Options};
 pub use retired::Retired;
@@ -29,6 +30,8 @@ enum Check {
     Quick(fn(&CheckContext) -> Vec<Finding>),
     /// Only `tfhop doctor` runs it.
     DoctorOnly(fn(&CheckContext, &Options) -> Result<Vec<Finding>>),
+    /// Likewise, and only if the checks before it found no fault, which it would repeat in Terraform's words.
+    LastResort(fn(&CheckContext) -> Result<Vec<Finding>>),
 }
 
 /// Every check, in the order of their findings.
@@ -43,6 +46,7 @@ const CHECKS: &[Check] = &[
     Check::Quick(state_lock::check_local),
     Check::DoctorOnly(terragrunt::check),
     Check::DoctorOnly(platforms::check),
+    Check::LastResort(configuration::check),
     Check::DoctorOnly(state_lock::check_remote),
     Check::DoctorOnly(drift::check),
 ];
@@ -50,15 +54,20 @@ const CHECKS: &[Check] = &[
 pub fn quick_checks(context: &CheckContext) -> Vec<Finding> {
     let run = |check: &Check| match check {
         Check::Quick(check) => check(context),
-        Check::DoctorOnly(_) => Vec::new(),
+        Check::DoctorOnly(_) | Check::LastResort(_) => Vec::new(),
     };
     CHECKS.iter().flat_map(run).collect()
 }
 
 pub fn all_checks(context: &CheckContext, options: &Options) -> Result<Vec<Finding>> {
-    let run = |check: &Check| match check {
-        Check::Quick(check) => Ok(check(context)),
-        Check::DoctorOnly(check) => check(context, options),
-    };
-    Ok(CHECKS.iter().map(run).collect::<Result<Vec<_>>>()?.concat())
+    let mut findings: Vec<Finding> = Vec::new();
+    for check in CHECKS {
+        findings.extend(match check {
+            Check::Quick(check) => check(context),
+            Check::DoctorOnly(check) => check(context, options)?,
+            Check::LastResort(_) if findings.iter().any(|finding| finding.kind == Kind::Manual) => Vec::new(),
+            Check::LastResort(check) => check(context)?,
+        });
+    }
+    Ok(findings)
 }

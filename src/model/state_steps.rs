@@ -39,6 +39,9 @@ pub struct Selector {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
     pub value: String,
+    /// The workspace's name in a run on HCP Terraform, where the `remote` backend shortens it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub full_name: Option<String>,
 }
 
 /// A change to one resource instance in a state.

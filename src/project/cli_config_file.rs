@@ -1,6 +1,11 @@
-//! Where Terraform and OpenTofu look for the user's CLI configuration.
+//! Where Terraform and OpenTofu look for the user's CLI configuration, and its syntax.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::hcl::{Document, ParseError};
 
 /// Looks up an environment variable that holds a path. An empty one counts as unset.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<PathBuf>;
@@ -21,6 +26,15 @@ pub fn find(env: Environment, programs: &[&str]) -> Option<PathBuf> {
     let at_home = programs.iter().filter_map(|program| Some(home(env)?.join(name(program))));
     let xdg = env("XDG_CONFIG_HOME").filter(|_| programs.contains(&"tofu")).map(|dir| dir.join("opentofu/tofurc"));
     named(env).or_else(|| at_home.chain(xdg).find(|file| file.is_file()))
+}
+
+/// The file is in the first version of HCL, where a block may have quoted keys, as in `dev_overrides { "a/b" = "c" }`.
+/// Such a block is read as an object.
+pub fn parse(text: &str) -> Result<Document, ParseError> {
+    static QUOTED_KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\b(\w+)[ \t]*(\{(?:\s|(?:#|//).*|/\*(?s:.*?)\*/)*"[^"\n]*"\s*=)"#).expect("it is valid")
+    });
+    Document::parse(QUOTED_KEY.replace_all(text, "$1 = $2").as_bytes())
 }
 
 #[cfg(test)]

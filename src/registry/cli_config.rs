@@ -10,7 +10,7 @@ use url::Url;
 use super::http::host_of;
 use crate::base::error::{Error, Result};
 use crate::base::text::decode;
-use crate::hcl::{Block, Document, Expr};
+use crate::hcl::{Block, Expr};
 use crate::model::provider_address::short;
 use crate::project::cli_config_file;
 
@@ -21,6 +21,8 @@ pub struct CliConfig {
     pub methods: Option<Vec<Method>>,
     /// The directories that Terraform searches when there is no such block.
     pub implied_mirrors: Vec<PathBuf>,
+    /// The providers, as `namespace/type` or with a host, that a local build stands in for whatever their version.
+    pub dev_overrides: Vec<String>,
     /// By host, in lower case, with its port unless that is the default.
     pub tokens: BTreeMap<String, String>,
     /// What `host` blocks say in place of service discovery.
@@ -100,7 +102,7 @@ impl CliConfig {
                 .extend(entries("host").map(|(host, entry)| (canonical_host(host), entry["services"].clone())));
             return Ok(());
         }
-        let document = Document::parse(text.as_bytes()).map_err(|error| invalid(error.line))?;
+        let document = cli_config_file::parse(&text).map_err(|error| invalid(error.line))?;
         for block in document.body.blocks("credentials") {
             self.tokens.extend(string(block, "token").map(|token| (canonical_host(block.label(0)), token)));
         }
@@ -110,6 +112,8 @@ impl CliConfig {
         }
         for installation in document.body.blocks("provider_installation") {
             self.methods = Some(installation.body.items.iter().filter_map(|item| method(item.as_block()?)).collect());
+            let overrides = installation.body.value("dev_overrides").and_then(Expr::value).unwrap_or_default();
+            self.dev_overrides.extend(overrides.as_object().into_iter().flatten().map(|(name, _)| name.to_lowercase()));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Target, VersionChange};
 use crate::project::lockfile::{Entry, LockFile};
-use crate::registry::{CliConfig, Source};
+use crate::registry::Source;
 use crate::terraform::{Error, Scratch, Session};
 
 /// The hashes of each provider version, fetched once however many roots need them.
@@ -77,8 +77,7 @@ fn has_archives(entry: &Entry) -> bool {
 /// Fetches a provider's hashes for `platforms`. `providers lock` ignores the CLI configuration, so each of its sources
 /// is tried in turn.
 pub fn fetch_hashes(target: &Target, entry: &Entry, platforms: &[String]) -> Result<Option<Vec<String>>, Error> {
-    let own = target.options.env.iter().map(|(name, value)| (name.into(), value.into()));
-    let configuration = CliConfig::load(&std::env::vars_os().chain(own).collect()).unwrap_or_default();
+    let configuration = target.cli_config();
     let from_directory = |dir: &Path| Some(format!("-fs-mirror={}", dir.display()));
     let sources: Vec<Option<String>> = match &configuration.methods {
         Some(methods) => (methods.iter().filter(|method| method.serves(&entry.address)))

@@ -1,6 +1,7 @@
 //! Makes plans on a private copy of the code and the state. Judging them is left to `plan_diff`.
 
 mod aliases;
+mod diagnostics;
 mod functions;
 mod hashes;
 mod old_providers;
@@ -14,9 +15,10 @@ mod unit;
 use crate::project::{Module, ModuleId, Ownership, Project};
 
 pub use aliases::with_aliases_configured;
+pub use diagnostics::{describe_diagnostic, describe_problem, locate_diagnostic};
 pub use hashes::{Hashes, fetch_hashes};
 pub use old_providers::{VersionChange, on_old_providers};
-pub use rehearsal::{Planned, Rehearsal, describe_diagnostic};
+pub use rehearsal::{Planned, Rehearsal};
 pub use secrets::{given_secrets, variable_secrets, written_secrets};
 pub use setup::{RehearsalOptions, STACK_BYTES};
 pub use target::Target;

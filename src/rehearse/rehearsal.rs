@@ -19,7 +19,8 @@ use crate::project::walk::is_override;
 use crate::project::{Overlay, Project, is_configuration};
 use crate::terraform::state_edit::move_instances;
 use crate::terraform::{
-    DEFAULT_WORKSPACE, Diagnostic, Error, Initialised, LocalBackend, Options, Plan, Session, State, Variable,
+    Backend, DEFAULT_WORKSPACE, Diagnostic, Encryption, Error, Initialised, LocalBackend, Options, Plan, Session,
+    State, Variable,
 };
 
 pub struct Rehearsal {
@@ -29,10 +30,14 @@ pub struct Rehearsal {
     sandbox: Sandbox,
     /// Takes the place of the root's own backend.
     backend: LocalBackend,
+    /// The root's own backend, which knows how its state is encrypted.
+    original: Option<Arc<Backend>>,
     /// The names of the environment variables that packs set.
     pack_env: Vec<String>,
     /// The lock file that the last `init` started from.
     initialised: Option<Option<Bytes>>,
+    /// The lock file as `init` left it.
+    pub lock: LockFile,
 }
 
 /// What a rehearsal needs besides if Terragrunt prepares its directory.
@@ -63,20 +68,22 @@ impl Rehearsal {
         let mut session = Session::new(&target.terraform, &target.options, &label, &sandbox.path_of(&target.dir));
         session.cwd.clone_from(&target.dir);
         session.secrets = target.secrets.clone();
-        session.workspace.clone_from(&target.workspace);
+        target.workspace_in_code().clone_into(&mut session.workspace);
         session.options.env.extend(rehearsal_env());
-        use_copied_variables(&mut session.options, &sandbox, code);
+        use_copied_variables(&mut session, &sandbox, code);
 
         // The data directory stays relative, because it is part of a downloaded module's `path.module`.
         session.data_dir = PathBuf::from(".terraform");
-        let downloaded = target.dir.join(".terraform").join("modules");
+        let downloaded = target.options.data_dir(&target.dir).join("modules");
         if target.launcher.is_none() && downloaded.is_dir() && !downloaded.is_symlink() {
             let copy = session.dir.join(".terraform").join("modules");
             sandbox.copy(&downloaded, &copy).map_err(Error::at(&downloaded))?;
+            relocate_downloads(&copy, &target.options);
         }
         let backend = LocalBackend::below(sandbox.scratch.path().join("state"));
         let unit = target.launcher.clone().map(|launcher| LaunchedUnit { launcher, run: None, alias: None });
-        Ok(Self { session, unit, sandbox, backend, pack_env: target.pack_env.clone(), initialised: None })
+        let (original, pack_env) = (target.backend.clone(), target.pack_env.clone());
+        Ok(Self { session, unit, sandbox, backend, original, pack_env, initialised: None, lock: LockFile::default() })
     }
 
     /// Writes the code and the state, and runs `init` unless it has already run with this lock file. Without a state,
@@ -92,7 +99,7 @@ impl Rehearsal {
         let path = self.session.cwd.join(LOCK_FILE);
         let bytes = code.read(&path).map_err(Error::at(&path))?;
         if self.initialised.as_ref() != Some(&bytes) {
-            self.init(&path, bytes.as_deref())?;
+            self.init(&path, bytes.as_deref(), state.is_some())?;
             self.initialised = Some(bytes);
         }
         Ok(())
@@ -109,8 +116,8 @@ impl Rehearsal {
         loop {
             let mut step = run.next(&mut self.session.secrets)?;
             step.options.env.extend(rehearsal_env());
-            use_copied_variables(&mut step.options, &self.sandbox, code);
             (self.session.cwd, self.session.dir, self.session.options) = (step.dir.clone(), step.dir, step.options);
+            use_copied_variables(&mut self.session, &self.sandbox, code);
             if !std::mem::replace(&mut is_initialised, true) {
                 let dir = self.session.dir.clone();
                 launcher.complete(&dir, code)?;
@@ -118,7 +125,7 @@ impl Rehearsal {
                 let bytes = state.map(State::to_bytes);
                 unit.alias = cache_of(&dir).map(|cache| CacheAlias::new(cache, &launcher.dir, bytes.as_deref()));
                 self.redirect_backend(bytes.map(|bytes| CacheAlias::to_copy(unit.alias.as_ref(), bytes)))?;
-                self.init(&launcher.dir.join(LOCK_FILE), fs::read(dir.join(LOCK_FILE)).ok().as_deref())?;
+                self.init(&launcher.dir.join(LOCK_FILE), fs::read(dir.join(LOCK_FILE)).ok().as_deref(), true)?;
             }
             if !step.is_init {
                 break;
@@ -136,13 +143,15 @@ impl Rehearsal {
         }
     }
 
-    /// `path` names the lock file in messages.
-    fn init(&mut self, path: &Path, lock: Option<&[u8]>) -> Result<(), Error> {
+    /// `path` names the lock file in messages. Without a backend, no key for the state's encryption is needed.
+    fn init(&mut self, path: &Path, lock: Option<&[u8]>, has_backend: bool) -> Result<(), Error> {
         let lock = LockFile::parse(lock.unwrap_or_default()).map_err(|line| {
             Error::unusable(format!("{}:{line}", path.display()), "is not a valid lock file. Restore it or delete it")
         })?;
-        self.session.init_cached(&lock)?;
-        self.require_private_backend()?;
+        self.lock = self.session.init_cached(&lock, if has_backend { &[] } else { &["-backend=false"] })?;
+        if has_backend {
+            self.require_private_backend()?;
+        }
         self.sandbox.check_modules(&self.session.dir)?;
         self.sandbox.rewrite_downloaded(&self.session.dir.join(&self.session.data_dir).join("modules"))
     }
@@ -153,11 +162,6 @@ impl Rehearsal {
             Some(used) if used.kind == "local" && used.config.get("path") == Some(&ours) => Ok(()),
             _ => Err(Error::unusable("the rehearsal's backend", "was overridden, so nothing was planned")),
         }
-    }
-
-    /// The lock file as `init` left it.
-    pub fn lock(&self) -> LockFile {
-        LockFile::read(&self.session.dir).unwrap_or_default()
     }
 
     /// Plans with extra `flags`, such as `-refresh-only`. Without any, the plan is complete and refreshed.
@@ -173,8 +177,7 @@ impl Rehearsal {
     /// Imports into the copy of the state, the way that the script of commands does.
     pub fn run_imports(&mut self, imports: &[Import]) -> Result<(), Error> {
         self.write_beside_code(STAGING_FILE, &staging_blocks(imports))?;
-        let file = self.backend.state_file(&self.session.workspace);
-        let (before, mut moves) = (State::read(&file)?, BTreeMap::new());
+        let (before, mut moves) = (self.read_state()?, BTreeMap::new());
         for (at, import) in imports.iter().enumerate() {
             let staged = staging_address(import, at);
             self.import(staged.as_ref().unwrap_or(&import.to), &import.id)?;
@@ -182,11 +185,30 @@ impl Rehearsal {
         }
         let staging = self.session.dir.join(STAGING_FILE);
         fs::remove_file(&staging).map_err(Error::at(&staging))?;
-        let mut state = State::read(&file)?;
+        let mut state = self.read_state()?;
         // An import blanks outputs, and the plan is to compare them with what they were.
         state.take_outputs_from(&before);
         move_instances(&mut state, &moves);
-        self.sandbox.scratch.write(&file, state.to_bytes()).map(drop)
+        self.write_state(state.to_bytes())
+    }
+
+    fn encryption(&self) -> Result<Option<Encryption>, Error> {
+        self.original.as_ref().map_or(Ok(None), |backend| backend.encryption(&self.session.workspace))
+    }
+
+    fn read_state(&self) -> Result<State, Error> {
+        let file = self.backend.state_file(&self.session.workspace);
+        let Some(encryption) = self.encryption()? else { return State::read(&file) };
+        State::parse(&encryption.decrypt(&fs::read(&file).map_err(Error::at(&file))?)?, "the copy of the state")
+    }
+
+    /// Code with an `encryption` block refuses a state that is not encrypted.
+    fn write_state(&self, state: Vec<u8>) -> Result<(), Error> {
+        let stored = match self.encryption()?.filter(|_| !state.is_empty()) {
+            Some(encryption) => encryption.encrypt(&state)?,
+            None => state,
+        };
+        self.sandbox.scratch.write(self.backend.state_file(&self.session.workspace), stored).map(drop)
     }
 
     fn import(&mut self, address: &Address, id: &str) -> Result<(), Error> {
@@ -254,7 +276,7 @@ impl Rehearsal {
     /// Points the copy at the private state. The last override file by name wins, so this file's name extends the last
     /// one's. It is not JSON, which the code may look for with `fileset()`.
     fn redirect_backend(&self, state: Option<Vec<u8>>) -> Result<(), Error> {
-        self.sandbox.scratch.write(self.backend.state_file(&self.session.workspace), state.unwrap_or_default())?;
+        self.write_state(state.unwrap_or_default())?;
         let dir = &self.session.dir;
         let paths = fs::read_dir(dir).map_err(Error::at(dir))?.flatten().map(|entry| entry.path());
         let overrides = paths.filter(|path| is_configuration(path) && is_override(path));
@@ -272,8 +294,8 @@ impl Rehearsal {
 }
 
 /// Has the variable files read as this version of the code has them.
-fn use_copied_variables(options: &mut Options, sandbox: &Sandbox, code: &Overlay) {
-    for variable in &mut options.variables {
+fn use_copied_variables(session: &mut Session, sandbox: &Sandbox, code: &Overlay) {
+    for variable in &mut session.options.variables {
         if let Variable::File(path) = variable
             && let Ok(original) = dunce::canonicalize(&*path)
             && code.0.get(&original).is_some_and(Option::is_some)
@@ -281,24 +303,33 @@ fn use_copied_variables(options: &mut Options, sandbox: &Sandbox, code: &Overlay
             *path = sandbox.path_of(&original);
         }
     }
+    // A reusable module lacks the roots' files. For a root, the plan reports one that is missing.
+    let exists = |variable: &&Variable| !matches!(variable, Variable::File(path) if !path.exists());
+    let variables = session.options.all_variables(&session.cwd);
+    session.early_variables = variables.iter().filter(exists).map(Variable::argument).collect();
+}
+
+/// Makes the list of downloads in `copy` name that directory, and not the user's own `TF_DATA_DIR`. If this fails, the
+/// list goes, and `init` downloads them again.
+fn relocate_downloads(copy: &Path, options: &Options) {
+    let (Some(original), file) = (options.env_var("TF_DATA_DIR"), copy.join("modules.json")) else { return };
+    let relocated = || {
+        let mut manifest: serde_json::Value = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
+        for module in manifest.get_mut("Modules")?.as_array_mut()? {
+            let dir = Path::new(module["Dir"].as_str()?);
+            if let Ok(rest) = dir.strip_prefix(original.trim_start_matches("./")) {
+                module["Dir"] = Path::new(".terraform").join(rest).to_str()?.into();
+            }
+        }
+        fs::write(&file, manifest.to_string()).ok()
+    };
+    if relocated().is_none() {
+        let _ = fs::remove_file(&file);
+    }
 }
 
 /// A data source that runs git must not refresh the user's index. And the state edits are made on the copy of the
 /// state, so their guard must not stop the plan.
 fn rehearsal_env() -> [(String, String); 2] {
     [("GIT_OPTIONAL_LOCKS", "0"), (GUARD_VARIABLE, "true")].map(|(name, value)| (name.to_owned(), value.to_owned()))
-}
-
-/// A diagnostic as one message, with its file and line in the original tree. It may hold secrets.
-pub fn describe_diagnostic(project: &Project, target: &Target, error: &Diagnostic) -> String {
-    let location = error.range.as_ref().map(|range| {
-        // Terragrunt lays a unit's files over those of its source.
-        let source = target.launcher.as_ref().and_then(|unit| Some(unit.source.as_ref()?.join(&range.filename)));
-        let own = target.dir.join(&range.filename);
-        let path = source.filter(|path| !own.exists() && path.exists()).unwrap_or(own);
-        format!("{}:{}: ", project.relative(&dunce::canonicalize(&path).unwrap_or(path)), range.start.line)
-    });
-    let address = error.address.as_ref().map(|address| format!(" ({address})"));
-    let detail = if error.detail.is_empty() { String::new() } else { format!(": {}", error.detail.trim()) };
-    format!("{}{}{}{detail}", location.unwrap_or_default(), error.summary, address.unwrap_or_default())
 }

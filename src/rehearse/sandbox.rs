@@ -4,7 +4,7 @@
 //! because a data source may write beside the code; what is too large or belongs to other roots is linked.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
@@ -15,13 +15,10 @@ use crate::project::lockfile::LOCK_FILE;
 use crate::project::walk::{FileRole, UNIT_FILE, role_of};
 use crate::project::{ModuleId, Overlay, Project, is_configuration};
 use crate::store::{Inputs, is_code};
-use crate::terraform::{Error, Scratch};
+use crate::terraform::{Error, STATE_FILES, Scratch};
 
 /// Directories that tools work in. Those of the modules, and of the directories above them, are left out.
 const WORKING_DIRS: [&str; 3] = [".terraform", ".tfhop", ".terragrunt-cache"];
-/// `init` would offer to migrate these to the rehearsal's backend.
-const STATE_FILES: [&str; 4] =
-    ["terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d", ".terraform.tfstate.lock.info"];
 /// Outside a repository, `file("../x")` may reach above every module.
 const LEVELS_ABOVE: usize = 2;
 const MAX_TEMPLATE_BYTES: u64 = 1 << 20;
@@ -161,7 +158,7 @@ impl Sandbox {
     pub fn empty(base: &Path, modules: BTreeSet<PathBuf>) -> Result<Self, Error> {
         let highest_dir = base.ancestors().take(LEVELS_ABOVE + 1).last().unwrap_or(base).to_owned();
         let (scratch, original_root) = (Scratch::new()?, base.ancestors().last().unwrap_or(base).to_owned());
-        let copied_root = path_in(&scratch, &original_root);
+        let copied_root = scratch.path_of(&original_root);
         let functions = Functions { original_root, copied_root, keeps_abspath: false, templates: None };
         Ok(Self { scratch, modules, highest_dir, for_tools: FOR_SURROUNDINGS, functions })
     }
@@ -172,7 +169,7 @@ impl Sandbox {
         if !path.ends_with(".git") && budget.is_some_and(|budget| budget.try_spend(path)) {
             return self.copy(path, &copy).map_err(Error::at(path));
         }
-        match link(path, &copy) {
+        match Scratch::link(path, &copy) {
             Err(error) if is_needed => self.copy(path, &copy).map_err(|_| Error::at(path)(error)),
             _ => Ok(()),
         }
@@ -180,7 +177,7 @@ impl Sandbox {
 
     /// Where an original path is in the copy.
     pub fn path_of(&self, original: &Path) -> PathBuf {
-        path_in(&self.scratch, original)
+        self.scratch.path_of(original)
     }
 
     /// Replaces the modules' configuration files with those of `code`.
@@ -283,13 +280,13 @@ impl Sandbox {
             let Ok(target) = dunce::canonicalize(from) else { return Ok(()) };
             let is_copied = target.starts_with(&self.highest_dir)
                 && !WORKING_DIRS.iter().any(|name| target.iter().any(|p| p == *name));
-            match link(&if is_copied { self.path_of(&target) } else { target.clone() }, to) {
+            match Scratch::link(&if is_copied { self.path_of(&target) } else { target.clone() }, to) {
                 Err(_) if target.is_file() => fs::copy(&target, to).map(drop),
                 linked => linked,
             }
         } else if kind.is_dir() && from.file_name().is_some_and(is_skipped) && !self.for_tools.try_spend(from) {
             // Where links are not allowed, the plan does without it.
-            link(from, to).or(Ok(()))
+            Scratch::link(from, to).or(Ok(()))
         } else if kind.is_dir() {
             fs::create_dir_all(to)?;
             let mut entries = fs::read_dir(from).into_iter().flatten().flatten();
@@ -326,18 +323,6 @@ fn without_download_dir(bytes: &[u8]) -> Option<Vec<u8>> {
     Some([before, &rest.replacen('=', "= true ? \"\" :", 1)].concat().into_bytes())
 }
 
-fn path_in(scratch: &Scratch, original: &Path) -> PathBuf {
-    let mut copy = scratch.path().join("tree");
-    for part in original.components() {
-        match part {
-            Component::Prefix(drive) => copy.push(drive.as_os_str().to_string_lossy().replace([':', '\\'], "")),
-            Component::Normal(name) => copy.push(name),
-            _ => {}
-        }
-    }
-    copy
-}
-
 fn is_skipped(name: &std::ffi::OsStr) -> bool {
     name == ".git" || WORKING_DIRS.iter().any(|private| name == *private)
 }
@@ -345,15 +330,4 @@ fn is_skipped(name: &std::ffi::OsStr) -> bool {
 fn walk(dir: &Path) -> impl Iterator<Item = ignore::DirEntry> + use<> {
     let mut walk = ignore::WalkBuilder::new(dir);
     walk.standard_filters(false).filter_entry(|entry| !is_skipped(entry.file_name())).build().flatten()
-}
-
-#[cfg(unix)]
-fn link(target: &Path, at: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, at)
-}
-
-#[cfg(windows)]
-fn link(target: &Path, at: &Path) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if target.is_file() { symlink_file(target, at) } else { symlink_dir(target, at) }
 }

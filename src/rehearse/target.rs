@@ -10,6 +10,7 @@ use super::unit::Launcher;
 use crate::base::error::Result;
 use crate::project::settings::Deployment;
 use crate::project::{ModuleId, Project};
+use crate::registry::CliConfig;
 use crate::secrets::Secrets;
 use crate::terraform::{self, Backend, Options, State, Terraform};
 
@@ -139,6 +140,21 @@ impl Target {
 
     pub fn state(&self) -> Option<&State> {
         self.pulled.as_ref().ok()?.as_ref()
+    }
+
+    /// The value of `terraform.workspace`. With the `remote` backend, the user chooses between its two names.
+    pub fn workspace_in_code(&self) -> &str {
+        self.deployment
+            .workspace
+            .as_deref()
+            .filter(|name| *name != terraform::DEFAULT_WORKSPACE)
+            .unwrap_or(&self.workspace)
+    }
+
+    /// The CLI configuration that Terraform reads here. Terraform itself reports one that is broken.
+    pub fn cli_config(&self) -> CliConfig {
+        let own = self.options.env.iter().map(|(name, value)| (name.into(), value.into()));
+        CliConfig::load(&std::env::vars_os().chain(own).collect()).unwrap_or_default()
     }
 
     /// The workspaces of this backend that hold objects and that none of `targets` covers.

@@ -131,10 +131,11 @@ pub fn imports(states: &[StateSteps]) -> Vec<Block> {
             Some(variable) => ("name", format!("var.{variable}")),
             None => ("workspace", "terraform.workspace".to_owned()),
         };
-        let entry = |(state, id): &(&StateSteps, &str)| {
-            Some(format!("{} = {}\n", hcl::quote(&state.selected_by.as_ref()?.value), hcl::quote(id)))
-        };
-        let entries: String = ids.iter().filter_map(entry).collect();
+        let entries = ids.iter().flat_map(|(state, id)| {
+            let values = state.selected_by.iter().flat_map(|one| [&one.value].into_iter().chain(&one.full_name));
+            values.map(move |value| format!("{} = {}\n", hcl::quote(value), hcl::quote(id)))
+        });
+        let entries: String = entries.collect();
         let for_each = format!("{{\nfor {name}, id in {{\n{entries}}} : {name} => id if {name} == {current}\n}}");
         Block::import_from_config(&ConfigImport {
             for_each: Some(for_each),

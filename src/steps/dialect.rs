@@ -31,13 +31,16 @@ impl Dialect {
         Self { flavor: binary.flavor, version: binary.version.clone() }
     }
 
-    /// The newest Terraform, among those that differ in their features, that the constraint allows.
-    pub fn newest(constraint: &Constraint) -> Self {
-        let is_open_ended = constraint.floor().is_some_and(|floor| floor >= Version::new(1, 8, 0));
+    /// The newest release, among those that differ in their features, that the constraint allows.
+    pub fn newest(flavor: Flavor, constraint: &Constraint) -> Self {
+        let oldest = Self { flavor, version: Version::new(0, 13, 0) };
+        let complete = oldest.first_with(Feature::MovedAcrossTypes).version;
         let allowed =
             |minor| (0..=20).map(|patch| Version::new(1, minor, patch)).find(|v| constraint.allows_terraform(v));
-        let newest = if is_open_ended { constraint.floor() } else { (0..=8).rev().find_map(allowed) };
-        Self { flavor: Flavor::Terraform, version: newest.unwrap_or(Version::new(0, 13, 0)) }
+        let floor = constraint.floor().filter(|floor| *floor >= complete);
+        floor
+            .or_else(|| (0..=complete.minor).rev().find_map(allowed))
+            .map_or(oldest, |version| Self { flavor, version })
     }
 
     /// The first release of this flavor that has the feature.
@@ -102,7 +105,7 @@ mod tests {
             (">= 1.0, < 1.5", Some(Feature::Moved)),
             ("~> 0.14", None),
         ] {
-            let dialect = Dialect::newest(&Constraint::parse(constraint).unwrap());
+            let dialect = Dialect::newest(Flavor::Terraform, &Constraint::parse(constraint).unwrap());
             let features = [Feature::MovedAcrossTypes, Feature::Removed, Feature::Import, Feature::Moved];
             assert_eq!(features.into_iter().find(|feature| dialect.has(*feature)), expected, "{constraint}");
         }

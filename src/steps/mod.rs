@@ -32,7 +32,7 @@ use crate::model::{FileChange, Finding, StateSteps, Step};
 use crate::project::record::{LeftOut, Record, Records};
 use crate::project::{ModuleId, Project};
 use crate::rules::{Hop, Selection};
-use crate::terraform::State;
+use crate::terraform::{Hosted, State};
 
 pub use code::{RewrittenModule, resources};
 pub use dialect::{Dialect, Feature};
@@ -58,6 +58,8 @@ pub struct Input<'a> {
     pub selection: &'a Selection,
     /// The roots to write steps for.
     pub roots: &'a BTreeMap<ModuleId, RootInput<'a>>,
+    /// The modules that OpenTofu runs.
+    pub tofu: BTreeSet<ModuleId>,
     pub style: Style,
     /// Whether an extracted instance has anything to import, where a plan has shown it. By lineage and address.
     pub decided: &'a BTreeMap<(String, String), bool>,
@@ -73,6 +75,7 @@ pub struct RootInput<'a> {
     pub states: Vec<KnownState<'a>>,
     /// The backend's workspaces that are in use and not among `states`.
     pub other_workspaces: Vec<String>,
+    pub hosted: Option<Hosted>,
 }
 
 /// A state that this run has read, and the variables that it is planned with.

@@ -17,6 +17,7 @@ use crate::model::{
 };
 use crate::project::record::{self, Record};
 use crate::project::{ModuleId, Ownership};
+use crate::terraform::Flavor;
 
 /// Works out the steps for what the rewriter did.
 pub fn plan(input: &Input, outcomes: &BTreeMap<ModuleId, ModuleOutcome>, rewritten: &[FileChange]) -> Result<Planned> {
@@ -71,7 +72,7 @@ impl<'a> Planner<'a> {
         };
         let code: BTreeMap<_, _> = roots_of.par_iter().map(read).collect();
         let dialect = |root: ModuleId| {
-            let assumed = || newest_allowed(project.below(root).iter().map(|id| &code[id]));
+            let assumed = || newest_allowed(input, root, project.below(root).iter().map(|id| &code[id]));
             (root, input.roots[&root].binary.clone().unwrap_or_else(assumed))
         };
         Self { input, outcomes, records, dialects: roots.into_iter().map(dialect).collect(), code, roots_of }
@@ -88,7 +89,7 @@ impl<'a> Planner<'a> {
     /// The dialects that must be able to read a module's blocks. There is at least one.
     fn dialects_for(&self, id: ModuleId) -> Vec<Dialect> {
         match &self.roots_of[&id][..] {
-            [] => vec![newest_allowed([&self.code[&id]])],
+            [] => vec![newest_allowed(self.input, id, [&self.code[&id]])],
             roots => roots.iter().map(|root| self.dialects[root].clone()).collect(),
         }
     }
@@ -195,10 +196,15 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// The newest Terraform that all of these modules allow.
-fn newest_allowed<'a>(modules: impl IntoIterator<Item = &'a RewrittenModule<'a>>) -> Dialect {
+/// The newest release that all of these modules allow, of the binary that runs module `id`.
+fn newest_allowed<'a>(
+    input: &Input,
+    id: ModuleId,
+    modules: impl IntoIterator<Item = &'a RewrittenModule<'a>>,
+) -> Dialect {
     let constraints = modules.into_iter().map(RewrittenModule::required_version);
-    Dialect::newest(&constraints.fold(Constraint::default(), Constraint::and))
+    let flavor = if input.tofu.contains(&id) { Flavor::OpenTofu } else { Flavor::Terraform };
+    Dialect::newest(flavor, &constraints.fold(Constraint::default(), Constraint::and))
 }
 
 /// The finding for a step in a module that no root of this run calls.

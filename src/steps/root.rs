@@ -201,7 +201,7 @@ impl<'a> RootPlanner<'a> {
 
         let has_others = !self.input.other_workspaces.is_empty() || states.iter().any(|s| s.selected_by.is_some());
         let selectors = ((states.len() > 1 || has_others) && (self.may_use)(Feature::ImportExpressions))
-            .then(|| selector::choose(self.code, states, &self.input.states))
+            .then(|| selector::choose(self.code, states, self.input))
             .flatten();
         let scripted = !(self.may_use)(Feature::Import) || (states.len() > 1 && selectors.is_none());
         let mut selectors = selectors.into_iter().flatten();

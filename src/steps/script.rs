@@ -30,13 +30,23 @@ cd "$(dirname "$0")"
 @PROGRAM@
 
 (umask 077 && mkdir -p .tfhop/backups && echo '*' >.tfhop/.gitignore)
-backup=.tfhop/backups/script-$(date +%Y%m%d-%H%M%S)-$$.tfstate
-(umask 077 && "$terraform" state pull >"$backup")
-echo "The state is backed up in $backup."
-field() { tr , '\n' <"$backup" | tr -d ' "' | sed -n "s/^$1://p" | head -n 1; }
+state=$("$terraform" state pull)
+@BACKUP@
+field() { printf '%s\n' "$state" | tr , '\n' | tr -d ' "' | sed -n "s/^$1://p" | head -n 1; }
 
 case "$("$terraform" workspace show) $(field lineage)" in
 "#;
+
+const BACKUP: &str = r#"backup=.tfhop/backups/script-$(date +%Y%m%d-%H%M%S)-$$.tfstate
+(umask 077 && printf '%s\n' "$state" >"$backup")
+echo "The state is backed up in $backup, which is not encrypted.""#;
+
+/// `state pull` decrypts, so tfhop makes the backup of an encrypted state.
+const ENCRYPTED_BACKUP: &str = r#"if [ -n "${TF_ENCRYPTION:-}" ] || grep -qs key_provider ./*.tf ./*.tofu ./*.tf.json ./*.tofu.json; then
+  "${TFHOP:-tfhop}" state backup --backup-dir .tfhop/backups --workspace "$("$terraform" workspace show)" --terraform "$terraform"
+else
+  @BACKUP@
+fi"#;
 
 /// The program of a unit's script.
 pub const TERRAGRUNT: &str = "terragrunt";
@@ -71,11 +81,16 @@ pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
 
 /// A script that backs the selected state up, and runs the lines for its workspace and lineage.
 pub fn assemble(preamble: &str, program: &str, cases: BTreeMap<(&str, &str), Vec<String>>) -> String {
+    let backup = match program {
+        "tofu" => ENCRYPTED_BACKUP.replace("@BACKUP@", &BACKUP.replace('\n', "\n  ")),
+        _ => BACKUP.to_owned(),
+    };
     let program = match program {
         TERRAGRUNT => THROUGH_TERRAGRUNT.to_owned(),
         _ => format!("terraform=${{TERRAFORM:-{program}}}"),
     };
-    let mut text = format!("#!/bin/sh\n{preamble}\n{}", START.replace("@PROGRAM@", &program));
+    let mut text =
+        format!("#!/bin/sh\n{preamble}\n{}", START.replace("@PROGRAM@", &program).replace("@BACKUP@", &backup));
     for ((workspace, lineage), lines) in cases {
         _ = writeln!(text, "{})", quote(&format!("{workspace} {lineage}")));
         lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));

@@ -5,16 +5,21 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::Value;
 
 use super::code::RewrittenModule;
-use super::{KnownState, var_files};
+use super::{KnownState, RootInput, var_files};
 use crate::analysis::SecretSources;
 use crate::model::{Selector, StateSteps};
 use crate::secrets::reads_as_secret;
 
 /// A selector for each state: its workspace or, where workspaces repeat, the first variable that differs between them
 /// all.
-pub fn choose(code: &RewrittenModule, states: &[StateSteps], known: &[KnownState]) -> Option<Vec<Selector>> {
+pub fn choose(code: &RewrittenModule, states: &[StateSteps], input: &RootInput) -> Option<Vec<Selector>> {
+    let (known, hosted) = (&input.states, input.hosted.as_ref());
     let distinct = |variable: Option<&str>, values: Vec<&String>| {
-        let selector = |value: &&String| Selector { variable: variable.map(str::to_owned), value: (*value).clone() };
+        let selector = |value: &&String| Selector {
+            variable: variable.map(str::to_owned),
+            value: (*value).clone(),
+            full_name: hosted.map(|hosted| hosted.full_name(value)).filter(|full| variable.is_none() && full != *value),
+        };
         (values.iter().collect::<HashSet<_>>().len() == states.len()).then(|| values.iter().map(selector).collect())
     };
     distinct(None, states.iter().map(|state| &state.workspace).collect()).or_else(|| {

@@ -5,22 +5,23 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use serde_json::json;
-
+use super::backend_dir::BackendDir;
 use super::declaration::Settings;
 use super::{
-    DEFAULT_WORKSPACE, Declaration, Error, Initialised, LocalBackend, Options, Scratch, Session, State, Terraform,
-    Variable, json,
+    DEFAULT_WORKSPACE, Declaration, Encryption, Error, Flavor, Hosted, Initialised, LocalBackend, Options, Session,
+    State, Terraform, json,
 };
-use crate::project::walk::is_json;
+use crate::hcl::quote;
 use crate::secrets::Secrets;
 
 const NO_ARGUMENTS: &[&str] = &[];
+/// The `init` of these backends stores an empty state where it finds none, and no command can look first.
+const CREATING_KINDS: [&str; 2] = ["azurerm", "gcs"];
 
 /// A state that was read from a backend.
 #[derive(Debug)]
 pub struct Pulled {
-    /// The state exactly as the backend returned it, for a backup.
+    /// The state exactly as the backend returned it, which is decrypted.
     pub bytes: Vec<u8>,
     pub state: State,
 }
@@ -30,48 +31,24 @@ pub struct Backend {
     pub declaration: Declaration,
     /// The workspace that the user's own `terraform plan` would use.
     selected_workspace: String,
-    /// `None` for any other kind of backend.
+    /// Each is `None` for any other kind of backend.
     local: Option<LocalBackend>,
+    pub hosted: Option<Hosted>,
     root: PathBuf,
     /// The block's settings, with `-backend-config` applied.
     pub given: Settings,
-    /// The settings that are in effect; see [`Declaration::resolve`].
-    settings: Settings,
     session: Session,
-    scratch: Scratch,
-    /// The arguments for `init`, if the private directory had to be written in advance.
-    prepared: Option<Vec<String>>,
+    dir: BackendDir,
+    init_arguments: Vec<String>,
     /// The result of `init`. A failure is kept too, or each workspace would wait for it again.
     initialised: OnceLock<Result<(), String>>,
     workspaces: OnceLock<Vec<String>>,
 }
 
 impl Backend {
-    /// Runs nothing yet. `label` names the root in progress messages.
+    /// `label` names the root in progress messages.
     pub fn open(terraform: &Terraform, options: &Options, root: &Path, label: &str) -> Result<Self, Error> {
-        let declaration = Declaration::read(root, terraform.flavor)?;
-        let (given, settings) = declaration.resolve(root, options)?;
-
-        let scratch = Scratch::new()?;
-        let mut session = Session::new(terraform, options, label, scratch.path());
-        session.cwd = root.to_owned();
-        let stored = Initialised::read(&options.data_dir(root));
-        for (key, value) in settings.iter().chain(stored.iter().flat_map(|stored| &stored.config)) {
-            session.secrets.add_named(key, value);
-        }
-        Ok(Self {
-            local: LocalBackend::of(root, &declaration, &settings),
-            declaration,
-            selected_workspace: options.selected_workspace(root),
-            root: root.to_owned(),
-            given,
-            settings,
-            session,
-            scratch,
-            prepared: None,
-            initialised: OnceLock::new(),
-            workspaces: OnceLock::new(),
-        })
+        Self::open_with(terraform, options, root, label, Ok)
     }
 
     /// The backend of the directory that Terragrunt has `prepared` for a unit, which need not outlive this call. `used`
@@ -84,16 +61,60 @@ impl Backend {
         used: &[PathBuf],
         label: &str,
     ) -> Result<Self, Error> {
-        let mut backend = Self::open(terraform, options, prepared, label)?;
-        backend.local = backend.local.map(|local| local.of_unit(prepared, unit, used)).transpose()?;
+        let locate = |local: LocalBackend| local.of_unit(prepared, unit, used);
+        let mut backend = Self::open_with(terraform, options, prepared, label, locate)?;
         backend.selected_workspace = options.selected_workspace(used.first().map_or(unit, PathBuf::as_path));
         unit.ancestors().find(|dir| dir.is_dir()).unwrap_or(unit).clone_into(&mut backend.session.cwd);
-        let keep = |file: PathBuf| {
-            let bytes = fs::read(&file).map_err(Error::at(&file))?;
-            backend.scratch.write(Path::new("files").join(file.iter().skip(1).collect::<PathBuf>()), bytes)
-        };
-        backend.prepared = Some(backend.prepare(&|file| keep(dunce::canonicalize(&file).unwrap_or(file)))?);
         Ok(backend)
+    }
+
+    /// `locate` says where the local backend's files really are.
+    fn open_with(
+        terraform: &Terraform,
+        options: &Options,
+        root: &Path,
+        label: &str,
+        locate: impl Fn(LocalBackend) -> Result<LocalBackend, Error>,
+    ) -> Result<Self, Error> {
+        let is_encrypted = terraform.flavor == Flavor::OpenTofu && options.env_var("TF_ENCRYPTION").is_some();
+        let declaration =
+            Declaration::read(root, terraform.flavor)?.with_values(root, terraform.flavor, is_encrypted)?;
+        let (given, mut settings) = declaration.resolve(root, options)?;
+
+        let dir = BackendDir::new(root, &declaration)?;
+        let mut session = Session::new(terraform, options, label, &dir.path);
+        (session.cwd, session.data_dir) = (root.to_owned(), dir.scratch.path().join("data"));
+        if declaration.uses_variables() {
+            session.early_variables = dir.variables(root, options)?;
+        }
+        let stored = Initialised::read(&options.data_dir(root));
+        for (key, value) in settings.iter().chain(stored.iter().flat_map(|stored| &stored.config)) {
+            session.secrets.add_named(key, value);
+        }
+        // The local backend's files are found by their paths, which only OpenTofu can work out.
+        if declaration.kind == "local" && declaration.has_expressions() {
+            let probe = Session { data_dir: dir.scratch.path().join("probe"), ..session.clone() };
+            init_backend(&probe, &dir.add_backend(root, &declaration, &settings, options)?)?;
+            settings = Initialised::read(&probe.data_dir).map_or(settings, |evaluated| evaluated.config);
+            dir.remove_backend(&declaration)?;
+        }
+        let local = LocalBackend::of(root, &declaration, &settings).map(locate).transpose()?;
+        Ok(Self {
+            init_arguments: match &local {
+                Some(local) => dir.add_local_backend(local)?,
+                None => dir.add_backend(root, &declaration, &settings, options)?,
+            },
+            local,
+            hosted: Hosted::of(&declaration.kind, &settings),
+            declaration,
+            selected_workspace: options.selected_workspace(root),
+            root: root.to_owned(),
+            given,
+            session,
+            dir,
+            initialised: OnceLock::new(),
+            workspaces: OnceLock::new(),
+        })
     }
 
     /// The secrets among the backend's settings.
@@ -115,35 +136,45 @@ impl Backend {
             || self.local_file(workspace).is_some_and(has_traces)
     }
 
-    /// The workspace that `named` stands for. A `cloud` block can name one itself, which `init` then selects.
+    /// A sentence, with a space in front, for a message about a missing state. It is empty for most backends.
+    pub fn creation_warning(&self) -> String {
+        let kind = &self.declaration.kind;
+        let warning = format!(
+            " The {kind} backend stores an empty state where `init` finds none. If a setting is mistyped, one now lies \
+             at the mistyped place, and you can delete it."
+        );
+        if CREATING_KINDS.contains(&kind.as_str()) { warning } else { String::new() }
+    }
+
+    /// `None` if the root's state is not encrypted.
+    pub fn encryption(&self, workspace: &str) -> Result<Option<Encryption>, Error> {
+        let session = || Session { workspace: workspace.to_owned(), ..self.session.clone() };
+        self.declaration.is_encrypted.then(|| Encryption::new(&self.root, &self.declaration, session())).transpose()
+    }
+
+    /// The workspace that `named` stands for, as [`Self::workspaces`] spells it.
     pub fn resolve_workspace(&self, named: Option<&str>) -> Result<String, Error> {
         let name = named.unwrap_or(&self.selected_workspace);
-        if self.declaration.kind == "cloud" && name == DEFAULT_WORKSPACE {
-            let selected = fs::read_to_string(self.initialised_session(name)?.data_dir.join("environment"));
-            return Ok(selected.map_or_else(|_| name.to_owned(), |selected| selected.trim().to_owned()));
+        let Some(hosted) = &self.hosted else { return Ok(name.to_owned()) };
+        match hosted.listed_name(name) {
+            DEFAULT_WORKSPACE if !hosted.has_default_workspace() => match self.workspaces()? {
+                // `init` selects the only one too.
+                [only] => Ok(only.clone()),
+                _ => Ok(name.to_owned()),
+            },
+            listed => Ok(listed.to_owned()),
         }
-        Ok(name.to_owned())
     }
 
     pub fn workspaces(&self) -> Result<&[String], Error> {
         if let Some(known) = self.workspaces.get() {
             return Ok(known);
         }
-        let names = self.local.as_ref().map_or_else(|| self.list_workspaces(), |local| Ok(local.workspaces()))?;
+        let names = match &self.local {
+            Some(local) => local.workspaces(),
+            None => list_workspaces(&self.initialised_session(&self.selected_workspace)?)?,
+        };
         Ok(self.workspaces.get_or_init(|| names))
-    }
-
-    fn list_workspaces(&self) -> Result<Vec<String>, Error> {
-        let output = self.initialised_session(&self.selected_workspace)?.attempt("workspace list", NO_ARGUMENTS)?;
-        if output.success {
-            let listed = String::from_utf8_lossy(&output.stdout);
-            let names = listed.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
-            Ok(names.map(|name| name.trim().to_owned()).collect())
-        } else if output.stderr.contains("not supported") {
-            Ok(vec![DEFAULT_WORKSPACE.to_owned()])
-        } else {
-            Err(self.session.failure("workspace list", &output))
-        }
     }
 
     /// Only reads, and takes no lock. `None` if the workspace has no state yet.
@@ -151,8 +182,8 @@ impl Backend {
         self.require_workspace(workspace)?;
         let (bytes, what) = match self.local_file(workspace) {
             Some(path) if !path.exists() => return Ok(None),
-            Some(path) => (json::read(&path)?, path.display().to_string()),
-            None => {
+            Some(path) if !self.declaration.is_encrypted => (json::read(&path)?, path.display().to_string()),
+            _ => {
                 let session = self.initialised_session(workspace)?;
                 (session.run("state pull", NO_ARGUMENTS)?, format!("the state of workspace `{workspace}`"))
             }
@@ -161,16 +192,19 @@ impl Backend {
             return Ok(None);
         }
         let state = State::parse(&bytes, &what)?;
-        // Some backends answer for a missing state with an empty one that has no lineage.
-        Ok((!state.lineage.is_empty() || !state.resources.is_empty()).then_some(Pulled { bytes, state }))
+        // For a missing state, some backends answer with an empty one that has no lineage, and some have just made one.
+        let is_new = CREATING_KINDS.contains(&self.declaration.kind.as_str()) && state.serial <= 1;
+        let is_blank = state.resources.is_empty() && state.outputs().is_empty();
+        Ok((!(is_blank && (is_new || state.lineage.is_empty()))).then_some(Pulled { bytes, state }))
     }
 
-    /// Writes a state under the backend's lock. Without `force`, Terraform refuses another lineage, a lower serial, and
-    /// other content at the same serial.
-    pub fn push(&self, workspace: &str, state: &[u8], force: bool) -> Result<(), Error> {
+    /// Writes a state under the backend's lock. Terraform refuses another lineage, a lower serial, and other content at
+    /// the same serial.
+    pub fn push(&self, workspace: &str, state: &[u8], ignore_remote_version: bool) -> Result<(), Error> {
         self.require_workspace(workspace)?;
-        let file = self.scratch.write("pushed.json", state)?.display().to_string();
-        let arguments = if force { vec!["-force", &file] } else { vec![file.as_str()] };
+        let file = self.dir.scratch.write("pushed.json", state)?.display().to_string();
+        let flag = ignore_remote_version.then_some("-ignore-remote-version");
+        let arguments = Vec::from_iter(["-no-color"].into_iter().chain(flag).chain([file.as_str()]));
         self.initialised_session(workspace)?.run("state push", &arguments).map(drop)
     }
 
@@ -178,8 +212,9 @@ impl Backend {
     /// nothing is written.
     pub fn lock_holder(&self, workspace: &str) -> Result<Option<String>, Error> {
         self.require_workspace(workspace)?;
-        let output =
-            self.initialised_session(workspace)?.attempt("state rm", &["-no-color", "-dry-run", "tfhop_lock.probe"])?;
+        let flag = self.hosted.as_ref().map(|_| "-ignore-remote-version");
+        let arguments = Vec::from_iter(flag.into_iter().chain(["-no-color", "-dry-run", "tfhop_lock.probe"]));
+        let output = self.initialised_session(workspace)?.attempt("state rm", &arguments)?;
         Ok(output.stderr.contains("acquiring the state lock").then(|| self.secrets().scrub(output.stderr.trim())))
     }
 
@@ -188,111 +223,110 @@ impl Backend {
         if self.local.is_none() {
             self.initialised_session(workspace)?;
         }
-        if workspace == DEFAULT_WORKSPACE || self.workspaces()?.iter().any(|known| known == workspace) {
+        let is_default =
+            workspace == DEFAULT_WORKSPACE && self.hosted.as_ref().is_none_or(Hosted::has_default_workspace);
+        if is_default || self.workspaces()?.iter().any(|known| known == workspace) {
             return Ok(());
         }
-        Err(Error::NoWorkspace { name: workspace.to_owned(), known: self.workspaces()?.to_vec() })
+        let known = self.workspaces()?.to_vec();
+        // With other workspaces in it, the place was not mistyped.
+        let warning = if known.len() == 1 { self.creation_warning() } else { String::new() };
+        Err(Error::NoWorkspace { name: workspace.to_owned(), known, warning })
     }
 
     /// A session for the workspace. The first call runs `init`.
     fn initialised_session(&self, workspace: &str) -> Result<Session, Error> {
+        let workspace = self.hosted.as_ref().map_or(workspace, |hosted| hosted.listed_name(workspace));
+        let session = Session { workspace: workspace.to_owned(), ..self.session.clone() };
         match self.initialised.get() {
             Some(Ok(())) => {}
             Some(Err(failure)) => return Err(Error::Again(failure.clone())),
             None => {
-                let result = self.init(workspace);
-                // A backend with named workspaces is initialised for one of them, so `init` may work for another.
-                if matches!(result, Ok(()) | Err(Error::TimedOut { .. })) || !self.has_named_workspaces() {
+                // A `cloud` block creates a workspace that is missing, unless the environment names it. Other backends
+                // create the one that the environment names.
+                let is_cloud = matches!(self.hosted, Some(Hosted::Cloud(_)));
+                let result = self.init(if is_cloud { &session } else { &self.session });
+                if matches!(result, Ok(()) | Err(Error::TimedOut { .. })) || !is_cloud {
                     self.initialised.get_or_init(|| result.as_ref().map(|&()| ()).map_err(ToString::to_string));
                 }
                 result?;
             }
         }
-        Ok(Session { workspace: workspace.to_owned(), ..self.session.clone() })
+        Ok(session)
     }
 
-    /// Whether the backend may have no default workspace.
-    fn has_named_workspaces(&self) -> bool {
-        matches!(self.declaration.kind.as_str(), "cloud" | "remote")
-    }
-
-    fn init(&self, workspace: &str) -> Result<(), Error> {
-        let mut session = self.session.clone();
-        if self.has_named_workspaces() {
-            workspace.clone_into(&mut session.workspace);
+    fn init(&self, session: &Session) -> Result<(), Error> {
+        let arguments = &self.init_arguments;
+        if let Some(Hosted::RemoteName(name)) = &self.hosted {
+            self.require_remote_workspace(name)?;
         }
-        let arguments = self.prepared.clone().map_or_else(|| self.prepare(&Ok), Ok)?;
-
         // Without flags, Terraform keeps the settings of the last `init` as long as the block is unchanged.
-        let stored = session.options.data_dir(&self.root);
-        let reusable = Initialised::read(&stored).is_some_and(|stored| stored.kind == self.declaration.kind);
-        if reusable && self.local.is_none() && !arguments.iter().any(|argument| argument.starts_with("-backend-config"))
-        {
-            let (from, copy) = (stored.join(Initialised::FILE), session.data_dir.join(Initialised::FILE));
-            self.scratch.write(&copy, fs::read(&from).map_err(Error::at(&from))?)?;
-            match init_backend(&session, &arguments) {
-                Err(Error::Failed { .. }) => fs::remove_file(&copy).map_err(Error::at(&copy))?,
+        if !arguments.iter().any(|argument| argument.starts_with("-backend-config")) && self.reuse_init(session)? {
+            match init_backend(session, arguments) {
+                Err(Error::Failed { .. }) => {
+                    fs::remove_dir_all(&session.data_dir).map_err(Error::at(&session.data_dir))?;
+                }
                 result => return result,
             }
         }
-        init_backend(&session, &arguments)
+        init_backend(session, arguments)
     }
 
-    /// Writes the private directory's files, and returns the arguments for `init`. `keep` says where `init` will find a
-    /// file that they name.
-    fn prepare(&self, keep: &dyn Fn(PathBuf) -> Result<PathBuf, Error>) -> Result<Vec<String>, Error> {
-        let options = &self.session.options;
-        let no_providers = self.scratch.write("no-providers/.keep", "")?.with_file_name("");
-        let mut arguments = ["-input=false", "-no-color"].map(String::from).to_vec();
-        arguments.push(format!("-plugin-dir={}", no_providers.display()));
-        if let Some(local) = &self.local {
-            self.scratch.write("backend.tf", local.to_hcl())?;
-            return Ok(arguments);
+    /// Copies what the user's last `init` stored for this kind of backend, and returns whether there was any.
+    fn reuse_init(&self, session: &Session) -> Result<bool, Error> {
+        let stored = session.options.data_dir(&self.root);
+        if self.local.is_some() || Initialised::read(&stored).is_none_or(|stored| stored.kind != self.declaration.kind)
+        {
+            return Ok(false);
         }
-        for (name, content) in &self.declaration.files {
-            self.scratch.write(name, content)?;
-        }
-        for entry in options.all_backend_config() {
-            let entry = if entry.contains('=') { entry } else { keep(self.root.join(entry))?.display().to_string() };
-            arguments.push(format!("-backend-config={entry}"));
-        }
-        // A key file that is named relative to the root is not there in the private directory.
-        for (key, value) in &self.settings {
-            let names_file = ["_file", "_path", "_bundle", "credentials"].iter().any(|ending| key.ends_with(ending));
-            let file = value.as_str().filter(|path| names_file && Path::new(path).is_relative());
-            if let Some(file) = file.map(|path| self.root.join(path)).filter(|path| path.is_file()) {
-                arguments.push(format!("-backend-config={key}={}", keep(file)?.display()));
-            }
-        }
-        if self.declaration.uses_variables() {
-            self.copy_variables()?;
-        }
-        Ok(arguments)
+        let from = stored.join(Initialised::FILE);
+        self.dir.scratch.write(session.data_dir.join(Initialised::FILE), fs::read(&from).map_err(Error::at(&from))?)?;
+        Ok(true)
     }
 
-    /// Writes the variables as `.auto.tfvars` files, named in the order of their precedence.
-    fn copy_variables(&self) -> Result<(), Error> {
-        for (at, variable) in self.session.options.effective_variables(&self.root).into_iter().enumerate() {
-            let (content, json) = match variable {
-                Variable::File(path) => (fs::read(&path).map_err(Error::at(&path))?, is_json(&path)),
-                Variable::Value(pair) => {
-                    let (name, value) = pair.split_once('=').unwrap_or((&pair, ""));
-                    (json!({ name: value }).to_string().into_bytes(), true)
-                }
-            };
-            self.scratch.write(format!("{at:04}.auto.tfvars{}", if json { ".json" } else { "" }), content)?;
+    /// The `remote` backend creates the workspace that it names. With a prefix in place of the name, it only lists.
+    fn require_remote_workspace(&self, name: &str) -> Result<(), Error> {
+        let Some((at, _)) = name.char_indices().skip(1).last() else { return Ok(()) };
+        let (prefix, rest) = name.split_at(at);
+        let settings = self.dir.scratch.write("probe.hcl", format!("workspaces {{ prefix = {} }}\n", quote(prefix)))?;
+        let probe = Session { data_dir: self.dir.scratch.path().join("probe"), ..self.session.clone() };
+        let arguments = [&self.init_arguments[..], &[format!("-backend-config={}", settings.display())]].concat();
+        // Where the other settings come from an earlier `init`, that has already met the workspace.
+        let known = match init_backend(&probe, &arguments) {
+            Err(Error::Failed { .. }) => return Ok(()),
+            result => result.and_then(|()| list_workspaces(&probe))?,
+        };
+        if known.iter().any(|listed| listed == rest) {
+            return Ok(());
         }
-        Ok(())
+        Err(Error::unusable(format!("workspace `{name}`"), "does not exist, or the token may not see it"))
     }
 }
 
-/// Once the backend is set up, `init` goes on to install the providers that the state names. It is given an empty
-/// plugin directory, so a failure of that step is expected.
+fn list_workspaces(session: &Session) -> Result<Vec<String>, Error> {
+    let output = session.attempt("workspace list", NO_ARGUMENTS)?;
+    if output.success {
+        let listed = String::from_utf8_lossy(&output.stdout);
+        let names = listed.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
+        Ok(names.map(|name| name.trim().to_owned()).collect())
+    } else if output.stderr.contains("not supported") {
+        Ok(vec![DEFAULT_WORKSPACE.to_owned()])
+    } else {
+        Err(session.failure("workspace list", &output))
+    }
+}
+
+/// Succeeds once the backend is set up. `init` goes on to select a workspace, and to install the providers that the
+/// state names from an empty directory, so a failure of those steps is expected.
 fn init_backend(session: &Session, arguments: &[String]) -> Result<(), Error> {
     let output = session.attempt("init", arguments)?;
-    let only_providers = ["Failed to query available provider packages", "Invalid legacy provider address"];
-    if output.success || only_providers.iter().any(|summary| output.stderr.contains(summary)) {
-        return Ok(());
-    }
-    Err(session.failure("init", &output))
+    let later_steps = [
+        "Failed to query available provider packages",
+        "Invalid legacy provider address",
+        "Currently selected workspace",
+        "No existing workspaces",
+    ];
+    let is_set_up = later_steps.iter().any(|summary| output.stderr.contains(summary))
+        && Initialised::read(&session.data_dir).is_some();
+    if output.success || is_set_up { Ok(()) } else { Err(session.failure("init", &output)) }
 }

@@ -54,6 +54,11 @@ impl Terraform {
         }
     }
 
+    /// Whether it reads variables in `init` and the other commands that make no plan.
+    pub fn evaluates_early(&self) -> bool {
+        (self.version.major, self.version.minor) >= (1, if self.flavor == Flavor::OpenTofu { 8 } else { 15 })
+    }
+
     /// The host of a provider whose source names none.
     pub fn registry(&self) -> &'static str {
         match self.flavor {

@@ -18,13 +18,16 @@ use crate::project::walk::{is_json, is_override};
 pub type Settings = BTreeMap<String, Value>;
 
 /// A root's `backend` or `cloud` block.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Declaration {
     /// The backend's type, or `cloud`. A root that declares none has `local`.
     pub kind: String,
     pub settings: Settings,
-    /// The name and content of files that declare this backend and no resource.
-    pub(super) files: Vec<(&'static str, String)>,
+    /// The name and content of a file that declares this backend and nothing else.
+    pub(super) block: Option<(&'static str, String)>,
+    /// Likewise, files with the root's variables, locals and encryption. See [`Self::with_values`].
+    pub(super) values: Vec<(String, String)>,
+    pub is_encrypted: bool,
 }
 
 /// What `init` stored in a data directory. Its `config` holds secrets in clear.
@@ -53,29 +56,35 @@ impl Declaration {
         // Only files that match are parsed, so that a syntax error elsewhere does not put the state out of reach.
         static MAY_DECLARE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"\bbackend\b\s*["\w/]|\bcloud"?\s*[{:]"#).unwrap());
-        let mut found = Self { kind: "local".to_owned(), settings: Settings::new(), files: Vec::new() };
-        let paths = configuration_files(root, flavor)?;
-        for path in &paths {
+        let mut found = Self { kind: "local".to_owned(), ..Self::default() };
+        for path in &configuration_files(root, flavor)? {
             let text = read_text(path)?;
             if MAY_DECLARE.is_match(&text) {
                 let declared = if is_json(path) { from_json(path, &text)? } else { from_native(&parse(path, &text)?) };
                 found = declared.unwrap_or(found);
             }
         }
-        // OpenTofu lets a backend refer to variables and locals.
-        if flavor == Flavor::OpenTofu && found.settings.values().any(Value::is_null) {
-            let mut values = String::new();
-            for path in paths.iter().filter(|path| !is_json(path) && !is_override(path)) {
-                let document = parse(path, &read_text(path)?)?;
-                for (index, item) in document.body.items.iter().enumerate() {
-                    if matches!(item.name(), "variable" | "locals") {
-                        values += &format!("{}\n", document.source_of(index));
-                    }
-                }
-            }
-            found.files.push(("values.tf", values));
-        }
         Ok(found)
+    }
+
+    /// Adds the encryption of the state, and the variables and locals that it or the backend may refer to. Only
+    /// OpenTofu has these. `is_encrypted` says that the environment sets encryption up.
+    pub(super) fn with_values(mut self, root: &Path, flavor: Flavor, is_encrypted: bool) -> Result<Self, Error> {
+        if flavor != Flavor::OpenTofu {
+            return Ok(self);
+        }
+        let read = |path: PathBuf| Ok((read_text(&path)?, path));
+        let files = configuration_files(root, flavor)?.into_iter().map(read).collect::<Result<Vec<_>, Error>>()?;
+        self.is_encrypted = is_encrypted;
+        for (text, path) in files.iter().filter(|(text, _)| text.contains("encryption")) {
+            self.is_encrypted |= values_of(path, text).is_ok_and(|values| values.has_encryption);
+        }
+        for (text, path) in files.iter().filter(|_| self.is_encrypted || self.has_expressions()).collect::<Vec<_>>() {
+            // The end of the name tells the syntax, and whether it is an override.
+            let name = format!("values_{}", path.file_name().unwrap_or_default().display());
+            self.values.push((name, values_of(path, text)?.text));
+        }
+        Ok(self)
     }
 
     /// Returns the block's settings with `-backend-config` applied, and then the settings that are in effect. Without
@@ -96,13 +105,52 @@ impl Declaration {
 
     /// Whether the code has a `backend` or `cloud` block.
     pub fn is_explicit(&self) -> bool {
-        !self.files.is_empty()
+        self.block.is_some()
     }
 
-    /// Whether the block refers to variables or locals, which only OpenTofu allows.
-    pub fn uses_variables(&self) -> bool {
-        self.files.len() > 1
+    /// Whether a setting is no literal.
+    pub fn has_expressions(&self) -> bool {
+        fn is_expression(value: &Value) -> bool {
+            match value {
+                Value::Null => true,
+                Value::String(text) => text.contains("${"),
+                Value::Array(items) => items.iter().any(is_expression),
+                Value::Object(entries) => entries.values().any(is_expression),
+                _ => false,
+            }
+        }
+        self.settings.values().any(is_expression)
     }
+
+    /// Whether variables may decide where the state is, or how it is encrypted.
+    pub fn uses_variables(&self) -> bool {
+        !self.values.is_empty()
+    }
+}
+
+/// The variables, locals and encryption of one file, in its syntax.
+struct Values {
+    text: String,
+    has_encryption: bool,
+}
+
+fn values_of(path: &Path, text: &str) -> Result<Values, Error> {
+    const KEPT: [&str; 2] = ["variable", "locals"];
+    if is_json(path) {
+        let file: Value = super::json::parse(text.as_bytes(), &path.display().to_string())?;
+        let entries = || objects(&file).flatten();
+        let settings = entries().filter(|(name, _)| *name == "terraform").flat_map(|(_, block)| objects(block));
+        let encryption = settings.filter_map(|block| block.get("encryption")).next();
+        let kept =
+            entries().filter(|(name, _)| KEPT.contains(&name.as_str())).map(|(name, body)| json!({ name: body }));
+        let kept = kept.chain(encryption.map(|block| json!({ "terraform": { "encryption": block } })));
+        return Ok(Values { text: Value::from_iter(kept).to_string(), has_encryption: encryption.is_some() });
+    }
+    let document = parse(path, text)?;
+    let kept = document.body.items.iter().enumerate().filter(|(_, item)| KEPT.contains(&item.name()));
+    let kept = kept.map(|(index, _)| format!("{}\n", document.source_of(index)));
+    let encryption = setting(&document, &["encryption"]);
+    Ok(Values { text: kept.chain(encryption.and_then(alone)).collect(), has_encryption: encryption.is_some() })
 }
 
 /// The files of a module that this binary reads, overrides last.
@@ -141,16 +189,27 @@ fn parse(path: &Path, text: &str) -> Result<Document, Error> {
         .map_err(|error| Error::unusable(format!("{}:{}", path.display(), error.line), "is not valid HCL. Correct it"))
 }
 
-fn from_native(document: &Document) -> Option<Declaration> {
+/// The first block with one of these names in a `terraform` block.
+fn setting<'a>(document: &'a Document, names: &[&str]) -> Option<&'a Item> {
     let mut items = document.body.blocks("terraform").flat_map(|block| &block.body.items);
-    let item = items.find(|item| item.as_block().is_some() && matches!(item.name(), "backend" | "cloud"))?;
+    items.find(|item| item.as_block().is_some() && names.contains(&item.name()))
+}
+
+/// The text of a `terraform` block with only this item.
+fn alone(item: &Item) -> Option<String> {
+    let block = Item::block("terraform", &[], vec![item.duplicate()]);
+    String::from_utf8(Document::parse(b"terraform {}\n").ok()?.render(&Replacements::from([(0, vec![&block])])).bytes)
+        .ok()
+}
+
+fn from_native(document: &Document) -> Option<Declaration> {
+    let item = setting(document, &["backend", "cloud"])?;
     let block = item.as_block()?;
-    let alone = Item::block("terraform", &[], vec![item.duplicate()]);
-    let text = Document::parse(b"terraform {}\n").ok()?.render(&Replacements::from([(0, vec![&alone])])).bytes;
     Some(Declaration {
         kind: if block.ident() == "cloud" { "cloud" } else { block.label(0) }.to_owned(),
         settings: settings(&block.body),
-        files: vec![("backend.tf", String::from_utf8(text).ok()?)],
+        block: Some(("backend.tf", alone(item)?)),
+        ..Declaration::default()
     })
 }
 
@@ -166,11 +225,12 @@ fn settings(body: &Body) -> Settings {
     body.items.iter().filter_map(entry).collect()
 }
 
+/// Wherever JSON syntax takes an object, it takes a list of them too.
+fn objects(value: &Value) -> impl Iterator<Item = &serde_json::Map<String, Value>> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_object)
+}
+
 fn from_json(path: &Path, text: &str) -> Result<Option<Declaration>, Error> {
-    /// Wherever JSON syntax takes an object, it takes a list of them too.
-    fn objects(value: &Value) -> impl Iterator<Item = &serde_json::Map<String, Value>> {
-        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_object)
-    }
     let file: Value = super::json::parse(text.as_bytes(), &path.display().to_string())?;
     let mut blocks = objects(&file).filter_map(|file| file.get("terraform")).flat_map(objects).flatten();
     Ok(blocks.find_map(|(name, block)| {
@@ -182,7 +242,8 @@ fn from_json(path: &Path, text: &str) -> Result<Option<Declaration>, Error> {
         Some(Declaration {
             kind: kind.clone(),
             settings: objects(body).flatten().map(|(key, value)| (key.clone(), value.clone())).collect(),
-            files: vec![("backend.tf.json", json!({ "terraform": { name: block } }).to_string())],
+            block: Some(("backend.tf.json", json!({ "terraform": { name: block } }).to_string())),
+            ..Declaration::default()
         })
     }))
 }

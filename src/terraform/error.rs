@@ -36,8 +36,8 @@ pub enum Error {
     Again(String),
     #[error("interrupted")]
     Interrupted,
-    #[error("workspace `{name}` does not exist. The backend has: {}", known.join(", "))]
-    NoWorkspace { name: String, known: Vec<String> },
+    #[error("workspace `{name}` does not exist. The backend has: {}.{warning}", known.join(", "))]
+    NoWorkspace { name: String, known: Vec<String>, warning: String },
     /// A state, plan or setting that cannot be used. `problem` continues the sentence and ends with the next step.
     #[error("{what} {problem}")]
     Unusable { what: String, problem: String },

@@ -20,6 +20,15 @@ pub enum Variable {
     Value(String),
 }
 
+impl Variable {
+    pub fn argument(&self) -> String {
+        match self {
+            Self::File(path) => format!("-var-file={}", path.display()),
+            Self::Value(pair) => format!("-var={pair}"),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub variables: Vec<Variable>,
@@ -127,11 +136,7 @@ impl Options {
     }
 
     pub fn variable_arguments(&self, root: &Path) -> Vec<String> {
-        let argument = |variable| match variable {
-            Variable::File(path) => format!("-var-file={}", path.display()),
-            Variable::Value(pair) => format!("-var={pair}"),
-        };
-        self.all_variables(root).into_iter().map(argument).collect()
+        self.all_variables(root).iter().map(Variable::argument).collect()
     }
 
     /// The `-backend-config` values of `TF_CLI_ARGS`, then the given ones.

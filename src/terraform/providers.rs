@@ -1,8 +1,10 @@
 //! Installs providers so that each is downloaded once, even when several roots are rehearsed at the same time.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use semver::Version;
 use serde_json::json;
@@ -10,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Error, Flavor, Options, Scratch, Session, Terraform};
 use crate::base::interrupt;
-use crate::base::text::hex;
+use crate::base::text::{decode_lossy, hex};
 use crate::hcl::Document;
 use crate::model::provider_address::type_of;
 use crate::project::cli_config_file;
@@ -20,16 +22,22 @@ use crate::project::lockfile::{Entry, LOCK_FILE, LockFile};
 fn cli_configuration(options: &Options, flavor: Flavor) -> Option<Document> {
     let programs: &[&str] = if flavor == Flavor::OpenTofu { &["tofu", "terraform"] } else { &["terraform"] };
     let path = cli_config_file::find(&|name| options.env_var(name).map(PathBuf::from), programs)?;
-    Document::parse(&fs::read(path).ok()?).ok()
+    cli_config_file::parse(&decode_lossy(&fs::read(path).ok()?)).ok()
 }
 
 /// tfhop's provider cache. There is one for each CLI configuration, because two mirrors may hold different builds of
 /// one version.
 struct Cache {
     dir: PathBuf,
-    /// The plugin cache directory. `None` if the user has their own, which Terraform finds by itself.
-    plugins: Option<PathBuf>,
+    /// The plugin cache directory.
+    plugins: PathBuf,
+    /// It is the user's own, which Terraform finds by itself.
+    is_users: bool,
 }
+
+/// The packages that an `init` of this run has checked, each with the hashes that it was checked against. Terraform
+/// reads a package up to four times for that, and it may be a gigabyte.
+static CHECKED: Mutex<Vec<(PathBuf, Vec<String>)>> = Mutex::new(Vec::new());
 
 impl Cache {
     fn open(session: &Session) -> Option<Self> {
@@ -42,15 +50,16 @@ impl Cache {
         let dir = base.map(PathBuf::from).or_else(home)?.join("tfhop").join("providers").join(name);
         let plugins = dir.join("plugins");
         fs::create_dir_all(&plugins).ok()?;
-        let has_own = options.env_var("TF_PLUGIN_CACHE_DIR").is_some()
-            || configuration.is_some_and(|document| document.body.get("plugin_cache_dir").is_some());
-        Some(Self { dir, plugins: (!has_own).then_some(plugins) })
+        let configured = || Some(configuration?.body.value("plugin_cache_dir")?.as_string().unwrap_or_default());
+        let users = options.env_var("TF_PLUGIN_CACHE_DIR").or_else(configured);
+        Some(Self { dir, is_users: users.is_some(), plugins: users.map_or(plugins, |dir| session.cwd.join(dir)) })
     }
 
-    /// Waits for exclusive access, because Terraform's plugin cache is not safe for two writers.
-    fn lock(&self) -> Result<Option<File>, Error> {
+    /// Waits for exclusive access, because Terraform's plugin cache is not safe for two writers. Gives up at
+    /// `deadline`.
+    fn lock(&self, deadline: Instant) -> Result<Option<File>, Error> {
         let Ok(file) = File::create(self.dir.with_file_name("lock")) else { return Ok(None) };
-        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && Instant::now() < deadline {
             interrupt::check()?;
             std::thread::sleep(Duration::from_millis(50));
         }
@@ -72,63 +81,114 @@ impl Cache {
         completed
     }
 
-    fn keep_new_hashes(&self, before: &LockFile, dir: &Path) {
+    fn keep_new_hashes(&self, before: &LockFile, after: &LockFile) {
         let is_new = |entry: &&Entry| before.get(&entry.address).is_some_and(|old| old.hashes.is_empty());
-        for entry in LockFile::read(dir).unwrap_or_default().entries().filter(is_new) {
+        for entry in after.entries().filter(is_new) {
             // If this fails, the next root only has to download again.
             let _ = fs::write(self.hashes_file(entry), json!(entry.hashes).to_string());
         }
     }
 }
 
-impl Session {
-    /// Runs `init` with this lock file. Providers come from the original root's `.terraform` or a cache if possible.
-    pub fn init_cached(&self, lock: &LockFile) -> Result<(), Error> {
-        let plugin_dirs = self.user_plugin_dirs();
-        let Some(cache) = Cache::open(self).filter(|_| plugin_dirs.is_empty()) else {
-            return self.init_with(lock, &plugin_dirs);
+fn without_hashes(lock: &LockFile) -> LockFile {
+    let mut bare = lock.clone();
+    lock.entries().for_each(|entry| bare.set(Entry { hashes: Vec::new(), ..entry.clone() }));
+    bare
+}
+
+/// One `init`, which may take several attempts.
+struct Installer<'a> {
+    session: &'a Session,
+    flags: &'a [&'a str],
+    deadline: Instant,
+}
+
+impl Installer<'_> {
+    fn install(&self, lock: &LockFile) -> Result<LockFile, Error> {
+        let plugin_dirs = self.session.user_plugin_dirs();
+        let Some(cache) = Cache::open(self.session).filter(|_| plugin_dirs.is_empty()) else {
+            return self.init(lock, &plugin_dirs, &[]);
         };
-
-        // Providers that are installed already are only read, so the cache need not be locked for them.
-        if let Some(plugins) = &cache.plugins {
-            let mut dirs = vec![self.options.data_dir(&self.cwd).join("providers"), plugins.clone()];
-            dirs.retain(|dir| dir.is_dir());
-            let is_installed = |entry: &Entry| {
-                let package = Path::new(&entry.address).join(entry.version.to_string()).join(&self.terraform.platform);
-                !entry.hashes.is_empty() && dirs.iter().any(|dir| dir.join(&package).is_dir())
-            };
-            let completed = cache.with_hashes(lock);
-            if completed.entries().next().is_some() && completed.entries().all(is_installed) {
-                match self.init_with(&completed, &dirs) {
-                    Err(Error::Failed { output, .. }) if output.to_lowercase().contains("provider") => {}
-                    result => return result,
-                }
-            }
+        if let Some(completed) = self.link_installed(&cache, &cache.with_hashes(lock))? {
+            return Ok(completed);
         }
 
-        let _guard = cache.lock()?;
-        let mut cached = self.clone();
-        if let Some(dir) = &cache.plugins {
-            cached.options.env.insert("TF_PLUGIN_CACHE_DIR".into(), dir.display().to_string());
-        }
+        let _guard = cache.lock(self.deadline)?;
+        let plugins = cache.plugins.display().to_string();
+        let cached = Vec::from_iter((!cache.is_users).then_some(("TF_PLUGIN_CACHE_DIR", plugins.as_str())));
         // Without this, a provider that has no hash is downloaded again, over the copy that another plan is running.
-        let mut trusting = cached.clone();
-        trusting.options.env.insert("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE".into(), "true".into());
-        match trusting.init_with(&cache.with_hashes(lock), &[]) {
-            Err(Error::Failed { output, .. }) if output.contains("checksum") => cached.init_with(lock, &[]),
+        let trusting = [&cached[..], &[("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "true")]].concat();
+        let completed = match self.init(&cache.with_hashes(lock), &[], &trusting) {
+            Err(Error::Failed { output, .. }) if output.contains("checksum") => self.init(lock, &[], &cached),
             result => result,
         }?;
-        cache.keep_new_hashes(lock, &self.dir);
-        Ok(())
+        cache.keep_new_hashes(lock, &completed);
+        Ok(completed)
     }
 
-    fn init_with(&self, lock: &LockFile, plugin_dirs: &[PathBuf]) -> Result<(), Error> {
+    /// Uses the providers that are installed already, which needs no lock on the cache. `None` if they do not suffice.
+    fn link_installed(&self, cache: &Cache, lock: &LockFile) -> Result<Option<LockFile>, Error> {
+        let Session { options, cwd, terraform, .. } = self.session;
+        let mut dirs = vec![options.data_dir(cwd).join("providers"), cache.plugins.clone()];
+        dirs.retain(|dir| dir.is_dir());
+        let package = |entry: &Entry| {
+            let name = Path::new(&entry.address).join(entry.version.to_string()).join(&terraform.platform);
+            let path = dirs.iter().find_map(|dir| dunce::canonicalize(dir.join(&name)).ok())?;
+            (!entry.hashes.is_empty()).then(|| (path, entry.hashes.clone()))
+        };
+        let Some(packages) = lock.entries().map(package).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+        else {
+            return Ok(None);
+        };
+        let checked = || CHECKED.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_checked = packages.iter().all(|package| checked().contains(package));
+        let mut completed = match self.init(&if is_checked { without_hashes(lock) } else { lock.clone() }, &dirs, &[]) {
+            Err(Error::Failed { output, .. }) if output.to_lowercase().contains("provider") => return Ok(None),
+            result => result?,
+        };
+        checked().extend(packages.into_iter().filter(|_| !is_checked));
+        for given in lock.entries() {
+            let Some(entry) = completed.get(&given.address) else { continue };
+            let hashes = Vec::from_iter(BTreeSet::from_iter(entry.hashes.iter().chain(&given.hashes).cloned()));
+            completed.set(Entry { hashes, ..entry.clone() });
+        }
+        Ok(Some(completed))
+    }
+
+    fn init(&self, lock: &LockFile, plugin_dirs: &[PathBuf], env: &[(&str, &str)]) -> Result<LockFile, Error> {
+        let mut session = self.session.clone();
+        let timed_out = || Error::TimedOut {
+            command: format!("{} init", self.session.terraform.name()),
+            seconds: self.session.options.timeout.as_secs(),
+        };
+        session.options.timeout = self.deadline.checked_duration_since(Instant::now()).ok_or_else(timed_out)?;
+        session.options.env.extend(env.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
+        session.write_lock(lock)?;
+        let dirs: Vec<_> = plugin_dirs.iter().map(|dir| format!("-plugin-dir={}", dir.display())).collect();
+        let _ = fs::remove_file(session.dir.join(&session.data_dir).join("plugin_path"));
+        match session.init(&Vec::from_iter(dirs.iter().map(String::as_str).chain(self.flags.iter().copied()))) {
+            Err(Error::TimedOut { .. }) => Err(timed_out()),
+            result => result.map(|()| LockFile::read(&session.dir).unwrap_or_default()),
+        }
+    }
+}
+
+impl Session {
+    /// Runs `init` with this lock file and these `flags`, and returns the lock file that it leaves. Providers come from
+    /// the original root's `.terraform` or a cache if possible.
+    pub fn init_cached(&self, lock: &LockFile, flags: &[&str]) -> Result<LockFile, Error> {
+        // The limit is for the whole, so that a wait for another `init` that hangs does not add to it.
+        let installer = Installer { session: self, flags, deadline: Instant::now() + self.options.timeout };
+        let completed = installer.install(lock)?;
+        // The packages are checked now. With hashes in the lock file, each later command would read them all again.
+        self.write_lock(&without_hashes(&completed))?;
+        Ok(completed)
+    }
+
+    fn write_lock(&self, lock: &LockFile) -> Result<(), Error> {
         let path = self.dir.join(LOCK_FILE);
         let _ = fs::remove_file(&path);
-        fs::write(&path, lock.text()).map_err(Error::at(&path))?;
-        let dirs: Vec<_> = plugin_dirs.iter().map(|dir| format!("-plugin-dir={}", dir.display())).collect();
-        let _ = fs::remove_file(self.dir.join(&self.data_dir).join("plugin_path"));
-        self.init(&dirs.iter().map(String::as_str).collect::<Vec<_>>())
+        fs::write(&path, lock.text()).map_err(Error::at(&path))
     }
 
     /// The user's `-plugin-dir` directories: those in `TF_CLI_ARGS`, or else those that their last `init` stored.
@@ -153,7 +213,7 @@ impl Terraform {
         let address = if has_host { source.to_owned() } else { format!("{}/{source}", self.registry()) }.to_lowercase();
         let mut lock = LockFile::default();
         lock.set(Entry { address, version: version.clone(), constraints: None, hashes: Vec::new() });
-        session.init_cached(&lock)?;
+        session.init_cached(&lock, &[])?;
         session.provider_schemas()
     }
 }

@@ -1,7 +1,7 @@
 //! Private temporary directories.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use super::Error;
 use crate::base::interrupt;
@@ -26,6 +26,33 @@ impl Scratch {
 
     pub fn path(&self) -> &Path {
         self.dir.path()
+    }
+
+    /// Where an absolute path is in a copy of the tree that repeats it whole.
+    pub fn path_of(&self, original: &Path) -> PathBuf {
+        let mut copy = self.path().join("tree");
+        for part in original.components() {
+            match part {
+                Component::Prefix(drive) => {
+                    copy.push(drive.as_os_str().to_string_lossy().replace([':', '\\', '?'], ""))
+                }
+                Component::Normal(name) => copy.push(name),
+                _ => {}
+            }
+        }
+        copy
+    }
+
+    #[cfg(unix)]
+    pub fn link(target: &Path, at: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, at)
+    }
+
+    /// Windows allows this only to administrators and in developer mode.
+    #[cfg(windows)]
+    pub fn link(target: &Path, at: &Path) -> io::Result<()> {
+        use std::os::windows::fs::{symlink_dir, symlink_file};
+        if target.is_file() { symlink_file(target, at) } else { symlink_dir(target, at) }
     }
 
     /// Creates missing parents, and returns the whole path.

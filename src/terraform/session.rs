@@ -22,6 +22,8 @@ pub struct Session {
     pub cwd: PathBuf,
     pub data_dir: PathBuf,
     pub workspace: String,
+    /// Arguments for the commands that need variables only for a module's source, the backend or the encryption.
+    pub early_variables: Vec<String>,
     /// These are masked in errors.
     pub secrets: Secrets,
 }
@@ -37,6 +39,7 @@ impl Session {
             cwd: dir.to_owned(),
             data_dir: dir.join(".terraform"),
             workspace: DEFAULT_WORKSPACE.to_owned(),
+            early_variables: Vec::new(),
             secrets: Secrets::default(),
         }
     }
@@ -44,7 +47,11 @@ impl Session {
     /// Runs `subcommand` (such as `state pull`), whatever its exit status.
     pub fn attempt(&self, subcommand: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Output, Error> {
         let mut command = self.command();
-        command.args(subcommand.split(' ')).args(arguments);
+        command.args(subcommand.split(' '));
+        if self.terraform.evaluates_early() && !matches!(subcommand, "plan" | "import") {
+            command.args(&self.early_variables);
+        }
+        command.args(arguments);
         let name = self.command_name(subcommand);
         let _task = self.options.progress.task(format!("{}: {name}", self.label));
         process::run(command, &name, self.options.timeout)

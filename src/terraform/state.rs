@@ -11,6 +11,8 @@ use serde_json::value::RawValue;
 use super::{Error, json};
 use crate::model::{Address, Key, Mode, ModulePath};
 
+const ENCRYPTED_KEY: &str = "encrypted_data";
+
 /// The keys of an object, with their values unparsed.
 type Fields = BTreeMap<String, Box<RawValue>>;
 
@@ -69,13 +71,17 @@ impl State {
         Self::parse(&json::read(path)?, &path.display().to_string())
     }
 
+    pub fn is_encrypted(bytes: &[u8]) -> bool {
+        json::parse::<Fields>(bytes, "").is_ok_and(|fields| fields.contains_key(ENCRYPTED_KEY))
+    }
+
     /// `what` names the source in errors.
     pub fn parse(bytes: &[u8], what: &str) -> Result<Self, Error> {
         let mut rest: Fields = json::parse(bytes, what)?;
         let problem = match get::<u64>(&rest, "version") {
-            _ if rest.contains_key("encrypted_data") => {
-                "is encrypted, and tfhop does not rehearse on encrypted state. Plan with OpenTofu yourself, and check \
-                 the result with `tfhop verify --plan after.json --baseline before.json`"
+            _ if rest.contains_key(ENCRYPTED_KEY) => {
+                "is encrypted. Only OpenTofu can read it, with the root's `encryption` block or TF_ENCRYPTION; \
+                 `tofu state pull` gives it decrypted"
                     .to_owned()
             }
             Some(4) => {

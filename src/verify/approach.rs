@@ -2,6 +2,7 @@
 
 use super::context::VerifyContext;
 use crate::hcl::{Block, Document};
+use crate::model::provider_address::short;
 use crate::model::{Level, RootResult};
 use crate::plan_diff::recorded_steps::RecordedSteps;
 use crate::project::unit::UnitSource;
@@ -31,6 +32,12 @@ impl<'a> Approach<'a> {
         let readings = target.launcher.iter().flat_map(|launcher| &launcher.readings);
         let mocked = readings.filter(|reading| reading.is_mocked).map(|reading| context.project.relative(&reading.dir));
         let mocked = Vec::from_iter(mocked.map(|name| format!("`{name}`")));
+        if let Some(provider) = overridden_provider(context, target) {
+            return Ok(Self::Fail(format!(
+                "`dev_overrides` in the CLI configuration replaces {provider}, so Terraform would run that build in \
+                 place of both versions. Take the entry out, or point TF_CLI_CONFIG_FILE at a file without it."
+            )));
+        }
         Ok(match &target.pulled {
             _ if context.setup.validate_only => Self::Validate(VALIDATE_ONLY),
             _ if !is_root && was_root(context, target) => Self::Fail(
@@ -48,6 +55,12 @@ impl<'a> Approach<'a> {
             },
         })
     }
+}
+
+fn overridden_provider(context: VerifyContext, target: &Target) -> Option<String> {
+    let is_upgraded =
+        |name: &String| context.hops(target).iter().any(|hop| hop.addresses.iter().any(|a| a == short(name)));
+    target.cli_config().dev_overrides.into_iter().find(is_upgraded)
 }
 
 /// Whether the directory had a backend or a state before the upgrade.
@@ -86,8 +99,9 @@ fn why_state_is_expected(
     Ok(is_expected.then(|| {
         format!(
             "The state of workspace `{}` is missing or empty, but the code declares resources.{elsewhere} Check \
-                 --backend-config and --workspace; if nothing is deployed yet, use --validate-only.",
-            target.workspace
+                 --backend-config and --workspace; if nothing is deployed yet, use --validate-only.{}",
+            target.workspace,
+            target.backend.as_ref().filter(|_| others.is_empty()).map(|one| one.creation_warning()).unwrap_or_default()
         )
     }))
 }

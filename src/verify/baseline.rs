@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::context::VerifyContext;
 use super::old::is_plain_input;
@@ -27,8 +28,10 @@ pub fn plan_baseline(context: VerifyContext, target: &Target, state: &State) -> 
         return Ok(Err(why.to_owned()));
     };
     let mut unrestored = context.old.unrestored(context.project, target);
+    let started = Instant::now();
     let mut planned = plan(context, target, state, old)?;
-    if planned.is_err() {
+    // A plan that has used up its time is not made again.
+    if planned.is_err() && started.elapsed() < target.options.timeout {
         // The old code may need a file that was only built or filled in after the upgrade.
         let mut with_added = old.clone();
         let added = with_added.0.extract_if(.., |path, old| old.is_none() && is_plain_input(path));
@@ -77,7 +80,7 @@ fn plan(
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(error) => Err(format!("On the old code, {}", rehearsal.explain(&error))),
         Ok(Planned { plan: Some(plan), errors }) if errors.is_empty() => {
-            let lock = rehearsal.lock();
+            let lock = &rehearsal.lock;
             let is_target =
                 |entry: &&Entry| hops.iter().any(|hop| entry.is_any_of(&hop.addresses) && entry.version >= hop.to);
             let already_upgraded =

@@ -129,7 +129,7 @@ impl<'a> TargetVerifier<'a> {
         round.result.notes.push(format!("No plan was made, because {why}."));
         let code = with_aliases_configured(&self.target.dir, code);
         let rehearsal = self.rehearsal(&code, None)?;
-        round.lock = Some(rehearsal.lock());
+        round.lock = Some(rehearsal.lock.clone());
         round.secrets.extend(&rehearsal.session.secrets);
         let errors: Vec<_> = rehearsal.session.validate()?.into_iter().filter(Diagnostic::is_error).collect();
         round.report_errors(self.context, self.target, &errors);
@@ -175,7 +175,7 @@ impl<'a> TargetVerifier<'a> {
             edit_state(&mut state, &steps.edits);
         }
         let rehearsal = self.rehearsal(code, Some(&state))?;
-        round.lock = Some(rehearsal.lock());
+        round.lock = Some(rehearsal.lock.clone());
         round.secrets.extend(&rehearsal.session.secrets);
         if let Some(mut script) = steps.filter(|steps| steps.scripted) {
             let present: HashSet<_> =

@@ -1,10 +1,10 @@
 //! `tfhop state apply`: makes the recorded edits in the real states.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::backup_dir::{BackupDir, Note};
-use super::{Confirm, after_notes};
+use super::{Options, after_notes};
 use crate::base::error::{Error, Result, Status};
 use crate::commands::Invocation;
 use crate::commands::live_state::{self, LiveState, Workspaces, managed_objects};
@@ -18,7 +18,7 @@ use crate::steps::{self, guard, script};
 use crate::terraform::State;
 use crate::terraform::state_edit::edit_state;
 
-/// What there is to do, run_once every state has been read and checked.
+/// What there is to do, once every state has been read and checked.
 #[derive(Default)]
 struct Work {
     pushes: Vec<Push>,
@@ -37,7 +37,7 @@ struct Push {
     guarded: bool,
 }
 
-pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, confirm: Confirm) -> Result<(Report, Status)> {
+pub fn run(invocation: &Invocation, options: &Options) -> Result<(Report, Status)> {
     let store = invocation.lock_store()?;
     let (project, settings) = invocation.load()?;
     let (setup, records) = (invocation.setup(&settings), Records::load(&project)?);
@@ -58,10 +58,10 @@ pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, confirm: Confirm)
     if work.pushes.is_empty() {
         report.notes.push("No state needs an edit.".to_owned());
     } else {
-        let backups = BackupDir { store: &store, given: backup_dir };
+        let backups = BackupDir { store: &store, given: options.backup_dir };
         backups.require_lasting_place()?;
-        confirm(&question(&work.pushes))?;
-        push_all(&work.pushes, &backups, &mut report)?;
+        (options.confirm)(&question(&work.pushes))?;
+        push_all(&work.pushes, &backups, options, &mut report)?;
         let next = "Next: merge the change, then `init` and `apply`. `tfhop state restore` takes the edits back.";
         report.notes.push(next.to_owned());
     }
@@ -110,7 +110,11 @@ impl Work {
         let mut unreached: Vec<_> = recorded.iter().filter(|steps| guarded || !steps.edits.is_empty()).collect();
         let workspaces = Workspaces::Among(unreached.iter().map(|steps| steps.workspace.as_str()).collect());
         for live in live_state::pull(project, setup, root, &workspaces)? {
-            let (state, steps) = recorded_for(&live.label, &live.workspace, live.state(), recorded)?;
+            let (state, steps) =
+                recorded_for(&live.label, &live.workspace, live.state(), recorded).map_err(|error| {
+                    let warning = if live.pulled.is_none() { live.creation_warning() } else { String::new() };
+                    Error { hint: error.hint.map(|hint| hint + &warning), ..error }
+                })?;
             unreached.retain(|other| !other.is_for(&live.workspace, &state.lineage));
             let edits = pending_edits(&live.label, state, steps)?;
             if steps.scripted && !has_imports(state, steps) {
@@ -184,20 +188,20 @@ fn question(pushes: &[Push]) -> String {
     lines.join("\n")
 }
 
-fn push_all(pushes: &[Push], backups: &BackupDir, report: &mut Report) -> Result<()> {
+fn push_all(pushes: &[Push], backups: &BackupDir, options: &Options, report: &mut Report) -> Result<()> {
     let mut backed_up = Vec::new();
     // All backups come first, so that a full disk stops the run before any state is written.
     for push in pushes {
         let Some(pulled) = &push.live.pulled else { continue };
         let mut note = Note::of(&push.root, &push.live.workspace, &pulled.state);
-        note.backup = backups.save(&push.root, &push.live.workspace, pulled)?;
+        note.backup = backups.save(&push.live, pulled)?;
         (note.edits, note.guarded) = (push.edits.clone(), push.guarded);
         backed_up.push((push, pulled.state.clone(), note.backup.clone()));
         backups.save_note(note)?;
     }
     for (Push { root, live, edits, .. }, mut state, backup) in backed_up {
         edit_state(&mut state, edits);
-        live.replace(state).map_err(|error| after_notes(&report.notes, error))?;
+        live.replace(state, options.ignore_remote_version).map_err(|error| after_notes(&report.notes, error))?;
         report.notes.push(format!("Edited the state of `{}`. Its backup is {}.", live.label, backup.display()));
         report.steps.extend(edits.iter().map(|edit| edit_step(root, Some(live.workspace.clone()), edit)));
     }

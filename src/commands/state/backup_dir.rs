@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::commands::live_state::LiveState;
 use crate::model::StateEdit;
 use crate::store::{self, Store};
 use crate::terraform::{Pulled, State};
@@ -54,13 +55,17 @@ impl BackupDir<'_> {
         }
     }
 
-    pub fn save(&self, root: &str, workspace: &str, pulled: &Pulled) -> Result<PathBuf> {
+    pub fn save(&self, live: &LiveState, pulled: &Pulled) -> Result<PathBuf> {
+        self.save_bytes(&live.root, &live.workspace, pulled.state.serial, &live.backup_of(pulled)?)
+    }
+
+    fn save_bytes(&self, root: &str, workspace: &str, serial: u64, bytes: &[u8]) -> Result<PathBuf> {
         if self.given.is_none() {
             self.store.create_private_dir()?;
         }
-        let name = format!("{}-{workspace}-{}", if root == "." { "root" } else { root }, pulled.state.serial);
+        let name = format!("{}-{workspace}-{serial}", if root == "." { "root" } else { root });
         let name = name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
-        Ok(store::back_up(&self.path(), &name, &pulled.bytes)?)
+        Ok(store::back_up(&self.path(), &name, bytes)?)
     }
 
     /// Makes a backup one that `state restore` finds.
@@ -109,7 +114,7 @@ mod tests {
             let mut state = state(&[]);
             state.serial = serial;
             let note = Note::of("envs/app", "default", &state);
-            let backup = backups.save("envs/app", "default", &Pulled { bytes: state.to_bytes(), state }).unwrap();
+            let backup = backups.save_bytes("envs/app", "default", serial, &state.to_bytes()).unwrap();
             if has_note {
                 backups.save_note(Note { backup, ..note }).unwrap();
             }

@@ -5,10 +5,18 @@ pub mod backup;
 mod backup_dir;
 pub mod restore;
 
+use std::path::Path;
+
 use crate::base::error::{Error, Result};
 
-/// Shows the user what is about to happen, and fails unless they agree.
-pub type Confirm<'a> = &'a dyn Fn(&str) -> Result<()>;
+/// What the commands that write a state take.
+pub struct Options<'a> {
+    pub backup_dir: Option<&'a Path>,
+    /// Shows the user what is about to happen, and fails unless they agree.
+    pub confirm: &'a dyn Fn(&str) -> Result<()>,
+    /// Push to HCP Terraform although the workspace runs another version.
+    pub ignore_remote_version: bool,
+}
 
 /// Puts the notes on the states that are already written in front of a later state's error.
 fn after_notes(notes: &[String], error: Error) -> Error {

@@ -1,10 +1,10 @@
 //! `tfhop state restore`: puts back the states that `state apply` backed up.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::backup_dir::{BackupDir, Note};
-use super::{Confirm, after_notes};
+use super::{Options, after_notes};
 use crate::base::error::{Error, Result};
 use crate::commands::Invocation;
 use crate::commands::live_state::{self, LiveState, Workspaces, managed_objects};
@@ -28,10 +28,10 @@ struct Restore {
     guard: Option<PathBuf>,
 }
 
-pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, force: bool, confirm: Confirm) -> Result<Report> {
+pub fn run(invocation: &Invocation, options: &Options, force: bool) -> Result<Report> {
     let store = invocation.lock_store()?;
     let (project, settings) = invocation.load()?;
-    let backups = BackupDir { store: &store, given: backup_dir };
+    let backups = BackupDir { store: &store, given: options.backup_dir };
     let restores = find_restores(&project, &invocation.setup(&settings), &backups, force)?;
 
     let mut report = Report::new(Command::StateRestore);
@@ -40,8 +40,8 @@ pub fn run(invocation: &Invocation, backup_dir: Option<&Path>, force: bool, conf
         return Ok(report);
     }
     backups.require_lasting_place()?;
-    confirm(&question(&restores))?;
-    report.notes = push_all(restores, &backups)?;
+    (options.confirm)(&question(&restores))?;
+    report.notes = push_all(restores, &backups, options)?;
     report.notes.push("It fits the old code, which `tfhop undo` brings back.".to_owned());
     Ok(report)
 }
@@ -73,7 +73,7 @@ fn find_restores(
                 return Err(Error::new(format!("no backup has the lineage of the state of `{label}`"))
                     .hint("Check --backend-config, --workspace and --backup-dir."));
             };
-            let backup = State::read(&note.backup)?;
+            let backup = live.read_backup(&note.backup)?;
             if managed_objects(current) == managed_objects(&backup) {
                 continue;
             }
@@ -119,19 +119,19 @@ fn question(restores: &[Restore]) -> String {
 }
 
 /// Gives a note for each state.
-fn push_all(restores: Vec<Restore>, backups: &BackupDir) -> Result<Vec<String>> {
+fn push_all(restores: Vec<Restore>, backups: &BackupDir, options: &Options) -> Result<Vec<String>> {
     let (mut backed_up, mut notes) = (Vec::new(), Vec::new());
     // All files come first, so that a full disk stops the run before any state is written.
-    for Restore { live, note, backup, guard, .. } in restores {
+    for Restore { live, backup, guard, .. } in restores {
         let Some(pulled) = &live.pulled else { continue };
-        let replaced = backups.save(&note.root, &live.workspace, pulled)?;
+        let replaced = backups.save(&live, pulled)?;
         if let Some(path) = guard {
             fs::write(&path, guard::TEXT).map_err(|error| Error::io("write", &path, error))?;
         }
         backed_up.push((live, backup, replaced));
     }
     for (live, backup, replaced) in backed_up {
-        live.replace(backup).map_err(|error| after_notes(&notes, error))?;
+        live.replace(backup, options.ignore_remote_version).map_err(|error| after_notes(&notes, error))?;
         notes.push(format!("Restored the state of `{}`. What it replaced is in {}.", live.label, replaced.display()));
     }
     Ok(notes)

@@ -58,6 +58,9 @@ impl Run<'_> {
             hops: &self.hops,
             selection: &self.selection,
             roots: &states.inputs(),
+            tofu: (self.entry_modules.iter().filter(|entry| entry.program() == "tofu"))
+                .flat_map(|entry| entry.tree.iter().copied())
+                .collect(),
             decided: &repairs.imports,
             style: self.options.style,
             left_out,

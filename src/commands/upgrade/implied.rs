@@ -12,7 +12,7 @@ use super::hops::{self, Goal};
 use crate::base::error::{Error, Result};
 use crate::commands::providers;
 use crate::model::provider_address::short;
-use crate::model::{Constraint, VersionSpec};
+use crate::model::{Constraint, Level, VersionSpec};
 use crate::project::{EntryModule, ModuleId, ProviderUsage};
 use crate::releases::TERRAFORM;
 use crate::report::Report;
@@ -29,28 +29,54 @@ struct Demand {
 }
 
 impl Run<'_> {
-    /// A hop for each provider that has been raised since the commit, in the entry modules where it has.
+    /// A hop for each version that a provider has been raised to since the commit, in the entry modules where it has.
     pub(super) fn hops_since_base(&self, library: &Library, report: &mut Report) -> Result<Vec<Hop>> {
-        let mut raised: BTreeMap<String, (BTreeSet<_>, VersionSpec)> = BTreeMap::new();
+        let mut raised: BTreeMap<(String, Version), (VersionSpec, BTreeSet<_>)> = BTreeMap::new();
         for entry in self.entry_modules.iter().filter(|_| self.options.base.is_some()) {
             let addresses = entry.requirements(self.project).map(|(_, required)| entry.address(required));
             for address in BTreeSet::from_iter(addresses.map(|address| short(&address).to_owned())) {
                 let own = std::slice::from_ref(&address);
                 let to =
                     entry.usage(self.project, own).and_then(|usage| self.base.raised_to(self.project, &usage, own));
-                let Some(to) = to else { continue };
-                let (entries, highest) = raised.entry(address).or_insert((BTreeSet::new(), to.clone()));
-                entries.insert(entry.id);
-                *highest = std::cmp::max_by_key(highest.clone(), to, VersionSpec::lowest);
+                let Some(to) = to.filter(|_| self.hops.iter().all(|hop| !hop.provider.addresses.contains(&address)))
+                else {
+                    continue;
+                };
+                // One pack may serve several addresses.
+                let address = library.find(&address).map_or(address, |packs| packs.addresses[0].clone());
+                raised.entry((address, to.lowest())).or_insert((to, BTreeSet::new())).1.insert(entry.id);
             }
         }
         let mut hops: Vec<Hop> = Vec::new();
-        for (address, (entries, to)) in raised {
-            if !self.hops.iter().chain(&hops).any(|hop| hop.provider.addresses.contains(&address)) {
-                hops.extend(self.implied_hop(library, &address, to, &entries, report)?);
+        for ((address, _), (to, entries)) in raised {
+            let Some(mut hop) = self.implied_hop(library, &address, to, &entries, report)? else { continue };
+            let name = hop.provider.name.clone();
+            for other in hops.iter_mut().filter(|other| other.provider.name == name) {
+                self.share_out(other, &mut hop)?;
             }
+            hops.push(hop);
         }
         Ok(hops)
+    }
+
+    /// Leaves each module that two hops of one provider have to the lower target, whose code suits both.
+    fn share_out(&self, one: &mut Hop, other: &mut Hop) -> Result<()> {
+        let (lower, higher) = if one.to <= other.to { (one, other) } else { (other, one) };
+        for (id, start) in higher.modules.extract_if(.., |id, _| lower.modules.contains_key(id)).collect::<Vec<_>>() {
+            let module = &self.project.modules[id];
+            if lower.to.major != higher.to.major && module.uses(&lower.provider.addresses) {
+                let (name, dir) = (&lower.provider.name, self.project.relative(&module.dir));
+                return Err(Error::new(format!(
+                    "{name} has been raised to {} in one root and to {} in another, and both call `{dir}`",
+                    lower.to, higher.to
+                ))
+                .hint("Raise both to one major, or give one of them its own copy of the module."));
+            }
+            if start.from < lower.modules[&id].from {
+                lower.modules.insert(id, start);
+            }
+        }
+        Ok(())
     }
 
     /// A hop for one provider that a chosen release needs newer than it is, if there is such a provider.
@@ -67,7 +93,8 @@ impl Run<'_> {
                 let entries = self.entry_modules.iter().filter(|entry| entry.tree.contains(&choice.module));
                 for usage in entries.filter_map(|entry| entry.usage(self.project, own)) {
                     let cause = format!("{} {}", choice.request.source.package, change.to.version);
-                    let hop = self.hops.iter().find(|hop| hop.provider.addresses.contains(address));
+                    let hops = self.hops.iter().filter(|hop| hop.provider.addresses.contains(address));
+                    let hop = hops.max_by_key(|hop| hop.modules.contains_key(&usage.entry_module.id));
                     let recorded = self.recorded_for(library, &usage, address, constraint, change);
                     let is_met = match hop.filter(|hop| hop.modules.contains_key(&usage.entry_module.id)) {
                         Some(hop) => constraint.allows(&hop.to),
@@ -173,10 +200,14 @@ impl Run<'_> {
             providers::find(library, self.project, address).unwrap_or_else(|_| Dependency::without_packs(address));
         let goal = Goal { provider: provider.name.clone(), to, from: None };
         let Some(mut hop) = self.planner(&entry_modules).hop(&goal, provider, report)? else { return Ok(None) };
-        if self.options.no_rules {
-            self.derive_pack(&mut hop, report)?;
-        } else if hop.modules.keys().any(|&id| self.project.modules[id].uses(&hop.provider.addresses)) {
-            hops::require_packs(&hop)?;
+        let is_used = hop.modules.keys().any(|&id| self.project.modules[id].uses(&hop.provider.addresses));
+        let has_schemas = self.options.level != Level::None || self.options.schemas.is_some();
+        // The user did not name this provider, so a missing pack is no reason to stop where the schemas can stand in.
+        match hops::require_packs(&hop) {
+            _ if self.options.no_rules => self.derive_pack(&mut hop, report)?,
+            Err(_) if is_used && has_schemas => self.derive_pack(&mut hop, report)?,
+            Err(missing) if is_used => return Err(missing),
+            _ => {}
         }
         Ok(Some(hop))
     }

@@ -97,6 +97,7 @@ pub fn run(invocation: &Invocation, options: &Options, apply_flags: impl FnOnce(
     let mut report = run.plan_hops()?;
     let Finished { changes, secrets, states } = match options.level {
         Level::None => run.unverified(&mut report)?,
+        _ if run.entry_modules.is_empty() => run.unverified(&mut report)?,
         _ => run.verified(&mut report)?,
     };
 
@@ -164,7 +165,7 @@ impl<'a> Run<'a> {
             self.plan_calls(&library, &mut planning)?;
         }
         let callers = self.calls.callers();
-        self.require_work(&callers, &planning)?;
+        self.require_work(&callers, &mut planning)?;
         selection::check_patterns(&library, &self.hops, &self.calls.hops, self.settings)?;
         let moving = self.calls.moved().map(|call| call.module).collect();
         self.outsiders = outside::find(self.project, &self.entry_modules, &self.hops, &moving)?;
@@ -270,16 +271,18 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Refuses a verified run that has nothing to do, since exit status 0 would claim a verification.
-    fn require_work(&self, callers: &BTreeSet<ModuleId>, report: &Report) -> Result<()> {
-        match (&self.options.base, &report.notes[..]) {
+    /// Refuses a verified run that finds nothing of what it names, since exit status 0 would claim a verification. A
+    /// bot's commit that raises nothing is no mistake.
+    fn require_work(&self, callers: &BTreeSet<ModuleId>, report: &mut Report) -> Result<()> {
+        let names_nothing = self.options.goals.is_empty() && self.options.modules.is_empty();
+        match &self.options.base {
             _ if !self.hops.is_empty() || !callers.is_empty() => Ok(()),
-            (Some(commit), []) => Err(Error::new(format!("no provider or module has been raised since `{commit}`"))
-                .hint("Name what to upgrade with --provider or --module. `tfhop verify --base` only compares.")),
-            _ if self.options.level == Level::None => Ok(()),
-            (_, notes) => {
-                Err(Error::new(notes.join(" ")).hint("`tfhop status` lists the providers and modules in use."))
+            Some(commit) if names_nothing => {
+                report.notes.push(format!("No provider's version was raised since `{commit}`, nor any module's."));
+                Ok(())
             }
+            _ if self.options.level == Level::None => Ok(()),
+            _ => Err(Error::new(report.notes.join(" ")).hint("`tfhop status` lists the providers and modules in use.")),
         }
     }
 

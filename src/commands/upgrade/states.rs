@@ -13,7 +13,7 @@ use crate::rehearse::{Target, given_secrets};
 use crate::secrets::Secrets;
 use crate::steps::{Dialect, KnownState, RootInput};
 use crate::store::StateMark;
-use crate::terraform::{DEFAULT_WORKSPACE, Declaration, Flavor, LocalBackend, Options, State};
+use crate::terraform::{DEFAULT_WORKSPACE, Declaration, Flavor, Hosted, LocalBackend, Options, Settings, State};
 
 pub struct States<'a>(BTreeMap<ModuleId, RootStates<'a>>);
 
@@ -28,6 +28,7 @@ struct RootStates<'a> {
     is_incomplete: bool,
     is_example: bool,
     other_workspaces: Vec<String>,
+    hosted: Option<Hosted>,
     /// Those among the variables and the backend's settings.
     given_secrets: Secrets,
 }
@@ -57,7 +58,9 @@ impl Run<'_> {
                 let options = Options::of(&deployment);
                 root.given_secrets.extend(&given_secrets(self.project, id, &options));
                 let local = local_backend(module, &deployment);
+                root.hosted = declared(module, &deployment, "remote").and_then(|(_, all)| Hosted::of("remote", &all));
                 let workspace = deployment.workspace.clone().unwrap_or_else(|| options.selected_workspace(&module.dir));
+                let workspace = root.hosted.as_ref().map_or(&*workspace, |one| one.listed_name(&workspace)).to_owned();
                 let stored = || {
                     let read = State::read(&used_state_file(local.as_ref()?, &workspace)?);
                     read.map_err(|error| notes.push(format!("The local state was left aside: {error}."))).ok()
@@ -89,6 +92,7 @@ impl<'a> States<'a> {
                 };
                 root.states = own.iter().filter_map(known).collect();
                 root.is_incomplete = root.states.len() < own.len();
+                root.hosted = own.iter().find_map(|target| target.backend.as_ref()?.hosted.clone());
             }
             root.binary =
                 own.iter().map(|target| Dialect::of(&target.terraform)).min_by(|a, b| a.version.cmp(&b.version));
@@ -164,6 +168,7 @@ impl RootStates<'_> {
             binary: self.binary.clone(),
             states: states.collect(),
             other_workspaces: self.other_workspaces.clone(),
+            hosted: self.hosted.clone(),
         }
     }
 }
@@ -178,14 +183,21 @@ fn local_backend(root: &Module, deployment: &Deployment) -> Option<LocalBackend>
     if !root.has_backend {
         return Some(LocalBackend::new(&root.dir, &BTreeMap::new()));
     }
-    // The files are read again only if one of them names the local backend.
+    let (declaration, settings) = declared(root, deployment, "local")?;
+    // Only OpenTofu can work out a path that is no literal.
+    LocalBackend::of(&root.dir, &declaration, &settings).filter(|_| !declaration.has_expressions())
+}
+
+/// The root's backend with the settings in effect, if it may be of this kind.
+fn declared(root: &Module, deployment: &Deployment, kind: &str) -> Option<(Declaration, Settings)> {
+    // The files are read again only if one of them names that kind.
     let documents = root.files.iter().filter_map(|file| file.document().ok());
     let blocks = documents.flat_map(|document| document.body.blocks("terraform"));
-    blocks.flat_map(|block| block.body.blocks("backend")).find(|backend| backend.label(0) == "local")?;
+    blocks.flat_map(|block| block.body.blocks("backend")).find(|backend| backend.label(0) == kind)?;
     let declared = |flavor| Declaration::read(&root.dir, flavor).ok().filter(Declaration::is_explicit);
     let declaration = declared(Flavor::Terraform).or_else(|| declared(Flavor::OpenTofu))?;
     let (_, settings) = declaration.resolve(&root.dir, &Options::of(deployment)).ok()?;
-    LocalBackend::of(&root.dir, &declaration, &settings)
+    Some((declaration, settings))
 }
 
 /// The workspace's state file, unless it is missing or empty.
