@@ -60,7 +60,7 @@ fn walk<'t>(node: &'t Expr, environment: &mut dyn Environment, bound: &mut Vec<&
                 return if function == "try" { child } else { Expr::bool(true) };
             }
             let is_top = matches!(template.child(0).as_name(), Some("self" | "parent"));
-            if base.is_null() && environment.is_strict() && !is_top {
+            if (base.is_null() || base.as_error().is_some()) && environment.is_strict() && !is_top {
                 child = Expr::error("null has no attributes");
             }
         }

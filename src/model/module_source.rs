@@ -96,6 +96,12 @@ impl ModuleSource {
         let (system, name) = repository.strip_prefix("terraform-")?.split_once('-')?;
         Some(format!("{namespace}/{name}/{system}"))
     }
+
+    /// Whether the two have the same releases, also where one names a registry and the other the repository behind it.
+    pub fn is_same_package(&self, other: &Self) -> bool {
+        let name = |source: &Self| source.published_as().unwrap_or_else(|| source.package.clone());
+        name(self) == name(other)
+    }
 }
 
 /// The source with another `ref`, or for `tfr://` another `version`. The rest keeps its spelling.

@@ -52,6 +52,8 @@ pub struct Project {
     /// The files that Terragrunt reads for the units, as they are on the disk.
     pub terragrunt_files: Vec<SourceFile>,
     pub doubts: Vec<Doubt>,
+    /// For each entry module whose list of downloads cannot be read, that file's name and the reason.
+    pub unread_manifests: BTreeMap<ModuleId, (String, String)>,
     pub(super) named_roots: NamedRoots,
 }
 
@@ -110,8 +112,10 @@ pub struct Call {
     pub name: String,
     pub source: String,
     pub version: Option<String>,
-    /// The release that `init` last downloaded from a registry. The call may have been changed since.
+    /// The release of `target`, if that comes from a registry.
     pub downloaded: Option<Version>,
+    /// What `init` last downloaded for it in each entry module. The call may have been changed since.
+    pub downloads: Vec<Downloaded>,
     /// `None` if it is missing, or remote and without a download that `init` would keep.
     pub target: Option<ModuleId>,
     /// Whether the call has `count` or `for_each`.
@@ -119,6 +123,15 @@ pub struct Call {
     /// An index into the module's `files`.
     pub file: usize,
     pub line: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Downloaded {
+    /// The entry module's directory, relative to the project's.
+    pub root: String,
+    pub source: Option<String>,
+    /// Only a registry gives one.
+    pub version: Option<Version>,
 }
 
 #[derive(Clone, Debug)]
@@ -193,6 +206,22 @@ impl Call {
 }
 
 impl Module {
+    /// A call's name, and then the names that the module's `moved` blocks say it had before.
+    pub fn names_of_call<'m>(&'m self, name: &'m str) -> Vec<&'m str> {
+        let call_in = |block: &'m Block, end: &str| {
+            let (root, steps) = block.body.value(end)?.chain();
+            let names = Vec::from_iter(steps.into_iter().filter_map(|step| step.attribute_name()));
+            (root.as_name() == Some("module") && names.len() == 1).then(|| names[0])
+        };
+        let blocks = self.files.iter().flat_map(SourceFile::blocks).filter(|(.., block)| block.ident() == "moved");
+        let moves = Vec::from_iter(blocks.filter_map(|(.., block)| call_in(block, "from").zip(call_in(block, "to"))));
+        let mut names = vec![name];
+        while let Some((from, _)) = moves.iter().find(|(from, to)| names.contains(to) && !names.contains(from)) {
+            names.push(from);
+        }
+        names
+    }
+
     /// The module's requirements of the provider that has these addresses.
     pub fn required<'m>(&'m self, addresses: &[String]) -> impl Iterator<Item = &'m Requirement> {
         self.providers.iter().filter(|required| required.is_any_of(addresses))

@@ -1,12 +1,12 @@
 //! Finds the modules under a directory and those they call, and tells roots from reusable modules.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::call_graph::{LoadOptions, Module, ModuleId, Ownership, Project};
+use super::call_graph::{Downloaded, LoadOptions, Module, ModuleId, Ownership, Project};
 use super::lockfile::LOCK_FILE;
 use super::module::{Reader, adopt_addresses, is_local_source};
 use super::terragrunt::Estate;
@@ -49,7 +49,7 @@ impl Project {
         if options.finds_outer_units && dir != boundary {
             graph.unmark_outer_sources(&boundary, options)?;
         }
-        graph.link_downloaded_calls(&reader, options)?;
+        let unread_manifests = graph.link_downloaded_calls(&reader, options)?;
         graph.check_shape(&dir)?;
 
         // The variable files beside the code were read with it, ignored or not. This adds those in directories further
@@ -64,7 +64,15 @@ impl Project {
             .for_each(|path| super::test_files::attach(path, &reader, &mut graph.modules, &graph.ids));
 
         let (terragrunt_files, doubts) = estate.finish(|dir| graph.ids.get(dir).copied());
-        Ok(Self { modules: graph.modules, terragrunt_files, doubts, boundary, dir, named_roots: options.roots.clone() })
+        Ok(Self {
+            modules: graph.modules,
+            terragrunt_files,
+            doubts,
+            unread_manifests,
+            boundary,
+            dir,
+            named_roots: options.roots.clone(),
+        })
     }
 
     /// The module in `dir` of a downloaded `package`, which comes first, and the local modules below it. They count as
@@ -80,11 +88,12 @@ impl Project {
             (module.ownership, module.is_root) = (Ownership::Local, false);
             module.files.iter_mut().for_each(|file| file.editable = true);
         }
-        let (terragrunt_files, doubts, named_roots) = Default::default();
+        let (terragrunt_files, doubts, unread_manifests, named_roots) = Default::default();
         Ok(Self {
             modules: graph.modules,
             terragrunt_files,
             doubts,
+            unread_manifests,
             boundary: package.clone(),
             dir: package,
             named_roots,
@@ -182,8 +191,13 @@ impl Graph {
         Ok(())
     }
 
-    /// Follows remote calls into what `init` downloaded.
-    fn link_downloaded_calls(&mut self, reader: &Reader, options: &LoadOptions) -> io::Result<()> {
+    /// Follows remote calls into what `init` downloaded. Returns [`Project::unread_manifests`].
+    fn link_downloaded_calls(
+        &mut self,
+        reader: &Reader,
+        options: &LoadOptions,
+    ) -> io::Result<BTreeMap<ModuleId, (String, String)>> {
+        let mut unread = BTreeMap::new();
         let any_remote =
             self.modules.iter().flat_map(|module| &module.calls).any(|call| !is_local_source(&call.source));
         let entry_modules: Vec<ModuleId> =
@@ -194,15 +208,21 @@ impl Graph {
             let data_dir = options.data_dirs.get(&dir).cloned().or_else(from_environment);
             // Sorted by key, a call comes before those below it.
             let installed = manifest::installed(&dir.join(data_dir.unwrap_or_else(|| ".terraform".into())));
+            let installed = installed.unwrap_or_else(|(path, why)| {
+                unread.insert(entry_module, (relative(reader.dir, &path), why));
+                BTreeMap::new()
+            });
             let mut by_key = HashMap::from([("", entry_module)]);
             for (key, downloaded) in &installed {
                 let (parent, name) = key.rsplit_once('.').unwrap_or(("", key));
                 let Some(&caller) = by_key.get(parent) else { continue };
                 let Some(call) = self.modules[caller].calls.iter().position(|call| call.name == name) else { continue };
                 let declared = &mut self.modules[caller].calls[call];
-                if declared.target.is_none() && !is_local_source(&declared.source) {
-                    declared.downloaded = downloaded.version();
-                    if declared.is_served_by(downloaded) {
+                if !is_local_source(&declared.source) {
+                    let (source, version) = (downloaded.source.clone(), downloaded.version());
+                    declared.downloads.push(Downloaded { root: relative(reader.dir, &dir), source, version });
+                    if declared.target.is_none() && declared.is_served_by(downloaded) {
+                        declared.downloaded = downloaded.version();
                         let first_new = self.modules.len();
                         let target = self.find_or_read(reader, &dir.join(&downloaded.dir), true)?;
                         self.link(caller, call, target);
@@ -212,7 +232,7 @@ impl Graph {
                 by_key.extend(self.modules[caller].calls[call].target.map(|target| (key.as_str(), target)));
             }
         }
-        Ok(())
+        Ok(unread)
     }
 
     fn check_shape(&self, base: &Path) -> io::Result<()> {

@@ -24,9 +24,11 @@ pub mod unit;
 mod users;
 pub mod walk;
 
-pub use call_graph::{Call, Declared, LoadOptions, Module, ModuleId, Ownership, Project, Requirement, SourceFile};
+pub use call_graph::{
+    Call, Declared, Downloaded, LoadOptions, Module, ModuleId, Ownership, Project, Requirement, SourceFile,
+};
 pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
-pub use module::{calls_in, is_local_source, provider_of};
+pub use module::{calls_in, is_local_source, parse, provider_of};
 
 pub use overlay::{Overlay, is_configuration};
 pub use roots::is_fixture;

@@ -205,6 +205,7 @@ pub(super) fn describe(module: &mut Module) {
                             source: text("source").unwrap_or_default(),
                             version: text("version"),
                             downloaded: None,
+                            downloads: Vec::new(),
                             target: None,
                             repeated: block.body.value("count").or(block.body.value("for_each")).is_some(),
                             file: index,

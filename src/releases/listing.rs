@@ -18,7 +18,7 @@ use crate::model::{ModuleSource, SourceKind, VersionSpec};
 use crate::project::Project;
 use crate::registry::{Failure, Registry};
 use crate::rules::{self, Dependency, Library, Summary};
-use crate::schema::Schema;
+use crate::schema::interface::Interface;
 use crate::terraform::{self, Download, Options, Terraform, without_credentials};
 
 #[derive(Clone, Debug)]
@@ -92,7 +92,7 @@ pub struct Releases<'a> {
     downloads: Memo<DownloadKey, Result<Rc<Download>, Failure>>,
     known: Memo<String, Result<Rc<rules::Releases>>>,
     pub(super) packs: Memo<(String, Option<PathBuf>), Result<LoadedPacks>>,
-    pub(super) interfaces: Memo<PathBuf, Option<Arc<Schema>>>,
+    pub(super) interfaces: Memo<(PathBuf, bool), Option<Rc<Interface>>>,
     pub(super) code: Memo<PathBuf, Option<Rc<Project>>>,
     pub(super) breakages: Memo<(PathBuf, String, u64), Option<String>>,
 }

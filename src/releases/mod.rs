@@ -5,16 +5,20 @@
 
 mod choice;
 mod code;
+mod downloads;
 mod fit;
 mod listing;
+mod package;
 mod packs;
 mod pin;
 mod request;
 mod tag;
 
 pub use code::{Constraints, TERRAFORM, constraints};
+pub use downloads::{left_behind, oldest_download};
 pub use fit::{Fit, ProviderTarget};
 pub use listing::{Release, Releases, Tools};
 pub use packs::Guidance;
 pub use pin::Pin;
 pub use request::Request;
+pub use tag::may_break;

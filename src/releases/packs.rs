@@ -2,15 +2,20 @@
 //! the rest of the way one that is derived from the two releases.
 
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
+
+use semver::Version;
 
 use super::listing::{Release, Releases};
 use super::request::Request;
 use crate::base::error::Result;
+use crate::model::provider_address::OPENTOFU_REGISTRY;
 use crate::registry::Failure;
 use crate::rules::files::SHIPPED;
-use crate::rules::{Dependency, Library, Pack};
-use crate::schema::{ChangeKind, Schema, interface};
+use crate::rules::{Dependency, Library, derived};
+use crate::schema::Schema;
+use crate::schema::interface::Interface;
 
 /// What is known of the way from one release to another.
 pub struct Guidance {
@@ -21,6 +26,8 @@ pub struct Guidance {
     pub gaps: Vec<(Release, Release, Option<Failure>)>,
     /// Why the packs that the module ships were left aside.
     pub refusal: Option<String>,
+    /// The releases that were compared, or that calls are held against.
+    pub read: Vec<(Version, Rc<Interface>)>,
 }
 
 impl Releases<'_> {
@@ -53,19 +60,28 @@ impl Releases<'_> {
         let mut spans = Vec::from_iter(uncovered.chunk_by(|a, b| a + 1 == *b).map(ends));
         spans.extend(crossed.is_empty().then_some((from, to)));
 
-        let mut gaps = Vec::new();
+        let (mut gaps, mut read) = (Vec::new(), Vec::new());
         for (start, end) in spans.into_iter().filter(|(start, end)| start.version < end.version) {
             let compared = self.interface(request, start).and_then(|old| Ok((old, self.interface(request, end)?)));
-            let derive = |(old, new): (Arc<Schema>, Arc<Schema>)| {
-                let mut changes = interface::changes(&old, &new);
-                changes.retain(|change| !(is_planned && matches!(change.kind, ChangeKind::NewDefault { .. })));
-                packs.push(Pack::derived(name, &end.version, changes));
+            let derive = |(old, new): (Rc<Interface>, Rc<Interface>)| {
+                packs.push(derived::pack(name, &end.version, &old, &new, is_planned));
+                read.extend([(start.version.clone(), old), (end.version.clone(), new)]);
             };
             gaps.push((start.clone(), end.clone(), compared.map(derive).err()));
         }
         packs.sort_by_key(|pack| pack.major);
+        let last = self.interface(request, to).ok();
+        // No list of changes has this, so it is added to written packs too.
+        if let Some((new, pack)) = last.as_ref().zip(packs.last_mut())
+            && let Ok(old) = self.interface(request, from)
+        {
+            pack.rules.extend(derived::exposures(name, &to.version, &old.schema, &new.schema));
+        }
         let dependency = Dependency { name: name.clone(), addresses: vec![request.source.package.clone()], packs };
-        Ok(Guidance { dependency, interface: self.interface(request, to).ok(), gaps, refusal })
+        let interface = last.as_ref().map(|last| last.schema.clone());
+        read.extend(last.map(|last| (to.version.clone(), last)));
+        read.dedup_by(|a, b| a.0 == b.0);
+        Ok(Guidance { dependency, interface, gaps, refusal, read })
     }
 
     /// The submodule that the packs take the call to. Where they choose among several, it is the first. `None` if they
@@ -107,9 +123,12 @@ impl Releases<'_> {
         })
     }
 
-    fn interface(&self, request: &Request, release: &Release) -> Result<Arc<Schema>, Failure> {
+    fn interface(&self, request: &Request, release: &Release) -> Result<Rc<Interface>, Failure> {
         let package = self.package(request, release)?;
-        let read = self.interfaces.get(package.clone(), || interface::from_dir(&package).ok().map(Arc::new));
+        let is_tofu = request.registry == OPENTOFU_REGISTRY;
+        let read = self
+            .interfaces
+            .get((package.clone(), is_tofu), || super::package::read(&package, is_tofu).ok().map(Rc::new));
         let host = format!("{} {}", request.source.package, release.version);
         read.ok_or(Failure::Unusable { host, what: "cannot be read".to_owned() })
     }

@@ -55,6 +55,12 @@ impl Request {
         self.allowed().is_some_and(|allowed| allowed.allows(version))
     }
 
+    /// Whether the constraint allows a release from which the way to `version` may break a call.
+    pub fn allows_break_before(&self, version: &Version) -> bool {
+        let floor = self.allowed().and_then(|allowed| allowed.floor());
+        super::tag::may_break(&floor.unwrap_or(Version::new(0, 0, 0)), version)
+    }
+
     /// `None` if Terraform would refuse it.
     pub(super) fn allowed(&self) -> Option<Constraint> {
         Constraint::parse(self.constraint.as_deref().unwrap_or_default()).ok()

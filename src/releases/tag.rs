@@ -42,6 +42,11 @@ impl Tag {
     }
 }
 
+/// Whether a module may break its callers on the way. Within a major, or a minor of major 0, it promises not to.
+pub fn may_break(from: &Version, to: &Version) -> bool {
+    from.major < to.major || (to.major == 0 && from.major == 0 && from.minor < to.minor)
+}
+
 pub fn is_commit(reference: &str) -> bool {
     (7..=64).contains(&reference.len()) && reference.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

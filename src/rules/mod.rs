@@ -3,6 +3,7 @@
 mod answer;
 mod catalog;
 pub mod changes;
+pub mod derived;
 pub mod files;
 mod library;
 pub mod load;

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use semver::Version;
-use serde_json::Value;
 
-use super::{Operation, Origin, Rule, Set, SetValue};
-use crate::hcl::Expr;
+use super::Rule;
 use crate::model::provider_address::type_of;
 use crate::model::{AttributePath, Constraint};
 use crate::schema::{Change, ChangeKind, Subject};
@@ -111,30 +109,6 @@ pub fn is_module(name: &str) -> bool {
 }
 
 impl Pack {
-    /// The pack for a module that has none, from the `changes` between two of its releases. It pins each changed default.
-    pub fn derived(name: &str, to: &Version, changes: Vec<Change>) -> Self {
-        let pin = |change: &Change| {
-            let ChangeKind::Default { old, new } = &change.kind else { return None };
-            // Within an object, null means the new default.
-            let old = serde_json::from_str(old).ok().filter(|old: &Value| change.path.len() == 1 || !old.is_null())?;
-            let (path, value) = (change.path.clone(), SetValue::Value(Expr::from_value(&old)));
-            let set = Set { path, value, otherwise: None, pin: true, create: false, alternatives: Vec::new() };
-            let rule = Rule {
-                id: format!("{name}/v{}/{}", to.major, change.address()),
-                note: Some(format!("The default became {new}.")),
-                ..Rule::new(Subject::Module, &change.type_name, to, Origin::new(name, 0), Operation::Set(set))
-            };
-            Some(Arc::new(rule.with_local()))
-        };
-        Self {
-            major: to.major,
-            rules: changes.iter().filter_map(pin).collect(),
-            changes,
-            derived: true,
-            ..Self::default()
-        }
-    }
-
     /// The `[[harmless]]` entry that covers this change, if there is one.
     pub fn harmless_entry(&self, change: &Change) -> Option<&Reason> {
         self.harmless.iter().find(|entry| self.is_about(entry, change))

@@ -45,6 +45,8 @@ pub struct Rule {
     pub unchecked: bool,
     pub expect: Vec<Expect>,
     pub operation: Operation,
+    /// Of a `set` of an input: it is for a call that passes null, and not for one that leaves the input out.
+    pub is_for_null: bool,
     /// Of a rule about an input: see [`Rule::with_local`].
     pub local: Option<Arc<Rule>>,
 }
@@ -99,6 +101,7 @@ impl Rule {
             unchecked: false,
             expect: Vec::new(),
             operation,
+            is_for_null: false,
             local: None,
         }
     }

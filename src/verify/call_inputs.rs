@@ -31,7 +31,7 @@ pub struct InstalledCode {
 
 impl InstalledCode {
     pub fn of(session: &Session) -> Self {
-        let installed = manifest::installed(&session.dir.join(&session.data_dir)).into_iter();
+        let installed = manifest::installed(&session.dir.join(&session.data_dir)).unwrap_or_default().into_iter();
         // A unit's source runs as the root, which has no list of modules unless it calls some.
         let dirs =
             installed.map(|(key, one)| (key, session.dir.join(one.dir))).chain([(String::new(), session.dir.clone())]);

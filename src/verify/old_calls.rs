@@ -28,11 +28,12 @@ impl OldConfiguration {
             let dir = &project.modules[id].dir;
             let calls = calls_in(&tree.files, dir).map_err(|error| Error::io("read", dir, error))?;
             let pin = |(name, from, to): (&str, &Version, &Version)| {
-                let call = calls.iter().find(|call| call.name == name)?;
+                let mut names = project.modules[id].names_of_call(name).into_iter();
+                let call = names.find_map(|name| calls.iter().find(|call| call.name == name))?;
                 let source = ModuleSource::parse(&call.source)?;
                 let allowed = Constraint::parse(call.version.as_deref().unwrap_or_default()).ok()?;
                 (source.kind == SourceKind::Registry && allowed.allows(from) && allowed.allows(to))
-                    .then(|| format!("module {} {{\n  version = \"{from}\"\n}}\n", quote(name)))
+                    .then(|| format!("module {} {{\n  version = \"{from}\"\n}}\n", quote(&call.name)))
             };
             let pins = String::from_iter(moves.into_iter().filter_map(pin));
             tree.files.0.extend((!pins.is_empty()).then(|| (dir.join(FILE_NAME), Some(pins.into_bytes().into()))));

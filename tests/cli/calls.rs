@@ -270,3 +270,112 @@ fn status_shows_the_present_needed_and_newest_release() {
     let status = sandbox.tfhop(&["status", "--offline", "--format", "json"]).json();
     assert_eq!(status["roots"][0]["providers"][0]["hops"][0]["blocked_by"][0]["needed"], "2.1.0");
 }
+
+/// Lists one download in a root, without its files.
+fn list_download(sandbox: &Sandbox, root: &str, listed: Value) {
+    sandbox.write(&format!("{root}/.terraform/modules/modules.json"), json!({ "Modules": listed }).to_string());
+}
+
+#[test]
+fn a_git_download_that_is_older_than_the_ref_is_noticed() {
+    let source = |tag| format!("git::https://github.com/team/terraform-acme-net.git?ref={tag}");
+    let sandbox = project(&format!("module \"net\" {{\n  source = \"{}\"\n}}\n", source("v2.1.0")));
+    list_download(&sandbox, ".", json!([{"Key": "net", "Source": source("v1.0.0"), "Dir": "gone"}]));
+    upgrade(&sandbox, &["--module", "team/net/acme@3"]).says("asks for 2.1.0, and its download is still of 1.0.0");
+}
+
+#[test]
+fn a_list_of_downloads_that_cannot_be_read_is_named() {
+    let sandbox = project(&call("net", "~> 1.0"));
+    sandbox.write(".terraform/modules/modules.json", "{\"Modules\": \"made-up-token");
+    let run = upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0).never_says("made-up-token");
+    run.says("modules.json cannot be read");
+}
+
+#[test]
+fn roots_that_downloaded_different_majors_of_a_shared_call_get_no_edit() {
+    for versions in [["1.0.0", "2.1.0"], ["2.1.0", "1.0.0"]] {
+        let sandbox = project("");
+        sandbox.write("shared/main.tf", call("net", ">= 1.0"));
+        for (name, version) in ["one", "two"].into_iter().zip(versions) {
+            sandbox
+                .write(&format!("{name}/main.tf"), root("~> 1.0") + "module \"app\" {\n  source = \"../shared\"\n}\n");
+            sandbox.write(&format!("{name}/.terraform/modules/net/main.tf"), "");
+            let net = json!({"Key": "app.net", "Source": NET, "Version": version, "Dir": ".terraform/modules/net"});
+            list_download(&sandbox, name, json!([{"Key": "app", "Source": "../shared", "Dir": "../shared"}, net]));
+        }
+        upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(2).says("has downloaded 1.0.0 for it");
+        assert_eq!(sandbox.read("shared/main.tf"), call("net", ">= 1.0"));
+    }
+}
+
+#[test]
+fn a_record_does_not_stand_in_for_edits_that_are_not_there() {
+    let sandbox = project(&call("net", "1.0.0"));
+    sandbox.commit();
+    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0);
+    let upgraded = sandbox.read("main.tf");
+    sandbox.write("main.tf", call("net", "2.1.0"));
+    upgrade(&sandbox, &["--base", "HEAD"]).exits(0);
+    assert_eq!(sandbox.read("main.tf"), upgraded);
+}
+
+#[test]
+fn base_goes_on_from_where_a_recorded_run_ended() {
+    let code = |tag| format!("module \"net\" {{\n  source = \"git::https://git.test/net.git?ref={tag}\"\n}}\n");
+    let sandbox = project(&code("v0.1.0"));
+    upgrade(&sandbox, &["--module", "git::https://git.test/net.git@0.2.0"]).exits(2);
+    sandbox.commit();
+    sandbox.write("main.tf", code("v0.3.0"));
+    assert_eq!(moves(&upgrade(&sandbox, &["--base", "HEAD", "--format", "json"]).exits(2)), ["0.2.0 0.3.0"]);
+
+    // The rules up to the record's release have run since the commit, and must not run twice.
+    let sandbox = project(&call("net", "1.0.0"));
+    sandbox.commit();
+    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0);
+    sandbox.replace("main.tf", "2.1.0", "3.2.0");
+    assert_eq!(moves(&upgrade(&sandbox, &["--base", "HEAD", "--format", "json"])), ["2.1.0 3.2.0"]);
+}
+
+#[test]
+fn base_follows_a_call_that_was_renamed_or_respelled() {
+    let from_git = "module \"b\" {\n  source = \"github.com/team/terraform-acme-net?ref=v1.0.0\"\n  cidr   = 1\n}\n";
+    let sandbox = project(&(call("a", "1.0.0") + from_git));
+    sandbox.commit();
+    let moved = |from, to| format!("moved {{\n  from = module.{from}\n  to   = module.{to}\n}}\n");
+    sandbox.write("main.tf", [call("c", "2.1.0"), call("b", "2.1.0"), moved("a", "x"), moved("x", "c")].concat());
+    upgrade(&sandbox, &["--base", "HEAD"]).exits(0);
+    let files = sandbox.files();
+    assert_eq!(sandbox.read("main.tf").matches("range").count(), 2);
+    upgrade(&sandbox, &["--base", "HEAD"]).exits(0);
+    assert_eq!(sandbox.files(), files);
+}
+
+#[test]
+fn base_reports_a_changed_call_whose_old_release_it_cannot_tell() {
+    let git = |tag| format!("module \"net\" {{\n  source = \"github.com/team/terraform-acme-net?ref={tag}\"\n}}\n");
+    for (old, new, status, why) in [
+        (call("net", ">= 1.0"), call("net", "~> 3.2"), 2, "there allows several majors"),
+        (git("main"), git("v2.1.0"), 2, "its release there is unknown"),
+        (call("net", "1.0.0"), call("other", "2.1.0"), 2, "If it is what module.net on 1.0.0 has become"),
+        (call("net", "1.0.0").replace("team/", "fork/"), call("net", "2.1.0"), 0, "it had another source there"),
+    ] {
+        let sandbox = project(&old);
+        sandbox.commit();
+        sandbox.write("main.tf", &new);
+        upgrade(&sandbox, &["--base", "HEAD"]).exits(status).says(why);
+        assert_eq!(sandbox.read("main.tf"), new);
+    }
+}
+
+#[test]
+fn an_object_that_may_be_null_is_not_looped_over() {
+    let code = call("net", "1.0.0").replace("cidr    = \"10.0.0.0/16\"", "tags    = var.tags");
+    let sandbox =
+        project(&(code + "variable \"tags\" {\n  default = null\n}\nvariable \"name\" {\n  default = null\n}\n"));
+    sandbox.replace("main.tf", "  tags ", "  name    = var.name\n  tags ");
+    let rule = "[[rule]]\nmodule = \".\"\nmove = \"name\"\nto = \"tags.Name\"\n";
+    sandbox.write(&format!("../packs/modules/{NET}/v2/rules.toml"), rule);
+    upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0);
+    assert!(sandbox.read("main.tf").contains(" in merge({}, var.tags) :"), "{}", sandbox.read("main.tf"));
+}

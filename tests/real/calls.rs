@@ -276,3 +276,101 @@ fn a_release_that_cannot_be_had_writes_nothing() {
         assert_eq!(lab.files(), files);
     }
 }
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_bump_that_was_never_installed_is_not_taken_for_drift() {
+    let Some(lab) = Lab::with(&["terraform"]) else { return };
+    let later = V1.replace("basic", "premium");
+    serve(&lab, &[("1.0.0", V1), ("2.0.0", &later), ("2.1.0", &later)]);
+    lab.write("main.tf", call("1.0.0", ""));
+    lab.deploy(&[]);
+    lab.replace("main.tf", "1.0.0", "2.0.0");
+    upgrade(&lab, &["--module", &format!("{APP}@2")]).exits(2).says("its download is still of 1.0.0");
+    lab.tfhop(&["verify"]).exits(2).says("its download is still of 1.0.0");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn the_comparison_minds_secrets_nulls_and_local_modules() {
+    let Some(lab) = Lab::with(&["terraform"]) else { return };
+    let old = r#"
+variable "name" { sensitive = true }
+variable "seed" {
+  default   = "made-up-1"
+  sensitive = true
+}
+variable "engine" {
+  default  = "pg-1"
+  nullable = false
+}
+variable "days" { default = null }
+variable "zones" { default = null }
+variable "disk" { type = object({ gb = optional(number) }) }
+module "store" { source = "./store" }
+output "key" {
+  value     = "a"
+  sensitive = true
+}
+"#;
+    let new = old
+        .replace("{ sensitive = true }", "{}")
+        .replace("\"a\"\n  sensitive = true", "\"a\"")
+        .replace("-1", "-2")
+        .replace("\"days\" { default = null", "\"days\" { default = 0")
+        .replace("\"zones\" { default = null", "\"zones\" { default = []")
+        .replace("(number)", "(number, 0)");
+    serve(&lab, &[("1.0.0", old), ("2.0.0", &new)]);
+    lab.write("../1.0.0/store/main.tf", "resource \"terraform_data\" \"bucket\" {}\n");
+    lab.write("../2.0.0/store/main.tf.json", r#"{"resource": {"terraform_data": {"this": {}}}}"#);
+    let rest = "variable \"engine\" { default = null }\nlocals {\n  key = module.app.key\n}\n";
+    lab.write("main.tf", call("1.0.0", "  engine  = var.engine\n  disk    = {}\n") + rest);
+
+    let run = upgrade(&lab, &["--module", &format!("{APP}@2"), "--validate-only", "--format", "json"]);
+    let findings = run.exits(2).never_says("made-up").json()["findings"].as_array().cloned().unwrap();
+    for (kind, risk, text) in [
+        ("review", "exposure", "`name` is no longer sensitive"),
+        ("review", "exposure", "`key` is no longer sensitive"),
+        ("manual", "behaviour", "The default of `seed` changes"),
+        ("review", "behaviour", "`zones` changes from null to []"),
+        ("review", "behaviour", "`gb` changes from null to 0"),
+        ("review", "behaviour", "`module.store.terraform_data.bucket` is gone"),
+    ] {
+        let is_it =
+            |one: &Value| one["kind"] == kind && one["risk"] == risk && one["message"].as_str().unwrap().contains(text);
+        assert!(findings.iter().any(is_it), "{text} is not in {findings:#?}");
+    }
+    let code = lab.read("main.tf").split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(
+        code.contains("coalesce(var.engine, \"pg-1\")") && code.contains("days = null") && !code.contains("seed"),
+        "{code}"
+    );
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_move_to_other_keys_must_suit_every_workspace() {
+    let Some(lab) = Lab::with(&["terraform"]) else { return };
+    let release = |instances, input| {
+        format!(
+            "variable \"name\" {{}}\nvariable \"all\" {{}}\nresource \"terraform_data\" \"db\" {{\n  {instances}\n  input = {input}\n}}\n"
+        )
+    };
+    let (old, new) = (release("count = 2", "var.all[count.index]"), release("for_each = toset(var.all)", "each.key"));
+    serve(&lab, &[("1.0.0", &old), ("2.0.0", &new)]);
+    let all = "  all     = terraform.workspace == \"prod\" ? [\"users\", \"orders\"] : [\"orders\", \"users\"]\n";
+    lab.write("main.tf", call("1.0.0", all));
+    lab.deploy(&[]);
+    for args in [&["workspace", "new", "prod"][..], &["apply", "-auto-approve"], &["workspace", "select", "default"]] {
+        lab.terraform(args);
+    }
+    let (goal, both) = (format!("{APP}@2"), ["--workspace", "default", "--workspace", "prod"]);
+    for (more, why) in
+        [(&[][..], "shares this code and was not planned"), (&both[..], "has another object at this address")]
+    {
+        upgrade(&lab, &[&["--module", &goal, "--dry-run", "--full"], more].concat())
+            .exits(3)
+            .says(why)
+            .never_says("moved {");
+    }
+}

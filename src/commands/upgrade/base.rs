@@ -5,17 +5,30 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 
 use crate::base::error::{Error, Result};
+use crate::hcl::{Expr, Item};
 use crate::model::{Constraint, VersionSpec};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::{
-    Call, EntryModule, LoadOptions, ModuleId, Overlay, Ownership, Project, ProviderUsage, Requirement,
+    Call, EntryModule, LoadOptions, Module, ModuleId, Overlay, Ownership, Project, ProviderUsage, Requirement,
 };
 
 /// The calls, requirements and changed lock files of the commit. Without one, the present ones stand in.
 #[derive(Default)]
 pub struct Base {
-    modules: BTreeMap<ModuleId, (Vec<Call>, Vec<Requirement>)>,
+    providers: BTreeMap<ModuleId, Vec<Requirement>>,
     locks: BTreeMap<ModuleId, LockFile>,
+    /// Each call that the commit has too, by its present module and name. `None` if it asks for the same there.
+    calls: BTreeMap<(ModuleId, String), Option<ChangedCall>>,
+    /// The commit's calls that the code no longer has.
+    pub gone: Vec<Call>,
+}
+
+/// A call whose `source` or `version` has changed since the commit.
+pub struct ChangedCall {
+    /// As the commit has it.
+    pub old: Call,
+    /// Its inputs and the reads of its outputs are still those of the commit.
+    pub is_unedited: bool,
 }
 
 impl Base {
@@ -23,11 +36,14 @@ impl Base {
         let options = LoadOptions { code: Some(old.clone()), ..LoadOptions::default() };
         let earlier = Project::load(&project.dir, &options)
             .map_err(|error| Error::io("read the commit's", &project.dir, error))?;
-        let mut earlier =
-            BTreeMap::from_iter(earlier.modules.into_iter().map(|one| (one.dir, (one.calls, one.providers))));
+        let own = earlier.modules.iter().filter(|one| one.ownership != Ownership::Remote);
+        let earlier = BTreeMap::from_iter(own.map(|one| (&one.dir, one)));
         let mut base = Self::default();
         for (id, module) in project.modules.iter().enumerate().filter(|(_, one)| one.ownership != Ownership::Remote) {
-            base.modules.extend(earlier.remove(&module.dir).map(|declared| (id, declared)));
+            if let Some(old) = earlier.get(&module.dir) {
+                base.providers.insert(id, old.providers.clone());
+                base.match_calls(id, module, old);
+            }
             if let Some(bytes) = old.0.get(&module.dir.join(LOCK_FILE)) {
                 base.locks.insert(id, LockFile::parse(bytes.as_deref().unwrap_or_default()).unwrap_or_default());
             }
@@ -35,10 +51,28 @@ impl Base {
         Ok(base)
     }
 
-    /// The call as the commit has it, if it asks for something else there.
-    pub fn call(&self, module: ModuleId, call: &Call) -> Option<&Call> {
-        let old = self.modules.get(&module)?.0.iter().find(|old| old.name == call.name)?;
-        ((&old.source, &old.version) != (&call.source, &call.version)).then_some(old)
+    fn match_calls(&mut self, id: ModuleId, module: &Module, earlier: &Module) {
+        let mut matched = BTreeSet::new();
+        for call in &module.calls {
+            let named = |name: &str| earlier.calls.iter().find(|old| old.name == name);
+            let found = named(&call.name).or_else(|| module.names_of_call(&call.name).into_iter().find_map(named));
+            let Some(old) = found else { continue };
+            let changed = ((&old.source, &old.version) != (&call.source, &call.version)).then(|| ChangedCall {
+                old: old.clone(),
+                is_unedited: uses_of(earlier, &old.name) == uses_of(module, &call.name),
+            });
+            matched.insert(&old.name);
+            self.calls.insert((id, call.name.clone()), changed);
+        }
+        self.gone.extend(earlier.calls.iter().filter(|old| !matched.contains(&old.name)).cloned());
+    }
+
+    pub fn changed_call(&self, module: ModuleId, call: &Call) -> Option<&ChangedCall> {
+        self.calls.get(&(module, call.name.clone()))?.as_ref()
+    }
+
+    pub fn has_call(&self, module: ModuleId, call: &Call) -> bool {
+        self.calls.contains_key(&(module, call.name.clone()))
     }
 
     /// The provider's version in the commit, if its constraints or its lock entry have changed since.
@@ -62,7 +96,7 @@ impl Base {
     /// The constraints of the entry's modules in the commit, without those of downloads.
     pub fn own_constraint(&self, project: &Project, entry: &EntryModule, addresses: &[String]) -> Constraint {
         let own = entry.tree.iter().filter(|&&id| project.modules[id].ownership != Ownership::Remote);
-        let required = own.flat_map(|id| self.modules.get(id).map_or(&project.modules[*id].providers, |old| &old.1));
+        let required = own.flat_map(|id| self.providers.get(id).unwrap_or(&project.modules[*id].providers));
         let declared = required.filter(|one| one.is_any_of(addresses)).flat_map(|one| &one.constraints);
         declared.filter_map(|one| Constraint::parse(&one.text).ok()).fold(Constraint::default(), Constraint::and)
     }
@@ -80,4 +114,24 @@ impl Base {
             false => VersionSpec::Exact(floor),
         })
     }
+}
+
+/// The code that a call's rules may edit: its inputs, and the values that read it. Layout, order and the call's name are
+/// left out.
+fn uses_of(module: &Module, name: &str) -> Vec<String> {
+    let address = format!("module.{name}");
+    let plain = |value: &Expr| String::from_iter(value.text().replace(&address, "module.").split_whitespace());
+    let mut uses = Vec::new();
+    for (_, item, block) in module.files.iter().flat_map(|file| file.blocks()) {
+        if (block.ident(), block.label(0)) == ("module", name) {
+            let inputs = block.body.items.iter().filter(|item| !matches!(item.name(), "source" | "version"));
+            uses.extend(
+                inputs.map(|item: &Item| format!("{}={}", item.name(), String::from_iter(item.values().map(plain)))),
+            );
+        } else if !matches!(block.ident(), "moved" | "removed" | "import") {
+            uses.extend(item.values().filter(|value| value.nodes().any(|node| node.text() == address)).map(plain));
+        }
+    }
+    uses.sort();
+    uses
 }

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use semver::Version;
+
 use super::Run;
 use super::calls::{Choice, ReleaseChange};
 use crate::base::error::Result;
 use crate::base::file;
+use crate::base::text::listed;
 use crate::model::{Constraint, Kind, Level};
 use crate::project::record::{self, RecordFile};
 use crate::project::{ModuleId, Ownership, Project};
@@ -63,11 +66,14 @@ impl Run<'_> {
                     let guidance = releases.guidance(&request, &from, &to, use_packs, is_planned)?;
                     report.notes.extend(notes(&guidance, &request.source.package));
                     let to = to.version.clone();
-                    let Guidance { dependency, interface, gaps, .. } = guidance;
-                    ways.insert(way.clone(), (plan.hops.len(), gaps));
+                    let Guidance { dependency, interface, gaps, read, .. } = guidance;
+                    ways.insert(way.clone(), (plan.hops.len(), gaps, read));
                     plan.hops.push(ModuleHop { dependency: Arc::new(dependency), to, interface, calls: Vec::new() });
                 }
-                let (hop, gaps) = &ways[&way];
+                let (hop, gaps, read) = &ways[&way];
+                judgement.notes.extend(read.iter().filter_map(|(release, read)| {
+                    unread_files(release, &read.unread_below(&submodule), !gaps.is_empty())
+                }));
                 judgement.notes.extend(gaps.iter().filter_map(|gap| self.uncompared(gap)));
                 judgement.notes.extend(self.binary_too_old(module, &to, &constraints));
                 if needs_pin || call.target.is_none() {
@@ -84,6 +90,11 @@ impl Run<'_> {
             }
             plan.judgements.insert(key, judgement);
         }
+        for entry in &self.entry_modules {
+            report.notes.extend(self.project.unread_manifests.get(&entry.id).map(|(file, why)| {
+                format!("`{file}` cannot be read ({why}), so nothing counts as downloaded there. Delete it, and run `{} init`.", entry.program())
+            }));
+        }
         let floors = plan.constraints.values().filter_map(|constraints| constraints.get(TERRAFORM)?.floor());
         report.notes.extend(floors.max().map(|floor| format!("The new releases need Terraform {floor} or newer.")));
         Ok(plan)
@@ -92,7 +103,6 @@ impl Run<'_> {
     /// The finding for a part of the way of which nothing is known. Within a major, a module promises to break nothing.
     fn uncompared(&self, (from, to, failure): &(Release, Release, Option<Failure>)) -> Option<(Kind, String)> {
         let (from, to, failure) = (&from.version, &to.version, failure.as_ref()?);
-        let may_break = from.major < to.major || (to.major == 0 && from.minor < to.minor);
         let why = match self.options.level {
             Level::None => {
                 "`--no-verify` downloads nothing. Undo, and run again without it; `--validate-only` needs no \
@@ -106,7 +116,7 @@ impl Run<'_> {
              changed: {}.",
             why.trim_end_matches('.')
         );
-        may_break.then_some((Kind::Manual, message))
+        releases::may_break(from, to).then_some((Kind::Manual, message))
     }
 
     /// The finding for a release whose author has recorded state steps for its callers. They are worked out from the
@@ -150,6 +160,16 @@ impl Run<'_> {
         );
         Some((Kind::Manual, message))
     }
+}
+
+/// The finding for a release with files that do not parse. It weighs more where the comparison stands in for a pack.
+fn unread_files(release: &Version, files: &[&str], is_compared: bool) -> Option<(Kind, String)> {
+    let message = format!(
+        "tfhop cannot parse {} of release {release}, so the inputs, outputs and resources there were not checked. \
+         Compare them yourself.",
+        listed(&Vec::from_iter(files.iter().map(|file| format!("`{file}`"))), 3)
+    );
+    (!files.is_empty()).then_some((if is_compared { Kind::Manual } else { Kind::Review }, message))
 }
 
 fn notes(guidance: &Guidance, package: &str) -> Vec<String> {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::recorded::moved_calls;
 use crate::base::error::Result;
 use crate::commands::selection;
-use crate::model::{Finding, Kind};
+use crate::model::{CallRecord, Finding, Kind};
 use crate::project::record::Records;
 use crate::project::settings::Settings;
-use crate::project::{EntryModule, Ownership, Project, is_local_source};
+use crate::project::{EntryModule, ModuleId, Ownership, Project, is_local_source};
+use crate::releases::{left_behind, oldest_download};
 use crate::rewrite::{self, CallJudgement, Request};
 use crate::rules::{Hop, Library, ModuleHop, MovedCall};
 
@@ -46,8 +47,22 @@ pub fn open_items(
         // Terraform reports what does not parse, and the rewriter would do so for every module of the project.
         items.extend(findings.filter(|finding| finding.kind == Kind::Manual && finding.rule != rewrite::SYNTAX));
     }
+    items.extend(stale_downloads(project, records, entry_modules));
     items.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     Ok(items)
+}
+
+/// The calls whose recorded move starts after the release that was last downloaded. Their baseline may be wrong.
+fn stale_downloads(project: &Project, records: &Records, entry_modules: &[&EntryModule]) -> Vec<Finding> {
+    let finding = |(id, name, moved): (ModuleId, &str, &CallRecord)| {
+        let module = &project.modules[id];
+        let call = module.calls.iter().find(|call| call.name == name)?;
+        let oldest = oldest_download(call).filter(|(old, _)| *old < moved.from)?;
+        let message = left_behind(&moved.from, &oldest, entry_modules.first()?.program());
+        let (file, address) = (&module.files[call.file].name, format!("module.{name}"));
+        Some(Finding::new(rewrite::MODULE_RULE, Kind::Manual, file, call.line, &address, message))
+    };
+    moved_calls(project, records, entry_modules.iter().copied()).into_iter().filter_map(finding).collect()
 }
 
 /// The recorded moves of calls whose module has packs.

@@ -162,7 +162,11 @@ impl Comparison<'_> {
             && marked_paths(&change.before_sensitive) != marked_paths(&change.after_sensitive)
         {
             difference.attribution = Attribution::Declared;
-            difference.reason = Some("only the sensitivity marks in the state change".to_owned());
+            let kept = marked_paths(&change.after_sensitive);
+            let is_kept = |path: &String| kept.iter().any(|mark| path.starts_with(mark));
+            let shows = !marked_paths(&change.before_sensitive).iter().all(is_kept);
+            let effect = if shows { ", and plans will show a value that they hid" } else { "" };
+            difference.reason = Some(format!("only the sensitivity marks in the state change{effect}"));
         } else if action == PlannedAction::Update {
             self.accept(&resource.address, &AttributePath::default(), &mut difference);
         }

@@ -15,6 +15,11 @@ pub fn is_patch(value: &Expr) -> bool {
     value.entry(PATCH_MARK).is_some()
 }
 
+/// Whether the value that the patch is merged over may be null.
+pub fn is_over_null(patch: &Expr) -> bool {
+    patch.entry(PATCH_MARK).is_some_and(|mark| !mark.is_null())
+}
+
 pub fn is_deleted(value: &Expr) -> bool {
     value.is(&DELETED)
 }
@@ -39,13 +44,17 @@ pub struct Object<'o, 'a> {
     call: Option<&'o Expr>,
     /// The arguments of that call, or else the value alone.
     parts: Vec<Expr>,
+    may_be_null: bool,
 }
 
 impl<'o, 'a> Object<'o, 'a> {
-    pub fn new(resolver: &'o Resolver<'a>, at: &'o Position<'a>, value: &'o Expr) -> Self {
+    pub fn new(resolver: &'o Resolver<'a>, at: &'o Position<'a>, value: &'o Expr, may_be_null: bool) -> Self {
         let arguments = value.arguments_of("merge");
         let call = arguments.as_ref().map(|_| value);
-        Self { resolver, at, call, parts: arguments.unwrap_or(vec![value]).into_iter().cloned().collect() }
+        let parts = Vec::from_iter(arguments.unwrap_or(vec![value]).into_iter().cloned());
+        // `merge` takes null for an argument.
+        let may_be_null = parts.len() == 1 && (may_be_null || call.is_some()) && !parts[0].is_plainly_not_null();
+        Self { resolver, at, call, parts, may_be_null }
     }
 
     /// The keys that are written out, and those of `wanted` that the rest of the value can have.
@@ -153,7 +162,8 @@ impl<'o, 'a> Object<'o, 'a> {
         let (holder, last) = (self.holders(name).pop(), self.parts.len().checked_sub(1));
         let takes_it = |&index: &usize| self.is_written(index) && (holder.is_none() || is_patch(&self.parts[index]));
         let index = holder.filter(|&index| self.is_written(index)).or(last.filter(takes_it)).unwrap_or_else(|| {
-            self.parts.push(Expr::object(&[Entry::keyed(Expr::key(PATCH_MARK), DELETED.clone())], true));
+            let mark = if self.may_be_null { Expr::bool(true) } else { DELETED.clone() };
+            self.parts.push(Expr::object(&[Entry::keyed(Expr::key(PATCH_MARK), mark)], true));
             self.parts.len() - 1
         });
         self.parts[index] = self.parts[index].bare().with_entry(&Expr::key(name), value);

@@ -1,6 +1,6 @@
 //! Gives the wrappers that the rules have put around a value their final form, which depends on the input's new type.
 
-use super::object::{is_deleted, is_patch, written_entries};
+use super::object::{is_deleted, is_over_null, is_patch, written_entries};
 use super::shape::Shape;
 use super::walk::{ENTRY, LIST_OR_MAP};
 use crate::hcl::{Entry, Expr, ForClause, Kind, Operator};
@@ -98,6 +98,10 @@ fn apply_patches(call: &Expr, kind: &Type) -> Expr {
             entries.into_iter().partition(|(_, it)| it.is_plainly_not_null());
         if !optional.is_empty() {
             let names = Expr::array(optional.iter().map(|(name, _)| Expr::string(name)));
+            // A loop fails on null, which `merge` takes for an empty object.
+            if parts.len() == 1 && is_over_null(part) {
+                parts.insert(0, Expr::object(&[], true));
+            }
             let base = merged(std::mem::take(&mut parts));
             parts.push(filtered(&base, |key, _| Expr::call("contains", [names, key.clone()]).not()));
         }

@@ -206,7 +206,8 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 
     fn object(&mut self, value: &Expr, path: &[String], spot: &Spot<'a>) -> Option<Expr> {
-        let mut object = Object::new(self.context.resolver, &spot.at, value);
+        let may_be_null = !spot.is_set && self.context.may_be_null(value, &spot.at, true);
+        let mut object = Object::new(self.context.resolver, &spot.at, value, may_be_null);
         let wanted = Vec::from_iter(self.visit.keys.iter().copied().chain(path.first().map(String::as_str)));
         let keys = object.keys(if written_entries(value).is_some() { &[] } else { &wanted });
         let items = Vec::from_iter(keys.iter().map(|key| Item::attribute(&key.name, &key.value)));

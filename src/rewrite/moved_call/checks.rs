@@ -9,7 +9,7 @@ use crate::rewrite::note::Note;
 use crate::rewrite::unhandled::{UNHANDLED, UnhandledCheck};
 use crate::rules::load::call::META_ARGUMENTS;
 use crate::rules::{Pack, Rule, WatchedChange};
-use crate::schema::interface::{OUTPUT, RESOURCE};
+use crate::schema::interface::{OUTPUT, PARTLY_MOVED, RESOURCE};
 use crate::schema::{ChangeKind, Subject};
 
 impl<'a> CallRewriter<'_, '_, 'a> {
@@ -27,7 +27,11 @@ impl<'a> CallRewriter<'_, '_, 'a> {
                         draft.trail.unhandled(pack.major, &watched.change.path[1..], Kind::Manual);
                     }
                 }
-                ([first, _, _], _) if first == RESOURCE => self.check_resource(draft, watched),
+                ([first, second, _, inner @ ..], _)
+                    if first == RESOURCE && (inner.is_empty() || second == "module") =>
+                {
+                    self.check_resource(draft, watched)
+                }
                 ([], _) | ([_], ChangeKind::Type { .. }) => {}
                 ([parents @ .., name], _) => {
                     let keys = if is_repeat { &[][..] } else { &[name.as_str()] };
@@ -47,10 +51,15 @@ impl<'a> CallRewriter<'_, '_, 'a> {
         let is_due = watched.due.as_ref().is_none_or(|due| *due <= self.hop.to);
         if watched.rules.iter().all(|rule| rule.draft) && is_due && !self.call.is_done {
             let (address, release) = (watched.change.path[1..].join("."), self.release(watched.major));
-            let what = if watched.change.kind == ChangeKind::Removed { "is gone" } else { "has other instance keys" };
+            let what = match &watched.change.kind {
+                ChangeKind::Removed => format!("is gone in {release}, with no `moved` block"),
+                ChangeKind::Type { new, .. } if new == PARTLY_MOVED => {
+                    format!("has other addresses in {release}, with `moved` blocks for certain keys only")
+                }
+                _ => format!("has other instance keys in {release}, with no `moved` block"),
+            };
             let message = format!(
-                "The module's `{address}` {what} in {release}, with no `moved` block. Any objects that this call has \
-                 there are destroyed, unless they are moved."
+                "The module's `{address}` {what}. Any objects that this call has there are destroyed, unless they are moved."
             );
             draft.notes.push(Note::new(UNHANDLED, Kind::Review, draft.item.id, message));
         }

@@ -18,6 +18,11 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set) {
     for place in nested::places(run.draft.body(&[]), parents) {
         let is_present = nested::named(run.draft.body(&place), name).next().is_some();
         match &set.value {
+            _ if run.rule.is_for_null && (run.is_repeat || !passes_null(run, name, &place)) => {}
+            SetValue::Unknown if run.rule.is_for_null => {
+                let given = run.draft.body(&place).get(name).map(|item| item.id);
+                flag::report(run, &place, given, &set.path);
+            }
             SetValue::Unknown if is_present || (run.context.file.is_override && place.is_empty()) => {}
             SetValue::Unknown
                 if run.is_repeat && is_settled_later(run.context, run.draft, &set.path, run.rule.major) => {}
@@ -28,6 +33,11 @@ pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set) {
             SetValue::Value(value) => attribute(run, set, value, &place),
         }
     }
+}
+
+fn passes_null(run: &RuleRun, name: &str, place: &[ItemId]) -> bool {
+    let at = run.draft.position(run.context.module, place);
+    run.draft.body(place).value(name).is_some_and(|value| run.context.may_be_null(value, &at, true))
 }
 
 fn is_wanted(run: &RuleRun, set: &Set, place: &[ItemId]) -> bool {
@@ -84,7 +94,8 @@ fn attribute<'a>(run: &mut RuleRun<'_, '_, 'a>, set: &'a Set, template: &'a Expr
     let existing = nested::named(run.draft.body(place), name).next().map(|item| (item.id, item.value().cloned()));
     let at = run.draft.position(run.context.module, place);
     let is_silent = set.pin && run.draft.enclosing.is_none();
-    let means_default = |value: &Expr| !run.is_on_input() && run.context.may_be_null(value, &at, is_silent);
+    let means_default =
+        |value: &Expr| (!run.is_on_input() || run.rule.is_for_null) && run.context.may_be_null(value, &at, is_silent);
     if existing.as_ref().is_some_and(|(_, value)| !value.as_ref().is_some_and(means_default)) {
         return;
     }

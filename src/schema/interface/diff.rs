@@ -13,7 +13,7 @@ use crate::schema::{Block, Change, ChangeKind, Field, Mode, Schema, Subject, Typ
 /// The old type of a new input. Its row is there so that calls can be held against the new type.
 const ABSENT: &str = "absent";
 
-type Rows = Vec<(AttributePath, ChangeKind)>;
+pub(super) type Rows = Vec<(AttributePath, ChangeKind)>;
 
 /// Sorted. A removed submodule is one change.
 pub fn changes(old: &Schema, new: &Schema) -> Vec<Change> {
@@ -57,7 +57,7 @@ pub fn compare(name: &str, old: &Block, new: &Block, renames: &[(&[String], &[St
     into_changes(name, rows)
 }
 
-fn into_changes(name: &str, mut rows: Rows) -> Vec<Change> {
+pub(super) fn into_changes(name: &str, mut rows: Rows) -> Vec<Change> {
     rows.sort();
     rows.dedup();
     let change = |(path, kind)| Change { subject: Subject::Module, type_name: name.to_owned(), path, kind };
@@ -144,6 +144,30 @@ fn compare_field(old: &Field, new: &Field, path: &AttributePath, rows: &mut Rows
             compare_keys(&before, &inner, &path.child(ELEMENT), rows)
         }
         _ => compare_keys(&before, &after, path, rows),
+    }
+}
+
+/// Adds the declared defaults that go from null to a zero or empty value, or back.
+pub(super) fn empty_defaults(
+    old: &BTreeMap<String, Field>,
+    new: &BTreeMap<String, Field>,
+    parent: &AttributePath,
+    rows: &mut Rows,
+) {
+    for (name, before) in
+        old.iter().filter(|(name, field)| field.settable() && (*name == ELEMENT || is_plain_name(name)))
+    {
+        let (Some(after), path) = (new.get(name), parent.child(name)) else { continue };
+        if let Some((old, new)) = before.default.as_ref().zip(after.default.as_ref())
+            && same_value(old, new)
+            && old.is_null() != new.is_null()
+        {
+            rows.push((path.clone(), ChangeKind::Default { old: old.to_string(), new: new.to_string() }));
+        }
+        let is_declared = before.kind.block().is_some() && after.kind.block().is_some();
+        if let Some((before, after)) = children(before).zip(children(after)).filter(|_| is_declared) {
+            empty_defaults(&before, &after, &path, rows);
+        }
     }
 }
 

@@ -4,18 +4,19 @@
 //! name, so that one kind of path names them all.
 
 mod diff;
+mod resources;
 mod types;
 mod usage;
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::{fs, io};
+use std::sync::Arc;
 
-use super::{Block, Field, Mode, Schema, Subject, Type};
-use crate::base::{file, paths};
+use self::resources::Resources;
+use super::{Block, Change, Field, Mode, Schema, Subject, Type};
 use crate::hcl::{self, Body, Document, Expr};
 
 pub use diff::{changes, compare, is_left_to_the_engine};
+pub use resources::PARTLY_MOVED;
 pub use types::{children, field_at, parse_type};
 
 /// The submodule that is the top of the package.
@@ -48,20 +49,45 @@ pub fn read(files: &BTreeMap<String, Vec<u8>>) -> Schema {
     with_bodies(files, of_bodies)
 }
 
-pub fn from_dir(package: &Path) -> io::Result<Schema> {
-    let (mut files, mut waiting) = (BTreeMap::new(), vec![package.to_owned()]);
-    while let Some(dir) = waiting.pop() {
-        for entry in fs::read_dir(dir)? {
-            let entry = entry?;
-            let name = paths::relative(package, &entry.path());
-            if entry.file_type()?.is_dir() {
-                waiting.extend(submodule_of(&format!("{name}/main.tf")).map(|_| entry.path()));
-            } else if submodule_of(&name).is_some() {
-                files.insert(name, file::read(&entry.path())?);
-            }
-        }
+/// All that is read of a release that is at hand.
+pub struct Interface {
+    pub schema: Arc<Schema>,
+    resources: BTreeMap<String, Resources>,
+    /// The files that do not parse, each after its submodule.
+    unread: Vec<(String, String)>,
+}
+
+impl Interface {
+    pub fn of(bodies: &Bodies, unread: Vec<(String, String)>) -> Self {
+        let resources = bodies.keys().map(|dir| (dir.clone(), Resources::of(bodies, dir))).collect();
+        Self { schema: Arc::new(of_bodies(bodies)), resources, unread }
     }
-    Ok(read(&files))
+
+    /// The files that do not parse, in a submodule and the local modules that it calls.
+    pub fn unread_below(&self, submodule: &str) -> Vec<&str> {
+        let is_reached = |dir: &String| self.resources.get(submodule).is_some_and(|own| own.dirs.contains(dir));
+        self.unread.iter().filter(|(dir, _)| is_reached(dir)).map(|(_, file)| file.as_str()).collect()
+    }
+
+    /// The [`changes`], for a way on which no author has read the code. These also follow resources into local modules,
+    /// and tell null from an empty default.
+    pub fn changes_to(&self, new: &Self) -> Vec<Change> {
+        let mut found = changes(&self.schema, &new.schema);
+        let is_input = |change: &Change| {
+            let inputs = self.schema.get(Subject::Module, &change.type_name);
+            inputs.and_then(|inputs| inputs.fields.get(RESOURCE)).is_none_or(Field::settable)
+        };
+        found.retain(|change| change.path.first().is_none_or(|first| first != RESOURCE) || is_input(change));
+        for (name, before) in self.schema.of(Subject::Module) {
+            let Some(after) = new.schema.get(Subject::Module, name) else { continue };
+            let mut rows = self.resources[name].lost_in(&new.resources[name]);
+            diff::empty_defaults(&before.fields, &after.fields, &Default::default(), &mut rows);
+            found.extend(diff::into_changes(name, rows));
+        }
+        found.sort();
+        found.dedup();
+        found
+    }
 }
 
 pub fn of_bodies(bodies: &Bodies) -> Schema {
@@ -76,7 +102,8 @@ fn submodule(bodies: &Bodies, dir: &str) -> Block {
         interface.fields.insert(name.to_owned(), Field { used: used.remove(name), ..input(variable) });
     }
     for output in blocks("output") {
-        add(&mut interface, &[OUTPUT, output.label(0)], Field::new(Type::Any, Mode::ReadOnly));
+        let field = Field { sensitive: is_sensitive(output), ..Field::new(Type::Any, Mode::ReadOnly) };
+        add(&mut interface, &[OUTPUT, output.label(0)], field);
     }
     // An address that the module moves or forgets by itself is deprecated rather than gone.
     for step in blocks("moved").chain(blocks("removed")) {
@@ -98,13 +125,19 @@ fn submodule(bodies: &Bodies, dir: &str) -> Block {
     interface
 }
 
+fn is_sensitive(block: &hcl::Block) -> bool {
+    block.body.value("sensitive").and_then(Expr::as_bool) == Some(true)
+}
+
+/// It is `computed` if its default takes the place of null too.
 fn input(variable: &hcl::Block) -> Field {
     let kind = variable.body.value("type").map_or(Type::Any, parse_type);
     let default = variable.body.value("default");
     Field {
         default: default.and_then(Expr::value),
         text: variable.body.value("description").and_then(Expr::as_string).unwrap_or_default(),
-        sensitive: variable.body.value("sensitive").and_then(Expr::as_bool) == Some(true),
+        sensitive: is_sensitive(variable),
+        computed: variable.body.value("nullable").and_then(Expr::as_bool) == Some(false),
         ..Field::new(kind, if default.is_some() { Mode::Optional } else { Mode::Required })
     }
 }

@@ -272,7 +272,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
 }
 
 /// The submodule that a local `source` leads to.
-fn joined(dir: &str, source: &str) -> String {
+pub(super) fn joined(dir: &str, source: &str) -> String {
     let mut parts = Vec::new();
     for part in dir.split('/').chain(source.split('/')) {
         match part {

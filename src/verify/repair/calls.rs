@@ -14,7 +14,7 @@ use crate::plan_diff::delta::{is_empty, is_equivalent};
 use crate::project::{ModuleId, Ownership};
 use crate::secrets::reads_as_secret;
 use crate::terraform::Error;
-use crate::terraform::plan::Action;
+use crate::terraform::plan::{Action, ResourceChange};
 use crate::verify::call_inputs::CallInput;
 use crate::verify::round_result::RoundResult;
 
@@ -36,7 +36,9 @@ impl Repairer<'_> {
         let Some(baseline) = &round.baseline else { return Ok(()) };
         for (from, to) in &round.pairs {
             let key = (root, from.clone());
-            if !self.failed_moves.contains(&key)
+            if let Some(why) = self.objection_to_move(root, from, to, results)? {
+                self.refused_moves.insert((from.clone(), to.clone()), why);
+            } else if !self.failed_moves.contains(&key)
                 && !self.current.moves.iter().any(|(at, taken)| at.0 == root && taken == to)
             {
                 self.current.moves.entry(key).or_insert(to.clone());
@@ -102,6 +104,33 @@ impl Repairer<'_> {
             self.current.inputs.insert(location, InputRepair { learned, subject, is_guess });
         }
         Ok(())
+    }
+
+    /// Why the move may be wrong for another state of the root. A key may stand for another object in each of them.
+    fn objection_to_move(
+        &mut self,
+        root: ModuleId,
+        from: &Address,
+        to: &Address,
+        results: &[Arc<RoundResult>],
+    ) -> Result<Option<String>, Error> {
+        if from.key == to.key && from.module.0.iter().map(|step| &step.key).eq(to.module.0.iter().map(|step| &step.key))
+        {
+            return Ok(None);
+        }
+        let disagrees = |round: &RoundResult| {
+            let is_deleted = |one: &ResourceChange| one.address == *from && one.change.action() == Some(Action::Delete);
+            round.changes.iter().flatten().any(is_deleted)
+                && !round.pairs.iter().any(|pair| (&pair.0, &pair.1) == (from, to))
+        };
+        let mut own = self.context.targets.iter().zip(results).filter(|(target, _)| target.root == root);
+        if let Some((other, _)) = own.find(|(_, round)| disagrees(round)) {
+            return Ok(Some(format!("{} has another object at this address", other.label)));
+        }
+        if !self.unplanned_users.contains_key(&root) {
+            self.unplanned_users.insert(root, unplanned_user(self.context, root, results)?);
+        }
+        Ok(self.unplanned_users[&root].clone())
     }
 
     /// Drops the inputs and moves that `results` do not confirm, and returns whether there were any.

@@ -56,6 +56,8 @@ pub struct Repairer<'a> {
     failed_moves: BTreeSet<MoveKey>,
     /// Why a difference was not repaired.
     refusals: HashMap<Location, String>,
+    /// Why an object was not moved from one address to another.
+    refused_moves: HashMap<(Address, Address), String>,
     /// The arguments that this round has looked at.
     decided: HashMap<Location, Result<(), String>>,
     /// For each module that this round has looked at, a user that was not planned, if there is one.
@@ -66,7 +68,7 @@ pub struct Repairer<'a> {
 impl<'a> Repairer<'a> {
     pub fn new(context: VerifyContext<'a>) -> Self {
         let (confirmed, current, failures, failed_imports, failed_moves) = Default::default();
-        let (refusals, decided, unplanned_users, schemas) = Default::default();
+        let (refusals, refused_moves, decided, unplanned_users, schemas) = Default::default();
         Self {
             context,
             confirmed,
@@ -75,6 +77,7 @@ impl<'a> Repairer<'a> {
             failed_imports,
             failed_moves,
             refusals,
+            refused_moves,
             decided,
             unplanned_users,
             schemas,
@@ -106,6 +109,7 @@ impl<'a> Repairer<'a> {
         candidate: &Candidate,
     ) -> Result<bool, Error> {
         self.refusals.clear();
+        self.refused_moves.clear();
         self.unplanned_users.clear();
         self.decided.clear();
         let instances = BlockInstances::of(results);
@@ -158,14 +162,22 @@ impl<'a> Repairer<'a> {
 
     /// Says on each remaining difference why it was not repaired.
     pub fn annotate(&self, round: &RoundResult, result: &mut RootResult) {
+        let add = |reason: &mut Option<String>, why: &str| {
+            *reason = Some(match reason.take() {
+                Some(known) => format!("{known} (not repaired: {why})"),
+                None => format!("not repaired: {why}"),
+            });
+        };
         for candidate in &round.repair_candidates {
             if let Some(why) = Location::of(round, candidate).and_then(|location| self.refusals.get(&location)) {
-                let reason = &mut result.differences[candidate.difference].reason;
-                *reason = Some(match reason.take() {
-                    Some(known) => format!("{known} (not repaired: {why})"),
-                    None => format!("not repaired: {why}"),
-                });
+                add(&mut result.differences[candidate.difference].reason, why);
             }
+        }
+        for (from, why) in
+            round.pairs.iter().filter_map(|pair| Some((pair.0.to_string(), self.refused_moves.get(pair)?)))
+        {
+            let own = result.differences.iter_mut().filter(|difference| difference.address == from);
+            own.for_each(|difference| add(&mut difference.reason, why));
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Which calls of downloaded modules move, and from which release to which.
 
+mod start;
+
 use std::collections::BTreeMap;
 
 use semver::Version;
 
+use self::start::{CallStart, disagreement};
 use super::Run;
 use crate::base::error::{Error, Result};
 use crate::base::text::listed;
@@ -94,8 +97,16 @@ impl<'a> Run<'a> {
         let (request, targets) = (&choice.request, self.targets_of(choice.module));
         let goal =
             self.options.modules.iter().filter(|goal| goal.names(request)).max_by_key(|goal| goal.subdirectory.len());
-        let earlier = self.base.call(choice.module, choice.call);
+        let earlier = self.base.changed_call(choice.module, choice.call);
+        let unmatched = self.unmatched_since_base(releases, choice);
+        choice.judgement.notes.extend(unmatched);
         if goal.is_none() && earlier.is_none() && targets.is_empty() {
+            return Ok(());
+        }
+        let mut downloads = releases.downloaded(request, &choice.call.downloads);
+        downloads.retain(|(version, _)| request.source.reference.is_none() && request.allows(version));
+        if let Some(message) = disagreement(&downloads) {
+            choice.judgement.notes.push((Kind::Manual, message));
             return Ok(());
         }
         // A call that has been raised is meant for the new providers.
@@ -116,29 +127,18 @@ impl<'a> Run<'a> {
             _ => self.for_providers(releases, choice, &present, goal.is_some(), &targets, notes),
         };
 
-        let request = &choice.request;
-        let recorded = self.records.of(choice.module).calls.get(&choice.call.name);
-        let recorded = recorded.filter(|last| last.to.major == present.version.major && last.to <= present.version);
         let is_rerun = goal.is_some() || earlier.is_some() || self.repeats_a_hop(choice.module);
-        let at_base = earlier.and_then(|old| self.release_at_base(releases, choice, old, &targets));
-        let needs_pin = to.version > present.version;
-        let (from, submodule, is_done) = match (recorded, at_base) {
-            (Some(last), _) if !needs_pin && is_rerun => {
-                (releases.named(request, &last.from), request.submodule().to_owned(), true)
-            }
-            (None, Some((old, submodule))) => (old, submodule, false),
-            _ => (present.clone(), request.submodule().to_owned(), false),
-        };
-        let left_behind = choice.call.downloaded.as_ref().filter(|old| old.major < from.version.major);
-        if let Some(old) = left_behind.filter(|_| recorded.is_none() && self.options.base.is_none()) {
-            let message =
-                format!("The call asks for {}, and its download is still of {old}.{RAISED_BY_HAND}", from.version);
-            choice.judgement.notes.push((Kind::Review, message));
-        }
+        let (needs_pin, submodule) = (to.version > present.version, choice.request.submodule().to_owned());
+        let present = CallStart { release: present, submodule, is_done: false, is_assumed };
+        let CallStart { release: from, submodule, is_done, is_assumed } =
+            self.start_of(releases, choice, present, is_rerun && !needs_pin, &targets);
+        let stale = self.stale_download(releases, choice, &from.version, from.version < to.version);
+        choice.judgement.notes.extend(stale);
         if from.version >= to.version {
             return Ok(());
         }
-        if is_assumed && !is_done && earlier.is_none() {
+        let request = &choice.request;
+        if is_assumed {
             let message = format!(
                 "Nothing is downloaded and the constraint allows several majors, so the call was taken to be written for \
                  {}. If it runs another release, undo, set `version` to that one, and run again.",
@@ -167,22 +167,6 @@ impl<'a> Run<'a> {
         let entries = self.entry_modules.iter().filter(|entry| entry.tree.contains(&module));
         let mut starts = entries.flat_map(|entry| self.hops.iter().map(|hop| (hop, hop.modules.get(&entry.id))));
         starts.any(|(hop, start)| start.is_some_and(|start| start.done.as_ref() == Some(&hop.to)))
-    }
-
-    /// The release and the submodule that the call had in the commit of `--base`.
-    fn release_at_base(
-        &self,
-        releases: &Releases,
-        choice: &Choice,
-        old: &Call,
-        targets: &[ProviderTarget],
-    ) -> Option<(Release, String)> {
-        // Its `target` is a module of the commit's project.
-        let request = Request::of(self.project, &Call { target: None, ..old.clone() }, choice.request.registry)?;
-        let downloaded = choice.call.downloaded.as_ref().filter(|version| request.allows(version));
-        let release = downloaded.map(|version| releases.named(&request, version));
-        let release = release.or_else(|| Some(releases.present(&request, targets)?.release))?;
-        (request.source.package == choice.request.source.package).then(|| (release, request.submodule().to_owned()))
     }
 
     /// Refuses a release that the user named and that cannot be had, or does not go with the providers of the run.
@@ -278,7 +262,8 @@ impl<'a> Run<'a> {
         notes: &mut Vec<String>,
     ) -> Result<()> {
         let named = Vec::from_iter(choices.iter().filter(|choice| goal.names(&choice.request)));
-        let staying = named.iter().filter(|choice| choice.change.is_none());
+        let is_reported = |choice: &Choice| choice.judgement.notes.iter().any(|(kind, _)| *kind == Kind::Manual);
+        let staying = named.iter().filter(|choice| choice.change.is_none() && !is_reported(choice));
         let staying =
             staying.filter_map(|choice| Some((choice, releases.present(&choice.request, &[])?.release.version)));
         let staying = Vec::from_iter(staying);
