@@ -15,7 +15,7 @@ use crate::terraform::Initialised;
 
 pub fn check(context: &CheckContext) -> Vec<Finding> {
     let CheckContext { project, target, .. } = context;
-    let cached = |launcher: &Launcher| cached_working_dirs(&launcher.dir).into_iter().next();
+    let cached = |launcher: &Launcher| cached_working_dirs(&launcher.dir, &launcher.download_dirs).into_iter().next();
     let data_dir = target.options.data_dir(&target.launcher.as_deref().and_then(cached).unwrap_or(target.dir.clone()));
     let Some((backend, stored)) = target.backend.as_ref().zip(Initialised::read(&data_dir)) else { return Vec::new() };
     let (declared, directory) = (&backend.declaration, project.relative(&data_dir));

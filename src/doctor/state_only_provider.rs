@@ -1,23 +1,26 @@
 //! "Provider dependency changes detected": the state needs providers that the code does not.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::context::{CheckContext, listed};
 use crate::model::provider_address::short;
 use crate::model::{Finding, Kind, Mode};
+use crate::project::unit::UnitSource;
 use crate::terraform::state::Resource;
 
 pub fn check(context: &CheckContext) -> Vec<Finding> {
     let Some(state) = context.target.state() else { return Vec::new() };
     let (project, lock) = (context.project, context.lock());
-    let tree: HashMap<_, _> = project.tree(context.target.root).into_iter().collect();
-    let required = tree.values().flat_map(|&id| &project.modules[id].providers);
+    let tree = project.tree(context.target.root);
+    let required = tree.iter().flat_map(|&(_, id)| &project.modules[id].providers);
     let required: HashSet<_> = required.map(|needed| needed.source.as_str()).collect();
-    // A module that was not downloaded may well need the provider.
+    // A module that was not downloaded, such as a unit's remote source, may well need the provider.
     let is_unread = |calls: &[&str]| {
-        (0..calls.len()).any(|depth| {
-            let calls_here = tree.get(&calls[..depth]).map_or(&[][..], |&id| &project.modules[id].calls);
-            calls_here.iter().any(|call| call.name == calls[depth] && call.target.is_none())
+        tree.iter().filter(|(above, _)| calls.starts_with(above)).any(|(above, id)| {
+            let module = &project.modules[*id];
+            let mut unread = module.calls.iter().filter(|call| call.target.is_none());
+            unread.any(|call| call.is_unit_source() || calls.get(above.len()) == Some(&call.name.as_str()))
+                || module.units.iter().any(|unit| unit.source == UnitSource::Unknown)
         })
     };
 

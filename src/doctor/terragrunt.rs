@@ -33,7 +33,10 @@ fn warm_cache(context: &CheckContext) -> Option<Finding> {
         UnitSource::Local { copied, .. } => *copied == target.dir,
         other => *other == UnitSource::Own,
     };
-    let dir = cached_working_dirs(&unit.dir).into_iter().next().filter(|_| is_own)?;
+    let dir = cached_working_dirs(&unit.dir, &target.launcher.as_ref()?.download_dirs)
+        .into_iter()
+        .next()
+        .filter(|_| is_own)?;
     let (lock, cached) = (context.lock(), LockFile::read(&dir).ok()?);
     let stale = |entry: &Entry| cached.get(&entry.address).filter(|other| other.version != entry.version);
     let (entry, stale) = lock.entries().find_map(|entry| Some((entry, stale(entry)?)))?;

@@ -52,6 +52,16 @@ pub struct UnitCall {
     pub mocks: Vec<((String, String), Span)>,
     /// An expression that gives inputs which tfhop cannot see.
     pub unseen: Option<Span>,
+    /// What the unit's expressions take from the `inputs` of other files.
+    pub borrowed: Vec<BorrowedInput>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BorrowedInput {
+    /// `None` if it may be any file.
+    pub host: Option<PathBuf>,
+    /// `None` if it may be any input.
+    pub name: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use crate::hcl::Expr;
 use crate::model::{Finding, ModuleId};
 
+pub const CACHE_DIR: &str = ".terragrunt-cache";
+
 /// The name of the `module` block that stands for a unit's `source` and `inputs` starts with this.
 pub const SOURCE_CALL: &str = "terragrunt-source";
 
@@ -33,6 +35,10 @@ pub struct Unit {
     /// Its configuration, its includes and the files that those read. Canonical.
     pub reads: BTreeSet<PathBuf>,
     pub dependencies: Vec<Dependency>,
+    /// The `dependency` blocks of the files that it reads with `read_terragrunt_config`, each with its label and as
+    /// `terragrunt render` would list it. A mock that cannot be worked out is `true`.
+    pub borrowed_dependencies: Vec<(String, serde_json::Value)>,
+    pub download_dir: DownloadDir,
     /// `terraform_binary`.
     pub binary: Option<String>,
     /// The file that `remote_state` names for the local backend.
@@ -54,6 +60,15 @@ pub enum UnitSource {
         dir: PathBuf,
     },
     Remote,
+    Unknown,
+}
+
+/// Where `download_dir` puts a unit's cache.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum DownloadDir {
+    #[default]
+    Unset,
+    At(PathBuf),
     Unknown,
 }
 
@@ -87,4 +102,7 @@ pub enum Concern {
     NotTaken,
     /// Those of a provider that this text names.
     NamedIn(String),
+    /// Those that the unit takes part in, and those of a published module that this text names. Without a text, the unit
+    /// may run any module.
+    Source(Option<String>),
 }

@@ -52,7 +52,7 @@ pub fn run(project: &Project, request: &Request) -> Outcome {
     let upgrade = |group: Vec<_>| group::upgrade(project, request, catalogs, &group);
     let mut outcome = Outcome::merged(project.groups_with_tests().into_par_iter().map(upgrade).collect());
     edit_shared_files_once(project, &mut outcome);
-    outcome.findings.extend(terragrunt::doubts(project, &request.hops));
+    outcome.findings.extend(terragrunt::doubts(project, &request.hops, &request.module_hops));
     if let Err(staying) = terragrunt::write_back(project, &mut outcome) {
         let mut request = request.clone();
         for hop in &mut request.module_hops {

@@ -213,3 +213,63 @@ fn a_stack_gives_the_release_through_its_values() {
     assert_eq!(sandbox.read("live/terragrunt.stack.hcl"), stack.replace("1.4.0", "2.1.0"));
     assert!(sandbox.read("units/net/terragrunt.hcl").contains("range = values.cidr"));
 }
+
+#[test]
+fn an_input_that_another_unit_reads_keeps_its_old_name_beside_the_new() {
+    let net = source("1.4.0") + "inputs = {\n  cidr = \"a\"\n  dns  = true\n}\n";
+    for (read, is_kept) in [
+        ("merge(local.net.inputs, { a = 1 })", true),
+        ("{ a = local.net.inputs.cidr }", true),
+        ("{ a = local.net[\"inputs\"][\"cidr\"] }", true),
+        ("{ a = lookup(local.net.inputs, \"cidr\", null) }", true),
+        ("{ a = [for one in [local.net] : one.inputs.cidr] }", true),
+        ("{ a = local.net.inputs.dns }", false),
+        ("read_terragrunt_config(\"../other.hcl\").inputs", false),
+    ] {
+        let app =
+            format!("locals {{\n  net = read_terragrunt_config(\"../net/terragrunt.hcl\")\n}}\ninputs = {read}\n");
+        let files =
+            [("net/terragrunt.hcl", &*net), ("app/terragrunt.hcl", &app), ("app/main.tf", ""), ("other.hcl", "")];
+        let sandbox = estate(&files);
+        let run = upgrade(&sandbox).exits(0);
+        assert_eq!(run.said().contains("it now gets `range` too"), read.starts_with("merge"), "{read}");
+        let text = sandbox.read("net/terragrunt.hcl");
+        assert!(text.contains("range = \"a\"") && text.contains("cidr") == is_kept, "{read}: {text}");
+        upgrade(&sandbox).exits(0);
+        assert_eq!(sandbox.read("net/terragrunt.hcl"), text);
+    }
+
+    let parent = "inputs = {\n  cidr = \"a\"\n}\n";
+    let unit = include("parent").replace("}\n", "  expose = true\n}\n")
+        + &source("1.4.0")
+        + "inputs = {\n  tags = { a = include.parent.inputs[\"cidr\"] }\n}\n";
+    let sandbox = estate(&[("parent.hcl", parent), ("net/terragrunt.hcl", &unit)]);
+    upgrade(&sandbox).exits(0);
+    assert!(sandbox.read("parent.hcl") == parent && sandbox.read("net/terragrunt.hcl").contains("range = \"a\""));
+}
+
+#[test]
+fn the_choices_of_a_source_move_together_or_not_at_all() {
+    let unit = |then: &str, otherwise: &str| {
+        format!(
+            "locals {{\n  release = \"1.4.0\"\n}}\nterraform {{\n  source = get_env(\"A\", \"\") == \"\" ? \"{then}\" : \
+             \"{otherwise}\"\n}}\ninputs = {{\n  cidr = \"a\"\n}}\n"
+        )
+    };
+    let at = |release: &str| format!("tfr:///{NET}?version={release}");
+    let apart = unit(&at("1.4.0"), &at("1.3.0"));
+    let sandbox = estate(&[("net/terragrunt.hcl", &apart)]);
+    upgrade(&sandbox).exits(2).says("The unit stays on team/net/acme 1.4.0");
+    assert_eq!(sandbox.read("net/terragrunt.hcl"), apart);
+
+    let together = unit(&at("${local.release}"), &at("${local.release}").replace("///", "//mirror.test/"));
+    let (local, unknown) = (unit("../code", &at("1.4.0")), "terraform {\n  source = run_cmd(\"source\")\n}\n");
+    let sandbox = estate(&[
+        ("net/terragrunt.hcl", &together),
+        ("local/terragrunt.hcl", &local),
+        ("code/main.tf", ""),
+        ("unknown/terragrunt.hcl", unknown),
+    ]);
+    upgrade(&sandbox).exits(2).says("only the first choice").says("only the local path").says("cannot work out");
+    assert!(["\"2.1.0\"", "range ="].iter().all(|text| sandbox.read("net/terragrunt.hcl").contains(text)));
+}

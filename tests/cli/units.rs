@@ -229,3 +229,90 @@ fn the_units_of_a_stack_tell_their_imports_apart_by_an_input() {
     let steps = sandbox.read("units/bucket/tfhop-unit-steps.tf");
     assert!(["var.name", "\"dev,private\"", "\"prod,private\""].iter().all(|text| steps.contains(text)), "{steps}");
 }
+
+fn status_roots(sandbox: &Sandbox) -> String {
+    roots(&sandbox.tfhop(&["status", "--offline", "--format", "json"]).json()).join(" ")
+}
+
+fn upgraded_roots(sandbox: &Sandbox) -> String {
+    roots(&sandbox.hop(&["--to", "2", "--dry-run", "--format", "json"]).json()).join(" ")
+}
+
+const STACK: &str = "unit \"x\" {\n  source = \"../b\"\n  path   = \"x\"\n}\n";
+const IN_REPOSITORY: &str = "${get_repo_root()}/modules//box";
+
+#[test]
+fn values_with_a_fallback_make_no_template() {
+    let sandbox = estate();
+    let with_input = |value: &str| {
+        sandbox.write("live/b/terragrunt.hcl", unit(IN_REPOSITORY) + &format!("inputs = {{ n = {value} }}\n"));
+        sandbox.hop(&["--to", "2", "--dry-run"]).exits(0)
+    };
+    for value in ["try(values.n, 3)", "can(values.n) ? values.n : 3"] {
+        with_input(value).says("Not planned: live/a, live/b").never_says("template");
+    }
+    for value in ["values.n", "try(values.n, values.m)"] {
+        with_input(value).says("took it for a template");
+    }
+    sandbox.write("live/b/.terragrunt-cache/a/b/main.tf", "");
+    with_input("values.n").says("Not planned: live/a, live/b").never_says("template");
+    std::fs::remove_dir_all(sandbox.path("live/b/.terragrunt-cache")).unwrap();
+    std::fs::remove_file(sandbox.path(&format!("live/b/{LOCK}"))).unwrap();
+    with_input("values.n").never_says("template");
+
+    sandbox.write("live/s/terragrunt.stack.hcl", STACK.replace("\"x\"\n", "try(values.path, \"x\")\n"));
+    sandbox.write(&format!("live/b/{LOCK}"), locked("acme", "1.2.0"));
+    assert_eq!(upgraded_roots(&sandbox), "live/a live/s/.terragrunt-stack/x");
+}
+
+#[test]
+fn a_unit_whose_code_is_all_unreadable_is_a_manual_item() {
+    let sandbox = estate();
+    let generated = "generate \"main\" {\n  path = \"main.tf\"\n  contents = run_cmd(\"make\")\n}\n";
+    sandbox.write("live/b/terragrunt.hcl", generated);
+    sandbox.hop(&["--to", "2", "--dry-run"]).exits(2).says("can read none of this unit's resources");
+    std::fs::remove_file(sandbox.path(&format!("live/b/{LOCK}"))).unwrap();
+    sandbox.hop(&["--to", "2", "--dry-run"]).exits(2).says("can read none of this unit's resources");
+}
+
+#[test]
+fn a_directory_that_serves_others_and_may_be_deployed_is_a_unit_or_a_finding() {
+    let sandbox = estate();
+    sandbox.write("live/b/terragrunt.hcl", unit(IN_REPOSITORY));
+    sandbox.write("live/s/terragrunt.stack.hcl", STACK);
+    sandbox.hop(&["--to", "2", "--dry-run"]).says("A stack copies this directory");
+    sandbox.write("live/b/.terragrunt-cache/a/b/main.tf", "");
+    assert_eq!(upgraded_roots(&sandbox), "live/a live/b live/s/.terragrunt-stack/x");
+
+    let sandbox = estate();
+    sandbox.write("live/prod/terragrunt.hcl", "inputs = { n = 3 }\n");
+    let include = "include \"prod\" {\n  path = \"../prod/terragrunt.hcl\"\n}\n";
+    sandbox.write("live/b/terragrunt.hcl", unit("../../modules//box") + include);
+    sandbox.hop(&["--to", "2", "--dry-run"]).exits(0).never_says("live/prod");
+    sandbox.write("live/prod/main.tf", requires("~> 1.2") + BOX);
+    sandbox.hop(&["--to", "2", "--dry-run"]).says("Others include this file");
+    sandbox.write("live/prod/.terragrunt-cache/a/b/main.tf", "");
+    assert_eq!(status_roots(&sandbox), "live/a live/b live/prod");
+}
+
+#[test]
+fn a_dependency_in_a_file_that_the_unit_reads_comes_first() {
+    let sandbox = estate();
+    sandbox.write("live/needs/b.hcl", "dependency \"b\" {\n  config_path = \"../b\"\n}\n");
+    let read = "locals {\n  needs = read_terragrunt_config(\"../needs/b.hcl\")\n}\n";
+    sandbox.write("live/a/terragrunt.hcl", unit("../../modules//box") + read);
+    let report = sandbox.hop(&["--to", "2", "--format", "json"]).exits(0).json();
+    assert_eq!(report["roots"][0]["terragrunt"]["dependencies"], json!(["live/b"]));
+}
+
+#[test]
+fn a_unit_with_a_remote_source_uses_the_providers_of_its_lock_file() {
+    let sandbox =
+        Sandbox::acme(&[("a/terragrunt.hcl", "terraform {\n  source = \"git::https://example.test/a\"\n}\n")]);
+    sandbox.write(&format!("a/{LOCK}"), locked("acme", "1.2.0"));
+    sandbox.hop(&["--to", "2"]).exits(0);
+    assert!(sandbox.read("a/tfhop-upgrade.json").contains("1.2.0"));
+    let files = sandbox.files();
+    sandbox.hop(&["--to", "2"]).exits(0);
+    assert_eq!(sandbox.files(), files);
+}

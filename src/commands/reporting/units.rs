@@ -28,12 +28,16 @@ pub fn commands(units: &[&Root], command_line: impl Fn(&Root) -> String) -> Vec<
     }
 }
 
-/// Where a script is to be run: in each unit that a stack makes of its directory, or else where it is.
+/// Where a script is to be run: in each unit that a stack makes of its directory, and where it is unless that is
+/// only their template.
 pub fn copies_of(script: &str, units: &[&Root]) -> Vec<String> {
     let (dir, name) = script.rsplit_once('/').unwrap_or((".", script));
     let is_copy = |unit: &&&Root| unit.terragrunt.as_ref().is_some_and(|known| known.source.as_deref() == Some(dir));
-    let copies = Vec::from_iter(units.iter().filter(is_copy).map(|unit| format!("{}/{name}", unit.path)));
-    if copies.is_empty() { vec![script.to_owned()] } else { copies }
+    let mut copies = Vec::from_iter(units.iter().filter(is_copy).map(|unit| format!("{}/{name}", unit.path)));
+    if copies.is_empty() || units.iter().any(|unit| unit.path == dir) {
+        copies.push(script.to_owned());
+    }
+    copies
 }
 
 fn in_dir(path: &str, line: &str) -> String {

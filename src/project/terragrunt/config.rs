@@ -10,16 +10,17 @@ use regex::Regex;
 use super::evaluate::{Evaluator, Scope, Value};
 use super::generate::{self, Generated};
 use super::inputs::{Inputs, Layer};
+use super::neighbours::Neighbours;
 use super::source;
 use crate::base::paths::{relative, resolved};
 use crate::base::text::decode_lossy;
-use crate::hcl::{Block, Document, Expr, quote};
+use crate::hcl::{Block, Document, Expr, Item, quote};
 use crate::model::{Finding, Kind};
 use crate::project::call_graph::SourceFile;
 use crate::project::embedded::{Form, SpelledText};
 use crate::project::lockfile::LOCK_FILE;
 use crate::project::template::{PLACEHOLDER, Span};
-use crate::project::unit::{Concern, Dependency, Doubt, SOURCE_CALL, Unit, UnitSource, source_call};
+use crate::project::unit::{Concern, Doubt, DownloadDir, SOURCE_CALL, Unit, UnitSource, source_call};
 use crate::project::walk::{FileRole, list, role_of};
 
 pub const RULE: &str = "tfhop/terragrunt";
@@ -41,6 +42,8 @@ pub struct Config {
     pub other_sources: Vec<PathBuf>,
     /// Whether it needs the `values` of a stack, and has none.
     pub lacks_values: bool,
+    /// Whether it and all its includes could be read.
+    pub is_whole: bool,
     pub doubts: Vec<Doubt>,
 }
 
@@ -66,9 +69,20 @@ pub fn stored_values(evaluator: &Evaluator, dir: &Path) -> Option<Value> {
     Some(Value::of(scope.body(), &scope))
 }
 
+/// Whether the file fails without a stack's `values`.
 pub fn needs_values(file: &SourceFile) -> bool {
-    let items = file.document().into_iter().flat_map(|document| &document.body.items);
-    items.flat_map(|item| item.values()).any(|value| value.mentions("values"))
+    fn fails(expr: &Expr) -> bool {
+        match (expr.function_name(), expr.branches()) {
+            _ if !expr.mentions("values") => false,
+            (Some("can"), _) => false,
+            (Some("try"), _) => expr.children().all(fails),
+            (_, Some((guard, then, otherwise))) if guard.mentions("values") => {
+                fails(guard) || (fails(then) && fails(otherwise))
+            }
+            _ => expr.as_name().is_some() || expr.children().any(fails),
+        }
+    }
+    file.document().into_iter().flat_map(|document| &document.body.items).flat_map(Item::values).any(fails)
 }
 
 pub fn doubt(file: &SourceFile, at: &Span, address: &str, kind: Kind, concern: Concern, message: &str) -> Doubt {
@@ -100,10 +114,19 @@ impl Config {
         // A relative path starts in Terragrunt's cache.
         let state_file = state_file.filter(|path| Path::new(path).is_absolute()).map(|path| resolved(dir, &path));
         let binary = reading.last(|config| evaluator.select(config, "terraform_binary"));
+        let download_dir = reading.last(|config| evaluator.select(config, "download_dir"));
+        let download_dir = match download_dir.map(|path| evaluator.setting(&path)) {
+            Some(Some(path)) if !path.is_empty() => DownloadDir::At(resolved(dir, &path)),
+            Some(None) => DownloadDir::Unknown,
+            _ => DownloadDir::Unset,
+        };
+        let neighbours = Neighbours::find(evaluator, &own);
         let mut unit = Unit {
             dir: dir.to_owned(),
             source: source.kind.clone(),
-            dependencies: reading.dependencies(dir),
+            dependencies: neighbours.dependencies(reading.scopes(), dir),
+            borrowed_dependencies: neighbours.borrowed_dependencies(),
+            download_dir,
             binary: binary.and_then(|binary| evaluator.setting(&binary)),
             state_file,
             inputs: inputs.plain(),
@@ -112,7 +135,8 @@ impl Config {
         };
 
         let head = source.head(&own, &evaluator.real(dir));
-        let (code, document, call) = inputs.into_call(&head, &own, source.remote);
+        let (code, document, mut call) = inputs.into_call(&head, &own, source.remote);
+        call.borrowed = neighbours.borrowed_inputs();
         let call = file.holding(file.inner_path(SOURCE_CALL), Form::Call(call), code, document);
         let backend_file = setting(&["generate", "path"]).map(PathBuf::from);
         let reads = evaluator.reads.take();
@@ -133,7 +157,12 @@ impl Config {
             generated,
             backend_file,
             lacks_values,
+            is_whole,
         }
+    }
+
+    pub fn generated_files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.generated.iter().flat_map(|block| &block.files)
     }
 
     /// The call, with names that no other use of the directory has.
@@ -258,7 +287,12 @@ impl Reading<'_> {
             // Units outside the run may take their release from the same text, and their inputs would stay behind.
             let is_in_run =
                 |span: &Span| span.host == own.file.path || span.host.starts_with(evaluator.files.reader.dir);
-            remote.pieces.iter_mut().for_each(|(_, span)| *span = span.take().filter(is_in_run));
+            // The inputs serve every choice, so a release can only move where all choices take it from.
+            let is_common = |span: &Span| {
+                let has_it = |text: &SpelledText| text.pieces.iter().any(|(_, other)| other.as_ref() == Some(span));
+                texts.iter().all(|text| text.as_ref().is_some_and(has_it))
+            };
+            remote.pieces.iter_mut().for_each(|(_, span)| *span = span.take().filter(is_in_run).filter(is_common));
             (source.kind, source.remote) = (UnitSource::Remote, Some(remote));
             if !is_locked {
                 let message = "This unit has no lock file and its source is not in the repository, so tfhop cannot tell \
@@ -274,7 +308,7 @@ impl Reading<'_> {
                 &at,
                 "terraform",
                 Kind::Manual,
-                if is_locked { Concern::Taken } else { Concern::Every },
+                if is_locked { Concern::Source(None) } else { Concern::Every },
                 message,
             );
             return source;
@@ -285,7 +319,8 @@ impl Reading<'_> {
                  names code that has been upgraded too.",
                 if source.remote.is_some() { "the first choice" } else { "the local path" }
             );
-            self.doubt(&at, "terraform", Kind::Review, Concern::Taken, &message);
+            let choices = texts.iter().map(|text| Some(text.as_ref()?.text() + "\n")).collect();
+            self.doubt(&at, "terraform", Kind::Review, Concern::Source(choices), &message);
         }
         source
     }
@@ -348,30 +383,5 @@ impl Reading<'_> {
             }
         }
         paths.iter().filter_map(|path| evaluator.read(path)).for_each(|file| inputs.add_file(&file));
-    }
-
-    fn dependencies(&self, dir: &Path) -> Vec<Dependency> {
-        let (evaluator, mut found) = (self.evaluator, Vec::<Dependency>::new());
-        let unit_dir = |path: &str| {
-            let path = resolved(dir, path);
-            let dir = if evaluator.real(&path).is_file() { resolved(&path, "..") } else { path };
-            dunce::canonicalize(&dir).unwrap_or(dir)
-        };
-        for scope in self.scopes() {
-            for block in scope.blocks("dependency") {
-                let setting = |name| evaluator.text(block.body.value(name)?, scope);
-                let name = Some(block.label(0).to_owned());
-                let earlier = found.iter().position(|earlier| earlier.name == name).map(|index| found.remove(index));
-                let has_mocks = block.body.value("mock_outputs").is_some() || earlier.iter().any(|one| one.has_mocks);
-                let dir = setting("config_path").map(|path| unit_dir(&path)).or(earlier.map(|earlier| earlier.dir));
-                let dir = dir.filter(|_| setting("enabled").as_deref() != Some("false"));
-                found.extend(dir.map(|dir| Dependency { name, dir, module: None, has_mocks }));
-            }
-            let lists = scope.blocks("dependencies").filter_map(|block| block.body.value("paths"));
-            let paths = lists.flat_map(|list| evaluator.evaluate(list, scope).elements()).flatten();
-            let dirs = paths.filter_map(|(_, path)| Some(unit_dir(&evaluator.text(&path, scope)?)));
-            found.extend(dirs.map(|dir| Dependency { name: None, dir, module: None, has_mocks: false }));
-        }
-        found
     }
 }

@@ -217,6 +217,7 @@ impl<'e> Inputs<'e> {
             reads: self.reads.into_iter().map(|(at, _)| at).collect(),
             mocks: self.mocks,
             unseen: self.unseen,
+            borrowed: Vec::new(),
         };
         let document = Document::parse(code.as_bytes()).or_else(|_| {
             (code, call.inputs, call.unseen) = (format!("{head}}}\n"), Vec::new(), Some(own.span("")));

@@ -31,8 +31,12 @@ impl Stack {
     pub fn read(files: &Files, dir: &Path) -> Self {
         let mut stack = Self { dir: dir.to_owned(), ..Self::default() };
         let values = stored_values(&Evaluator::new(files, dir, Vec::new()), dir);
-        if values.is_some() || files.get(&dir.join(STACK_FILE)).is_some_and(|file| !needs_values(&file)) {
+        let Some(file) = files.get(&dir.join(STACK_FILE)) else { return stack };
+        // One that has been generated gets its values from somewhere.
+        if values.is_some() || (dir.join(STACK_DIR).is_dir() && needs_values(&file)) {
             stack.expand(files, dir, values, &[], &[]);
+        } else if !needs_values(&file) {
+            stack.expand(files, dir, Some(Value::Map([].into())), &[], &[]);
         }
         stack
     }

@@ -1,7 +1,7 @@
 //! Answers what Terragrunt asks of Terraform on its way to a unit's own command: the version, and the outputs of other
 //! units. Those are read from the states, which takes no provider and writes nothing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -32,6 +32,8 @@ pub struct Responder {
     pub secrets: Secrets,
     /// For a run that needs no real values: a state that cannot be read counts as one without outputs.
     pub is_lenient: bool,
+    /// Where the user's caches may be, besides in the units.
+    pub download_dirs: BTreeSet<PathBuf>,
     unit: PathBuf,
     label: String,
     terraform: Terraform,
@@ -55,6 +57,7 @@ impl Responder {
             served: BTreeMap::new(),
             secrets: Secrets::default(),
             is_lenient: false,
+            download_dirs: BTreeSet::new(),
             unit: unit.to_owned(),
             label: label.to_owned(),
             terraform: terraform.clone(),
@@ -114,7 +117,7 @@ impl Responder {
         self.paths.restore_generated(&init.dir)?;
         let working_dir = self.paths.original(&init.dir).unwrap_or_default();
         let unit = unit_of(&working_dir);
-        let mut used = if unit == working_dir { Vec::new() } else { cached_working_dirs(unit) };
+        let mut used = if unit == working_dir { Vec::new() } else { cached_working_dirs(unit, &self.download_dirs) };
         used.push(working_dir.clone());
         Backend::of_unit(&self.terraform, &self.options_for(init), &init.dir, unit, &used, &self.label)
     }

@@ -22,7 +22,7 @@ pub struct Reading {
 /// `text` is that of the unit's Terragrunt files. `real` has the values of the outputs that Terragrunt has asked for,
 /// by unit, and `locate` finds a `config_path` among its keys.
 pub fn readings(
-    blocks: &BTreeMap<String, DependencyBlock>,
+    blocks: &[(String, DependencyBlock)],
     text: &str,
     real: &BTreeMap<PathBuf, Value>,
     locate: impl Fn(&Path) -> PathBuf,
@@ -30,7 +30,12 @@ pub fn readings(
     let mut found = Vec::new();
     // The mocks of a disabled dependency are constants, which an apply uses too.
     for (name, block) in blocks.iter().filter(|(_, block)| block.enabled != Some(false)) {
-        let Some(dir) = block.config_path.as_ref().map(|path| locate(Path::new(path))) else { continue };
+        let dir = match &block.config_path {
+            Some(path) => locate(Path::new(path)),
+            // Its mocks may stand in although it has outputs, and only its label is known.
+            None if block.skip == Some(true) || block.mock_merge() != MockMerge::None => name.into(),
+            None => continue,
+        };
         let outputs = names_read(text, name);
         let real = real.get(&dir).filter(|real| block.skip != Some(true) && !is_empty(real));
         let is_filled_in = |(name, mock): (&String, &Value)| {
@@ -42,10 +47,16 @@ pub fn readings(
                     MockMerge::Deep => lacks(real.get(name), mock),
                 })
         };
-        let is_mocked = block.mock_outputs.as_object().into_iter().flatten().any(is_filled_in);
+        let is_mocked = match (&block.mock_outputs, &outputs) {
+            (Value::Object(mocks), _) => mocks.iter().any(is_filled_in),
+            (Value::Null, _) => false,
+            // The mocks are not known, so there may be one for any output.
+            (unknown, Some(names)) => names.iter().any(|name| is_filled_in((name, unknown))),
+            (unknown, None) => is_filled_in((&String::new(), unknown)),
+        };
         found.push(Reading { dir, outputs, is_mocked });
     }
-    // A file that `read_terragrunt_config` reads has dependencies of its own, which a render does not list.
+    // A file that `read_terragrunt_config` reads has dependencies of its own, and `blocks` may lack some of those.
     if text.contains(".dependency.") {
         let unlisted = Vec::from_iter(real.iter().filter(|(dir, _)| found.iter().all(|known| known.dir != **dir)));
         let reading =
@@ -63,7 +74,8 @@ fn is_empty(outputs: &Value) -> bool {
 /// Whether a deep merge takes anything from the mock.
 fn lacks(real: Option<&Value>, mock: &Value) -> bool {
     match (real, mock) {
-        (None | Some(Value::Null), _) => true,
+        // `true` stands for a mock that is not known.
+        (None | Some(Value::Null), _) | (Some(Value::Object(_)), Value::Bool(true)) => true,
         (Some(Value::Object(real)), Value::Object(mock)) => mock.iter().any(|(key, mock)| lacks(real.get(key), mock)),
         _ => false,
     }
@@ -99,8 +111,10 @@ mod tests {
     /// The reading of a dependency `a` with these settings, whose state has these outputs.
     fn reading(mut block: Value, real: Value, expression: &str) -> Option<Reading> {
         block["config_path"] = "a".into();
-        block["mock_outputs"] = json!({ "id": "m", "map": { "k": "m" } });
-        let blocks = serde_json::from_value(json!({ "a": block })).unwrap();
+        if block["mock_outputs"].is_null() {
+            block["mock_outputs"] = json!({ "id": "m", "map": { "k": "m" } });
+        }
+        let blocks = [("a".to_owned(), serde_json::from_value(block).unwrap())];
         let text = format!("# The dependency is below.\ndependency \"a\" {{\n}}\ninputs = {{ x = {expression} }}\n");
         readings(&blocks, &text, &BTreeMap::from([("a".into(), real)]), Path::to_owned).pop()
     }
@@ -120,6 +134,9 @@ mod tests {
             (merging("deep_map_only"), json!({ "map": {} }), map, true),
             (merging("deep_map_only"), json!({ "map": { "k": 1 } }), map, false),
             (json!({ "mock_outputs_merge_with_state": true }), json!({ "other": 1 }), id, true),
+            (json!({ "mock_outputs": true }), json!({ "id": 1 }), id, false),
+            (json!({ "mock_outputs": true, "mock_outputs_merge_with_state": true }), json!({ "id": 1 }), id, false),
+            (json!({ "mock_outputs": true, "mock_outputs_merge_with_state": true }), json!({ "id": 1 }), map, true),
         ] {
             let found = reading(block.clone(), real.clone(), expression).unwrap();
             assert_eq!(found.is_mocked, expected, "{block} {real} {expression}");

@@ -7,18 +7,19 @@ use std::sync::{Arc, OnceLock};
 
 use super::calls::{KnownOutputs, Responder};
 use super::dependencies::{Reading, readings};
-use super::paths::CopiedPaths;
+use super::hooks;
+use super::paths::{CopiedPaths, cache_of};
 use super::tree::{CodeDirs, extent};
 use crate::base::text::decode_lossy;
 use crate::project::settings::Deployment;
-use crate::project::unit::UnitSource;
+use crate::project::unit::{DownloadDir, UnitSource};
 use crate::project::walk::list;
 use crate::project::{ModuleId, Overlay, Project};
 use crate::rehearse::sandbox::{Extent, Sandbox};
 use crate::rehearse::secrets::add_given_secrets;
 use crate::secrets::{Secrets, add_written_secrets};
-use crate::terraform::terragrunt::{Call, Launch, Place, Rendered, Terragrunt};
-use crate::terraform::{Backend, Error, Options, Terraform};
+use crate::terraform::terragrunt::{Call, DependencyBlock, Launch, Place, Rendered, Terragrunt};
+use crate::terraform::{Backend, DEFAULT_WORKSPACE, Error, Options, Terraform};
 
 /// What the launchers of one run share.
 #[derive(Debug, Default)]
@@ -39,6 +40,11 @@ pub struct Launcher {
     pub readings: Vec<Reading>,
     /// Its source, inputs and generated files as Terragrunt has evaluated them, in one text. It holds secrets.
     pub evaluated: Option<String>,
+    /// Where the user's Terragrunt keeps the caches of the unit and its dependencies, if not in the units.
+    pub download_dirs: BTreeSet<PathBuf>,
+    is_cache_unknown: bool,
+    /// The `dependency` blocks of the files that it reads.
+    borrowed: Vec<(String, DependencyBlock)>,
     /// Whether the user has named the binary, over the unit's `terraform_binary`.
     is_binary_given: bool,
     /// The directory of the unit's own files, and that of its local source.
@@ -92,7 +98,18 @@ impl Launchers {
         let given = deployment.terraform.clone().or_else(in_env);
         let named = given.clone().or_else(|| unit.binary.as_ref().map(PathBuf::from));
         let (extent, stacks) = extent(project, root, unit, &self.code_dirs)?;
+        let given_cache = Terragrunt::setting(&options, &["DOWNLOAD_DIR", "DOWNLOAD"]).map(PathBuf::from);
+        let others =
+            unit.dependencies.iter().filter_map(|other| other.module).flat_map(|id| &project.modules[id].units);
+        let caches = others.chain([unit]).filter_map(|unit| match &unit.download_dir {
+            DownloadDir::At(dir) => Some(dir.clone()),
+            _ => None,
+        });
+        let borrowed = unit.borrowed_dependencies.iter().cloned();
         Ok(Some(Launcher {
+            is_cache_unknown: unit.download_dir == DownloadDir::Unknown && given_cache.is_none(),
+            download_dirs: caches.chain(given_cache).collect(),
+            borrowed: borrowed.filter_map(|(name, block)| Some((name, serde_json::from_value(block).ok()?))).collect(),
             dir: unit.dir.clone(),
             terraform: find_binary(named, &unit.dir, &options)?,
             terragrunt: terragrunt.clone(),
@@ -133,6 +150,12 @@ impl Launcher {
         let workspace = rendered.plan_env_var("TF_WORKSPACE");
         init.env.extend(workspace.map(|name| ("TF_WORKSPACE".to_owned(), name.to_owned())));
         let backend = Arc::new(run.responder.backend(&init)?);
+        if self.is_cache_unknown && backend.local_file(DEFAULT_WORKSPACE).is_some_and(|file| cache_of(&file).is_some())
+        {
+            let problem =
+                "keeps its state under a `download_dir` that tfhop cannot work out. Set TG_DOWNLOAD_DIR to it";
+            return Err(Error::unusable("The unit", problem));
+        }
         Ok(Evaluated { backend, _run: run, _sandbox: sandbox })
     }
 
@@ -144,6 +167,7 @@ impl Launcher {
         secrets: &mut Secrets,
     ) -> Result<(), Error> {
         let Responder { paths, served, .. } = responder;
+        add_rendered_secrets(rendered, secrets);
         let binary = rendered.terraform_binary.as_deref().filter(|name| !name.is_empty() && !self.is_binary_given);
         if let Some(binary) = binary.map(|name| PathBuf::from(paths.in_message(name)))
             && which::which(&binary).ok().as_ref() != Some(&self.terraform.program)
@@ -162,7 +186,17 @@ impl Launcher {
             let dir = if path.is_file() { path.parent().unwrap_or(&path) } else { &path };
             paths.original(dir).unwrap_or_else(|| dir.to_owned())
         };
-        self.readings = rendered.dependency.iter().flat_map(|blocks| readings(blocks, &text, served, locate)).collect();
+        let mut blocks = Vec::from_iter(rendered.dependency.clone().into_iter().flatten());
+        // A file's own path is the start of a relative `config_path`, and a render does not give that.
+        let located = self.borrowed.iter().filter(|(_, block)| block.config_path.is_some());
+        let in_locals = rendered.dependencies_in_locals();
+        let is_in = |all: &[(String, DependencyBlock)], name: &String| all.iter().any(|(other, _)| other == name);
+        let mut borrowed = Vec::from_iter(located.cloned());
+        for more in [&in_locals, &self.borrowed] {
+            borrowed.extend(Vec::from_iter(more.iter().filter(|(name, _)| !is_in(&borrowed, name)).cloned()));
+        }
+        blocks.extend(borrowed);
+        self.readings = readings(&blocks, &text, served, locate);
         let source = rendered.terraform.as_ref().map(|block| &block.source);
         self.evaluated = Some(paths.in_message(&format!("{:?}", (source, rendered.inputs.to_string(), generated))));
         Ok(())
@@ -189,6 +223,7 @@ impl Launcher {
                 .generate_stack(&self.place(&dir, &options), |call| responder.respond(call))
                 .map_err(|error| in_original(error, &responder.paths))?;
         }
+        hooks::confine(&sandbox, &self.extent.base, &self.dir)?;
         Ok(sandbox)
     }
 
@@ -230,7 +265,10 @@ impl Launcher {
 
     fn responder(&self, sandbox: &Sandbox) -> Responder {
         let paths = CopiedPaths::new(sandbox, &self.dir);
-        Responder::new(paths, &self.dir, &self.label, &self.terraform, &self.options, &self.outputs)
+        let mut responder =
+            Responder::new(paths, &self.dir, &self.label, &self.terraform, &self.options, &self.outputs);
+        responder.download_dirs.clone_from(&self.download_dirs);
+        responder
     }
 
     /// A source that the environment redirects to the user's tree must come from the copy, which has the right code.
@@ -275,6 +313,18 @@ impl UnitRun {
                 own => return Ok(own),
             }
         }
+    }
+}
+
+/// A hook may fail and print one of these before Terragrunt has passed it to any command.
+fn add_rendered_secrets(rendered: &Rendered, secrets: &mut Secrets) {
+    rendered.inputs.as_object().into_iter().flatten().for_each(|(name, value)| secrets.add_variable(name, value));
+    secrets.add_named("locals", &rendered.locals);
+    let Some(block) = &rendered.terraform else { return };
+    secrets.add_given("source", &block.source.clone().into());
+    for (name, text) in block.extra_arguments.iter().flatten().flat_map(|(_, extra)| extra.env_vars.iter().flatten()) {
+        secrets.add_environment(name, text);
+        name.strip_prefix("TF_VAR_").inspect(|name| secrets.add_variable(name, &text.as_str().into()));
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod calls;
 mod dependencies;
+mod hooks;
 mod launcher;
 mod paths;
 mod tree;

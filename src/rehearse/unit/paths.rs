@@ -1,17 +1,22 @@
 //! Terragrunt's path functions give paths in the copy. A value that holds one would be a difference in every plan, and
 //! a local backend would lead to no state, so they are put back as the user's own run has them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use regex::{Captures, Regex};
+use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 
+use crate::base::paths::resolved;
 use crate::project::is_configuration;
+use crate::project::unit::CACHE_DIR;
 use crate::project::walk::{UNIT_FILE, list};
 use crate::rehearse::sandbox::Sandbox;
 use crate::terraform::Error;
 
-const CACHE_DIR: &str = ".terragrunt-cache";
 /// Terragrunt writes it into each directory that it lays a unit's files over.
 const MANIFEST: &str = ".terragrunt-module-manifest";
 
@@ -91,7 +96,9 @@ impl CacheAlias {
     /// `cache` is the directory in the copy. The original is the one that the state names.
     pub fn new(cache: &Path, unit: &Path, state: Option<&[u8]>) -> Self {
         let [copy, parent] = [cache, &unit.join(CACHE_DIR)].map(|path| path.to_string_lossy().replace('\\', "/"));
-        let named = Regex::new(&format!(r"{}(/[\w-]{{27}}){{2}}", regex::escape(&parent))).expect("it is escaped");
+        let in_unit = format!(r"{}(/[\w-]{{27}}){{2}}", regex::escape(&parent));
+        let elsewhere = format!(r#"(/[^/\s"\\:=]+)+/{}/[\w-]{{27}}"#, name_in_cache(unit));
+        let named = Regex::new(&format!("{in_unit}|{elsewhere}")).expect("it is escaped");
         let state = String::from_utf8_lossy(state.unwrap_or_default());
         Self { copy, original: named.find(&state).map_or(format!("{parent}/HASH/HASH"), |found| found.as_str().into()) }
     }
@@ -115,9 +122,16 @@ pub fn unit_of(working_dir: &Path) -> &Path {
     working_dir.ancestors().find(|dir| dir.ends_with(CACHE_DIR)).and_then(Path::parent).unwrap_or(working_dir)
 }
 
-/// The directories in the unit's cache in which the user's Terragrunt has run Terraform, the last used first.
-pub fn cached_working_dirs(unit: &Path) -> Vec<PathBuf> {
+/// The name under which Terragrunt keeps a unit's copies in a cache, which many units may share.
+fn name_in_cache(unit: &Path) -> String {
+    URL_SAFE_NO_PAD.encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, unit.to_string_lossy().as_bytes()))
+}
+
+/// The directories in which the user's Terragrunt has run Terraform for the unit, the last used first. They are in its
+/// own cache, or in one of `download_dirs`.
+pub fn cached_working_dirs(unit: &Path, download_dirs: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(unit.join(CACHE_DIR));
+    download_dirs.iter().for_each(|dir| _ = walk.add(resolved(unit, &dir.to_string_lossy()).join(name_in_cache(unit))));
     walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".terraform" && entry.file_name() != ".git");
     let manifests = walk.build().flatten().filter(|entry| entry.file_name() == MANIFEST);
     let with_time =
@@ -125,5 +139,6 @@ pub fn cached_working_dirs(unit: &Path) -> Vec<PathBuf> {
     let mut found = Vec::from_iter(manifests.filter_map(with_time));
     found.retain(|(_, dir)| [UNIT_FILE, "terragrunt.hcl.json"].iter().any(|name| dir.join(name).exists()));
     found.sort_by(|a, b| b.cmp(a));
+    found.dedup();
     found.into_iter().map(|(_, dir)| dir).collect()
 }

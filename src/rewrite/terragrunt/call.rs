@@ -24,7 +24,7 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"local\.tfhop_(
 static STAND_IN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(r#"module "{SOURCE_CALL}[-0-9]*"|`module\.{SOURCE_CALL}[-0-9]*`"#)).unwrap());
 
-const FIXED_SOURCE: &str = "the release is not written out in its `source`, or is in a file outside this run";
+const FIXED_SOURCE: &str = "the release is not written out in its `source`, is not one text for all its choices, or is in a file outside this run";
 const NO_FORM: &str = "the new release needs code that a unit cannot hold";
 
 /// What each unit that reads a text wants in its place. `None` is the text as it is.
@@ -182,12 +182,14 @@ impl<'a> EditedCall<'a> {
         }
     }
 
-    /// `is_shared` says whether an edit of the input would reach a reader that does not want it.
+    /// `is_shared` says whether an edit of the input would reach a reader that does not want it, and
+    /// `is_read_whole` whether another unit takes all of this one's inputs.
     pub fn write<'s>(
         &self,
         source_of: &dyn Fn(&Path) -> &'s str,
         votes: &Votes,
         is_shared: &dyn Fn(&Input) -> bool,
+        is_read_whole: bool,
     ) -> WrittenBack {
         let mut written = WrittenBack::default();
         let Some(after) = &self.after else { return written };
@@ -213,8 +215,8 @@ impl<'a> EditedCall<'a> {
                 removed.extend(in_place);
                 continue;
             };
-            let can_add =
-                old.is_none_or(|old| old.can_be_replaced && (old.at.host != self.host || old.value.is_none()));
+            let is_free = |old: &Input| old.at.host != self.host || old.value.is_none() || old.name != item.name();
+            let can_add = old.is_none_or(|old| old.can_be_replaced && is_free(old));
             if let Some((old, range)) = in_place
                 && let Some(text) = self.value_in(item, &old.at.host)
             {
@@ -236,6 +238,14 @@ impl<'a> EditedCall<'a> {
         }
         if !added.is_empty() {
             let first = text_of(self.host).add(self.call, &added, &mut written.splices);
+            if is_read_whole {
+                let message = format!(
+                    "Another unit reads all of these inputs, so the old ones stay, and it now gets {} too. Check that its \
+                     module has no variable of such a name.",
+                    Vec::from_iter(names.iter().map(|(name, _)| format!("`{name}`"))).join(", ")
+                );
+                written.objections.push((first.clone(), Kind::Review, message));
+            }
             let place = |(name, below)| (name, Place { below: first.below + below, ..first.clone() });
             self.added.replace(names.into_iter().map(place).collect());
         }

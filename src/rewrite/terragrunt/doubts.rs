@@ -7,17 +7,23 @@ use crate::model::provider_address::type_of;
 use crate::model::{Finding, Kind};
 use crate::project::Project;
 use crate::project::unit::{Concern, Doubt};
-use crate::rules::Hop;
+use crate::rules::{Hop, ModuleHop};
 
 /// More places with one remark get a single finding.
 const MOST_REPEATS: usize = 3;
 
-pub fn findings(project: &Project, hops: &[Hop]) -> Vec<Finding> {
+pub fn findings(project: &Project, hops: &[Hop], module_hops: &[ModuleHop]) -> Vec<Finding> {
     let matters = |doubt: &&Doubt| {
         let mut taken = hops.iter().filter(|hop| doubt.module.is_none_or(|id| hop.modules.contains_key(&id)));
+        let mut moved = module_hops.iter().flat_map(|hop| &hop.calls);
+        let is_moved = moved.any(|call| doubt.module.is_none_or(|id| id == call.module));
         match &doubt.concern {
             Concern::Every => true,
-            Concern::Taken => taken.next().is_some(),
+            Concern::Taken => is_moved || taken.next().is_some(),
+            Concern::Source(choices) => {
+                let may_run = |hop: &ModuleHop| choices.as_ref().is_none_or(|text| names(text, hop));
+                is_moved || taken.next().is_some() || module_hops.iter().any(may_run)
+            }
             Concern::NotTaken => taken.next().is_none(),
             Concern::NamedIn(text) => {
                 hops.iter().flat_map(|hop| &hop.provider.addresses).any(|address| text.contains(type_of(address)))
@@ -38,4 +44,11 @@ pub fn findings(project: &Project, hops: &[Hop]) -> Vec<Finding> {
         same
     };
     by_message.into_values().flat_map(summed_up).collect()
+}
+
+/// Whether a text with sources in it names the hop's module.
+fn names(sources: &str, hop: &ModuleHop) -> bool {
+    // `git@host:path` is `host/path`.
+    let sources = sources.to_lowercase().replace(':', "/");
+    hop.dependency.addresses.iter().chain([&hop.dependency.name]).any(|name| sources.contains(&name.to_lowercase()))
 }

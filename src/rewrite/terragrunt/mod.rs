@@ -8,7 +8,7 @@ mod ignored_inputs;
 mod outputs;
 mod splice;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use self::call::{EditedCall, Votes};
@@ -17,10 +17,9 @@ pub use self::ignored_inputs::upgrade_call;
 use self::splice::{Place, Splice, WrittenBack};
 use super::constraints;
 use super::contract::Outcome;
-use crate::base::text::decode_lossy;
 use crate::hcl::{self, Document};
 use crate::model::{FileChange, Finding, Kind, Risk};
-use crate::project::embedded::{Form, Input};
+use crate::project::embedded::{BorrowedInput, Form, Input};
 use crate::project::template::PLACEHOLDER;
 use crate::project::{ModuleId, Project, SourceFile, TERRAGRUNT_RULE};
 
@@ -146,16 +145,21 @@ fn collect_splices(
     if edited.values().any(|code| code.call.is_some() && code.after.is_some()) {
         edited.values().filter_map(|code| code.call.as_ref()).for_each(|call| call.vote(&mut votes));
     }
-    let readers = project.terragrunt_files.iter().map(|file| decode_lossy(&file.bytes));
-    let readers = String::from_iter(readers.filter(|text| text.contains(".inputs")));
+    let calls = edited.values().filter_map(|code| if let Form::Call(call) = code.form { Some(call) } else { None });
+    let borrowed: HashSet<_> = calls.flat_map(|call| call.borrowed.iter().cloned()).collect();
+    let is_borrowed = |host: &Path, name: Option<&String>| {
+        let hosts = [Some(host.to_owned()), None];
+        hosts.into_iter().any(|host| borrowed.contains(&BorrowedInput { host, name: name.cloned() }))
+    };
     let (mut splices, mut objections) = (Vec::new(), Vec::new());
     for code in edited.values_mut() {
         let Some(after) = &code.after else { continue };
         let source_of = |path: &Path| hosts.get(path).map_or("", Host::source);
         let is_shared = |input: &Input| {
-            let is_beyond =
-                !input.at.host.starts_with(&project.dir) || readers.contains(&format!(".inputs.{}", input.name));
-            input.at.host != code.file.disk_path() && is_beyond
+            let host = &input.at.host;
+            (host != code.file.disk_path() && !host.starts_with(&project.dir))
+                || is_borrowed(host, Some(&input.name))
+                || is_borrowed(host, None)
         };
         let written = match (code.form, &code.call) {
             (Form::Generated(template), _) => {
@@ -163,7 +167,7 @@ fn collect_splices(
                 generated::template(template, raw, &String::from_utf8_lossy(&code.file.bytes), after)
             }
             (Form::Pin(pin), _) => generated::pin(pin, after),
-            (_, Some(call)) => call.write(&source_of, &votes, &is_shared),
+            (_, Some(call)) => call.write(&source_of, &votes, &is_shared, is_borrowed(code.file.disk_path(), None)),
             _ => WrittenBack::default(),
         };
         code.refusal = written.refusal;

@@ -16,6 +16,7 @@ use regex::Regex;
 use self::stand_in::Mailbox;
 use super::process::{self, Event, Running};
 use super::{Error, Options, Scratch, json};
+use crate::secrets::Secrets;
 
 pub use rendered::{DependencyBlock, MockMerge, Rendered};
 pub use stand_in::{Call, stand_in};
@@ -243,13 +244,45 @@ fn reason(stderr: &str) -> String {
     });
     let [prefix, quoted] = &*PATTERNS;
     let lines = stderr.lines().map(|line| line[prefix.find(line).map_or(0, |found| found.end())..].trim());
-    let kept = Vec::from_iter(lines.filter(|line| !quoted.is_match(line)));
+    let text = without_arguments(&Vec::from_iter(lines).join("\n"));
+    let kept = Vec::from_iter(text.lines().filter(|line| !quoted.is_match(line)));
     if kept.is_empty() { "It gave no reason.".to_owned() } else { kept.join("\n") }
+}
+
+/// Leaves only the program of each command line, and masks the login and the parameters of each address. They may hold
+/// secrets that nothing has named yet. Terragrunt wraps some messages at any space.
+fn without_arguments(text: &str) -> String {
+    static PATTERNS: LazyLock<[(Regex, String); 4]> = LazyLock::new(|| {
+        [
+            (r"(\(command: [^\s)]+)\s(?s:.*?)(\) exited with|\z)", "$1 …$2".to_owned()),
+            (r#"(Failed\s+to\s+execute\s+"[^\s"]+)\s(?s:.*?)("\s+in\s+(?:[./]|\w:)|\z)"#, "$1 …$2".to_owned()),
+            (r"(\b(?:https?|s3|gcs)://)[^\s/]+@", format!("${{1}}{}@", Secrets::MASK)),
+            (
+                r#"(?i)([?&][\w-]*(?:key|secret|token|sig|password)[\w-]*=)[^\s&'"]+"#,
+                format!("${{1}}{}", Secrets::MASK),
+            ),
+        ]
+        .map(|(pattern, kept)| (Regex::new(pattern).expect("the pattern is valid"), kept))
+    });
+    PATTERNS.iter().fold(text.to_owned(), |text, (pattern, kept)| pattern.replace_all(&text, kept).into_owned())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_error_loses_the_arguments_of_commands_and_the_logins_of_addresses() {
+        for (stderr, expected) in [
+            ("Hook \"a\" (command: sh -c f() {\nheron\n}) exited with 1", "Hook \"a\" (command: sh …) exited with 1"),
+            ("Hook \"a\" (command: false) exited with 1", "Hook \"a\" (command: false) exited with 1"),
+            ("Failed to\nexecute \"cat \"a\" in\nheron\" in ./a\nwhy", "Failed to\nexecute \"cat …\" in ./a\nwhy"),
+            ("url git::https://heron@host/a?ref=v1", "url git::https://(sensitive)@host/a?ref=v1"),
+            ("'ssh://git@host/a?sshkey=heron&ref=v1'", "'ssh://git@host/a?sshkey=(sensitive)&ref=v1'"),
+        ] {
+            assert_eq!(reason(stderr), expected);
+        }
+    }
 
     #[test]
     fn an_error_keeps_its_cause_and_loses_what_it_quotes() {

@@ -14,6 +14,7 @@ pub struct Rendered {
     pub dependency: Option<BTreeMap<String, DependencyBlock>>,
     pub generate: Option<BTreeMap<String, Generate>>,
     pub inputs: Value,
+    pub locals: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -30,7 +31,7 @@ pub struct ExtraArguments {
     pub env_vars: Option<BTreeMap<String, String>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct DependencyBlock {
     pub config_path: Option<String>,
@@ -57,6 +58,13 @@ pub enum MockMerge {
 }
 
 impl Rendered {
+    /// The `dependency` blocks of the files that `read_terragrunt_config` has read into locals.
+    pub fn dependencies_in_locals(&self) -> Vec<(String, DependencyBlock)> {
+        let locals = self.locals.as_object().into_iter().flatten();
+        let blocks = locals.filter_map(|(_, config)| config.get("dependency")?.as_object()).flatten();
+        blocks.filter_map(|(name, block)| Some((name.clone(), DependencyBlock::deserialize(block).ok()?))).collect()
+    }
+
     /// The value that `extra_arguments` gives a variable of the environment in a plan.
     pub fn plan_env_var(&self, name: &str) -> Option<&str> {
         let extras = self.terraform.as_ref()?.extra_arguments.as_ref()?.values();

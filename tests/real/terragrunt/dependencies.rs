@@ -50,3 +50,19 @@ fn a_changed_output_leaves_its_readers_unverified_across_shards() {
         json(&lab, &["report", "../1.json", "../2.json"]).says("the output `host` of `live/db`, which changes");
     assert_eq!(verdicts(&merged.exits(2).json()), ["live/app not-run", "live/db expected"]);
 }
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_mock_in_a_file_that_the_unit_reads_is_no_verification_either() {
+    let Some(lab) = lab(NEW, &[]) else { return };
+    deploy(&lab, &["live/db"]);
+    let unit = "locals {\n  needs = read_terragrunt_config(\"../needs/db.hcl\")\n}\n\
+                inputs = { size = local.needs.dependency.db.outputs.size }\n";
+    lab.write("live/web/terragrunt.hcl", unit);
+    lab.write("live/web/main.tf", "variable \"size\" {}\n");
+    for setting in ["mock_outputs_merge_strategy_with_state = \"shallow\"", "skip_outputs = true"] {
+        let block = format!("config_path = \"../db\"\n  mock_outputs = {{ size = 2 }}\n  {setting}");
+        lab.write("live/needs/db.hcl", format!("dependency \"db\" {{\n  {block}\n}}\n"));
+        lab.tfhop(&["doctor", "live/web"]).exits(2).says("gets `mock_outputs` in place of outputs of `../db`");
+    }
+}

@@ -36,6 +36,8 @@ fn hooks_run_in_the_copy_and_around_the_plan() {
         format!("  {kind} \"{name}\" {{\n    commands = [\"plan\", \"apply\"]\n    execute = {execute}\n  }}\n")
     };
     let hooks = hook("before_hook", "open", "terraform validate; echo 'port = 1' >${get_terragrunt_dir()}/open.tfvars")
+        + &hook("before_hook", "here", "test -f ../root.hcl; touch made")
+            .replace("    execute", "    working_dir = \".\"\n    execute")
         + &hook("after_hook", "close", "rm ${get_terragrunt_dir()}/open.tfvars")
         + "  extra_arguments \"open\" {\n    commands = [\"plan\", \"apply\"]\n    \
            arguments = [\"-var-file=${get_terragrunt_dir()}/open.tfvars\", \"-refresh=false\"]\n  }\n";
@@ -43,12 +45,12 @@ fn hooks_run_in_the_copy_and_around_the_plan() {
     lab.replace("live/root.hcl", "remote_state {", &format!("download_dir = {cache:?}\n\nremote_state {{"));
     deploy(&lab, &UNITS);
     commit(&lab);
-    shell(&lab, "rm -r ../cache ../hooks.log");
+    shell(&lab, "rm -r ../cache ../hooks.log live/db/made");
     lab.set_env("TG_DOWNLOAD_DIR", &cache).set_env("TG_NO_AUTO_INIT", "true");
 
     let before = tree(&lab);
     assert_eq!(verdicts(&json(&lab, VERIFY).exits(0).json()), ["live/app clean", "live/db clean"]);
-    assert_eq!(shell(&lab, "sort ../hooks.log").stdout, "close\nclose\nopen\nopen\n");
+    assert_eq!(shell(&lab, "sort ../hooks.log").stdout, "close\nclose\nhere\nhere\nopen\nopen\n");
     assert_eq!((tree(&lab), cache.exists()), (before, false));
 }
 
@@ -98,4 +100,57 @@ fn without_terragrunt_nothing_is_verified() {
     lab.set_env("PATH", bin);
     super::upgrade(&lab, &[]).exits(1).says("`terragrunt` is not on PATH");
     assert_eq!(tree(&lab), before);
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_state_in_a_download_directory_is_read_or_fails_the_unit() {
+    let Some(mut lab) = lab(NEW, &[]) else { return };
+    let root = |dir: &str| format!("terraform_binary = \"terraform\"\ndownload_dir = {dir}\n");
+    lab.write("live/root.hcl", root("\"${get_repo_root()}/../cache\""));
+    deploy(&lab, &["live/db"]);
+    assert_eq!(verdicts(&json(&lab, &["verify", "live/db"]).exits(0).json()), [". clean"]);
+
+    lab.write("live/root.hcl", root("run_cmd(\"echo\", \"${get_repo_root()}/../cache\")"));
+    json(&lab, &["verify", "live/db"]).exits(2).says("Set TG_DOWNLOAD_DIR");
+    let cache = lab.outside("cache");
+    lab.set_env("TG_DOWNLOAD_DIR", cache);
+    assert_eq!(verdicts(&json(&lab, &["verify", "live/db"]).exits(0).json()), [". clean"]);
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_failing_command_shows_none_of_its_secrets() {
+    let Some(lab) = lab(NEW, &[]) else { return };
+    lab.write("../token", "zebra-91-onyx");
+    lab.write("live/web/main.tf", "");
+    let locals =
+        format!("locals {{\n  it = run_cmd(\"--terragrunt-quiet\", \"cat\", {:?})\n}}\n", lab.outside("token"));
+    let hook = "terraform {\n  before_hook \"login\" {\n    commands = [\"init\"]\n    \
+                execute = [\"sh\", \"-c\", \"echo refused ${local.it} >&2; false\"]\n  }\n}\n\
+                inputs = { db_password = local.it }\n";
+    for (code, reason) in [(hook, "refused"), ("inputs = { a = run_cmd(\"false\", \"-p\", local.it) }\n", "run_cmd")] {
+        lab.write("live/web/terragrunt.hcl", format!("{locals}{code}"));
+        json(&lab, &["verify", "live/web"]).exits(2).says(reason).never_says("zebra-91");
+    }
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_unit_with_a_remote_source_gets_a_baseline_and_no_false_warning() {
+    let Some(lab) = lab(NEW, &[]) else { return };
+    lab.write("../source/main.tf", "resource \"random_pet\" \"a\" {}\n");
+    shell(
+        &lab,
+        "cd ../source && git init -q && git add -A && git -c user.name=t -c user.email=t@example.com commit -qm a",
+    );
+    let source = format!("git::file://{}", lab.outside("source").display());
+    lab.write(
+        "far/terragrunt.hcl",
+        format!("terraform_binary = \"terraform\"\nterraform {{\n  source = {source:?}\n}}\n"),
+    );
+    let lock = "provider \"registry.terraform.io/hashicorp/random\" {\n  version = \"3.8.0\"\n}\n";
+    lab.write("far/.terraform.lock.hcl", lock);
+    deploy(&lab, &["far"]);
+    super::upgrade(&lab, &["far"]).exits(0).says("with a baseline plan").never_says("would destroy");
 }
