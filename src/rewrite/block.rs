@@ -12,7 +12,7 @@ use super::operations::RuleRun;
 use super::references::rewrite_ignore_changes;
 use super::unhandled::UnhandledCheck;
 use crate::hcl::Item;
-use crate::model::{BlockAddress, Kind};
+use crate::model::{BlockAddress, Kind, Risk};
 use crate::rules::{Operation, Rule, Urgency, is_repeatable, urgency};
 
 /// More type changes in a row than this can only be a cycle in the rules.
@@ -148,7 +148,9 @@ impl<'a> BlockRewriter<'_, '_, 'a> {
                 format!("This is deprecated, but still works and stays as it is. {}", obstacle.finding.message);
 
             *draft = before;
-            draft.notes.push(Note::of(rule, Kind::Review, at, path, message));
+            let mut note = Note::of(rule, Kind::Review, at, path, message);
+            note.finding.risk = Risk::Housekeeping;
+            draft.notes.push(note);
             self.context.names.forget_move(self.context.original.id, &rule.operation);
             return false;
         }

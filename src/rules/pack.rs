@@ -6,6 +6,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::Rule;
+use crate::hcl::Expr;
 use crate::model::provider_address::type_of;
 use crate::model::{AttributePath, Constraint};
 use crate::schema::{Change, ChangeKind, Subject};
@@ -63,6 +64,8 @@ pub struct Reason {
     pub kinds: Vec<String>,
     pub fills: Option<Fill>,
     pub in_outputs: bool,
+    /// What must hold for `fills` or `in_outputs` to excuse a difference.
+    pub when: Option<Expr>,
     pub text: String,
 }
 
@@ -123,13 +126,6 @@ impl Pack {
     pub fn drift_reason(&self, type_name: &str, path: &[String]) -> Option<&str> {
         let reaching = self.drift.iter().filter(|entry| entry.reaches(Subject::Resource, type_name, path));
         reaching.max_by_key(|entry| entry.path.len()).map(|entry| entry.text.as_str())
-    }
-
-    /// Why it changes nothing that a null at exactly `path` of a resource is filled in this way.
-    pub fn fill_reason(&self, type_name: &str, path: &[String], fill: &Fill) -> Option<&str> {
-        let fills = |entry: &&Reason| entry.fills.as_ref() == Some(fill) && entry.path.len() == path.len();
-        let entry = self.harmless.iter().filter(fills).find(|entry| entry.reaches(Subject::Resource, type_name, path));
-        entry.map(|entry| entry.text.as_str())
     }
 
     /// An entry that names no kind may be older than the row. So it covers the kinds that lists gain later, from a

@@ -411,7 +411,13 @@ fn a_drift_entry_explains_a_difference_and_does_not_excuse_it() {
 #[test]
 fn a_whole_object_in_an_output_may_differ_where_a_pack_says_that_it_is_only_read_differently() {
     let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
-    let entry = "harmless = [{ resource = 'acme_box', path = 'host', outputs = true, reason = 'Both names work.' }]";
+    let entry = r#"[[harmless]]
+        resource = "acme_box"
+        path = "host"
+        outputs = true
+        when = 'new == "${old}.eu"'
+        reason = "Both names work."
+    "#;
     sandbox.write("../packs/acme/v2/harmless.toml", entry);
     sandbox.hop(&["--to", "2.0.0"]).exits(0);
     let new = json!({"host": "b.eu", "note": "", "size": 1});
@@ -425,6 +431,7 @@ fn a_whole_object_in_an_output_may_differ_where_a_pack_says_that_it_is_only_read
     judge(json!({"b": {"host": "b", "note": "", "size": 1}}), json!({"b": new})).exits(0).says("Both names work");
     judge(json!({"host": "b.eu", "note": null, "size": 1}), new.clone()).exits(0);
     judge(json!({"host": "b", "note": "", "size": 2}), new.clone()).exits(2);
+    judge(json!({"host": "c", "note": "", "size": 1}), new.clone()).exits(2);
     judge(json!({"host": "b"}), json!({"host": "b.eu"})).exits(2);
     judge(json!({"note": null}), json!({"note": ""})).exits(2);
 }
@@ -455,6 +462,76 @@ fn a_harmless_entry_excuses_only_the_null_that_it_fills() {
         let mut change = update("acme_box.b", json!({name: before}), json!({}));
         change["change"]["after_unknown"] = json!({name: true});
         verify(&sandbox, &plan(&[change]), None).exits(status);
+    }
+}
+
+/// A root that has taken a hop with the built-in packs.
+fn upgraded(provider: &str, from: &str, to: &str) -> Sandbox {
+    let sandbox = Sandbox::with_files(&[("main.tf", &format!("provider \"{provider}\" {{}}\n"))]);
+    sandbox.tfhop(&["upgrade", "--provider", provider, "--from", from, "--to", to, "--no-verify"]);
+    sandbox
+}
+
+#[test]
+fn a_filled_null_is_excused_only_where_its_premise_is_known_to_hold() {
+    let sandbox = upgraded("azurerm", "2.99.0", "3.62.1");
+    let cluster = |enabled: Value| {
+        let object = |hours: Value| json!({"image_cleaner_enabled": enabled, "image_cleaner_interval_hours": hours});
+        update("azurerm_kubernetes_cluster.c", object(json!(null)), object(json!(48)))
+    };
+    let judge = |change| verify(&sandbox, &plan(&[change]), None);
+    judge(cluster(json!(false))).exits(0).says("The interval applies only");
+    judge(cluster(json!(null))).exits(0);
+    judge(cluster(json!(true))).exits(2);
+    let unknown = with(cluster(json!(null)), "after_unknown", json!({"image_cleaner_enabled": true}));
+    judge(unknown).exits(2).never_says("The interval applies only");
+
+    let sandbox = upgraded("aws", "5.100.0", "6.46.0");
+    for (subnet, status) in [(json!("subnet-1"), 0), (json!(null), 2)] {
+        let before = json!({"subnet_id": subnet, "regional_nat_gateway_address": null});
+        let change = update("aws_nat_gateway.g", before, json!({"subnet_id": subnet}));
+        let change = with(change, "after_unknown", json!({"regional_nat_gateway_address": true}));
+        verify(&sandbox, &plan(&[change]), None).exits(status);
+    }
+}
+
+#[test]
+fn a_bucket_in_an_output_may_only_take_the_forms_that_the_packs_name() {
+    let sandbox = upgraded("aws", "3.74.1", "5.100.0");
+    let judge = |acl: &str, name: &str, old: Value, new: Value| {
+        let bucket = |value: Value| json!({"bucket": "b", "acl": acl, name: value});
+        let (mut plan, new) = (plan(&[]), bucket(new));
+        plan["prior_state"] =
+            json!({"values": {"root_module": {"resources": [{"address": "aws_s3_bucket.b", "values": new}]}}});
+        plan["output_changes"] = json!({"bucket": {"actions": ["update"], "before": bucket(old), "after": new}});
+        verify(&sandbox, &plan, None)
+    };
+    let host = |new| judge("private", "bucket_regional_domain_name", json!("b.s3.amazonaws.com"), json!(new));
+    host("b.s3.us-east-1.amazonaws.com").exits(0);
+    host("b.s3.eu-west-1.amazonaws.com").exits(2);
+
+    let owner = json!({"id": "1", "type": "CanonicalUser", "permissions": ["FULL_CONTROL"], "uri": ""});
+    let everyone = json!({"id": "", "type": "Group", "permissions": ["READ"], "uri": "AllUsers"});
+    judge("private", "grant", json!([]), json!([owner])).exits(0);
+    judge("private", "grant", json!(null), json!([owner])).exits(0);
+    judge("public-read", "grant", json!([]), json!([everyone, owner])).exits(0);
+    judge("private", "grant", json!([]), json!([everyone, owner])).exits(2);
+    judge("private", "grant", json!([everyone, owner]), json!([owner])).exits(2);
+}
+
+#[test]
+fn a_premise_that_could_not_be_checked_is_refused() {
+    for (keys, message) in [
+        ("outputs = true", "`outputs` needs `when`"),
+        ("when = 'old == null'", "`when` narrows `fills` or `outputs`"),
+        ("fills = '1', when = 'has(lid)'", "`has` cannot be evaluated on a plan"),
+        ("fills = '1', when = 'self.lid'", "`self` cannot be evaluated on a plan"),
+        ("fills = '1', when = 'lid =='", "`when` is not an expression"),
+    ] {
+        let sandbox = Sandbox::acme(&[("main.tf", &acme::root("~> 1.2"))]);
+        let entry = format!("harmless = [{{ resource = 'acme_box', path = 'size', {keys}, reason = 'x' }}]");
+        sandbox.write("../packs/acme/v2/harmless.toml", entry);
+        sandbox.hop(&["--to", "2.0.0"]).exits(1).says(message);
     }
 }
 

@@ -3,32 +3,44 @@
 use serde_json::Value;
 
 use super::Comparison;
+use crate::eval::instantiate;
+use crate::hcl::Expr;
 use crate::model::{Address, AttributePath, Mode};
-use crate::plan_diff::delta::Delta;
-use crate::rules::Fill;
+use crate::plan_diff::delta::{Delta, is_marked};
+use crate::rules::{Fill, Reason};
 use crate::schema::Subject;
 
 impl Comparison<'_> {
     /// Why the change is none, where a pack knows that the new version fills this null in this way.
     pub(super) fn fill_reason(&self, address: &Address, delta: &Delta) -> Option<String> {
         let fill = if delta.unknown { Fill::Unknown } else { Fill::Value(delta.after.clone()) };
-        let mut packs = self.packs.iter().filter(|_| delta.before.is_null());
-        packs.find_map(|pack| pack.fill_reason(&address.type_name, &delta.path, &fill)).map(str::to_owned)
+        let is_met = |entry: &&Reason| {
+            let mut resources = self.plan.resource_changes.iter();
+            let resource = resources.find(|one| one.address == *address && one.deposed.is_none());
+            resource.is_some_and(|one| premise_holds(entry, delta, &one.change.after, &one.change.after_unknown))
+        };
+        let entries = self.harmless_at(&address.type_name, &delta.path);
+        let mut entries = entries.filter(|entry| delta.before.is_null() && entry.fills.as_ref() == Some(&fill));
+        entries.find(|entry| entry.when.is_none() || is_met(entry)).map(|entry| entry.text.clone())
     }
 
     /// Why a difference in an output is none, where it lies in a whole object that the new version only reads differently.
     pub(super) fn reading_reason(&self, output: &Value, delta: &Delta) -> Option<String> {
         let objects = self.plan.prior_resources();
-        let mut holders = std::iter::once(AttributePath::default()).chain(delta.path.prefixes());
-        let (type_name, depth) = holders.find_map(|path| {
+        let (type_name, depth) = delta.path.prefixes().find_map(|path| {
             let value = path.value_in(output).filter(|value| value.is_object() && path.len() < delta.path.len())?;
             Some((&objects.iter().find(|object| object.values == *value)?.address.type_name, path.len()))
         })?;
-        let mut entries = self.packs.iter().flat_map(|pack| &pack.harmless).filter(|entry| entry.in_outputs);
-        let entry = entries
-            .find(|entry| !entry.path.is_empty() && entry.reaches(Subject::Resource, type_name, &delta.path[depth..]));
+        let mut entries = self.harmless_at(type_name, &delta.path[depth..]).filter(|entry| entry.in_outputs);
+        let entry = entries.find(|entry| !delta.unknown && premise_holds(entry, delta, output, &Value::Null));
         let as_nothing = || delta.is_noise().then(|| "the new version has another form of nothing for it".to_owned());
         entry.map(|entry| entry.text.clone()).or_else(as_nothing)
+    }
+
+    /// The `[[harmless]]` entries for exactly this path of a resource.
+    fn harmless_at(&self, type_name: &str, path: &[String]) -> impl Iterator<Item = &Reason> {
+        let entries = self.packs.iter().flat_map(|pack| &pack.harmless);
+        entries.filter(move |entry| entry.path.len() == path.len() && entry.reaches(Subject::Resource, type_name, path))
     }
 
     /// Why a resource's value may differ. It still counts as a difference.
@@ -50,4 +62,18 @@ impl Comparison<'_> {
             Some(format!("it holds `{}` of {}. {}", entry.path, self.masked_address(&source.address), entry.text))
         })
     }
+}
+
+/// Whether the entry's `when` is certain to hold for a change in `planned`, which has the marks `unknown`. A name that is
+/// absent or not yet known stays open, so that it excuses nothing.
+fn premise_holds(entry: &Reason, delta: &Delta, planned: &Value, unknown: &Value) -> bool {
+    let Some(when) = &entry.when else { return true };
+    let holder = AttributePath::from_iter(delta.path.steps().take(delta.path.steps().count().saturating_sub(1)));
+    let value = |name: &str| match name {
+        "old" => Some(&delta.before),
+        "new" => Some(&delta.after).filter(|_| !delta.unknown),
+        _ if holder.child(name).value_in(unknown).is_some_and(is_marked) => None,
+        _ => holder.child(name).value_in(planned),
+    };
+    instantiate(when, &mut |node: &Expr| value(node.as_name()?).map(Expr::from_value)).as_bool() == Some(true)
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
 use super::group::group;
-use super::spans::{Cell, code, guide, json_name, plain, prose, sentence, sentences, shorten};
+use super::spans::{Cell, code, guide, json_name, name_list, plain, prose, sentence, sentences, shorten, unmarked};
 use crate::model::{
     AttributePath, Attribution, Difference, Doubt, Finding, Kind, PlannedAction, Risk, RootResult, Step, StepKind,
 };
@@ -15,6 +15,7 @@ const DECISIONS: usize = 5;
 /// How many of a row's subjects a short report names. Whatever is destroyed matters enough for more.
 const NAMED: usize = 3;
 const DESTROYED_NAMED: usize = 100;
+const TYPES_NAMED: usize = 8;
 
 pub struct Section<'a> {
     pub id: &'static str,
@@ -152,7 +153,29 @@ fn finding_rows(report: &Report, category: Category) -> Vec<Row<'_>> {
         Some(topic) => (topic, None),
         None => (&finding.rule, finding.path.as_ref().filter(|_| category != Category::Edit)),
     });
-    groups.into_iter().map(|(_, findings)| finding_row(findings, category)).collect()
+    let rows = groups.into_iter().map(|(_, findings)| finding_row(findings, category));
+    // A pack that says the same of several types has a rule for each.
+    let siblings = group(rows, |row| {
+        let first = row.findings[0];
+        let is_shared = category != Category::Edit && first.topic.is_none() && !row.text.is_empty();
+        let pack = first.rule.rsplit_once('/').filter(|_| is_shared).map(|(pack, _)| pack);
+        (pack.ok_or((&first.rule, &first.topic, &first.path)), row.stake(), unmarked(&row.text))
+    });
+    siblings.into_iter().map(|(_, rows)| merged(rows, category)).collect()
+}
+
+/// One row for several that have the same text. It names their types, since a short report shows only a few subjects.
+fn merged(mut rows: Vec<Row<'_>>, category: Category) -> Row<'_> {
+    if rows.len() == 1 {
+        return rows.remove(0);
+    }
+    let mut row = finding_row(rows.into_iter().flat_map(|row| row.findings).collect(), category);
+    let types = BTreeSet::from_iter(row.findings.iter().filter_map(|one| Some(one.address.rsplit_once('.')?.0)));
+    if types.len() > 1 {
+        let names = name_list(types.into_iter().map(str::to_owned), TYPES_NAMED);
+        row.text.extend([vec![plain(" This is about ")], names, vec![plain(".")]].concat());
+    }
+    row
 }
 
 fn finding_row(findings: Vec<&Finding>, category: Category) -> Row<'_> {

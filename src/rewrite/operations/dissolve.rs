@@ -5,9 +5,9 @@ use super::forget::{META, path_of_entry};
 use super::retype::{over_state, wanted};
 use super::{RuleRun, cannot_convert};
 use crate::hcl::{Expr, Item, Kind, substitute};
-use crate::model::{BlockAddress, Keys, WantedAction};
+use crate::model::{self, BlockAddress, Keys, Risk, WantedAction};
 use crate::rewrite::draft::{Draft, Step};
-use crate::rewrite::note::some_of;
+use crate::rewrite::note::{Note, some_of};
 use crate::rewrite::objects::object;
 use crate::rewrite::trail::Heirs;
 use crate::rewrite::{data_source, nested};
@@ -232,12 +232,33 @@ fn resource<'a>(
     let name = context.free_name("resource", &part.to, &wanted_name.join("_"), &part.from[0]);
     draft.block_mut().set_header("resource", &[&part.to, &name]);
     draft.item.add_comments(&piece.comments);
-    let carriers = part.fields.iter().filter(|(_, value)| value.mentions("item")).map(|(name, _)| Expr::name(name));
-    let ignored = |entry: &Expr| {
-        let is_ours = path_of_entry(entry).iter().zip(&piece.path).all(|(a, b)| a == b);
-        carriers.clone().filter(|_| is_ours).collect()
-    };
+    let carriers = part.fields.iter().filter(|(_, value)| value.mentions("item"));
+    let carriers = Vec::from_iter(carriers.map(|(name, _)| (name, draft.body(&[]).value(name).cloned())));
+    let (mut entries, mut widened) = (Vec::new(), Vec::new());
+    let lifecycle = parent.body.blocks("lifecycle").next();
+    for entry in lifecycle.and_then(|block| block.body.value("ignore_changes")).into_iter().flat_map(Expr::children) {
+        let path = path_of_entry(entry);
+        for (name, value) in carriers.iter().filter(|_| path.iter().zip(&piece.path).all(|(a, b)| a == b)) {
+            let exact = match (path.get(piece.path.len()..), value) {
+                (Some([]), _) if *entry.kind() == Kind::Index && piece.item.bare().entries().is_none() => None,
+                (Some(keys @ [_, ..]), Some(value)) => path_to(keys, value, Expr::name(name)),
+                _ => Some(Expr::name(name)),
+            };
+            widened.extend(exact.is_none().then_some((entry, *name)));
+            entries.push((entry, exact.unwrap_or_else(|| Expr::name(name))));
+        }
+    }
+    let ignored = |entry: &Expr| entries.iter().filter(|(old, _)| old.is(entry)).map(|(_, new)| new.clone()).collect();
     carry_over(parent, Vec::new(), &ignored, &mut draft, &repetition);
+    for (entry, name) in widened {
+        let message = format!(
+            "In `ignore_changes`, `{entry}` is now `{name}`. That covers more than before, so check that nothing you \
+             manage is ignored."
+        );
+        let mut note = Note::of(rule, model::Kind::Review, draft.item.id, std::slice::from_ref(name), message);
+        (note.finding.risk, note.finding.doubt) = (Risk::Behaviour, None);
+        draft.notes.push(note);
+    }
 
     let of_code = &mut |node: &Expr| match node.dotted()?.as_slice() {
         ["new", name] => draft.body(&[]).value(name).cloned(),
@@ -260,6 +281,17 @@ fn resource<'a>(
         config_id: Some(config_id).filter(|id| id.as_error().is_none() && !id.is_null()),
     }));
     Ok((draft, reference))
+}
+
+/// The path from `base` to `keys` in its `value`, through any objects that a rule has wrapped around them. `None` unless
+/// they are written out, since Terraform ignores no key that the code lacks.
+fn path_to(keys: &[String], value: &Expr, base: Expr) -> Option<Expr> {
+    let Some((key, rest)) = keys.split_first() else { return Some(base) };
+    match (value.bare().entry(key), &value.bare().entries()?[..]) {
+        (Some(inner), _) => path_to(rest, inner, base.attribute(key)),
+        (None, [(wrapper, inner)]) => path_to(keys, inner, base.attribute(&wrapper.as_string()?)),
+        _ => None,
+    }
 }
 
 /// The value without the test that its resource's `count` or `for_each` has taken over.

@@ -3,10 +3,10 @@
 use super::RuleRun;
 use crate::analysis::Decision;
 use crate::hcl::ItemId;
-use crate::model::Kind;
+use crate::model::{Kind, Risk};
 use crate::rewrite::nested;
 use crate::rewrite::note::{Note, advice, sentences};
-use crate::rules::Operation;
+use crate::rules::{Operation, Urgency};
 
 pub fn apply<'a>(run: &mut RuleRun<'_, '_, 'a>, path: &'a [String]) {
     if path.is_empty() && !run.context.file.is_override {
@@ -38,6 +38,10 @@ pub fn report(run: &mut RuleRun, place: &[ItemId], source: Option<ItemId>, path:
     let message = sentences([subject.as_deref(), Some(advice), rule.note.as_deref(), doubt]);
     let mut note = Note::of(rule, kind, source.unwrap_or(run.draft.holder(place)), path, message);
     note.finding.security = rule.security;
+    // The rule's risk comes with the removal. Until then the code works as it did.
+    if run.urgency == Urgency::Deprecation && !run.is_nested && rule.removed.is_some() {
+        note.finding.risk = Risk::Housekeeping;
+    }
     if path.is_empty() && rule.when.is_none() {
         run.draft.settle_doubts();
     }

@@ -38,6 +38,8 @@ pub fn or_else(scope: &Scope, value: &Expr, fallback: &Expr, is_silent: bool) ->
         }
         _ if suits_coalesce => Expr::call("coalesce", [value.clone(), fallback.clone()]),
         Some(&[tried, last]) if last.is_null() => is_set.conditional(tried, fallback),
+        // `coalesce` takes any list, and spares writing a chain of fallbacks twice.
+        Some(_) if *fallback.kind() == Kind::Array => Expr::call("coalesce", [value.clone(), fallback.clone()]),
         _ => is_set.conditional(value, fallback),
     }
 }

@@ -7,7 +7,7 @@ use semver::Version;
 use super::format::{Names, ReasonEntry, RuleEntry};
 use super::operation::{Keys, Keyword};
 use super::read::Located;
-use super::{Context, call, is_web_address, parse_version};
+use super::{Context, call, expression, is_web_address, parse_version};
 use crate::hcl::Expr;
 use crate::model::{AttributePath, Expect, ExpectedChange, Risk, is_plain_name};
 use crate::rules::{Fill, Operation, Problem, Reason, Rule, suggest};
@@ -208,6 +208,7 @@ pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
     let mut paths: Vec<_> =
         written.path.iter().map(|text| parse(text).ok_or_else(|| bad(text))).collect::<Result<_, _>>()?;
     let fills = written.fills.as_deref().map(|text| fill(text, entry)).transpose()?;
+    let when = premise(entry)?;
     if paths.is_empty() {
         paths.push(AttributePath::default());
     }
@@ -221,10 +222,29 @@ pub fn reasons(entry: &Located<ReasonEntry>) -> Result<Vec<Reason>, Problem> {
             kinds: written.change.to_vec(),
             fills: fills.clone(),
             in_outputs: written.outputs,
+            when: when.clone(),
             text: written.reason.trim().to_owned(),
         }));
     }
     Ok(found)
+}
+
+fn premise(entry: &Located<ReasonEntry>) -> Result<Option<Expr>, Problem> {
+    let (written, at) = (&entry.value, entry.at("when"));
+    match &written.when {
+        None if written.outputs => {
+            let advice = "say how `new` follows from `old`, so that no other value passes";
+            Err(entry.at("outputs").problem("`outputs` needs `when`", advice))
+        }
+        None => Ok(None),
+        Some(_) if written.fills.is_none() && !written.outputs => {
+            Err(at.problem("`when` narrows `fills` or `outputs`", "add one of them, or remove it"))
+        }
+        Some(code) => {
+            let when = expression::parse(code, "when", entry)?;
+            expression::check_premise(&when, &at).map(|()| Some(when))
+        }
+    }
 }
 
 fn fill(text: &str, entry: &Located<ReasonEntry>) -> Result<Fill, Problem> {

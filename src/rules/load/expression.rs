@@ -1,6 +1,8 @@
 //! What a rule's expression refers to, and whether it may.
 
+use super::format::Code;
 use super::is_type_of;
+use super::read::Located;
 use crate::eval::{Property, properties, pure_functions};
 use crate::hcl::{Expr, Kind};
 use crate::model::provider_address::type_of;
@@ -68,6 +70,33 @@ pub fn resolve<'a>(used: &'a [String], source: &'a [String], place: &'a [String]
         "old" => (source, &used[1..]),
         "self" => (&[], &used[1..]),
         _ => (&place[..place.len().saturating_sub(ups)], &used[ups..]),
+    }
+}
+
+pub(super) fn parse<T>(code: &Code, key: &str, entry: &Located<T>) -> Result<Expr, Problem> {
+    let parsed = match code {
+        Code::Text(text) => Expr::parse(text.trim()),
+        Code::Bool(value) => Expr::parse(&value.to_string()),
+        Code::Number(value) => Expr::parse(&value.to_string()),
+    };
+    parsed.map_err(|error| {
+        let advice = "write one HCL expression; a string needs its own quotes: '\"text\"'";
+        entry.at(key).problem(format!("`{key}` is not an expression: {}", error.message), advice)
+    })
+}
+
+/// The `when` of a `[[harmless]]` entry is evaluated on a plan's values, without the code and without Terraform.
+pub(super) fn check_premise(expr: &Expr, at: &Origin) -> Result<(), Problem> {
+    let uses = Uses::of(expr);
+    let folds = |name: &str| Property::Folded.holds_for(name) || matches!(name, "try" | "can" | "coalesce");
+    let functions = uses.functions.iter().filter(|name| !folds(name));
+    let names = uses.paths.iter().map(|path| &path[0]).filter(|name| matches!(name.as_str(), "self" | "parent"));
+    match functions.chain(names).next() {
+        Some(name) => {
+            let advice = "use `old`, `new`, the attributes beside the path, and functions that fold";
+            Err(at.problem(format!("`{name}` cannot be evaluated on a plan"), advice))
+        }
+        None => Ok(()),
     }
 }
 

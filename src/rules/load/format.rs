@@ -112,9 +112,11 @@ pub struct ReasonEntry {
     pub change: Names,
     /// In `[[harmless]]`: the literal, or `unknown`, that the new version plans where the state has null.
     pub fills: Option<String>,
-    /// In `[[harmless]]`: an output that holds the whole object may differ at the path.
+    /// In `[[harmless]]`: an output that holds the whole object may differ at the path, as `when` says.
     #[serde(default)]
     pub outputs: bool,
+    /// With `fills` or `outputs`: what must hold for `old`, `new` and the planned values beside the path.
+    pub when: Option<Code>,
     /// Why nothing breaks, or why a plan may differ.
     pub reason: String,
 }

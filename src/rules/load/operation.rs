@@ -331,15 +331,7 @@ impl<'a> Keys<'a> {
     }
 
     pub(super) fn expression(&self, key: &str, code: &Code, defined: &[&str]) -> Result<Expr, Problem> {
-        let parsed = match code {
-            Code::Text(text) => Expr::parse(text.trim()),
-            Code::Bool(value) => Expr::parse(&value.to_string()),
-            Code::Number(value) => Expr::parse(&value.to_string()),
-        };
-        let expr = parsed.map_err(|error| {
-            let advice = "write one HCL expression; a string needs its own quotes: '\"text\"'";
-            self.entry.at(key).problem(format!("`{key}` is not an expression: {}", error.message), advice)
-        })?;
+        let expr = expression::parse(code, key, self.entry)?;
         if self.context.thorough {
             expression::check(&expr, key, defined, self.context.provider, &self.entry.at(key))?;
         }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::assert_in_order;
 use crate::support::reports::shard;
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, acme};
 
 fn finding(rule: &str, kind: &str, risk: &str, line: usize, message: &str) -> Value {
     json!({"rule": rule, "kind": kind, "risk": risk, "file": "f.tf", "line": line, "address": format!("t.n{line}"), "message": message})
@@ -53,6 +53,40 @@ fn a_topic_is_said_once_and_each_place_keeps_what_is_its_own() {
         assert_eq!(run.stdout.matches("No state. Run again.").count(), 1, "{format}");
     }
     show(findings, json!([]), &["--format", "html"]).says("a. 5");
+}
+
+#[test]
+fn sibling_types_share_one_decision_that_names_them() {
+    let about = |(line, name): (usize, &&str)| {
+        let mut one = finding(&format!("acme/v2/{name}"), "review", "loss", line, "It loses its code.");
+        one["address"] = format!("{name}.n{line}").into();
+        one
+    };
+    let types = ["acme_linux", "acme_linux", "acme_linux", "acme_windows"];
+    let mut findings = Vec::from_iter(types.iter().enumerate().map(about));
+    findings.push(finding("acme/v2/t", "review", "loss", 9, "It loses its address."));
+    for format in ["text", "markdown"] {
+        let run = show(findings.clone(), json!([]), &["--format", format]).says("`acme_linux`, `acme_windows`.");
+        assert_eq!(run.stdout.matches("It loses its code").count(), 1, "{format}");
+        run.says("It loses its address");
+    }
+}
+
+#[test]
+fn a_deprecation_that_still_works_has_its_risk_only_at_the_removal() {
+    let rules = "rule = [
+        { resource = 'acme_jar', flag = true, deprecated = '1.5.0', manual = 'Empty it.', risk = 'loss' },
+        { resource = 'acme_can', convert = 'lid', value = 'fail(\"no\")', deprecated = '1.5.0', risk = 'loss' },
+    ]";
+    let code = acme::root("~> 1.2") + "resource \"acme_jar\" \"j\" {}\nresource \"acme_can\" \"c\" { lid = 1 }\n";
+    let sandbox = Sandbox::acme(&[("main.tf", &code)]);
+    sandbox.write("../packs/acme/v2/jars.toml", rules);
+    for (to, risk) in [("1.6.0", "housekeeping"), ("2.0.0", "loss")] {
+        let report = sandbox.hop(&["--from", "1.2.0", "--to", to, "--dry-run", "--format", "json"]).json();
+        let findings = report["findings"].as_array().unwrap().iter();
+        let ours = findings.filter(|one| one["address"] == "acme_jar.j" || one["address"] == "acme_can.c");
+        assert_eq!(Vec::from_iter(ours.map(|one| &one["risk"])), [risk, risk], "{to}");
+    }
 }
 
 #[test]

@@ -60,6 +60,10 @@ resource "cloudflare_zone_setting" "shop_security_header" {
       max_age = 86400
     }
   }
+
+  lifecycle {
+    ignore_changes = [value.strict_transport_security.max_age]
+  }
 }
 
 resource "cloudflare_dns_record" "all" {

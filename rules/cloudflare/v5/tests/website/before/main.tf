@@ -39,6 +39,10 @@ resource "cloudflare_zone_settings_override" "shop" {
       max_age = 86400
     }
   }
+
+  lifecycle {
+    ignore_changes = [settings[0].security_header[0].max_age]
+  }
 }
 
 resource "cloudflare_record" "all" {
