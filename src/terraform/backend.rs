@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use serde_json::json;
+
 use super::backend_dir::BackendDir;
 use super::declaration::Settings;
 use super::{
@@ -91,12 +93,23 @@ impl Backend {
         for (key, value) in settings.iter().chain(stored.iter().flat_map(|stored| &stored.config)) {
             session.secrets.add_named(key, value);
         }
-        // The local backend's files are found by their paths, which only OpenTofu can work out.
+        // The local backend's paths and the names of hosted workspaces are needed before the real `init`, and only
+        // OpenTofu can work them out.
+        let evaluate = |local: &Declaration, arguments: Vec<String>| {
+            let probe = Session { data_dir: dir.scratch.path().join("evaluated"), ..session.clone() };
+            init_backend(&probe, &arguments)?;
+            dir.remove_backend(local)?;
+            Ok::<_, Error>(Initialised::read(&probe.data_dir).map(|evaluated| evaluated.config))
+        };
         if declaration.kind == "local" && declaration.has_expressions() {
-            let probe = Session { data_dir: dir.scratch.path().join("probe"), ..session.clone() };
-            init_backend(&probe, &dir.add_backend(root, &declaration, &settings, options)?)?;
-            settings = Initialised::read(&probe.data_dir).map_or(settings, |evaluated| evaluated.config);
-            dir.remove_backend(&declaration)?;
+            let arguments = dir.add_backend(root, &declaration, &settings, options)?;
+            settings = evaluate(&declaration, arguments)?.unwrap_or(settings);
+        } else if let Some((key, local)) = &declaration.computed_workspaces
+            && declaration.uses_variables()
+            && given.get("workspaces") == declaration.settings.get("workspaces")
+            && let Some(evaluated) = evaluate(local, dir.add_block(local)?)?
+        {
+            settings.insert("workspaces".to_owned(), json!({ *key: evaluated.get("path") }));
         }
         let local = LocalBackend::of(root, &declaration, &settings).map(locate).transpose()?;
         Ok(Self {
@@ -154,7 +167,7 @@ impl Backend {
 
     /// The workspace that `named` stands for, as [`Self::workspaces`] spells it.
     pub fn resolve_workspace(&self, named: Option<&str>) -> Result<String, Error> {
-        let name = named.unwrap_or(&self.selected_workspace);
+        let name = named.unwrap_or(self.selected_workspace());
         let Some(hosted) = &self.hosted else { return Ok(name.to_owned()) };
         match hosted.listed_name(name) {
             DEFAULT_WORKSPACE if !hosted.has_default_workspace() => match self.workspaces()? {
@@ -166,13 +179,18 @@ impl Backend {
         }
     }
 
+    /// A `cloud` block that names its workspace selects it, whatever an earlier `init` has left.
+    fn selected_workspace(&self) -> &str {
+        if let Some(Hosted::Cloud(Some(name))) = &self.hosted { name } else { &self.selected_workspace }
+    }
+
     pub fn workspaces(&self) -> Result<&[String], Error> {
         if let Some(known) = self.workspaces.get() {
             return Ok(known);
         }
         let names = match &self.local {
             Some(local) => local.workspaces(),
-            None => list_workspaces(&self.initialised_session(&self.selected_workspace)?)?,
+            None => list_workspaces(&self.initialised_session(self.selected_workspace())?)?,
         };
         Ok(self.workspaces.get_or_init(|| names))
     }

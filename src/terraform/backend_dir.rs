@@ -43,10 +43,7 @@ impl BackendDir {
         settings: &Settings,
         options: &Options,
     ) -> Result<Vec<String>, Error> {
-        if let Some((name, content)) = &declaration.block {
-            self.scratch.write(self.path.join(name), content)?;
-        }
-        let mut arguments = self.init_arguments()?;
+        let mut arguments = self.add_block(declaration)?;
         for entry in options.all_backend_config() {
             let entry = if entry.contains('=') { entry } else { self.copy(&root.join(entry))?.display().to_string() };
             arguments.push(format!("-backend-config={entry}"));
@@ -60,6 +57,14 @@ impl BackendDir {
             }
         }
         Ok(arguments)
+    }
+
+    /// Like [`Self::add_backend`], with nothing but the block's own settings.
+    pub fn add_block(&self, declaration: &Declaration) -> Result<Vec<String>, Error> {
+        if let Some((name, content)) = &declaration.block {
+            self.scratch.write(self.path.join(name), content)?;
+        }
+        self.init_arguments()
     }
 
     /// Like [`Self::add_backend`], for the local backend, whose paths must lead out of this directory.

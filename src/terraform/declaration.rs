@@ -17,6 +17,9 @@ use crate::project::walk::{is_json, is_override};
 /// Arguments by name. `Value::Null` stands for a value that is not a literal.
 pub type Settings = BTreeMap<String, Value>;
 
+/// The arguments of a `workspaces` block that spell a workspace's name, or a part of it.
+const NAMING: [&str; 2] = ["name", "prefix"];
+
 /// A root's `backend` or `cloud` block.
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {
@@ -28,6 +31,9 @@ pub struct Declaration {
     /// Likewise, files with the root's variables, locals and encryption. See [`Self::with_values`].
     pub(super) values: Vec<(String, String)>,
     pub is_encrypted: bool,
+    /// The argument of `workspaces` that is no literal, and a local backend whose `path` is the same expression.
+    /// OpenTofu can evaluate that one without meeting the server.
+    pub(super) computed_workspaces: Option<(&'static str, Box<Declaration>)>,
 }
 
 /// What `init` stored in a data directory. Its `config` holds secrets in clear.
@@ -205,7 +211,13 @@ fn alone(item: &Item) -> Option<String> {
 fn from_native(document: &Document) -> Option<Declaration> {
     let item = setting(document, &["backend", "cloud"])?;
     let block = item.as_block()?;
+    let computed = |key| {
+        let value = block.body.blocks("workspaces").next()?.body.value(key).filter(|value| value.value().is_none())?;
+        let local = format!("terraform {{\n  backend \"local\" {{\n    path = {}\n  }}\n}}\n", value.text());
+        Some((key, Box::new(Declaration { block: Some(("backend.tf", local)), ..Declaration::default() })))
+    };
     Some(Declaration {
+        computed_workspaces: NAMING.into_iter().find_map(computed),
         kind: if block.ident() == "cloud" { "cloud" } else { block.label(0) }.to_owned(),
         settings: settings(&block.body),
         block: Some(("backend.tf", alone(item)?)),
@@ -239,7 +251,14 @@ fn from_json(path: &Path, text: &str) -> Result<Option<Declaration>, Error> {
             "cloud" => (name, block),
             _ => return None,
         };
+        let computed = |key| {
+            let mut workspaces = objects(body).filter_map(|body| body.get("workspaces")).flat_map(objects);
+            let value = workspaces.next()?.get(key)?.as_str().filter(|text| text.contains("${"))?;
+            let local = json!({ "terraform": { "backend": { "local": { "path": value } } } }).to_string();
+            Some((key, Box::new(Declaration { block: Some(("backend.tf.json", local)), ..Declaration::default() })))
+        };
         Some(Declaration {
+            computed_workspaces: NAMING.into_iter().find_map(computed),
             kind: kind.clone(),
             settings: objects(body).flatten().map(|(key, value)| (key.clone(), value.clone())).collect(),
             block: Some(("backend.tf.json", json!({ "terraform": { name: block } }).to_string())),

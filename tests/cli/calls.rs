@@ -211,10 +211,25 @@ fn the_repository_of_a_published_module_gets_its_packs() {
 }
 
 #[test]
+fn base_takes_each_root_as_far_as_it_was_raised() {
+    let sandbox = project("");
+    for name in ["one", "two", "three"] {
+        sandbox.write(&format!("{name}/main.tf"), root("1.2.0") + crate::support::acme::BOX);
+    }
+    sandbox.commit();
+    sandbox.replace("one/main.tf", "1.2.0", "2.5.0");
+    sandbox.replace("two/main.tf", "1.2.0", "3.1.0");
+    let untouched = sandbox.read("three/main.tf");
+    upgrade(&sandbox, &["--base", "HEAD"]).exits(0).says("acme 1.2.0 → 2.5.0, acme 1.2.0 → 3.1.0");
+    assert!(sandbox.read("one/main.tf").contains("\"2.5.0\"") && sandbox.read("three/main.tf") == untouched);
+    assert_ne!(sandbox.read("one/main.tf").replace("2.5.0", "1.2.0"), untouched);
+}
+
+#[test]
 fn base_finishes_what_a_bot_began() {
     let sandbox = project(&(call("net", "1.0.0") + crate::support::acme::BOX));
     sandbox.commit();
-    upgrade(&sandbox, &["--base", "HEAD"]).exits(1).says("no provider or module has been raised since `HEAD`");
+    upgrade(&sandbox, &["--base", "HEAD"]).exits(0).says("No provider's version was raised since HEAD");
     sandbox.replace("main.tf", "1.0.0", "2.1.0");
     upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(0).says("run again with --base");
     sandbox.replace("versions.tf", "~> 1.0", "~> 2.5");
@@ -357,7 +372,7 @@ fn base_reports_a_changed_call_whose_old_release_it_cannot_tell() {
     for (old, new, status, why) in [
         (call("net", ">= 1.0"), call("net", "~> 3.2"), 2, "there allows several majors"),
         (git("main"), git("v2.1.0"), 2, "its release there is unknown"),
-        (call("net", "1.0.0"), call("other", "2.1.0"), 2, "If it is what module.net on 1.0.0 has become"),
+        (call("net", "1.0.0"), call("other", "2.1.0"), 2, "If it is what `module.net` on 1.0.0 has become"),
         (call("net", "1.0.0").replace("team/", "fork/"), call("net", "2.1.0"), 0, "it had another source there"),
     ] {
         let sandbox = project(&old);

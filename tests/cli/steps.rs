@@ -95,6 +95,19 @@ fn without_a_state_required_version_chooses_the_step() {
 }
 
 #[test]
+fn a_root_that_opentofu_runs_gets_the_blocks_that_its_release_reads() {
+    // OpenTofu takes `lifecycle` in a `removed` block from 1.10, and Terraform from 1.7.
+    for (required_version, has_lifecycle) in [("~> 1.8.0", false), ("~> 1.10.0", true)] {
+        let sandbox = project(required_version, DB);
+        sandbox
+            .write(".terraform.lock.hcl", "provider \"registry.opentofu.org/acme/acme\" {\n  version = \"1.0.0\"\n}\n");
+        sandbox.write("terraform.tfstate", deployed_db());
+        upgrade(&sandbox, "2.0.0", &[]).exits(0);
+        assert_eq!(sandbox.read(STEPS).contains("lifecycle"), has_lifecycle, "{required_version}");
+    }
+}
+
+#[test]
 fn ids_come_from_the_code_until_a_state_is_at_hand() {
     let code = "resource \"acme_queue\" \"q\" {\n  for_each = toset([\"a\"])\n\n  name = each.key\n}\n";
     let sandbox = project(">= 1.7", code);

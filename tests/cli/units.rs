@@ -311,7 +311,7 @@ fn a_unit_with_a_remote_source_uses_the_providers_of_its_lock_file() {
         Sandbox::acme(&[("a/terragrunt.hcl", "terraform {\n  source = \"git::https://example.test/a\"\n}\n")]);
     sandbox.write(&format!("a/{LOCK}"), locked("acme", "1.2.0"));
     sandbox.hop(&["--to", "2"]).exits(0);
-    assert!(sandbox.read("a/tfhop-upgrade.json").contains("1.2.0"));
+    assert!(sandbox.read("tfhop-upgrade.json").contains("1.2.0"));
     let files = sandbox.files();
     sandbox.hop(&["--to", "2"]).exits(0);
     assert_eq!(sandbox.files(), files);

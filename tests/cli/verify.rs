@@ -500,7 +500,8 @@ fn a_bucket_in_an_output_may_only_take_the_forms_that_the_packs_name() {
     let sandbox = upgraded("aws", "3.74.1", "5.100.0");
     let judge = |acl: &str, name: &str, old: Value, new: Value| {
         let bucket = |value: Value| json!({"bucket": "b", "acl": acl, name: value});
-        let (mut plan, new) = (plan(&[]), bucket(new));
+        let new = bucket(new);
+        let mut plan = plan(&[change("aws_s3_bucket.b", &["no-op"], new.clone(), new.clone())]);
         plan["prior_state"] =
             json!({"values": {"root_module": {"resources": [{"address": "aws_s3_bucket.b", "values": new}]}}});
         plan["output_changes"] = json!({"bucket": {"actions": ["update"], "before": bucket(old), "after": new}});

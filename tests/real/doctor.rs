@@ -168,6 +168,22 @@ fn the_lock_of_a_killed_run() {
     lab.tfhop(&["doctor"]).exits(2).says("`rm .terraform.tfstate.lock.info`");
 }
 
+#[test]
+#[ignore = "needs the lab"]
+fn an_error_in_the_configuration_is_a_finding_at_its_line() {
+    let Some(lab) = Lab::with(&["terraform"]) else { return };
+    lab.write("main.tf", DATA);
+    lab.deploy(&[]);
+    for (code, problem) in [
+        ("output \"a\" {\n  value = var.nothing\n}\n", "undeclared input variable"),
+        ("\nresource \"terraform_data\" \"a\" {}\n", "Duplicate resource"),
+    ] {
+        lab.write("more.tf", code);
+        lab.try_terraform(&["validate"]).exits(1).says(problem);
+        lab.tfhop(&["doctor"]).exits(2).says(problem).says("more.tf");
+    }
+}
+
 pub fn wait_for(path: &Path) {
     let appears = (0..1200).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(100));

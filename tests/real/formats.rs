@@ -41,7 +41,10 @@ fn the_pipeline_examples_are_valid() {
     let Some(lab) = Lab::with(&["actionlint", "check-jsonschema"]) else { return };
     let examples =
         |system| ["matrix", "bot", "apply"].map(|name| repository().join(format!("docs/ci/{system}-{name}.yml")));
-    Run::of(lab.command("actionlint").args(examples("github"))).exits(0);
+    Run::of(lab.command("actionlint").args(examples("github")).arg(repository().join(".github/workflows/release.yml")))
+        .exits(0);
+    let action = ["--builtin-schema", "vendor.github-actions"];
+    Run::of(lab.command("check-jsonschema").args(action).arg(repository().join("action.yml"))).exits(0);
     let azure = "--builtin-schema vendor.azure-pipelines --data-transform azure-pipelines --regex-variant nonunicode";
     Run::of(lab.command("check-jsonschema").args(azure.split(' ')).args(examples("azure"))).exits(0);
 }

@@ -67,6 +67,11 @@ impl Sandbox {
         self
     }
 
+    /// A variable that [`Self::set_env`] has set.
+    pub fn env(&self, name: &str) -> OsString {
+        self.env[OsStr::new(name)].clone()
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -1,6 +1,6 @@
 //! An HTTP server on loopback that answers from a script and remembers what it was asked.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
@@ -22,8 +22,14 @@ impl Server {
         let serving = server.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-                let request = lines.collect::<Vec<_>>().join("\n");
+                let mut reader = BufReader::new(&stream);
+                let lines = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+                let mut request = lines.collect::<Vec<_>>().join("\n");
+                let length = |line: &str| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok();
+                if let Some(length) = request.lines().find_map(length) {
+                    request += "\n\n";
+                    _ = reader.take(length).read_to_string(&mut request);
+                }
                 let answer = serving.next_answer(request.split(' ').nth(1).unwrap_or_default());
                 serving.requests.lock().unwrap().push(request);
                 _ = stream.write_all(&answer);
@@ -38,7 +44,7 @@ impl Server {
         self
     }
 
-    /// Each request's line and headers.
+    /// Each request's line and headers, and its body after an empty line.
     pub fn requests(&self) -> Vec<String> {
         self.requests.lock().unwrap().clone()
     }

@@ -6,16 +6,6 @@ use std::process::Stdio;
 use super::*;
 use crate::support::Moto;
 
-const APPLY: [&str; 3] = ["state", "apply", "--yes"];
-
-/// Deploys the lab and upgrades it, so that state edits are pending. Returns the state.
-fn pending(lab: &Lab) -> Value {
-    lab.deploy(&[]);
-    upgrade(lab, &[]).exits(0).says("A state edit is pending");
-    lab.terraform(&["init"]);
-    state(lab)
-}
-
 #[test]
 #[ignore = "needs the lab"]
 fn both_wrong_orders_are_covered() {

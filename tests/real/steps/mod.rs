@@ -1,9 +1,12 @@
 //! State steps, judged by real Terraform. `random_uuid4` stands for an old type and `random_uuid` for its successor:
 //! the object is its id, so an id that survives is an object that survived.
 
+mod backends;
 mod buckets;
 mod cutover;
+mod encryption;
 mod handover;
+mod hosted;
 mod modules;
 mod moves;
 mod regrouping;
@@ -44,6 +47,9 @@ output "ids" {
 const DEPRECATED: &str = "deprecated = \"3.9.0\"\nremoved = \"never\"";
 const RETYPED_IN_STATE: &str = "deprecated = \"3.9.0\"\nremoved = \"never\"\nstate = \"type\"";
 const DROPPED: &str = "since = \"3.0.0\"\nremoved = \"3.9.0\"";
+
+const APPLY: [&str; 3] = ["state", "apply", "--yes"];
+const RESTORE: [&str; 3] = ["state", "restore", "--yes"];
 
 /// A lab with the rule in place and `main.tf` written, but nothing deployed.
 fn lab(binary: &str, rule: &str, code: &str) -> Option<Lab> {
@@ -100,4 +106,26 @@ fn applies_without_loss(lab: &Lab, before: &Value, options: &[&str]) {
     assert_eq!(ids(&after), ids(before));
     assert!(!after["resources"].to_string().contains("random_uuid4"));
     lab.terraform(&[&["plan", "-detailed-exitcode"], options].concat());
+}
+
+/// Deploys the lab and upgrades it, so that state edits are pending. Returns the state.
+#[track_caller]
+fn pending(lab: &Lab) -> Value {
+    lab.deploy(&[]);
+    upgrade(lab, &[]).exits(0).says("A state edit is pending");
+    lab.terraform(&["init"]);
+    state(lab)
+}
+
+/// Backs a state with pending edits up, edits it, takes that back, and edits it again. tfhop gets the `options`.
+#[track_caller]
+fn edits_and_restores(lab: &Lab, before: &Value, options: &[&str]) {
+    let run = |command: &[&str]| tfhop(lab, &[command, options].concat()).exits(0);
+    run(&["state", "backup"]);
+    assert_eq!(state(lab)["serial"], before["serial"], "nothing has written the state so far");
+    run(&APPLY);
+    assert_eq!(state(lab)["resources"][0]["type"], "random_uuid");
+    run(&RESTORE);
+    assert_eq!(state(lab)["resources"], before["resources"]);
+    run(&APPLY);
 }

@@ -1,16 +1,44 @@
 //! Clouds on loopback. Each ends when its value is dropped.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
 use super::{Sandbox, repository};
 
-struct Server(Child);
+pub(super) struct Server(Child);
+
+impl Server {
+    /// Runs a script of `tests/lab`, and returns the line that it prints once it listens.
+    pub fn of_script(sandbox: &Sandbox, script: &str, arguments: &[&OsStr]) -> (Self, String) {
+        let mut command = sandbox.command("python3");
+        command.arg("-B").arg(repository().join("tests/lab").join(script)).args(arguments);
+        let mut server = Self(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let mut line = String::new();
+        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        assert!(!line.is_empty(), "{script} did not start");
+        (server, line.trim().to_owned())
+    }
+
+    /// Runs a program whose last argument is to be a free port, and returns that port once it listens there.
+    pub fn on_port(command: &mut Command) -> (Self, u16) {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        command.arg(address.port().to_string()).stdout(Stdio::null()).stderr(Stdio::null());
+        let (mut server, program) = (Self(command.spawn().unwrap()), command.get_program());
+        let is_up = (0..1200).any(|_| {
+            assert!(server.0.try_wait().unwrap().is_none(), "{program:?} ended");
+            thread::sleep(Duration::from_millis(100));
+            TcpStream::connect(address).is_ok()
+        });
+        assert!(is_up, "{program:?} did not start in two minutes");
+        (server, address.port())
+    }
+}
 
 impl Drop for Server {
     fn drop(&mut self) {
@@ -30,12 +58,7 @@ impl Azure {
     /// Points the sandbox's commands at it.
     pub fn start(sandbox: &mut Sandbox) -> Self {
         let home = sandbox.outside("azure");
-        let mut command = sandbox.command("python3");
-        command.arg("-B").arg(repository().join("tests/lab/azure/standin.py")).arg(&home);
-        let mut server = Server(command.stdout(Stdio::piped()).spawn().unwrap());
-        let mut line = String::new();
-        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        assert!(line.starts_with("listening"), "the Azure stand-in did not start");
+        let (server, _) = Server::of_script(sandbox, "azure/standin.py", &[home.as_os_str()]);
         let env: BTreeMap<String, String> = serde_json::from_slice(&fs::read(home.join("env.json")).unwrap()).unwrap();
         for (name, value) in env {
             sandbox.set_env(name, value);
@@ -54,17 +77,8 @@ pub struct Moto {
 impl Moto {
     /// Points the sandbox's commands at it, with dummy credentials. Providers before 5.x also need `endpoints`.
     pub fn start(sandbox: &mut Sandbox) -> Self {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let mut command = sandbox.command("moto_server");
-        command.args(["-H", "127.0.0.1", "-p", &address.port().to_string()]);
-        let mut server = Server(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-        let is_up = (0..1200).any(|_| {
-            assert!(server.0.try_wait().unwrap().is_none(), "moto_server ended");
-            thread::sleep(Duration::from_millis(100));
-            TcpStream::connect(address).is_ok()
-        });
-        assert!(is_up, "moto_server did not start in two minutes");
-        let url = format!("http://{address}");
+        let (server, port) = Server::on_port(sandbox.command("moto_server").args(["-H", "127.0.0.1", "-p"]));
+        let url = format!("http://127.0.0.1:{port}");
         sandbox.set_env("AWS_ENDPOINT_URL", &url).set_env("AWS_REGION", "us-east-1");
         sandbox.set_env("AWS_ACCESS_KEY_ID", "test").set_env("AWS_SECRET_ACCESS_KEY", "test");
         Self { _server: server, url }
@@ -111,12 +125,7 @@ pub struct Kubernetes {
 
 impl Kubernetes {
     pub fn start(sandbox: &Sandbox) -> Self {
-        let mut command = sandbox.command("python3");
-        command.arg("-B").arg(repository().join("tests/lab/kubernetes.py"));
-        let mut server = Server(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let mut url = String::new();
-        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut url).unwrap();
-        assert!(url.starts_with("http"), "the Kubernetes stand-in did not start");
-        Self { _server: server, url: url.trim().to_owned() }
+        let (server, url) = Server::of_script(sandbox, "kubernetes.py", &[]);
+        Self { _server: server, url }
     }
 }

@@ -1,6 +1,7 @@
 //! Real Terraform, real providers and emulated clouds, as `tests/lab/install` provides them.
 #![allow(dead_code, unused_imports, reason = "tests take what they need")]
 
+mod backends;
 mod emulators;
 #[path = "../../cli/support/mod.rs"]
 mod sandbox;
@@ -12,8 +13,9 @@ use std::{env, fs, thread};
 
 use serde_json::Value;
 
+pub use backends::{Azurite, Gcs, Hcp, HttpBackend};
 pub use emulators::{Azure, Kubernetes, Moto};
-pub use sandbox::{Run, Sandbox, acme, reports, repository, samples, server, toy};
+pub use sandbox::{Run, Sandbox, acme, files_under, reports, repository, samples, server, toy};
 
 /// A sandbox in which Terraform finds the lab's providers and nothing else.
 pub struct Lab {

@@ -14,7 +14,7 @@ module "eks" {
     } : key => value if value != null })) > 0 ? merge(var.compute_config, {
     node_pools = try(var.compute_config.node_pools, null) == null ? null : (coalesce(try(var.compute_config.enabled, null), false) && length(var.compute_config.node_pools) > 0 ? var.compute_config.node_pools : null)
   }) : null)
-  iam_role_additional_policies = merge({ for key, value in var.policies : key => value if !contains(["AmazonEKSVPCResourceController"], key) }, { for key, value in {
+  iam_role_additional_policies = merge({ for key, value in merge({}, var.policies) : key => value if !contains(["AmazonEKSVPCResourceController"], key) }, { for key, value in {
     AmazonEKSVPCResourceController = try(var.policies.AmazonEKSVPCResourceController, null) != null ? var.policies.AmazonEKSVPCResourceController : (try(var.compute_config.enabled, false) != true ? "arn:${data.aws_partition.current.partition}:iam::aws:policy/AmazonEKSVPCResourceController" : null)
   } : key => value if value != null })
 
@@ -51,7 +51,7 @@ module "policies" {
   name       = "policies"
   subnet_ids = var.subnet_ids
 
-  iam_role_additional_policies = merge({ for key, value in var.policies : key => value if !contains(["AmazonEKSVPCResourceController"], key) }, { for key, value in {
+  iam_role_additional_policies = merge({ for key, value in merge({}, var.policies) : key => value if !contains(["AmazonEKSVPCResourceController"], key) }, { for key, value in {
     AmazonEKSVPCResourceController = try(var.policies.AmazonEKSVPCResourceController, null) != null ? var.policies.AmazonEKSVPCResourceController : "arn:${data.aws_partition.current.partition}:iam::aws:policy/AmazonEKSVPCResourceController"
   } : key => value if value != null })
 }
