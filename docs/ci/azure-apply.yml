@@ -1,5 +1,5 @@
 # Applies an upgrade to one root, and only if tfhop passes the very plan that is applied.
-# The agents need cargo and terraform. Give the workspace and options that tfhop.toml has for the root.
+# The agents need pipx and terraform. Give the workspace and options that tfhop.toml has for the root.
 trigger: none
 pr: none
 parameters:
@@ -28,10 +28,13 @@ jobs:
         deploy:
           steps:
             - checkout: self
-            - bash: cargo install --locked --git "$TFHOP_GIT_URL" tfhop
+            - bash: pipx install "$TFHOP_WHEEL"
             # Give this step your cloud credentials. The backup holds secrets and does not outlive the job: copy it to
             # private storage, or keep the backend versioned.
             - workingDirectory: ${{ parameters.root }}
+              target:
+                commands: restricted
+                settableVariables: none
               env:
                 TF_WORKSPACE: ${{ parameters.workspace }}
                 TF_CLI_ARGS_init: ${{ parameters.initOptions }}

@@ -1,5 +1,5 @@
 # Verifies every root of a pull request that upgrades a provider, one job each, and publishes one merged report.
-# The agents need cargo, jq and terraform. A clean workspace keeps a stale .terraform out of every job.
+# The agents need pipx, jq and terraform. A clean workspace keeps a stale .terraform out of every job.
 trigger: none
 # Other pull requests are meant to change the plan. Azure Repos takes this filter from a build validation policy.
 pr:
@@ -15,13 +15,11 @@ jobs:
     workspace:
       clean: all
     steps:
-      - bash: cargo install --locked --git "$TFHOP_GIT_URL" --root "$AGENT_TEMPDIRECTORY" tfhop
-      - publish: $(Agent.TempDirectory)/bin/tfhop
-        artifact: tfhop
+      - bash: pipx install "$TFHOP_WHEEL"
       - name: status
         bash: |
           set -euo pipefail
-          matrix=$("$AGENT_TEMPDIRECTORY/bin/tfhop" status --offline --format json |
+          matrix=$(tfhop status --offline --format json |
             jq -c '.matrix.include | with_entries({key: "shard_\(.key + 1)", value: {shard: .value.shard}})')
           echo "##vso[task.setvariable variable=matrix;isOutput=true]$matrix"
 
@@ -34,13 +32,12 @@ jobs:
     steps:
       - checkout: self
         fetchDepth: "0"
-      - download: current
-        artifact: tfhop
+      - bash: pipx install "$TFHOP_WHEEL"
       # Give this step your cloud credentials. The commit is a merge, whose first parent is the target branch.
-      - bash: |
-          set -euo pipefail
-          chmod +x "$PIPELINE_WORKSPACE/tfhop/tfhop"
-          "$PIPELINE_WORKSPACE/tfhop/tfhop" verify --base HEAD^ --shard "$SHARD" --report "$AGENT_TEMPDIRECTORY/shard.json"
+      - bash: tfhop verify --base HEAD^ --shard "$SHARD" --report "$AGENT_TEMPDIRECTORY/shard.json"
+        target:
+          commands: restricted
+          settableVariables: none
       - publish: $(Agent.TempDirectory)/shard.json
         artifact: shard-$(System.JobPositionInPhase)-$(System.JobAttempt)
         condition: succeededOrFailed()
@@ -54,14 +51,14 @@ jobs:
     steps:
       - checkout: none
       - download: current
+      - bash: pipx install "$TFHOP_WHEEL"
       - bash: |
           set -euo pipefail
           cd "$PIPELINE_WORKSPACE"
-          chmod +x tfhop/tfhop
           trap 'echo "##vso[task.uploadsummary]$PWD/report.md"' EXIT
           # Of a job that was run again, only the last attempt counts.
           mapfile -t shards < <(printf '%s\n' shard-*/shard.json | sort -t- -k2,2n -k3,3nr | awk -F- '!seen[$2]++')
-          tfhop/tfhop report "${shards[@]}" --report report.md --report report.html
+          tfhop report "${shards[@]}" --report report.md --report report.html >/dev/null
       - publish: $(Pipeline.Workspace)/report.html
         artifact: report-$(System.JobAttempt)
         condition: succeededOrFailed()

@@ -23,6 +23,7 @@ jobs:
     runs-on: ubuntu-latest
     environment: production
     env:
+      TFHOP_WHEEL: ${{ vars.TFHOP_WHEEL }}
       TF_WORKSPACE: ${{ inputs.workspace }}
       TF_CLI_ARGS_init: ${{ inputs.init_options }}
       TF_CLI_ARGS_plan: ${{ inputs.plan_options }}
@@ -35,9 +36,7 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
-      - run: cargo install --locked --git "$TFHOP_GIT_URL" tfhop
-        env:
-          TFHOP_GIT_URL: ${{ vars.TFHOP_GIT_URL }}
+      - run: pipx install "$TFHOP_WHEEL"
       # Sign in to your cloud here.
       - run: terraform init -input=false
       # The backup holds secrets and the runner is discarded: copy it to private storage, or keep the backend versioned.
@@ -47,5 +46,5 @@ jobs:
           terraform show -json "$RUNNER_TEMP/upgrade.tfplan" > "$RUNNER_TEMP/plan.json"
       - run: >-
           tfhop verify --workspace "$TF_WORKSPACE" --plan "$RUNNER_TEMP/plan.json" --format markdown
-          | tee -a "$GITHUB_STEP_SUMMARY"
+          >> "$GITHUB_STEP_SUMMARY"
       - run: terraform apply -input=false "$RUNNER_TEMP/upgrade.tfplan"

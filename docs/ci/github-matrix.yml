@@ -3,6 +3,8 @@ name: tfhop verify
 on: pull_request
 permissions:
   contents: read
+env:
+  TFHOP_WHEEL: ${{ vars.TFHOP_WHEEL }}
 
 jobs:
   # Other pull requests are meant to change the plan. Their jobs are skipped, which a required check allows.
@@ -27,17 +29,11 @@ jobs:
       matrix: ${{ steps.status.outputs.matrix }}
     steps:
       - uses: actions/checkout@v4
-      - run: cargo install --locked --git "$TFHOP_GIT_URL" --root "$RUNNER_TEMP" tfhop
-        env:
-          TFHOP_GIT_URL: ${{ vars.TFHOP_GIT_URL }}
-      - uses: actions/upload-artifact@v4
-        with:
-          name: tfhop
-          path: ${{ runner.temp }}/bin/tfhop
+      - run: pipx install "$TFHOP_WHEEL"
       - id: status
         shell: bash
         run: |
-          matrix=$("$RUNNER_TEMP/bin/tfhop" status --offline --format json | jq -c .matrix)
+          matrix=$(tfhop status --offline --format json | jq -c .matrix)
           echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
 
   verify:
@@ -54,14 +50,9 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
-      - uses: actions/download-artifact@v4
-        with:
-          name: tfhop
-          path: ${{ runner.temp }}/bin
+      - run: pipx install "$TFHOP_WHEEL"
       # Sign in to your cloud here. Reading the state and the infrastructure is all that is needed.
-      - run: |
-          chmod +x "$RUNNER_TEMP/bin/tfhop"
-          "$RUNNER_TEMP/bin/tfhop" verify --base "$BASE" --shard "$SHARD" --report "$RUNNER_TEMP/shard-$INDEX.json"
+      - run: tfhop verify --base "$BASE" --shard "$SHARD" --report "$RUNNER_TEMP/shard-$INDEX.json" > /dev/null
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
           SHARD: ${{ matrix.shard }}
@@ -84,11 +75,10 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: |
-          chmod +x tfhop
-          ./tfhop report shard-*.json --report report.md --report report.html
+      - run: pipx install "$TFHOP_WHEEL"
+      - run: tfhop report shard-*.json --report report.md --report report.html --format markdown >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() && hashFiles('report.md') != '' }}
-        run: gh pr comment "$PULL_REQUEST" --body-file report.md
+        run: gh pr comment "$PULL_REQUEST" --edit-last --create-if-none --body-file report.md
         env:
           GH_TOKEN: ${{ github.token }}
           PULL_REQUEST: ${{ github.event.pull_request.html_url }}

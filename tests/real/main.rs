@@ -1,11 +1,14 @@
 //! Tests with real Terraform and real providers. Each is `#[ignore]`d, and `tests/run` runs them.
 
 #[cfg(unix)]
+mod action;
+#[cfg(unix)]
 mod baseline;
 mod calls;
 mod declared;
 mod demo;
 mod doctor;
+mod early;
 mod formats;
 mod generated;
 mod module_packs;

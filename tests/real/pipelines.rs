@@ -2,12 +2,16 @@
 
 use crate::monorepo::{NEEDS, ROOTS, deployed};
 use crate::support::acme::requires;
-use crate::support::{Lab, Run, repository};
+use crate::support::{Lab, Run, files_under, repository};
 
-fn complete(lab: &mut Lab, base: &str) -> Run {
+pub fn put_tfhop_on_path(lab: &mut Lab) {
     let tfhop = std::path::Path::new(env!("CARGO_BIN_EXE_tfhop")).parent().unwrap().to_owned();
     let path = std::env::var_os("PATH").unwrap();
     lab.set_env("PATH", std::env::join_paths([tfhop].into_iter().chain(std::env::split_paths(&path))).unwrap());
+}
+
+fn complete(lab: &mut Lab, base: &str) -> Run {
+    put_tfhop_on_path(lab);
     let script = repository().join("docs/ci/complete-bump.sh");
     Run::of(lab.command(script).args([base, "--report", "../report.md", "--var", "name=n"]))
 }
@@ -15,7 +19,7 @@ fn complete(lab: &mut Lab, base: &str) -> Run {
 #[test]
 #[ignore = "needs the lab"]
 fn the_example_script_completes_a_bots_commit_for_two_providers() {
-    let Some(mut lab) = Lab::with(&[&NEEDS[..], &["jq", "kubernetes@2.38.0", "kubernetes@3.1.0"]].concat()) else {
+    let Some(mut lab) = Lab::with(&[&NEEDS[..], &["kubernetes@2.38.0", "kubernetes@3.1.0"]].concat()) else {
         return;
     };
     lab.write("envs/a/versions_override.tf", requires("~> 2.38").replace("acme", "kubernetes"));
@@ -37,7 +41,7 @@ fn the_example_script_completes_a_bots_commit_for_two_providers() {
 #[test]
 #[ignore = "needs the lab"]
 fn the_script_leaves_other_roots_alone_and_sees_through_a_stale_lock_file() {
-    let Some(mut lab) = Lab::with(&[&NEEDS[..], &["jq"]].concat()) else { return };
+    let Some(mut lab) = Lab::with(&NEEDS) else { return };
     deployed(&lab, &ROOTS[..2]);
     lab.write("modules/app/main.tf", lab.read("modules/app/main.tf").split_once("}\n}\n").unwrap().1);
     let base = lab.commit();
@@ -47,6 +51,28 @@ fn the_script_leaves_other_roots_alone_and_sees_through_a_stale_lock_file() {
     let before = of_b(&lab);
     complete(&mut lab, &base).exits(0).says("Verified").says("helm 2.17.0 → 3.1.2");
     assert!(lab.read("envs/a/main.tf").contains("kubernetes = {") && of_b(&lab) == before);
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_raised_major_that_has_no_pack_is_compared_by_its_schemas() {
+    let Some(mut lab) = Lab::with(&NEEDS) else { return };
+    // The real builds of helm stand for a provider of which tfhop knows nothing.
+    let real = std::env::var("TFHOP_TEST_MIRROR").unwrap() + "/registry.terraform.io/hashicorp/helm";
+    for (name, bytes) in files_under(real.as_ref()) {
+        let name = format!("../mirror/registry.terraform.io/acme/helm/{name}");
+        lab.write(&name, bytes);
+        Run::of(lab.command("chmod").args(["+x", &name])).exits(0);
+    }
+    let mirror = lab.outside("mirror");
+    lab.write("../terraformrc", format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n}}\n"));
+    let code = "provider \"helm\" {\n  kubernetes {\n    host = \"http://127.0.0.1:1\"\n  }\n}\n";
+    lab.write("main.tf", requires("~> 2.17").replace("acme", "helm").replace("hashicorp", "acme") + code);
+    lab.terraform(&["init"]);
+    let base = lab.commit();
+    lab.replace("main.tf", "~> 2.17", "~> 3.1");
+    lab.terraform(&["init", "-upgrade"]);
+    complete(&mut lab, &base).exits(2).says("2.17.0 → 3.1.2").says("kubernetes");
 }
 
 #[test]
