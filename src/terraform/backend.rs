@@ -255,6 +255,12 @@ impl Backend {
     /// A session for the workspace. The first call runs `init`.
     fn initialised_session(&self, workspace: &str) -> Result<Session, Error> {
         let workspace = self.hosted.as_ref().map_or(workspace, |hosted| hosted.listed_name(workspace));
+        if let Some(Hosted::Cloud(Some(name))) = &self.hosted
+            && name != workspace
+        {
+            let problem = format!("is not the one that the `cloud` block names, which is `{name}`");
+            return Err(Error::unusable(format!("workspace `{workspace}`"), problem));
+        }
         let session = Session { workspace: workspace.to_owned(), ..self.session.clone() };
         match self.initialised.get() {
             Some(Ok(())) => {}

@@ -32,7 +32,7 @@ fn on_azurerm(binary: &str) {
     let options = |file, workspace| ["--backend-config", file, "--workspace", workspace];
     let prod = options("../prod.tfbackend", "blue");
     upgrade(&lab, &options("../prdo.tfbackend", "default")).exits(2).says(CREATION_WARNING);
-    upgrade(&lab, &options("../prod.tfbackend", "bleu")).says("workspace `bleu` does not exist");
+    upgrade(&lab, &options("../prod.tfbackend", "bleu")).says("workspace bleu does not exist");
     assert!(!fs::read_to_string(&azurite.log).unwrap().contains("bleu"));
     upgrade(&lab, &prod).exits(0).says("A state edit is pending").never_says(Azurite::KEY);
     init("prod");

@@ -22,6 +22,7 @@ fn a_workspace_is_edited_under_its_lock_and_never_created() {
 
         lab.replace("backend.tf", "\"app\"", "\"apq\"");
         tfhop(&lab, &APPLY).exits(1).says("apq").never_says(Hcp::TOKEN);
+        tfhop(&lab, &["state", "backup"]).exits(1).says("apq");
         assert_eq!(hcp.workspace_names(), ["app"], "{header}");
         lab.replace("backend.tf", "\"apq\"", "\"app\"");
 
