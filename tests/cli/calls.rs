@@ -226,6 +226,21 @@ fn base_takes_each_root_as_far_as_it_was_raised() {
 }
 
 #[test]
+fn base_sees_a_wider_range_and_a_provider_that_only_the_lock_file_names() {
+    let sandbox = project("");
+    sandbox.write("open/main.tf", root("~> 1.2") + crate::support::acme::BOX);
+    sandbox.write("locked/main.tf", "module \"m\" {\n  source = \"https://example.test/m.zip\"\n}\n");
+    sandbox.write(&format!("locked/{LOCK}"), locked("acme", "1.2.0"));
+    sandbox.commit();
+    sandbox.replace(&format!("locked/{LOCK}"), "1.2.0", "2.5.0");
+    upgrade(&sandbox, &["locked", "--base", "HEAD"]).says("acme 1.2.0 → 2.5.0");
+    sandbox.replace("open/main.tf", "~> 1.2", ">= 1.2");
+    upgrade(&sandbox, &["open", "--base", "HEAD"]).exits(1).says("has lost its upper bound");
+    sandbox.replace("open/main.tf", ">= 1.2", ">= 1.2, < 3.0");
+    upgrade(&sandbox, &["open", "--base", "HEAD"]).exits(0).says("acme 1.2.0 → 2.");
+}
+
+#[test]
 fn base_finishes_what_a_bot_began() {
     let sandbox = project(&(call("net", "1.0.0") + crate::support::acme::BOX));
     sandbox.commit();

@@ -102,17 +102,37 @@ impl Base {
     }
 
     /// What the provider has been raised to since the commit. A bot may leave the lock file behind.
-    pub fn raised_to(&self, project: &Project, usage: &ProviderUsage, addresses: &[String]) -> Option<VersionSpec> {
-        let old = self.version(project, usage, addresses, None)?;
-        let constraint = Self::default().own_constraint(project, usage.entry_module, addresses);
+    pub fn raised_to(
+        &self,
+        project: &Project,
+        usage: &ProviderUsage,
+        addresses: &[String],
+    ) -> Result<Option<VersionSpec>> {
+        let (entry, newest) = (usage.entry_module, |major| VersionSpec::Newest { major, minor: None });
+        let Some(old) = self.version(project, usage, addresses, None) else { return Ok(None) };
+        let constraint = Self::default().own_constraint(project, entry, addresses);
         if let Some(locked) = usage.locked.clone().filter(|locked| constraint.allows(locked)) {
-            return (locked > old).then_some(VersionSpec::Exact(locked));
+            return Ok((locked > old).then_some(VersionSpec::Exact(locked)));
         }
-        let floor = constraint.floor().filter(|floor| *floor > old)?;
-        Some(match constraint.allows(&Version::new(floor.major, u32::MAX.into(), 0)) {
-            true => VersionSpec::Newest { major: floor.major, minor: None },
-            false => VersionSpec::Exact(floor),
-        })
+        let floor = constraint.floor().filter(|floor| *floor > old);
+        // With nothing locked, `init` takes the newest release that is allowed, so a wider range is a raise too.
+        let old_cap = self.own_constraint(project, entry, addresses).last_major();
+        match (old_cap, constraint.last_major()) {
+            (Some(old), Some(cap)) if cap > old && floor.as_ref().is_none_or(|floor| floor.major < cap) => {
+                Ok(Some(newest(cap)))
+            }
+            (Some(_), None) if floor.as_ref().is_none_or(|floor| floor.major == old.major) => {
+                let (name, dir) = (&addresses[0], project.relative(&project.modules[entry.id].dir));
+                Err(Error::new(format!(
+                    "the constraint of {name} in `{dir}` has lost its upper bound, and nothing is locked"
+                ))
+                .hint(format!("Name the version to upgrade to, with --provider {name}@VERSION.")))
+            }
+            _ => Ok(floor.map(|floor| match constraint.allows(&Version::new(floor.major, u32::MAX.into(), 0)) {
+                true => newest(floor.major),
+                false => VersionSpec::Exact(floor),
+            })),
+        }
     }
 }
 

@@ -33,15 +33,14 @@ impl Run<'_> {
     pub(super) fn hops_since_base(&self, library: &Library, report: &mut Report) -> Result<Vec<Hop>> {
         let mut raised: BTreeMap<(String, Version), (VersionSpec, BTreeSet<_>)> = BTreeMap::new();
         for entry in self.entry_modules.iter().filter(|_| self.options.base.is_some()) {
-            let addresses = entry.requirements(self.project).map(|(_, required)| entry.address(required));
+            let required = entry.requirements(self.project).map(|(_, required)| entry.address(required));
+            // In a fresh checkout, only the lock file names the providers of downloaded modules.
+            let addresses = required.chain(entry.lock.entries().map(|locked| locked.address.clone()));
             for address in BTreeSet::from_iter(addresses.map(|address| short(&address).to_owned())) {
                 let own = std::slice::from_ref(&address);
-                let to =
-                    entry.usage(self.project, own).and_then(|usage| self.base.raised_to(self.project, &usage, own));
-                let Some(to) = to.filter(|_| self.hops.iter().all(|hop| !hop.provider.addresses.contains(&address)))
-                else {
-                    continue;
-                };
+                let is_named = self.hops.iter().any(|hop| hop.provider.addresses.contains(&address));
+                let Some(usage) = entry.usage(self.project, own).filter(|_| !is_named) else { continue };
+                let Some(to) = self.base.raised_to(self.project, &usage, own)? else { continue };
                 // One pack may serve several addresses.
                 let address = library.find(&address).map_or(address, |packs| packs.addresses[0].clone());
                 raised.entry((address, to.lowest())).or_insert((to, BTreeSet::new())).1.insert(entry.id);
