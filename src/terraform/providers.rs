@@ -39,6 +39,9 @@ struct Cache {
 /// reads a package up to four times for that, and it may be a gigabyte.
 static CHECKED: Mutex<Vec<(PathBuf, Vec<String>)>> = Mutex::new(Vec::new());
 
+/// Without this, a provider that has no hash is installed again, over the cache's copy that another plan is running.
+const TRUST_CACHE: (&str, &str) = ("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "true");
+
 impl Cache {
     fn open(session: &Session) -> Option<Self> {
         let options = &session.options;
@@ -116,8 +119,7 @@ impl Installer<'_> {
         let _guard = cache.lock(self.deadline)?;
         let plugins = cache.plugins.display().to_string();
         let cached = Vec::from_iter((!cache.is_users).then_some(("TF_PLUGIN_CACHE_DIR", plugins.as_str())));
-        // Without this, a provider that has no hash is downloaded again, over the copy that another plan is running.
-        let trusting = [&cached[..], &[("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "true")]].concat();
+        let trusting = [&cached[..], &[TRUST_CACHE]].concat();
         let completed = match self.init(&cache.with_hashes(lock), &[], &trusting) {
             Err(Error::Failed { output, .. }) if output.contains("checksum") => self.init(lock, &[], &cached),
             result => result,
@@ -131,22 +133,26 @@ impl Installer<'_> {
         let Session { options, cwd, terraform, .. } = self.session;
         let mut dirs = vec![options.data_dir(cwd).join("providers"), cache.plugins.clone()];
         dirs.retain(|dir| dir.is_dir());
-        let package = |entry: &Entry| {
+        let package = |dirs: &[PathBuf], entry: &Entry| {
             let name = Path::new(&entry.address).join(entry.version.to_string()).join(&terraform.platform);
             let path = dirs.iter().find_map(|dir| dunce::canonicalize(dir.join(&name)).ok())?;
             (!entry.hashes.is_empty()).then(|| (path, entry.hashes.clone()))
         };
-        let Some(packages) = lock.entries().map(package).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
-        else {
-            return Ok(None);
-        };
+        let found = lock.entries().map(|entry| package(&dirs, entry)).collect::<Option<Vec<_>>>();
+        let Some(found) = found.filter(|all| !all.is_empty()) else { return Ok(None) };
+        // `init` passes over an entry that the code does not need, and may prefer the plugin cache's copy.
+        let own = [self.session.dir.join(&self.session.data_dir).join("providers")];
+        let installed = || Vec::from_iter(lock.entries().filter_map(|entry| package(&own, entry)));
         let checked = || CHECKED.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_checked = packages.iter().all(|package| checked().contains(package));
-        let mut completed = match self.init(&if is_checked { without_hashes(lock) } else { lock.clone() }, &dirs, &[]) {
+        let are_checked = |packages: &[_]| packages.iter().all(|package| checked().contains(package));
+
+        let quick = are_checked(&found).then(|| self.init(&without_hashes(lock), &dirs, &[TRUST_CACHE]));
+        let quick = quick.filter(|result| result.is_err() || are_checked(&installed()));
+        let mut completed = match quick.unwrap_or_else(|| self.init(lock, &dirs, &[])) {
             Err(Error::Failed { output, .. }) if output.to_lowercase().contains("provider") => return Ok(None),
             result => result?,
         };
-        checked().extend(packages.into_iter().filter(|_| !is_checked));
+        checked().extend(installed());
         for given in lock.entries() {
             let Some(entry) = completed.get(&given.address) else { continue };
             let hashes = Vec::from_iter(BTreeSet::from_iter(entry.hashes.iter().chain(&given.hashes).cloned()));

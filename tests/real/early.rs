@@ -66,3 +66,22 @@ fn an_init_that_hangs_costs_one_timeout() {
     upgrade(&lab, &["--timeout", &TIMEOUT.to_string()]).exits(2).says("terraform init").never_says("Verified");
     assert!((TIMEOUT..2 * TIMEOUT).contains(&started.elapsed().as_secs()), "{:?}", started.elapsed());
 }
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the lab"]
+fn a_package_counts_as_checked_only_where_an_init_has_checked_it() {
+    let Some(lab) = Lab::with(&["terraform", HELM[0], "random@3.9.0"]) else { return };
+    let code = "resource \"random_id\" \"a\" {\n  byte_length = 2\n}\n";
+    lab.write("a/main.tf", code);
+    lab.write("b/main.tf", requires("2.17.0").replace("acme", "helm") + code);
+    lab.terraform(&["-chdir=b", "init"]);
+    // The first root has an entry that it no longer needs, and no package has that entry's hash.
+    let lock = lab.read("b/.terraform.lock.hcl");
+    let hash = lock.split('"').find(|text| text.starts_with("h1:")).unwrap();
+    for root in ["a", "b"] {
+        lab.write(&format!("{root}/.terraform.lock.hcl"), lock.replace(hash, &format!("h1:{}=", "A".repeat(43))));
+    }
+    std::os::unix::fs::symlink("../b/.terraform", lab.path("a/.terraform")).unwrap();
+    lab.tfhop(&["verify", "--validate-only", "--jobs", "1"]).exits(2).says("checksums");
+}
