@@ -201,8 +201,8 @@ impl Sandbox {
         let _ = fs::remove_file(&copy);
         let copy = self.scratch.write(copy, bytes)?;
         // A script has to stay executable, and an archive stores each file's mode.
-        #[cfg(unix)]
         if let Ok(found) = fs::metadata(original).map(|found| found.permissions())
+            && cfg!(unix)
             && original.is_file()
             && !original.ends_with(LOCK_FILE)
         {

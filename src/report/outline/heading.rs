@@ -133,7 +133,7 @@ fn plan(root: &RootResult) -> String {
     match (root.level, root.verdict) {
         (_, Verdict::Failed) if root.differences.is_empty() => return "the verification failed".to_owned(),
         (Level::None, _) | (_, Verdict::NotRun) => return "no plan was made".to_owned(),
-        (Level::Validate, _) => return "none was made, and the code is valid".to_owned(),
+        (Level::Validate, _) => return "the code is valid, and no plan was made".to_owned(),
         (Level::Plan, _) if root.differences.is_empty() => return "no changes".to_owned(),
         (Level::Plan, _) => {}
     }
