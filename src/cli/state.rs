@@ -44,6 +44,9 @@ Examples:
         /// Restore even after later applies, which orphans what they created
         #[arg(long)]
         force: bool,
+        /// Put back this file, such as one from `state backup`, in the state that has its lineage
+        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        backup: Option<PathBuf>,
         #[command(flatten)]
         common: Common,
     },
@@ -77,7 +80,9 @@ pub fn run(args: Args, progress: &Progress) -> Result<Status> {
     let (report, status) = match args.command {
         Command::Backup(_) => (backup::run(&invocation, backup_dir)?, Status::Done),
         Command::Apply(_) => apply::run(&invocation, options)?,
-        Command::Restore { force, .. } => (restore::run(&invocation, options, force)?, Status::Done),
+        Command::Restore { force, ref backup, .. } => {
+            (restore::run(&invocation, options, backup.as_deref(), force)?, Status::Done)
+        }
     };
     Ok(common.output.emit_notes(&report, status))
 }

@@ -105,14 +105,14 @@ fn open(
     name: &str,
 ) -> Result<(Arc<Backend>, Option<Evaluated>)> {
     let (options, dir) = (setup.options(deployment), &project.modules[root].dir);
+    let mut secrets = variable_secrets(project, root, &options);
     if let Some(mut launcher) = setup.launchers.of(project, root, deployment, &options)? {
-        let mut secrets = variable_secrets(project, root, &options);
         let evaluated =
             launcher.evaluate(&mut secrets).map_err(|error| Error::new(secrets.scrub(&error.to_string())))?;
         return Ok((evaluated.backend.clone(), Some(evaluated)));
     }
     let terraform = Terraform::find(deployment.terraform.as_deref(), dir, options.timeout)?;
-    Ok((Arc::new(Backend::open(&terraform, &options, dir, name)?), None))
+    Ok((Arc::new(Backend::open(&terraform, &options, dir, name, &secrets)?), None))
 }
 
 impl LiveState {

@@ -124,7 +124,7 @@ impl Target {
         let shared = siblings.iter().filter(|sibling| access(sibling) == access(self)).find_map(|s| s.backend.clone());
         let backend = match shared.filter(|backend| !backend.declaration.uses_variables()) {
             Some(backend) => backend,
-            None => Arc::new(Backend::open(&self.terraform, &self.options, &self.dir, &self.name)?),
+            None => Arc::new(Backend::open(&self.terraform, &self.options, &self.dir, &self.name, &self.secrets)?),
         };
         self.pull(backend)
     }
@@ -140,6 +140,10 @@ impl Target {
 
     pub fn state(&self) -> Option<&State> {
         self.pulled.as_ref().ok()?.as_ref()
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.backend.as_ref().is_some_and(|backend| backend.declaration.is_encrypted)
     }
 
     /// The value of `terraform.workspace`. With the `remote` backend, the user chooses between its two names.

@@ -76,6 +76,7 @@ pub struct RootInput<'a> {
     /// The backend's workspaces that are in use and not among `states`.
     pub other_workspaces: Vec<String>,
     pub hosted: Option<Hosted>,
+    pub is_encrypted: bool,
 }
 
 /// A state that this run has read, and the variables that it is planned with.

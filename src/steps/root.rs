@@ -82,7 +82,7 @@ impl<'a> RootPlanner<'a> {
 
         file.wanted.extend(blocks::imports(&record.states));
         let program = if self.code.module.units.is_empty() { self.dialect.program() } else { script::TERRAGRUNT };
-        let script = script::render(&record.states, program);
+        let script = script::render(&record.states, program, self.input.is_encrypted);
         planned.files.extend(self.code.own_file(script::FILE_NAME).set(script));
         if needs_guard {
             planned.files.extend(self.code.own_file(guard::FILE_NAME).set(Some(guard::TEXT.to_owned())));

@@ -42,11 +42,10 @@ const BACKUP: &str = r#"backup=.tfhop/backups/script-$(date +%Y%m%d-%H%M%S)-$$.t
 echo "The state is backed up in $backup, which is not encrypted.""#;
 
 /// `state pull` decrypts, so tfhop makes the backup of an encrypted state.
-const ENCRYPTED_BACKUP: &str = r#"if [ -n "${TF_ENCRYPTION:-}" ] || grep -qs key_provider ./*.tf ./*.tofu ./*.tf.json ./*.tofu.json; then
-  "${TFHOP:-tfhop}" state backup --backup-dir .tfhop/backups --workspace "$("$terraform" workspace show)" --terraform "$terraform"
-else
-  @BACKUP@
-fi"#;
+const ENCRYPTED_BACKUP: &str =
+    r#""${TFHOP:-tfhop}" state backup --backup-dir .tfhop/backups --workspace "$("$terraform" workspace show)""#;
+const MAY_BE_ENCRYPTED: &str =
+    r#"[ -n "${TF_ENCRYPTION:-}" ] || grep -qs key_provider ./*.tf ./*.tofu ./*.tf.json ./*.tofu.json"#;
 
 /// The program of a unit's script.
 pub const TERRAGRUNT: &str = "terragrunt";
@@ -67,11 +66,11 @@ esac
 "#;
 
 /// The script for a root's states. `None` if no state has its steps as commands.
-pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
+pub fn render(states: &[StateSteps], program: &str, is_encrypted: bool) -> Option<String> {
     states.iter().find(|state| state.scripted && !(state.imports.is_empty() && state.edits.is_empty()))?;
     let cases =
         states.iter().map(|state| ((state.workspace.as_str(), state.lineage.as_str()), commands(state, program)));
-    let mut text = assemble(&PURPOSE.replace("@GUARD@", GUARD_VARIABLE), program, cases.collect());
+    let mut text = assemble(&PURPOSE.replace("@GUARD@", GUARD_VARIABLE), program, is_encrypted, cases.collect());
     _ = match states {
         [_] => writeln!(text, "rm -f {}", guard::FILE_NAME),
         _ => writeln!(text, "echo 'Once this has run for every state, delete {} if it is there.'", guard::FILE_NAME),
@@ -80,9 +79,17 @@ pub fn render(states: &[StateSteps], program: &str) -> Option<String> {
 }
 
 /// A script that backs the selected state up, and runs the lines for its workspace and lineage.
-pub fn assemble(preamble: &str, program: &str, cases: BTreeMap<(&str, &str), Vec<String>>) -> String {
+pub fn assemble(
+    preamble: &str,
+    program: &str,
+    is_encrypted: bool,
+    cases: BTreeMap<(&str, &str), Vec<String>>,
+) -> String {
+    let (encrypted, plain) = (ENCRYPTED_BACKUP.to_owned() + binary_option(program), BACKUP.replace('\n', "\n  "));
     let backup = match program {
-        "tofu" => ENCRYPTED_BACKUP.replace("@BACKUP@", &BACKUP.replace('\n', "\n  ")),
+        _ if is_encrypted => encrypted,
+        // The run may have had the state from a file, which does not tell.
+        "tofu" | TERRAGRUNT => format!("if {MAY_BE_ENCRYPTED}; then\n  {encrypted}\nelse\n  {plain}\nfi"),
         _ => BACKUP.to_owned(),
     };
     let program = match program {
@@ -99,14 +106,18 @@ pub fn assemble(preamble: &str, program: &str, cases: BTreeMap<(&str, &str), Vec
     text + OTHER_STATE
 }
 
+/// What the script tells tfhop of its binary. For a unit, Terragrunt chooses it.
+fn binary_option(program: &str) -> &'static str {
+    if program == TERRAGRUNT { "" } else { r#" --terraform "$terraform""# }
+}
+
 fn commands(state: &StateSteps, program: &str) -> Vec<String> {
     let word = |address: &Address| quote(&address.to_string());
     let mut lines = Vec::new();
     if state.edits.iter().any(|edit| edit.to.is_some()) {
         lines.push("# Terraform has no command that changes a type.".to_owned());
         let options = format!("--yes --backup-dir .tfhop/backups --workspace {}", quote(&state.workspace));
-        let binary = if program == TERRAGRUNT { "" } else { r#" --terraform "$terraform""# };
-        lines.push(format!(r#""${{TFHOP:-tfhop}}" state apply {options}{binary}"#));
+        lines.push(format!(r#""${{TFHOP:-tfhop}}" state apply {options}{}"#, binary_option(program)));
     }
     // These come first, because nothing else works while the state holds a type that the provider has dropped.
     for old in state.edits.iter().filter(|edit| edit.to.is_none()).map(|edit| word(&edit.address)) {

@@ -10,15 +10,15 @@ use serde_json::json;
 use super::backend_dir::BackendDir;
 use super::declaration::Settings;
 use super::{
-    DEFAULT_WORKSPACE, Declaration, Encryption, Error, Flavor, Hosted, Initialised, LocalBackend, Options, Session,
-    State, Terraform, json,
+    DEFAULT_WORKSPACE, Declaration, Encryption, Error, Hosted, Initialised, LocalBackend, Options, Session, State,
+    Terraform, json,
 };
 use crate::hcl::quote;
 use crate::secrets::Secrets;
 
 const NO_ARGUMENTS: &[&str] = &[];
 /// The `init` of these backends stores an empty state where it finds none, and no command can look first.
-const CREATING_KINDS: [&str; 2] = ["azurerm", "gcs"];
+const CREATING_KINDS: [&str; 3] = ["azurerm", "gcs", "kubernetes"];
 
 /// A state that was read from a backend.
 #[derive(Debug)]
@@ -48,9 +48,15 @@ pub struct Backend {
 }
 
 impl Backend {
-    /// `label` names the root in progress messages.
-    pub fn open(terraform: &Terraform, options: &Options, root: &Path, label: &str) -> Result<Self, Error> {
-        Self::open_with(terraform, options, root, label, Ok)
+    /// `label` names the root in progress messages, and `secrets` are those of its variables.
+    pub fn open(
+        terraform: &Terraform,
+        options: &Options,
+        root: &Path,
+        label: &str,
+        secrets: &Secrets,
+    ) -> Result<Self, Error> {
+        Self::open_with(terraform, options, root, label, secrets, Ok)
     }
 
     /// The backend of the directory that Terragrunt has `prepared` for a unit, which need not outlive this call. `used`
@@ -62,9 +68,10 @@ impl Backend {
         unit: &Path,
         used: &[PathBuf],
         label: &str,
+        secrets: &Secrets,
     ) -> Result<Self, Error> {
         let locate = |local: LocalBackend| local.of_unit(prepared, unit, used);
-        let mut backend = Self::open_with(terraform, options, prepared, label, locate)?;
+        let mut backend = Self::open_with(terraform, options, prepared, label, secrets, locate)?;
         backend.selected_workspace = options.selected_workspace(used.first().map_or(unit, PathBuf::as_path));
         unit.ancestors().find(|dir| dir.is_dir()).unwrap_or(unit).clone_into(&mut backend.session.cwd);
         Ok(backend)
@@ -76,9 +83,11 @@ impl Backend {
         options: &Options,
         root: &Path,
         label: &str,
+        secrets: &Secrets,
         locate: impl Fn(LocalBackend) -> Result<LocalBackend, Error>,
     ) -> Result<Self, Error> {
-        let is_encrypted = terraform.flavor == Flavor::OpenTofu && options.env_var("TF_ENCRYPTION").is_some();
+        // A wrapper may set the variable, as `sops exec-env` does.
+        let is_encrypted = options.env_var("TF_ENCRYPTION").is_some() || !options.wrapper.is_empty();
         let declaration =
             Declaration::read(root, terraform.flavor)?.with_values(root, terraform.flavor, is_encrypted)?;
         let (given, mut settings) = declaration.resolve(root, options)?;
@@ -88,6 +97,7 @@ impl Backend {
         (session.cwd, session.data_dir) = (root.to_owned(), dir.scratch.path().join("data"));
         if declaration.uses_variables() {
             session.early_variables = dir.variables(root, options)?;
+            session.secrets.extend(secrets);
         }
         let stored = Initialised::read(&options.data_dir(root));
         for (key, value) in settings.iter().chain(stored.iter().flat_map(|stored| &stored.config)) {
@@ -296,31 +306,33 @@ impl Backend {
         init_backend(session, arguments)
     }
 
+    fn has_earlier_init(&self) -> bool {
+        let stored = Initialised::read(&self.session.options.data_dir(&self.root));
+        stored.is_some_and(|stored| stored.kind == self.declaration.kind)
+    }
+
     /// Copies what the user's last `init` stored for this kind of backend, and returns whether there was any.
     fn reuse_init(&self, session: &Session) -> Result<bool, Error> {
-        let stored = session.options.data_dir(&self.root);
-        if self.local.is_some() || Initialised::read(&stored).is_none_or(|stored| stored.kind != self.declaration.kind)
-        {
+        if self.local.is_some() || !self.has_earlier_init() {
             return Ok(false);
         }
-        let from = stored.join(Initialised::FILE);
+        let from = session.options.data_dir(&self.root).join(Initialised::FILE);
         self.dir.scratch.write(session.data_dir.join(Initialised::FILE), fs::read(&from).map_err(Error::at(&from))?)?;
         Ok(true)
     }
 
     /// The `remote` backend creates the workspace that it names. With a prefix in place of the name, it only lists.
     fn require_remote_workspace(&self, name: &str) -> Result<(), Error> {
-        let Some((at, _)) = name.char_indices().skip(1).last() else { return Ok(()) };
-        let (prefix, rest) = name.split_at(at);
-        let settings = self.dir.scratch.write("probe.hcl", format!("workspaces {{ prefix = {} }}\n", quote(prefix)))?;
+        let settings = self.dir.scratch.write("probe.hcl", format!("workspaces {{ prefix = {} }}\n", quote(name)))?;
         let probe = Session { data_dir: self.dir.scratch.path().join("probe"), ..self.session.clone() };
         let arguments = [&self.init_arguments[..], &[format!("-backend-config={}", settings.display())]].concat();
         // Where the other settings come from an earlier `init`, that has already met the workspace.
         let known = match init_backend(&probe, &arguments) {
-            Err(Error::Failed { .. }) => return Ok(()),
+            Err(Error::Failed { .. }) if self.has_earlier_init() => return Ok(()),
             result => result.and_then(|()| list_workspaces(&probe))?,
         };
-        if known.iter().any(|listed| listed == rest) {
+        // The list leaves the prefix out.
+        if known.iter().any(String::is_empty) {
             return Ok(());
         }
         Err(Error::unusable(format!("workspace `{name}`"), "does not exist, or the token may not see it"))

@@ -74,7 +74,7 @@ impl Declaration {
     }
 
     /// Adds the encryption of the state, and the variables and locals that it or the backend may refer to. Only
-    /// OpenTofu has these. `is_encrypted` says that the environment sets encryption up.
+    /// OpenTofu has these. `is_encrypted` says that the environment may set encryption up.
     pub(super) fn with_values(mut self, root: &Path, flavor: Flavor, is_encrypted: bool) -> Result<Self, Error> {
         if flavor != Flavor::OpenTofu {
             return Ok(self);

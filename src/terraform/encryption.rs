@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::backend_dir::BackendDir;
-use super::{Declaration, Error, LocalBackend, Session};
+use super::{Declaration, Error, LocalBackend, Session, State};
 
 /// A root's encryption, applied to a state file in a directory that has no backend.
 pub struct Encryption {
@@ -22,9 +22,11 @@ impl Encryption {
         Ok(Self { dir, session, file })
     }
 
+    /// Gives `state` back as it is if nothing encrypts it after all.
     pub fn encrypt(self, state: &[u8]) -> Result<Vec<u8>, Error> {
         self.session.run("state push", &[self.dir.scratch.write("state.json", state)?])?;
-        fs::read(&self.file).map_err(Error::at(&self.file))
+        let stored = fs::read(&self.file).map_err(Error::at(&self.file))?;
+        Ok(if State::is_encrypted(&stored) { stored } else { state.to_owned() })
     }
 
     pub fn decrypt(self, stored: &[u8]) -> Result<Vec<u8>, Error> {

@@ -71,6 +71,12 @@ impl State {
         Self::parse(&json::read(path)?, &path.display().to_string())
     }
 
+    /// The lineage of the state in a file, which is in clear even if the rest is encrypted.
+    pub fn lineage_in(path: &Path) -> Result<String, Error> {
+        let fields: Fields = json::parse(&json::read(path)?, &path.display().to_string())?;
+        get(&fields, "lineage").ok_or_else(|| Error::unusable(path.display(), "has no lineage, so it is no state"))
+    }
+
     pub fn is_encrypted(bytes: &[u8]) -> bool {
         json::parse::<Fields>(bytes, "").is_ok_and(|fields| fields.contains_key(ENCRYPTED_KEY))
     }

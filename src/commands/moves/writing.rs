@@ -87,7 +87,7 @@ pub fn script<'a>(searches: &[Search<'a>]) -> String {
         # and before any apply of this code. Then delete it.\n";
     let target = searches[0].target;
     let program = if target.launcher.is_some() { script::TERRAGRUNT } else { target.terraform.name() };
-    script::assemble(purpose, program, searches.iter().map(case).collect())
+    script::assemble(purpose, program, target.is_encrypted(), searches.iter().map(case).collect())
 }
 
 #[cfg(test)]

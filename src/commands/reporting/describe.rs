@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::base::paths::relative;
 use crate::base::text::hex;
 use crate::git;
+use crate::hcl::Expr;
 use crate::model::Command;
 use crate::project::settings::{Deployment, Overrides, Settings};
 use crate::project::unit::Unit;
@@ -65,18 +66,30 @@ fn root(project: &Project, entry_module: &EntryModule, deployment: Deployment, o
     let var_files = deployment.var_files.iter().map(|file| format!("-var-file={}", relative(dir, file)));
     let backend =
         deployment.backend_config.iter().map(|setting| format!("-backend-config={}", masked_setting(dir, setting)));
+    let variables = deployment.vars.iter().map(|pair| format!("-var={}", masked_variable(pair)));
+    let variables = Vec::from_iter(var_files.chain(variables));
+    let is_early = !variables.is_empty() && init_reads_variables(project, entry_module);
     Root {
         label: deployment.label(&path),
         path,
         program: entry_module.program().to_owned(),
-        init_options: backend.collect(),
-        plan_options: var_files
-            .chain(deployment.vars.iter().map(|pair| format!("-var={}", masked_variable(pair))))
-            .collect(),
+        init_options: backend.chain(variables.iter().filter(|_| is_early).cloned()).collect(),
+        plan_options: variables,
         workspace: deployment.workspace,
         settings: needed.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()).collect(),
         terragrunt: None,
     }
+}
+
+/// Whether a variable or a local is used in a backend, an `encryption` block, or a call's `source` or `version`.
+fn init_reads_variables(project: &Project, entry_module: &EntryModule) -> bool {
+    let is_computed = |value: &Expr| value.nodes().any(|node| matches!(node.as_name(), Some("var" | "local")));
+    let files = entry_module.tree.iter().flat_map(|&id| &project.modules[id].files);
+    files.flat_map(|file| file.blocks()).any(|(_, item, block)| match block.ident() {
+        "terraform" => item.values().any(is_computed),
+        "module" => ["source", "version"].iter().filter_map(|name| block.body.value(name)).any(is_computed),
+        _ => false,
+    })
 }
 
 fn terragrunt_unit(project: &Project, source: &Path, unit: &Unit, in_run: &BTreeSet<ModuleId>) -> TerragruntUnit {

@@ -95,7 +95,7 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
         let restore =
             if has_step(report, StepKind::is_state_edit) { tfhop(report, "state restore") } else { Vec::new() };
         let text = "To go back before the apply, run this or revert the commit. After it, the old provider may \
-            not read the state, so also put the backup back with `state push -force`.";
+            not read the state, so also put the backup back with `tfhop state restore --force --backup FILE`.";
         add(text, [restore, vec!["tfhop undo".to_owned()]].concat());
     }
     actions
@@ -142,7 +142,7 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
     if scripts {
         let files = report.steps.iter().filter(|step| step.kind.is_command()).filter_map(|s| s.file.as_deref());
         let files = files.collect::<BTreeSet<_>>().into_iter().flat_map(|file| units::copies_of(file, &units));
-        let commands = files.map(|file| format!("sh {}", quote(&file)));
+        let commands = files.map(|file| script_command(&file, &roots));
         add("Run the state commands, then merge this change.", commands.collect());
     }
     let text = match edits || scripts {
@@ -153,6 +153,15 @@ fn roll_out(report: &Report, add: &mut impl FnMut(&str, Vec<String>)) {
     if has_step(report, is_cleaned) {
         add(CLEAN, tfhop(report, "clean"));
     }
+}
+
+/// A script's commands need the variables that `init` needs, and Terraform and tfhop both take them from the environment.
+fn script_command(file: &str, roots: &[&Root]) -> String {
+    let dir = file.rsplit_once('/').map_or(".", |(dir, _)| dir);
+    let options = roots.iter().find(|root| root.path == dir).into_iter().flat_map(|root| &root.init_options);
+    let variables = join(&Vec::from_iter(options.filter(|option| option.starts_with("-var")).cloned()));
+    let setting = if variables.is_empty() { variables } else { format!("TF_CLI_ARGS={} ", quote(&variables)) };
+    format!("{setting}sh {}", quote(file))
 }
 
 fn has_step(report: &Report, wanted: fn(StepKind) -> bool) -> bool {

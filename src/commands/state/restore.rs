@@ -1,7 +1,7 @@
-//! `tfhop state restore`: puts back the states that `state apply` backed up.
+//! `tfhop state restore`: puts back the states that `state apply` backed up, or one backup that the user names.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::backup_dir::{BackupDir, Note};
 use super::{Options, after_notes};
@@ -28,11 +28,15 @@ struct Restore {
     guard: Option<PathBuf>,
 }
 
-pub fn run(invocation: &Invocation, options: &Options, force: bool) -> Result<Report> {
+pub fn run(invocation: &Invocation, options: &Options, file: Option<&Path>, force: bool) -> Result<Report> {
     let store = invocation.lock_store()?;
     let (project, settings) = invocation.load()?;
     let backups = BackupDir { store: &store, given: options.backup_dir };
-    let restores = find_restores(&project, &invocation.setup(&settings), &backups, force)?;
+    let setup = invocation.setup(&settings);
+    let restores = match file {
+        Some(file) => Vec::from_iter(restore_of_file(&project, &setup, file, force)?),
+        None => find_restores(&project, &setup, &backups, force)?,
+    };
 
     let mut report = Report::new(Command::StateRestore);
     if restores.is_empty() {
@@ -69,30 +73,55 @@ fn find_restores(
             found_any = true;
             let (label, lineage) = (&live.label, live.state().map(|state| &state.lineage));
             let newest = notes.clone().rfind(|note| note.workspace == live.workspace && Some(&note.lineage) == lineage);
-            let Some((note, current)) = newest.zip(live.state()) else {
+            let Some(note) = newest else {
                 return Err(Error::new(format!("no backup has the lineage of the state of `{label}`"))
                     .hint("Check --backend-config, --workspace and --backup-dir."));
             };
-            let backup = live.read_backup(&note.backup)?;
-            if managed_objects(current) == managed_objects(&backup) {
-                continue;
-            }
-            let losses = losses(current, &backup, note);
-            if !losses.is_empty() && !force {
-                let list = losses.join("\n  ");
-                let message =
-                    format!("the state of `{label}` has been applied since its backup. Restoring would\n  {list}");
-                return Err(Error::new(message).hint("No state was touched. --force restores all the same."));
-            }
             let guard = (note.guarded && !records.of(root).states.is_empty()).then(|| dir.join(guard::FILE_NAME));
-            restores.push(Restore { live, note: note.clone(), backup, losses, guard });
+            restores.extend(Restore::of(live, note.clone(), guard, force)?);
         }
     }
     if !found_any {
-        return Err(Error::new(format!("{} holds no backup of these states", backups.path().display()))
-            .hint("Name the directory that `tfhop state apply` was given with --backup-dir."));
+        return Err(Error::new(format!("{} holds no backup of these states", backups.path().display())).hint(
+            "Name the directory that `tfhop state apply` was given with --backup-dir, or a file with --backup.",
+        ));
     }
     Ok(restores)
+}
+
+/// Finds the one state that has the lineage of `file`. Writes nothing.
+fn restore_of_file(project: &Project, setup: &RehearsalOptions, file: &Path, force: bool) -> Result<Option<Restore>> {
+    let (lineage, mut found) = (State::lineage_in(file)?, Vec::new());
+    for root in project.roots() {
+        let states = live_state::pull(project, setup, root, &Workspaces::NamedOrAll)?.into_iter();
+        found.extend(states.filter(|live| live.state().is_some_and(|state| state.lineage == lineage)));
+    }
+    let count = found.len();
+    let Ok([live]) = <[LiveState; 1]>::try_from(found) else {
+        return Err(Error::new(format!("{count} states here have the lineage of {}", file.display()))
+            .hint("Name the one that it is a backup of, with its directory, --backend-config and --workspace."));
+    };
+    let mut note = Note::default();
+    note.backup = file.to_owned();
+    Restore::of(live, note, None, force)
+}
+
+impl Restore {
+    /// `None` if the state is as its backup. Without `force`, it is an error if the restore would lose anything.
+    fn of(live: LiveState, note: Note, guard: Option<PathBuf>, force: bool) -> Result<Option<Self>> {
+        let backup = live.read_backup(&note.backup)?;
+        let Some(current) = live.state().filter(|current| managed_objects(current) != managed_objects(&backup)) else {
+            return Ok(None);
+        };
+        let losses = losses(current, &backup, &note);
+        if !losses.is_empty() && !force {
+            let (label, list) = (&live.label, losses.join("\n  "));
+            let message =
+                format!("the state of `{label}` has been applied since its backup. Restoring would\n  {list}");
+            return Err(Error::new(message).hint("No state was touched. --force restores all the same."));
+        }
+        Ok(Some(Self { live, note, backup, losses, guard }))
+    }
 }
 
 /// What a restore would undo: each way in which the state differs from what `state apply` left.

@@ -29,6 +29,7 @@ struct RootStates<'a> {
     is_example: bool,
     other_workspaces: Vec<String>,
     hosted: Option<Hosted>,
+    is_encrypted: bool,
     /// Those among the variables and the backend's settings.
     given_secrets: Secrets,
 }
@@ -93,6 +94,7 @@ impl<'a> States<'a> {
                 root.states = own.iter().filter_map(known).collect();
                 root.is_incomplete = root.states.len() < own.len();
                 root.hosted = own.iter().find_map(|target| target.backend.as_ref()?.hosted.clone());
+                root.is_encrypted = own.iter().any(|target| target.is_encrypted());
             }
             root.binary =
                 own.iter().map(|target| Dialect::of(&target.terraform)).min_by(|a, b| a.version.cmp(&b.version));
@@ -169,6 +171,7 @@ impl RootStates<'_> {
             states: states.collect(),
             other_workspaces: self.other_workspaces.clone(),
             hosted: self.hosted.clone(),
+            is_encrypted: self.is_encrypted,
         }
     }
 }

@@ -119,7 +119,7 @@ impl Responder {
         let unit = unit_of(&working_dir);
         let mut used = if unit == working_dir { Vec::new() } else { cached_working_dirs(unit, &self.download_dirs) };
         used.push(working_dir.clone());
-        Backend::of_unit(&self.terraform, &self.options_for(init), &init.dir, unit, &used, &self.label)
+        Backend::of_unit(&self.terraform, &self.options_for(init), &init.dir, unit, &used, &self.label, &self.secrets)
     }
 
     fn output(&mut self, call: &Call, unit: PathBuf) -> Result<String, Error> {

@@ -59,16 +59,74 @@ fn a_wrong_passphrase_is_no_verification_and_is_not_printed() {
     run.exits(2).says("decryption failed").never_says("Verified").never_says("made-up");
 }
 
+#[test]
+#[ignore = "needs the lab"]
+fn a_secret_that_the_encryption_fails_on_is_not_printed_by_a_backup() {
+    let Some(lab) = encrypted_lab(DEPRECATED, true) else { return };
+    lab.deploy(&[]);
+    lab.replace("encryption.tf", "var.passphrase", "local.key");
+    lab.write("key.tf", "variable \"secrets\" {}\nlocals {\n  key = jsondecode(var.secrets).passphrase\n}\n");
+    let run = tfhop(&lab, &["state", "backup", "--var", r#"secrets={"pass":"made-up"}"#]);
+    run.exits(1).says("Unsupported attribute").never_says("made-up");
+}
+
 #[cfg(unix)]
 #[test]
 #[ignore = "needs the lab"]
-fn the_script_keeps_its_backup_encrypted() {
+fn a_wrapper_may_supply_the_encryption() {
+    let Some(lab) = encrypted_lab(DEPRECATED, false) else { return };
+    lab.deploy(&[]);
+    lab.write(
+        "tfhop.toml",
+        format!(
+            "[[root]]\npath = \".\"\nwrapper = [\"env\", {:?}]\n",
+            format!("TF_ENCRYPTION={}", lab.env("TF_ENCRYPTION").display())
+        ),
+    );
+    let mut backup = lab.command(env!("CARGO_BIN_EXE_tfhop"));
+    Run::of(backup.args(["state", "backup", "--terraform", "tofu"]).env_remove("TF_ENCRYPTION")).exits(0);
+    has_only_encrypted_backups(&lab);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the lab"]
+fn a_wrapper_that_supplies_none_leaves_the_backup_as_the_state_is() {
+    let Some(lab) = lab("tofu", RETYPED_IN_STATE, DATABASES) else { return };
+    lab.write("tfhop.toml", "[[root]]\npath = \".\"\nwrapper = [\"env\"]\n");
+    let before = pending(&lab);
+    tfhop(&lab, &APPLY).exits(0);
+    let backups = files_under(&lab.path(".tfhop/backups"));
+    let (_, backup) = backups.iter().find(|(name, _)| name.ends_with(".tfstate")).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(backup).unwrap(), before);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the lab"]
+fn the_script_gets_the_passphrase_and_its_encrypted_backup_can_be_put_back() {
     let Some(lab) = encrypted_lab(DEPRECATED, true) else { return };
     lab.deploy(&[]);
     let before = state(&lab);
-    upgrade(&lab, &["--steps", "commands"]).exits(0);
-    lab.terraform(&["init"]);
-    Run::of(lab.command("sh").arg("tfhop-steps.sh").env("TFHOP", env!("CARGO_BIN_EXE_tfhop"))).exits(0);
+    let rename = |from, to| std::fs::rename(lab.path(from), lab.path(to)).unwrap();
+    rename("terraform.tfvars", "my secrets.tfvars");
+    let run = upgrade(&lab, &["--steps", "commands", "--var-file", "my secrets.tfvars", "--format", "json"]).exits(0);
+    let report = run.json();
+    let commands = report["actions"].as_array().unwrap().iter().filter_map(|one| one["commands"].as_array()).flatten();
+    let commands = commands.map(|command| command.as_str().unwrap());
+    for command in commands.filter(|command| command.starts_with("tofu init") || command.ends_with("tfhop-steps.sh")) {
+        Run::of(lab.command("sh").args(["-c", command]).env("TFHOP", env!("CARGO_BIN_EXE_tfhop"))).exits(0);
+    }
     has_only_encrypted_backups(&lab);
+    rename("my secrets.tfvars", "terraform.tfvars");
     applies_without_loss(&lab, &before, &[]);
+
+    let (name, _) = files_under(&lab.path(".tfhop/backups")).into_iter().next().unwrap();
+    let restore = [&RESTORE[..], &["--backup"]].concat();
+    let file = format!(".tfhop/backups/{name}");
+    tfhop(&lab, &[&restore, &[file.as_str()][..]].concat()).exits(1).says("orphan random_uuid.db");
+    lab.write("other.tfstate", r#"{"version": 4, "lineage": "other"}"#);
+    tfhop(&lab, &[&restore, &["other.tfstate", "--force"][..]].concat()).exits(1).says("0 states here have");
+    tfhop(&lab, &[&restore, &[&file, "--force"][..]].concat()).exits(0);
+    assert_eq!(state(&lab)["resources"], before["resources"]);
 }
