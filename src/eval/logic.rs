@@ -101,23 +101,11 @@ pub fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Ex
         (Kind::Bool(false), Kind::Bool(true)) => return Some(condition.negated()),
         _ => {}
     }
-    if let Some((_, inner, _)) = then.branches().filter(|(inner, ..)| inner.same_as(condition)) {
-        return Some(condition.choose(inner, otherwise));
-    }
-    if let Some((_, _, inner)) = otherwise.branches().filter(|(inner, ..)| inner.same_as(condition)) {
-        return Some(condition.choose(then, inner));
-    }
-    let is_opposite = |inner: &Expr| not(inner).is_some_and(|opposite| opposite.same_as(condition));
-    if let Some((_, _, inner)) = then.branches().filter(|(inner, ..)| is_opposite(inner)) {
-        return Some(condition.choose(inner, otherwise));
-    }
-    if let Some((_, inner, _)) = otherwise.branches().filter(|(inner, ..)| is_opposite(inner)) {
-        return Some(condition.choose(then, inner));
-    }
-    if let Some(shorter) = without_try(condition, then, true) {
+    let shorter = |branch, holds| settled(condition, branch, holds).or_else(|| without_try(condition, branch, holds));
+    if let Some(shorter) = shorter(then, true) {
         return Some(condition.choose(&shorter, otherwise));
     }
-    if let Some(shorter) = without_try(condition, otherwise, false) {
+    if let Some(shorter) = shorter(otherwise, false) {
         return Some(condition.choose(then, &shorter));
     }
     if let Some((outer, inner, _)) =
@@ -134,6 +122,17 @@ pub fn conditional(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Ex
         }
         _ => None,
     }
+}
+
+/// The branch without a nested choice that asks the condition again, or its opposite. `None` if there is none.
+fn settled(condition: &Expr, branch: &Expr, holds: bool) -> Option<Expr> {
+    let (inner, then, otherwise) = branch.branches()?;
+    let is_opposite = not(inner).is_some_and(|opposite| opposite.same_as(condition));
+    if is_opposite || inner.same_as(condition) {
+        return Some(if holds != is_opposite { then } else { otherwise }.clone());
+    }
+    let in_then = settled(condition, then, holds).map(|then| inner.choose(&then, otherwise));
+    in_then.or_else(|| Some(inner.choose(then, &settled(condition, otherwise, holds)?)))
 }
 
 /// The branch with `x` for each `try(x, null)` that the condition has shown not to be null. `None` if there is none.

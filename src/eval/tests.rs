@@ -21,6 +21,8 @@ fn templates_fold_to_the_smallest_expression() {
         ("old[0]", "a[*].b", "(a[*].b)[0]"),
         ("old[0]", "c ? a : b", "(c ? a : b)[0]"),
         ("old == \"Paid\"", "c ? \"Paid\" : \"Free\"", "c"),
+        ("old == null ? 0 : (m ? 1 : (old != null ? 2 : 3))", "p", "p == null ? 0 : (m ? 1 : 2)"),
+        ("old ? (m ? (old ? 1 : 2) : 3) : (old ? 4 : 5)", "p", "p ? (m ? 1 : 3) : 5"),
         ("lower(old)", "c ? \"A\" : \"B\"", "c ? \"a\" : \"b\""),
         ("upper(old)", "\"ßéﬁᾳᾀŉǆ\"", "\"ßÉﬁᾼᾈŉǄ\""),
         ("lower(old)", "\"İΟΔΟΣÉẞ\\t\"", "\"iοδοσéß\\t\""),
