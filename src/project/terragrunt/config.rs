@@ -276,8 +276,8 @@ impl Reading<'_> {
             let (copied, dir) = (real(&found.copied), real(&found.dir));
             if found.is_commit {
                 let message = format!(
-                    "This unit runs `{}` as of a commit, and tfhop upgrades the files on the disk. Commit them and move \
-                     the `ref` before the unit's next plan.",
+                    "This unit runs `{}` as of a commit, and tfhop upgrades the files on the disk. Commit the upgraded \
+                     module, and move the `ref` before the unit's next plan.",
                     relative(evaluator.files.reader.dir, &dir)
                 );
                 self.doubt(&at, "terraform", Kind::Manual, Concern::Taken, &message);
