@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::context::CheckContext;
 use crate::model::provider_address::short;
-use crate::model::{Constraint, Finding, Kind};
+use crate::model::{Finding, Kind};
 use crate::project::Ownership;
 use crate::project::lockfile::LOCK_FILE;
 
@@ -30,8 +30,7 @@ pub fn check(context: &CheckContext) -> Vec<Finding> {
                 continue;
             }
             for declared in &required.constraints {
-                let Some(constraint) = Constraint::parse(&declared.text).ok().filter(|c| !c.allows(&entry.version))
-                else {
+                let Some(constraint) = declared.constraint().filter(|c| !c.allows(&entry.version)) else {
                     continue;
                 };
                 let (name, version) = (&required.local_name, &entry.version);

@@ -79,7 +79,7 @@ fn other_version(lock: &LockFile, plan: &Plan) -> Option<String> {
 fn older_constraint(required: &Requirement, plan: &Plan) -> Option<String> {
     let planned = plan.configuration.provider_config.get(&required.local_name)?.version_constraint.as_ref()?;
     // An override file replaces the constraint, so the lowest one is all that is certain.
-    let floors = required.constraints.iter().map(|declared| Constraint::parse(&declared.text).ok()?.floor());
+    let floors = required.constraints.iter().map(|declared| declared.constraint()?.floor());
     let floor = floors.min()??;
     (Constraint::parse(planned).ok()?.floor() < Some(floor.clone()))
         .then(|| format!("it asks for {} {planned}, and the code for {floor} or newer", required.source))

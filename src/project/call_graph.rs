@@ -152,6 +152,13 @@ pub struct Declared {
     pub line: usize,
 }
 
+impl Declared {
+    /// `None` if the text is no constraint.
+    pub fn constraint(&self) -> Option<Constraint> {
+        Constraint::parse(&self.text).ok()
+    }
+}
+
 impl SourceFile {
     /// For `.tf.json`, a read-only view in the shape of native syntax.
     pub fn document(&self) -> Result<&Document, &ParseError> {

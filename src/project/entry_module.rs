@@ -126,7 +126,7 @@ impl EntryModule {
         let required = self.requirements(project).filter(|(_, required)| required.is_any_of(addresses));
         let locked = entries().map(|entry| entry.address.clone());
         let in_use: BTreeSet<_> = required.map(|(_, required)| self.address(required)).chain(locked).collect();
-        let constraints = self.declared(project, addresses).filter_map(|(_, one)| Constraint::parse(&one.text).ok());
+        let constraints = self.declared(project, addresses).filter_map(|(_, one)| one.constraint());
         (!in_use.is_empty()).then(|| ProviderUsage {
             entry_module: self,
             addresses: in_use,

@@ -73,7 +73,7 @@ pub fn on_old_providers(
             // Terragrunt generates code from files that lie elsewhere, and need not be Terraform's.
             for declared in module.required(&hop.addresses).flat_map(|required| &required.constraints) {
                 let path = module.files[declared.file].disk_path();
-                let forbids = Constraint::parse(&declared.text).is_ok_and(|one| !one.allows(kept.unwrap_or(from)));
+                let forbids = declared.constraint().is_some_and(|one| !one.allows(kept.unwrap_or(from)));
                 if forbids
                     && !module.units.is_empty()
                     && let Some(bytes) = code.read(path)?

@@ -6,7 +6,7 @@ use super::contract::CallJudgement;
 use super::draft::Draft;
 use super::note::Note;
 use crate::hcl::ItemId;
-use crate::model::{Constraint, Kind};
+use crate::model::Kind;
 use crate::project::{Call, Module, ModuleId, Ownership, Project};
 use crate::rules::Catalog;
 
@@ -27,7 +27,7 @@ pub fn obstacles<'d>(
     for hop in catalogs.iter().map(|catalog| catalog.hop) {
         let declared = module.required(&hop.provider.addresses).flat_map(|required| &required.constraints);
         let forbidding =
-            declared.filter(|declared| Constraint::parse(&declared.text).is_ok_and(|allowed| !allowed.allows(&hop.to)));
+            declared.filter(|declared| declared.constraint().is_some_and(|allowed| !allowed.allows(&hop.to)));
         found.extend(
             forbidding.map(|declared| (Kind::Manual, format!("it requires {} `{}`", hop.provider.name, declared.text))),
         );

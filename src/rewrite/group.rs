@@ -11,7 +11,6 @@ use super::references::Trails;
 use super::rivals::Rivals;
 use super::{calls, constraints, imports, output};
 use crate::analysis::Resolver;
-use crate::model::Constraint;
 use crate::project::record::Start;
 use crate::project::{ModuleId, Ownership, Project};
 use crate::rules::{Catalog, Hop};
@@ -123,6 +122,6 @@ fn start<'h>(project: &Project, hop: &'h Hop, id: ModuleId) -> Option<Cow<'h, St
     let own = hop.modules.get(&id).map(Cow::Borrowed);
     let start = own.or_else(|| callers.find_map(|(caller, _)| start(project, hop, *caller)))?;
     let required = module.required(&hop.provider.addresses).filter(|_| module.ownership == Ownership::Remote);
-    let floors = required.flat_map(|one| &one.constraints).filter_map(|one| Constraint::parse(&one.text).ok()?.floor());
+    let floors = required.flat_map(|one| &one.constraints).filter_map(|one| one.constraint()?.floor());
     Some(floors.max().filter(|floor| *floor > start.from).map_or(start, |floor| Cow::Owned(Start::new(floor, None))))
 }

@@ -98,7 +98,7 @@ impl Base {
         let own = entry.tree.iter().filter(|&&id| project.modules[id].ownership != Ownership::Remote);
         let required = own.flat_map(|id| self.providers.get(id).unwrap_or(&project.modules[*id].providers));
         let declared = required.filter(|one| one.is_any_of(addresses)).flat_map(|one| &one.constraints);
-        declared.filter_map(|one| Constraint::parse(&one.text).ok()).fold(Constraint::default(), Constraint::and)
+        declared.filter_map(|one| one.constraint()).fold(Constraint::default(), Constraint::and)
     }
 
     /// What the provider has been raised to since the commit. A bot may leave the lock file behind.

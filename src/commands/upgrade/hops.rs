@@ -141,7 +141,7 @@ impl Planner<'_> {
         // A constraint that the upgrade may have been unable to raise is no sign.
         let could_be_raised = |file: &SourceFile| file.editable && file.embedded.is_none();
         let mut editable = declared.filter(|declared| could_be_raised(&module.files[declared.file]));
-        let Some(old) = editable.find(|declared| Constraint::parse(&declared.text).is_ok_and(is_old)) else {
+        let Some(old) = editable.find(|declared| declared.constraint().is_some_and(is_old)) else {
             return Ok(());
         };
         let (file, dir) = (self.project.relative(&listing), self.project.relative(&module.dir));
@@ -325,7 +325,7 @@ impl Planner<'_> {
             return None;
         }
         let declared = unrecorded.iter().flat_map(|(_, required)| &required.constraints);
-        let constraints = declared.filter_map(|declared| Constraint::parse(&declared.text).ok());
+        let constraints = declared.filter_map(|declared| declared.constraint());
         let constraint = constraints.fold(Constraint::default(), Constraint::and);
         match constraint.allows(earlier) {
             true => Some(earlier.clone()),
