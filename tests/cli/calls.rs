@@ -211,6 +211,21 @@ fn the_repository_of_a_published_module_gets_its_packs() {
 }
 
 #[test]
+fn a_provider_without_packs_needs_no_hop_where_its_range_is_open() {
+    for (range, status) in [("~> 2.1", 1), (">= 2.1", 0)] {
+        let own = requires(range).replace("acme", "dice") + "resource \"dice_roll\" \"a\" {}\n";
+        let sandbox = project(&(call("net", "1.0.0") + &own));
+        for major in [2, 3] {
+            let file = format!("../packs/modules/{NET}/v{major}/releases.tsv");
+            sandbox.write(&file, sandbox.read(&file).replace(", < 3.0\n", ", < 3.0\thashicorp/dice >= 3.1\n"));
+        }
+        let run = upgrade(&sandbox, &["--module", "team/net/acme@2.1.0"]).exits(status);
+        run.says(if status == 0 { "team/net/acme 1.0.0 → 2.1.0" } else { "no rule pack for dice 2 → 3" });
+        assert!(sandbox.read("main.tf").contains(range));
+    }
+}
+
+#[test]
 fn base_takes_each_root_as_far_as_it_was_raised() {
     let sandbox = project("");
     for name in ["one", "two", "three"] {

@@ -97,7 +97,7 @@ impl Run<'_> {
                     let recorded = self.recorded_for(library, &usage, address, constraint, change);
                     let is_met = match hop.filter(|hop| hop.modules.contains_key(&usage.entry_module.id)) {
                         Some(hop) => constraint.allows(&hop.to),
-                        None => self.meets(&usage, own, constraint) && (recorded.is_none() || hop.is_some()),
+                        None => self.meets(library, &usage, own, constraint) && (recorded.is_none() || hop.is_some()),
                     };
                     if is_met {
                         continue;
@@ -130,13 +130,15 @@ impl Run<'_> {
     }
 
     /// Whether `init` can select a version that meets the constraint, within the major that the code is written for.
-    fn meets(&self, usage: &ProviderUsage, addresses: &[String], constraint: &Constraint) -> bool {
+    fn meets(&self, library: &Library, usage: &ProviderUsage, addresses: &[String], constraint: &Constraint) -> bool {
         if let Some(locked) = &usage.locked {
             return constraint.allows(locked);
         }
         let both = Base::default().own_constraint(self.project, usage.entry_module, addresses).and(constraint.clone());
         let is_in_major = |floor: &Version| usage.current(None).is_none_or(|current| floor.major <= current.major);
-        both.floor().is_none_or(|floor| both.allows(&floor) && is_in_major(&floor))
+        // Code with an open range has been getting the newer major all along. Only rules would make a hop worthwhile.
+        let is_usual = |floor: &Version| usage.constraint.allows(floor) && library.find(&addresses[0]).is_none();
+        both.floor().is_none_or(|floor| both.allows(&floor) && (is_in_major(&floor) || is_usual(&floor)))
     }
 
     /// Where an earlier run took the provider for the sake of this release. A rerun resumes that hop too.
