@@ -152,5 +152,6 @@ fn a_unit_with_a_remote_source_gets_a_baseline_and_no_false_warning() {
     let lock = "provider \"registry.terraform.io/hashicorp/random\" {\n  version = \"3.8.0\"\n}\n";
     lab.write("far/.terraform.lock.hcl", lock);
     deploy(&lab, &["far"]);
-    super::upgrade(&lab, &["far"]).exits(0).says("with a baseline plan").never_says("would destroy");
+    let report = super::upgrade(&lab, &["far"]).exits(0).never_says("would destroy").json();
+    assert_eq!(report["verification"]["roots"][0]["baseline"], true, "{report}");
 }
