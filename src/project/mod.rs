@@ -28,7 +28,7 @@ pub use call_graph::{
     Call, Declared, Downloaded, LoadOptions, Module, ModuleId, Ownership, Project, Requirement, SourceFile,
 };
 pub use declarations::{BlockId, Declarations, DeclaredBlock, Site};
-pub use module::{calls_in, is_local_source, parse, provider_of};
+pub use module::{calls_in, is_local_source, parse, provider_of, variables_in};
 
 pub use overlay::{Overlay, is_configuration};
 pub use roots::is_fixture;

@@ -117,8 +117,18 @@ impl Reader<'_> {
 
 /// The calls of the module in `dir`, in another version of the code.
 pub fn calls_in(code: &Overlay, dir: &Path) -> io::Result<Vec<Call>> {
-    let reader = Reader { dir, boundary: dir, visible: &BTreeSet::new(), exclude: None, code: Some(code) };
-    Ok(reader.module(dir, true)?.calls)
+    Ok(read_alone(Some(code), dir)?.calls)
+}
+
+/// The names of the variables that the module in `dir` declares.
+pub fn variables_in(dir: &Path) -> io::Result<BTreeSet<String>> {
+    let module = read_alone(None, dir)?;
+    let blocks = module.files.iter().flat_map(|file| file.blocks()).map(|(.., block)| block);
+    Ok(blocks.filter(|block| block.ident() == "variable").map(|block| block.label(0).to_owned()).collect())
+}
+
+fn read_alone(code: Option<&Overlay>, dir: &Path) -> io::Result<Module> {
+    Reader { dir, boundary: dir, visible: &BTreeSet::new(), exclude: None, code }.module(dir, true)
 }
 
 fn read_text(path: &Path) -> io::Result<Bytes> {

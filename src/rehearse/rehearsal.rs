@@ -16,7 +16,7 @@ use crate::model::state_steps::{GUARD_VARIABLE, STAGING_FILE, staging_address, s
 use crate::model::{Address, Import};
 use crate::project::lockfile::{LOCK_FILE, LockFile};
 use crate::project::walk::is_override;
-use crate::project::{Overlay, Project, is_configuration};
+use crate::project::{Overlay, Project, is_configuration, variables_in};
 use crate::terraform::state_edit::move_instances;
 use crate::terraform::{
     Backend, DEFAULT_WORKSPACE, Diagnostic, Encryption, Error, Initialised, LocalBackend, Options, Plan, Session,
@@ -148,6 +148,7 @@ impl Rehearsal {
         let lock = LockFile::parse(lock.unwrap_or_default()).map_err(|line| {
             Error::unusable(format!("{}:{line}", path.display()), "is not a valid lock file. Restore it or delete it")
         })?;
+        self.session.early_variables = early_variables(&self.session)?;
         self.lock = self.session.init_cached(&lock, if has_backend { &[] } else { &["-backend=false"] })?;
         if has_backend {
             self.require_private_backend()?;
@@ -303,10 +304,20 @@ fn use_copied_variables(session: &mut Session, sandbox: &Sandbox, code: &Overlay
             *path = sandbox.path_of(&original);
         }
     }
-    // A reusable module lacks the roots' files. For a root, the plan reports one that is missing.
-    let exists = |variable: &&Variable| !matches!(variable, Variable::File(path) if !path.exists());
-    let variables = session.options.all_variables(&session.cwd);
-    session.early_variables = variables.iter().filter(exists).map(Variable::argument).collect();
+}
+
+/// The arguments for `init` and `validate`. A reusable module lacks the roots' files and variables, and Terraform
+/// refuses both. For a root, the plan reports them.
+fn early_variables(session: &Session) -> Result<Vec<String>, Error> {
+    let mut variables = session.options.all_variables(&session.cwd);
+    if !variables.is_empty() {
+        let declared = variables_in(&session.dir).map_err(Error::at(&session.cwd))?;
+        variables.retain(|variable| match variable {
+            Variable::File(path) => path.exists(),
+            Variable::Value(pair) => pair.split_once('=').is_some_and(|(name, _)| declared.contains(name)),
+        });
+    }
+    Ok(variables.iter().map(Variable::argument).collect())
 }
 
 /// Makes the list of downloads in `copy` name that directory, and not the user's own `TF_DATA_DIR`. If this fails, the

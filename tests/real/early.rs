@@ -31,7 +31,8 @@ fn a_modules_source_may_come_from_a_variable() {
         lab.terraform(&["init", "-var-file=prod.tfvars"]);
         lab.terraform(&["apply", "-auto-approve", "-var-file=prod.tfvars"]);
         upgrade(&lab, &["--var-file", "prod.tfvars"]).exits(0).says("Verified").says("with a baseline plan");
-        lab.tfhop(&["verify", "--validate-only", "--var", "m=./m", "--terraform", binary]).exits(0);
+        // Another root of the run may need the second variable.
+        lab.tfhop(&["verify", "--validate-only", "--var", "m=./m", "--var", "other=1", "--terraform", binary]).exits(0);
     }
 }
 
