@@ -78,7 +78,7 @@ fn a_library_keeps_its_floor_unless_an_edit_needs_more_and_its_example_is_not_ro
 
     sandbox.write("edited/main.tf", library(BOX));
     let run = sandbox.hop(&["--to", "2", "--full"]).exits(0).says("this is a breaking release");
-    run.says("acme 2.0.0 or later is now needed by `edited`").never_says("terraform apply");
+    run.says("acme 2.0.0 or later is now needed by `edited`").never_says("terraform apply").never_says("restore");
     assert!(sandbox.read("plain/main.tf").contains("\">= 1.2.0, < 3.0.0\""));
     assert!(sandbox.read("edited/main.tf").contains("\">= 2.0.0, < 3.0.0\""));
     assert!(!sandbox.exists(&format!("examples/one/{LOCK}")));

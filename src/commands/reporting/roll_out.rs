@@ -91,7 +91,9 @@ pub fn next_actions(report: &Report) -> Vec<Action> {
         later.set(manual > 0 || !passed || report.verification.level < Level::Plan);
         roll_out(report, &mut add);
     }
-    if report.command == Command::Upgrade || report.has_upgrades() {
+    if report.command == Command::Upgrade && report.roots.is_empty() {
+        add("To go back, run this or revert the commit.", vec!["tfhop undo".to_owned()]);
+    } else if report.command == Command::Upgrade || report.has_upgrades() {
         let restore =
             if has_step(report, StepKind::is_state_edit) { tfhop(report, "state restore") } else { Vec::new() };
         let text = "To go back before the apply, run this or revert the commit. After it, the old provider may \

@@ -98,8 +98,8 @@ impl Planner<'_> {
         let from = modules.values().map(|start| &start.from).min().unwrap_or(&oldest).clone();
         if goal.from.is_none() && from.major == to.major && modules.values().all(|start| start.done.is_none()) {
             report.notes.push(format!(
-                "The lock file or constraints say that {} is on {from} already. If only they were raised, as a bot does, \
-                 run again with `--from` and the version that the code was written for, or with `--base` and the commit before.",
+                "The lock file or constraints say that {} is on {from}, which is the target's major. If only they were \
+                 raised, as a bot does, run again with `--from` and the version that the code was written for, or with `--base` and the commit before.",
                 provider.name
             ));
         }
