@@ -1,5 +1,7 @@
 //! What misleads in a Terragrunt unit: a cache that holds another lock file, and mocks in place of real outputs.
 
+use std::path::PathBuf;
+
 use super::context::{CheckContext, Options};
 use crate::base::error::Result;
 use crate::base::shell::quote;
@@ -37,6 +39,11 @@ fn warm_cache(context: &CheckContext) -> Option<Finding> {
         .into_iter()
         .next()
         .filter(|_| is_own)?;
+    let modified = |path: PathBuf| path.symlink_metadata().ok()?.modified().ok();
+    let copied = modified(dir.join(".terragrunt-source-version"));
+    if copied.is_some() && modified(unit.dir.join(UNIT_FILE)) > copied {
+        return None;
+    }
     let (lock, cached) = (context.lock(), LockFile::read(&dir).ok()?);
     let stale = |entry: &Entry| cached.get(&entry.address).filter(|other| other.version != entry.version);
     let (entry, stale) = lock.entries().find_map(|entry| Some((entry, stale(entry)?)))?;

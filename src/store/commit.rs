@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::disk::{has_other_links, mode_of};
 use super::journal::{Entry, Header, Journal, Operation, resolve};
 use super::{Error, FORCE_HINT, JOURNAL, Store, read_if_present};
 use crate::base::interrupt;
 use crate::model::FileChange;
+use crate::project::lockfile::LOCK_FILE;
+use crate::project::walk::{JSON_UNIT_FILE, UNIT_FILE};
 
 impl Store {
     /// Makes all of the changes or none. Refuses if a file is no longer what its change says it was.
@@ -67,7 +70,10 @@ impl Store {
             self.disk.sync(&paths)?;
             self.finish(&journal.header)
         };
-        let Err(error) = write() else { return Ok(()) };
+        let Err(error) = write() else {
+            paths.into_iter().filter(|path| path.ends_with(LOCK_FILE)).for_each(touch_unit_beside);
+            return Ok(());
+        };
         Err(match self.roll_back(&journal.header, &journal.changes[..begun]) {
             Ok(edited) if !edited.is_empty() => Error::PartlyBack(error.into(), edited),
             Ok(_) if matches!(error, Error::Changed(_)) => error,
@@ -162,6 +168,16 @@ impl Store {
         self.recovered =
             Some(format!("An earlier `tfhop {}` was interrupted while it wrote; {outcome}.", header.command));
         Ok(())
+    }
+}
+
+/// Terragrunt goes by modification times, but not by the lock file's, when it decides whether its cached copy of a unit
+/// is stale. Its next `init` would use the cached lock file. If this fails, the report's `touch` still helps.
+fn touch_unit_beside(lock_file: &Path) {
+    for path in [UNIT_FILE, JSON_UNIT_FILE].map(|name| lock_file.with_file_name(name)) {
+        if !path.is_symlink() {
+            _ = fs::File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        }
     }
 }
 

@@ -86,7 +86,11 @@ impl<'a> VerifyCache<'a> {
         for output in cache_options.outputs.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
             others.remove(&output);
         }
-        let stamp = |path: PathBuf| (path.metadata().ok().map(|found| (found.len(), found.modified().ok())), path);
+        // An upgrade touches Terragrunt's files without changing them.
+        let stamp = |path: PathBuf| match walk::role_of(&path) {
+            Some(FileRole::Other) => (digest(fs::read(&path).ok()), path),
+            _ => (digest(path.metadata().ok().map(|found| (found.len(), found.modified().ok()))), path),
+        };
         let variables =
             std::env::vars_os().filter(|(name, _)| VOLATILE_VARIABLES.iter().all(|volatile| name != volatile));
         let mut old_others = Vec::new();

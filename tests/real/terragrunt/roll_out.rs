@@ -32,8 +32,8 @@ fn upgrades_and_rolls_out(terragrunt: &str) {
     assert_eq!(verdicts(&report), ["live/app clean", "live/db clean"]);
     assert!(report["verification"]["roots"].as_array().unwrap().iter().all(|root| root["baseline"] == true));
     let mut after = tree(&lab);
-    for file in report["files"].as_array().unwrap() {
-        let path = lab.path(file["path"].as_str().unwrap());
+    let written = report["files"].as_array().unwrap().iter().map(|file| lab.path(file["path"].as_str().unwrap()));
+    for path in written.chain(UNITS.map(|unit| lab.path(unit).join("terragrunt.hcl"))) {
         _ = (before.remove(&path), after.remove(&path));
     }
     assert_eq!(before, after);
@@ -115,6 +115,31 @@ fn a_stack_is_verified_from_its_source() {
     assert!(!lab.exists("live/.terragrunt-stack"));
     follow(&lab, &report);
     assert_eq!(ids(&lab), deployed);
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_plain_init_in_a_warm_cache_follows_an_upgrade_and_its_undo() {
+    let Some(lab) = lab(NEW, &[]) else { return };
+    shell(&lab, "rm -r live/app live/db");
+    lab.write("live/own/terragrunt.hcl", "terraform_binary = \"terraform\"\n");
+    lab.write("live/own/main.tf", "resource \"random_pet\" \"a\" {}\n");
+    let (file, locked) = ("live/own/.terraform.lock.hcl", |version| format!("version = \"{version}\""));
+    lab.write(file, format!("provider \"registry.terraform.io/hashicorp/random\" {{\n  {}\n}}\n", locked("3.8.0")));
+    deploy(&lab, &["live/own"]);
+    let init_keeps = |version| {
+        lab.tfhop(&["doctor", "live/own"]).never_says("cache still locks");
+        let run = shell(&lab, "cd live/own && terragrunt init 2>&1");
+        assert!(run.stdout.contains(&format!("random v{version}")), "{}", run.stdout);
+        assert!(lab.read(file).contains(&locked(version)));
+    };
+
+    let report = upgrade(&lab, &["live"]).exits(0).json();
+    let changed = Vec::from_iter(report["files"].as_array().unwrap().iter().map(|file| &file["path"]));
+    assert_eq!(changed, ["own/.terraform.lock.hcl", "tfhop-upgrade.json"]);
+    init_keeps("3.9.0");
+    lab.tfhop(&["undo", "live"]).exits(0);
+    init_keeps("3.8.0");
 }
 
 #[test]
