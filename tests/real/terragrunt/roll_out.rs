@@ -74,6 +74,32 @@ fn the_same_works_with_the_old_command_line() {
 
 #[test]
 #[ignore = "needs the lab"]
+fn units_on_opentofu_are_rolled_out_in_each_workspace() {
+    let Some(lab) = lab(NEW, &["tofu"]) else { return };
+    shell(&lab, "cp -R ../mirror/registry.terraform.io ../mirror/registry.opentofu.org");
+    // Terragrunt takes OpenTofu if nothing names a binary.
+    lab.replace("live/root.hcl", "terraform_binary = \"terraform\"", "");
+    lab.replace("live/root.hcl", "{ path = \"${get_parent", "{ workspace_dir = \"${get_parent");
+    lab.write("tfhop.toml", "format = 1\n[[root]]\npath = \"live/*\"\nworkspaces = [\"blue\", \"green\"]\n");
+    for workspace in ["blue", "green"] {
+        let apply = format!("TF_WORKSPACE={workspace} terragrunt apply -auto-approve");
+        UNITS.iter().for_each(|unit| _ = shell(&lab, &format!("cd {unit} && {apply}")));
+    }
+    let ids = || shell(&lab, r#"cat states/*/*/terraform.tfstate | grep -o '"id": *"[^"]*"' | sort"#).stdout;
+    let deployed = ids();
+    assert_eq!(deployed.lines().count(), 8, "{deployed}");
+
+    let report = upgrade(&lab, &[]).exits(0).json();
+    let results = report["verification"]["roots"].as_array().unwrap();
+    assert_eq!(results.len(), 4, "{report}");
+    assert!(results.iter().all(|root| root["terraform"].as_str().unwrap().starts_with("OpenTofu")), "{report}");
+    follow(&lab, &report);
+    assert_eq!(ids(), deployed);
+    shell(&lab, "! grep -l random_uuid4 states/*/*/terraform.tfstate");
+}
+
+#[test]
+#[ignore = "needs the lab"]
 fn a_script_of_steps_goes_through_terragrunt() {
     let Some(lab) = lab(OLD, &[]) else { return };
     shell(&lab, "rm -r live/app");
