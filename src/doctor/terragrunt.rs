@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::shell::quote;
 use crate::model::{Finding, Kind};
 use crate::project::lockfile::{Entry, LockFile};
-use crate::project::unit::UnitSource;
+use crate::project::unit::{SOURCE_VERSION_FILE, UnitSource};
 use crate::project::walk::UNIT_FILE;
 use crate::rehearse::cached_working_dirs;
 
@@ -40,7 +40,7 @@ fn warm_cache(context: &CheckContext) -> Option<Finding> {
         .next()
         .filter(|_| is_own)?;
     let modified = |path: PathBuf| path.symlink_metadata().ok()?.modified().ok();
-    let copied = modified(dir.join(".terragrunt-source-version"));
+    let copied = modified(dir.join(SOURCE_VERSION_FILE));
     if copied.is_some() && modified(unit.dir.join(UNIT_FILE)) > copied {
         return None;
     }

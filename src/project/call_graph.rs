@@ -213,6 +213,11 @@ impl Call {
 }
 
 impl Module {
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        let blocks = self.files.iter().flat_map(SourceFile::blocks).map(|(.., block)| block);
+        blocks.filter(|block| block.ident() == "variable").map(|block| block.label(0))
+    }
+
     /// A call's name, and then the names that the module's `moved` blocks say it had before.
     pub fn names_of_call<'m>(&'m self, name: &'m str) -> Vec<&'m str> {
         let call_in = |block: &'m Block, end: &str| {

@@ -122,9 +122,7 @@ pub fn calls_in(code: &Overlay, dir: &Path) -> io::Result<Vec<Call>> {
 
 /// The names of the variables that the module in `dir` declares.
 pub fn variables_in(dir: &Path) -> io::Result<BTreeSet<String>> {
-    let module = read_alone(None, dir)?;
-    let blocks = module.files.iter().flat_map(|file| file.blocks()).map(|(.., block)| block);
-    Ok(blocks.filter(|block| block.ident() == "variable").map(|block| block.label(0).to_owned()).collect())
+    Ok(read_alone(None, dir)?.variable_names().map(str::to_owned).collect())
 }
 
 fn read_alone(code: Option<&Overlay>, dir: &Path) -> io::Result<Module> {

@@ -7,6 +7,8 @@ use crate::hcl::Expr;
 use crate::model::{Finding, ModuleId};
 
 pub const CACHE_DIR: &str = ".terragrunt-cache";
+/// Terragrunt writes this into a cache whenever it copies the source there.
+pub const SOURCE_VERSION_FILE: &str = ".terragrunt-source-version";
 
 /// The name of the `module` block that stands for a unit's `source` and `inputs` starts with this.
 pub const SOURCE_CALL: &str = "terragrunt-source";

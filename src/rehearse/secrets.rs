@@ -107,9 +107,7 @@ impl Given {
     }
 
     fn add_to(&self, project: &Project, root: ModuleId, secrets: &mut Secrets) {
-        let blocks = project.modules[root].files.iter().flat_map(|file| file.blocks()).map(|(.., block)| block);
-        let declared: HashSet<_> =
-            blocks.filter(|block| block.ident() == "variable").map(|block| block.label(0)).collect();
+        let declared: HashSet<_> = project.modules[root].variable_names().collect();
         for (name, value) in &self.variables {
             secrets.add_variable(name, value);
             // A key in Base64 that was given without a name reads as a name with an empty value.

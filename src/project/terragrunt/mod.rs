@@ -32,7 +32,7 @@ use super::call_graph::{Module, Ownership, Requirement, SourceFile};
 use super::lockfile::LockFile;
 use super::module::{Reader, describe};
 use super::template::Span;
-use super::unit::{Concern, Doubt, UnitSource};
+use super::unit::{Concern, Doubt, SOURCE_VERSION_FILE, UnitSource};
 use super::walk::{FileRole, JSON_UNIT_FILE, STACK_DIR, STACK_FILE, UNIT_FILE, role_of};
 use crate::base::text::decode_lossy;
 use crate::model::Kind;
@@ -197,7 +197,7 @@ impl Estate {
 /// The copy of a source that `dir` lies in. `download_dir` may put such copies anywhere.
 fn download_around(dir: &Path) -> Option<PathBuf> {
     let mut above = dir.ancestors().filter(|_| dir.join(".terragrunt-module-manifest").exists());
-    above.find(|above| above.join(".terragrunt-source-version").exists()).map(Path::to_owned)
+    above.find(|above| above.join(SOURCE_VERSION_FILE).exists()).map(Path::to_owned)
 }
 
 /// Where a unit's code is not at hand, its lock file tells which providers it uses.

@@ -13,7 +13,7 @@ use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use crate::base::paths::resolved;
 use crate::project::is_configuration;
 use crate::project::unit::CACHE_DIR;
-use crate::project::walk::{UNIT_FILE, list};
+use crate::project::walk::{JSON_UNIT_FILE, UNIT_FILE, list};
 use crate::rehearse::sandbox::Sandbox;
 use crate::terraform::Error;
 
@@ -137,7 +137,7 @@ pub fn cached_working_dirs(unit: &Path, download_dirs: &BTreeSet<PathBuf>) -> Ve
     let with_time =
         |entry: ignore::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path().parent()?.to_owned()));
     let mut found = Vec::from_iter(manifests.filter_map(with_time));
-    found.retain(|(_, dir)| [UNIT_FILE, "terragrunt.hcl.json"].iter().any(|name| dir.join(name).exists()));
+    found.retain(|(_, dir)| [UNIT_FILE, JSON_UNIT_FILE].iter().any(|name| dir.join(name).exists()));
     found.sort_by(|a, b| b.cmp(a));
     found.dedup();
     found.into_iter().map(|(_, dir)| dir).collect()
